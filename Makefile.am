@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# One make for the whole tree. Each folder's Local.am adds to the lists below.
+
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
+
+bin_PROGRAMS =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+check_PROGRAMS =
+dist_man_MANS =
+noinst_HEADERS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = .clang-format .clang-tidy include
+
+include plugin/Local.am
+include cli/Local.am
+include cli/export/Local.am
+include packaging/Local.am
+include tests/Local.am
+if BUILD_TESTS
+include tests/unit/Local.am
+include tests/cli/Local.am
+include tests/metrics/Local.am
+include tests/model/Local.am
+include tests/fuzz/Local.am
+include tests/bench/Local.am
+endif
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
