@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "source.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "osmperfmgr/protocol.h"
+#include "osmperfmgr/snapshot.h"
+#include "osmperfmgr/text.h"
+
+/* One request and its answer. */
+struct exchange {
+	char path[PATH_MAX];
+	FILE *in;
+	uint64_t timeout_ms;
+	int64_t deadline_ms;
+	int fd;
+	int read_errno;
+};
+
+static int64_t monotonic_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* A descriptor, or -1 with errno set. Waits for room in the backlog only if wait_ms is not 0. */
+static int connect_to(const char *path, uint64_t wait_ms)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct timeval wait = { (time_t)(wait_ms / 1000), (suseconds_t)(wait_ms % 1000 * 1000) };
+	size_t length = strlen(path);
+	int fd, cause;
+
+	if (!length || length >= sizeof(address.sun_path)) {
+		errno = length ? ENAMETOOLONG : ENOENT;
+		return -1;
+	}
+	memcpy(address.sun_path, path, length);
+	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (wait_ms ? 0 : SOCK_NONBLOCK), 0);
+	if (fd < 0)
+		return -1;
+	if (!setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof(wait)) &&
+	    !connect(fd, (struct sockaddr *)&address, sizeof(address)))
+		return fd;
+	cause = errno;
+	close(fd);
+	errno = cause;
+	return -1;
+}
+
+static int has_socket_suffix(const struct dirent *entry)
+{
+	const char *dot = strrchr(entry->d_name, '.');
+
+	return dot && !strcmp(dot, PM_SOCKET_SUFFIX);
+}
+
+/* A killed manager leaves its socket behind. One that is busy or will not admit us still counts. */
+static bool may_be_live(const char *path)
+{
+	int fd = connect_to(path, 0);
+
+	if (fd < 0)
+		return errno != ECONNREFUSED && errno != ENOENT;
+	close(fd);
+	return true;
+}
+
+static bool find_manager(char found[PATH_MAX], struct pm_error *error)
+{
+	const char *directory = pm_run_directory();
+	char choices[sizeof(error->text)] = "";
+	struct dirent **entries = NULL;
+	int count = scandir(directory, &entries, has_socket_suffix, alphasort);
+	uint32_t live = 0;
+
+	if (count < 0 && errno != ENOENT)
+		return pm_fail(error, "cannot look for a manager in %s: %m", directory);
+	for (int i = 0; i < count; i++) {
+		size_t used = strlen(choices);
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "%s/%s", directory, entries[i]->d_name);
+		if (may_be_live(path)) {
+			memcpy(found, path, sizeof(path));
+			snprintf(choices + used, sizeof(choices) - used, "%s--socket %s/%s",
+				 live++ ? " or " : "", directory, entries[i]->d_name);
+		}
+		free(entries[i]);
+	}
+	free(entries);
+	if (live > 1)
+		return pm_fail(error, "%u managers are running: choose one with %s", live, choices);
+	if (!live)
+		return pm_fail(
+			error,
+			"no manager is running in %s: start opensm with \"event_plugin_name osmperfmgr\", or use --socket PATH or --file STATE",
+			directory);
+	return true;
+}
+
+/* One deadline covers all reads, so that a trickle cannot hold us. */
+static ssize_t read_by_deadline(void *cookie, char *buffer, size_t size)
+{
+	struct exchange *exchange = cookie;
+	struct pollfd input = { .fd = exchange->fd, .events = POLLIN };
+
+	while (!exchange->read_errno) {
+		ssize_t got = recv(exchange->fd, buffer, size, MSG_DONTWAIT);
+		int cause = errno;
+		int64_t left = exchange->deadline_ms - monotonic_ms();
+
+		if (left <= 0)
+			exchange->read_errno = ETIMEDOUT;
+		else if (got >= 0)
+			return got;
+		else if (cause != EAGAIN)
+			exchange->read_errno = cause;
+		else
+			poll(&input, 1, (int)PM_MIN(left, INT_MAX));
+	}
+	errno = exchange->read_errno;
+	return -1;
+}
+
+/* A fault of the connection replaces whatever error it caused further up. */
+static bool exchange_end(struct exchange *exchange, struct pm_error *error)
+{
+	if (exchange->in)
+		fclose(exchange->in);
+	close(exchange->fd);
+	errno = exchange->read_errno;
+	if (exchange->read_errno == ETIMEDOUT)
+		return pm_fail(error, "the manager at %s did not answer within %s", exchange->path,
+			       pm_duration_text(exchange->timeout_ms).text);
+	if (exchange->read_errno)
+		return pm_fail(error, "lost the manager at %s: %m", exchange->path);
+	return true;
+}
+
+static bool read_verdict(struct exchange *exchange, struct pm_error *error)
+{
+	char line[sizeof(PM_REPLY_ERROR) + sizeof(error->text)];
+
+	if (!fgets(line, sizeof(line), exchange->in))
+		return pm_fail(error, "the manager at %s hung up with no answer", exchange->path);
+	if (!strcmp(line, PM_REPLY_OK))
+		return true;
+	if (!strncmp(line, PM_REPLY_ERROR, strlen(PM_REPLY_ERROR)))
+		return pm_fail(error, "%s", pm_trim(line + strlen(PM_REPLY_ERROR)));
+	return pm_fail(error, "%s is not a control socket of osmperfmgr", exchange->path);
+}
+
+/* On success exchange->in is at the start of the output, and exchange_end() must follow. */
+static bool exchange_begin(struct exchange *exchange, const struct source *source,
+			   const char *command, struct pm_error *error)
+{
+	uint64_t timeout_ms = source->timeout_ms ? source->timeout_ms : SOURCE_DEFAULT_TIMEOUT_MS;
+	char line[PM_MAX_COMMAND];
+
+	*exchange = (struct exchange){ .timeout_ms = timeout_ms };
+	exchange->deadline_ms = monotonic_ms() + (int64_t)PM_MIN(timeout_ms, INT64_MAX / 2);
+	if (source->socket)
+		snprintf(exchange->path, sizeof(exchange->path), "%s", source->socket);
+	else if (!find_manager(exchange->path, error))
+		return false;
+	exchange->fd = connect_to(exchange->path, timeout_ms);
+	if (exchange->fd < 0)
+		return pm_fail(error, "cannot reach a manager at %s: %m%s", exchange->path,
+			       errno == EACCES ? " (only its owner and control_group may)" : "");
+
+	/* If this fails the manager has hung up, and the read tells whether it said why. */
+	snprintf(line, sizeof(line), "%s\n", command);
+	send(exchange->fd, line, strlen(line), MSG_NOSIGNAL);
+
+	exchange->in =
+		fopencookie(exchange, "r", (cookie_io_functions_t){ .read = read_by_deadline });
+	if (!exchange->in)
+		pm_fail(error, "out of memory");
+	else if (read_verdict(exchange, error))
+		return true;
+	else if (exchange->read_errno == ECONNRESET)
+		exchange->read_errno = 0;
+	exchange_end(exchange, error);
+	return false;
+}
+
+static struct pm_db *read_snapshot(FILE *in, const char *path, struct pm_error *error)
+{
+	struct pm_error cause;
+	struct pm_db *db = pm_snapshot_read(in, &cause);
+
+	if (!db)
+		pm_fail(error, "%s: %s", path, cause.text);
+	return db;
+}
+
+static struct pm_db *load_file(const char *path, struct pm_error *error)
+{
+	FILE *in = fopen(path, "re");
+	struct pm_db *db;
+
+	if (!in) {
+		pm_fail(error, "cannot open %s: %m", path);
+		return NULL;
+	}
+	db = read_snapshot(in, path, error);
+	fclose(in);
+	return db;
+}
+
+static struct pm_db *load(const struct source *source, const char *request, struct pm_error *error)
+{
+	struct exchange exchange;
+	struct pm_db *db;
+
+	if (source->file)
+		return load_file(source->file, error);
+	if (!exchange_begin(&exchange, source, request, error))
+		return NULL;
+	db = read_snapshot(exchange.in, exchange.path, error);
+	if (exchange_end(&exchange, error))
+		return db;
+	pm_db_destroy(db);
+	return NULL;
+}
+
+struct pm_db *source_load(const struct source *source, struct pm_error *error)
+{
+	return load(source, "snapshot", error);
+}
+
+struct pm_db *source_load_status(const struct source *source, struct pm_error *error)
+{
+	return load(source, "snapshot status", error);
+}
+
+bool source_run(const struct source *source, const char *command, FILE *out, struct pm_error *error)
+{
+	struct exchange exchange;
+	char buffer[BUFSIZ];
+	size_t got;
+
+	if (source->file)
+		return pm_fail(error, "this command needs a running manager, not --file");
+	if (!exchange_begin(&exchange, source, command, error))
+		return false;
+	while ((got = fread(buffer, 1, sizeof(buffer), exchange.in)))
+		fwrite(buffer, 1, got, out);
+	return exchange_end(&exchange, error);
+}
