@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Plants a fault on a simulated fabric, and shows the plugin finding it."""
+
+import argparse
+import shlex
+import signal
+import sys
+from pathlib import Path
+
+from .harness import Dump, Fabric, Lab, Node, OpenSM
+
+BUNDLED = Path(__file__).parent / "fabrics/demo.topo"
+FAULT = {"symbol_err_cnt": 1200, "rcv_err": 37}
+
+
+def choose_port(fabric: Fabric) -> tuple[Node, int]:
+    """An end of a cable between two switches, if there is one."""
+    def merit(end: tuple[Node, int]) -> tuple[bool, bool, bool]:
+        node, port = end
+        peer = node.cables[port][0]
+        return node.is_switch, peer.is_switch, peer is not node
+
+    return max(((node, port) for node in fabric.nodes for port in node.cables), key=merit)
+
+
+def show(title: str, text: str) -> None:
+    print(f"\n{title}\n{text.rstrip()}", flush=True)
+
+
+def demonstrate(lab: Lab, fabric: Fabric) -> OpenSM:
+    switches = sum(node.is_switch for node in fabric.nodes)
+    print(f"Starting ibsim and opensm. Switches: {switches}, other nodes: "
+          f"{len(fabric.nodes) - switches}, cables: {fabric.linked_ports // 2}.", flush=True)
+    sim = lab.simulate(fabric)
+    sm = lab.opensm(options={"perfmgr": False, "perfmgr_sweep_time_s": 10})
+    sm.do("enable")
+    sm.sweep()
+    show("OpenSM $ perfmgr enable\nOpenSM $ perfmgr", sm.status().text)
+
+    node, port = choose_port(fabric)
+    print(f'\nPlanting {FAULT["symbol_err_cnt"]} symbol errors and {FAULT["rcv_err"]} receive '
+          f'errors on "{node.name}" port {port}, and sweeping.')
+    sim.set(node, port, **FAULT)
+    sm.sweep()
+    sm.wait_log("alert raised")
+    lines = sm.log_lines("ERR 543|alert raised")
+    show("opensm's log:", "\n".join(line.split(" -> ", 1)[1] for line in lines))
+    show("$ osmperf links --limit 5", lab.osmperf("links", "--limit", 5).stdout)
+    show("OpenSM $ perfmgr print_errors", sm.do("print_errors"))
+
+    dump = Dump(sm.dump("mach"))
+    hardware = sim.perfquery(node, port)
+    table = [("", "planted", "dump", "perfquery"),
+             *((name, count, dump[node.guid, port][name], hardware[name])
+               for name, count in FAULT.items())]
+    show(f"OpenSM $ perfmgr dump_counters mach\n{sm.dump_file} has {len(dump.rows)} ports. "
+         "At the faulty one:", "\n".join("{:16}{:>10}{:>10}{:>11}".format(*row) for row in table))
+    if any(len(set(row[1:])) != 1 for row in table[1:]):
+        sys.exit("demo: the counts differ")
+    print("The dump agrees with perfquery.")
+    return sm
+
+
+def stay(lab: Lab, sm: OpenSM) -> None:
+    sm.hang_up()
+    node, port = choose_port(lab.sim.fabric)
+    print(f"""
+The fabric stays up until Ctrl-C. Type here:
+  a command of opensm's console   help perfmgr
+  osmperf and its arguments       osmperf ports
+  sim and a command of ibsim      sim Unlink "{node.id}"[{port}]
+Or, from another terminal:
+  nc 127.0.0.1 {sm.console_port}
+  OSMPERFMGR_RUN_DIR={sm.run_directory} {lab.build.osmperf} top
+  tail -f {sm.log_file}
+""")
+    while True:
+        try:
+            line = input("OpenSM $ ").strip()
+            if line in ("quit", "exit"):
+                return
+            print(obey(lab, sm, line), end="", flush=True)
+        except EOFError:
+            if sys.stdin.isatty():
+                return
+            signal.pause()
+        except (ValueError, TimeoutError) as refusal:
+            print(refusal)
+
+
+def obey(lab: Lab, sm: OpenSM, line: str) -> str:
+    program, _, rest = line.partition(" ")
+    if program == "sim":
+        return lab.sim.command(rest)
+    if program == "osmperf":
+        result = lab.osmperf(*shlex.split(rest), check=False)
+        return result.stdout + result.stderr
+    with sm.connect() as console:  # and no longer, since it admits one client
+        console.answer(timeout=5)
+        return console.run(line)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev demo", description=__doc__)
+    parser.add_argument("file", nargs="?", type=Path, default=BUNDLED, metavar="FILE",
+                        help="the output of ibnetdiscover")
+    parser.add_argument("--stay", action="store_true", help="keep the fabric up to try")
+    arguments = parser.parse_args()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        fabric = Fabric.read(arguments.file)
+        with Lab() as lab:
+            sm = demonstrate(lab, fabric)
+            if arguments.stay:
+                stay(lab, sm)
+    except KeyboardInterrupt:
+        print()
+    except (OSError, ValueError) as error:
+        sys.exit(f"demo: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* A second event plugin, which writes the counter events that it receives to opensm's log. */
+#include <opensm/osm_config.h>
+
+#include <inttypes.h>
+#include <opensm/osm_opensm.h>
+#include <opensm/osm_version.h>
+
+#define PORT_FORMAT "%s 0x%" PRIx64 " port %u after %lds:"
+#define PORT_OF(event) \
+	(event)->port_id.node_name, (event)->port_id.node_guid, (event)->port_id.port_num, \
+		(long)(event)->time_diff_s
+#define N " %" PRIu64
+
+static void *create(osm_opensm_t *osm)
+{
+	return &osm->log;
+}
+
+static void destroy(void *log)
+{
+	(void)log;
+}
+
+static void report(void *log, osm_epi_event_id_t id, void *event)
+{
+	const osm_epi_pe_event_t *errors = event;
+	const osm_epi_dc_event_t *data = event;
+
+	if (id == OSM_EVENT_ID_PORT_ERRORS)
+		osm_log(log, OSM_LOG_INFO,
+			"listener: errors " PORT_FORMAT N N N N N N N N N N N N N "\n",
+			PORT_OF(errors), errors->symbol_err_cnt, errors->link_err_recover,
+			errors->link_downed, errors->rcv_err, errors->rcv_rem_phys_err,
+			errors->rcv_switch_relay_err, errors->xmit_discards,
+			errors->xmit_constraint_err, errors->rcv_constraint_err,
+			errors->link_integrity, errors->buffer_overrun, errors->vl15_dropped,
+			errors->xmit_wait);
+	if (id == OSM_EVENT_ID_PORT_DATA_COUNTERS)
+		osm_log(log, OSM_LOG_INFO, "listener: data " PORT_FORMAT N N N N N N N N "\n",
+			PORT_OF(data), data->xmit_data, data->rcv_data, data->xmit_pkts,
+			data->rcv_pkts, data->unicast_xmit_pkts, data->unicast_rcv_pkts,
+			data->multicast_xmit_pkts, data->multicast_rcv_pkts);
+}
+
+__attribute__((visibility("default")))
+osm_event_plugin_t osm_event_plugin = { OSM_VERSION, create, destroy, report };
