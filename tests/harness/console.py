@@ -16,7 +16,7 @@ class Console:
         self.commands = commands
         self.answers = answers
         self.connection = connection
-        self.reader = Reader(answers.fileno())
+        self.reader = Reader(answers)
 
     @staticmethod
     def connect(port: int) -> "Console":

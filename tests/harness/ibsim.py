@@ -3,8 +3,11 @@
 
 import os
 import re
+import signal
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Iterator
 
 from .build import SEARCH_PATH
 from .fabric import Fabric, Node
@@ -42,7 +45,7 @@ class Ibsim:
                 supervised(command, {"IBSIM_SOCKNAME": self.socket_name}), cwd=directory,
                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
         assert self.process.stdout
-        self.reader = Reader(self.process.stdout.fileno())
+        self.reader = Reader(self.process.stdout)
         try:
             self.reader.until(PROMPT, 10 * PATIENCE)
         except EOFError:
@@ -52,6 +55,15 @@ class Ibsim:
     def stop(self) -> None:
         self.process.kill()
         self.process.communicate()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Meanwhile no MAD is answered."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def command(self, line: str) -> str:
         assert self.process.stdin

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """One stock opensm, with the plugin or with its built-in PerfMgr."""
 
+import json
 import re
 import signal
 import socket
 import subprocess
 from pathlib import Path
-from typing import IO, Mapping, Sequence, TypedDict
+from typing import IO, Any, Mapping, Sequence, TypedDict
 
 from . import sanitizers
 from .build import Build
@@ -243,6 +244,21 @@ class OpenSM:
         """Returns when the plugin has made a sweep that began after this call."""
         self.do("sweep wait")
 
+    def sweep_built_in(self) -> None:
+        """The same for the built-in, which does not say when it has swept."""
+        def traffic() -> int:
+            return sum(row["xmit_pkts"] for row in self.counters().rows)
+
+        def is_idle() -> bool:
+            status = self.status()
+            return (status["sweep state"], status.number("outstanding queries/max")) == (
+                "Sleeping", 0)
+
+        for _ in range(2):  # its first sweep of a node may ask only for the capabilities
+            before = traffic()
+            wait_for(lambda: traffic() != before or not self.do("sweep"), "the built-in's sweep")
+            wait_for(is_idle, "the built-in's sweep to end")
+
     def resweep(self) -> None:
         """Returns when the master has seen the fabric as it is now, and routed it."""
         # A heavy sweep may be under way, and only the one after it is sure to be new.
@@ -264,3 +280,11 @@ class OpenSM:
         """The totals after a new sweep."""
         self.sweep()
         return self.counters()
+
+    def ports(self) -> list[dict[str, Any]]:
+        """The JSON dump, which has the peers and the marks too."""
+        return list(json.loads(self.dump("json")))
+
+    def port(self, name: str, number: int) -> dict[str, Any]:
+        [port] = (port for port in self.ports() if (port["name"], port["port"]) == (name, number))
+        return port

@@ -4,7 +4,7 @@
 import os
 import select
 import time
-from typing import Mapping
+from typing import IO, Mapping
 
 from .waiting import PATIENCE
 
@@ -16,10 +16,10 @@ def supervised(command: list[str], environment: Mapping[str, str]) -> list[str]:
 
 
 class Reader:
-    """Cuts a descriptor's bytes at prompts."""
+    """Cuts a stream's bytes at prompts."""
 
-    def __init__(self, fd: int) -> None:
-        self.fd = fd
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
         self.buffer = bytearray()
 
     def until(self, marker: bytes, timeout: float = PATIENCE) -> str:
@@ -45,10 +45,10 @@ class Reader:
         return text
 
     def _fill(self, deadline: float) -> bool:
-        if not select.select([self.fd], [], [], max(0, deadline - time.monotonic()))[0]:
+        if not select.select([self.stream], [], [], max(0, deadline - time.monotonic()))[0]:
             raise TimeoutError(f"nothing more came after {bytes(self.buffer[-500:])!r}")
         try:
-            chunk = os.read(self.fd, 1 << 20)
+            chunk = os.read(self.stream.fileno(), 1 << 20)
         except ConnectionResetError:
             return False
         self.buffer += chunk

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * A preload that watches libibumad. tests/system/tap.py reads what it appends to $TAP_LOG: each
- * port opened or closed and each performance MAD sent or answered, with the library that did it.
+ * A preload that watches libibumad. It appends to "tap.log" each port opened or closed and each
+ * performance MAD sent or answered, with the library that did it. Two other files in the working
+ * directory steer it:
  *
- * With $TAP_KILL_AT_SET, the process is killed just after it has sent a Set. While the file
- * $TAP_RENAME holds "old\nnew", the node that describes itself as the first seems to say the
- * second.
+ *   kill-at-set  the process is killed just after it has sent a Set
+ *   rename       holds two lines; the node that describes itself as the first now says the second
  */
 #include <dlfcn.h>
 #include <endian.h>
@@ -29,18 +29,17 @@
 
 __attribute__((format(printf, 2, 3))) static void note(const void *caller, const char *format, ...)
 {
-	const char *path = getenv("TAP_LOG");
 	char text[128];
 	va_list arguments;
 	Dl_info library;
 	int fd;
 
-	if (!path || !dladdr(caller, &library))
+	if (!dladdr(caller, &library))
 		return;
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
+	fd = open("tap.log", O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
 	if (fd < 0)
 		abort();
 	dprintf(fd, "%s %s\n", basename(library.dli_fname), text);
@@ -49,9 +48,8 @@ __attribute__((format(printf, 2, 3))) static void note(const void *caller, const
 
 static void rename_node(struct umad_smp *smp)
 {
-	const char *path = getenv("TAP_RENAME");
 	char old[UMAD_LEN_SMP_DATA + 1], new[UMAD_LEN_SMP_DATA + 1] = "";
-	FILE *file = path ? fopen(path, "re") : NULL;
+	FILE *file = fopen("rename", "re");
 
 	if (!file)
 		return;
@@ -86,7 +84,7 @@ EXPORTED int umad_send(int portid, int agentid, void *umad, int length, int time
 	NOTE("%s %u %u %u %d", is_set ? "set" : "get", be16toh(header->attr_id), be16toh(to->lid),
 	     mad[PORT_SELECT_AT], retries);
 	result = REAL(umad_send)(portid, agentid, umad, length, timeout_ms, retries);
-	if (is_set && getenv("TAP_KILL_AT_SET"))
+	if (is_set && !access("kill-at-set", F_OK))
 		raise(SIGKILL);
 	return result;
 }
