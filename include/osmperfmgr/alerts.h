@@ -23,12 +23,28 @@ const char *pm_alert_name(uint32_t alert);
 void pm_alert_describe(char text[PM_LOG_LINE_SIZE], const struct pm_db *db,
 		       const struct pm_port_view *view, uint32_t alert);
 
+/* The port's active alerts, as PM_BIT(enum pm_alert). */
+uint32_t pm_port_alerts(const struct pm_port *port);
+
+struct pm_cable_text {
+	char text[768];
+};
+
+/* A port and its present or last peer, as the built-in PerfMgr's log names them. */
+struct pm_cable_text pm_cable_text(const struct pm_db *db, const struct pm_node *node,
+				   const struct pm_port *port, bool with_peer);
+
 /* The port by which to describe a node's PM_ALERT_SILENT: its first cabled one. */
 const struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);
 
 /* Adds to a port's history. Growth in the same slice of the window shares a cell. */
 void pm_history_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wall_ms,
 		    uint64_t window_ms);
+
+/* Adds the port's history to recent[], and returns how often it went down. */
+uint64_t pm_history_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
+
+void pm_history_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms);
 
 /*
  * Ages the history, raises and clears alerts, and logs up to log_lines of the changes. The rest

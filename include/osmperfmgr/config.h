@@ -13,6 +13,9 @@
 #define PM_CONFIG_MAX_BYTES (1 << 20)
 #define PM_MAX_WINDOW 4096
 
+/* In place of a path. */
+#define PM_OFF "off"
+
 enum pm_clears { PM_CLEARS_MASTER, PM_CLEARS_ALWAYS, PM_CLEARS_NEVER };
 
 /* Plain data: copy it by assignment. An empty string is a default that depends on the host. */
@@ -65,7 +68,8 @@ bool pm_config_read(struct pm_config *config, FILE *in, pm_complaint_fn *complai
 
 /*
  * Carries each setting that differs between two readings of the file over to "live", so that what
- * was typed at the console stays. Writes a line for each, and returns how many.
+ * was typed at the console stays. Writes a line for each, and returns how many. A setting that
+ * needs a restart is put back in "after", so that the next reload reports it again.
  */
 uint32_t pm_config_update(struct pm_config *live, const struct pm_config *before,
 			  struct pm_config *after, FILE *out);

@@ -86,7 +86,8 @@ struct pm_db {
 	uint64_t stat[PM_STATS];
 };
 
-/* Both return NULL if memory is short. */
+/* These return NULL if memory is short. pm_db_allocate() gives arrays of zeros to fill in. */
+struct pm_db *pm_db_allocate(uint32_t node_count, uint32_t port_count, uint32_t names_size);
 struct pm_db *pm_db_create(void);
 struct pm_db *pm_db_copy(const struct pm_db *db);
 void pm_db_destroy(struct pm_db *db);
@@ -136,6 +137,17 @@ static inline struct pm_port *pm_port_peer(const struct pm_db *db, const struct 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 uint64_t pm_port_guid(const struct pm_node *node, const struct pm_port *port);
+void pm_port_set_guid(const struct pm_node *node, struct pm_port *port, uint64_t guid);
+
+/* A port that is not up is read once in this many sweeps. */
+#define PM_DOWN_PORT_SWEEPS 10
+
+static inline bool pm_port_is_up(const struct pm_db *db, const struct pm_node *node,
+				 const struct pm_port *port)
+{
+	return port->flags & PM_PORT_LINKED || port->link.state > PM_LINK_DOWN ||
+	       !pm_port_number(db, node, port);
+}
 
 /* Follows the fabric, keeping all totals. Sorts the topology. On failure nothing has changed. */
 bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas, int64_t wall_ms);

@@ -41,6 +41,8 @@ static inline bool pm_port_listed(const struct pm_port *port)
 	return port->flags & (PM_PORT_SOURCES | PM_PORT_LINKED);
 }
 
+bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port);
+
 /*
  * True for exactly one end of each cable, a switch's if there is one. A cable that is down keeps
  * its end until that port is cabled elsewhere.

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/redirect.h"
+
+#include <inttypes.h>
+
+/* One cell holds the LID, P_Key, its index and the SL. The other holds the QP and its key. */
+enum { PATH, QUEUE };
+
+bool pm_redirect_get(const struct pm_port *port, struct pm_address *address)
+{
+	uint64_t path = pm_cells_get(port->cells, PM_CELL_REDIRECT, PATH);
+
+	if (!path)
+		return false;
+
+	uint64_t queue = pm_cells_get(port->cells, PM_CELL_REDIRECT, QUEUE);
+
+	*address = (struct pm_address){ .lid = (uint16_t)path,
+					.pkey = (uint16_t)(path >> 16),
+					.pkey_index = (uint16_t)(path >> 32),
+					.sl = (uint8_t)(path >> 48),
+					.qp = (uint32_t)queue,
+					.qkey = (uint32_t)(queue >> 32) };
+	return true;
+}
+
+bool pm_redirect_set(struct pm_port *port, const struct pm_address *address)
+{
+	return pm_cells_reserve(&port->cells, 2) &&
+	       pm_cells_set(&port->cells, PM_CELL_REDIRECT, QUEUE,
+			    (uint64_t)address->qkey << 32 | address->qp) &&
+	       pm_cells_set(&port->cells, PM_CELL_REDIRECT, PATH,
+			    (uint64_t)address->sl << 48 | (uint64_t)address->pkey_index << 32 |
+				    (uint64_t)address->pkey << 16 | address->lid);
+}
+
+void pm_redirect_drop(struct pm_port *port)
+{
+	pm_cells_drop(port->cells, PM_BIT(PM_CELL_REDIRECT), UINT32_MAX);
+}
+
+static void write_node(FILE *out, const struct pm_db *db, const struct pm_node *node,
+		       const bool *chosen)
+{
+	bool any = false;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		struct pm_address to;
+
+		if (!chosen[port - db->ports] || !pm_redirect_get(port, &to))
+			continue;
+		if (!any)
+			fprintf(out,
+				"   Node GUID       ESP0   Name\n"
+				"   ---------       ----   ----\n"
+				"   0x%" PRIx64 " %d      %s\n\n"
+				"   Port Valid  LIDs     PKey  QP    PKey Index\n"
+				"   ---- -----  ----     ----  --    ----------\n",
+				node->guid, node->first_number == 0, pm_node_name(db, node));
+		any = true;
+		fprintf(out, "   %u    1      %u->%u  0x%x 0x%" PRIx32 "   %u\n",
+			pm_port_number(db, node, port), port->lid, to.lid, to.pkey, to.qp,
+			to.pkey_index);
+	}
+	if (any)
+		fputc('\n', out);
+}
+
+void pm_redirect_write(FILE *out, const struct pm_db *db, const bool *chosen)
+{
+	fputs("\nRedirection Table\n-----------------\n", out);
+	PM_FOR_EACH_NODE(node, db)
+		write_node(out, db, node, chosen);
+}
