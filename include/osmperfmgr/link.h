@@ -23,6 +23,7 @@ enum pm_speed {
 	PM_SPEEDS
 };
 
+/* A width or speed that an administrator has disabled does not count as supported. */
 struct pm_link {
 	uint16_t speeds; /* supported, as PM_BIT(enum pm_speed) */
 	uint8_t widths;	 /* supported, as PortInfo's LinkWidthSupported */

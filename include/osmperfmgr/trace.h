@@ -6,6 +6,7 @@
 #ifdef PM_NO_PROBES
 #define PM_TRACE(...) ((void)0)
 #else
+#define SDT_USE_VARIADIC
 #include <sys/sdt.h>
 #define PM_TRACE(...) STAP_PROBEV(osmperfmgr, __VA_ARGS__)
 #endif

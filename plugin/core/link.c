@@ -4,14 +4,17 @@
 /* Byte offsets in PortInfo and in Mellanox's ExtendedPortInfo. */
 enum {
 	CAPABILITIES_BITS_8_TO_15 = 22,
+	WIDTH_ENABLED = 29,
 	WIDTH_SUPPORTED = 30,
 	WIDTH_ACTIVE = 31,
 	SPEED_SUPPORTED_AND_STATE = 32,
-	SPEED_ACTIVE = 35,
+	SPEED_ACTIVE_AND_ENABLED = 35,
 	SPEED_EXT2 = 56,
 	CAPABILITIES2_BITS_8_TO_15 = 60,
 	SPEED_EXT = 62,
+	SPEED_EXT_ENABLED = 63,
 	VENDOR_SUPPORTED = 7,
+	VENDOR_ENABLED = 11,
 	VENDOR_ACTIVE = 15,
 };
 
@@ -46,17 +49,19 @@ static uint8_t fastest(uint32_t mask)
 
 struct pm_link pm_link_decode(const uint8_t *info, const uint8_t *capable, const uint8_t *vendor)
 {
-	uint32_t supported = (info[SPEED_SUPPORTED_AND_STATE] >> 4 & 7U) << PM_SDR;
-	uint32_t active = (info[SPEED_ACTIVE] >> 4 & 7U) << PM_SDR;
-	struct pm_link link = { .widths = info[WIDTH_SUPPORTED],
+	uint32_t supported =
+		(info[SPEED_SUPPORTED_AND_STATE] >> 4 & info[SPEED_ACTIVE_AND_ENABLED] & 7U)
+		<< PM_SDR;
+	uint32_t active = (info[SPEED_ACTIVE_AND_ENABLED] >> 4 & 7U) << PM_SDR;
+	struct pm_link link = { .widths = info[WIDTH_SUPPORTED] & info[WIDTH_ENABLED],
 				.state = info[SPEED_SUPPORTED_AND_STATE] & 0xf };
 
-	if (vendor[VENDOR_SUPPORTED] & 1)
+	if (vendor[VENDOR_SUPPORTED] & vendor[VENDOR_ENABLED] & 1)
 		supported |= PM_BIT(PM_FDR10);
 	if (vendor[VENDOR_ACTIVE] & 1 && active == PM_BIT(PM_QDR))
 		active = PM_BIT(PM_FDR10);
 	if (capable[CAPABILITIES_BITS_8_TO_15] & HAS_EXT_SPEEDS) {
-		supported |= (info[SPEED_EXT] & 0xfU) << PM_FDR;
+		supported |= (info[SPEED_EXT] & info[SPEED_EXT_ENABLED] & 0xfU) << PM_FDR;
 		active |= (uint32_t)(info[SPEED_EXT] >> 4) << PM_FDR;
 	}
 	if (capable[CAPABILITIES_BITS_8_TO_15] & HAS_CAPABILITIES2 &&
