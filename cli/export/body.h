@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The body of one scrape, made as the client takes it. Its buffers have a fixed size. */
+#ifndef OSMPERF_EXPORT_BODY_H
+#define OSMPERF_EXPORT_BODY_H
+
+#include <sys/types.h>
+
+#include "osmperfmgr/metrics.h"
+
+struct body;
+
+/* Keeps the DB pointer, as pm_metrics_open() does. NULL if memory is short. */
+struct body *body_open(const struct pm_db *db, struct pm_metrics_filter filter, bool gzip);
+
+/* Returns how many bytes it gave, 0 only at the end, or -1 on failure. */
+ssize_t body_read(struct body *body, char *buffer, size_t size);
+
+void body_close(struct body *body);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The exporter's listening socket. */
+#ifndef OSMPERF_EXPORT_LISTENER_H
+#define OSMPERF_EXPORT_LISTENER_H
+
+#include "osmperfmgr/base.h"
+
+struct listener {
+	int fd;
+	char address[96]; /* numeric, with the port that the kernel chose if 0 was asked for */
+};
+
+/* The address is HOST:PORT, or [HOST]:PORT for IPv6. */
+bool listener_open(struct listener *listener, const char *address, struct pm_error *error);
+
+#endif

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include <malloc.h>
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "accept.h"
+#include "body.h"
+#include "filter.h"
+#include "server.h"
+
+/* Each scrape holds a copy of the DB, so these bound the memory, and for how long it is held. */
+#define MAX_SCRAPES 4
+#define MAX_SCRAPE_S 120
+#define MAX_CONNECTIONS 32
+#define MAX_CONNECTIONS_PER_HOST 16
+#define MAX_IDLE_S 30
+#define BLOCK_BYTES 65536
+
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+#define METRICS_TEXT "text/plain; version=0.0.4; charset=utf-8"
+
+struct scrape {
+	struct server *server;
+	struct pm_db *db;
+	struct body *body;
+	time_t deadline_s;
+};
+
+struct query {
+	struct pm_metrics_filter filter;
+	struct pm_error error;
+	bool good;
+};
+
+static time_t monotonic_s(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec;
+}
+
+static void scrape_end(void *context)
+{
+	struct scrape *scrape = context;
+
+	body_close(scrape->body);
+	pm_db_destroy(scrape->db);
+	/* Scrapes are minutes apart, and each thread's arena would keep a DB's worth meanwhile. */
+	malloc_trim(0);
+	scrape->server->scrapes--;
+	free(scrape);
+}
+
+/* NULL if there is no room for another. */
+static struct scrape *scrape_begin(struct server *server, struct pm_metrics_filter filter,
+				   bool gzip)
+{
+	struct scrape *scrape = calloc(1, sizeof(*scrape));
+
+	if (!scrape)
+		return NULL;
+	scrape->server = server;
+	scrape->deadline_s = monotonic_s() + MAX_SCRAPE_S;
+	if (++server->scrapes <= MAX_SCRAPES) {
+		scrape->db = upstream_load(&server->upstream);
+		scrape->body = body_open(scrape->db, filter, gzip);
+	}
+	if (!scrape->body) {
+		scrape_end(scrape);
+		return NULL;
+	}
+	return scrape;
+}
+
+/* A failure ends the body without its last chunk, so that no client takes a part for the whole. */
+static ssize_t scrape_read(void *context, uint64_t position, char *buffer, size_t size)
+{
+	struct scrape *scrape = context;
+	ssize_t length = body_read(scrape->body, buffer, size);
+
+	(void)position;
+	if (length < 0 || monotonic_s() > scrape->deadline_s)
+		return MHD_CONTENT_READER_END_WITH_ERROR;
+	return length ? length : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+/* "headers" is pairs of name and value, up to a NULL name. Consumes the response. */
+static enum MHD_Result respond(struct MHD_Connection *connection, uint32_t status,
+			       struct MHD_Response *response, const char *const *headers)
+{
+	enum MHD_Result result = MHD_YES;
+
+	if (!response)
+		return MHD_NO;
+	for (; *headers && result == MHD_YES; headers += 2)
+		result = MHD_add_response_header(response, headers[0], headers[1]);
+	if (result == MHD_YES)
+		result = MHD_queue_response(connection, status, response);
+	MHD_destroy_response(response);
+	return result;
+}
+
+static enum MHD_Result say(struct MHD_Connection *connection, uint32_t status, const char *line)
+{
+	static const char *const headers[] = {
+		"Content-Type", PLAIN_TEXT, "X-Content-Type-Options", "nosniff", "Allow",
+		"GET, HEAD",	NULL,
+	};
+	char text[sizeof(struct pm_error) + 1];
+
+	snprintf(text, sizeof(text), "%s\n", line);
+	return respond(connection, status,
+		       MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY),
+		       headers);
+}
+
+static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, const char *key,
+				     const char *value)
+{
+	struct query *query = context;
+
+	(void)kind;
+	query->good = filter_set(&query->filter, key, value ? value : "", &query->error);
+	return query->good ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result serve_metrics(struct server *server, struct MHD_Connection *connection)
+{
+	bool gzip = accepts_gzip(
+		MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding"));
+	const char *const headers[] = {
+		"Content-Type",
+		METRICS_TEXT,
+		"Vary",
+		"Accept-Encoding",
+		gzip ? "Content-Encoding" : NULL,
+		"gzip",
+		NULL,
+	};
+	struct query query = { .filter = server->filter, .good = true };
+	struct MHD_Response *response;
+	struct scrape *scrape;
+
+	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, &query);
+	if (!query.good)
+		return say(connection, MHD_HTTP_BAD_REQUEST, query.error.text);
+	scrape = scrape_begin(server, query.filter, gzip);
+	if (!scrape)
+		return say(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+			   "no room for another scrape at the moment");
+	response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, scrape_read,
+						     scrape, scrape_end);
+	if (!response)
+		scrape_end(scrape);
+	return respond(connection, MHD_HTTP_OK, response, headers);
+}
+
+/* Answering at the first call also closes the connection afterwards, so none sits idle. */
+static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
+			     const char *method, const char *version, const char *upload,
+			     size_t *upload_size, void **request)
+{
+	(void)version, (void)upload, (void)upload_size, (void)request;
+	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+		return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD are served");
+	if (strcmp(path, "/metrics") == 0)
+		return serve_metrics(context, connection);
+	return say(connection, strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+		   "osmperf export: the metrics are at /metrics");
+}
+
+bool server_start(struct server *server, int listener, struct pm_error *error)
+{
+	struct MHD_OptionItem options[] = {
+		{ MHD_OPTION_LISTEN_SOCKET, listener, NULL },
+		{ MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL },
+		{ MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX_CONNECTIONS_PER_HOST, NULL },
+		{ MHD_OPTION_CONNECTION_TIMEOUT, MAX_IDLE_S, NULL },
+		{ MHD_OPTION_END, 0, NULL },
+	};
+
+	server->daemon = MHD_start_daemon(
+		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
+		NULL, serve, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+	return server->daemon || pm_fail(error, "cannot start the HTTP server");
+}
+
+void server_stop(struct server *server)
+{
+	MHD_stop_daemon(server->daemon);
+}

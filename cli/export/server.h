@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The HTTP side of the exporter. */
+#ifndef OSMPERF_EXPORT_SERVER_H
+#define OSMPERF_EXPORT_SERVER_H
+
+#include <stdatomic.h>
+
+#include "osmperfmgr/metrics.h"
+
+#include "upstream.h"
+
+struct server {
+	struct upstream upstream;
+	struct pm_metrics_filter filter; /* for a request that names none */
+	struct MHD_Daemon *daemon;
+	atomic_uint scrapes; /* in progress */
+};
+
+/* Serves on threads of its own, and takes over the listening socket. */
+bool server_start(struct server *server, int listener, struct pm_error *error);
+
+/* Cuts every connection. Waits only for a scrape that is itself waiting for the manager. */
+void server_stop(struct server *server);
+
+#endif
