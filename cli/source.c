@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "osmperfmgr/protocol.h"
 #include "osmperfmgr/snapshot.h"
 #include "osmperfmgr/text.h"
@@ -24,14 +24,6 @@ struct exchange {
 	int fd;
 	int read_errno;
 };
-
-static int64_t monotonic_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 /* A descriptor, or -1 with errno set. Waits for room in the backlog only if wait_ms is not 0. */
 static int connect_to(const char *path, uint64_t wait_ms)
