@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * A node's performance management agent, and the true counts behind its registers. It shares only
+ * names with the core: every offset, width and select bit is libibmad's or its own.
+ */
+#ifndef MODEL_DEVICE_H
+#define MODEL_DEVICE_H
+
+#include "osmperfmgr/pma.h"
+
+enum { MODEL_GET = 1, MODEL_SET = 2 };
+
+/* ClassPortInfo's CapabilityMask, with CapabilityMask2 above it. */
+enum model_capability {
+	MODEL_ALL_PORTS = 1 << 8,
+	MODEL_EXTENDED = 1 << 9,
+	MODEL_EXTENDED_NO_UNICAST = 1 << 10,
+	MODEL_XMIT_WAIT = 1 << 12,
+	MODEL_QP1_DROPPED = 1 << 15,
+	MODEL_WIDE_ERRORS = 1 << 17,
+
+	MODEL_NARROW = 0,
+	MODEL_LEGACY = MODEL_EXTENDED | MODEL_XMIT_WAIT,
+	MODEL_MODERN = MODEL_LEGACY | MODEL_QP1_DROPPED | MODEL_WIDE_ERRORS,
+};
+
+enum model_quirk {
+	MODEL_SHARED_DATA = 1 << 0,  /* clearing a 32-bit data counter clears the 64-bit one */
+	MODEL_CLEARS_ALL = 1 << 1,   /* any Set clears every PortCounters field */
+	MODEL_NO_PORT_ECHO = 1 << 2, /* PortSelect comes back as 0 */
+	MODEL_NO_DETAILS = 1 << 3,
+	MODEL_WIDE_STICKS = 1 << 4, /* the 64-bit error counters stop at the narrow maximum */
+	MODEL_QUIRKS = 1 << 5,
+};
+
+/* What can go wrong with one try of a request. */
+enum model_fault {
+	MODEL_NO_FAULT,
+	MODEL_LOST_REQUEST,
+	MODEL_LOST_REPLY,
+	MODEL_LATE_REPLY, /* after the kernel has given up */
+	MODEL_DUPLICATE_REPLY,
+	MODEL_NEVER_COMPLETES, /* neither a reply nor a timeout */
+	MODEL_REFUSED,	       /* the send call fails */
+	MODEL_BUSY,
+	MODEL_SHORT_REPLY,
+	MODEL_OTHER_ATTRIBUTE,
+	MODEL_OTHER_METHOD,
+	MODEL_ERROR_STATUS,
+	MODEL_UNSUPPORTED, /* last, because it is a lie that chance does not tell */
+};
+
+/* The fault strikes "count" matching tries, after "skip" have passed. 0 matches anything. */
+struct model_plan {
+	enum model_fault fault;
+	uint32_t method, attribute;
+	uint32_t skip, count;
+};
+
+struct model_port {
+	uint64_t wide[PM_COUNTERS];
+	uint64_t truth[PM_COUNTERS]; /* every event since the model began */
+	uint32_t narrow[PM_COUNTERS];
+	uint16_t detail[PM_DETAILS];
+	uint32_t requests;
+	struct model_node *peer;
+	uint16_t lid;
+	uint8_t peer_number;
+	bool unplugged;
+};
+
+/* Requests that were sent, not counting the kernel's retries. */
+struct model_tally {
+	uint64_t mads, sets, details, redirected, timeouts;
+	uint64_t at_once, most_at_once;
+};
+
+struct model_node {
+	uint64_t guid;
+	char name[32];
+	uint8_t type; /* enum pm_node_type */
+	uint8_t first_number, last_number;
+	uint8_t sl;	       /* the only one that reaches it, where the fabric checks */
+	uint32_t capabilities; /* enum model_capability */
+	uint32_t quirks;       /* enum model_quirk */
+	uint32_t unclearable;  /* counters whose select bit it ignores */
+	uint32_t service_us;   /* it serves one request at a time */
+	bool silent, absent;
+	struct pm_address redirect; /* where it really answers, if qp is not 0 */
+	struct model_plan plan;
+	struct model_tally tally;
+	int64_t free_us;
+	struct model_port *ports; /* by number */
+};
+
+/* What a reply told of the counters for which it is the best source, and what was true then. */
+struct model_reading {
+	uint32_t mask;
+	uint64_t value[PM_COUNTERS], truth[PM_COUNTERS];
+};
+
+/* The width of a counter in PortCounters; 0 if it is not there. */
+uint32_t model_narrow_bits(uint32_t id);
+
+uint32_t model_offered(const struct model_node *node);
+
+/* The offered counters that have a 64-bit register. */
+uint32_t model_wide(const struct model_node *node);
+
+/* The best register that the node has for a counter, and the value at which that sticks. */
+uint64_t model_register(const struct model_node *node, uint32_t number, uint32_t id);
+uint64_t model_register_max(const struct model_node *node, uint32_t id);
+
+void model_count(struct model_node *node, uint32_t number, uint32_t id, uint64_t events);
+
+/* Someone else's clear, of the narrow and the wide registers. */
+void model_wipe(struct model_node *node, uint32_t number, uint32_t counters);
+
+uint32_t model_mad_method(uint8_t *mad);
+uint32_t model_mad_attribute(uint8_t *mad);
+uint32_t model_mad_port(uint8_t *mad);
+uint32_t model_mad_tid(uint8_t *mad);
+
+/* The counters that a Set of PortCounters selects. */
+uint32_t model_mad_selected(uint8_t *mad);
+
+/*
+ * Serves a request that came to this address, and returns the reply's length. The reading's mask
+ * is 0 unless the reply is a good one to a Get of counters.
+ */
+size_t model_serve(struct model_node *node, const struct pm_address *to, enum model_fault fault,
+		   uint8_t *request, uint8_t reply[PM_MAD_SIZE], struct model_reading *reading);
+
+#endif
