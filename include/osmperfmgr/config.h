@@ -4,6 +4,7 @@
 #define OSMPERFMGR_CONFIG_H
 
 #include <stdio.h>
+#include <string.h>
 
 #include "osmperfmgr/counters.h"
 
@@ -15,6 +16,11 @@
 
 /* In place of a path. */
 #define PM_OFF "off"
+
+static inline bool pm_path_given(const char *path)
+{
+	return *path && strcmp(path, PM_OFF) != 0;
+}
 
 enum pm_clears { PM_CLEARS_MASTER, PM_CLEARS_ALWAYS, PM_CLEARS_NEVER };
 

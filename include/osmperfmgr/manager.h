@@ -13,7 +13,7 @@ struct pm_manager *pm_manager_create(const struct pm_host *host);
 /* Once opensm has bound its own ports: opens the control socket, and enables if so set. */
 void pm_manager_start(struct pm_manager *manager);
 
-/* Makes every command that waits return. No thread starts after this. */
+/* Makes every command that waits return. It cannot be enabled after this. */
 void pm_manager_close(struct pm_manager *manager);
 
 /*
@@ -21,6 +21,9 @@ void pm_manager_close(struct pm_manager *manager);
  * manager and the host's memory must then be left alone, and the host is not called again.
  */
 bool pm_manager_destroy(struct pm_manager *manager);
+
+/* In place of pm_manager_destroy() if a caller is itself stuck: saves, and frees nothing. */
+void pm_manager_abandon(struct pm_manager *manager);
 
 /* These two take no lock, so opensm may call them with its own held. */
 void pm_manager_topology_changed(struct pm_manager *manager);

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Copies the topology out of opensm's tables, a few nodes per hold of its read lock. */
+#include "opensm.h"
+
+#include "osmperfmgr/system.h"
+
+#define PORTS_PER_HOLD 512
+
+/* Routing holds the write lock for seconds, and a disable must not wait for that. */
+#define PATIENCE_MS 200
+
+static uint8_t service_level(const osm_opensm_t *osm, ib_net16_t lid)
+{
+	const struct osm_routing_engine *routing = osm->routing_engine_used;
+
+	/* At exit, opensm frees its routing engines before it tells its plugins. */
+	if (!lid || osm_exit_flag || !routing || !routing->path_sl)
+		return OSM_DEFAULT_SL;
+	return routing->path_sl(routing->context, OSM_DEFAULT_SL, osm->subn.sm_base_lid, lid);
+}
+
+static void copy_node(const osm_opensm_t *osm, osm_node_t *node, struct pm_topology *topology)
+{
+	bool is_switch = osm_node_get_type(node) == IB_NODE_TYPE_SWITCH;
+	bool enhanced = node->sw && ib_switch_info_is_enhanced_port0(&node->sw->switch_info);
+	const osm_physp_t *port_zero = is_switch ? osm_node_get_physp_ptr(node, 0) : NULL;
+	uint8_t switch_sl = port_zero ? service_level(osm, port_zero->port_info.base_lid) : 0;
+
+	pm_topology_add_node(topology, cl_ntoh64(osm_node_get_node_guid(node)),
+			     osm_node_get_type(node), node->print_desc ? node->print_desc : "");
+	if (is_switch && !port_zero)
+		return;
+	for (uint32_t number = enhanced ? 0 : 1; number < node->physp_tbl_size; number++) {
+		const osm_physp_t *port = osm_node_get_physp_ptr(node, number);
+
+		if (!port)
+			continue;
+
+		const osm_physp_t *addressed = port_zero ? port_zero : port,
+				  *peer = port->p_remote_physp;
+		ib_net16_t lid = addressed->port_info.base_lid;
+		struct pm_topology_port copy = {
+			.guid = cl_ntoh64(addressed->port_guid),
+			.link = pm_link_decode((const uint8_t *)&port->port_info,
+					       (const uint8_t *)&addressed->port_info,
+					       (const uint8_t *)&port->ext_port_info),
+			.lid = cl_ntoh16(lid),
+			.number = (uint8_t)number,
+			.sl = port_zero ? switch_sl : service_level(osm, lid),
+		};
+
+		if (peer && osm_physp_is_valid(peer)) {
+			copy.peer_guid = cl_ntoh64(osm_node_get_node_guid(peer->p_node));
+			copy.peer_number = peer->port_num;
+		}
+		pm_topology_add_port(topology, &copy);
+	}
+}
+
+/* A heavy sweep between two holds ends with SUBNET_UP, which brings another copy. */
+bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *hold_us)
+{
+	const cl_qmap_t *nodes = &osm->subn.node_guid_tbl;
+	int64_t deadline_us = pm_in_ms(PATIENCE_MS);
+	uint64_t last_key = 0;
+
+	for (bool first = true, more = true; more; first = false) {
+		struct timespec deadline = pm_timespec(deadline_us);
+
+		if (osm_exit_flag ||
+		    pthread_rwlock_clockrdlock(&osm->lock.lock, CLOCK_MONOTONIC, &deadline))
+			return false;
+
+		int64_t began_us = pm_mono_us();
+		cl_map_item_t *item =
+			first ? cl_qmap_head(nodes) : cl_qmap_get_next(nodes, last_key);
+
+		for (uint32_t ports = 0; item != cl_qmap_end(nodes) && ports < PORTS_PER_HOLD;
+		     item = cl_qmap_next(item)) {
+			copy_node(osm, (osm_node_t *)item, topology);
+			ports += ((osm_node_t *)item)->physp_tbl_size;
+			last_key = cl_qmap_key(item);
+		}
+		more = item != cl_qmap_end(nodes);
+
+		int64_t held_us = pm_mono_us() - began_us;
+
+		cl_plock_release(&osm->lock);
+		*hold_us = PM_MAX(*hold_us, (uint64_t)held_us);
+		deadline_us += held_us;
+	}
+	return true;
+}
