@@ -173,8 +173,8 @@ static void destroy(struct pm_control *control)
 	free(control);
 }
 
-struct pm_control *pm_control_open(struct pm_manager *manager, uint64_t port_guid,
-				   const struct pm_config *config, struct pm_error *error)
+struct pm_control *pm_control_open(struct pm_manager *manager, uint64_t port_guid, const char *path,
+				   struct pm_error *error)
 {
 	struct pm_control *control = calloc(1, sizeof(*control));
 
@@ -184,18 +184,19 @@ struct pm_control *pm_control_open(struct pm_manager *manager, uint64_t port_gui
 	control->manager = manager;
 	pthread_mutex_init(&control->lock, NULL);
 	pm_cond_init(&control->left);
-	control->path =
-		*config->control_socket ? strdup(config->control_socket) : default_path(port_guid);
+	control->path = *path ? strdup(path) : default_path(port_guid);
 	control->listener = control->path ? pm_socket_listen(control->path, error) : -1;
 	if (control->listener < 0 ||
 	    !pm_thread_start(&control->thread, "osmperf-control", accept_clients, control)) {
 		destroy(control);
 		return NULL;
 	}
-	*error->text = '\0';
-	if (*config->control_group)
-		pm_socket_share(control->path, config->control_group, error);
 	return control;
+}
+
+bool pm_control_share(const struct pm_control *control, const char *group, struct pm_error *error)
+{
+	return pm_socket_share(control->path, group, error);
 }
 
 bool pm_control_close(struct pm_control *control, int64_t deadline_us)

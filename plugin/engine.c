@@ -251,6 +251,9 @@ void pm_engine_run(struct pm_manager *manager)
 	pm_lock(manager);
 	if (engine->has_topology)
 		pm_state_save_soon(manager);
+	/* The last dump says that we are off, so that nobody takes it for fresh. */
+	if (engine->dumped_us)
+		pm_job_ask(manager, PM_JOB_DUMP);
 	if (manager->discovered)
 		pm_topology_free(manager->discovered);
 	free(manager->discovered);

@@ -58,9 +58,22 @@ void pm_manager_start(struct pm_manager *manager)
 		pm_log(manager, PM_LOG_ERROR, "%s", error.text);
 	if (!strcmp(config.control_socket, PM_OFF))
 		return;
-	manager->control = pm_control_open(manager, manager->host->port_guid, &config, &error);
-	if (*error.text)
+	manager->control =
+		pm_control_open(manager, manager->host->port_guid, config.control_socket, &error);
+	if (manager->control)
+		pm_share_socket(manager, config.control_group);
+	else
 		pm_problem(manager, PM_PROBLEM_SOCKET, error.text);
+}
+
+void pm_share_socket(struct pm_manager *manager, const char *group)
+{
+	const struct pm_control *control = manager->control;
+	struct pm_error error;
+
+	if (control)
+		pm_problem(manager, PM_PROBLEM_SOCKET,
+			   pm_control_share(control, group, &error) ? NULL : error.text);
 }
 
 void pm_wake(struct pm_manager *manager)

@@ -27,9 +27,9 @@ static enum pm_clear_policy clear_policy(const struct pm_engine *engine)
 {
 	const struct pm_manager *manager = engine->manager;
 	uint64_t clears = manager->config.clears;
+	bool master = engine->role == PM_ROLE_MASTER && engine->was_master;
 
-	if (clears == PM_CLEARS_NEVER ||
-	    (clears == PM_CLEARS_MASTER && engine->role != PM_ROLE_MASTER))
+	if (clears == PM_CLEARS_NEVER || (clears == PM_CLEARS_MASTER && !master))
 		return PM_CLEAR_NOTHING;
 	return *manager->state_file ? PM_CLEAR_AFTER_SAVE : PM_CLEAR_AT_ONCE;
 }

@@ -73,6 +73,7 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_lock(manager);
 
 	bool toggle = config.enabled != manager->from_file.enabled;
+	bool other_group = strcmp(config.control_group, manager->from_file.control_group) != 0;
 	bool other_nodes = config.ignore_cas != manager->from_file.ignore_cas;
 
 	if (!pm_config_update(&manager->config, &manager->from_file, &config, list))
@@ -81,6 +82,8 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_unlock(manager);
 	fclose(list);
 	pm_problem(manager, PM_PROBLEM_SETTINGS, NULL);
+	if (other_group)
+		pm_share_socket(manager, config.control_group);
 	if (other_nodes)
 		pm_manager_topology_changed(manager);
 	pm_wake(manager);

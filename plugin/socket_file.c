@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 #include "osmperfmgr/text.h"
 
 #define BACKLOG 128
+#define GROUP_BYTES (1 << 20)
 
 static int new_socket(void)
 {
@@ -21,16 +23,19 @@ static int new_socket(void)
 static bool find_group(const char *name, gid_t *gid, struct pm_error *error)
 {
 	struct group group, *found = NULL;
-	char members[1 << 16];
 	uint64_t number;
 
-	if (pm_parse_number(name, &number) && number < UINT32_MAX)
+	if (pm_parse_number(name, &number) && number < UINT32_MAX) {
 		*gid = (gid_t)number;
-	else if (!getgrnam_r(name, &group, members, sizeof(members), &found) && found)
+		return true;
+	}
+
+	char *members = malloc(GROUP_BYTES);
+
+	if (members && !getgrnam_r(name, &group, members, GROUP_BYTES, &found) && found)
 		*gid = group.gr_gid;
-	else
-		return pm_fail(error, "control_group: there is no group \"%s\"", name);
-	return true;
+	free(members);
+	return found || pm_fail(error, "control_group: there is no group \"%s\"", name);
 }
 
 static bool clear_the_way(const struct sockaddr_un *address, struct pm_error *error)
@@ -59,6 +64,10 @@ bool pm_socket_share(const char *path, const char *group, struct pm_error *error
 {
 	gid_t gid = 0;
 
+	/* Whatever fails below, the old group is out. */
+	chmod(path, 0600);
+	if (!*group)
+		return true;
 	if (!find_group(group, &gid, error))
 		return false;
 	if (chown(path, (uid_t)-1, gid) || chmod(path, 0660))

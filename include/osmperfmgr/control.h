@@ -7,12 +7,12 @@
 
 struct pm_control;
 
-/*
- * Replaces a stale socket file, and refuses a live one. The error's text is empty if all went well;
- * a socket that could not be shared with control_group still serves its owner.
- */
-struct pm_control *pm_control_open(struct pm_manager *manager, uint64_t port_guid,
-				   const struct pm_config *config, struct pm_error *error);
+/* An empty path is the default. Replaces a stale socket file, and refuses a live one. */
+struct pm_control *pm_control_open(struct pm_manager *manager, uint64_t port_guid, const char *path,
+				   struct pm_error *error);
+
+/* Lets this group read, in place of any other. "" is none. */
+bool pm_control_share(const struct pm_control *control, const char *group, struct pm_error *error);
 
 /* Hangs up on every client. False, with nothing freed, if one is still busy at the deadline. */
 bool pm_control_close(struct pm_control *control, int64_t deadline_us);

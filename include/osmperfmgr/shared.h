@@ -36,7 +36,7 @@ enum pm_problem {
 
 struct pm_manager {
 	const struct pm_host *host;
-	struct pm_control *control;
+	struct pm_control *_Atomic control;
 	char state_file[PM_PATH_SIZE + 64]; /* empty if off; never changes */
 
 	/* Set from opensm's threads, with no lock. */
@@ -104,6 +104,7 @@ void pm_state_save_soon(struct pm_manager *manager);
 bool pm_enable(struct pm_manager *manager, struct pm_error *error);
 void pm_disable(struct pm_manager *manager);
 void pm_wake(struct pm_manager *manager);
+void pm_share_socket(struct pm_manager *manager, const char *group);
 
 /* NULL text ends the problem. */
 void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char *text);

@@ -92,7 +92,7 @@ static const struct option options[] = {
 	  "The socket for osmperf: a path, or off. Empty is /run/osmperfmgr/PORTGUID.sock.\n"
 	  "Read only at start.", true },
 	{ "control_group", WORD, AT(control_group), "", 0, 0,
-	  "A group, by name or number, that may read through the socket. Read only at start.", true },
+	  "A group, by name or number, that may read through the socket.", false },
 
 	{ "periodic_dump_file", PATH, AT(periodic_file), "", 0, 0,
 	  "A file to replace after a sweep, at most once per interval. Empty or off is none.\n"

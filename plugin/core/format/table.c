@@ -4,11 +4,16 @@
 #include <string.h>
 #include <strings.h>
 
+#include "osmperfmgr/metrics.h"
+#include "osmperfmgr/records.h"
 #include "osmperfmgr/text.h"
 
 static const struct pm_format formats[] = {
 	{ "text", pm_format_text },
 	{ "mach", pm_format_mach },
+	{ "json", pm_format_json },
+	{ "csv", pm_format_csv },
+	{ "prometheus", pm_format_prometheus },
 };
 
 const struct pm_format *pm_format_find(const char *name, struct pm_error *error)
