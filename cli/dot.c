@@ -252,7 +252,7 @@ static void put_list(const struct drawing *drawing)
 	FILE *out = drawing->out;
 	struct pm_cable cable;
 
-	fprintf(out, "\tlabel=\"%u of %u cables marked, at %s\\l\"", drawing->ranking.count,
+	fprintf(out, "\tlabel=\" \\l%u of %u cables marked, at %s\\l\"", drawing->ranking.count,
 		drawing->ranking.cables, pm_phrase_time(drawing->db->stat[PM_STAT_TAKEN_MS]).text);
 	for (uint32_t i = 0; i < drawing->ranking.count; i++) {
 		const struct pm_port_view *near = &cable.end[0];

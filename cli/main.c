@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "export/export.h"
 #include "options.h"
 
 #define ALL_OPTIONS (PM_BIT(OPTIONS) - 1)
@@ -116,6 +117,12 @@ static const struct command commands[] = {
 		.summary = "read osmperfmgr.conf again, and say what changed",
 		.run = command_reload,
 		.options = LIVE,
+	},
+	{
+		.name = "export",
+		.summary = "serve the counters to Prometheus",
+		.main = export_main,
+		.options = ANY_SOURCE,
 	},
 };
 

@@ -90,6 +90,8 @@ static const struct {
 	{ "links --file stderr", 1, "osmperf: stderr: " },
 	{ "ports --file s leaf9", 1, "leaf9" },
 	{ "ports --file s leaf1 --format mach", 1, "covers the whole fabric" },
+	{ "--max-age 1m export", 1, "--max-age needs --file" },
+	{ "export --max-age soon --file s", 1, "\"soon\" is not a time" },
 	{ "top --file s", 1, "needs a terminal" },
 };
 
@@ -101,9 +103,15 @@ START_TEST(a_mistake_is_named)
 END_TEST
 
 static const char *const reports[] = {
-	"--help",	   "links --help",   "ports --help",
-	"--file s links",  "--file s ports", "--file s ports --details",
-	"--file s status", "diff before s",
+	"--help",
+	"links --help",
+	"ports --help",
+	"export --help",
+	"--file s links",
+	"--file s ports",
+	"--file s ports --details",
+	"--file s status",
+	"diff before s",
 };
 
 /* Every column at its widest, and every note. */
@@ -141,6 +149,19 @@ START_TEST(a_failed_write_is_an_error)
 	save("s");
 	ck_assert_int_eq(run_into("/dev/full", reports[_i]), 1);
 	assert_has(complaint, "cannot write the output: No space left on device");
+}
+END_TEST
+
+START_TEST(both_ends_of_a_bad_cable_are_named_in_full)
+{
+	struct tree tree = SMALL_TREE;
+
+	tree.host1_name = "a-host-whose-name-differs-only-at-its-very-end-17 HCA-1";
+	fixture_advance(fabric, tree);
+	fixture_add_recent(fabric, fixture_port(fabric, "leaf1", 1), PM_SYMBOL_ERR, 1);
+	run(0, "--file s links --limit 1");
+	assert_has(output, "~:1 4x EDR");
+	assert_has(output, "-very-end-17 HCA-1:1 (lid 3): no errors\n");
 }
 END_TEST
 
@@ -236,6 +257,7 @@ void add_program_tests(TCase *tests)
 	tcase_add_loop_test(tests, output_fits_80_columns_with_no_colour, 0,
 			    PM_ARRAY_SIZE(reports));
 	tcase_add_loop_test(tests, a_failed_write_is_an_error, 0, PM_ARRAY_SIZE(reports));
+	tcase_add_test(tests, both_ends_of_a_bad_cable_are_named_in_full);
 	tcase_add_test(tests, options_go_before_or_after_the_command);
 	tcase_add_test(tests, ports_shows_rates_and_the_reasons_for_errors);
 	tcase_add_test(tests, check_is_ok_only_on_fresh_evidence);

@@ -2,10 +2,14 @@
 #include "osmperfmgr/cables.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "osmperfmgr/notes.h"
 
 #define CONSOLE_WIDTH 80
+
+/* The most of a row that is not names. */
+#define FIGURES_WIDTH 47
 
 const struct pm_column pm_cable_columns[PM_CABLE_COLUMNS] = {
 	[PM_COLUMN_PORT] = { "PORT", PM_NAMES },     [PM_COLUMN_PEER] = { "PEER", PM_NAMES },
@@ -30,6 +34,12 @@ void pm_cable_cells(struct pm_phrase cells[PM_CABLE_COLUMNS], const struct pm_ca
 	cells[PM_COLUMN_STATE] = pm_phrase("%s", pm_condition_name(cable->condition));
 }
 
+static bool name_may_be_cut(const struct pm_port_view *end, uint32_t width)
+{
+	return end->name &&
+	       2 * strlen(pm_phrase_port(end->name, end->number).text) + FIGURES_WIDTH > width;
+}
+
 void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const struct pm_cable *cable)
 {
 	struct pm_note note = { .out = out, .width = width };
@@ -40,6 +50,10 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 	for (uint32_t i = 0; i < PM_ARRAY_SIZE(cable->end); i++) {
 		note.subject = &cable->end[i];
 		pm_note_port(&note, note.subject, pm_notable_counters(note.subject));
+		/* Whoever goes to a bad cable needs the whole name of both ends. */
+		if (!note.column && cable->condition != PM_CABLE_OK &&
+		    name_may_be_cut(note.subject, width))
+			pm_note_add(&note, note.subject->known ? "no errors" : "not read");
 		pm_note_end(&note);
 	}
 }
