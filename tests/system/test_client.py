@@ -203,3 +203,13 @@ def test_two_managers_need_a_choice(lab: Lab, sm: OpenSM) -> None:
     assert refused.returncode == 1
     assert f"--socket {sm.socket} or --socket {other.socket}" in refused.stderr
     assert lab.osmperf_json("--socket", sm.socket, "status")[0]["role"] == "master"
+
+
+def test_check_reports_a_silent_node_once(lab: Lab, sim: Ibsim, sm: OpenSM) -> None:
+    sim.silence("host3")
+    for _ in range(3):
+        sm.sweep()
+    result = lab.osmperf("check", "--format", "json", check=False)
+    (alert,) = json.loads(result.stdout)
+    assert (result.returncode, alert["alert"], alert["name"]) == (2, "silent_node", "host3")
+    assert lab.osmperf_json("links")[0]["condition"] == "stale"
