@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Waiting for a condition."""
 
+import os
 import time
 from typing import Callable, TypeVar
 
 T = TypeVar("T")
 
 # Only a failing test waits this long, so it can be generous to a loaded machine.
-PATIENCE = 60.0
+PATIENCE = float(os.environ.get("OSMPERFMGR_PATIENCE", 60))
 
 
 def wait_for(condition: Callable[[], T | None], what: str, timeout: float = PATIENCE) -> T:

@@ -21,8 +21,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+#include "preload.h"
+
 #define NOTE(...) note(__builtin_return_address(0), __VA_ARGS__)
 
 #define PORT_SELECT_AT 65

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Steps and questions that several files of tests share."""
+
+import os
+from pathlib import Path
+
+from tests.harness import OpenSM, wait_for
+
+NEW_ERRORS = "ERR 543[1-9A-D]"
+
+
+def symbol_errors(sm: OpenSM, name: str = "leaf1", port: int = 3) -> int:
+    """The total after a new sweep."""
+    return sm.swept()[name, port]["symbol_err_cnt"]
+
+
+def count_and_clear(sm: OpenSM, name: str = "leaf1", port: int = 3) -> None:
+    """Leaves 60,000 symbol errors that only the manager knows of."""
+    sm.sim.set(name, port, symbol_err_cnt=60000)
+    assert symbol_errors(sm, name, port) == 60000
+    assert sm.sim.perfquery(name, port)["symbol_err_cnt"] == 0
+
+
+def wait_figure(sm: OpenSM, label: str, growth: int = 1) -> None:
+    """Waits until a figure in the status has grown."""
+    goal = sm.status().number(label) + growth
+    wait_for(lambda: sm.status().number(label) >= goal, f"{label} to reach {goal}")
+
+
+def reload(sm: OpenSM, **settings: object) -> str:
+    sm.write_settings(settings)
+    return sm.do("reload")
+
+
+def threads(sm: OpenSM) -> dict[int, str]:
+    """The plugin's own, by id."""
+    names = {}
+    for task in os.listdir(f"/proc/{sm.pid}/task"):
+        try:
+            names[int(task)] = Path(f"/proc/{sm.pid}/task/{task}/comm").read_text().strip()
+        except (FileNotFoundError, ProcessLookupError):
+            continue
+    return {task: name for task, name in names.items() if name != "opensm"}

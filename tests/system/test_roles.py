@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Standby and inactive SMs, discovery, and failover between two real opensm processes."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.harness import Build, Lab, OpenSM, wait_for
+
+from .support import count_and_clear, symbol_errors, wait_figure
+from .tap import Tap, tap_library
+
+DISCOVER = "lib/osmperfmgr/osmperf-discover"
+
+
+def plain_master(lab: Lab) -> OpenSM:
+    return lab.opensm(plugin=False, options={"perfmgr": False, "sm_priority": 10})
+
+
+def beside(lab: Lab, role: str, **settings: object) -> OpenSM:
+    sm = lab.opensm(host="host3", options={"sm_inactive": role == "inactive"}, settings=settings,
+                    preload=[tap_library(lab)])
+    wait_role(sm, role)
+    sm.sweep()
+    return sm
+
+
+def wait_role(sm: OpenSM, role: str) -> None:
+    wait_for(lambda: sm.status()["role"] == role, f"the role of {role}")
+
+
+@pytest.mark.parametrize("role", ["standby", "inactive"])
+def test_off_the_master_it_counts_follows_and_never_clears(lab: Lab, role: str) -> None:
+    master = plain_master(lab)
+    lab.sim.unlink("host2")
+    master.resweep()
+    sm = beside(lab, role, discovery_interval="1s", perfmgr_sweep_time_s="100ms")
+    lab.sim.set("leaf1", 3, symbol_err_cnt=60000)
+    assert symbol_errors(sm) == 60000
+    assert "host2" not in sm.counters().names
+
+    lab.sim.relink("host2")
+    lab.sim.set("host2", 1, rcv_err=4)
+    wait_for(lambda: any(row["rcv_err"] == 4 for row in sm.swept().rows), "host2 to be read")
+    assert sm.port("host2", 1)["peer_name"] == "leaf1"
+    assert Tap(sm, from_start=True).sets() == []
+
+
+def test_a_discovery_finds_what_the_master_knows(lab: Lab) -> None:
+    master = lab.opensm(options={"sm_priority": 10})
+    sm = beside(lab, "inactive")
+    master.sweep()
+    keys = ("name", "guid", "port", "lid", "peer_name", "peer_guid", "peer_port", "state", "width",
+            "speed")
+    assert ([[port[key] for key in keys] for port in sm.ports()] ==
+            [[port[key] for key in keys] for port in master.ports()])
+
+
+def test_hardware_clears_always(lab: Lab) -> None:
+    plain_master(lab)
+    count_and_clear(beside(lab, "inactive", hardware_clears="always"))
+
+
+def test_an_inactive_sm_that_starts_before_any_master(lab: Lab) -> None:
+    sm = lab.opensm(host="host3", options={"sm_inactive": True},
+                    settings={"discovery_interval": "1s", "perfmgr_sweep_time_s": "100ms"})
+    lab.sim.set("leaf1", 3, symbol_err_cnt=7)
+    wait_for(lambda: sm.status().number("discoveries"), "a discovery with no LIDs")
+    plain_master(lab)
+    wait_for(lambda: "symbol_err_cnt       : 7" in sm.perfmgr("pe"), "the fabric to be read")
+
+
+def test_discovery_applies_the_node_name_map(lab: Lab) -> None:
+    plain_master(lab)
+    names = lab.directory / "names"
+    names.write_text(f'{lab.sim.fabric["leaf1"].guid:#x} "rack 1"\n')
+    sm = lab.opensm(host="host3", options={"sm_inactive": True, "node_name_map_name": names})
+    assert "rack 1" in sm.swept().names
+
+
+@pytest.fixture
+def moved(lab: Lab) -> Path:
+    """The discovery program, in an installation that has been moved to another prefix."""
+    prefix = lab.directory / "prefix"
+    shutil.copytree(lab.build.prefix / "lib", prefix / "lib", symlinks=True)
+    lab.build = Build(lab.build.directory, prefix)
+    return prefix / DISCOVER
+
+
+@pytest.mark.parametrize("script", ["exit 3", "kill -SEGV $$", "echo nonsense", "exec sleep 600",
+                                    "exec yes", None])
+def test_a_failed_discovery_keeps_the_last_topology(lab: Lab, moved: Path,
+                                                    script: str | None) -> None:
+    plain_master(lab)
+    sm = beside(lab, "inactive", discovery_interval="1s", discovery_timeout="2s")
+    good = moved.rename(moved.with_name("good"))
+    if script:
+        moved.write_text(f"#!/bin/sh\n{script}\n")
+        moved.chmod(0o755)
+    wait_figure(sm, "failed discoveries")
+    sm.wait_log("osmperfmgr: .*discovery")
+    lab.sim.set("leaf1", 3, symbol_err_cnt=7)
+    assert symbol_errors(sm) == 7
+
+    good.rename(moved)
+    lab.sim.unlink("host2")
+    wait_for(lambda: "host2" not in sm.swept().names, "a discovery that works")
+
+
+def test_exit_ends_a_discovery_that_hangs(lab: Lab, moved: Path) -> None:
+    moved.write_text("#!/bin/sh\necho $$ > child.new; mv child.new child; exec sleep 600\n")
+    sm = lab.opensm(options={"sm_inactive": True})
+    wait_for((sm.directory / "child").exists, "the child")
+    child = (sm.directory / "child").read_text().strip()
+    sm.stop()
+    assert not Path("/proc", child).exists()
+
+
+def pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
+    """Each inherits from the other, and the first has the higher priority."""
+    first = lab.prepare(options={"sm_priority": 10})
+    second = lab.prepare(host="host3", preload=[tap_library(lab)])
+    first.write_settings({"inherit_state_file": second.state_file})
+    second.write_settings({"inherit_state_file": first.state_file})
+    for sm in (first, second):
+        sm.start()
+        sm.sweep()
+    wait_role(second, "standby")
+    return first, second
+
+
+def test_r4_only_the_master_clears(lab: Lab) -> None:
+    master, standby = pair(lab)
+    lab.sim.set("leaf1", 3, symbol_err_cnt=60000)
+    assert symbol_errors(standby) == 60000
+    assert symbol_errors(master) == 60000
+    assert symbol_errors(standby) == 60000
+    assert Tap(standby, from_start=True).sets() == []
+    assert master.port("leaf1", 3)["lower_bound"] == []
+    assert standby.port("leaf1", 3)["lower_bound"] == ["symbol_err_cnt"]
+
+
+@pytest.mark.parametrize("standby_saw_it", [False, True])
+def test_r5_failover_and_handing_back(lab: Lab, standby_saw_it: bool) -> None:
+    first, second = pair(lab)
+    sim = lab.sim
+    sim.set("leaf1", 3, symbol_err_cnt=60000, rcv_err=9)
+    if standby_saw_it:
+        second.sweep()
+    first.sweep()
+    first.kill()
+    wait_role(second, "master")
+    row = second.swept()["leaf1", 3]
+    assert (row["symbol_err_cnt"], row["rcv_err"]) == (60000, 9)
+
+    sim.set("leaf1", 3, symbol_err_cnt=50000)
+    assert symbol_errors(second) == 110000
+    sim.set("leaf1", 3, symbol_err_cnt=100)
+    first.start()
+    wait_role(first, "master")
+    wait_role(second, "standby")
+    row = first.swept()["leaf1", 3]
+    assert (row["symbol_err_cnt"], row["rcv_err"]) == (110100, 9)
+    assert symbol_errors(second) == 110100
+
+
+@pytest.mark.parametrize("content", [None, "not a state file"])
+def test_a_bad_file_to_inherit_is_reported_and_left(lab: Lab, content: str | None) -> None:
+    file = lab.directory / "theirs"
+    if content:
+        file.write_text(content)
+    sm = lab.opensm(settings={"inherit_state_file": file})
+    assert symbol_errors(sm) == 0
+    sm.wait_log(f"osmperfmgr: .*{file}")
+    assert [path.read_text() for path in lab.directory.glob("theirs*")] == [content] * bool(content)

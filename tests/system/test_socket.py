@@ -1,0 +1,180 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""The control socket."""
+
+import grp
+import os
+import pwd
+import socket
+import stat
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from tests.harness import Lab, OpenSM, fat_tree, wait_for
+
+from .support import symbol_errors
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+
+CLIENT = """
+import socket, sys
+client = socket.socket(socket.AF_UNIX)
+try:
+    client.connect(sys.argv[1])
+    client.sendall(sys.argv[2].encode() + b"\\n")
+    print(client.makefile("rb").readline().decode(), end="")
+except (PermissionError, ConnectionError) as error:
+    print(type(error).__name__)
+"""
+
+
+def connect(sm: OpenSM) -> socket.socket:
+    client = socket.socket(socket.AF_UNIX)
+    client.settimeout(60)
+    client.connect(str(sm.socket))
+    return client
+
+
+def as_nobody(sm: OpenSM, command: str, group: int, others: list[int]) -> str:
+    """The first line of the reply."""
+    sm.sim.directory.chmod(0o755)
+    return subprocess.check_output(["/usr/bin/python3", "-c", CLIENT, sm.socket, command], cwd="/",
+                                   user=pwd.getpwnam("nobody").pw_uid, group=group,
+                                   extra_groups=others, text=True)
+
+
+def test_it_works_with_no_console_and_while_disabled(lab: Lab) -> None:
+    lab.sim.set("leaf1", 3, symbol_err_cnt=7)
+    sm = lab.opensm(console="off", options={"perfmgr": False})
+    assert sm.status()["state"] == "Disabled"
+    assert sm.request("snapshot").startswith(b"OK\n")
+    assert sm.request("enable") == b"OK\n"
+    assert symbol_errors(sm) == 7
+    sm.stop()
+    assert not sm.socket.exists()
+
+
+def test_it_answers_as_the_console_does(sm: OpenSM) -> None:
+    assert sm.request("pc leaf1").decode() == "OK\n" + sm.perfmgr("pc leaf1")
+    assert sm.request("pc nobody").decode() == sm.perfmgr("pc nobody").replace("Error:", "ERROR")
+    assert sm.perfmgr("snapshot").startswith("Error: ")
+
+
+def test_a_snapshot_is_a_state_file(lab: Lab, sm: OpenSM) -> None:
+    lab.sim.set("leaf1", 3, symbol_err_cnt=60000)
+    sm.sweep()
+    snapshot = sm.request("snapshot").removeprefix(b"OK\n")
+    sm.stop()
+    sm.state_file.write_bytes(snapshot)
+    sm.start()
+    assert symbol_errors(sm) == 60000
+
+
+def test_only_the_owner_has_access_by_default(lab: Lab) -> None:
+    sm = lab.opensm(console="off", wrapper=["sh", "-c", 'umask 0; exec "$@"', "sh"])
+    assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o600
+    assert not sm.run_directory.stat().st_mode & 0o022
+
+
+@as_root
+def test_the_group_may_read_and_may_change_nothing(lab: Lab) -> None:
+    group, other = grp.getgrnam("daemon").gr_gid, grp.getgrnam("nogroup").gr_gid
+    sm = lab.opensm(console="off", settings={"control_group": "daemon"},
+                    wrapper=["sh", "-c", 'umask 077; exec "$@"', "sh"])
+    sm.sweep()
+    for command in ("status", "pc", "pe", "links", "snapshot", "dump_redir"):
+        assert as_nobody(sm, command, other, [group]) == "OK\n"
+    for command in ("enable", "disable", "sweep", "sweep_time 1", "clear_counters", "dump_counters",
+                    "reload", "clear_inactive", "clear_redir", "set_rm_nodes", "clear_query_cpi"):
+        assert as_nobody(sm, command, group, []).startswith("ERROR ")
+    assert (sm.status()["state"], sm.status()["sweep time"]) == ("Enabled", "3600s")
+    assert as_nobody(sm, "status", other, []) == "PermissionError\n"
+
+
+def test_an_unknown_group_leaves_it_to_the_owner(lab: Lab) -> None:
+    sm = lab.opensm(console="off", settings={"control_group": "no-such-group"})
+    sm.wait_log("osmperfmgr: .*no-such-group")
+    assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o600
+
+
+def test_off(lab: Lab) -> None:
+    sm = lab.opensm(settings={"control_socket": "off"})
+    sm.sweep()
+    assert not sm.run_directory.exists() and not (sm.directory / "off").exists()
+
+
+def test_a_stale_socket_is_replaced(sm: OpenSM) -> None:
+    sm.kill()
+    assert sm.socket.exists() and not sm.is_listening()
+    sm.start()
+    wait_for(sm.is_listening, "the new socket")
+
+
+def test_a_live_socket_is_not_replaced(lab: Lab, sm: OpenSM) -> None:
+    sm.do("sweep_time 77")
+    second = lab.opensm(host="host3", options={"sm_inactive": True},
+                        settings={"control_socket": sm.socket})
+    second.wait_log(f"osmperfmgr: .*{sm.socket}")
+    assert symbol_errors(second) == 0
+    second.stop()
+    assert b": 77s\n" in sm.request("status")
+
+
+def test_a_file_that_is_no_socket_is_not_replaced(lab: Lab) -> None:
+    file = lab.directory / "precious"
+    file.write_text("precious")
+    sm = lab.opensm(settings={"control_socket": file})
+    sm.wait_log(f"osmperfmgr: .*{file}")
+    sm.stop()
+    assert file.read_text() == "precious"
+
+
+def test_a_path_that_is_too_long(lab: Lab) -> None:
+    sm = lab.opensm(settings={"control_socket": lab.directory / ("x" * 120)})
+    sm.wait_log("osmperfmgr: .*long")
+    assert symbol_errors(sm) == 0
+    assert not list(lab.directory.glob("x*"))
+
+
+def test_slow_clients_delay_nobody(lab: Lab) -> None:
+    lab.simulate(fat_tree(leaves=10, hosts=20))
+    sm = lab.opensm(console="off")
+    sm.sweep()
+    with ExitStack() as stack:
+        mute, halting, deaf = (stack.enter_context(connect(sm)) for _ in range(3))
+        halting.sendall(b"sta")
+        deaf.sendall(b"pc\n")  # more than the socket holds
+        assert deaf.recv(3) == b"OK\n"
+        lab.sim.set("leaf1", 3, symbol_err_cnt=7)
+        assert symbol_errors(sm) == 7
+        halting.sendall(b"tus\n")
+        assert halting.recv(3) == b"OK\n"
+        sm.stop()
+        assert mute.recv(3) in (b"", b"ERR")
+
+
+def test_a_crowd_of_idle_clients_does_not_lock_the_owner_out(sm: OpenSM) -> None:
+    with ExitStack() as stack:
+        for _ in range(200):
+            client = stack.enter_context(socket.socket(socket.AF_UNIX))
+            client.connect(str(sm.socket))
+        assert sm.request("status").startswith(b"OK\n")
+
+
+def test_rude_clients(lab: Lab) -> None:
+    sm = lab.opensm(console="off")  # with which opensm does not ignore SIGPIPE
+    sm.sweep()
+    for request in (b"", b"pc\n", b"snapshot\n", b"sweep wait\n", b"\0\xff\n", b"status") * 10:
+        with connect(sm) as client:
+            client.sendall(request)
+    for line in ("frobnicate", "\udcff\udcfe", "snapshot x", "pc %s%n"):
+        assert sm.request(line).startswith(b"ERROR ")
+    assert symbol_errors(sm) == 0
+
+
+def test_a_request_past_the_limit_is_refused(sm: OpenSM) -> None:
+    with connect(sm) as client, client.makefile("rb") as reply:
+        client.sendall(b"x" * 5000)
+        line = reply.readline()
+    assert line.startswith(b"ERROR ") and b"long" in line
