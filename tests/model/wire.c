@@ -164,8 +164,7 @@ static void try_once(struct model_wire *wire, struct model_mad *mad)
 		retire(wire, mad);
 		return;
 	}
-	if (!node || node->silent || node->absent || mad->fault == MODEL_LOST_REQUEST ||
-	    mad->fault == MODEL_REFUSED) {
+	if (!node || node->silent || node->absent || mad->fault == MODEL_LOST_REQUEST) {
 		schedule(wire, mad, TO_RETRY, mad->try_ends_us);
 		return;
 	}
@@ -209,7 +208,7 @@ static void serve(struct model_wire *wire, struct model_mad *mad)
 				 (int64_t)random_below(&wire->subnet->random, scale));
 	}
 	if (!mad->stray && (mad->fault == MODEL_LATE_REPLY || mad->fault == MODEL_LOST_REPLY))
-		schedule(wire, mad, TO_RETRY, PM_MAX(mad->try_ends_us, mad->due_us));
+		schedule(wire, mad, TO_RETRY, mad->try_ends_us);
 	else
 		schedule(wire, mad, TO_DELIVER, back_us);
 }
@@ -219,6 +218,9 @@ static void retry(struct model_wire *wire, struct model_mad *mad)
 	if (mad->retries) {
 		mad->retries--;
 		mad->fault = draw_fault(wire->subnet, mad);
+		/* Only a first try can fail in the sender's own kernel. */
+		if (mad->fault == MODEL_NEVER_COMPLETES || mad->fault == MODEL_REFUSED)
+			mad->fault = MODEL_LOST_REQUEST;
 		try_once(wire, mad);
 		return;
 	}
