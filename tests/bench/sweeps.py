@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""What an enabled manager costs, on one size of fabric."""
+
+import random
+import time
+from contextlib import ExitStack
+from statistics import median
+from typing import Callable, Mapping, TypeVar
+
+from ..harness.build import Build
+from ..harness.fabric import Fabric, fat_tree
+from ..harness.waiting import wait_for
+from .contenders import LONGEST, Cost, Floor, Ibqueryerrors, Manager
+from .gauge import FIRST_SMP_NS
+from .report import heading, line, ms, ratio
+
+T = TypeVar("T")
+SERVICE_US = 200
+SILENT_ONE_IN = 20
+BACK_OFF_SWEEPS = 10
+
+
+def in_turn(rounds: int, actions: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
+    results: dict[str, list[T]] = {name: [] for name in actions}
+    for _ in range(rounds):
+        for name, action in actions.items():
+            results[name].append(action())
+    return results
+
+
+def _pair(stack: ExitStack, build: Build, fabric: Fabric, modelled: bool) -> list[Manager]:
+    managers = [Manager(stack, build, fabric, plugin, modelled) for plugin in (True, False)]
+    for manager in managers:
+        manager.wait_up()
+    return managers
+
+
+def _compare(costs: dict[str, list[Cost]], ports: int) -> None:
+    cpu = {name: [cost.cpu for cost in runs] for name, runs in costs.items()}
+    for name, runs in costs.items():
+        line(f"{name}: per sweep",
+             f"{ms(cpu[name])} CPU ({ratio(cpu[name], cpu['floor'])} the floor), "
+             f"{ms(cost.wall for cost in runs)} wall, {runs[-1].mads / ports:.2f} MADs per port")
+    line("CPU, built-in / plugin", ratio(cpu["built-in"], cpu["plugin"]))
+
+
+def _heap(managers: list[Manager], ports: int) -> None:
+    grown = []
+    for manager in managers:
+        before = manager.heap_bytes()
+        manager.enable()
+        grown.append(manager.heap_bytes() - before)
+    line("heap per port, plugin and built-in",
+         f"{grown[0] / ports:.0f} B, {grown[1] / ports:.0f} B ({grown[0] / grown[1]:.2f}x)")
+
+
+def _dumps(plugin: Manager, built_in: Manager, rounds: int) -> None:
+    def links() -> float:
+        began = time.perf_counter()
+        plugin.lab.osmperf("links", "--limit", 10)
+        return time.perf_counter() - began
+
+    for command in ("dump_counters mach", "dump_counters"):
+        took = in_turn(rounds, {"plugin": lambda: plugin.seconds(command), "links": links,
+                                "built-in": lambda: built_in.seconds(command)})
+        line(f"{command}, plugin and built-in", f"{ms(took['plugin'])}, {ms(took['built-in'])} "
+             f"({ratio(took['built-in'], took['plugin'])} as fast)")
+    line("osmperf links --limit 10",
+         f"{ms(took['links'])} ({ratio(took['links'], took['built-in'])} the built-in's dump)")
+
+
+def _resweeps(name: str, manager: Manager, sweeping: bool, samples: int) -> None:
+    chance = random.Random(1)
+    delays = []
+    manager.sm.do("sweep_time 1" if sweeping else "disable")
+    for _ in range(samples):
+        time.sleep(chance.uniform(0.2, 0.7))  # to land at any point of a sweep
+        manager.gauge.reset()
+        began = time.monotonic_ns()
+        manager.sm.console.run("resweep light")
+        first = wait_for(lambda: manager.gauge.board[FIRST_SMP_NS], "an SMP", LONGEST)
+        delays.append((first - began) / 1e9)
+    manager.sm.do("disable")
+    manager.wait_idle()
+    line(f"resweep light to first SMP, {name}", f"median {ms(delays)}, worst {ms([max(delays)])}")
+
+
+def legacy(build: Build, without_probes: Build | None, fabric: Fabric, rounds: int) -> None:
+    ports = fabric.linked_ports
+    heading(f"{ports:,} ports, legacy PMAs")
+    with ExitStack() as stack:
+        plugin, built_in = managers = _pair(stack, build, fabric, modelled=False)
+        _heap(managers, ports)
+        actions = {"plugin": plugin.sweep, "built-in": built_in.sweep,
+                   "floor": Floor(stack, plugin, modelled=False).sweep}
+        if without_probes:
+            bare = Manager(stack, without_probes, fabric, plugin=True)
+            bare.wait_up()
+            bare.enable()
+            actions["without probes"] = bare.sweep
+        costs = in_turn(rounds, actions)
+        _compare(costs, ports)
+        if without_probes:
+            line("CPU, with probes / without", ratio((c.cpu for c in costs["plugin"]),
+                                                     (c.cpu for c in costs["without probes"])))
+        tool = in_turn(3, {"plugin": plugin.sweep,
+                           "tool": Ibqueryerrors(plugin.lab, "tool", modelled=False).sweep})
+        line("ibqueryerrors: per run", f"{ms(c.cpu for c in tool['tool'])} CPU "
+             f"({ratio((c.cpu for c in tool['tool']), (c.cpu for c in tool['plugin']))} the plugin)")
+        _dumps(plugin, built_in, min(rounds, 9))
+        before = plugin.heap_bytes()
+        plugin.sm.do("clear_counters")
+        line("more heap per port after clear_counters",
+             f"{(plugin.heap_bytes() - before) / ports:.0f} B")
+        line("longest hold of opensm's lock", plugin.sm.status()["longest hold of SM lock"])
+        _resweeps("plugin", plugin, True, 2 * rounds)
+        _resweeps("built-in", built_in, True, rounds)
+        _resweeps("no PerfMgr", built_in, False, rounds)
+
+
+def _slow_nodes(plugin: Manager, built_in: Manager, floor: Floor) -> None:
+    for contender in (plugin, built_in, floor):
+        contender.model.service_time(SERVICE_US)
+        contender.model.reset_report()
+    costs = in_turn(3, {"plugin": plugin.sweep, "built-in": built_in.sweep, "floor": floor.sweep})
+    wall = {name: [cost.wall for cost in runs] for name, runs in costs.items()}
+    line(f"sweep at {SERVICE_US} us per request, plugin",
+         f"{ms(wall['plugin'])} ({ratio(wall['plugin'], wall['floor'])} the floor)")
+    line("the same, built-in",
+         f"{ms(wall['built-in'])} ({ratio(wall['built-in'], wall['plugin'])} the plugin)")
+    line("most at once to one node, plugin and built-in",
+         ", ".join(str(m.model.report().most_at_one_node) for m in (plugin, built_in)))
+    for manager in (plugin, built_in):
+        manager.model.service_time(0)
+
+
+def _silent_nodes(plugin: Manager, built_in: Manager, rounds: int) -> None:
+    def sweeps(count: int) -> list[float]:
+        return [plugin.seconds("sweep wait") for _ in range(count)]
+
+    healthy = sweeps(rounds)
+    plugin.model.silence_one_in(SILENT_ONE_IN)
+    first = sweeps(BACK_OFF_SWEEPS)[0]
+    silent = sweeps(2 * rounds)
+    plugin.model.silence_one_in(0)
+    wait_for(lambda: sweeps(1) and not plugin.sm.status().number("silent nodes"), "recovery",
+             LONGEST)
+    healthy += sweeps(rounds)
+    line("sweep with 5% silent, plugin",
+         f"{ms(silent)} ({median(silent) / median(healthy):.2f}x healthy); the first {ms([first])}")
+    before = built_in.sweep().wall
+    built_in.model.silence_one_in(SILENT_ONE_IN)
+    after = built_in.sweep().wall
+    line("the same, built-in", f"{ms([after])} ({after / before:.2f}x healthy)")
+
+
+def modern(build: Build, fabric: Fabric, rounds: int) -> None:
+    heading(f"{fabric.linked_ports:,} ports, modern PMAs")
+    with ExitStack() as stack:
+        plugin, built_in = _pair(stack, build, fabric, modelled=True)
+        plugin.enable()
+        built_in.enable()
+        floor = Floor(stack, plugin, modelled=True)
+        _compare(in_turn(rounds, {"plugin": plugin.sweep, "built-in": built_in.sweep,
+                                  "floor": floor.sweep}), fabric.linked_ports)
+        _slow_nodes(plugin, built_in, floor)
+        _silent_nodes(plugin, built_in, rounds)
+
+
+def down_ports(build: Build) -> None:
+    heading("Ports that are down")
+    leaves, spare, sweeps = 4, 10, 20
+    fabric = fat_tree(leaves, spare=spare)
+    with ExitStack() as stack:
+        for name, manager in zip(("plugin", "built-in"), _pair(stack, build, fabric, False)):
+            manager.enable()
+            mads = sum(manager.sweep().mads for _ in range(sweeps)) / sweeps
+            line(f"MADs per port and sweep, {name}",
+                 f"{(mads - 2 * fabric.linked_ports) / (leaves * spare):.2f}")
