@@ -241,8 +241,8 @@ void pm_engine_run(struct pm_manager *manager)
 	engine->saved_us = pm_mono_us();
 	pm_outbox_init(&engine->outbox, manager->host);
 	pm_lock(manager);
-	if (*manager->state_file && !manager->state_read)
-		pm_job_ask(manager, PM_JOB_STATE);
+	/* Reads the file if that is still to do, and records in it that clears may follow. */
+	pm_state_save_soon(manager);
 	pm_unlock(manager);
 	while (manager->enabled)
 		turn(engine);

@@ -41,7 +41,7 @@ static void begin_sweep(struct pm_engine *engine)
 	int64_t late_us = engine->now.mono_us - engine->period_began_us - period_us;
 
 	/* Old totals come before new readings. */
-	if ((!manager->state_read && worth_waiting_for(engine, PM_JOB_STATE)) ||
+	if ((!engine->period_began_us && worth_waiting_for(engine, PM_JOB_STATE)) ||
 	    worth_waiting_for(engine, PM_JOB_INHERIT))
 		return;
 	/* A new master has yet to look for them. */

@@ -21,6 +21,7 @@ enum pm_cell_kind {
 	PM_CELL_ALERTS,	      /* alert mask: id 0 is active, id 1 is what the log last said */
 	PM_CELL_REDIRECT,     /* see redirect.h */
 	PM_CELL_GUID_HIGH,    /* the upper half of port GUID xor node GUID */
+	PM_CELL_DECIDED,      /* counter mask, only in an inherited DB: see inherit.c */
 };
 
 #define PM_MAX_CELLS 1024

@@ -22,12 +22,12 @@ enum pm_port_flag {
 	PM_PORT_LINKED = 1 << 4, /* the peer is there now, and not only the last one seen */
 	PM_PORT_MISSED = 1 << 5, /* the last sweep that should have read it did not */
 	PM_PORT_RATES = 1 << 6,	 /* rate[] holds a measurement */
+	PM_PORT_UNSURE = 1 << 7, /* its baselines come from a manager that went on clearing */
 	/* The rest mean something only to the running manager. */
 	PM_PORT_DUE = 1 << 8,
 	PM_PORT_BUSY = 1 << 9,
 	PM_PORT_WATCHED = 1 << 10, /* this process has read it, so growth is news */
-	PM_PORT_UNSURE = 1 << 11,  /* its baselines come from a manager that went on clearing */
-	PM_PORT_RIVAL = 1 << 12,   /* inherited totals wait for its next reading */
+	PM_PORT_RIVAL = 1 << 11,   /* inherited totals wait for its next reading */
 };
 
 #define PM_PORT_SAVED_FLAGS 0xff

@@ -83,7 +83,7 @@ static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_nod
 
 	if (overrules(saved, db) || from->reset_s < node->reset_s)
 		node->reset_s = from->reset_s;
-	if (!(node->flags & PM_NODE_CAPS_FRESH))
+	if (!(node->flags & PM_NODE_CAPS_FRESH) && from->capabilities)
 		node->capabilities = from->capabilities;
 	if (node->flags & from->flags & PM_NODE_ABSENT)
 		node->left_s = PM_MIN(node->left_s, from->left_s);
@@ -139,14 +139,19 @@ static void copy_bit(uint32_t *to, uint32_t from, uint32_t id)
 }
 
 /* Neither total is above the truth, so the larger one is the better. */
-static void choose(const struct pm_db *db, struct pm_port *port, const struct pm_port *rival,
+static void choose(const struct pm_db *db, struct pm_port *port, struct pm_port *rival,
 		   uint32_t mask)
 {
 	bool overruled = overrules(db->rival, db);
 	struct pm_ledger ours, theirs;
+	uint32_t decided = (uint32_t)pm_cells_get(rival->cells, PM_CELL_DECIDED, 0);
 
+	/* Once only, since the rival does not hear of the clears that we send. */
+	pm_cells_set(&rival->cells, PM_CELL_DECIDED, 0, decided | mask);
+	mask &= ~decided;
 	pm_ledger_load(&ours, port);
 	pm_ledger_load(&theirs, rival);
+
 	PM_FOR_EACH_BIT(id, mask) {
 		uint64_t our_total = pm_ledger_total(&ours, id);
 		uint64_t their_total = pm_ledger_total(&theirs, id);
@@ -178,17 +183,29 @@ void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_p
 		choose(db, port, rival, sample->mask);
 }
 
+static void settle_group(const struct pm_db *db, struct pm_port *port, struct pm_port *rival,
+			 uint32_t mask, uint16_t sources)
+{
+	uint16_t ours = port->flags & sources, theirs = rival->flags & sources;
+
+	if (ours && theirs && ours != theirs) {
+		/* Baselines from other registers are no use, so what the rival knew is lost. */
+		pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0,
+			     pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0) | mask);
+	} else if (theirs) {
+		choose(db, port, rival, mask);
+		port->flags |= theirs;
+	}
+}
+
 static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_port *port)
 {
-	const struct pm_port *rival = rival_of(db, node, port);
+	struct pm_port *rival = rival_of(db, node, port);
 
-	if ((port->flags ^ rival->flags) & PM_PORT_SOURCES) {
-		/* Baselines from other registers are no use, so what the rival knew is lost. */
-		pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0, PM_ALL_MASK);
-	} else {
-		choose(db, port, rival, PM_ALL_MASK);
-		port->flags |= rival->flags & PM_PORT_UNSURE;
-	}
+	settle_group(db, port, rival, PM_ALL_MASK & ~PM_DATA_MASK,
+		     PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_ERRORS);
+	settle_group(db, port, rival, PM_DATA_MASK, PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA);
+	port->flags |= rival->flags & PM_PORT_UNSURE;
 	port->flags &= ~PM_PORT_RIVAL;
 }
 

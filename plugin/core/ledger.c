@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "osmperfmgr/inherit.h"
+
 /* A baseline that no later reading can be compared with. */
 #define NO_BASELINE UINT64_MAX
 
@@ -179,6 +181,7 @@ bool pm_db_reset(struct pm_db *db, int64_t wall_ms)
 {
 	struct pm_ledger ledger;
 
+	pm_inherit_settle(db);
 	for (uint32_t i = 0; i < db->port_count; i++) {
 		load_zeroed(&ledger, &db->ports[i]);
 		if (!reserve(&ledger, &db->ports[i], PM_ALL_MASK))
@@ -191,12 +194,9 @@ bool pm_db_reset(struct pm_db *db, int64_t wall_ms)
 		pm_ledger_store(&ledger, port, PM_ALL_MASK);
 		pm_cells_drop(port->cells, PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_DETAIL),
 			      UINT32_MAX);
-		port->flags &= ~PM_PORT_RIVAL;
 	}
 	PM_FOR_EACH_NODE(node, db)
 		node->reset_s = (uint32_t)(wall_ms / 1000);
-	pm_db_destroy(db->rival);
-	db->rival = NULL;
 	db->stat[PM_STAT_CLEARED_MS] = (uint64_t)wall_ms;
 	return true;
 }

@@ -382,6 +382,9 @@ void pm_sweep_stop(struct pm_sweep *sweep)
 	struct pm_db *db = sweep->round.db;
 
 	sweep->stopped = true;
+	sweep->round.policy = PM_CLEAR_NOTHING;
+	/* A snapshot has no room for a rival. */
+	pm_inherit_settle(db);
 	sweep->phase = PM_PHASE_IDLE;
 	/* No Set will follow these wishes, so a later start need not doubt them. */
 	for (uint32_t i = 0; i < db->port_count; i++)
