@@ -32,9 +32,7 @@ def demonstrate(lab: Lab, fabric: Fabric) -> OpenSM:
     print(f"Starting ibsim and opensm. Switches: {switches}, other nodes: "
           f"{len(fabric.nodes) - switches}, cables: {fabric.linked_ports // 2}.", flush=True)
     sim = lab.simulate(fabric)
-    # ibsim says that every port could run at 4x EDR, whatever a capture's hardware was.
-    sm = lab.opensm(options={"perfmgr": False, "perfmgr_sweep_time_s": 10},
-                    settings={"alert_degraded_links": fabric.file == BUNDLED.resolve()})
+    sm = lab.opensm(options={"perfmgr": False, "perfmgr_sweep_time_s": 10})
     sm.do("enable")
     sm.sweep()
     show("OpenSM $ perfmgr enable\nOpenSM $ perfmgr", sm.status().text)

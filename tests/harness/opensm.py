@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from pathlib import Path
+from socket import socket as Socket
 from typing import IO, Any, Mapping, Sequence, TypedDict
 
 from . import sanitizers
@@ -15,7 +16,7 @@ from .console import Console
 from .fabric import Node
 from .ibsim import Ibsim
 from .parsers import Dump, Status
-from .process import supervised
+from .process import Reader, supervised
 from .waiting import PATIENCE, wait_for
 
 Values = Mapping[str, object]
@@ -153,8 +154,10 @@ class OpenSM:
         assert process
         process.send_signal(signal_number)
         try:
+            if process.stdout and not process.stdout.closed:
+                Reader(process.stdout).rest()  # opensm says goodbye there
             process.wait(PATIENCE)
-        except subprocess.TimeoutExpired:
+        except (TimeoutError, subprocess.TimeoutExpired):
             process.kill()
             process.wait()
         self.hang_up()
@@ -204,6 +207,8 @@ class OpenSM:
             else:
                 self._console = self.connect()
             self._console.answer()
+            if self.process.stdout:  # where opensm has also announced its state
+                self._console.run("")
         return self._console
 
     def hang_up(self) -> None:
@@ -215,11 +220,20 @@ class OpenSM:
         with socket.socket(socket.AF_UNIX) as client:
             return client.connect_ex(str(self.socket)) == 0
 
+    def dial(self) -> Socket:
+        """A new client of the control socket."""
+        client = socket.socket(socket.AF_UNIX)
+        try:
+            client.connect(str(self.socket))
+        except OSError:
+            client.close()
+            raise
+        client.settimeout(PATIENCE)  # only now, or a full backlog would be an error
+        return client
+
     def request(self, command: str) -> bytes:
         """The control socket's whole reply."""
-        with socket.socket(socket.AF_UNIX) as client:
-            client.settimeout(PATIENCE)
-            client.connect(str(self.socket))
+        with self.dial() as client:
             client.sendall(command.encode(errors="surrogateescape") + b"\n")
             with client.makefile("rb") as stream:
                 return stream.read()

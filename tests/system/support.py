@@ -4,9 +4,18 @@
 import os
 from pathlib import Path
 
-from tests.harness import OpenSM, wait_for
+from tests.harness import Lab, OpenSM, wait_for
 
 NEW_ERRORS = "ERR 543[1-9A-D]"
+
+# An inactive SM does not answer SMInfo, and on ibsim, which has no timeouts, a master that asks for
+# it waits for ever.
+MASTER = {"sm_priority": 10, "ignore_other_sm": True}
+
+
+def plain_master(lab: Lab) -> OpenSM:
+    """One that leaves the counters alone."""
+    return lab.opensm(plugin=False, options={**MASTER, "perfmgr": False})
 
 
 def symbol_errors(sm: OpenSM, name: str = "leaf1", port: int = 3) -> int:

@@ -6,6 +6,7 @@ import re
 from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 from .support import reload
+from .tap import tap_library
 
 RAISED = "osmperfmgr: alert raised: "
 CLEARED = "osmperfmgr: alert cleared: "
@@ -77,7 +78,7 @@ def test_a_degraded_link(lab: Lab) -> None:
     fabric = fat_tree()
     fabric.cable("leaf1", 3, "spine1", 1, "1xEDR")
     lab.simulate(fabric)
-    sm = lab.opensm()
+    sm = lab.opensm(preload=[tap_library(lab)])
     [line] = alerts(sm)
     assert "leaf1" in line and "spine1" in line and "1x" in line
     reload(sm, alert_degraded_links=False)
@@ -88,7 +89,7 @@ def test_reload_changes_a_threshold(sm: OpenSM, sim: Ibsim) -> None:
     reload(sm, alert_vl15_dropped=3)
     sim.set("leaf1", 3, vl15_dropped=3)
     assert len(alerts(sm)) == 1
-    reload(sm, alert_vl15_dropped=4)
+    reload(sm, alert_vl15_dropped="off")
     wait_all_clear(sm)
 
 
@@ -101,11 +102,14 @@ def test_a_restart_does_not_raise_an_alert_again(sm: OpenSM, sim: Ibsim) -> None
 
 
 def test_a1_links_ranks_fresh_errors_first(lab: Lab) -> None:
+    def cables(command: str) -> list[str]:
+        return [line for line in sm.do(command).splitlines() if "EDR" in line]
+
     lab.sim.set("leaf1", 3, symbol_err_cnt=40000)
     sm = lab.opensm()
     sm.sweep()
     lab.sim.set("host4", 1, symbol_err_cnt=120)
     sm.sweep()
-    [first] = [line for line in sm.do("links errors 1").splitlines() if "leaf" in line]
+    [first] = cables("links errors 1")
     assert "host4" in first and "leaf2" in first and "120" in first
-    assert sum("leaf" in line for line in sm.do("links").splitlines()) == 6
+    assert len(cables("links")) == 6

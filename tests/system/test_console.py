@@ -94,7 +94,7 @@ def test_c1_refusals_say_why(sm: OpenSM) -> None:
             ("sweep_time 5x", "5x"), ("sweep_time " + "9" * 30, "999"),
             ("sweep_time", "sweep_time"),
             ("dump_counters xml", "xml"), ("pc leaf1:99", "99"), ("pc nobody", "nobody"),
-            ("frobnicate", "frobnicate"), ("disable now", "disable"), ("sweep later", "sweep"),
+            ("frobnicate", "frobnicate"), ("disable now", "now"), ("sweep later", "later"),
             ("links sideways", "sideways"), ("dump_redir nobody", "nobody")):
         answer = sm.perfmgr(command)
         assert re.fullmatch(f"Error: .*{cause}.*\n", answer), (command, answer)
@@ -283,3 +283,4 @@ def test_a_local_console_whose_reader_has_gone(lab: Lab) -> None:
     sm.console.send("perfmgr sweep_time 77\nperfmgr pc\n")
     wait_for(lambda: sm.is_listening() and b": 77s" in sm.request("status"), "the command")
     assert sm.request("sweep wait").startswith(b"OK\n")
+    sm.kill()  # opensm's own goodbye would raise SIGPIPE

@@ -9,7 +9,7 @@ import pytest
 
 from tests.harness import Build, Lab, OpenSM, holds_for, wait_for
 
-from .support import symbol_errors, threads, wait_figure
+from .support import plain_master, symbol_errors, threads, wait_figure
 from .tap import Tap, tap_library
 
 OFF = {"perfmgr": False, "perfmgr_sweep_time_s": 1}
@@ -90,9 +90,9 @@ def test_enable_and_disable_may_be_repeated(sm: OpenSM) -> None:
 @pytest.mark.parametrize("console", ["loopback", "off"])
 def test_the_built_in_never_sweeps(lab: Lab, role: str, console: str) -> None:
     if role != "master":
-        lab.opensm(plugin=False, host="host4", options={"perfmgr": False, "sm_priority": 10})
+        plain_master(lab)
     sm = lab.opensm(options={"perfmgr_sweep_time_s": 1, "sm_inactive": role == "inactive"},
-                    console=console, preload=[tap_library(lab)])
+                    host="host3", console=console, preload=[tap_library(lab)])
     sm.do("enable")
     sm.sweep()
     wait_figure(sm, "sweeps done", 3)

@@ -246,7 +246,7 @@ def test_other_plugins_receive_the_differences(lab: Lab) -> None:
     lab.sim.set("leaf1", 2, symbol_err_cnt=100)
     before = sm.swept()["leaf1", 2]
     lab.sim.set("leaf1", 2, symbol_err_cnt=60000, link_downed=3, xmit_wait=9, xmit_data=10**10,
-                multicast_rcv_pkts=4)
+                multicast_xmit_pkts=4)
     seen = len(sm.log_lines("listener: "))
     after = sm.swept()["leaf1", 2]
 

@@ -8,14 +8,10 @@ import pytest
 
 from tests.harness import Build, Lab, OpenSM, wait_for
 
-from .support import count_and_clear, symbol_errors, wait_figure
+from .support import MASTER, count_and_clear, plain_master, symbol_errors, wait_figure
 from .tap import Tap, tap_library
 
 DISCOVER = "lib/osmperfmgr/osmperf-discover"
-
-
-def plain_master(lab: Lab) -> OpenSM:
-    return lab.opensm(plugin=False, options={"perfmgr": False, "sm_priority": 10})
 
 
 def beside(lab: Lab, role: str, **settings: object) -> OpenSM:
@@ -41,6 +37,7 @@ def test_off_the_master_it_counts_follows_and_never_clears(lab: Lab, role: str) 
     assert "host2" not in sm.counters().names
 
     lab.sim.relink("host2")
+    master.resweep()
     lab.sim.set("host2", 1, rcv_err=4)
     wait_for(lambda: any(row["rcv_err"] == 4 for row in sm.swept().rows), "host2 to be read")
     assert sm.port("host2", 1)["peer_name"] == "leaf1"
@@ -48,7 +45,7 @@ def test_off_the_master_it_counts_follows_and_never_clears(lab: Lab, role: str) 
 
 
 def test_a_discovery_finds_what_the_master_knows(lab: Lab) -> None:
-    master = lab.opensm(options={"sm_priority": 10})
+    master = lab.opensm(options=MASTER)
     sm = beside(lab, "inactive")
     master.sweep()
     keys = ("name", "guid", "port", "lid", "peer_name", "peer_guid", "peer_port", "state", "width",

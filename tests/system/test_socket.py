@@ -4,7 +4,6 @@
 import grp
 import os
 import pwd
-import socket
 import stat
 import subprocess
 from contextlib import ExitStack
@@ -27,13 +26,6 @@ try:
 except (PermissionError, ConnectionError) as error:
     print(type(error).__name__)
 """
-
-
-def connect(sm: OpenSM) -> socket.socket:
-    client = socket.socket(socket.AF_UNIX)
-    client.settimeout(60)
-    client.connect(str(sm.socket))
-    return client
 
 
 def as_nobody(sm: OpenSM, command: str, group: int, others: list[int]) -> str:
@@ -111,10 +103,10 @@ def test_a_stale_socket_is_replaced(sm: OpenSM) -> None:
     wait_for(sm.is_listening, "the new socket")
 
 
-def test_a_live_socket_is_not_replaced(lab: Lab, sm: OpenSM) -> None:
-    sm.do("sweep_time 77")
-    second = lab.opensm(host="host3", options={"sm_inactive": True},
-                        settings={"control_socket": sm.socket})
+def test_a_live_socket_is_not_replaced(lab: Lab) -> None:
+    sm = lab.opensm(options={"sm_priority": 10, "perfmgr_sweep_time_s": 77})
+    wait_for(sm.is_listening, "the first socket")
+    second = lab.opensm(host="host3", settings={"control_socket": sm.socket})
     second.wait_log(f"osmperfmgr: .*{sm.socket}")
     assert symbol_errors(second) == 0
     second.stop()
@@ -142,7 +134,7 @@ def test_slow_clients_delay_nobody(lab: Lab) -> None:
     sm = lab.opensm(console="off")
     sm.sweep()
     with ExitStack() as stack:
-        mute, halting, deaf = (stack.enter_context(connect(sm)) for _ in range(3))
+        mute, halting, deaf = (stack.enter_context(sm.dial()) for _ in range(3))
         halting.sendall(b"sta")
         deaf.sendall(b"pc\n")  # more than the socket holds
         assert deaf.recv(3) == b"OK\n"
@@ -157,8 +149,7 @@ def test_slow_clients_delay_nobody(lab: Lab) -> None:
 def test_a_crowd_of_idle_clients_does_not_lock_the_owner_out(sm: OpenSM) -> None:
     with ExitStack() as stack:
         for _ in range(200):
-            client = stack.enter_context(socket.socket(socket.AF_UNIX))
-            client.connect(str(sm.socket))
+            stack.enter_context(sm.dial())
         assert sm.request("status").startswith(b"OK\n")
 
 
@@ -166,7 +157,7 @@ def test_rude_clients(lab: Lab) -> None:
     sm = lab.opensm(console="off")  # with which opensm does not ignore SIGPIPE
     sm.sweep()
     for request in (b"", b"pc\n", b"snapshot\n", b"sweep wait\n", b"\0\xff\n", b"status") * 10:
-        with connect(sm) as client:
+        with sm.dial() as client:
             client.sendall(request)
     for line in ("frobnicate", "\udcff\udcfe", "snapshot x", "pc %s%n"):
         assert sm.request(line).startswith(b"ERROR ")
@@ -174,7 +165,7 @@ def test_rude_clients(lab: Lab) -> None:
 
 
 def test_a_request_past_the_limit_is_refused(sm: OpenSM) -> None:
-    with connect(sm) as client, client.makefile("rb") as reply:
+    with sm.dial() as client, client.makefile("rb") as reply:
         client.sendall(b"x" * 5000)
         line = reply.readline()
     assert line.startswith(b"ERROR ") and b"long" in line

@@ -190,13 +190,12 @@ def test_a_plugin_that_was_never_enabled_leaves_the_file_alone(lab: Lab) -> None
 def test_an_exit_before_the_first_sweep_loses_nothing(sm: OpenSM) -> None:
     count_and_clear(sm)
     sm.stop()
-    sm.setup["wait"] = False
-    for _ in range(5):
-        sm.start()
-        sm.wait_log("Console listening")
-        sm.stop()
-    sm.setup["wait"] = True
+    sm.setup["options"] = {"sm_inactive": True}
+    sm.write_settings({"discovery_timeout": "1ms"})
     sm.start()
+    sm.wait_log("read the totals")
+    sm.setup["options"] = {}
+    sm.restart()
     assert symbol_errors(sm) == 60000
 
 

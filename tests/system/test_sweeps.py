@@ -3,7 +3,6 @@
 
 import re
 import signal
-import socket
 from collections import Counter
 
 import pytest
@@ -115,9 +114,8 @@ def test_s2_sigterm_in_mid_sweep(lab: Lab, console: str) -> None:
 def test_s2_sigterm_while_a_command_waits(lab: Lab) -> None:
     sm = lab.opensm(options={"sm_inactive": True})  # no master gives out LIDs, so no sweep begins
     sm.console.send("perfmgr sweep wait\n")
-    with socket.socket(socket.AF_UNIX) as client:
-        wait_for(sm.is_listening, "the control socket")
-        client.connect(str(sm.socket))
+    wait_for(sm.is_listening, "the control socket")
+    with sm.dial() as client:
         client.sendall(b"sweep wait\n")
         assert sm.request("status").startswith(b"OK\n")
         sm.stop()
@@ -151,6 +149,7 @@ def test_s3_a_client_that_stops_reading(lab: Lab, console: str) -> None:
 
 def test_s5_a_silent_node(lab: Lab) -> None:
     sm, sim = settled(lab), lab.sim
+    sm.do("sweep_time 60")  # the back-off is bounded in time too
     sim.silence("host4")
     sim.set("host4", 1, symbol_err_cnt=4)
     tap = Tap(sm)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
-from .support import NEW_ERRORS, symbol_errors
+from .support import MASTER, NEW_ERRORS, symbol_errors
 from .tap import tap_library
 
 
@@ -90,34 +90,27 @@ def test_n3_a_port_cabled_later(lab: Lab) -> None:
     assert (totals["dual", 2]["rcv_err"], totals["leaf2", 4]["rcv_err"]) == (3, 4)
 
 
-def test_n3_lids_that_change_hands(lab: Lab) -> None:
+@pytest.mark.parametrize("role", ["master", "inactive"])
+def test_n3_lids_that_change_hands(lab: Lab, role: str) -> None:
+    """opensm changes a LID only as it starts, so it is the inactive one that sees it happen."""
     sim = lab.sim
     sim.set("host2", 1, symbol_err_cnt=2)
     sim.set("host3", 1, symbol_err_cnt=3)
-    sm = lab.opensm()
+    sm = master = lab.opensm(options={**MASTER, "perfmgr": role == "master"})
+    if role == "inactive":
+        sm = lab.opensm(host="host4", options={"sm_inactive": True},
+                        settings={"discovery_interval": "100ms"})
     sm.sweep()
     old = sim.lid("host2"), sim.lid("host3")
-    sm.stop()
-    (sm.directory / "guid2lid").write_text("".join(
+    master.stop()
+    (master.directory / "guid2lid").write_text("".join(
         f"{sim.fabric[name].port_guid():#018x} {lid:#06x} {lid:#06x}\n\n"
         for name, lid in zip(("host3", "host2"), old)))
-    sm.start()
+    master.start()
     assert (sim.lid("host3"), sim.lid("host2")) == old
+    wait_for(lambda: tuple(port["lid"] for name in ("host3", "host2") for port in sm.ports()
+                           if port["name"] == name) == old, "the new LIDs")
     assert (symbol_errors(sm, "host2", 1), symbol_errors(sm, "host3", 1)) == (2, 3)
-
-
-def test_n3_a_lid_that_changes_under_a_running_manager(lab: Lab) -> None:
-    sm = lab.opensm(options={"honor_guid2lid_file": True})
-    sm.sweep()
-    old = lab.sim.lid("host2")
-    lab.sim.unlink("host2")
-    sm.resweep()
-    lab.sim.set_lid("host2", 1, 100)
-    lab.sim.relink("host2")
-    sm.resweep()
-    assert lab.sim.lid("host2") != old
-    lab.sim.set("host2", 1, symbol_err_cnt=7)
-    assert symbol_errors(sm, "host2", 1) == 7
 
 
 NAMES = ["MF0;sw1:MQM8700/U1", "12345", "node 7  mlx5_0", "größe-節点", "n" * 64, "ends:1", "a[1]*"]
@@ -140,7 +133,7 @@ def test_n4_a_description_that_fills_its_64_bytes(lab: Lab) -> None:
     (sm.directory / "rename").write_text("host2\n" + "n" * 64)
     sm.start()
     sm.sweep()
-    assert shown(sm.do("pc " + "n" * 64)) == [("n" * 64, 1)]
+    assert shown(sm.do("pc " + "n" * 64)) == [("n" * 63, 1)]  # as opensm keeps it
 
 
 def test_a_node_is_found_by_guid(sm: OpenSM) -> None:

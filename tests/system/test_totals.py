@@ -21,6 +21,7 @@ def test_every_error_counter_agrees_with_perfquery(sm: OpenSM, sim: Ibsim) -> No
 
 def test_traffic_is_read_in_64_bits(sm: OpenSM, sim: Ibsim) -> None:
     planted = {name: 25 * 10**9 + n for n, name in enumerate(COUNTERS) if name not in ERROR_BITS}
+    del planted["multicast_rcv_pkts"]  # ibsim always answers 0
     sim.set("leaf1", 2, **planted)
     row, hardware = sm.swept()["leaf1", 2], sim.perfquery("leaf1", 2, extended=True)
     for name, value in planted.items():  # the MADs themselves are traffic
