@@ -9,11 +9,11 @@ bin_PROGRAMS =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 check_PROGRAMS =
-dist_man_MANS =
-noinst_HEADERS =
+dist_man_MANS = man/osmperfmgr.8 man/osmperfmgr.conf.5
+dist_doc_DATA = conf/osmperfmgr.conf conf/reply-latency.bt
 TESTS =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy include
+EXTRA_DIST = .clang-format .clang-tidy README.md docs include
 
 include plugin/Local.am
 include cli/Local.am

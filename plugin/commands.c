@@ -220,15 +220,17 @@ static bool run_dump_counters(const struct call *call)
 	return format && pm_dump(call->manager, format, path, call->error);
 }
 
-static bool print(const struct call *call,
+static bool print(const struct call *call, const char *heading,
 		  void (*write)(FILE *, const struct pm_db *, const bool *))
 {
 	struct pm_db *db = pm_copy(call->manager, true, call->error);
 	bool *chosen = db ? pm_select(db, call->argument, call->error) : NULL;
 	bool done = chosen;
 
-	if (done)
+	if (done) {
+		fputs(heading, call->out);
 		write(call->out, db, chosen);
+	}
 	free(chosen);
 	pm_db_destroy(db);
 	return done;
@@ -246,17 +248,27 @@ static void write_errors(FILE *out, const struct pm_db *db, const bool *chosen)
 
 static bool run_print_counters(const struct call *call)
 {
-	return print(call, write_counters);
+	return print(call, "", write_counters);
 }
 
 static bool run_print_errors(const struct call *call)
 {
-	return print(call, write_errors);
+	return print(call, "", write_errors);
+}
+
+static const char *redirects_note(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	bool followed = manager->config.follow_redirects;
+
+	pm_unlock(manager);
+	return followed ? "" : "Perfmgr redirection not enabled\n";
 }
 
 static bool run_dump_redir(const struct call *call)
 {
-	return print(call, pm_redirect_write);
+	return print(call, redirects_note(call->manager), pm_redirect_write);
 }
 
 static bool run_clear_redir(const struct call *call)
@@ -274,6 +286,8 @@ static bool run_clear_redir(const struct call *call)
 			pm_redirect_drop(&db->ports[i]);
 	pm_unlock(manager);
 	free(chosen);
+	if (done)
+		fputs(redirects_note(manager), call->out);
 	return done;
 }
 

@@ -104,6 +104,28 @@ static void send_requests(struct pm_engine *engine)
 	engine->request_count = 0;
 }
 
+static void report(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+	struct pm_error error;
+
+	pm_outbox_flush(&engine->outbox, !manager->abandoned);
+	if (engine->slow_disk) {
+		pm_fail(&error, "the disk of %s is slow; going on without waiting for it",
+			manager->state_file);
+		pm_problem(manager, PM_PROBLEM_STATE, error.text);
+		engine->slow_disk = false;
+	}
+	/* Whoever waits for a sweep finds its lines in the log. Only this thread writes the count.
+	 */
+	if (manager->sweeps_served != engine->ended_ticket) {
+		pm_lock(manager);
+		manager->sweeps_served = engine->ended_ticket;
+		pthread_cond_broadcast(&manager->progress);
+		pm_unlock(manager);
+	}
+}
+
 /* One hold of the lock, and the I/O that follows from it. Returns whether MADs are out. */
 static bool exchange(struct pm_engine *engine, bool working)
 {
@@ -125,11 +147,7 @@ static bool exchange(struct pm_engine *engine, bool working)
 
 	pm_unlock(manager);
 	send_requests(engine);
-	pm_outbox_flush(&engine->outbox, !manager->abandoned);
-	if (engine->slow_disk)
-		pm_problem(manager, PM_PROBLEM_STATE,
-			   "the disk is slow; going on without waiting for it");
-	engine->slow_disk = false;
+	report(engine);
 	return outstanding;
 }
 
@@ -239,6 +257,7 @@ void pm_engine_run(struct pm_manager *manager)
 	}
 	engine->manager = manager;
 	engine->saved_us = pm_mono_us();
+	engine->ended_ticket = manager->sweeps_served;
 	pm_outbox_init(&engine->outbox, manager->host);
 	pm_lock(manager);
 	/* Reads the file if that is still to do, and records in it that clears may follow. */

@@ -116,12 +116,18 @@ static void stop(struct pm_manager *manager, bool for_good)
 	pm_wake(manager);
 }
 
+static const char *state_name(const struct pm_manager *manager)
+{
+	return *manager->state_file ? manager->state_file : "a dump";
+}
+
 void pm_disable(struct pm_manager *manager)
 {
 	stop(manager, false);
 	if (!pm_jobs_finish(manager, pm_in_ms(DISABLE_MS)) && !manager->enabled)
 		pm_log(manager, PM_LOG_ERROR,
-		       "disabled, but still waiting for a slow disk or device");
+		       "disabled, but a slow disk or device is still busy; %s may not be saved yet",
+		       state_name(manager));
 }
 
 void pm_manager_close(struct pm_manager *manager)
@@ -131,7 +137,9 @@ void pm_manager_close(struct pm_manager *manager)
 
 static void give_up(struct pm_manager *manager)
 {
-	pm_log(manager, PM_LOG_ERROR, "exiting without waiting for a slow disk or device");
+	pm_log(manager, PM_LOG_ERROR,
+	       "exiting without waiting for a slow disk or device; %s may not be saved",
+	       state_name(manager));
 	manager->abandoned = true;
 }
 

@@ -10,7 +10,7 @@ bool pm_engine_sweep_due(struct pm_engine *engine)
 	const struct pm_manager *manager = engine->manager;
 
 	return pm_engine_elapsed(engine, engine->period_began_us, manager->config.period_ms) ||
-	       manager->sweeps_asked != manager->sweeps_served;
+	       manager->sweeps_asked > engine->ended_ticket;
 }
 
 static bool worth_waiting_for(struct pm_engine *engine, enum pm_job job)
@@ -101,9 +101,8 @@ static void end_sweep(struct pm_engine *engine)
 		engine->period_began_us += missed * period_us;
 	}
 	engine->sweeping = false;
-	manager->sweeps_served = engine->sweep_ticket;
+	engine->ended_ticket = engine->sweep_ticket;
 	manager->unsaved = *manager->state_file;
-	pthread_cond_broadcast(&manager->progress);
 	if (pm_path_given(manager->config.periodic_file) &&
 	    (!engine->dumped_us ||
 	     engine->now.mono_us + period_us / 2 >=

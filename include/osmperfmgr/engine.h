@@ -27,8 +27,8 @@ struct pm_engine {
 	int64_t topology_us, discovery_us; /* when each was last begun */
 
 	int64_t period_began_us, saved_us, dumped_us; /* 0 until the first */
-	uint64_t sweep_ticket;
-	uint64_t save_ticket; /* 0 unless the sweep waits for a save */
+	uint64_t sweep_ticket, ended_ticket;	      /* of sweeps_asked */
+	uint64_t save_ticket;			      /* 0 unless the sweep waits for a save */
 	bool sweeping, scheduled;
 	bool slow_disk; /* to be reported */
 

@@ -23,7 +23,7 @@ enum pm_speed {
 	PM_SPEEDS
 };
 
-/* A width or speed that an administrator has disabled does not count as supported. */
+/* Sites disable speeds, 8x and 12x on purpose, so those count as supported only where enabled. */
 struct pm_link {
 	uint16_t speeds; /* supported, as PM_BIT(enum pm_speed) */
 	uint8_t widths;	 /* supported, as PortInfo's LinkWidthSupported */

@@ -18,6 +18,7 @@ enum {
 	VENDOR_ACTIVE = 15,
 };
 
+enum { UP_TO_4X = 0x13 };
 enum { HAS_EXT_SPEEDS = 0x40, HAS_CAPABILITIES2 = 0x80, HAS_XDR = 0x18 };
 
 static const struct {
@@ -53,7 +54,7 @@ struct pm_link pm_link_decode(const uint8_t *info, const uint8_t *capable, const
 		(info[SPEED_SUPPORTED_AND_STATE] >> 4 & info[SPEED_ACTIVE_AND_ENABLED] & 7U)
 		<< PM_SDR;
 	uint32_t active = (info[SPEED_ACTIVE_AND_ENABLED] >> 4 & 7U) << PM_SDR;
-	struct pm_link link = { .widths = info[WIDTH_SUPPORTED] & info[WIDTH_ENABLED],
+	struct pm_link link = { .widths = info[WIDTH_SUPPORTED] & (info[WIDTH_ENABLED] | UP_TO_4X),
 				.state = info[SPEED_SUPPORTED_AND_STATE] & 0xf };
 
 	if (vendor[VENDOR_SUPPORTED] & vendor[VENDOR_ENABLED] & 1)

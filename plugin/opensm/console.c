@@ -96,12 +96,13 @@ static void begin_session(struct console *console, int input, int output)
 	clearerr(console->out);
 }
 
-static void log_client(const struct console *console, osm_log_level_t level, const char *what)
+static void log_client(const struct console *console, osm_log_level_t level, const char *what,
+		       const char *why)
 {
 	osm_opensm_t *osm = console->interpreter.osm;
 
-	osm_log(&osm->log, level, "osm_console: %s: %s (%s)\n", what, osm->console.client_hn,
-		osm->console.client_ip);
+	osm_log(&osm->log, level, "osm_console: %s: %s (%s)%s\n", what, osm->console.client_hn,
+		osm->console.client_ip, why);
 }
 
 static void close_fd(int *fd)
@@ -114,7 +115,7 @@ static void close_fd(int *fd)
 static void end_session(struct console *console)
 {
 	if (console->listener >= 0 && console->input >= 0) {
-		log_client(console, OSM_LOG_VERBOSE, "Console connection closed");
+		log_client(console, OSM_LOG_VERBOSE, "Console connection closed", "");
 		close(console->input);
 	}
 	console->input = console->output = -1;
@@ -125,7 +126,7 @@ static void welcome(struct console *console, int fd)
 {
 	end_session(console);
 	begin_session(console, fd, fd);
-	log_client(console, OSM_LOG_VERBOSE, "Console connection accepted");
+	log_client(console, OSM_LOG_VERBOSE, "Console connection accepted", "");
 	osm_console_prompt(console->out);
 }
 
@@ -216,7 +217,7 @@ static void take_caller(struct console *console)
 		if (errno != EAGAIN)
 			usleep(100000); /* out of descriptors: do not spin */
 	} else if (!authorized(console, (struct sockaddr *)&peer, size)) {
-		log_client(console, OSM_LOG_ERROR, "ERR 4B05: Console connection denied");
+		log_client(console, OSM_LOG_ERROR, "ERR 4B05: Console connection denied", "");
 		close(fd);
 	} else if (console->input < 0) {
 		welcome(console, fd);
@@ -239,7 +240,7 @@ static void take_verdict(struct console *console)
 		console->skipping = true;
 		return;
 	}
-	log_client(console, OSM_LOG_INFO, "Console connection aborted, already in use");
+	log_client(console, OSM_LOG_INFO, "Console connection aborted", " - already in use");
 	/* Closing with input unread would reset the connection. */
 	recv(fd, NULL, PM_MAX_COMMAND, MSG_TRUNC);
 	close(fd);

@@ -23,7 +23,7 @@ struct plugin {
 	struct pm_host host;
 	struct pm_manager *manager;
 	char *settings_file, *discovery_program, *dump_directory;
-	char *claimed_console;
+	char *_Atomic claimed_console;
 	pthread_t thread;
 	bool started;
 	int stop; /* an eventfd */
@@ -235,7 +235,7 @@ static void *plugin_create(osm_opensm_t *osm)
 		plugin_delete(plugin);
 		return NULL;
 	}
-	/* The thread looks only once opensm has bound, which is after we return. */
+	/* Last, since it cannot be undone. The thread looks only once opensm has bound. */
 	plugin->claimed_console = pm_console_claim(osm);
 	pm_log(plugin->manager, PM_LOG_INFO,
 	       "version " PACKAGE_VERSION " replaces the built-in PerfMgr");
