@@ -3,14 +3,16 @@
 
 from pathlib import Path
 
-# What is not instrumented still leaks, and the discovery program inherits ibsim's preload.
+SUPPRESSIONS = Path(__file__).with_name("asan.supp")
+
+# opensm and ibsim's library leak, so a leak counts only with one of these modules on its stack.
 OURS = ("libosmperfmgr", "osmperf+")
 
 
 def environment(folder: Path) -> dict[str, str]:
     common = f"log_path={folder}/sanitizer:stack_trace_format='#%n %f %S %M'"
     return {
-        "ASAN_OPTIONS": f"{common}:verify_asan_link_order=0",
+        "ASAN_OPTIONS": f"{common}:verify_asan_link_order=0:suppressions={SUPPRESSIONS}",
         "LSAN_OPTIONS": "exitcode=0",
         "UBSAN_OPTIONS": f"{common}:print_stacktrace=1",
         "TSAN_OPTIONS": common,
