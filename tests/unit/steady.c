@@ -29,13 +29,14 @@ static void ignore_line(void *context, const char *line)
 	(void)context, (void)line;
 }
 
-/* Every port has a few old errors, and traffic that grows. */
-static void sweep_once(struct pm_sweep *sweep, uint32_t number)
+/* Every port has a few old errors, and traffic that grows. Check's assertions allocate. */
+static bool sweep_once(struct pm_sweep *sweep, uint32_t number)
 {
 	struct pm_time now = { number, FIXTURE_NOW_MS + number };
 	struct pm_request request;
 
-	ck_assert(pm_sweep_begin(sweep, now));
+	if (!pm_sweep_begin(sweep, now))
+		return false;
 	while (pm_sweep_next(sweep, now, &request)) {
 		uint8_t *data = request.mad + IB_PC_DATA_OFFS;
 
@@ -48,7 +49,7 @@ static void sweep_once(struct pm_sweep *sweep, uint32_t number)
 			mad_set_field64(data, 0, IB_PC_EXT_XMT_BYTES_F, UINT64_C(1) << 50 | number);
 		pm_sweep_on_reply(sweep, now, request.mad, PM_MAD_SIZE);
 	}
-	ck_assert_int_eq(pm_sweep_phase(sweep), PM_PHASE_IDLE);
+	return pm_sweep_phase(sweep) == PM_PHASE_IDLE;
 }
 
 START_TEST(a_steady_sweep_allocates_nothing)
@@ -61,18 +62,19 @@ START_TEST(a_steady_sweep_allocates_nothing)
 
 	struct pm_sweep *sweep = pm_sweep_create(db, &config, &observer, 1);
 
-	sweep_once(sweep, 1);
-	ck_assert_uint_gt(allocations, 0);
-
-	uint64_t before = allocations, data = view_of(db, "host1", 1).total[PM_XMIT_DATA];
+	uint64_t at_start = allocations;
+	bool done = sweep_once(sweep, 1);
+	uint64_t after_first = allocations;
 
 	for (uint32_t number = 2; number <= 21; number++)
-		sweep_once(sweep, number);
+		done &= sweep_once(sweep, number);
 
-	uint64_t after = allocations;
+	uint64_t at_end = allocations;
 
-	ck_assert_uint_eq(after, before);
-	ck_assert_uint_eq(view_of(db, "host1", 1).total[PM_XMIT_DATA], data + 20);
+	ck_assert(done);
+	ck_assert_uint_gt(after_first, at_start);
+	ck_assert_uint_eq(at_end, after_first);
+	ck_assert_uint_eq(view_of(db, "host1", 1).total[PM_XMIT_DATA], UINT64_C(1) << 50 | 21);
 	pm_sweep_destroy(sweep);
 	pm_db_destroy(db);
 }
