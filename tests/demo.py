@@ -97,7 +97,7 @@ def obey(lab: Lab, sm: OpenSM, line: str) -> str:
         return result.stdout + result.stderr
     with sm.connect() as console:  # and no longer, since it admits one client
         console.answer(timeout=5)
-        return console.run(line)
+        return console.run(line, timeout=10)
 
 
 def main() -> None:

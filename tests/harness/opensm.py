@@ -166,6 +166,10 @@ class OpenSM:
         self.sim.release_dead_clients()
         return process.returncode
 
+    def send_signal(self, number: int) -> None:
+        assert self.process
+        self.process.send_signal(number)
+
     @property
     def pid(self) -> int:
         assert self.process
@@ -278,8 +282,7 @@ class OpenSM:
         # A heavy sweep may be under way, and only the one after it is sure to be new.
         for _ in range(2):
             done = len(self.log_lines("SUBNET UP"))
-            assert self.process
-            self.process.send_signal(signal.SIGHUP)
+            self.send_signal(signal.SIGHUP)
             self.wait_log("SUBNET UP", done + 1)
 
     def dump(self, format: str = "") -> str:

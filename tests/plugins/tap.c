@@ -6,8 +6,6 @@
  *
  *   kill-at-set  the process is killed just after it has sent a Set
  *   rename       holds two lines; the node that describes itself as the first now says the second
- *
- * It also makes a 1x port say that 4x is enabled, since ibsim has no degraded links of its own.
  */
 #include <dlfcn.h>
 #include <endian.h>
@@ -28,9 +26,6 @@
 #define NOTE(...) note(__builtin_return_address(0), __VA_ARGS__)
 
 #define PORT_SELECT_AT 65
-#define WIDTH_ENABLED_AT 29
-#define WIDTH_1X 1
-#define WIDTH_4X 2
 
 __attribute__((format(printf, 2, 3))) static void note(const void *caller, const char *format, ...)
 {
@@ -99,14 +94,12 @@ EXPORTED int umad_recv(int portid, void *umad, int *length, int timeout_ms)
 	int result = REAL(umad_recv)(portid, umad, length, timeout_ms);
 	struct umad_smp *smp = umad_get_mad(umad);
 
-	if (result >= 0 && smp->mgmt_class == UMAD_CLASS_PERF_MGMT)
-		NOTE("reply");
-	if (result < 0 || smp->mgmt_class != UMAD_CLASS_SUBN_DIRECTED_ROUTE)
+	if (result < 0)
 		return result;
-	if (be16toh(smp->attr_id) == UMAD_SM_ATTR_NODE_DESC)
+	if (smp->mgmt_class == UMAD_CLASS_PERF_MGMT)
+		NOTE("reply");
+	else if (smp->mgmt_class == UMAD_CLASS_SUBN_DIRECTED_ROUTE &&
+		 be16toh(smp->attr_id) == UMAD_SM_ATTR_NODE_DESC)
 		rename_node(smp);
-	if (be16toh(smp->attr_id) == UMAD_SM_ATTR_PORT_INFO &&
-	    smp->data[WIDTH_ENABLED_AT] == WIDTH_1X)
-		smp->data[WIDTH_ENABLED_AT] |= WIDTH_4X;
 	return result;
 }

@@ -6,7 +6,6 @@ import re
 from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 from .support import reload
-from .tap import tap_library
 
 RAISED = "osmperfmgr: alert raised: "
 CLEARED = "osmperfmgr: alert cleared: "
@@ -78,7 +77,7 @@ def test_a_degraded_link(lab: Lab) -> None:
     fabric = fat_tree()
     fabric.cable("leaf1", 3, "spine1", 1, "1xEDR")
     lab.simulate(fabric)
-    sm = lab.opensm(preload=[tap_library(lab)])
+    sm = lab.opensm()
     [line] = alerts(sm)
     assert "leaf1" in line and "spine1" in line and "1x" in line
     reload(sm, alert_degraded_links=False)

@@ -2,6 +2,7 @@
 """Standby and inactive SMs, discovery, and failover between two real opensm processes."""
 
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -155,6 +156,8 @@ def test_r5_failover_and_handing_back(lab: Lab, standby_saw_it: bool) -> None:
     assert symbol_errors(second) == 110000
     sim.set("leaf1", 3, symbol_err_cnt=100)
     first.start()
+    # If the master met it while it was still discovering, it hands over only at a later sweep.
+    second.send_signal(signal.SIGHUP)
     wait_role(first, "master")
     wait_role(second, "standby")
     row = first.swept()["leaf1", 3]

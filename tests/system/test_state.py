@@ -17,8 +17,8 @@ from .tap import tap_library
 
 
 def saved(lab: Lab, file: Path) -> int:
-    """The symbol errors at leaf1's port 3, by the file."""
-    return int(lab.osmperf_json("--file", file, "ports", "leaf1:3")[0]["symbol_err_cnt"])
+    """All the symbol errors in a state file."""
+    return sum(port["symbol_err_cnt"] for port in lab.osmperf_json("--file", file, "ports"))
 
 
 def test_r1_restart(sm: OpenSM, sim: Ibsim) -> None:

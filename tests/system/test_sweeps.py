@@ -123,8 +123,7 @@ def test_s2_sigterm_while_a_command_waits(lab: Lab) -> None:
 
 def test_signals_still_reach_opensm(sm: OpenSM) -> None:
     sm.log_file.rename(sm.directory / "rotated")
-    assert sm.process
-    sm.process.send_signal(signal.SIGUSR1)
+    sm.send_signal(signal.SIGUSR1)
     wait_for(sm.log_file.exists, "the log to be reopened")
     sm.sim.set("leaf1", 3, symbol_err_cnt=7)
     sm.sweep()
