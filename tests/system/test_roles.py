@@ -117,8 +117,10 @@ def test_exit_ends_a_discovery_that_hangs(lab: Lab, moved: Path) -> None:
 
 def pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
     """Each inherits from the other, and the first has the higher priority."""
-    first = lab.prepare(options={"sm_priority": 10})
-    second = lab.prepare(host="host3", preload=[tap_library(lab)])
+    # As for MASTER: an SM that is just starting does not answer, so the other must not ask at once.
+    options = {"sweep_on_trap": False, "sweep_interval": 0}
+    first = lab.prepare(options={**options, "sm_priority": 10})
+    second = lab.prepare(options=options, host="host3", preload=[tap_library(lab)])
     first.write_settings({"inherit_state_file": second.state_file})
     second.write_settings({"inherit_state_file": first.state_file})
     for sm in (first, second):
@@ -156,8 +158,7 @@ def test_r5_failover_and_handing_back(lab: Lab, standby_saw_it: bool) -> None:
     assert symbol_errors(second) == 110000
     sim.set("leaf1", 3, symbol_err_cnt=100)
     first.start()
-    # If the master met it while it was still discovering, it hands over only at a later sweep.
-    second.send_signal(signal.SIGHUP)
+    second.send_signal(signal.SIGHUP)  # a heavy sweep, which finds the better SM
     wait_role(first, "master")
     wait_role(second, "standby")
     row = first.swept()["leaf1", 3]

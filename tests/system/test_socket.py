@@ -12,7 +12,7 @@ import pytest
 
 from tests.harness import Lab, OpenSM, fat_tree, wait_for
 
-from .support import symbol_errors
+from .support import MASTER, symbol_errors
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
@@ -104,7 +104,7 @@ def test_a_stale_socket_is_replaced(sm: OpenSM) -> None:
 
 
 def test_a_live_socket_is_not_replaced(lab: Lab) -> None:
-    sm = lab.opensm(options={"sm_priority": 10, "perfmgr_sweep_time_s": 77})
+    sm = lab.opensm(options={**MASTER, "perfmgr_sweep_time_s": 77})
     wait_for(sm.is_listening, "the first socket")
     second = lab.opensm(host="host3", settings={"control_socket": sm.socket})
     second.wait_log(f"osmperfmgr: .*{sm.socket}")
