@@ -63,13 +63,15 @@ static uint64_t narrow_max(uint32_t id)
 
 uint32_t model_offered(const struct model_node *node)
 {
+	bool extended = node->capabilities & (MODEL_EXTENDED | MODEL_EXTENDED_NO_UNICAST);
+	uint32_t wide_errors = extended ? MODEL_WIDE_ERRORS : 0;
 	uint32_t mask = PM_ALL_MASK;
 
 	if (!(node->capabilities & MODEL_EXTENDED))
 		mask &= ~CAST_MASK;
-	if (!(node->capabilities & (MODEL_XMIT_WAIT | MODEL_WIDE_ERRORS)))
+	if (!(node->capabilities & (MODEL_XMIT_WAIT | wide_errors)))
 		mask &= ~PM_BIT(PM_XMIT_WAIT);
-	if (!(node->capabilities & (MODEL_QP1_DROPPED | MODEL_WIDE_ERRORS)))
+	if (!(node->capabilities & (MODEL_QP1_DROPPED | wide_errors)))
 		mask &= ~PM_BIT(PM_QP1_DROPPED);
 	return mask;
 }

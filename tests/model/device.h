@@ -50,11 +50,11 @@ enum model_fault {
 	MODEL_UNSUPPORTED, /* last, because it is a lie that chance does not tell */
 };
 
-/* The fault strikes "count" matching tries, after "skip" have passed. 0 matches anything. */
+/* The fault strikes "count" matching tries. 0 matches anything. */
 struct model_plan {
 	enum model_fault fault;
 	uint32_t method, attribute;
-	uint32_t skip, count;
+	uint32_t count;
 };
 
 struct model_port {

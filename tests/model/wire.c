@@ -92,11 +92,8 @@ static enum model_fault draw_fault(struct model_subnet *subnet, struct model_mad
 	if (plan && plan->count &&
 	    (!plan->method || plan->method == model_mad_method(mad->request)) &&
 	    (!plan->attribute || plan->attribute == model_mad_attribute(mad->request))) {
-		if (!plan->skip) {
-			plan->count--;
-			return plan->fault;
-		}
-		plan->skip--;
+		plan->count--;
+		return plan->fault;
 	}
 	if (!random_one_in(&subnet->random, subnet->fault_odds))
 		return MODEL_NO_FAULT;

@@ -174,7 +174,7 @@ static void run(struct manager *manager, const struct fresh_reading *fresh)
 {
 	struct pm_sweep *sweep = manager->sweep;
 
-		if (manager->db->stat[PM_STAT_ENABLED])
+	if (manager->db->stat[PM_STAT_ENABLED])
 		pm_sweep_set_policy(sweep, manager->policy);
 
 	pm_sweep_advance(sweep, manager->world->now);
@@ -304,12 +304,12 @@ void manager_stop(struct manager *manager)
 	trace(manager, "stops");
 	manager->sweeping = false;
 	manager->began_us = manager->world->now.mono_us;
-		manager->db->stat[PM_STAT_ENABLED] = false;
+	manager->db->stat[PM_STAT_ENABLED] = false;
 	pm_sweep_stop(manager->sweep);
 
 	while (pm_sweep_outstanding(manager->sweep))
 		manager_step(manager);
-	
+
 	manager_save(manager);
 	manager_crash(manager);
 }
