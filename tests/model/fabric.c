@@ -116,6 +116,25 @@ void model_cable(struct model_node *a, uint8_t a_number, struct model_node *b, u
 	plug(&a->ports[a_number], b, b_number);
 }
 
+void model_small_fabric(struct model_fabric *fabric)
+{
+	struct model_node *leaf = model_add(fabric, "leaf", PM_NODE_SWITCH, 4, MODEL_LEGACY);
+	struct model_node *spine = model_add(fabric, "spine", PM_NODE_SWITCH, 2, MODEL_MODERN);
+	struct model_node *far = model_add(fabric, "far host", PM_NODE_CA, 1, MODEL_LEGACY);
+
+	leaf->first_number = 0;
+	model_cable(leaf, 1, spine, 1);
+	model_cable(leaf, 2, model_add(fabric, "host", PM_NODE_CA, 1, MODEL_NARROW), 1);
+	model_cable(spine, 2, far, 1);
+	model_redirect(fabric, far, 0);
+}
+
+char *model_keep_name(void *context, uint64_t guid, const char *description)
+{
+	(void)context, (void)guid;
+	return strdup(description);
+}
+
 static void describe_port(const struct model_node *node, uint8_t number,
 			  struct pm_topology *topology)
 {

@@ -82,12 +82,6 @@ static struct port *lock_port(int id)
 	abort();
 }
 
-static int fail(int cause)
-{
-	errno = cause;
-	return -cause;
-}
-
 static bool is_performance(void *umad)
 {
 	return ((uint8_t *)umad_get_mad(umad))[1] == IB_PERFORMANCE_CLASS;
@@ -100,7 +94,7 @@ EXPORT int umad_open_port(const char *ca_name, int portnum)
 	lock();
 	steering->board->opens++;
 
-	int id = steering->unplugged ? fail(ENODEV) : real_open_port(ca_name, portnum);
+	int id = steering->unplugged ? model_umad_fail(ENODEV) : real_open_port(ca_name, portnum);
 
 	while (port->open)
 		if (++port == ports + MOST_PORTS)
@@ -154,7 +148,7 @@ EXPORT int umad_send(int portid, int agentid, void *umad, int length, int timeou
 	if (port->dead) {
 		steering->board->dead_calls++;
 		unlock();
-		return fail(EIO);
+		return model_umad_fail(EIO);
 	}
 
 	struct model_mad *mad = model_umad_request(&port->wire, agentid, umad, timeout_ms, retries);
@@ -166,7 +160,7 @@ EXPORT int umad_send(int portid, int agentid, void *umad, int length, int timeou
 	}
 	unlock();
 	if (result)
-		return fail(-result);
+		return model_umad_fail(-result);
 
 	/* ibsim knows no redirects. */
 	_Alignas(ib_user_mad_t) uint8_t copy[UMAD_ROOM];
@@ -221,9 +215,9 @@ static int await(int portid, void *umad, int *length, int timeout_ms, bool take)
 			steering->board->timeouts++;
 		unlock();
 		if (dead || mad)
-			return dead && take ? fail(EIO) : agent;
+			return dead && take ? model_umad_fail(EIO) : agent;
 		if (expired)
-			return fail(timeout_ms || !take ? ETIMEDOUT : EAGAIN);
+			return model_umad_fail(timeout_ms || !take ? ETIMEDOUT : EAGAIN);
 
 		int64_t wait_us = next_us ? PM_MAX(next_us - model_now_us(), 0) : 0;
 

@@ -46,9 +46,7 @@ static bool one_in(struct run *run, uint64_t odds)
 	return random_one_in(&run->random, odds);
 }
 
-#define ANY_OF(run, ...) \
-	((const uint32_t[]){ __VA_ARGS__ })[below(run, sizeof((const uint32_t[]){ __VA_ARGS__ }) / \
-							       sizeof(uint32_t))]
+#define ANY_OF(run, ...) RANDOM_CHOICE(&(run)->random, uint32_t, __VA_ARGS__)
 
 static struct model_node *any_node(struct run *run)
 {

@@ -20,4 +20,8 @@ static inline bool random_one_in(uint64_t *state, uint64_t odds)
 	return odds && random_below(state, odds) == 0;
 }
 
+#define RANDOM_CHOICE(state, type, ...) \
+	((type[]){ __VA_ARGS__ })[random_below(state, \
+					       sizeof((type[]){ __VA_ARGS__ }) / sizeof(type))]
+
 #endif

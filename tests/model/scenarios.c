@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "scenarios.h"
 
-#include <stdlib.h>
+#include "runner.h"
 
 struct world *world;
 struct manager *sm, *other_sm;
@@ -79,20 +79,11 @@ static void tear_down(void)
 
 int main(void)
 {
-	Suite *suite = suite_create("model");
 	TCase *tests = tcase_create("scenarios");
-	SRunner *runner = srunner_create(suite);
 
 	tcase_add_checked_fixture(tests, set_up, tear_down);
-	tcase_set_timeout(tests, 60);
 	add_total_tests(tests);
 	add_traffic_tests(tests);
 	add_restart_tests(tests);
-	suite_add_tcase(suite, tests);
-	srunner_run_all(runner, CK_ENV);
-
-	int failed = srunner_ntests_failed(runner);
-
-	srunner_free(runner);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return run_tests(tests);
 }

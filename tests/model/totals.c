@@ -189,7 +189,7 @@ static void count_everything(struct model_node *node, uint32_t number)
 	for (uint32_t id = 0; id < PM_COUNTERS; id++) {
 		uint64_t most = PM_MIN(model_register_max(node, id), BILLION * BILLION);
 
-		model_count(node, number, id, most / 2 - id % (most / 2));
+		model_count(node, number, id, most / 2 - id % (most / 2 + 1));
 	}
 }
 

@@ -15,6 +15,12 @@ int64_t model_now_us(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+int model_umad_fail(int cause)
+{
+	errno = cause;
+	return -cause;
+}
+
 struct model_mad *model_umad_request(struct model_wire *wire, int agent, void *umad, int timeout_ms,
 				     int retries)
 {

@@ -7,6 +7,9 @@
 
 int64_t model_now_us(void);
 
+/* Sets errno and returns its negative, as libibumad does. */
+int model_umad_fail(int cause);
+
 /* The arguments of umad_send(), ready for model_wire_submit(). */
 struct model_mad *model_umad_request(struct model_wire *wire, int agent, void *umad, int timeout_ms,
 				     int retries);

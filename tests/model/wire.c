@@ -121,7 +121,7 @@ int model_wire_submit(struct model_wire *wire, struct model_mad *mad, int64_t no
 
 	if (*link || mad->fault == MODEL_REFUSED) {
 		recycle(wire, mad);
-		return *link ? -EINVAL : -EIO;
+		return *link ? -EINVAL : -ENOMEM;
 	}
 	*link = mad;
 	mad->next = NULL;

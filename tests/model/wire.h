@@ -56,7 +56,7 @@ struct model_wire {
 struct model_mad *model_wire_buffer(struct model_wire *wire);
 
 /*
- * The send call, which takes the buffer. Returns 0, -EIO for MODEL_REFUSED, or -EINVAL for a TID
+ * The send call, which takes the buffer. Returns 0, -ENOMEM for MODEL_REFUSED, or -EINVAL for a TID
  * that is pending. The request then waits for model_wire_launch().
  */
 int model_wire_submit(struct model_wire *wire, struct model_mad *mad, int64_t now_us);

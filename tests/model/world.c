@@ -416,8 +416,8 @@ void manager_inherit(struct manager *manager, const struct state_file *file)
 void manager_clear_counters(struct manager *manager)
 {
 	trace(manager, "runs clear_counters");
+	/* As the reset will, but the oracle has to see which totals that leaves. */
 	pm_inherit_settle(manager->db);
-
 	judge(manager);
 	require(manager, pm_db_reset(manager->db, manager->world->now.wall_ms), "no reset");
 	oracle_on_reset(manager->oracle);

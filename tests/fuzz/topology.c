@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The pipe from the discovery program, into a new DB and into one that has another fabric. */
+#include "../model/fabric.h"
+#include "sweeping.h"
+
+static void apply(struct pm_topology *topology, bool swept)
+{
+	struct pm_db *db = pm_db_create();
+
+	if (swept)
+		fuzz_sweep(db, NULL, 0);
+	pm_db_apply(db, topology, swept, FUZZ_WALL_MS);
+	fuzz_present(db);
+	fuzz_sweep(db, NULL, 0);
+	pm_db_forget(db, INT64_MAX);
+	pm_db_destroy(db);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pm_topology topology = { 0 };
+	FILE *in = fuzz_stream(data, size);
+
+	if (pm_topology_read(&topology, in, model_keep_name, NULL)) {
+		apply(&topology, false);
+		apply(&topology, true);
+	}
+	pm_topology_free(&topology);
+	fclose(in);
+	return 0;
+}
