@@ -9,7 +9,7 @@
 #include "osmperfmgr/snapshot.h"
 #include "sweeping.h"
 
-#define TRAILER_SIZE 8
+#define TRAILER_SIZE 4
 
 /* With a checksum that is right, since no fuzzer finds one. */
 static struct pm_db *read_mended(const uint8_t *data, size_t size)

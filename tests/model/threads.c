@@ -24,8 +24,8 @@
 /* The settings that reloads go between. It inherits from itself, which must add nothing. */
 #define SETTINGS \
 	"perfmgr_sweep_time_s %dms\nperfmgr_max_outstanding_queries %d\nmad_timeout 2ms\n" \
-	"state_interval 5ms\nperiodic_dump_file %s\nperiodic_dump_interval 5ms\n" \
-	"inherit_state_file %s\ndiscovery_interval 20ms\nalert_link_flaps %d\n"
+	"state_interval 10ms\nperiodic_dump_file %s\nperiodic_dump_interval 5ms\n" \
+	"inherit_state_file %s\ndiscovery_interval 100ms\nalert_link_flaps %d\n"
 
 static struct pm_manager *manager;
 static _Atomic uint32_t actors_left;
@@ -74,7 +74,7 @@ static void write_settings(uint64_t *random)
 {
 	char text[1024];
 
-	snprintf(text, sizeof(text), SETTINGS, 1 + (int)random_below(random, 4),
+	snprintf(text, sizeof(text), SETTINGS, 10 + (int)random_below(random, 4),
 		 1 + (int)random_below(random, 16), stand_path("periodic").text, state_file().text,
 		 (int)random_below(random, 3));
 	stand_set(text);
@@ -91,7 +91,7 @@ static void ask(uint64_t *random)
 {
 	command(RANDOM_CHOICE(random, const char *, "status", "sweep", "sweep wait", "sweep wait",
 			      "pc", "pe", "links", "dump_redir", "clear_redir", "set_rm_nodes",
-			      "clear_rm_nodes", "sweep_time 2ms"));
+			      "clear_rm_nodes", "sweep_time 10ms"));
 }
 
 static void dump(uint64_t *random)
