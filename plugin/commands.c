@@ -102,21 +102,28 @@ static bool run_disable(const struct call *call)
 	return true;
 }
 
-static bool sweep_locked(struct pm_manager *manager, bool wait, struct pm_error *error)
+static bool can_sweep(const struct pm_manager *manager, struct pm_error *error)
 {
-	int64_t deadline_us = pm_in_ms(SWEEP_WAIT_MS);
-
 	if (!manager->enabled)
 		return pm_fail(error, "the performance manager is disabled; enable it first");
 	if (!manager->bound && manager->problems[PM_PROBLEM_BIND])
 		return pm_fail(error, "%s", manager->problems[PM_PROBLEM_BIND]);
+	return true;
+}
+
+static bool sweep_locked(struct pm_manager *manager, bool wait, struct pm_error *error)
+{
+	int64_t deadline_us = pm_in_ms(SWEEP_WAIT_MS);
+
+	if (!can_sweep(manager, error))
+		return false;
 
 	uint64_t ticket = ++manager->sweeps_asked;
 
 	pm_wake(manager);
 	while (wait && manager->sweeps_served < ticket) {
-		if (!manager->enabled)
-			return pm_fail(error, "disabled before the sweep ended");
+		if (!can_sweep(manager, error))
+			return false;
 		if (!pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
 			return pm_fail(error, "no sweep ended within %s",
 				       pm_duration_text(SWEEP_WAIT_MS).text);

@@ -201,6 +201,7 @@ static void unbind_port(struct pm_engine *engine)
 	engine->period_began_us = 0;
 	pm_lock(manager);
 	publish_state(engine);
+	pthread_cond_broadcast(&manager->progress);
 	pm_unlock(manager);
 	pm_log(manager, PM_LOG_INFO, "unbound");
 }

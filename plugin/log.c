@@ -41,6 +41,7 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 	if (changed) {
 		free(old);
 		manager->problems[problem] = text ? strdup(text) : NULL;
+		pthread_cond_broadcast(&manager->progress);
 	}
 	pm_unlock(manager);
 	if (changed)
