@@ -61,7 +61,7 @@ void pm_sample_guid_label(struct pm_sampler *sampler, const char *label, uint64_
 {
 	char text[] = "0x0000000000000000\"";
 
-	for (char *digit = strchr(text, '"') - 1; guid; digit--, guid >>= 4)
+	for (char *digit = text + strlen("0x") + 15; guid; digit--, guid >>= 4)
 		*digit = "0123456789abcdef"[guid & 0xf];
 	open_label(sampler, label);
 	fwrite_unlocked(text, 1, sizeof(text) - 1, sampler->out);
