@@ -158,14 +158,22 @@ static enum MHD_Result serve_metrics(struct server *server, struct MHD_Connectio
 	return respond(connection, MHD_HTTP_OK, response, headers);
 }
 
-/* Answering at the first call also closes the connection afterwards, so none sits idle. */
 static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
 			     const char *method, const char *version, const char *upload,
 			     size_t *upload_size, void **request)
 {
-	(void)version, (void)upload, (void)upload_size, (void)request;
+	(void)version, (void)upload;
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
 		return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD are served");
+	/*
+	 * An answer at the first call ends the connection. That suits only HEAD, after which
+	 * libmicrohttpd 0.9.75 sends a stray last chunk.
+	 */
+	if (strcmp(method, "GET") == 0 && (!*request || *upload_size)) {
+		*request = context;
+		*upload_size = 0;
+		return MHD_YES;
+	}
 	if (strcmp(path, "/metrics") == 0)
 		return serve_metrics(context, connection);
 	return say(connection, strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,

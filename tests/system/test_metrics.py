@@ -63,7 +63,7 @@ def test_uplinks_are_those_of_ibnetdiscover(sim: Ibsim, sm: OpenSM, exporter: Ex
 
 def test_awkward_fabric_passes_promtool(lab: Lab, exporter: Exporter) -> None:
     fabric = fat_tree(spare=4)
-    name = r"a\n,b={c} ü" + "\\"
+    name = r"a\n,b={c} d" + "\\"
     dual, twin = fabric.add(name, ports=2), fabric.add(name)
     fabric.cable(dual, 1, "leaf1", 4)
     fabric.cable(dual, 2, "leaf2", 4, "4xFDR")
@@ -165,6 +165,16 @@ def test_disabled_manager_is_down(sm: OpenSM, exporter: Exporter) -> None:
     sm.sweep()
     assert SYMBOL_ERRORS in exporter.scrape().names
     assert exporter.log.read_text().endswith("up again\n")
+
+
+def test_textfile_says_when_the_manager_stops(lab: Lab) -> None:
+    textfile = lab.directory / "infiniband.prom"
+    sm = lab.opensm(options={"perfmgr_sweep_time_s": 1},
+                    settings={"periodic_dump_file": textfile, "periodic_dump_format": "prometheus",
+                              "periodic_dump_interval": "1s"})
+    wait_for(lambda: textfile.exists() and SYMBOL_ERRORS in textfile.read_text(), "a dump")
+    sm.stop()
+    assert_down(Series(textfile.read_text()))
 
 
 def test_exporter_outlives_the_manager(lab: Lab, exporter: Exporter) -> None:

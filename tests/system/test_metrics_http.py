@@ -32,6 +32,16 @@ def test_gzip_holds_the_same_text(exporter: Exporter) -> None:
     assert len(body) < len(text) / 4
 
 
+def test_one_connection_serves_many_scrapes(exporter: Exporter) -> None:
+    with closing(connect(exporter.port)) as connection:
+        for _ in range(10):  # more than there is room for, had any of them been kept
+            for method in ("HEAD", "GET"):
+                connection.request(method, "/metrics?groups=details")
+                response = connection.getresponse()
+                assert (response.status, response.will_close) == (200, method == "HEAD")
+                assert (b"osmperfmgr_up 1" in response.read()) == (method == "GET")
+
+
 def test_request_overrides_the_command_line(lab: Lab) -> None:
     def fabric_names(series: Series) -> set[str]:
         assert series.value("osmperfmgr_up") == 1
@@ -57,8 +67,6 @@ def test_bad_requests_are_told_why(exporter: Exporter) -> None:
             ("POST", "/metrics", 405, b"GET")]:
         response, body = fetch(exporter.port, path, method=method)
         assert response.status == status and words in body, path
-    for _ in range(10):  # more than there is room for, had any of them been kept
-        wait_for(lambda: fetch(exporter.port, "/metrics", method="HEAD")[0].status == 200, "room")
 
 
 def test_bad_options_are_told_why(lab: Lab, exporter: Exporter) -> None:
@@ -81,19 +89,20 @@ def test_bad_options_are_told_why(lab: Lab, exporter: Exporter) -> None:
 
 
 def test_stalled_scrapes_are_bounded_and_do_not_hold_up_the_exit(lab: Lab) -> None:
-    def stall() -> http.client.HTTPResponse:
-        connection = clients.enter_context(closing(connect(exporter.port)))
+    def stall(connection: http.client.HTTPConnection) -> http.client.HTTPResponse:
         connection.request("GET", "/metrics")
         return clients.enter_context(connection.getresponse())
 
     # The text is far longer than a socket's buffers.
     with ExitStack() as clients, exporting(lab, "--file", synthetic_state(lab, 24_000)) as exporter:
-        stalled = [stall() for _ in range(4)]
+        connections = [clients.enter_context(closing(connect(exporter.port))) for _ in range(4)]
+        stalled = [stall(connection) for connection in connections]
         assert [response.status for response in stalled] == [200] * 4
         assert fetch(exporter.port, "/metrics")[0].status == 503
 
-        stalled.pop().close()
-        wait_for(lambda: fetch(exporter.port, "/metrics?groups=details")[0].status == 200, "room")
+        connections[-1].close()
+        wait_for(lambda: fetch(exporter.port, "/metrics?groups=details")[0].status == 200,
+                 "room, well before an idle connection is cut", timeout=20)
 
         exporter.process.terminate()
         assert exporter.process.wait(10) == 0

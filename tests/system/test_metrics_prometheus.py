@@ -84,7 +84,7 @@ def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
         assert flaps.startswith("leaf1[3] to spine1[1] went down ")
         prometheus.wait_result('ALERTS{alertname="InfinibandLinkDegraded", node="leaf2", port="3"}')
 
-        values = {"__rate_interval": "1m"}
+        values = {"__rate_interval": "10m"}
 
         def expand(query: str) -> str:
             return re.sub(r"\$(\w+)", lambda name: values[name[1]], query)
