@@ -50,7 +50,7 @@ def usage(sm: OpenSM) -> Usage:
     process = Path("/proc", str(sm.pid))
     memory = re.search(r"Anonymous:\s+(\d+)", (process / "smaps_rollup").read_text())
     assert memory
-    result = Usage(int(memory[1]), len(os.listdir(process / "fd")), len(threads(sm)))
+    result = Usage(int(memory[1]), *(len(os.listdir(process / part)) for part in ("fd", "task")))
     sm.do("enable")
     return result
 
