@@ -176,6 +176,31 @@ START_TEST(clear_counters_on_the_old_master_holds_on_the_new)
 	EXPECT_EXACT(leaf, 1, PM_XMIT_WAIT, UINT64_C(3) << 30);
 }
 
+/* As after a slow disk: the two sets of accounts have no reading in common. */
+START_TEST(a_state_file_that_is_read_after_we_have_cleared)
+{
+	uint64_t later = _i ? 50000 : 62000;
+
+	add_errors(60000);
+	sweep();
+	manager_stop(sm);
+
+	struct state_file file = sm->file;
+
+	sm->file = (struct state_file){ 0 };
+	sm->disk_full = true;
+	add_errors(later);
+	sweep();
+	sm->file = file;
+	manager_inherit(sm, &sm->file);
+	sweep();
+
+	struct pm_port_view view = manager_view(sm, leaf, 1);
+
+	ck_assert(view.total[PM_SYMBOL_ERR] == 60000 + later ||
+		  view.lower_bound & PM_BIT(PM_SYMBOL_ERR));
+}
+
 void add_restart_tests(TCase *tests)
 {
 	tcase_add_test(tests, r1_a_restart_keeps_what_was_cleared);
@@ -185,6 +210,7 @@ void add_restart_tests(TCase *tests)
 	tcase_add_test(tests, a_full_disk_does_not_stop_clears);
 	tcase_add_loop_test(tests, traffic_cleared_after_the_last_save_is_marked_after_a_crash, 0,
 			    2);
+		tcase_add_loop_test(tests, a_state_file_that_is_read_after_we_have_cleared, 0, 2);
 	tcase_add_test(tests, r3_a_node_leaves_and_returns);
 	tcase_add_test(tests, r4_a_standby_sends_no_set_and_marks_what_it_missed);
 	tcase_add_test(tests, r5_failover_and_handing_back);

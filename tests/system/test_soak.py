@@ -28,7 +28,7 @@ class Usage(NamedTuple):
     threads: int
 
 
-def start(lab: Lab) -> tuple[OpenSM, Model]:
+def start(lab: Lab, **settings: object) -> tuple[OpenSM, Model]:
     lab.simulate(fat_tree(leaves=4, spines=2, hosts=4))
     model = Model(lab.build, lab.directory / "model")
     model.service_time(50)
@@ -36,7 +36,7 @@ def start(lab: Lab) -> tuple[OpenSM, Model]:
                     settings={"perfmgr_sweep_time_s": "10ms", "state_interval": "200ms",
                               "mad_timeout": "20ms", "alert_window": "2s",
                               "periodic_dump_file": lab.directory / "periodic",
-                              "periodic_dump_interval": "200ms"})
+                              "periodic_dump_interval": "200ms", **settings})
     model.capabilities(MODERN, lab.sim.lid("spine1"))
     sm.sweep()
     return sm, model
@@ -64,7 +64,7 @@ def assert_flat(sm: OpenSM, before: Usage) -> None:
 
 
 def test_s7_thousands_of_toggles_under_load(lab: Lab) -> None:
-    sm, model = start(lab)
+    sm, model = start(lab, state_file="off")  # the soak's toggles have the disk
 
     def toggle(pairs: int) -> None:
         for pair in range(pairs):
