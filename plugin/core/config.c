@@ -24,7 +24,7 @@ enum type {
 struct option {
 	const char *key;
 	enum type type;
-	size_t offset;
+	uint32_t offset;
 	const char *preset;
 	uint64_t least, most;
 	const char *help; /* NULL to share the row above's */
@@ -134,7 +134,7 @@ static const struct option *option_at(size_t index, struct row *row)
 	snprintf(row->preset, sizeof(row->preset), "%u", pm_counters[id].alert_at);
 	row->option = (struct option){ .key = row->key,
 				       .type = THRESHOLD,
-				       .offset = AT(alert_at) + id * sizeof(uint64_t),
+				       .offset = (uint32_t)(AT(alert_at) + id * sizeof(uint64_t)),
 				       .preset = row->preset,
 				       .most = UINT64_MAX };
 	return &row->option;

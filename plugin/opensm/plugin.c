@@ -25,7 +25,6 @@ struct plugin {
 	char *settings_file, *discovery_program, *dump_directory;
 	char *_Atomic claimed_console;
 	pthread_t thread;
-	bool started;
 	int stop; /* an eventfd */
 	atomic_bool subnet_up, silenced;
 };
@@ -179,22 +178,8 @@ static void *start_and_serve(void *argument)
 	return NULL;
 }
 
-/* What a stuck thread may still use is left alone. The library stays mapped: -z nodelete. */
-static void plugin_delete(void *data)
+static void release(struct plugin *plugin)
 {
-	struct plugin *plugin = data;
-	struct timespec deadline = pm_timespec((pm_now().wall_ms + CONSOLE_EXIT_MS) * 1000);
-
-	if (plugin->started) {
-		pm_manager_close(plugin->manager);
-		eventfd_write(plugin->stop, 1);
-		if (pthread_timedjoin_np(plugin->thread, NULL, &deadline)) {
-			pm_manager_abandon(plugin->manager);
-			return;
-		}
-	}
-	if (!pm_manager_destroy(plugin->manager))
-		return;
 	if (plugin->stop >= 0)
 		close(plugin->stop);
 	free(plugin->claimed_console);
@@ -202,6 +187,20 @@ static void plugin_delete(void *data)
 	free(plugin->discovery_program);
 	free(plugin->dump_directory);
 	free(plugin);
+}
+
+/* What a stuck thread may still use is left alone. The library stays mapped: -z nodelete. */
+static void plugin_delete(void *data)
+{
+	struct plugin *plugin = data;
+	struct timespec deadline = pm_timespec((pm_now().wall_ms + CONSOLE_EXIT_MS) * 1000);
+
+	pm_manager_close(plugin->manager);
+	eventfd_write(plugin->stop, 1);
+	if (pthread_timedjoin_np(plugin->thread, NULL, &deadline))
+		pm_manager_abandon(plugin->manager);
+	else if (pm_manager_destroy(plugin->manager))
+		release(plugin);
 }
 
 /* The loader compares only version strings, and configure flags move these fields too. */
@@ -229,10 +228,10 @@ static void *plugin_create(osm_opensm_t *osm)
 	plugin->stop = eventfd(0, EFD_CLOEXEC);
 	if (plugin->stop >= 0 && describe_host(plugin))
 		plugin->manager = pm_manager_create(&plugin->host);
-	plugin->started = plugin->manager && pm_thread_start(&plugin->thread, "osmperf-console",
-							     start_and_serve, plugin);
-	if (!plugin->started) {
-		plugin_delete(plugin);
+	if (!plugin->manager ||
+	    !pm_thread_start(&plugin->thread, "osmperf-console", start_and_serve, plugin)) {
+		pm_manager_destroy(plugin->manager);
+		release(plugin);
 		return NULL;
 	}
 	/* Last, since it cannot be undone. The thread looks only once opensm has bound. */

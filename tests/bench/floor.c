@@ -29,6 +29,8 @@ static bool ask(int port, int agent, const uint16_t *target, uint16_t attribute)
 
 static bool sweep(int port, int agent, size_t count, size_t rounds, uint64_t window)
 {
+	if (!count)
+		return false;
 	for (size_t sent = 0, received = 0; received < count * rounds;) {
 		for (; sent < count * rounds && sent - received < window; sent++)
 			if (!ask(port, agent, targets[sent % count],

@@ -105,8 +105,8 @@ def legacy(build: Build, without_probes: Build | None, fabric: Fabric, rounds: i
                                                      (c.cpu for c in costs["without probes"])))
         tool = in_turn(3, {"plugin": plugin.sweep,
                            "tool": Ibqueryerrors(plugin.lab, "tool", modelled=False).sweep})
-        line("ibqueryerrors: per run", f"{ms(c.cpu for c in tool['tool'])} CPU "
-             f"({ratio((c.cpu for c in tool['tool']), (c.cpu for c in tool['plugin']))} the plugin)")
+        theirs, ours = ([cost.cpu for cost in tool[name]] for name in ("tool", "plugin"))
+        line("ibqueryerrors: per run", f"{ms(theirs)} CPU ({ratio(theirs, ours)} the plugin)")
         _dumps(plugin, built_in, min(rounds, 9))
         before = plugin.heap_bytes()
         plugin.sm.do("clear_counters")
