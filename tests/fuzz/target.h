@@ -21,6 +21,6 @@ FILE *fuzz_stream(const uint8_t *data, size_t size);
 FILE *fuzz_sink(void);
 
 /* Does all that readers do with a DB: every view and format, and a snapshot that must read back. */
-void fuzz_present(const struct pm_db *db);
+void fuzz_present(const struct pm_db *original);
 
 #endif

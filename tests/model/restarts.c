@@ -210,7 +210,7 @@ void add_restart_tests(TCase *tests)
 	tcase_add_test(tests, a_full_disk_does_not_stop_clears);
 	tcase_add_loop_test(tests, traffic_cleared_after_the_last_save_is_marked_after_a_crash, 0,
 			    2);
-		tcase_add_loop_test(tests, a_state_file_that_is_read_after_we_have_cleared, 0, 2);
+	tcase_add_loop_test(tests, a_state_file_that_is_read_after_we_have_cleared, 0, 2);
 	tcase_add_test(tests, r3_a_node_leaves_and_returns);
 	tcase_add_test(tests, r4_a_standby_sends_no_set_and_marks_what_it_missed);
 	tcase_add_test(tests, r5_failover_and_handing_back);

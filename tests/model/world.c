@@ -285,7 +285,7 @@ void manager_start(struct manager *manager)
 	manager->db = pm_db_create();
 	assert(manager->db);
 	manager->db->stat[PM_STAT_ENABLED] = true;
-		manager->db->stat[PM_STAT_PORT_GUID] = 1 + (manager != manager->world->manager);
+	manager->db->stat[PM_STAT_PORT_GUID] = 1 + (manager != manager->world->manager);
 	manager->oracle = oracle_create(fabric);
 	/* The kernel gives each agent TIDs of its own. */
 	manager->sweep = pm_sweep_create(manager->db, &manager->config, &manager->observer,

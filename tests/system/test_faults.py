@@ -114,12 +114,11 @@ def test_s1_a_reply_calls_for_a_clear_after_its_node_has_gone(lab: Lab, model: M
     host = lab.sim.lid("host4")
     model.count(host, 1, symbol_err_cnt=60000)
     model.service_time(1_400_000, host)
-        model.reset_report()
+    model.reset_report()
     sm.do("sweep")
     wait_for(lambda: model.report().mads >= lab.sim.fabric.linked_ports, "the requests")
     lab.sim.unlink("host4")
     model.service_time(0, host)
-
     sm.resweep()
     sm.sweep()
     assert "host4" not in sm.counters().names
