@@ -26,6 +26,7 @@
 #define NOTE(...) note(__builtin_return_address(0), __VA_ARGS__)
 
 #define PORT_SELECT_AT 65
+#define UNUSED_LID 0x7000
 
 __attribute__((format(printf, 2, 3))) static void note(const void *caller, const char *format, ...)
 {
@@ -75,10 +76,16 @@ EXPORTED int umad_send(int portid, int agentid, void *umad, int length, int time
 {
 	const uint8_t *mad = umad_get_mad(umad);
 	const struct umad_hdr *header = umad_get_mad(umad);
-	const ib_mad_addr_t *to = umad_get_mad_addr(umad);
+	ib_mad_addr_t *to = umad_get_mad_addr(umad);
 	bool is_set = header->method == UMAD_METHOD_SET;
 	int result;
 
+	/*
+	 * ibsim neither represses a standby's trap nor times it out, so the sweep after a handover
+	 * would wait for ever. One that has no route fails at once.
+	 */
+	if (header->method == UMAD_METHOD_TRAP)
+		to->lid = htobe16(UNUSED_LID);
 	if (header->mgmt_class != UMAD_CLASS_PERF_MGMT)
 		return REAL(umad_send)(portid, agentid, umad, length, timeout_ms, retries);
 	NOTE("%s %u %u %u %d", is_set ? "set" : "get", be16toh(header->attr_id), be16toh(to->lid),

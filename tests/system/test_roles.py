@@ -119,7 +119,7 @@ def pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
     """Each inherits from the other, and the first has the higher priority."""
     # As for MASTER: an SM that is just starting does not answer, so the other must not ask at once.
     options = {"sweep_on_trap": False, "sweep_interval": 0}
-    first = lab.prepare(options={**options, "sm_priority": 10})
+    first = lab.prepare(options={**options, "sm_priority": 10}, preload=[tap_library(lab)])
     second = lab.prepare(options=options, host="host3", preload=[tap_library(lab)])
     first.write_settings({"inherit_state_file": second.state_file})
     second.write_settings({"inherit_state_file": first.state_file})
