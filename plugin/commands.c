@@ -13,6 +13,9 @@
 #include "osmperfmgr/text.h"
 
 #define SWEEP_WAIT_MS 300000
+
+/* A waiter keeps its place on the socket even if it has hung up. */
+#define MOST_WAITERS 16
 #define DEFAULT_LINKS 20
 
 struct call {
@@ -139,8 +142,14 @@ static bool run_sweep(const struct call *call)
 		return unexpected(call, call->argument);
 	pm_lock(call->manager);
 
-	bool done = sweep_locked(call->manager, wait, call->error);
+	bool crowded = wait && call->manager->sweep_waiters == MOST_WAITERS;
 
+	call->manager->sweep_waiters++;
+
+	bool done = crowded ? pm_fail(call->error, "too many clients wait for a sweep") :
+			      sweep_locked(call->manager, wait, call->error);
+
+	call->manager->sweep_waiters--;
 	pm_unlock(call->manager);
 	if (done)
 		fputs(wait ? "sweep done\n" : "sweep initiated...\n", call->out);

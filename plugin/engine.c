@@ -13,6 +13,9 @@
 #define DRAIN_MS 600
 #define REBIND_MS 1000
 
+/* No event tells of a handover. */
+#define ROLE_MS 1000
+
 static void refresh_pkeys(struct pm_engine *engine)
 {
 	uint32_t count;
@@ -230,8 +233,10 @@ static void turn(struct pm_engine *engine)
 {
 	const struct pm_host *host = engine->manager->host;
 
-	engine->wake_us = PM_NEVER;
+	engine->wake_us = pm_in_ms(ROLE_MS);
 	engine->role = host->role(host->context);
+	if (atomic_exchange(&engine->manager->was_deposed, false))
+		engine->was_master = false;
 	if (!engine->sweeping)
 		between_sweeps(engine);
 	if (exchange(engine, true))

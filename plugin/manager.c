@@ -192,6 +192,11 @@ void pm_manager_names_may_change(struct pm_manager *manager)
 	manager->names_doubtful_until_us = pm_in_ms(RENAME_MS);
 }
 
+void pm_manager_not_master(struct pm_manager *manager)
+{
+	manager->was_deposed = true;
+}
+
 void pm_manager_describe(struct pm_manager *manager, const char **state, const char **sweep_state)
 {
 	pm_lock(manager);

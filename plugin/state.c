@@ -30,11 +30,17 @@ static bool take_over(struct pm_manager *manager, struct pm_db *saved, const cha
 		      struct pm_error *error)
 {
 	uint32_t nodes = saved->node_count;
+	bool own = path == manager->state_file;
 
 	pm_lock(manager);
 
 	bool done = pm_inherit(manager->db, saved, pm_now().wall_ms);
 
+	if (manager->db->stat[PM_STAT_CLEARS] != (own ? 0 : manager->clears_at_takeover))
+		pm_inherit_late(manager->db);
+	/* Our own file is about to be replaced, and a manager that is off takes no readings. */
+	if (own || !manager->enabled)
+		pm_inherit_settle(manager->db);
 	pm_unlock(manager);
 	if (!done)
 		return pm_fail(error, "cannot use %s: out of memory", path);
@@ -135,8 +141,13 @@ void pm_inherit_run(struct pm_manager *manager)
 	pm_unlock(manager);
 
 	struct pm_db *saved = read_file(path, &why);
+	bool may_pass = !saved && errno != ENOENT && errno != EBADMSG;
 	bool done = saved ? take_over(manager, saved, path, &error) :
 			    pm_fail(&error, "cannot read %s: %s", path, why.text);
+
+	pm_lock(manager);
+	manager->inherit_again = may_pass;
+	pm_unlock(manager);
 
 	pm_problem(manager, PM_PROBLEM_INHERIT, done ? NULL : error.text);
 }

@@ -78,6 +78,21 @@ static void plan_discovery(struct pm_engine *engine, bool changed)
 	pm_engine_elapsed(engine, engine->discovery_us, interval_ms);
 }
 
+static void plan_inheriting(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+
+	if (!engine->was_master)
+		manager->clears_at_takeover = manager->db->stat[PM_STAT_CLEARS];
+	else if (!manager->inherit_again ||
+		 !pm_engine_elapsed(engine, engine->inherit_us, manager->config.state_interval_ms))
+		return;
+	manager->inherit_again = false;
+	engine->inherit_us = engine->now.mono_us;
+	if (pm_path_given(manager->config.inherit_file))
+		pm_job_ask(manager, PM_JOB_INHERIT);
+}
+
 bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
@@ -92,8 +107,8 @@ bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
 	struct pm_topology *discovered = manager->discovered;
 
 	manager->discovered = NULL;
-	if (master && !engine->was_master && pm_path_given(manager->config.inherit_file))
-		pm_job_ask(manager, PM_JOB_INHERIT);
+	if (master)
+		plan_inheriting(engine);
 	/* The new master may be about to read it. */
 	if (!master && engine->was_master)
 		pm_state_save_soon(manager);

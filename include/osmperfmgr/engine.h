@@ -24,7 +24,7 @@ struct pm_engine {
 
 	enum pm_role role;
 	bool has_topology, was_master;
-	int64_t topology_us, discovery_us; /* when each was last begun */
+	int64_t topology_us, discovery_us, inherit_us; /* when each was last begun */
 
 	int64_t period_began_us, saved_us, dumped_us; /* 0 until the first */
 	uint64_t sweep_ticket, ended_ticket;	      /* of sweeps_asked */

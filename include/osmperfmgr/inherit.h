@@ -12,6 +12,12 @@
  */
 bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms);
 
+/*
+ * Right after pm_inherit(), if we have been clearing while the file was out of reach. Each side
+ * may then hold counts that the other lacks, so such totals are lower bounds whichever wins.
+ */
+void pm_inherit_late(struct pm_db *db);
+
 /* For a port with PM_PORT_RIVAL, after the sample has been booked on it. */
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
 		       const struct pm_sample *sample);

@@ -25,9 +25,10 @@ bool pm_manager_destroy(struct pm_manager *manager);
 /* In place of pm_manager_destroy() if a caller is itself stuck: saves, and frees nothing. */
 void pm_manager_abandon(struct pm_manager *manager);
 
-/* These two take no lock, so opensm may call them with its own held. */
+/* These three take no lock, so opensm may call them with its own held. */
 void pm_manager_topology_changed(struct pm_manager *manager);
 void pm_manager_names_may_change(struct pm_manager *manager);
+void pm_manager_not_master(struct pm_manager *manager); /* however briefly */
 
 /* The built-in PerfMgr's words for the state and the sweep state. */
 void pm_manager_describe(struct pm_manager *manager, const char **state, const char **sweep_state);

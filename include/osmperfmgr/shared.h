@@ -41,7 +41,7 @@ struct pm_manager {
 
 	/* Set from opensm's threads, with no lock. */
 	int wake; /* an eventfd, on which the engine sleeps */
-	atomic_bool topology_changed;
+	atomic_bool topology_changed, was_deposed;
 	_Atomic int64_t names_doubtful_until_us;
 	atomic_bool enabled; /* written under the lock */
 	atomic_bool abandoned;
@@ -59,11 +59,14 @@ struct pm_manager {
 	struct pm_worker workers[PM_JOBS];
 	char *problems[PM_PROBLEMS];
 	uint64_t sweeps_asked, sweeps_served;
+	uint64_t clears_at_takeover; /* PM_STAT_CLEARS on becoming master */
+	uint32_t sweep_waiters;
 	uint32_t outstanding;
 	enum pm_phase phase;
 	bool bound, closing;
 	bool state_read; /* the state file holds nothing that the DB lacks */
 	bool unsaved;
+	bool inherit_again; /* the file could not be read, for a reason that may pass */
 };
 
 static inline void pm_lock(struct pm_manager *manager)

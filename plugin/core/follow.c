@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Brings the DB's links, peers and addresses up to date with a topology. */
+#include <stdlib.h>
+
 #include "osmperfmgr/alerts.h"
 #include "osmperfmgr/redirect.h"
+
+#define CONTESTED UINT32_MAX
 
 static void set_linked(struct pm_db *db, struct pm_port *port, bool linked, int64_t wall_ms)
 {
@@ -68,11 +72,42 @@ static void follow_node(struct pm_db *db, struct pm_node *node, const struct pm_
 	}
 }
 
+/*
+ * A reply does not name its node. A host that has just been plugged in still has its LID from
+ * elsewhere, so only a LID that one working port claims is asked.
+ */
+static bool withhold_doubtful_lids(struct pm_topology *topology)
+{
+	uint32_t *owners = calloc(UINT16_MAX + 1, sizeof(*owners));
+
+	if (!owners)
+		return false;
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		const struct pm_topology_node *node = &topology->nodes[i];
+
+		for (uint32_t at = node->ports; at < node->ports + node->port_count; at++) {
+			struct pm_topology_port *port = &topology->ports[at];
+			uint32_t owner = 1 + (node->type == PM_NODE_SWITCH ? node->ports : at);
+
+			if (node->type != PM_NODE_SWITCH && port->link.state == PM_LINK_INIT)
+				port->lid = 0;
+			owners[port->lid] = !owners[port->lid] || owners[port->lid] == owner ?
+						    owner :
+						    CONTESTED;
+		}
+	}
+	for (uint32_t at = 0; at < topology->port_count; at++)
+		if (owners[topology->ports[at].lid] == CONTESTED)
+			topology->ports[at].lid = 0;
+	free(owners);
+	return true;
+}
+
 bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas, int64_t wall_ms)
 {
 	uint32_t next = 0;
 
-	if (!pm_db_extend(db, topology, wall_ms))
+	if (!withhold_doubtful_lids(topology) || !pm_db_extend(db, topology, wall_ms))
 		return false;
 	PM_FOR_EACH_NODE(node, db) {
 		const struct pm_topology_node *seen = NULL;

@@ -133,6 +133,35 @@ static struct pm_port *rival_of(const struct pm_db *db, const struct pm_node *no
 			    pm_port_number(db, node, port));
 }
 
+static void mark(struct pm_port *port, uint32_t mask)
+{
+	pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0,
+		     pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0) | mask);
+}
+
+static void doubt_port(struct pm_port *port, struct pm_port *rival)
+{
+	struct pm_ledger ours, theirs;
+	uint32_t mask = 0;
+
+	pm_ledger_load(&ours, port);
+	pm_ledger_load(&theirs, rival);
+	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+		if ((ours.carried[id] || ours.clear_sent & PM_BIT(id)) &&
+		    pm_ledger_total(&theirs, id))
+			mask |= PM_BIT(id);
+	mark(port, mask);
+	mark(rival, mask);
+}
+
+void pm_inherit_late(struct pm_db *db)
+{
+	PM_FOR_EACH_NODE(node, db)
+		PM_FOR_EACH_PORT(port, db, node)
+			if (port->flags & PM_PORT_RIVAL)
+				doubt_port(port, rival_of(db, node, port));
+}
+
 static void copy_bit(uint32_t *to, uint32_t from, uint32_t id)
 {
 	*to = (*to & ~PM_BIT(id)) | (from & PM_BIT(id));
@@ -190,8 +219,7 @@ static void settle_group(const struct pm_db *db, struct pm_port *port, struct pm
 
 	if (ours && theirs && ours != theirs) {
 		/* Baselines from other registers are no use, so what the rival knew is lost. */
-		pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0,
-			     pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0) | mask);
+		mark(port, mask);
 	} else if (theirs) {
 		choose(db, port, rival, mask);
 		port->flags |= theirs;

@@ -117,10 +117,9 @@ void pm_rota_resume(struct pm_rota *rota, bool second_pass)
 	}
 }
 
-static bool wants_clear(const struct pm_rota *rota, const struct pm_port *port)
+static bool wants_clear(const struct pm_port *port)
 {
-	return rota->second_pass && !(port->flags & PM_PORT_DUE) &&
-	       pm_cells_find(port->cells, PM_CELL_CLEAR_WANTED, 0);
+	return pm_cells_find(port->cells, PM_CELL_CLEAR_WANTED, 0);
 }
 
 static struct pm_port *next_port(const struct pm_rota *rota, const struct pm_node *node,
@@ -135,7 +134,7 @@ static struct pm_port *next_port(const struct pm_rota *rota, const struct pm_nod
 				 ->ports[node->ports + (turn->start + turn->passed++) % count];
 
 		if (port->lid && !(port->flags & PM_PORT_BUSY) &&
-		    (clearing ? wants_clear(rota, port) : port->flags & PM_PORT_DUE))
+		    (clearing ? wants_clear(port) : port->flags & PM_PORT_DUE))
 			return port;
 	}
 	return NULL;
@@ -143,7 +142,12 @@ static struct pm_port *next_port(const struct pm_rota *rota, const struct pm_nod
 
 static void end_turn(const struct pm_rota *rota, struct pm_node *node, struct pm_turn *turn)
 {
-	if (turn->heard || !turn->timeouts)
+	if (!turn->timeouts)
+		return;
+	turn->start = (uint8_t)((turn->start + turn->passed) % pm_node_port_count(node));
+	turn->passed = (uint16_t)pm_node_port_count(node);
+	turn->timeouts = 0;
+	if (turn->heard)
 		return;
 
 	uint64_t rest = PM_BIT(PM_MIN(node->silences, 8)) - 1;
@@ -151,9 +155,6 @@ static void end_turn(const struct pm_rota *rota, struct pm_node *node, struct pm
 	rest = PM_MIN(rest, LONGEST_REST_MS / rota->round->config->period_ms);
 	node->rest = (uint8_t)PM_MIN(rest, LONGEST_REST_SWEEPS);
 	node->silences = (uint8_t)PM_MIN(node->silences + 1, UINT8_MAX);
-	turn->start = (uint8_t)((turn->start + turn->passed) % pm_node_port_count(node));
-	turn->passed = (uint16_t)pm_node_port_count(node);
-	turn->timeouts = 0;
 }
 
 static uint64_t most_visits(const struct pm_rota *rota, const struct pm_node *node)
@@ -203,10 +204,10 @@ void pm_rota_heard(struct pm_rota *rota, const struct pm_visit *visit)
 	if (visit->step != PM_STEP_DONE)
 		return;
 	turn->visits--;
-	if (visit->timed_out)
-		turn->timeouts = (uint8_t)PM_MIN(turn->timeouts + 1, UINT8_MAX);
-	else if (visit->answered)
+	if (visit->answered)
 		turn->timeouts = 0;
+	else if (visit->timed_out)
+		turn->timeouts = (uint8_t)PM_MIN(turn->timeouts + 1, UINT8_MAX);
 	if (node->silences && visit->timed_out)
 		end_turn(rota, node, turn);
 	else

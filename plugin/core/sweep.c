@@ -165,7 +165,8 @@ static bool fit_window(struct pm_sweep *sweep)
 		}
 		sweep->slot_count = window;
 	}
-	sweep->allowance = PM_MIN(window, FIRST_BURST);
+	/* Tries at silent nodes may still be out from the last sweep. */
+	sweep->allowance = PM_MIN(window, sweep->used + FIRST_BURST);
 	return true;
 }
 
@@ -243,7 +244,7 @@ static void carry_on(struct pm_sweep *sweep, struct slot *slot, struct pm_time n
 static struct slot *take_slot(struct pm_sweep *sweep)
 {
 	struct pm_rota *rota = &sweep->rota;
-	uint64_t window = sweep->round.config->window;
+	uint64_t window = PM_MIN(sweep->allowance, sweep->round.config->window);
 	struct slot *slot;
 
 	if (sweep->ready != NO_SLOT) {
@@ -251,8 +252,7 @@ static struct slot *take_slot(struct pm_sweep *sweep)
 		sweep->ready = slot->next;
 		return slot;
 	}
-	if (sweep->stopped || sweep->free == NO_SLOT ||
-	    sweep->used >= PM_MIN(sweep->allowance, window))
+	if (sweep->stopped || sweep->free == NO_SLOT || sweep->used >= window)
 		return NULL;
 	slot = &sweep->slots[sweep->free];
 	if (sweep->probes < PM_MAX(window / PROBE_SHARE, 1) &&

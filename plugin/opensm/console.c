@@ -31,6 +31,7 @@ struct console {
 	int stop, listener;
 	int input, output; /* -1 if there is no client */
 	int challenger;	   /* was asked whether to kill the other session */
+	int successor;	   /* called while the client was not reading */
 	FILE *out;
 	bool deaf;     /* output fails, but what the client has sent still runs */
 	bool ended;    /* there will be no more input */
@@ -54,14 +55,56 @@ char *pm_console_claim(osm_opensm_t *osm)
 	return memcpy(mains, OSM_DISABLE_CONSOLE, sizeof(OSM_DISABLE_CONSOLE));
 }
 
+static void log_client(const struct console *console, osm_log_level_t level, const char *what,
+		       const char *why)
+{
+	osm_opensm_t *osm = console->interpreter.osm;
+
+	osm_log(&osm->log, level, "osm_console: %s: %s (%s)%s\n", what, osm->console.client_hn,
+		osm->console.client_ip, why);
+}
+
+/* opensm's own check, so that hosts.allow and hosts.deny hold as before. */
+static bool authorized(const struct console *console, const struct sockaddr *peer, socklen_t size)
+{
+	osm_console_t *record = &console->interpreter.osm->console;
+
+	if (getnameinfo(peer, size, record->client_ip, sizeof(record->client_ip), NULL, 0,
+			NI_NUMERICHOST))
+		snprintf(record->client_ip, sizeof(record->client_ip), "STRING_UNKNOWN");
+	if (getnameinfo(peer, size, record->client_hn, sizeof(record->client_hn), NULL, 0,
+			NI_NAMEREQD))
+		snprintf(record->client_hn, sizeof(record->client_hn), "STRING_UNKNOWN");
+	return is_authorized && is_authorized(record);
+}
+
+/* The next caller, or -1 if there is none or it is not allowed in. */
+static int admit(const struct console *console)
+{
+	struct sockaddr_storage peer;
+	socklen_t size = sizeof(peer);
+	int fd = accept4(console->listener, (struct sockaddr *)&peer, &size,
+			 SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+	if (fd < 0 && errno != EAGAIN)
+		usleep(100000); /* out of descriptors: do not spin */
+	if (fd < 0 || authorized(console, (struct sockaddr *)&peer, size))
+		return fd;
+	log_client(console, OSM_LOG_ERROR, "ERR 4B05: Console connection denied", "");
+	close(fd);
+	return -1;
+}
+
 static bool writable(struct console *console)
 {
 	struct pollfd fds[] = { { console->output, POLLOUT, 0 },
 				{ console->stop, POLLIN, 0 },
 				{ console->listener, POLLIN, 0 } };
 
-	if (poll(fds, 2, STALL_MS) <= 0)
-		poll(fds, 3, -1);
+	poll(fds, 2, STALL_MS);
+	while (!fds[0].revents && !fds[1].revents && console->successor < 0)
+		if (poll(fds, 3, -1) > 0 && fds[2].revents && !fds[0].revents)
+			console->successor = admit(console);
 	if (fds[0].revents)
 		return true;
 	console->ended = true;
@@ -94,15 +137,6 @@ static void begin_session(struct console *console, int input, int output)
 	console->deaf = console->ended = console->skipping = false;
 	console->length = 0;
 	clearerr(console->out);
-}
-
-static void log_client(const struct console *console, osm_log_level_t level, const char *what,
-		       const char *why)
-{
-	osm_opensm_t *osm = console->interpreter.osm;
-
-	osm_log(&osm->log, level, "osm_console: %s: %s (%s)%s\n", what, osm->console.client_hn,
-		osm->console.client_ip, why);
 }
 
 static void close_fd(int *fd)
@@ -184,42 +218,21 @@ static void take_input(struct console *console)
 	run_lines(console);
 }
 
-/* opensm's own check, so that hosts.allow and hosts.deny hold as before. */
-static bool authorized(const struct console *console, const struct sockaddr *peer, socklen_t size)
-{
-	osm_console_t *record = &console->interpreter.osm->console;
-
-	if (getnameinfo(peer, size, record->client_ip, sizeof(record->client_ip), NULL, 0,
-			NI_NUMERICHOST))
-		snprintf(record->client_ip, sizeof(record->client_ip), "STRING_UNKNOWN");
-	if (getnameinfo(peer, size, record->client_hn, sizeof(record->client_hn), NULL, 0,
-			NI_NAMEREQD))
-		snprintf(record->client_hn, sizeof(record->client_hn), "STRING_UNKNOWN");
-	return is_authorized && is_authorized(record);
-}
-
 static void take_caller(struct console *console)
 {
 	static const char question[] = "OpenSM Console connection already in use\n"
 				       "   kill other session (y/n)? ";
 	struct pollfd present = { console->input, POLLRDHUP, 0 };
-	struct sockaddr_storage peer;
-	socklen_t size = sizeof(peer);
 
 	/* A client that has already hung up is served to its end, and not asked about. */
 	if (poll(&present, 1, 0) > 0)
 		return;
 
-	int fd = accept4(console->listener, (struct sockaddr *)&peer, &size,
-			 SOCK_CLOEXEC | SOCK_NONBLOCK);
+	int fd = admit(console);
 
-	if (fd < 0) {
-		if (errno != EAGAIN)
-			usleep(100000); /* out of descriptors: do not spin */
-	} else if (!authorized(console, (struct sockaddr *)&peer, size)) {
-		log_client(console, OSM_LOG_ERROR, "ERR 4B05: Console connection denied", "");
-		close(fd);
-	} else if (console->input < 0) {
+	if (fd < 0)
+		return;
+	if (console->input < 0) {
 		welcome(console, fd);
 	} else {
 		close_fd(&console->challenger);
@@ -266,6 +279,12 @@ static void serve(struct console *console)
 			take_input(console);
 		if (console->ended)
 			end_session(console);
+		if (console->successor >= 0) {
+			int fd = console->successor;
+
+			console->successor = -1;
+			welcome(console, fd);
+		}
 		if (fds[CHALLENGER].revents)
 			take_verdict(console);
 		if (fds[LISTENER].revents)
@@ -298,7 +317,8 @@ void pm_console_serve(osm_opensm_t *osm, struct pm_manager *manager, int stop)
 				   .listener = -1,
 				   .input = -1,
 				   .output = -1,
-				   .challenger = -1 };
+				   .challenger = -1,
+				   .successor = -1 };
 
 	console.out = fopencookie(&console, "w", (cookie_io_functions_t){ .write = write_output });
 	if (!console.out || console.interpreter.readable < 0)
@@ -310,6 +330,7 @@ void pm_console_serve(osm_opensm_t *osm, struct pm_manager *manager, int stop)
 	if (console.out)
 		fclose(console.out);
 	close_fd(&console.challenger);
+	close_fd(&console.successor);
 	close_fd(&console.listener);
 	close_fd(&console.interpreter.readable);
 }

@@ -29,6 +29,13 @@ struct plugin {
 	atomic_bool subnet_up, silenced;
 };
 
+/* There is one manager per process. */
+static struct plugin *instance;
+
+/* The first plugin in opensm's list, if that is not ours, with our delete() in front of its own. */
+static osm_event_plugin_t first_plugin;
+static void (*first_plugins_delete)(void *data);
+
 static void host_settings(void *context, struct pm_config *config)
 {
 	pm_builtin_settings(((struct plugin *)context)->osm, config);
@@ -46,13 +53,20 @@ static uint8_t sm_state(const struct plugin *plugin)
 	return __atomic_load_n(&plugin->osm->subn.sm_state, __ATOMIC_RELAXED);
 }
 
+/* A handover leads straight from standby to master, with the tables still frozen. */
+static bool taking_over(const struct plugin *plugin)
+{
+	return __atomic_load_n(&plugin->osm->subn.coming_out_of_standby, __ATOMIC_RELAXED);
+}
+
 static enum pm_role host_role(void *context)
 {
 	const struct plugin *plugin = context;
 
 	switch (sm_state(plugin)) {
 	case IB_SMINFO_STATE_MASTER:
-		return plugin->subnet_up ? PM_ROLE_MASTER : PM_ROLE_STARTING;
+		return plugin->subnet_up && !taking_over(plugin) ? PM_ROLE_MASTER :
+								   PM_ROLE_STARTING;
 	case IB_SMINFO_STATE_STANDBY:
 		return PM_ROLE_STANDBY;
 	case IB_SMINFO_STATE_NOTACTIVE:
@@ -192,15 +206,40 @@ static void release(struct plugin *plugin)
 /* What a stuck thread may still use is left alone. The library stays mapped: -z nodelete. */
 static void plugin_delete(void *data)
 {
-	struct plugin *plugin = data;
+	struct plugin *plugin = instance;
 	struct timespec deadline = pm_timespec((pm_now().wall_ms + CONSOLE_EXIT_MS) * 1000);
 
+	(void)data;
+	instance = NULL;
+	if (!plugin)
+		return;
 	pm_manager_close(plugin->manager);
 	eventfd_write(plugin->stop, 1);
 	if (pthread_timedjoin_np(plugin->thread, NULL, &deadline))
 		pm_manager_abandon(plugin->manager);
 	else if (pm_manager_destroy(plugin->manager))
 		release(plugin);
+}
+
+static void delete_us_first(void *data)
+{
+	plugin_delete(NULL);
+	if (first_plugins_delete)
+		first_plugins_delete(data);
+}
+
+/* opensm unloads plugins in order, and our sweep thread may be inside any of them. */
+static void jump_the_queue(osm_opensm_t *osm)
+{
+	if (cl_is_qlist_empty(&osm->plugin_list))
+		return;
+
+	osm_epi_plugin_t *first = (osm_epi_plugin_t *)cl_qlist_head(&osm->plugin_list);
+
+	first_plugin = *first->impl;
+	first_plugins_delete = first_plugin.delete;
+	first_plugin.delete = delete_us_first;
+	first->impl = &first_plugin;
 }
 
 /* The loader compares only version strings, and configure flags move these fields too. */
@@ -220,7 +259,8 @@ static bool layout_matches(const osm_opensm_t *osm)
 
 static void *plugin_create(osm_opensm_t *osm)
 {
-	struct plugin *plugin = layout_matches(osm) ? calloc(1, sizeof(*plugin)) : NULL;
+	struct plugin *plugin =
+		!instance && layout_matches(osm) ? calloc(1, sizeof(*plugin)) : NULL;
 
 	if (!plugin)
 		return NULL;
@@ -236,6 +276,8 @@ static void *plugin_create(osm_opensm_t *osm)
 	}
 	/* Last, since it cannot be undone. The thread looks only once opensm has bound. */
 	plugin->claimed_console = pm_console_claim(osm);
+	instance = plugin;
+	jump_the_queue(osm);
 	pm_log(plugin->manager, PM_LOG_INFO,
 	       "version " PACKAGE_VERSION " replaces the built-in PerfMgr");
 	return plugin;
@@ -250,8 +292,10 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 	switch (event) {
 	case OSM_EVENT_ID_HEAVY_SWEEP_START:
 		silence_builtin(plugin);
-		if (sm_state(plugin) != IB_SMINFO_STATE_MASTER)
+		if (sm_state(plugin) != IB_SMINFO_STATE_MASTER || taking_over(plugin)) {
 			plugin->subnet_up = false;
+			pm_manager_not_master(plugin->manager);
+		}
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
 	case OSM_EVENT_ID_STATE_CHANGE:
