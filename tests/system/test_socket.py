@@ -12,7 +12,7 @@ import pytest
 
 from tests.harness import Lab, OpenSM, fat_tree, wait_for
 
-from .support import MASTER, symbol_errors
+from .support import MASTER, reload, symbol_errors
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
@@ -82,6 +82,14 @@ def test_the_group_may_read_and_may_change_nothing(lab: Lab) -> None:
         assert as_nobody(sm, command, group, []).startswith("ERROR ")
     assert (sm.status()["state"], sm.status()["sweep time"]) == ("Enabled", "3600s")
     assert as_nobody(sm, "status", other, []) == "PermissionError\n"
+
+
+def test_reload_grants_and_withdraws_the_groups_access(lab: Lab) -> None:
+    sm = lab.opensm(console="off")
+    reload(sm, control_group=os.getegid())
+    assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o660
+    reload(sm)
+    assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o600
 
 
 def test_an_unknown_group_leaves_it_to_the_owner(lab: Lab) -> None:

@@ -138,6 +138,16 @@ def test_r6_a_bad_file_is_set_aside(sm: OpenSM, damage: str) -> None:
     assert damage != "newer" or "version" in line
 
 
+def test_r6_another_ports_state_is_not_taken_for_ours(lab: Lab, sm: OpenSM) -> None:
+    count_and_clear(sm)
+    sm.stop()
+    theirs = sm.state_file.read_bytes()
+    other = lab.opensm(host="host3", settings={"state_file": sm.state_file})
+    assert symbol_errors(other) == 0
+    assert other.log_lines(f"osmperfmgr: .*{sm.port_guid:#018x}.*set aside")
+    assert [file.read_bytes() for file in sm.directory.glob("*.state.bad*")] == [theirs]
+
+
 def test_r6_one_bad_file_does_not_replace_another(sm: OpenSM) -> None:
     for text in ("first", "second"):
         sm.stop()

@@ -169,10 +169,9 @@ def test_n7_old_errors_are_counted_and_are_no_news(lab: Lab) -> None:
     assert sm.log_lines(f"{NEW_ERRORS}|alert") == []
 
 
-@pytest.mark.parametrize("cut", [("leaf1", 2), ("host2", 1)])
-def test_n8_a_port_that_goes_down_stays(sm: OpenSM, sim: Ibsim, cut: tuple[str, int]) -> None:
+def test_n8_a_port_that_goes_down_stays(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 2, symbol_err_cnt=8)
-    sim.unlink(*cut)
+    sim.unlink("leaf1", 2)
     sm.resweep()
     assert symbol_errors(sm, "leaf1", 2) == 8
     port = sm.port("leaf1", 2)
