@@ -12,11 +12,20 @@
 #define LEAF_GUIDS UINT64_C(0x0002c90200000000)
 #define HOST_GUIDS UINT64_C(0x0002c90300000000)
 #define SPINE_PORTS 40
+#define LIDS_PER_RAIL 1000
 
 static void require(bool condition)
 {
 	if (!condition)
 		abort();
+}
+
+/* A switch has one LID, and each port of an HCA its own. */
+static uint16_t lid_of(const struct pm_topology *topology, uint8_t number)
+{
+	bool is_switch = topology->nodes[topology->node_count - 1].type == PM_NODE_SWITCH;
+
+	return (uint16_t)(topology->node_count + (is_switch ? 0 : (number - 1) * LIDS_PER_RAIL));
 }
 
 void fabric_add_port(struct pm_topology *topology, uint64_t guid, uint8_t number,
@@ -30,7 +39,7 @@ void fabric_add_port(struct pm_topology *topology, uint64_t guid, uint8_t number
 			  .state = PM_LINK_ACTIVE,
 			  .lanes = 4,
 			  .speed = PM_EDR },
-		.lid = (uint16_t)topology->node_count,
+		.lid = lid_of(topology, number),
 		.number = number,
 		.peer_number = peer_number,
 	};
