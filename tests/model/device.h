@@ -67,6 +67,8 @@ struct model_port {
 	uint16_t lid;
 	uint8_t peer_number;
 	bool unplugged;
+	bool unconfigured; /* its link is in INIT, and nothing is routed to it */
+	bool mute;	   /* requests about it get no answer */
 };
 
 /* Requests that were sent, not counting the kernel's retries. */

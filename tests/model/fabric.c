@@ -31,7 +31,7 @@ static bool answers_at(const struct model_node *node, const struct pm_address *t
 	if (to->qkey != UINT32_C(0x80010000) || pkey != 0xffff || to->sl != node->sl)
 		return false;
 	for (uint32_t number = 1; number <= node->last_number; number++)
-		if (node->ports[number].lid == to->lid)
+		if (node->ports[number].lid == to->lid && !node->ports[number].unconfigured)
 			return model_reachable(node, number);
 	return false;
 }
@@ -150,7 +150,7 @@ static void describe_port(const struct model_node *node, uint8_t number,
 	if (model_linked(node, number)) {
 		seen.peer_guid = port->peer->guid;
 		seen.peer_number = port->peer_number;
-		seen.link.state = PM_LINK_ACTIVE;
+		seen.link.state = port->unconfigured ? PM_LINK_INIT : PM_LINK_ACTIVE;
 		seen.link.lanes = 4;
 		seen.link.speed = PM_EDR;
 	}

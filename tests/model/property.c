@@ -151,7 +151,7 @@ static void change_fabric(struct run *run)
 	struct counter counter = likely_counter(run);
 	struct model_node *node = counter.node;
 
-	switch (below(run, run->calm ? 4 : 7)) {
+	switch (below(run, run->calm ? 4 : 8)) {
 	case 0:
 		node->absent = one_in(run, 3);
 		break;
@@ -169,6 +169,9 @@ static void change_fabric(struct run *run)
 		break;
 	case 5:
 		node->unclearable = one_in(run, 3) ? PM_BIT(counter.id) : 0;
+		break;
+	case 6:
+		node->ports[counter.number].mute = one_in(run, 3);
 		break;
 	default:
 		node->redirect.qp = 0;
@@ -313,7 +316,7 @@ static void check_recovery(struct run *run)
 		fabric->nodes[i].service_us = 0;
 	}
 	for (uint32_t i = 0; i < fabric->port_count; i++)
-		fabric->ports[i].unplugged = false;
+		fabric->ports[i].unplugged = fabric->ports[i].mute = false;
 	for (uint32_t sweeps = 0; !sweeps || !is_current(run->master); sweeps++) {
 		if (sweeps == SWEEPS_TO_RECOVER)
 			world_fail(run->world, "a healthy fabric is not read");

@@ -76,6 +76,52 @@ START_TEST(s5_one_timeout_does_not_cost_the_later_ports)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_STALE_PORTS), 1);
 }
 
+static void expect_cleared_after_a_few_sweeps(struct model_node *node)
+{
+	for (uint32_t number = 1; number <= node->last_number; number++)
+		model_count(node, number, PM_SYMBOL_ERR, 60000);
+	sweeps(5);
+	for (uint32_t number = 1; number <= node->last_number; number++) {
+		if (node->ports[number].mute)
+			continue;
+		EXPECT_EXACT(node, number, PM_SYMBOL_ERR, 60000);
+		ck_assert_uint_eq(model_register(node, number, PM_SYMBOL_ERR), 0);
+	}
+}
+
+START_TEST(s5_a_switch_that_drops_the_extended_attribute)
+{
+	struct model_node *big = add_switch(36, MODEL_LEGACY);
+
+	big->plan = (struct model_plan){ .fault = MODEL_LOST_REQUEST,
+					 .attribute = PM_ATTR_EXTENDED,
+					 .count = UINT32_MAX };
+	expect_cleared_after_a_few_sweeps(big);
+}
+
+START_TEST(s5_a_run_of_dead_ports_hides_no_other)
+{
+	struct model_node *big = add_switch(36, MODEL_LEGACY);
+
+	for (int number = _i; number < _i + 11; number++)
+		big->ports[number].mute = true;
+	expect_cleared_after_a_few_sweeps(big);
+}
+
+START_TEST(s5_many_silent_nodes_do_not_slow_a_sweep)
+{
+	sm->config.window = 1024;
+	sm->config.period_ms = _i ? 100 : 10000;
+	for (uint32_t i = 0; i < 100; i++)
+		add_switch(2, MODEL_LEGACY)->silent = true;
+	sweeps(2);
+	for (uint32_t i = 0; i < 40; i++) {
+		sweep();
+		ck_assert_uint_lt(manager_figure(sm, PM_STAT_SWEEP_US), 1000);
+		ck_assert_int_le(manager_view(sm, leaf, 1).age_ms, 1);
+	}
+}
+
 START_TEST(s8_log_lines_are_capped)
 {
 	struct model_node *big = add_switch(100, MODEL_LEGACY);
@@ -213,12 +259,36 @@ START_TEST(each_port_of_an_adapter_is_asked_at_its_own_lid)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_FAILURES), 0);
 }
 
+START_TEST(a_lid_that_two_nodes_claim_books_nothing_to_the_wrong_one)
+{
+	struct model_node *newcomer = model_add(&world->fabric, "new", PM_NODE_CA, 1, MODEL_LEGACY);
+	bool in_init = _i;
+
+	model_cable(newcomer, 1, add_switch(1, MODEL_LEGACY), 1);
+	newcomer->ports[1].lid = host->ports[1].lid;
+	newcomer->ports[1].unconfigured = in_init;
+	model_count(host, 1, PM_SYMBOL_ERR, 7);
+	sweeps(2);
+	EXPECT_EXACT(newcomer, 1, PM_SYMBOL_ERR, 0);
+	EXPECT_EXACT(host, 1, PM_SYMBOL_ERR, in_init ? 7 : 0);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_STALE_PORTS), in_init ? 1 : 2);
+	model_renumber(&world->fabric, newcomer);
+	newcomer->ports[1].unconfigured = false;
+	sweep();
+	EXPECT_EXACT(host, 1, PM_SYMBOL_ERR, 7);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_STALE_PORTS), 0);
+}
+
 void add_traffic_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, s1_a_reply_after_its_node_has_gone, 0, 2);
 	tcase_add_test(tests, s4_more_than_a_window_never_completes);
 	tcase_add_test(tests, s5_a_silent_node_is_backed_off_and_recovers);
 	tcase_add_test(tests, s5_one_timeout_does_not_cost_the_later_ports);
+	tcase_add_test(tests, s5_a_switch_that_drops_the_extended_attribute);
+	tcase_add_loop_test(tests, s5_a_run_of_dead_ports_hides_no_other, 1, 27);
+	tcase_add_loop_test(tests, s5_many_silent_nodes_do_not_slow_a_sweep, 0, 2);
+	tcase_add_loop_test(tests, a_lid_that_two_nodes_claim_books_nothing_to_the_wrong_one, 0, 2);
 	tcase_add_test(tests, s8_log_lines_are_capped);
 	tcase_add_loop_test(tests, details_are_read_only_where_errors_rise, 0, PM_DETAIL_GROUPS);
 	tcase_add_loop_test(tests, a5_a_refused_attribute_is_not_asked_for_again, 0, 2);

@@ -152,6 +152,15 @@ static int64_t last_try_ends(const struct model_mad *mad)
 	return mad->try_ends_us + (int64_t)mad->retries * mad->timeout_ms * 1000;
 }
 
+static bool is_heard(struct model_mad *mad)
+{
+	const struct model_node *node = mad->node;
+	uint32_t number = model_mad_port(mad->request);
+
+	return node && !node->silent && !node->absent && mad->fault != MODEL_LOST_REQUEST &&
+	       !(number && number <= node->last_number && node->ports[number].mute);
+}
+
 static void try_once(struct model_wire *wire, struct model_mad *mad)
 {
 	struct model_node *node = mad->node;
@@ -161,7 +170,7 @@ static void try_once(struct model_wire *wire, struct model_mad *mad)
 		retire(wire, mad);
 		return;
 	}
-	if (!node || node->silent || node->absent || mad->fault == MODEL_LOST_REQUEST) {
+	if (!is_heard(mad)) {
 		schedule(wire, mad, TO_RETRY, mad->try_ends_us);
 		return;
 	}

@@ -285,7 +285,6 @@ void manager_start(struct manager *manager)
 	manager->db = pm_db_create();
 	assert(manager->db);
 	manager->db->stat[PM_STAT_ENABLED] = true;
-	manager->db->stat[PM_STAT_PORT_GUID] = 1 + (manager != manager->world->manager);
 	manager->oracle = oracle_create(fabric);
 	/* The kernel gives each agent TIDs of its own. */
 	manager->sweep = pm_sweep_create(manager->db, &manager->config, &manager->observer,
@@ -411,6 +410,10 @@ void manager_inherit(struct manager *manager, const struct state_file *file)
 	oracle_inherit(manager->oracle, file->oracle, (theirs > ours) - (theirs < ours));
 	require(manager, pm_inherit(manager->db, saved, manager->world->now.wall_ms),
 		"an inheritance was refused");
+	if (file == &manager->file && manager->db->stat[PM_STAT_CLEARS])
+		pm_inherit_late(manager->db);
+	if (file == &manager->file)
+		pm_inherit_settle(manager->db);
 	carry_on(manager);
 }
 
