@@ -18,8 +18,10 @@ from .support import symbol_errors, threads
 # malloc's own slack. A leak of 100 bytes for each toggle of S7 is more.
 SLACK_KIB = 160
 
-# Otherwise each new arena and each cached stack shows as growth, up to a limit that takes long.
-STEADY_LIBC = {"GLIBC_TUNABLES": "glibc.malloc.arena_max=1:glibc.pthread.stack_cache_size=0"}
+# Otherwise new arenas, cached stacks and large buffers that have been freed show as growth.
+STEADY_LIBC = {"GLIBC_TUNABLES": "glibc.malloc.arena_max=1:glibc.pthread.stack_cache_size=0:"
+               "glibc.malloc.mmap_threshold=16384:glibc.malloc.trim_threshold=0:"
+               "glibc.malloc.top_pad=0"}
 
 
 class Usage(NamedTuple):
