@@ -16,6 +16,7 @@ struct pm_turn {
 	uint8_t start;	 /* where the pass began, so that dead ports cannot hide the others */
 	uint8_t visits;	 /* under way */
 	uint8_t timeouts;
+	uint8_t jump; /* start, in 256ths of the node, while it is silent */
 	bool queued;
 	bool heard;
 };
@@ -149,6 +150,9 @@ static void end_turn(const struct pm_rota *rota, struct pm_node *node, struct pm
 	turn->timeouts = 0;
 	if (turn->heard)
 		return;
+	/* Tries are rare, so they jump by the golden ratio, soon past any run of dead ports. */
+	turn->jump += 159;
+	turn->start = (uint8_t)(turn->jump * pm_node_port_count(node) >> 8);
 
 	uint64_t rest = PM_BIT(PM_MIN(node->silences, 8)) - 1;
 
