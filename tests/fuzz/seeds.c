@@ -64,6 +64,15 @@ static void write_swept(size_t sweep_bytes)
 	fclose(out);
 }
 
+static void write_session(void)
+{
+	FILE *out = create("console");
+
+	fputs("perfmgr\r\npm pc leaf*:1\nhelp pm\nupdate_desc\nloop\npm enable\nq\nquit\npm links 3",
+	      out);
+	fclose(out);
+}
+
 int main(void)
 {
 	static struct model_fabric fabric;
@@ -72,6 +81,7 @@ int main(void)
 	split(pm_config_write_sample, "settings", "");
 	split(pm_command_help, "commands", " (");
 	split(write_arguments, "commands", "");
+	write_session();
 	write_swept(1);
 	write_swept(64);
 	model_fabric_init(&fabric, 0);
