@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The active alerts, as a monitoring plugin gives them: a verdict, then one line each. */
 #include "command.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * Graphviz's own layouts take minutes over a large fat tree, and give a tangle. So the places are
  * worked out here: one band per tier, hosts at the bottom, each band in the order of the names.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The fields of a port in JSON and CSV. Scripts rely on these keys: add, but never rename. */
 #include "osmperfmgr/records.h"
 
