@@ -49,7 +49,10 @@ bool pm_cable_sort_parse(const char *name, enum pm_cable_sort *sort, struct pm_e
 const char *pm_cable_sort_name(enum pm_cable_sort sort);
 const char *pm_condition_name(enum pm_condition condition);
 
-/* The first "limit" cables, or all for 0. Ties go to degraded links, then to lifetime errors. */
+/*
+ * The first "limit" cables, or all for 0. Ties go to degraded links, then to others that are not
+ * ok, then to lifetime errors.
+ */
 bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
 		    uint32_t limit, struct pm_error *error);
 void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked);

@@ -96,6 +96,9 @@ static int worst_first(const void *left, const void *right)
 		return a->figure > b->figure ? -1 : 1;
 	if (a->degraded != b->degraded)
 		return a->degraded ? -1 : 1;
+	/* Most old cables have some lifetime errors, which must hide no present fault. */
+	if ((a->condition == PM_CABLE_OK) != (b->condition == PM_CABLE_OK))
+		return a->condition == PM_CABLE_OK ? 1 : -1;
 	if (a->total != b->total)
 		return a->total > b->total ? -1 : 1;
 	if (a->condition != b->condition)

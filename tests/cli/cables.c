@@ -75,6 +75,20 @@ START_TEST(down_stale_and_lower_bound_are_shown)
 }
 END_TEST
 
+START_TEST(old_errors_hide_no_cable_that_is_not_ok)
+{
+	struct pm_port *port = fixture_port(fabric, "leaf2", 2);
+
+	fixture_add(fixture_port(fabric, "leaf1", 1), PM_LINK_DOWNED, 2);
+	port->flags |= PM_PORT_MISSED;
+	assert_has(table("errors", 1), " stale\n");
+	port->link.state = PM_LINK_INIT;
+	assert_has(table("errors", 1), " inactive\n");
+	port->flags &= ~PM_PORT_LINKED;
+	assert_has(table("errors", 1), " down\n");
+}
+END_TEST
+
 START_TEST(sums_do_not_wrap)
 {
 	fixture_add_recent(fabric, fixture_port(fabric, "leaf2", 2), PM_RCV_ERR, UINT64_MAX);
@@ -141,6 +155,7 @@ void add_cable_tests(TCase *tests)
 	tcase_add_test(tests, congestion_and_load_take_the_worse_end);
 	tcase_add_test(tests, a_flap_counts_once_whoever_saw_it);
 	tcase_add_test(tests, down_stale_and_lower_bound_are_shown);
+	tcase_add_test(tests, old_errors_hide_no_cable_that_is_not_ok);
 	tcase_add_test(tests, sums_do_not_wrap);
 	tcase_add_test(tests, a_bad_sort_writes_nothing);
 	tcase_add_test(tests, an_empty_db_has_no_cables);
