@@ -30,6 +30,7 @@ static enum verdict severity(uint32_t id)
 	return id == PM_ALERT_DEGRADED ? CHECK_WARNING : CHECK_CRITICAL;
 }
 
+/* The alerts that the status counts: a node that perfmgr_rm_nodes hides has none. */
 static void for_each_alert(const struct pm_db *db, alert_fn *visit, void *context)
 {
 	struct alert alert = { .db = db };
@@ -38,11 +39,14 @@ static void for_each_alert(const struct pm_db *db, alert_fn *visit, void *contex
 		const struct pm_port *silent =
 			node->flags & PM_NODE_ALERT ? pm_alert_port_of(db, node) : NULL;
 
+		if (!pm_node_listed(db, node))
+			continue;
 		PM_FOR_EACH_PORT(port, db, node) {
-			uint32_t silence = port == silent ? PM_BIT(PM_ALERT_SILENT) : 0;
+			uint32_t active = port == silent ? PM_BIT(PM_ALERT_SILENT) : 0;
 
 			pm_port_view(&alert.view, db, node, port);
-			PM_FOR_EACH_BIT(id, alert.view.alerts | silence) {
+			active |= pm_port_listed(port) ? alert.view.alerts : 0;
+			PM_FOR_EACH_BIT(id, active) {
 				alert.id = id;
 				visit(context, &alert);
 			}

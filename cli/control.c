@@ -76,6 +76,10 @@ int command_status(const struct request *request, struct pm_error *error)
 	if (request->output == OUTPUT_TABLE) {
 		pm_status_line(stdout, "saved", "%s",
 			       pm_phrase_time(db->stat[PM_STAT_TAKEN_MS]).text);
+		pm_status_line(stdout, "state", "%s",
+			       db->stat[PM_STAT_ENABLED] ? "Enabled" : "Disabled");
+		pm_status_line(stdout, "sweep time", "%s",
+			       pm_duration_text(db->stat[PM_STAT_PERIOD_MS]).text);
 		pm_status_write(stdout, db->stat);
 	} else {
 		pm_records_begin(&records, stdout, request_syntax(request), status_fields);

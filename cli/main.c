@@ -18,7 +18,7 @@ struct command {
 	const char *more; /* for its own help */
 	command_fn *run;
 	/* In place of "run", for a command that parses the rest of its own line. */
-	int (*main)(const struct source *source, int argc, char **argv);
+	int (*main)(const struct source *source, int argc, char **argv, struct pm_error *error);
 	uint32_t options; /* but for --format, which follows from "outputs" */
 	uint32_t outputs;
 	int least_operands, most_operands;
@@ -101,7 +101,7 @@ static const struct command commands[] = {
 	{
 		.name = "sweep",
 		.summary = "read the counters now",
-		.more = "With --wait, the default timeout is 10m.\n",
+		.more = "With --wait, the default timeout is 10m; the manager gives up after 5m.\n",
 		.run = command_sweep,
 		.options = LIVE | PM_BIT(OPTION_WAIT),
 	},
@@ -202,6 +202,7 @@ static int hand_over(const struct command *command, int argc, char **argv, struc
 {
 	struct arguments arguments;
 	struct request request;
+	int status;
 
 	arguments_split(&arguments, argc, argv, command->options);
 	if (!arguments_apply(&arguments, 0, &request, error))
@@ -216,7 +217,8 @@ static int hand_over(const struct command *command, int argc, char **argv, struc
 		arguments.words[0] = name;
 		break;
 	}
-	return command->main(&request.source, arguments.word_count, arguments.words);
+	status = command->main(&request.source, arguments.word_count, arguments.words, error);
+	return status == EXIT_USAGE ? usage_failure(command, error) : status;
 }
 
 static int run(const struct command *command, const struct arguments *arguments,
@@ -267,7 +269,7 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	arguments_split(&arguments, argc, memcpy(scratch, argv, argv_size), ALL_OPTIONS);
 	command = command_meant(&arguments);
-	if (command && command->main)
+	if (command && command->main && !(arguments.given & PM_BIT(OPTION_VERSION)))
 		status = hand_over(command, argc, argv, &error);
 	else
 		status = run(command, &arguments, &error);

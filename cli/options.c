@@ -2,7 +2,7 @@
 #include "options.h"
 
 #include <getopt.h>
-#include <string.h>
+#include <strings.h>
 
 #define FIRST_OPTION_CODE 256
 #define DEFAULT_INTERVAL_MS 2000
@@ -90,7 +90,7 @@ static bool parse_output(const char *name, uint32_t outputs, struct request *req
 		return true;
 	PM_FOR_EACH_BIT(output, outputs & (PM_BIT(OUTPUT_DUMP) - 1)) {
 		request->output = output;
-		if (!strcmp(name, output_names[output]))
+		if (!strcasecmp(name, output_names[output]))
 			return true;
 		if (output != OUTPUT_TABLE)
 			choices = pm_phrase("%s, %s", choices.text, output_names[output]);

@@ -5,6 +5,7 @@
 
 #include "osmperfmgr/text.h"
 
+#include "../command.h"
 #include "export.h"
 #include "filter.h"
 #include "listener.h"
@@ -30,7 +31,7 @@ static const char usage[] =
 	"A LIST has commas between its words. A scrape can choose for itself:\n"
 	"/metrics?groups=errors,topology&nodes=switch\n";
 
-struct request {
+struct choices {
 	const char *address;
 	bool help;
 };
@@ -44,7 +45,7 @@ static bool parse_max_age(struct upstream *upstream, const char *text, struct pm
 	return true;
 }
 
-static bool parse(struct request *request, struct server *server, int argc, char **argv,
+static bool parse(struct choices *choices, struct server *server, int argc, char **argv,
 		  struct pm_error *error)
 {
 	static const struct option options[] = {
@@ -61,13 +62,13 @@ static bool parse(struct request *request, struct server *server, int argc, char
 	optind = 0;
 	while (good && (option = getopt_long(argc, argv, ":h", options, &index)) != -1) {
 		if (option == 'l')
-			request->address = optarg;
+			choices->address = optarg;
 		else if (option == 'f')
 			good = filter_set(&server->filter, options[index].name, optarg, error);
 		else if (option == 'a')
 			good = parse_max_age(&server->upstream, optarg, error);
 		else if (option == 'h')
-			request->help = true;
+			choices->help = true;
 		else if (option == ':')
 			good = pm_fail(error, "%s needs a value", argv[optind - 1]);
 		else if (optopt)
@@ -80,9 +81,9 @@ static bool parse(struct request *request, struct server *server, int argc, char
 	return good;
 }
 
-static bool serve_until_stopped(struct server *server, const char *address, struct pm_error *error)
+static bool serve_until_stopped(struct server *server, struct listener *listener,
+				struct pm_error *error)
 {
-	struct listener listener;
 	sigset_t stop;
 	int caught;
 
@@ -93,34 +94,33 @@ static bool serve_until_stopped(struct server *server, const char *address, stru
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
 	signal(SIGPIPE, SIG_IGN);
 
-	if (!listener_open(&listener, address, error) || !server_start(server, listener.fd, error))
+	if (!listener_open(listener, error) || !server_start(server, listener->fd, error))
 		return false;
-	fprintf(stderr, "osmperf: serving http://%s/metrics\n", listener.address);
+	fprintf(stderr, "osmperf: serving http://%s/metrics\n", listener->address);
 	sigwait(&stop, &caught);
 	server_stop(server);
 	return true;
 }
 
-int export_main(const struct source *source, int argc, char **argv)
+int export_main(const struct source *source, int argc, char **argv, struct pm_error *error)
 {
-	struct request request = { .address = DEFAULT_ADDRESS };
+	struct choices choices = { .address = DEFAULT_ADDRESS };
 	struct server server = {
 		.upstream = { .source = *source,
 			      .max_age_ms = DEFAULT_MAX_AGE_MS,
 			      .lock = PTHREAD_MUTEX_INITIALIZER },
 		.filter = PM_METRICS_ALL,
 	};
-	struct pm_error error;
-	bool good;
+	struct listener listener;
 
 	if (!source->timeout_ms)
 		server.upstream.source.timeout_ms = DEFAULT_TIMEOUT_MS;
-	good = parse(&request, &server, argc, argv, &error);
-	if (good && request.help)
+	if (!parse(&choices, &server, argc, argv, error) ||
+	    !listener_parse(&listener, choices.address, error))
+		return EXIT_USAGE;
+	if (choices.help) {
 		fputs(usage, stdout);
-	else if (good)
-		good = serve_until_stopped(&server, request.address, &error);
-	if (!good)
-		fprintf(stderr, "osmperf: %s\n", error.text);
-	return good ? EXIT_SUCCESS : EXIT_FAILURE;
+		return EXIT_SUCCESS;
+	}
+	return serve_until_stopped(&server, &listener, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -5,8 +5,10 @@
 
 #include "../source.h"
 
-/* Takes the command's own arguments, and serves until SIGTERM or SIGINT. Returns the exit status.
+/*
+ * Takes the command's own arguments, and serves until SIGTERM or SIGINT. Returns the exit status,
+ * and sets the error if that is not 0.
  */
-int export_main(const struct source *source, int argc, char **argv);
+int export_main(const struct source *source, int argc, char **argv, struct pm_error *error);
 
 #endif

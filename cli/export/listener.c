@@ -11,26 +11,25 @@
 
 #define BACKLOG 64
 
-static bool resolve(const char *address, struct addrinfo **found, struct pm_error *error)
+bool listener_parse(struct listener *listener, const char *address, struct pm_error *error)
 {
-	const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
 	const char *colon = strrchr(address, ':');
 	size_t length = colon ? (size_t)(colon - address) : 0;
 	bool bracketed = length > 2 && address[0] == '[' && address[length - 1] == ']';
-	char host[NI_MAXHOST], service[8];
 	uint64_t port;
-	int status;
 
 	/* An empty host is refused, so that nobody opens the port to the network by accident. */
-	if (!length || length >= sizeof(host) || (!bracketed && memchr(address, ':', length)))
+	if (!length || length >= sizeof(listener->host) ||
+	    (!bracketed && memchr(address, ':', length)))
 		return pm_fail(error, "\"%s\" is not ADDR:PORT, like 0.0.0.0:9315 or [::1]:9315",
 			       address);
 	if (!pm_parse_number(colon + 1, &port) || port > UINT16_MAX)
 		return pm_fail(error, "\"%s\" is not a port number", colon + 1);
-	snprintf(host, sizeof(host), "%.*s", (int)length - 2 * bracketed, address + bracketed);
-	snprintf(service, sizeof(service), "%hu", (uint16_t)port);
-	status = getaddrinfo(host, service, &hints, found);
-	return status == 0 || pm_fail(error, "cannot resolve %s: %s", host, gai_strerror(status));
+	snprintf(listener->host, sizeof(listener->host), "%.*s", (int)length - 2 * bracketed,
+		 address + bracketed);
+	snprintf(listener->service, sizeof(listener->service), "%hu", (uint16_t)port);
+	listener->asked = address;
+	return true;
 }
 
 static bool listen_at(struct listener *listener, const struct addrinfo *at)
@@ -51,17 +50,20 @@ static bool listen_at(struct listener *listener, const struct addrinfo *at)
 	return true;
 }
 
-bool listener_open(struct listener *listener, const char *address, struct pm_error *error)
+bool listener_open(struct listener *listener, struct pm_error *error)
 {
-	struct addrinfo *found = NULL;
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
+	struct addrinfo *found;
+	int status = getaddrinfo(listener->host, listener->service, &hints, &found);
 	bool listening;
 
-	if (!resolve(address, &found, error) || !found)
-		return false;
+	if (status)
+		return pm_fail(error, "cannot resolve %s: %s", listener->host,
+			       gai_strerror(status));
 	listener->fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	listening = listener->fd >= 0 && listen_at(listener, found);
 	if (!listening) {
-		pm_fail(error, "cannot listen on %s: %s", address, strerror(errno));
+		pm_fail(error, "cannot listen on %s: %s", listener->asked, strerror(errno));
 		if (listener->fd >= 0)
 			close(listener->fd);
 	}

@@ -6,11 +6,16 @@
 #include "osmperfmgr/base.h"
 
 struct listener {
+	const char *asked;
+	char host[256], service[8];
 	int fd;
 	char address[96]; /* numeric, with the port that the kernel chose if 0 was asked for */
 };
 
 /* The address is HOST:PORT, or [HOST]:PORT for IPv6. */
-bool listener_open(struct listener *listener, const char *address, struct pm_error *error);
+bool listener_parse(struct listener *listener, const char *address, struct pm_error *error);
+
+/* Listens at the address that was parsed. */
+bool listener_open(struct listener *listener, struct pm_error *error);
 
 #endif

@@ -90,8 +90,10 @@ static const struct {
 	{ "links --file stderr", 1, "osmperf: stderr: " },
 	{ "ports --file s leaf9", 1, "leaf9" },
 	{ "ports --file s leaf1 --format mach", 1, "covers the whole fabric" },
-	{ "--max-age 1m export", 1, "--max-age needs --file" },
-	{ "export --max-age soon --file s", 1, "\"soon\" is not a time" },
+	{ "--max-age 1m export", 2, "--max-age needs --file" },
+	{ "export --max-age soon --file s", 2, "\"soon\" is not a time" },
+	{ "export --fast", 2, "no option --fast; try \"osmperf export --help\"" },
+	{ "export --listen 9315", 2, "\"9315\" is not ADDR:PORT" },
 	{ "top --file s", 1, "needs a terminal" },
 };
 
@@ -103,15 +105,9 @@ START_TEST(a_mistake_is_named)
 END_TEST
 
 static const char *const reports[] = {
-	"--help",
-	"links --help",
-	"ports --help",
-	"export --help",
-	"--file s links",
-	"--file s ports",
-	"--file s ports --details",
-	"--file s status",
-	"diff before s",
+	"--help",	    "links --help",   "ports --help",	"export --help",
+	"export --version", "--file s links", "--file s ports", "--file s ports --details",
+	"--file s status",  "diff before s",
 };
 
 /* Every column at its widest, and every note. */
@@ -230,6 +226,40 @@ START_TEST(check_grades_alerts)
 }
 END_TEST
 
+START_TEST(check_and_status_agree_on_a_node_that_has_left)
+{
+	struct tree tree = SMALL_TREE;
+
+	fabric->stat[PM_STAT_TAKEN_MS] = (uint64_t)time(NULL) * 1000;
+	fixture_add_recent(fabric, fixture_port(fabric, "host4", 1), PM_SYMBOL_ERR, 5000);
+	tree.missing_host = 4;
+	fixture_advance(fabric, tree);
+	fixture_review(fabric);
+	assert_has(run(0, "status --file s --format json"), "\"alerts\":0,");
+	assert_has(run(0, "check --file s"), "| alerts=0 ");
+	fabric->stat[PM_STAT_HIDE_ABSENT] = 0;
+	assert_has(run(0, "status --file s --format json"), "\"alerts\":1,");
+	assert_has(run(2, "check --file s"), "| alerts=1 ");
+}
+END_TEST
+
+START_TEST(a_saved_status_says_whether_it_was_sweeping)
+{
+	assert_has(run(0, "status --file s"), " : Enabled\nsweep time ");
+	fabric->stat[PM_STAT_ENABLED] = 0;
+	assert_has(run(0, "status --file s"), " : Disabled\n");
+}
+END_TEST
+
+START_TEST(a_format_is_the_same_in_capitals)
+{
+	char *first = strdup(run(0, "ports --file s leaf1 --format json"));
+
+	ck_assert_str_eq(run(0, "ports --file s leaf1 --format JSON"), first);
+	free(first);
+}
+END_TEST
+
 START_TEST(diff_refuses_the_wrong_order)
 {
 	save("before");
@@ -262,6 +292,9 @@ void add_program_tests(TCase *tests)
 	tcase_add_test(tests, ports_shows_rates_and_the_reasons_for_errors);
 	tcase_add_test(tests, check_is_ok_only_on_fresh_evidence);
 	tcase_add_test(tests, check_grades_alerts);
+	tcase_add_test(tests, check_and_status_agree_on_a_node_that_has_left);
+	tcase_add_test(tests, a_saved_status_says_whether_it_was_sweeping);
+	tcase_add_test(tests, a_format_is_the_same_in_capitals);
 	tcase_add_test(tests, diff_refuses_the_wrong_order);
 	tcase_add_test(tests, a_large_drawing_has_only_the_hosts_that_matter);
 }
