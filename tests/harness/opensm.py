@@ -144,6 +144,7 @@ class OpenSM:
 
     def kill(self) -> None:
         self._end(signal.SIGKILL)
+        self.sim.release_dead_clients()
 
     def restart(self) -> None:
         self.stop()
@@ -163,7 +164,6 @@ class OpenSM:
         self.hang_up()
         for pipe in filter(None, (process.stdin, process.stdout)):
             pipe.close()
-        self.sim.release_dead_clients()
         return process.returncode
 
     def send_signal(self, number: int) -> None:

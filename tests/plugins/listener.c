@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* A second event plugin, which writes the counter events that it receives to opensm's log. */
+/*
+ * A second event plugin, which writes the counter events that it receives to opensm's log. It takes
+ * its time over each while the working directory has a file "slow-listener".
+ */
 #include <opensm/osm_config.h>
 
 #include <inttypes.h>
 #include <opensm/osm_opensm.h>
 #include <opensm/osm_version.h>
+#include <unistd.h>
 
 #define PORT_FORMAT "%s 0x%" PRIx64 " port %u after %lds:"
 #define PORT_OF(event) \
@@ -27,6 +31,8 @@ static void report(void *log, osm_epi_event_id_t id, void *event)
 	const osm_epi_pe_event_t *errors = event;
 	const osm_epi_dc_event_t *data = event;
 
+	if (id == OSM_EVENT_ID_PORT_ERRORS && !access("slow-listener", F_OK))
+		usleep(5000);
 	if (id == OSM_EVENT_ID_PORT_ERRORS)
 		osm_log(log, OSM_LOG_INFO,
 			"listener: errors " PORT_FORMAT N N N N N N N N N N N N N "\n",

@@ -2,7 +2,9 @@
 """Steps and questions that several files of tests share."""
 
 import os
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Iterator
 
 from tests.harness import Lab, OpenSM, wait_for
 
@@ -28,6 +30,20 @@ def count_and_clear(sm: OpenSM, name: str = "leaf1", port: int = 3) -> None:
     sm.sim.set(name, port, symbol_err_cnt=60000)
     assert symbol_errors(sm, name, port) == 60000
     assert sm.sim.perfquery(name, port)["symbol_err_cnt"] == 0
+
+
+def saved(lab: Lab, file: Path) -> int:
+    """All the symbol errors in a state file."""
+    return sum(port["symbol_err_cnt"] for port in lab.osmperf_json("--file", file, "ports"))
+
+
+@contextmanager
+def unreadable(file: Path) -> Iterator[None]:
+    """A link to itself stands in its place, since no mode keeps root out."""
+    away = file.rename(file.with_name("away"))
+    file.symlink_to(file)
+    yield
+    away.rename(file)
 
 
 def wait_figure(sm: OpenSM, label: str, growth: int = 1) -> None:

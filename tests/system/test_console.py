@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from tests.harness import Console, Lab, OpenSM, Status, holds_for, wait_for
+from tests.harness import Console, Lab, OpenSM, Status, fat_tree, holds_for, wait_for
 
 from .support import symbol_errors
 
@@ -225,6 +225,27 @@ def test_hosts_deny_and_hosts_allow(lab: Lab) -> None:
     sm.hang_up()
     (sm.directory / "hosts.allow").write_text("opensm: 127.0.0.1\n")
     assert is_ours(sm.perfmgr())
+
+
+def test_only_an_admitted_caller_ends_a_stalled_session(lab: Lab) -> None:
+    lab.simulate(fat_tree(leaves=10, hosts=20))
+    sm = lab.opensm(preload=[lab.build.test_library("plugins", "hosts")])
+    sm.sweep()
+    whole, requests = sm.perfmgr("pc"), 100  # 30 MB, which no buffer holds
+    (sm.directory / "hosts.deny").write_text("opensm: ALL\n")
+    sm.console.send("perfmgr pc\n" * requests)
+    assert sm.console.answer() == whole
+    with sm.connect() as denied:
+        assert denied.reader.rest() == ""
+    assert all(sm.console.answer() == whole for _ in range(requests - 1))
+
+    (sm.directory / "hosts.deny").unlink()
+    sm.console.send("perfmgr pc\n" * requests)
+    assert sm.console.answer() == whole
+    with sm.connect() as admitted:
+        admitted.send("y\n")  # in case it is asked before the stall is plain
+        admitted.send("perfmgr\n")
+        admitted.reader.until(b"DB size")
 
 
 @both_consoles

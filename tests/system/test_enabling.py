@@ -120,6 +120,12 @@ def test_one_line_is_a_complete_set_up(lab: Lab) -> None:
     assert sm.log_lines(r"0x01 -> ") == []
 
 
+def test_named_twice_it_loads_once(lab: Lab) -> None:
+    sm = lab.opensm(options={"event_plugin_name": "osmperfmgr osmperfmgr"})
+    assert symbol_errors(sm) == 0
+    assert len(sm.log_lines("osmperfmgr: version")) == len(sm.log_lines("osmperfmgr: bound")) == 1
+
+
 def test_once_ends_by_itself(lab: Lab) -> None:
     sm = lab.opensm(arguments=["--once"], wait=False)
     assert sm.process and sm.process.wait(60) == 0

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Standby and inactive SMs, discovery, and failover between two real opensm processes."""
 
+import select
 import shutil
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from tests.harness import Build, Lab, OpenSM, wait_for
 
-from .support import MASTER, count_and_clear, plain_master, symbol_errors, wait_figure
+from .support import MASTER, count_and_clear, plain_master, symbol_errors, unreadable, wait_figure
 from .tap import Tap, tap_library
 
 DISCOVER = "lib/osmperfmgr/osmperf-discover"
@@ -106,16 +108,43 @@ def test_a_failed_discovery_keeps_the_last_topology(lab: Lab, moved: Path,
     wait_for(lambda: "host2" not in sm.swept().names, "a discovery that works")
 
 
-def test_exit_ends_a_discovery_that_hangs(lab: Lab, moved: Path) -> None:
+@pytest.fixture
+def stuck(lab: Lab, moved: Path) -> OpenSM:
+    """An inactive SM whose first discovery hangs, so that no sweep begins."""
     moved.write_text("#!/bin/sh\necho $$ > child.new; mv child.new child; exec sleep 600\n")
     sm = lab.opensm(options={"sm_inactive": True})
     wait_for((sm.directory / "child").exists, "the child")
-    child = (sm.directory / "child").read_text().strip()
-    sm.stop()
+    wait_for(sm.is_listening, "the control socket")
+    return sm
+
+
+def test_exit_ends_a_discovery_that_hangs(stuck: OpenSM) -> None:
+    child = (stuck.directory / "child").read_text().strip()
+    stuck.stop()
     assert not Path("/proc", child).exists()
 
 
-def pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
+def test_s2_sigterm_while_commands_wait(stuck: OpenSM) -> None:
+    stuck.console.send("perfmgr sweep wait\n")
+    with stuck.dial() as client:
+        client.sendall(b"sweep wait\n")
+        assert stuck.request("status").startswith(b"OK\n")
+        stuck.stop()
+
+
+def test_waiting_clients_cannot_crowd_out_a_disable(stuck: OpenSM) -> None:
+    with ExitStack() as stack:
+        clients = [stack.enter_context(stuck.dial()) for _ in range(20)]
+        for client in clients:
+            client.sendall(b"sweep wait\n")
+        wait_for(lambda: len(select.select(clients, [], [], 0)[0]) == 4, "four refusals")
+        assert stuck.request("disable") == b"OK\n"
+        replies = [client.recv(200).decode() for client in clients]
+    assert sum("too many" in reply for reply in replies) == 4
+    assert sum("disabled" in reply for reply in replies) == 16
+
+
+def prepare_pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
     """Each inherits from the other, and the first has the higher priority."""
     # As for MASTER: an SM that is just starting does not answer, so the other must not ask at once.
     options = {"sweep_on_trap": False, "sweep_interval": 0}
@@ -123,6 +152,11 @@ def pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
     second = lab.prepare(options=options, host="host3", preload=[tap_library(lab)])
     first.write_settings({"inherit_state_file": second.state_file})
     second.write_settings({"inherit_state_file": first.state_file})
+    return first, second
+
+
+def pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
+    first, second = prepare_pair(lab)
     for sm in (first, second):
         sm.start()
         sm.sweep()
@@ -164,6 +198,29 @@ def test_r5_failover_and_handing_back(lab: Lab, standby_saw_it: bool) -> None:
     row = first.swept()["leaf1", 3]
     assert (row["symbol_err_cnt"], row["rcv_err"]) == (110100, 9)
     assert symbol_errors(second) == 110100
+
+
+def test_r5_a_master_that_made_no_sweep_as_standby_still_inherits(lab: Lab) -> None:
+    first, second = prepare_pair(lab)
+    second.start()
+    second.sweep()
+    first.start()
+    second.send_signal(signal.SIGHUP)
+    wait_role(first, "master")
+    count_and_clear(first)
+    first.kill()
+    wait_role(second, "master")
+    assert symbol_errors(second) == 60000
+
+
+def test_a_file_to_inherit_that_is_unreadable_at_first_is_tried_again(lab: Lab, sm: OpenSM) -> None:
+    count_and_clear(sm)
+    sm.stop()
+    with unreadable(sm.state_file):
+        heir = lab.opensm(host="host3",
+                          settings={"inherit_state_file": sm.state_file, "state_interval": "100ms"})
+        assert symbol_errors(heir) == 0
+    wait_for(lambda: symbol_errors(heir) == 60000, "the inherited total")
 
 
 @pytest.mark.parametrize("content", [None, "not a state file"])

@@ -4,7 +4,6 @@
 import random
 import signal
 import time
-from pathlib import Path
 from typing import Callable
 
 import pytest
@@ -12,13 +11,8 @@ import pytest
 from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 from .disk import Disk
-from .support import NEW_ERRORS, count_and_clear, symbol_errors, wait_figure
+from .support import NEW_ERRORS, count_and_clear, saved, symbol_errors, unreadable, wait_figure
 from .tap import tap_library
-
-
-def saved(lab: Lab, file: Path) -> int:
-    """All the symbol errors in a state file."""
-    return sum(port["symbol_err_cnt"] for port in lab.osmperf_json("--file", file, "ports"))
 
 
 def test_r1_restart(sm: OpenSM, sim: Ibsim) -> None:
@@ -200,13 +194,36 @@ def test_a_plugin_that_was_never_enabled_leaves_the_file_alone(lab: Lab) -> None
 def test_an_exit_before_the_first_sweep_loses_nothing(sm: OpenSM) -> None:
     count_and_clear(sm)
     sm.stop()
-    sm.setup["options"] = {"sm_inactive": True}
-    sm.write_settings({"discovery_timeout": "1ms"})
+    sm.write_settings({"device": "absent"})
     sm.start()
     sm.wait_log("read the totals")
-    sm.setup["options"] = {}
+    sm.write_settings({})
     sm.restart()
     assert symbol_errors(sm) == 60000
+
+
+def test_a_file_that_is_readable_only_at_exit_loses_nothing(sm: OpenSM) -> None:
+    count_and_clear(sm)
+    sm.stop()
+    with unreadable(sm.state_file):
+        sm.start()
+        assert symbol_errors(sm) == 0
+    sm.restart()
+    assert symbol_errors(sm) == 60000
+
+
+def test_a_file_that_is_read_after_a_clear_gives_a_lower_bound(sm: OpenSM, sim: Ibsim) -> None:
+    count_and_clear(sm)
+    sm.stop()
+    sm.write_settings({"state_interval": "100ms"})
+    sim.set("leaf1", 3, symbol_err_cnt=50000)
+    with unreadable(sm.state_file):
+        sm.start()
+        assert symbol_errors(sm) == 50000
+        assert sim.perfquery("leaf1", 3)["symbol_err_cnt"] == 0
+    sm.wait_log("read the totals")
+    assert 60000 <= symbol_errors(sm) <= 110000
+    assert "symbol_err_cnt" in sm.port("leaf1", 3)["lower_bound"]
 
 
 def test_state_file_off(lab: Lab) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from tests.harness import Ibsim, Lab, OpenSM, fat_tree, fat_tree_of, wait_for
 
-from .support import NEW_ERRORS, symbol_errors, wait_figure
+from .support import NEW_ERRORS, saved, symbol_errors, wait_figure
 from .tap import (CLASS_PORT_INFO, PORT_COUNTERS, PORT_COUNTERS_EXTENDED, RCV_ERROR_DETAILS,
                   XMIT_DISCARD_DETAILS, Tap, tap_library)
 
@@ -111,14 +111,18 @@ def test_s2_sigterm_in_mid_sweep(lab: Lab, console: str) -> None:
         assert sm.log_lines("0x01 -> .*osmperfmgr") == []
 
 
-def test_s2_sigterm_while_a_command_waits(lab: Lab) -> None:
-    sm = lab.opensm(options={"sm_inactive": True})  # no master gives out LIDs, so no sweep begins
-    sm.console.send("perfmgr sweep wait\n")
-    wait_for(sm.is_listening, "the control socket")
-    with sm.dial() as client:
-        client.sendall(b"sweep wait\n")
-        assert sm.request("status").startswith(b"OK\n")
+def test_s2_sigterm_while_an_earlier_plugin_handles_our_event(lab: Lab) -> None:
+    sm = lab.prepare(options={"event_plugin_name": "listener osmperfmgr"},
+                     settings={"perfmgr_sweep_time_s": "10ms"},
+                     libraries=[lab.build.test_library("plugins", "listener")])
+    (sm.directory / "slow-listener").touch()
+    for count in (1, 2, 3):
+        lab.sim.set("leaf1", 3, symbol_err_cnt=count)
+        sm.start()
+        sm.sweep()
+        sm.wait_log("listener: errors", len(sm.log_lines("listener: errors")) + 2)
         sm.stop()
+        assert saved(lab, sm.state_file) == count
 
 
 def test_signals_still_reach_opensm(sm: OpenSM) -> None:
