@@ -39,8 +39,6 @@ static void for_each_alert(const struct pm_db *db, alert_fn *visit, void *contex
 		const struct pm_port *silent =
 			node->flags & PM_NODE_ALERT ? pm_alert_port_of(db, node) : NULL;
 
-		if (!pm_node_listed(db, node))
-			continue;
 		PM_FOR_EACH_PORT(port, db, node) {
 			uint32_t active = port == silent ? PM_BIT(PM_ALERT_SILENT) : 0;
 

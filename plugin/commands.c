@@ -318,7 +318,7 @@ static bool run_links(const struct call *call)
 		sort = word;
 		word = pm_next_word(&rest);
 	}
-	if (*word && (!pm_parse_number(word, &limit) || !limit))
+	if (*word && !pm_parse_number(word, &limit))
 		return unexpected(call, word);
 	if (*rest)
 		return unexpected(call, rest);

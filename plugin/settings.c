@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/control.h"
 #include "osmperfmgr/files.h"
 
 struct reading {
@@ -62,7 +63,10 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	char *changes = NULL;
 	size_t size;
 
-	if (!read_settings(&reading, &config))
+	if (read_settings(&reading, &config) && *config.control_group &&
+	    !pm_group_find(config.control_group, &(gid_t){ 0 }, error))
+		complain(&reading, 0, error->text);
+	if (reading.complaints)
 		return pm_fail(error, "%s%s; nothing was changed", reading.first.text,
 			       reading.complaints > 1 ? " (opensm's log has more)" : "");
 
@@ -73,7 +77,6 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_lock(manager);
 
 	bool toggle = config.enabled != manager->from_file.enabled;
-	bool other_group = strcmp(config.control_group, manager->from_file.control_group) != 0;
 	bool other_nodes = config.ignore_cas != manager->from_file.ignore_cas;
 
 	if (!pm_config_update(&manager->config, &manager->from_file, &config, list))
@@ -82,8 +85,8 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_unlock(manager);
 	fclose(list);
 	pm_problem(manager, PM_PROBLEM_SETTINGS, NULL);
-	if (other_group)
-		pm_share_socket(manager, config.control_group);
+	/* The group may have been made since the last try. */
+	pm_share_socket(manager, config.control_group);
 	if (other_nodes)
 		pm_manager_topology_changed(manager);
 	pm_wake(manager);

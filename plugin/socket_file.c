@@ -20,7 +20,7 @@ static int new_socket(void)
 	return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
-static bool find_group(const char *name, gid_t *gid, struct pm_error *error)
+bool pm_group_find(const char *name, gid_t *gid, struct pm_error *error)
 {
 	struct group group, *found = NULL;
 	uint64_t number;
@@ -64,16 +64,13 @@ bool pm_socket_share(const char *path, const char *group, struct pm_error *error
 {
 	gid_t gid = 0;
 
-	/* Whatever fails below, the old group is out. */
-	chmod(path, 0600);
-	if (!*group)
-		return true;
-	if (!find_group(group, &gid, error))
-		return false;
-	if (chown(path, (uid_t)-1, gid) || chmod(path, 0660))
-		return pm_fail(error, "cannot give %s to group %s: %s", path, group,
-			       strerror(errno));
-	return true;
+	bool shared =
+		*group && pm_group_find(group, &gid, error) &&
+		(!chown(path, (uid_t)-1, gid) ||
+		 pm_fail(error, "cannot give %s to group %s: %s", path, group, strerror(errno)));
+
+	chmod(path, shared ? 0660 : 0600);
+	return shared || !*group;
 }
 
 int pm_socket_listen(const char *path, struct pm_error *error)

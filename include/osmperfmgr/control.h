@@ -3,6 +3,8 @@
 #ifndef OSMPERFMGR_CONTROL_H
 #define OSMPERFMGR_CONTROL_H
 
+#include <sys/types.h>
+
 #include "osmperfmgr/commands.h"
 
 struct pm_control;
@@ -19,6 +21,7 @@ bool pm_control_close(struct pm_control *control, int64_t deadline_us);
 
 /* socket_file.c: a listening socket for the owner alone, and how a group is let in too. */
 int pm_socket_listen(const char *path, struct pm_error *error);
+bool pm_group_find(const char *name, gid_t *gid, struct pm_error *error);
 bool pm_socket_share(const char *path, const char *group, struct pm_error *error);
 
 /* request.c: reads a line, which is cut at its end. False, with the client told, if it is bad. */

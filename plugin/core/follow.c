@@ -37,6 +37,7 @@ static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_
 	if (port->lid != seen->lid) {
 		pm_redirect_drop(port);
 		node->rest = 0;
+		port->flags |= PM_PORT_DUE;
 		/* What is in flight went to a LID that may now be another node's. */
 		db->shape++;
 	}

@@ -157,7 +157,6 @@ static void count_port(struct pm_db *db, const struct pm_node *node, const struc
 
 		pm_port_view(&view, db, node, port);
 		db->stat[PM_STAT_LOWER_BOUNDS] += (uint64_t)__builtin_popcount(view.lower_bound);
-		db->stat[PM_STAT_ALERTS] += (uint64_t)__builtin_popcount(view.alerts);
 	}
 }
 
@@ -167,11 +166,16 @@ void pm_db_count(struct pm_db *db)
 		db->stat[id] = 0;
 	db->stat[PM_STAT_DB_BYTES] = pm_db_bytes(db);
 	PM_FOR_EACH_NODE(node, db) {
+		/* A cable that is bad enough to take its node away must not take its alert too. */
+		db->stat[PM_STAT_ALERTS] += (node->flags & PM_NODE_ALERT) != 0;
+		PM_FOR_EACH_PORT(port, db, node)
+			if (port->cells && pm_port_listed(port))
+				db->stat[PM_STAT_ALERTS] +=
+					(uint64_t)__builtin_popcount(pm_port_alerts(port));
 		if (!pm_node_listed(db, node))
 			continue;
 		db->stat[PM_STAT_NODES]++;
 		db->stat[PM_STAT_SILENT_NODES] += node->silences > 0;
-		db->stat[PM_STAT_ALERTS] += (node->flags & PM_NODE_ALERT) != 0;
 		PM_FOR_EACH_PORT(port, db, node)
 			if (pm_port_listed(port))
 				count_port(db, node, port);

@@ -226,7 +226,7 @@ START_TEST(check_grades_alerts)
 }
 END_TEST
 
-START_TEST(check_and_status_agree_on_a_node_that_has_left)
+START_TEST(an_alert_outlasts_a_node_that_has_left)
 {
 	struct tree tree = SMALL_TREE;
 
@@ -235,9 +235,6 @@ START_TEST(check_and_status_agree_on_a_node_that_has_left)
 	tree.missing_host = 4;
 	fixture_advance(fabric, tree);
 	fixture_review(fabric);
-	assert_has(run(0, "status --file s --format json"), "\"alerts\":0,");
-	assert_has(run(0, "check --file s"), "| alerts=0 ");
-	fabric->stat[PM_STAT_HIDE_ABSENT] = 0;
 	assert_has(run(0, "status --file s --format json"), "\"alerts\":1,");
 	assert_has(run(2, "check --file s"), "| alerts=1 ");
 }
@@ -292,7 +289,7 @@ void add_program_tests(TCase *tests)
 	tcase_add_test(tests, ports_shows_rates_and_the_reasons_for_errors);
 	tcase_add_test(tests, check_is_ok_only_on_fresh_evidence);
 	tcase_add_test(tests, check_grades_alerts);
-	tcase_add_test(tests, check_and_status_agree_on_a_node_that_has_left);
+	tcase_add_test(tests, an_alert_outlasts_a_node_that_has_left);
 	tcase_add_test(tests, a_saved_status_says_whether_it_was_sweeping);
 	tcase_add_test(tests, a_format_is_the_same_in_capitals);
 	tcase_add_test(tests, diff_refuses_the_wrong_order);
