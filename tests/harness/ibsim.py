@@ -43,7 +43,7 @@ class Ibsim:
         with open(directory / "ibsim.log", "wb") as log:
             self.process = subprocess.Popen(
                 supervised(command, {"IBSIM_SOCKNAME": self.socket_name}), cwd=directory,
-                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
+                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True)
         assert self.process.stdout
         self.reader = Reader(self.process.stdout)
         try:

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* A preload that makes libwrap read its rules from opensm's working directory, not from /etc. */
 
 #pragma GCC visibility push(default)

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * A second event plugin, which writes the counter events that it receives to opensm's log. It takes
  * its time over each while the working directory has a file "slow-listener".

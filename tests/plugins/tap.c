@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * A preload that watches libibumad. It appends to "tap.log" each port opened or closed and each
  * performance MAD sent or answered, with the library that did it. Two other files in the working
@@ -88,8 +88,8 @@ EXPORTED int umad_send(int portid, int agentid, void *umad, int length, int time
 		to->lid = htobe16(UNUSED_LID);
 	if (header->mgmt_class != UMAD_CLASS_PERF_MGMT)
 		return REAL(umad_send)(portid, agentid, umad, length, timeout_ms, retries);
-	NOTE("%s %u %u %u %d", is_set ? "set" : "get", be16toh(header->attr_id), be16toh(to->lid),
-	     mad[PORT_SELECT_AT], retries);
+	NOTE("%s %u %u %u %d %u", is_set ? "set" : "get", be16toh(header->attr_id),
+	     be16toh(to->lid), mad[PORT_SELECT_AT], retries, to->sl);
 	result = REAL(umad_send)(portid, agentid, umad, length, timeout_ms, retries);
 	if (is_set && !access("kill-at-set", F_OK))
 		raise(SIGKILL);

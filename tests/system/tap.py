@@ -21,6 +21,7 @@ class Mad(NamedTuple):
     lid: int
     port: int
     retries: int
+    sl: int
 
 
 def tap_library(lab: Lab) -> Path:

@@ -92,6 +92,16 @@ def test_reload_grants_and_withdraws_the_groups_access(lab: Lab) -> None:
     assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o600
 
 
+def test_reload_refuses_an_unknown_group_and_changes_nothing(lab: Lab) -> None:
+    sm = lab.opensm(console="off")
+    reload(sm, control_group=os.getegid())
+    sm.write_settings({"control_group": "no-such-group", "perfmgr_sweep_time_s": 77})
+    answer = sm.perfmgr("reload")
+    assert answer.startswith("Error: ") and "no-such-group" in answer
+    assert sm.status()["sweep time"] == "3600s"
+    assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o660
+
+
 def test_an_unknown_group_leaves_it_to_the_owner(lab: Lab) -> None:
     sm = lab.opensm(console="off", settings={"control_group": "no-such-group"})
     sm.wait_log("osmperfmgr: .*no-such-group")

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, fat_tree_of, wait_for
+from tests.harness import Fabric, Ibsim, Lab, OpenSM, fat_tree, fat_tree_of, wait_for
 
 from .support import NEW_ERRORS, saved, symbol_errors, wait_figure
 from .tap import (CLASS_PORT_INFO, PORT_COUNTERS, PORT_COUNTERS_EXTENDED, RCV_ERROR_DETAILS,
@@ -36,6 +36,29 @@ def test_class_port_info_is_asked_once_per_node(lab: Lab) -> None:
     mads = Tap(settled(lab), from_start=True).mads()
     asked = Counter(mad.lid for mad in mads if mad.attribute == CLASS_PORT_INFO)
     assert asked == {lab.sim.lid(node): 1 for node in lab.sim.fabric.nodes}
+
+
+def test_mads_use_the_sl_of_the_path(lab: Lab) -> None:
+    fabric = Fabric()
+    hosts = [fabric.add(f"host{n}") for n in range(7)]
+    ring = [fabric.add(f"switch{n}", "Switch", 3) for n in range(7)]
+    for n, switch in enumerate(ring):
+        fabric.cable(switch, 1, hosts[n], 1)
+        fabric.cable(switch, 2, ring[n - 1], 3)
+    sim = lab.simulate(fabric)
+    levels = set()
+    for host in hosts[::3]:  # LASH needs a second layer only for some sources
+        sm = lab.opensm(host=host, options={"routing_engine": "lash", "qos": True},
+                        preload=[tap_library(lab)])
+        sm.sweep()
+        used = {(mad.lid, mad.sl) for mad in Tap(sm, from_start=True).mads()}
+        assert len(used) == len(fabric.nodes)
+        for lid, sl in used:
+            record = sim.run("saquery", "--src-to-dst", f"{sim.lid(host)}:{lid}")
+            assert re.findall(r"\bsl\.+(\w+)", record) == [hex(sl)]
+            levels.add(sl)
+        sm.stop()
+    assert len(levels) > 1
 
 
 def readings(lab: Lab, tap: Tap, name: str, port: int) -> int:

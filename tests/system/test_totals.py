@@ -47,7 +47,8 @@ def test_t1_only_the_full_counter_is_cleared(lab: Lab, state_file: str | None) -
     row = sm.swept()["leaf1", 3]
     assert (row["symbol_err_cnt"], row["link_downed"]) == (50010, 3)
     assert lab.sim.perfquery("leaf1", 3)["link_downed"] == 3
-    assert Tap(sm, from_start=True).sets() == [("set", PORT_COUNTERS, lab.sim.lid("leaf1"), 3, 0)]
+    [clear] = Tap(sm, from_start=True).sets()
+    assert clear[1:5] == (PORT_COUNTERS, lab.sim.lid("leaf1"), 3, 0)  # with no retries
 
 
 def test_t2_an_outside_clear_of_one_counter(sm: OpenSM, sim: Ibsim) -> None:
