@@ -30,7 +30,6 @@ static enum verdict severity(uint32_t id)
 	return id == PM_ALERT_DEGRADED ? CHECK_WARNING : CHECK_CRITICAL;
 }
 
-/* The alerts that the status counts: a node that perfmgr_rm_nodes hides has none. */
 static void for_each_alert(const struct pm_db *db, alert_fn *visit, void *context)
 {
 	struct alert alert = { .db = db };
