@@ -161,21 +161,21 @@ static int32_t ms_to_wake(const struct pm_engine *engine, int32_t most)
 	return left_us <= 0 ? 0 : (int32_t)PM_MIN((left_us - 1) / 1000 + 1, most);
 }
 
-static void listen_to_port(struct pm_engine *engine)
+static void listen_to_port(struct pm_engine *engine, int32_t most_ms)
 {
 	uint32_t held = engine->arrival_count;
 
 	engine->arrival_count +=
 		pm_transport_receive(engine->transport, engine->arrivals + held, PM_BATCH - held,
-				     held ? 0 : ms_to_wake(engine, LISTEN_MS));
+				     held ? 0 : ms_to_wake(engine, most_ms));
 }
 
-static void doze(struct pm_engine *engine)
+static void doze(struct pm_engine *engine, int32_t most_ms)
 {
 	struct pollfd wake = { .fd = engine->manager->wake, .events = POLLIN };
 	eventfd_t count;
 
-	if (poll(&wake, 1, ms_to_wake(engine, INT32_MAX)) > 0)
+	if (poll(&wake, 1, ms_to_wake(engine, most_ms)) > 0)
 		eventfd_read(wake.fd, &count);
 }
 
@@ -193,7 +193,7 @@ static void unbind_port(struct pm_engine *engine)
 	     engine->wake_us = deadline_us) {
 		if (engine->now.mono_us >= deadline_us || pm_transport_lost(engine->transport))
 			break;
-		listen_to_port(engine);
+		listen_to_port(engine, LISTEN_MS);
 	}
 	engine->arrival_count = 0;
 	pm_transport_close(engine->transport);
@@ -233,16 +233,22 @@ static void turn(struct pm_engine *engine)
 {
 	const struct pm_host *host = engine->manager->host;
 
-	engine->wake_us = pm_in_ms(ROLE_MS);
+	engine->wake_us = PM_NEVER;
 	engine->role = host->role(host->context);
 	if (atomic_exchange(&engine->manager->was_deposed, false))
 		engine->was_master = false;
 	if (!engine->sweeping)
 		between_sweeps(engine);
-	if (exchange(engine, true))
-		listen_to_port(engine);
-	else
-		doze(engine);
+	if (!exchange(engine, true)) {
+		doze(engine, ROLE_MS);
+	} else if (engine->sweeping && !engine->save_ticket) {
+		listen_to_port(engine, LISTEN_MS);
+	} else {
+		/* Only tries at silent nodes are out, and a command should not wait for those. */
+		listen_to_port(engine, 1);
+		if (!engine->arrival_count)
+			doze(engine, LISTEN_MS);
+	}
 	if (engine->transport && pm_transport_lost(engine->transport)) {
 		struct pm_error error;
 

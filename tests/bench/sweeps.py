@@ -11,7 +11,7 @@ from ..harness.build import Build
 from ..harness.fabric import Fabric, fat_tree
 from ..harness.waiting import wait_for
 from .contenders import LONGEST, Cost, Floor, Ibqueryerrors, Manager
-from .gauge import FIRST_SMP_NS
+from .gauge import FIRST_SMP_NS, SENT
 from .report import heading, line, ms, ratio
 
 T = TypeVar("T")
@@ -72,10 +72,14 @@ def _dumps(plugin: Manager, built_in: Manager, rounds: int) -> None:
 def _resweeps(name: str, manager: Manager, sweeping: bool, samples: int) -> None:
     chance = random.Random(1)
     delays = []
-    manager.sm.do("sweep_time 1" if sweeping else "disable")
+    if sweeping:
+        manager.sm.do("sweep_time 1")
+        manager.sm.do("enable")  # the built-in's timer starts again only here
+        manager.gauge.reset()
+        wait_for(lambda: manager.gauge.board[SENT], "a sweep", LONGEST)
     for _ in range(samples):
         time.sleep(chance.uniform(0.2, 0.7))  # to land at any point of a sweep
-        manager.gauge.reset()
+        manager.gauge.board[FIRST_SMP_NS] = 0
         began = time.monotonic_ns()
         manager.sm.console.run("resweep light")
         first = wait_for(lambda: manager.gauge.board[FIRST_SMP_NS], "an SMP", LONGEST)
