@@ -24,7 +24,7 @@ def build_without_probes(build: Build) -> Build:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("ports", nargs="*", type=int, default=[1200, 12000],
-                        help="sizes of fabric; 96000 takes 6 GB and a quarter of an hour")
+                        help="sizes of fabric; 96000 takes ten minutes at 5 rounds")
     parser.add_argument("--rounds", type=int, default=15, help="sweeps of each program")
     parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
     parser.add_argument("--probes", action="store_true",

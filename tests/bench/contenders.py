@@ -113,7 +113,7 @@ class Floor(Contender):
         self.order = b"1" if modelled else b"2"
         ports = manager.sm.ports()
         last = {port["guid"]: port["port"] for port in ports}
-        ports.sort(key=lambda port: (port["port"] - 0.5) / last[port["guid"]])
+        ports.sort(key=lambda port: float((port["port"] - 0.5) / last[port["guid"]]))
         targets = self.lab.directory / "targets"
         targets.write_bytes(b"".join(struct.pack("HH", p["lid"], p["port"]) for p in ports))
         self.process = stack.enter_context(subprocess.Popen(
