@@ -21,10 +21,12 @@ BACK_OFF_SWEEPS = 10
 
 
 def in_turn(rounds: int, actions: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
+    """In a new order each round, since what ran just before changes caches and scheduling."""
     results: dict[str, list[T]] = {name: [] for name in actions}
+    chance = random.Random(1)
     for _ in range(rounds):
-        for name, action in actions.items():
-            results[name].append(action())
+        for name in chance.sample(list(actions), len(actions)):
+            results[name].append(actions[name]())
     return results
 
 
