@@ -15,7 +15,12 @@ TESTS =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy README.md docs include
 
-include plugin/Local.am
+include plugin/core/Local.am
+include plugin/report/Local.am
+include plugin/os/Local.am
+include plugin/manager/Local.am
+include plugin/opensm/Local.am
+include daemon/Local.am
 include cli/Local.am
 include cli/export/Local.am
 include packaging/Local.am

@@ -2,7 +2,7 @@ dnl SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 AC_INIT([osmperfmgr], [1.0.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
-AC_CONFIG_SRCDIR([plugin/core/counters.c])
+AC_CONFIG_SRCDIR([plugin/core/ib/counters.c])
 dnl There is no config.h, because opensm's headers would include it as their own.
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])

@@ -3,9 +3,9 @@
 #ifndef OSMPERF_COMMAND_H
 #define OSMPERF_COMMAND_H
 
-#include "osmperfmgr/cables.h"
-#include "osmperfmgr/format.h"
-#include "osmperfmgr/records.h"
+#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/report/formats.h"
+#include "osmperfmgr/report/records.h"
 #include "source.h"
 
 #define EXIT_USAGE 2

@@ -139,10 +139,10 @@ static uint32_t options_of(const struct command *command)
 	return command->options | (command->outputs ? PM_BIT(OPTION_FORMAT) : 0);
 }
 
-static struct pm_phrase synopsis(const struct command *command)
+static struct pm_short_text synopsis(const struct command *command)
 {
-	return command->operands ? pm_phrase("%s %s", command->name, command->operands) :
-				   pm_phrase("%s", command->name);
+	return command->operands ? pm_short_text("%s %s", command->name, command->operands) :
+				   pm_short_text("%s", command->name);
 }
 
 static void general_help(void)

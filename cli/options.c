@@ -36,7 +36,7 @@ void options_help(uint32_t mask)
 	PM_FOR_EACH_BIT(id, mask) {
 		const char *value = options[id].value ? options[id].value : "";
 
-		printf("  --%-20s %s\n", pm_phrase("%s %s", options[id].name, value).text,
+		printf("  --%-20s %s\n", pm_short_text("%s %s", options[id].name, value).text,
 		       options[id].help);
 	}
 }
@@ -83,7 +83,7 @@ void arguments_split(struct arguments *arguments, int argc, char **argv, uint32_
 static bool parse_output(const char *name, uint32_t outputs, struct request *request,
 			 struct pm_error *error)
 {
-	struct pm_phrase choices = pm_phrase("table");
+	struct pm_short_text choices = pm_short_text("table");
 	struct pm_error dumps;
 
 	if (!name)
@@ -93,7 +93,7 @@ static bool parse_output(const char *name, uint32_t outputs, struct request *req
 		if (!strcasecmp(name, output_names[output]))
 			return true;
 		if (output != OUTPUT_TABLE)
-			choices = pm_phrase("%s, %s", choices.text, output_names[output]);
+			choices = pm_short_text("%s, %s", choices.text, output_names[output]);
 	}
 	if (!(outputs & PM_BIT(OUTPUT_DUMP)))
 		return pm_fail(error, "unknown format \"%s\": use one of %s", name, choices.text);

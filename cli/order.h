@@ -3,7 +3,7 @@
 #ifndef OSMPERF_ORDER_H
 #define OSMPERF_ORDER_H
 
-#include "osmperfmgr/db.h"
+#include "osmperfmgr/db/db.h"
 
 /* The index of every node, to be freed. NULL if memory is short. */
 uint32_t *nodes_by_name(const struct pm_db *db);

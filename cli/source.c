@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "clock.h"
-#include "osmperfmgr/protocol.h"
-#include "osmperfmgr/snapshot.h"
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/os/protocol.h"
+#include "osmperfmgr/util/text.h"
 
 /* One request and its answer. */
 struct exchange {

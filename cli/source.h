@@ -6,7 +6,7 @@
 #ifndef OSMPERF_SOURCE_H
 #define OSMPERF_SOURCE_H
 
-#include "osmperfmgr/db.h"
+#include "osmperfmgr/db/db.h"
 
 #define SOURCE_DEFAULT_TIMEOUT_MS 10000
 

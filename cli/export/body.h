@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "osmperfmgr/metrics.h"
+#include "osmperfmgr/report/prometheus.h"
 
 struct body;
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/util/text.h"
 
 #include "../command.h"
 #include "export.h"

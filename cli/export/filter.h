@@ -3,7 +3,7 @@
 #ifndef OSMPERF_EXPORT_FILTER_H
 #define OSMPERF_EXPORT_FILTER_H
 
-#include "osmperfmgr/metrics.h"
+#include "osmperfmgr/report/prometheus.h"
 
 /* The key is "groups" or "nodes". On failure the filter is as it was. */
 bool filter_set(struct pm_metrics_filter *filter, const char *key, const char *list,

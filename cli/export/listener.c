@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/util/text.h"
 
 #include "listener.h"
 

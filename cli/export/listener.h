@@ -3,7 +3,7 @@
 #ifndef OSMPERF_EXPORT_LISTENER_H
 #define OSMPERF_EXPORT_LISTENER_H
 
-#include "osmperfmgr/base.h"
+#include "osmperfmgr/util/base.h"
 
 struct listener {
 	const char *asked;

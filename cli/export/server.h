@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "osmperfmgr/metrics.h"
+#include "osmperfmgr/report/prometheus.h"
 
 #include "upstream.h"
 

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "osmperfmgr/metrics.h"
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/report/prometheus.h"
+#include "osmperfmgr/util/text.h"
 
 #include "upstream.h"
 

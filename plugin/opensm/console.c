@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "osmperfmgr/protocol.h"
+#include "osmperfmgr/os/protocol.h"
 
 /* An opensm that was built without the socket console has no such function, and no listener. */
 /* NOLINTNEXTLINE(readability-redundant-declaration) */

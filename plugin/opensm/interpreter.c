@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/commands.h"
-#include "osmperfmgr/protocol.h"
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/manager/commands.h"
+#include "osmperfmgr/os/protocol.h"
+#include "osmperfmgr/util/text.h"
 
 #define PROMPT "OpenSM " OSM_COMMAND_PROMPT
 #define BUILTIN_STATE "PerfMgr state/sweep state : "

@@ -10,7 +10,7 @@
 #include <opensm/osm_opensm.h>
 #include <opensm/osm_version.h>
 
-#include "osmperfmgr/manager.h"
+#include "osmperfmgr/manager/manager.h"
 
 /* tables.c: pm_host's copy_topology. */
 bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *hold_us);

@@ -11,8 +11,8 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#include "osmperfmgr/system.h"
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/os/system.h"
+#include "osmperfmgr/util/text.h"
 
 #define STARTUP_POLL_MS 2
 #define CONSOLE_EXIT_MS 400

@@ -2,7 +2,7 @@
 /* Copies the topology out of opensm's tables, a few nodes per hold of its read lock. */
 #include "opensm.h"
 
-#include "osmperfmgr/system.h"
+#include "osmperfmgr/os/system.h"
 
 #define PORTS_PER_HOLD 512
 

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/pma.h"
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/ib/pma.h"
+#include "osmperfmgr/util/text.h"
 
 #define TIMEOUT_MS 5000
 

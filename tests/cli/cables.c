@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "suite.h"
 
-#include "osmperfmgr/alerts.h"
-#include "osmperfmgr/cables.h"
+#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/report/cable_table.h"
 
 static const char *table(const char *sort, uint32_t limit)
 {
@@ -12,7 +12,7 @@ static const char *table(const char *sort, uint32_t limit)
 	return captured();
 }
 
-START_TEST(a1_fresh_errors_rank_above_old_ones_and_degraded_links_between)
+START_TEST(fresh_errors_rank_above_old_ones_and_degraded_links_between)
 {
 	fixture_add(fixture_port(fabric, "leaf1", 1), PM_SYMBOL_ERR, 40000);
 	fixture_add_recent(fabric, fixture_port(fabric, "host4", 1), PM_SYMBOL_ERR, 120);
@@ -45,8 +45,7 @@ START_TEST(a_flap_counts_once_whoever_saw_it)
 {
 	struct pm_port *port = fixture_port(fabric, "leaf2", 2);
 
-	pm_history_add(port, PM_SEEN_DOWN, 3, FIXTURE_NOW_MS,
-		       fabric->stat[PM_STAT_ALERT_WINDOW_MS]);
+	pm_recent_add(port, PM_SEEN_DOWN, 3, FIXTURE_NOW_MS, fabric->stat[PM_STAT_ALERT_WINDOW_MS]);
 	assert_has(table("", 1), " 3     0 flapping\n  went down 3 times in the last 1h\n");
 	fixture_add_recent(fabric, port, PM_LINK_DOWNED, 3);
 	assert_has(table("", 1), " 3     3 flapping\n  went down 3 times in the last 1h\n");
@@ -151,7 +150,7 @@ END_TEST
 
 void add_cable_tests(TCase *tests)
 {
-	tcase_add_test(tests, a1_fresh_errors_rank_above_old_ones_and_degraded_links_between);
+	tcase_add_test(tests, fresh_errors_rank_above_old_ones_and_degraded_links_between);
 	tcase_add_test(tests, congestion_and_load_take_the_worse_end);
 	tcase_add_test(tests, a_flap_counts_once_whoever_saw_it);
 	tcase_add_test(tests, down_stale_and_lower_bound_are_shown);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/alerts.h"
-#include "osmperfmgr/ledger.h"
-#include "osmperfmgr/phrases.h"
+#include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/report/humanize.h"
 
 #define SPINE_GUIDS 0x1000000
 #define LEAF_GUIDS 0x2000000
@@ -43,14 +43,14 @@ static void add_leaf(struct pm_topology *topology, const struct tree *tree, uint
 	uint32_t before = (leaf - 1) * tree->hosts;
 
 	pm_topology_add_node(topology, LEAF_GUIDS + leaf, PM_NODE_SWITCH,
-			     pm_phrase("leaf%u", leaf).text);
+			     pm_short_text("leaf%u", leaf).text);
 	for (uint32_t host = before + 1; host <= before + tree->hosts; host++)
 		add_port(topology, host - before,
 			 host == tree->missing_host ? 0 : HOST_GUIDS + host, 1);
 	for (uint32_t spine = 1; spine <= tree->spines; spine++)
 		add_port(topology, tree->hosts + spine, SPINE_GUIDS + spine, leaf);
 	for (uint32_t host = before + 1; host <= before + tree->hosts; host++) {
-		struct pm_phrase name = pm_phrase("host%u", host);
+		struct pm_short_text name = pm_short_text("host%u", host);
 
 		if (host == tree->missing_host)
 			continue;
@@ -80,7 +80,7 @@ void fixture_advance(struct pm_db *db, struct tree tree)
 
 	for (uint32_t spine = 1; spine <= tree.spines; spine++) {
 		pm_topology_add_node(&topology, SPINE_GUIDS + spine, PM_NODE_SWITCH,
-				     pm_phrase("spine%u", spine).text);
+				     pm_short_text("spine%u", spine).text);
 		for (uint32_t leaf = 1; leaf <= tree.leaves; leaf++)
 			add_port(&topology, leaf, LEAF_GUIDS + leaf, tree.hosts + spine);
 	}
@@ -128,8 +128,8 @@ void fixture_add(struct pm_port *port, uint8_t id, uint64_t count)
 void fixture_add_recent(const struct pm_db *db, struct pm_port *port, uint8_t id, uint64_t count)
 {
 	fixture_add(port, id, count);
-	pm_history_add(port, id, count, (int64_t)db->stat[PM_STAT_TAKEN_MS],
-		       db->stat[PM_STAT_ALERT_WINDOW_MS]);
+	pm_recent_add(port, id, count, (int64_t)db->stat[PM_STAT_TAKEN_MS],
+		      db->stat[PM_STAT_ALERT_WINDOW_MS]);
 }
 
 void fixture_set_link(const struct pm_db *db, struct pm_port *port, uint8_t lanes, uint8_t speed)

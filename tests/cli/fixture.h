@@ -3,7 +3,7 @@
 #ifndef OSMPERF_TESTS_FIXTURE_H
 #define OSMPERF_TESTS_FIXTURE_H
 
-#include "osmperfmgr/view.h"
+#include "osmperfmgr/db/view.h"
 
 #define FIXTURE_NOW_MS INT64_C(1700000000000)
 

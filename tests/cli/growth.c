@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "suite.h"
 
-#include "../../cli/growth.h"
-#include "osmperfmgr/phrases.h"
+#include "../../cli/commands/growth.h"
+#include "osmperfmgr/report/humanize.h"
 
 #define HOST2_GUID 0x3000002
 
@@ -34,10 +34,10 @@ static void expect(const char *expected)
 
 	growth_measure(&growth, before, fabric, HOST2_GUID, 1);
 	ck_assert_str_eq(
-		pm_phrase("%s %s", change_name(growth.change),
-			  pm_phrase_count(growth.view.total[PM_SYMBOL_ERR], growth.view.known & bit,
-					  growth.view.lower_bound & bit)
-				  .text)
+		pm_short_text("%s %s", change_name(growth.change),
+			      pm_human_count(growth.view.total[PM_SYMBOL_ERR],
+					     growth.view.known & bit, growth.view.lower_bound & bit)
+				      .text)
 			.text,
 		expected);
 }

@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../../cli/fit.h"
-#include "osmperfmgr/snapshot.h"
+#include "../../cli/terminal/fit.h"
+#include "osmperfmgr/db/snapshot.h"
 
 static char output[1 << 16], complaint[1024];
 
@@ -32,7 +32,7 @@ static void slurp(char *text, size_t size, const char *path)
 
 static int run_into(const char *path, const char *line)
 {
-	struct pm_phrase words = pm_phrase("%s", line);
+	struct pm_short_text words = pm_short_text("%s", line);
 	char *argv[16] = { OSMPERF_PROGRAM }, *rest = words.text;
 	posix_spawn_file_actions_t files;
 	int status;
@@ -180,7 +180,7 @@ START_TEST(ports_shows_rates_and_the_reasons_for_errors)
 	run(0, "--file s ports leaf1");
 	assert_has(output, "\nleaf1:2 host2:1  active 4x EDR 5.00GB   0B  40%      9  0s\n"
 			   "  leaf1:2 (lid 2): rcv_err 9 (9 recent), ");
-	assert_has(output, pm_phrase("%s 7\n", pm_details[0].name).text);
+	assert_has(output, pm_short_text("%s 7\n", pm_details[0].name).text);
 	assert_lacks(output, "leaf2");
 	assert_has(run(0, "--file s ports leaf1:2"), "capacity 12.5GB/s");
 }

@@ -2,8 +2,8 @@
 /* Records, phrases and fitted names. */
 #include "suite.h"
 
-#include "../../cli/fit.h"
-#include "osmperfmgr/records.h"
+#include "../../cli/terminal/fit.h"
+#include "osmperfmgr/report/records.h"
 
 static void one_text(struct pm_records *records, const void *item)
 {
@@ -35,12 +35,12 @@ static const struct {
 	{ "\t1\n", "\\u00091\\u000a", "\"'\t1\n\"" },
 };
 
-START_TEST(a4_text_stays_text)
+START_TEST(text_stays_text)
 {
 	ck_assert_str_eq(record_of(escapes[_i].text, PM_JSON),
-			 pm_phrase("[\n{\"k\":\"%s\"}\n]\n", escapes[_i].json).text);
+			 pm_short_text("[\n{\"k\":\"%s\"}\n]\n", escapes[_i].json).text);
 	ck_assert_str_eq(record_of(escapes[_i].text, PM_CSV),
-			 pm_phrase("k\n%s\n", escapes[_i].csv).text);
+			 pm_short_text("k\n%s\n", escapes[_i].csv).text);
 }
 END_TEST
 
@@ -97,28 +97,29 @@ START_TEST(details_show_only_where_they_were_found)
 {
 	const char *json = dump(pm_format_json);
 
-	assert_lacks(json, pm_phrase("\"%s\":0", pm_details[1].name).text);
+	assert_lacks(json, pm_short_text("\"%s\":0", pm_details[1].name).text);
 	ck_assert(pm_cells_set(&fixture_port(fabric, "host1", 1)->cells, PM_CELL_DETAIL, 0, 9));
 	json = dump(pm_format_json);
-	assert_has(json,
-		   pm_phrase("\"%s\":9,\"%s\":0,", pm_details[0].name, pm_details[1].name).text);
+	assert_has(
+		json,
+		pm_short_text("\"%s\":9,\"%s\":0,", pm_details[0].name, pm_details[1].name).text);
 }
 END_TEST
 
 START_TEST(figures_keep_their_size)
 {
-	ck_assert_str_eq(pm_phrase_scaled(12.5e9, "B").text, "12.5GB");
-	ck_assert_str_eq(pm_phrase_scaled(6.818e9, "B").text, "6.82GB");
-	ck_assert_str_eq(pm_phrase_scaled(999.6, "B").text, "1.00kB");
-	ck_assert_str_eq(pm_phrase_scaled(99960, "").text, "100k");
-	ck_assert_str_eq(pm_phrase_scaled(0.2, "").text, "<1");
-	ck_assert_str_eq(pm_phrase_scaled(-1, "B").text, "-");
-	ck_assert_str_eq(pm_phrase_count(99999, true, true).text, ">=99999");
-	ck_assert_str_eq(pm_phrase_count(100000, true, false).text, "100k");
-	ck_assert_str_eq(pm_phrase_count(0, false, false).text, "-");
-	ck_assert_str_eq(pm_phrase_percent(0.001).text, "<1%");
-	ck_assert_str_eq(pm_phrase_age(99999).text, "99s");
-	ck_assert_str_eq(pm_phrase_age(INT64_C(49) * 3600000).text, "2d");
+	ck_assert_str_eq(pm_human_scaled(12.5e9, "B").text, "12.5GB");
+	ck_assert_str_eq(pm_human_scaled(6.818e9, "B").text, "6.82GB");
+	ck_assert_str_eq(pm_human_scaled(999.6, "B").text, "1.00kB");
+	ck_assert_str_eq(pm_human_scaled(99960, "").text, "100k");
+	ck_assert_str_eq(pm_human_scaled(0.2, "").text, "<1");
+	ck_assert_str_eq(pm_human_scaled(-1, "B").text, "-");
+	ck_assert_str_eq(pm_human_count(99999, true, true).text, ">=99999");
+	ck_assert_str_eq(pm_human_count(100000, true, false).text, "100k");
+	ck_assert_str_eq(pm_human_count(0, false, false).text, "-");
+	ck_assert_str_eq(pm_human_percent(0.001).text, "<1%");
+	ck_assert_str_eq(pm_human_age(99999).text, "99s");
+	ck_assert_str_eq(pm_human_age(INT64_C(49) * 3600000).text, "2d");
 }
 END_TEST
 
@@ -133,7 +134,7 @@ END_TEST
 
 void add_text_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, a4_text_stays_text, 0, PM_ARRAY_SIZE(escapes));
+	tcase_add_loop_test(tests, text_stays_text, 0, PM_ARRAY_SIZE(escapes));
 	tcase_add_test(tests, no_ports_is_an_empty_array_or_a_heading);
 	tcase_add_test(tests, totals_are_exact_and_marked);
 	tcase_add_test(tests, what_is_lacking_or_unread_is_null);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "../model/stand.h"
-#include "osmperfmgr/commands.h"
-#include "osmperfmgr/control.h"
-#include "osmperfmgr/protocol.h"
+#include "osmperfmgr/manager/commands.h"
+#include "osmperfmgr/os/control.h"
+#include "osmperfmgr/os/protocol.h"
 #include "target.h"
 
 static struct pm_manager *manager;

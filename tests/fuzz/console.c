@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "../model/stand.h"
-#include "osmperfmgr/protocol.h"
+#include "osmperfmgr/os/protocol.h"
 #include "target.h"
 
 volatile unsigned int osm_exit_flag;

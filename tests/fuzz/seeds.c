@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "../model/fabric.h"
-#include "osmperfmgr/commands.h"
-#include "osmperfmgr/snapshot.h"
+#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/manager/commands.h"
 #include "sweeping.h"
 
 static FILE *create(const char *target)

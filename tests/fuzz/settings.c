@@ -2,7 +2,7 @@
 /* osmperfmgr.conf, and a reload from the defaults to it. */
 #include <string.h>
 
-#include "osmperfmgr/config.h"
+#include "osmperfmgr/config/config.h"
 #include "target.h"
 
 static void count_complaint(void *context, uint32_t line, const char *cause)

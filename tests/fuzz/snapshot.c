@@ -5,8 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "osmperfmgr/inherit.h"
-#include "osmperfmgr/snapshot.h"
+#include "osmperfmgr/db/inherit.h"
+#include "osmperfmgr/db/snapshot.h"
 #include "sweeping.h"
 
 #define TRAILER_SIZE 4

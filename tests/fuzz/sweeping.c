@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../model/fabric.h"
-#include "osmperfmgr/sweep.h"
+#include "osmperfmgr/sweep/sweep.h"
 
 /* Beyond those that the input has a say in. */
 #define MOST_REQUESTS 5000

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "target.h"
 
-#include "osmperfmgr/cables.h"
-#include "osmperfmgr/format.h"
-#include "osmperfmgr/redirect.h"
-#include "osmperfmgr/selection.h"
-#include "osmperfmgr/snapshot.h"
-#include "osmperfmgr/view.h"
+#include "osmperfmgr/db/redirect.h"
+#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/report/formats.h"
+#include "osmperfmgr/report/status_text.h"
 
 void fuzz_fail(const char *condition, const char *file, int line)
 {
@@ -67,7 +68,7 @@ void fuzz_present(const struct pm_db *original)
 		REQUIRE(pm_cables_write(fuzz_sink(), db, sorts[i], 3, &error));
 	if (chosen) {
 		pm_format_text_ports(fuzz_sink(), db, chosen, true);
-		pm_redirect_write(fuzz_sink(), db, chosen);
+		pm_format_redirects(fuzz_sink(), db, chosen);
 	}
 	free(chosen);
 	read_back(db);

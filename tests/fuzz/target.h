@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "osmperfmgr/db.h"
+#include "osmperfmgr/db/db.h"
 
 #define FUZZ_WALL_MS INT64_C(1700000100000)
 

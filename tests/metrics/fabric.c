@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "osmperfmgr/ledger.h"
-#include "osmperfmgr/metrics.h"
-#include "osmperfmgr/view.h"
+#include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/report/prometheus.h"
 
 #include "fabric.h"
 

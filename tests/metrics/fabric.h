@@ -3,7 +3,7 @@
 #ifndef TESTS_METRICS_FABRIC_H
 #define TESTS_METRICS_FABRIC_H
 
-#include "osmperfmgr/db.h"
+#include "osmperfmgr/db/db.h"
 
 #define FABRIC_HOSTS_PER_LEAF 20
 #define FABRIC_PORTS_PER_LEAF (4 * FABRIC_HOSTS_PER_LEAF)

@@ -2,8 +2,8 @@
 /* Writes the state file of a large, busy fabric, for testing and measuring the exporter. */
 #include <stdlib.h>
 
-#include "osmperfmgr/snapshot.h"
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/util/text.h"
 
 #include "fabric.h"
 

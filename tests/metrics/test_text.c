@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/metrics.h"
+#include "osmperfmgr/report/prometheus.h"
 
 #include "fabric.h"
 #include "suites.h"
@@ -113,7 +113,7 @@ START_TEST(counters_that_a_device_lacks_are_left_out)
 	assert_once("infiniband_hca_port_transmit_wait_total" HCA_1);
 }
 
-START_TEST(a3_rates_are_per_port)
+START_TEST(rates_are_per_port)
 {
 	db->ports[1].link.speed = PM_QDR;
 	assert_once("infiniband_switch_port_rate_bytes_per_second" SWITCH_1 "} 12500000000\n");
@@ -122,7 +122,7 @@ START_TEST(a3_rates_are_per_port)
 	assert_once("infiniband_hca_raw_rate_bytes_per_second" HCA_1 "} 12890625000\n");
 }
 
-START_TEST(a4_names_stay_text)
+START_TEST(names_stay_text)
 {
 	make_db("a\"} 1\nb\\\033[0m\xff", 0xb2, 0xc1);
 	assert_once("infiniband_hca_info" HCA_1 ",lid=\"2\",hca=\"a\\\"} 1 b\\\\ [0m \"} 1\n");
@@ -198,8 +198,8 @@ TCase *text_tests(void)
 	tcase_add_loop_test(tests, each_counter_has_its_name_and_unit, 0, PM_COUNTERS);
 	tcase_add_test(tests, large_totals_do_not_wrap);
 	tcase_add_test(tests, counters_that_a_device_lacks_are_left_out);
-	tcase_add_test(tests, a3_rates_are_per_port);
-	tcase_add_test(tests, a4_names_stay_text);
+	tcase_add_test(tests, rates_are_per_port);
+	tcase_add_test(tests, names_stay_text);
 	tcase_add_test(tests, times_are_in_seconds);
 	tcase_add_test(tests, details_appear_where_they_were_seen);
 	tcase_add_test(tests, silent_node_has_one_alert);

@@ -6,7 +6,7 @@
 #ifndef MODEL_DEVICE_H
 #define MODEL_DEVICE_H
 
-#include "osmperfmgr/pma.h"
+#include "osmperfmgr/ib/pma.h"
 
 enum { MODEL_GET = 1, MODEL_SET = 2 };
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/view.h"
+#include "osmperfmgr/db/view.h"
 
 #define MOST_CHAINS 4
 #define TRUSTED_BITS 16
@@ -276,7 +276,7 @@ bool oracle_judge_port(struct oracle *oracle, const struct pm_db *db, const stru
 		struct account *account = &oracle->accounts[port_index(oracle, node, number)][id];
 		const struct chain *last = &account->chain[account->chain_count - 1];
 		bool marked = view.lower_bound & PM_BIT(id);
-		const char *verdict = judge(account, view.total[id], marked, !db->rival);
+		const char *verdict = judge(account, view.total[id], marked, !db->inherited);
 
 		if (verdict)
 			return pm_fail(error,

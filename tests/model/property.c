@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/util/text.h"
 #include "random.h"
 #include "world.h"
 
@@ -286,7 +286,7 @@ static void play_sweep(struct run *run)
 		manager_step(run->master);
 		meddle(run);
 	}
-	if (run->has_standby && run->calm && !run->master->db->rival && one_in(run, 2))
+	if (run->has_standby && run->calm && !run->master->db->inherited && one_in(run, 2))
 		manager_sweep(run->standby);
 }
 

@@ -3,7 +3,7 @@
 #ifndef MODEL_RANDOM_H
 #define MODEL_RANDOM_H
 
-#include "osmperfmgr/base.h"
+#include "osmperfmgr/util/base.h"
 
 static inline uint64_t random_below(uint64_t *state, uint64_t limit)
 {

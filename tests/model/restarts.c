@@ -2,7 +2,7 @@
 /* Totals across restarts, crashes and failovers. */
 #include "scenarios.h"
 
-START_TEST(r1_a_restart_keeps_what_was_cleared)
+START_TEST(a_restart_keeps_what_was_cleared)
 {
 	add_errors(60000);
 	sweep();
@@ -14,7 +14,7 @@ START_TEST(r1_a_restart_keeps_what_was_cleared)
 }
 
 /* The sweep has fewer events than the loop has rounds, so every instant of it is tried. */
-START_TEST(r2_a_crash_at_any_instant_of_a_sweep_that_clears)
+START_TEST(a_crash_at_any_instant_of_a_sweep_that_clears)
 {
 	add_errors(60000);
 	begin_sweep();
@@ -78,7 +78,7 @@ START_TEST(traffic_cleared_after_the_last_save_is_marked_after_a_crash)
 	EXPECT(sm, leaf, 1, PM_XMIT_WAIT, 20, true);
 }
 
-START_TEST(r3_a_node_leaves_and_returns)
+START_TEST(a_node_leaves_and_returns)
 {
 	add_errors(60000);
 	sweep();
@@ -114,7 +114,7 @@ static void fail_over(void)
 	manager_inherit(sm, &old->file);
 }
 
-START_TEST(r4_a_standby_sends_no_set_and_marks_what_it_missed)
+START_TEST(a_standby_sends_no_set_and_marks_what_it_missed)
 {
 	sweep_with_standby();
 	EXPECT_ERRORS(60000);
@@ -122,7 +122,7 @@ START_TEST(r4_a_standby_sends_no_set_and_marks_what_it_missed)
 	ck_assert_uint_eq(other_sm->wire.tally.sets, 0);
 }
 
-START_TEST(r5_failover_and_handing_back)
+START_TEST(failover_and_handing_back)
 {
 	sweep_with_standby();
 	manager_crash(sm);
@@ -203,17 +203,17 @@ START_TEST(a_state_file_that_is_read_after_we_have_cleared)
 
 void add_restart_tests(TCase *tests)
 {
-	tcase_add_test(tests, r1_a_restart_keeps_what_was_cleared);
-	tcase_add_loop_test(tests, r2_a_crash_at_any_instant_of_a_sweep_that_clears, 0, 40);
+	tcase_add_test(tests, a_restart_keeps_what_was_cleared);
+	tcase_add_loop_test(tests, a_crash_at_any_instant_of_a_sweep_that_clears, 0, 40);
 	tcase_add_loop_test(tests, a_clean_stop_at_any_instant_marks_nothing, 0, 40);
 	tcase_add_test(tests, a_crash_between_save_and_clear_then_more_errors);
 	tcase_add_test(tests, a_full_disk_does_not_stop_clears);
 	tcase_add_loop_test(tests, traffic_cleared_after_the_last_save_is_marked_after_a_crash, 0,
 			    2);
 	tcase_add_loop_test(tests, a_state_file_that_is_read_after_we_have_cleared, 0, 2);
-	tcase_add_test(tests, r3_a_node_leaves_and_returns);
-	tcase_add_test(tests, r4_a_standby_sends_no_set_and_marks_what_it_missed);
-	tcase_add_test(tests, r5_failover_and_handing_back);
+	tcase_add_test(tests, a_node_leaves_and_returns);
+	tcase_add_test(tests, a_standby_sends_no_set_and_marks_what_it_missed);
+	tcase_add_test(tests, failover_and_handing_back);
 	tcase_add_test(tests, inheriting_again_adds_nothing);
 	tcase_add_test(tests, inherited_totals_survive_a_stop_before_the_first_sweep);
 	tcase_add_test(tests, clear_counters_on_the_old_master_holds_on_the_new);

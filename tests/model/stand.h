@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 #include "fabric.h"
-#include "osmperfmgr/host.h"
+#include "osmperfmgr/manager/host.h"
 
 #define STAND_PORT_GUID UINT64_C(0x0002c90300001001)
 

@@ -9,11 +9,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "osmperfmgr/commands.h"
-#include "osmperfmgr/protocol.h"
-#include "osmperfmgr/shared.h"
-#include "osmperfmgr/snapshot.h"
-#include "osmperfmgr/view.h"
+#include "../../plugin/manager/store.h"
+#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/manager/commands.h"
+#include "osmperfmgr/os/protocol.h"
 #include "random.h"
 #include "runner.h"
 #include "stand.h"

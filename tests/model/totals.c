@@ -4,7 +4,7 @@
 
 #define BILLION UINT64_C(1000000000)
 
-START_TEST(t1_only_the_full_counter_is_cleared)
+START_TEST(only_the_full_counter_is_cleared)
 {
 	add_errors(50000);
 	model_count(leaf, 1, PM_LINK_DOWNED, 3);
@@ -32,7 +32,7 @@ START_TEST(every_narrow_counter_is_cleared_at_half_its_range)
 	EXPECT_EXACT(leaf, 1, id, leaf->ports[1].truth[id]);
 }
 
-START_TEST(t2_someone_clears_one_counter)
+START_TEST(someone_clears_one_counter)
 {
 	add_errors(120);
 	model_count(leaf, 1, PM_RCV_ERR, 9);
@@ -43,7 +43,7 @@ START_TEST(t2_someone_clears_one_counter)
 	EXPECT_EXACT(leaf, 1, PM_RCV_ERR, 9);
 }
 
-START_TEST(t3_counting_goes_on_after_an_outside_clear)
+START_TEST(counting_goes_on_after_an_outside_clear)
 {
 	leaf->capabilities = _i ? MODEL_MODERN : MODEL_LEGACY;
 	add_errors(100);
@@ -54,8 +54,7 @@ START_TEST(t3_counting_goes_on_after_an_outside_clear)
 	EXPECT_ERRORS_AT_LEAST(105);
 }
 
-/* T5 is the case of a lost reply. */
-START_TEST(t4_t5_any_fault_strikes_our_clear_twice)
+START_TEST(any_fault_strikes_our_clear_twice)
 {
 	add_errors(60000);
 	plan((enum model_fault)_i, MODEL_SET, 2);
@@ -78,7 +77,7 @@ START_TEST(a_clear_that_may_have_been_overtaken_marks_the_total)
 	EXPECT_ERRORS_AT_LEAST(45000);
 }
 
-START_TEST(t6_sweeps_back_to_back)
+START_TEST(sweeps_back_to_back)
 {
 	sm->config.period_ms = 1;
 	add_errors(50000);
@@ -89,7 +88,7 @@ START_TEST(t6_sweeps_back_to_back)
 	ck_assert_uint_eq(leaf->tally.sets, 1);
 }
 
-START_TEST(t7_a_bad_reply_is_counted_and_not_believed)
+START_TEST(a_bad_reply_is_counted_and_not_believed)
 {
 	add_errors(50);
 	sweep();
@@ -112,7 +111,7 @@ START_TEST(late_and_second_replies_are_ignored)
 	EXPECT_ERRORS(200);
 }
 
-START_TEST(t8_a_full_counter_is_a_lower_bound)
+START_TEST(a_full_counter_is_a_lower_bound)
 {
 	leaf->capabilities = _i ? MODEL_MODERN : MODEL_LEGACY;
 	leaf->quirks = MODEL_WIDE_STICKS;
@@ -122,7 +121,7 @@ START_TEST(t8_a_full_counter_is_a_lower_bound)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_LOWER_BOUNDS), 1);
 }
 
-START_TEST(t9_a_counter_that_will_not_clear)
+START_TEST(a_counter_that_will_not_clear)
 {
 	leaf->unclearable = PM_BIT(PM_SYMBOL_ERR);
 	add_errors(60000);
@@ -135,7 +134,7 @@ START_TEST(t9_a_counter_that_will_not_clear)
 	ck_assert_uint_eq(model_register(leaf, 1, PM_SYMBOL_ERR), 0);
 }
 
-START_TEST(t10_shared_data_registers_are_left_alone)
+START_TEST(shared_data_registers_are_left_alone)
 {
 	leaf->quirks = MODEL_SHARED_DATA;
 	for (uint64_t round = 1; round <= 3; round++) {
@@ -147,7 +146,7 @@ START_TEST(t10_shared_data_registers_are_left_alone)
 	}
 }
 
-START_TEST(t11_data_comes_from_the_wide_register)
+START_TEST(data_comes_from_the_wide_register)
 {
 	sweep();
 	model_count(leaf, 1, PM_XMIT_DATA, 25 * BILLION);
@@ -156,7 +155,7 @@ START_TEST(t11_data_comes_from_the_wide_register)
 	ck_assert_double_eq_tol(manager_view(sm, leaf, 1).xmit_bytes * 10, 100e9, 1e8);
 }
 
-START_TEST(t12_wide_error_counters_need_no_clear)
+START_TEST(wide_error_counters_need_no_clear)
 {
 	leaf->capabilities = MODEL_MODERN;
 	add_errors(5 * BILLION);
@@ -166,7 +165,7 @@ START_TEST(t12_wide_error_counters_need_no_clear)
 	ck_assert_uint_eq(leaf->tally.sets, 0);
 }
 
-START_TEST(t13_more_clears_than_the_window)
+START_TEST(more_clears_than_the_window)
 {
 	struct model_node *big = add_switch(100, MODEL_LEGACY);
 
@@ -203,7 +202,7 @@ static void expect_everything(struct model_node *node, uint32_t number)
 			     offered & PM_BIT(id) ? node->ports[number].truth[id] : 0);
 }
 
-START_TEST(t14_every_mix_of_capabilities)
+START_TEST(every_mix_of_capabilities)
 {
 	static const uint32_t bits[] = { MODEL_EXTENDED,    MODEL_EXTENDED_NO_UNICAST,
 					 MODEL_XMIT_WAIT,   MODEL_QP1_DROPPED,
@@ -219,7 +218,7 @@ START_TEST(t14_every_mix_of_capabilities)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_FAILURES), 0);
 }
 
-START_TEST(t14_port_0_only_if_enhanced)
+START_TEST(port_0_only_if_enhanced)
 {
 	leaf->first_number = 0;
 	count_everything(leaf, 0);
@@ -228,7 +227,7 @@ START_TEST(t14_port_0_only_if_enhanced)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_FAILURES), 0);
 }
 
-START_TEST(t14_a_redirect_is_followed_until_it_ends)
+START_TEST(a_redirect_is_followed_until_it_ends)
 {
 	world->fabric.pkeys[1] = 0x8001;
 	model_redirect(&world->fabric, leaf, 1);
@@ -244,7 +243,7 @@ START_TEST(t14_a_redirect_is_followed_until_it_ends)
 	EXPECT_ERRORS(60001);
 }
 
-START_TEST(t14_tids_wrap)
+START_TEST(tids_wrap)
 {
 	sm->serial = (_i ? UINT32_MAX : 1U << 20) - 20;
 	for (uint32_t i = 0; i < 10; i++) {
@@ -297,28 +296,28 @@ START_TEST(clear_counters_leaves_the_hardware_alone)
 
 void add_total_tests(TCase *tests)
 {
-	tcase_add_test(tests, t1_only_the_full_counter_is_cleared);
+	tcase_add_test(tests, only_the_full_counter_is_cleared);
 	tcase_add_loop_test(tests, every_narrow_counter_is_cleared_at_half_its_range, 0,
 			    PM_COUNTERS);
-	tcase_add_test(tests, t2_someone_clears_one_counter);
-	tcase_add_loop_test(tests, t3_counting_goes_on_after_an_outside_clear, 0, 2);
-	tcase_add_loop_test(tests, t4_t5_any_fault_strikes_our_clear_twice, MODEL_LOST_REQUEST,
+	tcase_add_test(tests, someone_clears_one_counter);
+	tcase_add_loop_test(tests, counting_goes_on_after_an_outside_clear, 0, 2);
+	tcase_add_loop_test(tests, any_fault_strikes_our_clear_twice, MODEL_LOST_REQUEST,
 			    MODEL_UNSUPPORTED + 1);
 	tcase_add_test(tests, a_clear_that_may_have_been_overtaken_marks_the_total);
-	tcase_add_test(tests, t6_sweeps_back_to_back);
-	tcase_add_loop_test(tests, t7_a_bad_reply_is_counted_and_not_believed,
-			    MODEL_NEVER_COMPLETES, MODEL_UNSUPPORTED + 1);
+	tcase_add_test(tests, sweeps_back_to_back);
+	tcase_add_loop_test(tests, a_bad_reply_is_counted_and_not_believed, MODEL_NEVER_COMPLETES,
+			    MODEL_UNSUPPORTED + 1);
 	tcase_add_test(tests, late_and_second_replies_are_ignored);
-	tcase_add_loop_test(tests, t8_a_full_counter_is_a_lower_bound, 0, 2);
-	tcase_add_test(tests, t9_a_counter_that_will_not_clear);
-	tcase_add_test(tests, t10_shared_data_registers_are_left_alone);
-	tcase_add_test(tests, t11_data_comes_from_the_wide_register);
-	tcase_add_test(tests, t12_wide_error_counters_need_no_clear);
-	tcase_add_loop_test(tests, t13_more_clears_than_the_window, 0, 2);
-	tcase_add_loop_test(tests, t14_every_mix_of_capabilities, 0, 64);
-	tcase_add_test(tests, t14_port_0_only_if_enhanced);
-	tcase_add_test(tests, t14_a_redirect_is_followed_until_it_ends);
-	tcase_add_loop_test(tests, t14_tids_wrap, 0, 2);
+	tcase_add_loop_test(tests, a_full_counter_is_a_lower_bound, 0, 2);
+	tcase_add_test(tests, a_counter_that_will_not_clear);
+	tcase_add_test(tests, shared_data_registers_are_left_alone);
+	tcase_add_test(tests, data_comes_from_the_wide_register);
+	tcase_add_test(tests, wide_error_counters_need_no_clear);
+	tcase_add_loop_test(tests, more_clears_than_the_window, 0, 2);
+	tcase_add_loop_test(tests, every_mix_of_capabilities, 0, 64);
+	tcase_add_test(tests, port_0_only_if_enhanced);
+	tcase_add_test(tests, a_redirect_is_followed_until_it_ends);
+	tcase_add_loop_test(tests, tids_wrap, 0, 2);
 	tcase_add_test(tests, hardware_clears_never);
 	tcase_add_test(tests, new_firmware_with_other_registers_doubles_nothing);
 	tcase_add_test(tests, clear_counters_leaves_the_hardware_alone);

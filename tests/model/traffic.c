@@ -2,7 +2,7 @@
 /* What a sweep sends and logs, and how it copes with nodes that do not answer. */
 #include "scenarios.h"
 
-START_TEST(s1_a_reply_after_its_node_has_gone)
+START_TEST(a_reply_after_its_node_has_gone)
 {
 	sm->policy = PM_CLEAR_AT_ONCE;
 	sweep();
@@ -21,7 +21,7 @@ START_TEST(s1_a_reply_after_its_node_has_gone)
 	EXPECT_ERRORS(60000);
 }
 
-START_TEST(s4_more_than_a_window_never_completes)
+START_TEST(more_than_a_window_never_completes)
 {
 	struct model_node *big = add_switch(36, MODEL_LEGACY);
 
@@ -37,7 +37,7 @@ START_TEST(s4_more_than_a_window_never_completes)
 	manager_stop(sm);
 }
 
-START_TEST(s5_a_silent_node_is_backed_off_and_recovers)
+START_TEST(a_silent_node_is_backed_off_and_recovers)
 {
 	struct model_node *big = add_switch(36, MODEL_LEGACY);
 
@@ -66,7 +66,7 @@ START_TEST(s5_a_silent_node_is_backed_off_and_recovers)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_SILENT_NODES), 0);
 }
 
-START_TEST(s5_one_timeout_does_not_cost_the_later_ports)
+START_TEST(one_timeout_does_not_cost_the_later_ports)
 {
 	struct model_node *big = add_switch(36, MODEL_LEGACY);
 
@@ -89,7 +89,7 @@ static void expect_cleared_after_a_few_sweeps(struct model_node *node)
 	}
 }
 
-START_TEST(s5_a_switch_that_drops_the_extended_attribute)
+START_TEST(a_switch_that_drops_the_extended_attribute)
 {
 	struct model_node *big = add_switch(36, MODEL_LEGACY);
 
@@ -99,7 +99,7 @@ START_TEST(s5_a_switch_that_drops_the_extended_attribute)
 	expect_cleared_after_a_few_sweeps(big);
 }
 
-START_TEST(s5_a_run_of_dead_ports_hides_no_other)
+START_TEST(a_run_of_dead_ports_hides_no_other)
 {
 	struct model_node *big = add_switch(36, MODEL_LEGACY);
 
@@ -108,7 +108,7 @@ START_TEST(s5_a_run_of_dead_ports_hides_no_other)
 	expect_cleared_after_a_few_sweeps(big);
 }
 
-START_TEST(s5_many_silent_nodes_do_not_slow_a_sweep)
+START_TEST(many_silent_nodes_do_not_slow_a_sweep)
 {
 	sm->config.window = 1024;
 	sm->config.period_ms = _i ? 100 : 10000;
@@ -122,7 +122,7 @@ START_TEST(s5_many_silent_nodes_do_not_slow_a_sweep)
 	}
 }
 
-START_TEST(s8_log_lines_are_capped)
+START_TEST(log_lines_are_capped)
 {
 	struct model_node *big = add_switch(100, MODEL_LEGACY);
 
@@ -158,7 +158,7 @@ START_TEST(details_are_read_only_where_errors_rise)
 				  pm_details[i].group == _i ? 1000 + i : 0);
 }
 
-START_TEST(a5_a_refused_attribute_is_not_asked_for_again)
+START_TEST(a_refused_attribute_is_not_asked_for_again)
 {
 	leaf->quirks = MODEL_NO_DETAILS;
 	if (_i)
@@ -281,17 +281,17 @@ START_TEST(a_lid_that_two_nodes_claim_books_nothing_to_the_wrong_one)
 
 void add_traffic_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, s1_a_reply_after_its_node_has_gone, 0, 2);
-	tcase_add_test(tests, s4_more_than_a_window_never_completes);
-	tcase_add_test(tests, s5_a_silent_node_is_backed_off_and_recovers);
-	tcase_add_test(tests, s5_one_timeout_does_not_cost_the_later_ports);
-	tcase_add_test(tests, s5_a_switch_that_drops_the_extended_attribute);
-	tcase_add_loop_test(tests, s5_a_run_of_dead_ports_hides_no_other, 1, 27);
-	tcase_add_loop_test(tests, s5_many_silent_nodes_do_not_slow_a_sweep, 0, 2);
+	tcase_add_loop_test(tests, a_reply_after_its_node_has_gone, 0, 2);
+	tcase_add_test(tests, more_than_a_window_never_completes);
+	tcase_add_test(tests, a_silent_node_is_backed_off_and_recovers);
+	tcase_add_test(tests, one_timeout_does_not_cost_the_later_ports);
+	tcase_add_test(tests, a_switch_that_drops_the_extended_attribute);
+	tcase_add_loop_test(tests, a_run_of_dead_ports_hides_no_other, 1, 27);
+	tcase_add_loop_test(tests, many_silent_nodes_do_not_slow_a_sweep, 0, 2);
 	tcase_add_loop_test(tests, a_lid_that_two_nodes_claim_books_nothing_to_the_wrong_one, 0, 2);
-	tcase_add_test(tests, s8_log_lines_are_capped);
+	tcase_add_test(tests, log_lines_are_capped);
 	tcase_add_loop_test(tests, details_are_read_only_where_errors_rise, 0, PM_DETAIL_GROUPS);
-	tcase_add_loop_test(tests, a5_a_refused_attribute_is_not_asked_for_again, 0, 2);
+	tcase_add_loop_test(tests, a_refused_attribute_is_not_asked_for_again, 0, 2);
 	tcase_add_loop_test(tests, mads_per_linked_port, 0, 3);
 	tcase_add_test(tests, a_port_that_is_down_is_read_every_tenth_sweep);
 	tcase_add_loop_test(tests, the_window_and_the_share_of_one_node_are_filled_and_kept, 0, 2);

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/inherit.h"
-#include "osmperfmgr/snapshot.h"
+#include "osmperfmgr/db/inherit.h"
+#include "osmperfmgr/db/snapshot.h"
 
 #define EPOCH_MS INT64_C(1700000000000)
 
@@ -142,7 +142,7 @@ static void check_clear(struct manager *manager, struct model_mad *mad,
 /* Tells one process's requests from those of an earlier one, and of an earlier shape of its DB. */
 static uint32_t tag_of(const struct manager *manager)
 {
-	return manager->starts << 16 | (manager->db->shape & 0xffff);
+	return manager->starts << 16 | (manager->db->generation & 0xffff);
 }
 
 static void send_requests(struct manager *manager, const struct fresh_reading *fresh)

@@ -8,8 +8,8 @@
 #define MODEL_WORLD_H
 
 #include "oracle.h"
-#include "osmperfmgr/sweep.h"
-#include "osmperfmgr/view.h"
+#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/sweep/sweep.h"
 
 #define WORLD_MANAGERS 2
 

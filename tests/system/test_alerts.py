@@ -40,7 +40,7 @@ def test_a_threshold_is_crossed_once(sm: OpenSM, sim: Ibsim) -> None:
     assert sm.status().number("active alerts") == 1
 
 
-def test_a2_flaps_within_the_window(lab: Lab) -> None:
+def test_flaps_within_the_window(lab: Lab) -> None:
     lab.sim.set("leaf2", 3, link_downed=11)
     sm = lab.opensm(settings={"alert_window": "2s"})
     sm.sweep()
@@ -49,7 +49,7 @@ def test_a2_flaps_within_the_window(lab: Lab) -> None:
         assert "leaf1" in line and "spine1" in line and "leaf2" not in line
 
 
-def test_a2_both_ends_of_a_flapping_cable_make_one_alert(sm: OpenSM, sim: Ibsim) -> None:
+def test_both_ends_of_a_flapping_cable_make_one_alert(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 3, link_downed=11)
     sim.set("spine1", 1, link_downed=11)
     assert len(alerts(sm)) == 1
@@ -100,7 +100,7 @@ def test_a_restart_does_not_raise_an_alert_again(sm: OpenSM, sim: Ibsim) -> None
     assert sm.status().number("active alerts") == 1
 
 
-def test_a1_links_ranks_fresh_errors_first(lab: Lab) -> None:
+def test_links_ranks_fresh_errors_first(lab: Lab) -> None:
     def cables(command: str) -> list[str]:
         return [line for line in sm.do(command).splitlines() if "EDR" in line]
 

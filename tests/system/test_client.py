@@ -32,7 +32,7 @@ def changes(lab: Lab, before: Path, after: Path) -> dict[tuple[str, int], Record
     return {(row["name"], row["port"]): row for row in lab.osmperf_json("diff", before, after)}
 
 
-def test_a1_fresh_errors_rank_first(lab: Lab, sim: Ibsim) -> None:
+def test_fresh_errors_rank_first(lab: Lab, sim: Ibsim) -> None:
     sim.set("leaf1", 1, symbol_err_cnt=40000)
     sm = lab.opensm()
     sm.sweep()
@@ -53,7 +53,7 @@ def test_a1_fresh_errors_rank_first(lab: Lab, sim: Ibsim) -> None:
     assert sm.do("links errors 2").splitlines()[:5] == table[:5]
 
 
-def test_a3_each_port_has_its_own_rate(lab: Lab) -> None:
+def test_each_port_has_its_own_rate(lab: Lab) -> None:
     fabric = fat_tree()
     fabric.cable("leaf1", 2, "host2", 1, "4xFDR")
     lab.simulate(fabric)
@@ -66,7 +66,7 @@ def test_a3_each_port_has_its_own_rate(lab: Lab) -> None:
     assert "capacity 6.82GB/s" in lab.osmperf("ports", "leaf1:2").stdout
 
 
-def test_a4_a_name_stays_text(lab: Lab, sim: Ibsim) -> None:
+def test_a_name_stays_text(lab: Lab, sim: Ibsim) -> None:
     # ibsim cannot parse such a name, and opensm's name map cannot hold the quote.
     names = lab.directory / "names"
     names.write_text(f"{sim.fabric['host2'].guid:#x} \"=1+1,'x' \\N &lt; \x1b[31m\\\"\n")

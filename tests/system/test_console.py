@@ -82,13 +82,13 @@ def test_status_has_our_figures(sm: OpenSM) -> None:
     assert re.match(r"[\d.]+ ?[mu]?s$", status["last sweep took"])
 
 
-def test_c1_values_as_typed(sm: OpenSM) -> None:
+def test_values_as_typed(sm: OpenSM) -> None:
     for typed, shown in (("65537", "65537s"), ("250ms", "250ms"), ("2m", "120s")):
         assert sm.perfmgr(f"sweep_time {typed}") == ""
         assert sm.status()["sweep time"] == shown
 
 
-def test_c1_refusals_say_why(sm: OpenSM) -> None:
+def test_refusals_say_why(sm: OpenSM) -> None:
     for command, cause in (
             ("sweep_time 0", "0"), ("sweep_time abc", "abc"), ("sweep_time -1", "-1"),
             ("sweep_time 5x", "5x"), ("sweep_time " + "9" * 30, "999"),
@@ -102,7 +102,7 @@ def test_c1_refusals_say_why(sm: OpenSM) -> None:
     assert not sm.dump_file.exists()
 
 
-def test_c1_sweep_while_disabled(sm: OpenSM) -> None:
+def test_sweep_while_disabled(sm: OpenSM) -> None:
     sm.do("disable")
     for command in ("sweep", "sweep wait"):
         assert re.fullmatch("Error: .*disabled.*\n", sm.perfmgr(command))
@@ -116,7 +116,7 @@ def test_every_command_answers_before_the_first_enable(lab: Lab) -> None:
 
 
 @both_consoles
-def test_c2_piped_commands_with_crlf(lab: Lab, console: str) -> None:
+def test_piped_commands_with_crlf(lab: Lab, console: str) -> None:
     sm = lab.opensm(console=console)
     sm.console.send("".join(f"pm sweep_time {n}\r\nversion\r\nperfmgr\r\n" for n in range(10, 60)))
     for n in range(10, 60):
@@ -125,7 +125,7 @@ def test_c2_piped_commands_with_crlf(lab: Lab, console: str) -> None:
         assert Status(sm.console.answer())["sweep time"] == f"{n}s"
 
 
-def test_c2_a_client_that_has_finished_sending_gets_its_answers(lab: Lab) -> None:
+def test_a_client_that_has_finished_sending_gets_its_answers(lab: Lab) -> None:
     sm = lab.opensm()
     for _ in range(20):
         with sm.connect() as client:

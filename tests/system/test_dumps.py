@@ -88,13 +88,13 @@ def test_every_format_has_the_same_total(sm: OpenSM) -> None:
             in sm.dump("prometheus"))
 
 
-def test_c3_a_missing_folder(lab: Lab) -> None:
+def test_a_missing_folder(lab: Lab) -> None:
     sm = lab.opensm(options={"event_db_dump_file": lab.directory / "missing/dump"})
     sm.sweep()
     assert re.fullmatch("Error: .*missing/dump.*No such file.*\n", sm.perfmgr("dump_counters"))
 
 
-def test_c3_a_full_disk_leaves_the_old_file(lab: Lab) -> None:
+def test_a_full_disk_leaves_the_old_file(lab: Lab) -> None:
     disk = Disk(lab)
     file = disk.folder / "dump"
     sm = lab.opensm(options={"event_db_dump_file": file}, preload=[disk.library])
@@ -107,7 +107,7 @@ def test_c3_a_full_disk_leaves_the_old_file(lab: Lab) -> None:
     assert list(disk.folder.iterdir()) == [file]
 
 
-def test_c4_a_reader_always_gets_a_whole_file(lab: Lab) -> None:
+def test_a_reader_always_gets_a_whole_file(lab: Lab) -> None:
     lab.simulate(fat_tree(leaves=6, hosts=10))
     sm = lab.opensm()
     sm.sweep()

@@ -29,7 +29,7 @@ def is_exact(sm: OpenSM) -> bool:
     return sm.status().number("lower bounds") == 0
 
 
-def test_t4_our_clear_is_lost_twice(lab: Lab, model: Model) -> None:
+def test_our_clear_is_lost_twice(lab: Lab, model: Model) -> None:
     sm = start(lab, model)
     leaf = lab.sim.lid("leaf1")
     model.plan(leaf, Fault.LOST_REQUEST, SET, times=2)
@@ -39,7 +39,7 @@ def test_t4_our_clear_is_lost_twice(lab: Lab, model: Model) -> None:
     assert is_exact(sm)
 
 
-def test_t5_our_clear_works_and_its_reply_is_lost(lab: Lab, model: Model) -> None:
+def test_our_clear_works_and_its_reply_is_lost(lab: Lab, model: Model) -> None:
     sm = start(lab, model)
     leaf = lab.sim.lid("leaf1")
     model.plan(leaf, Fault.LOST_REPLY, SET)
@@ -52,7 +52,7 @@ def test_t5_our_clear_works_and_its_reply_is_lost(lab: Lab, model: Model) -> Non
 
 
 @pytest.mark.parametrize("fault", ["BUSY", "SHORT_REPLY", "OTHER_ATTRIBUTE", "ERROR_STATUS"])
-def test_t7_a_bad_reply_is_counted_and_not_believed(lab: Lab, model: Model, fault: str) -> None:
+def test_a_bad_reply_is_counted_and_not_believed(lab: Lab, model: Model, fault: str) -> None:
     sm = start(lab, model, **PATIENT)
     host = lab.sim.lid("host4")
     model.count(host, 1, symbol_err_cnt=50)
@@ -63,7 +63,7 @@ def test_t7_a_bad_reply_is_counted_and_not_believed(lab: Lab, model: Model, faul
     assert is_exact(sm)
 
 
-def test_t9_a_counter_that_will_not_clear(lab: Lab, model: Model) -> None:
+def test_a_counter_that_will_not_clear(lab: Lab, model: Model) -> None:
     sm = start(lab, model, state_file="off", **PATIENT)
     leaf = lab.sim.lid("leaf1")
     model.never_clear(leaf, "symbol_err_cnt")
@@ -75,7 +75,7 @@ def test_t9_a_counter_that_will_not_clear(lab: Lab, model: Model) -> None:
     assert len(sm.log_lines("does not clear")) == 1
 
 
-def test_t12_wide_error_counters(lab: Lab, model: Model) -> None:
+def test_wide_error_counters(lab: Lab, model: Model) -> None:
     model.capabilities(MODERN)
     sm = start(lab, model, **PATIENT)
     model.count(lab.sim.lid("leaf1"), 3, symbol_err_cnt=5 * 10**9)
@@ -109,7 +109,7 @@ def test_no_node_gets_more_than_its_share_at_once(lab: Lab, model: Model) -> Non
     assert model.report().most_at_one_node == 2
 
 
-def test_s1_a_reply_calls_for_a_clear_after_its_node_has_gone(lab: Lab, model: Model) -> None:
+def test_a_reply_calls_for_a_clear_after_its_node_has_gone(lab: Lab, model: Model) -> None:
     sm = start(lab, model, state_file="off", mad_timeout="1500ms", mad_retries=0)
     host = lab.sim.lid("host4")
     model.count(host, 1, symbol_err_cnt=60000)
@@ -127,7 +127,7 @@ def test_s1_a_reply_calls_for_a_clear_after_its_node_has_gone(lab: Lab, model: M
     assert symbol_errors(sm, "host4", 1) == 60000
 
 
-def test_s4_requests_never_complete_and_the_sweep_ends(lab: Lab, model: Model) -> None:
+def test_requests_never_complete_and_the_sweep_ends(lab: Lab, model: Model) -> None:
     sm = start(lab, model, perfmgr_max_outstanding_queries=4, mad_timeout="10ms", mad_retries=0)
     model.plan(EVERY_NODE, Fault.NEVER_COMPLETES, times=10**6)
     sm.sweep()
@@ -137,7 +137,7 @@ def test_s4_requests_never_complete_and_the_sweep_ends(lab: Lab, model: Model) -
 
 
 @pytest.mark.parametrize("ending", ["disable", "exit"])
-def test_s4_a_window_that_never_completes_holds_nothing_up(lab: Lab, model: Model,
+def test_a_window_that_never_completes_holds_nothing_up(lab: Lab, model: Model,
                                                            ending: str) -> None:
     sm = start(lab, model, perfmgr_max_outstanding_queries=4, mad_timeout="60s")
     model.plan(EVERY_NODE, Fault.NEVER_COMPLETES, times=10**6)
@@ -150,7 +150,7 @@ def test_s4_a_window_that_never_completes_holds_nothing_up(lab: Lab, model: Mode
     assert sm.log_lines("osmperfmgr: unbound")
 
 
-def test_s6_the_device_goes_and_returns(lab: Lab, model: Model) -> None:
+def test_the_device_goes_and_returns(lab: Lab, model: Model) -> None:
     sm = start(lab, model, perfmgr_sweep_time_s="10ms")
     model.count(lab.sim.lid("leaf1"), 3, symbol_err_cnt=60000)
     sm.sweep()

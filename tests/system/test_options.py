@@ -145,7 +145,7 @@ def test_set_query_cpi_moves_to_the_wide_counters(lab: Lab) -> None:
     assert sm.swept()["leaf1", 2]["xmit_data"] >= 25 * 10**9 - 10**6
 
 
-def test_c5_an_untidy_file_reads_as_the_clean_one(lab: Lab) -> None:
+def test_an_untidy_file_reads_as_the_clean_one(lab: Lab) -> None:
     sm = lab.opensm(settings=b'\xef\xbb\xbfPerfMgr_Sweep_Time_S\t \t"77"  # a comment\r\n\r\n'
                              b"  perfmgr_rm_nodes false\r\n"
                              b"perfmgr_max_outstanding_queries '9'")
@@ -156,7 +156,7 @@ def test_c5_an_untidy_file_reads_as_the_clean_one(lab: Lab) -> None:
     assert sm.log_lines("0x01 -> ") == []
 
 
-def test_c6_bad_lines_are_named_and_the_rest_apply(lab: Lab) -> None:
+def test_bad_lines_are_named_and_the_rest_apply(lab: Lab) -> None:
     sm = lab.opensm(settings=b"colour blue\nperfmgr_sweep_time_s 77\nhardware_clears sometimes\n")
     assert sm.log_lines(f"osmperfmgr: {sm.settings_file}:1: .*colour")
     assert sm.log_lines(f"osmperfmgr: {sm.settings_file}:3: .*sometimes")
@@ -164,7 +164,7 @@ def test_c6_bad_lines_are_named_and_the_rest_apply(lab: Lab) -> None:
     assert symbol_errors(sm) == 0
 
 
-def test_c6_a_named_file_that_is_missing(lab: Lab) -> None:
+def test_a_named_file_that_is_missing(lab: Lab) -> None:
     sm = lab.prepare()
     sm.settings_file.unlink()
     sm.start()

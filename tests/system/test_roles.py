@@ -124,7 +124,7 @@ def test_exit_ends_a_discovery_that_hangs(stuck: OpenSM) -> None:
     assert not Path("/proc", child).exists()
 
 
-def test_s2_sigterm_while_commands_wait(stuck: OpenSM) -> None:
+def test_sigterm_while_commands_wait(stuck: OpenSM) -> None:
     stuck.console.send("perfmgr sweep wait\n")
     with stuck.dial() as client:
         client.sendall(b"sweep wait\n")
@@ -164,7 +164,7 @@ def pair(lab: Lab) -> tuple[OpenSM, OpenSM]:
     return first, second
 
 
-def test_r4_only_the_master_clears(lab: Lab) -> None:
+def test_only_the_master_clears(lab: Lab) -> None:
     master, standby = pair(lab)
     lab.sim.set("leaf1", 3, symbol_err_cnt=60000)
     assert symbol_errors(standby) == 60000
@@ -176,7 +176,7 @@ def test_r4_only_the_master_clears(lab: Lab) -> None:
 
 
 @pytest.mark.parametrize("standby_saw_it", [False, True])
-def test_r5_failover_and_handing_back(lab: Lab, standby_saw_it: bool) -> None:
+def test_failover_and_handing_back(lab: Lab, standby_saw_it: bool) -> None:
     first, second = pair(lab)
     sim = lab.sim
     sim.set("leaf1", 3, symbol_err_cnt=60000, rcv_err=9)
@@ -200,7 +200,7 @@ def test_r5_failover_and_handing_back(lab: Lab, standby_saw_it: bool) -> None:
     assert symbol_errors(second) == 110100
 
 
-def test_r5_a_master_that_made_no_sweep_as_standby_still_inherits(lab: Lab) -> None:
+def test_a_master_that_made_no_sweep_as_standby_still_inherits(lab: Lab) -> None:
     first, second = prepare_pair(lab)
     second.start()
     second.sweep()

@@ -15,7 +15,7 @@ from tests.harness.model import MODERN, Model
 
 from .support import symbol_errors, threads
 
-# malloc's own slack. A leak of 100 bytes for each toggle of S7 is more.
+# malloc's own slack. A leak of 100 bytes for each toggle is more.
 SLACK_KIB = 160
 
 # Otherwise new arenas, cached stacks and large buffers that have been freed show as growth.
@@ -65,7 +65,7 @@ def assert_flat(sm: OpenSM, before: Usage) -> None:
     assert sm.build.sanitizer_runtimes or after.memory_kib <= before.memory_kib + SLACK_KIB
 
 
-def test_s7_thousands_of_toggles_under_load(lab: Lab) -> None:
+def test_thousands_of_toggles_under_load(lab: Lab) -> None:
     sm, model = start(lab, state_file="off")  # the soak's toggles have the disk
 
     def toggle(pairs: int) -> None:

@@ -15,7 +15,7 @@ from .support import NEW_ERRORS, count_and_clear, saved, symbol_errors, unreadab
 from .tap import tap_library
 
 
-def test_r1_restart(sm: OpenSM, sim: Ibsim) -> None:
+def test_restart(sm: OpenSM, sim: Ibsim) -> None:
     count_and_clear(sm)
     sim.set("leaf1", 3, symbol_err_cnt=100)
     sm.restart()
@@ -24,7 +24,7 @@ def test_r1_restart(sm: OpenSM, sim: Ibsim) -> None:
     assert sm.port("leaf1", 3)["lower_bound"] == []
 
 
-def test_r1_a_lower_bound_stays_marked(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_lower_bound_stays_marked(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 3, symbol_err_cnt=65535)
     sm.sweep()
     sm.restart()
@@ -32,7 +32,7 @@ def test_r1_a_lower_bound_stays_marked(sm: OpenSM, sim: Ibsim) -> None:
     assert sm.port("leaf1", 3)["lower_bound"] == ["symbol_err_cnt"]
 
 
-def test_r2_killed_after_the_sweep_that_cleared(sm: OpenSM, sim: Ibsim) -> None:
+def test_killed_after_the_sweep_that_cleared(sm: OpenSM, sim: Ibsim) -> None:
     count_and_clear(sm)
     sm.kill()
     sim.set("leaf1", 3, symbol_err_cnt=100)
@@ -40,7 +40,7 @@ def test_r2_killed_after_the_sweep_that_cleared(sm: OpenSM, sim: Ibsim) -> None:
     assert symbol_errors(sm) == 60100
 
 
-def test_r2_killed_as_the_clear_is_sent(lab: Lab) -> None:
+def test_killed_as_the_clear_is_sent(lab: Lab) -> None:
     sm = lab.opensm(preload=[tap_library(lab)])
     (sm.directory / "kill-at-set").touch()
     sm.sweep()
@@ -54,7 +54,7 @@ def test_r2_killed_as_the_clear_is_sent(lab: Lab) -> None:
     assert symbol_errors(sm) == 60100
 
 
-def test_r2_many_kills_at_random_moments(lab: Lab) -> None:
+def test_many_kills_at_random_moments(lab: Lab) -> None:
     chance = random.Random(2)
     sim = lab.simulate(fat_tree(leaves=4, hosts=4))
     sm = lab.opensm(settings={"perfmgr_sweep_time_s": "10ms", "state_interval": "1s"})
@@ -75,7 +75,7 @@ def test_r2_many_kills_at_random_moments(lab: Lab) -> None:
     assert len(list(sm.directory.glob("*.state*"))) <= 2
 
 
-def test_r2_a_second_clear_is_saved_too(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_second_clear_is_saved_too(sm: OpenSM, sim: Ibsim) -> None:
     for _ in range(2):
         sim.set("leaf1", 3, symbol_err_cnt=60000)
         sm.sweep()
@@ -84,7 +84,7 @@ def test_r2_a_second_clear_is_saved_too(sm: OpenSM, sim: Ibsim) -> None:
     assert symbol_errors(sm) == 120000
 
 
-def test_r3_unplugged_and_back(sm: OpenSM, sim: Ibsim) -> None:
+def test_unplugged_and_back(sm: OpenSM, sim: Ibsim) -> None:
     count_and_clear(sm, "host4", 1)
     sim.unlink("host4")
     sm.resweep()
@@ -118,7 +118,7 @@ DAMAGE: dict[str, Callable[[bytes], bytes]] = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_r6_a_bad_file_is_set_aside(sm: OpenSM, damage: str) -> None:
+def test_a_bad_file_is_set_aside(sm: OpenSM, damage: str) -> None:
     count_and_clear(sm)
     sm.stop()
     bad = DAMAGE[damage](sm.state_file.read_bytes())
@@ -132,7 +132,7 @@ def test_r6_a_bad_file_is_set_aside(sm: OpenSM, damage: str) -> None:
     assert damage != "newer" or "version" in line
 
 
-def test_r6_another_ports_state_is_not_taken_for_ours(lab: Lab, sm: OpenSM) -> None:
+def test_another_ports_state_is_not_taken_for_ours(lab: Lab, sm: OpenSM) -> None:
     count_and_clear(sm)
     sm.stop()
     theirs = sm.state_file.read_bytes()
@@ -142,7 +142,7 @@ def test_r6_another_ports_state_is_not_taken_for_ours(lab: Lab, sm: OpenSM) -> N
     assert [file.read_bytes() for file in sm.directory.glob("*.state.bad*")] == [theirs]
 
 
-def test_r6_one_bad_file_does_not_replace_another(sm: OpenSM) -> None:
+def test_one_bad_file_does_not_replace_another(sm: OpenSM) -> None:
     for text in ("first", "second"):
         sm.stop()
         sm.state_file.write_text(text)

@@ -124,7 +124,7 @@ def test_a_sweep_asked_for_during_a_sweep_runs_after_it(lab: Lab) -> None:
 
 
 @pytest.mark.parametrize("console", ["loopback", "off"])
-def test_s2_sigterm_in_mid_sweep(lab: Lab, console: str) -> None:
+def test_sigterm_in_mid_sweep(lab: Lab, console: str) -> None:
     lab.simulate(fat_tree_of(1200))
     sm = lab.prepare(console=console, settings={"perfmgr_sweep_time_s": "10ms"})
     for _ in range(4):
@@ -134,7 +134,7 @@ def test_s2_sigterm_in_mid_sweep(lab: Lab, console: str) -> None:
         assert sm.log_lines("0x01 -> .*osmperfmgr") == []
 
 
-def test_s2_sigterm_while_an_earlier_plugin_handles_our_event(lab: Lab) -> None:
+def test_sigterm_while_an_earlier_plugin_handles_our_event(lab: Lab) -> None:
     sm = lab.prepare(options={"event_plugin_name": "listener osmperfmgr"},
                      settings={"perfmgr_sweep_time_s": "10ms"},
                      libraries=[lab.build.test_library("plugins", "listener")])
@@ -158,7 +158,7 @@ def test_signals_still_reach_opensm(sm: OpenSM) -> None:
 
 
 @pytest.mark.parametrize("console", ["loopback", "local"])
-def test_s3_a_client_that_stops_reading(lab: Lab, console: str) -> None:
+def test_a_client_that_stops_reading(lab: Lab, console: str) -> None:
     sim = lab.simulate(fat_tree(leaves=10, hosts=20))
     sm = lab.opensm(console=console)
     sm.sweep()
@@ -173,7 +173,7 @@ def test_s3_a_client_that_stops_reading(lab: Lab, console: str) -> None:
     sm.stop()
 
 
-def test_s5_a_silent_node(lab: Lab) -> None:
+def test_a_silent_node(lab: Lab) -> None:
     sm, sim = settled(lab), lab.sim
     sm.do("sweep_time 60")  # the back-off is bounded in time too
     sim.silence("host4")
@@ -207,7 +207,7 @@ def test_random_losses_leave_the_totals_right(sm: OpenSM, sim: Ibsim) -> None:
              "all three to be counted and cleared")
 
 
-def test_s8_the_log_is_capped_per_sweep(lab: Lab) -> None:
+def test_the_log_is_capped_per_sweep(lab: Lab) -> None:
     sim = lab.simulate(fat_tree(hosts=10, spare=0))
     sm = lab.opensm(settings={"max_log_lines": 10})
     sm.sweep()

@@ -40,7 +40,7 @@ def test_opensm_on_a_switch(lab: Lab) -> None:
     assert symbol_errors(lab.opensm(host="spine1"), "host3", 1) == 7
 
 
-def test_n1_the_log_names_the_true_peer(sm: OpenSM, sim: Ibsim) -> None:
+def test_the_log_names_the_true_peer(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 3, symbol_err_cnt=7)
     sm.sweep()
     sim.set("leaf1", 3, symbol_err_cnt=9)
@@ -51,7 +51,7 @@ def test_n1_the_log_names_the_true_peer(sm: OpenSM, sim: Ibsim) -> None:
         'port 3 connected to "spine1" (NodeGUID: 0x2c90100000010) : port 1' for growth in (7, 2)]
 
 
-def test_n2_a_moved_cable(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_moved_cable(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("host2", 1, symbol_err_cnt=60000)
     sm.sweep()
     sim.unlink("host2", 1)
@@ -63,7 +63,7 @@ def test_n2_a_moved_cable(sm: OpenSM, sim: Ibsim) -> None:
     assert sm.port("leaf2", 4)["peer_name"] == "host2"
 
 
-def test_n2_a_renamed_node(lab: Lab) -> None:
+def test_a_renamed_node(lab: Lab) -> None:
     sm = lab.opensm(preload=[tap_library(lab)])
     lab.sim.set("host2", 1, symbol_err_cnt=60000)
     sm.sweep()
@@ -74,7 +74,7 @@ def test_n2_a_renamed_node(lab: Lab) -> None:
     assert sm.port("leaf1", 2)["peer_name"] == "storage7 mlx5_0"
 
 
-def test_n3_a_port_cabled_later(lab: Lab) -> None:
+def test_a_port_cabled_later(lab: Lab) -> None:
     fabric = fat_tree()
     fabric.cable(fabric.add("dual", ports=2), 1, "leaf1", 4)
     fabric.cable("dual", 2, "leaf2", 4)
@@ -91,7 +91,7 @@ def test_n3_a_port_cabled_later(lab: Lab) -> None:
 
 
 @pytest.mark.parametrize("role", ["master", "inactive"])
-def test_n3_lids_that_change_hands(lab: Lab, role: str) -> None:
+def test_lids_that_change_hands(lab: Lab, role: str) -> None:
     """opensm changes a LID only as it starts, so it is the inactive one that sees it happen."""
     sim = lab.sim
     sim.set("host2", 1, symbol_err_cnt=2)
@@ -116,7 +116,7 @@ def test_n3_lids_that_change_hands(lab: Lab, role: str) -> None:
 NAMES = ["MF0;sw1:MQM8700/U1", "12345", "node 7  mlx5_0", "größe-節点", "n" * 64, "ends:1", "a[1]*"]
 
 
-def test_n4_awkward_names_are_found(lab: Lab) -> None:
+def test_awkward_names_are_found(lab: Lab) -> None:
     fabric = fat_tree(leaves=len(NAMES), hosts=1, spare=0)
     mapped = "".join(f'{fabric[f"leaf{n}"].guid:#x} "{name}"\n' for n, name in enumerate(NAMES, 1))
     (lab.directory / "names").write_text(mapped)
@@ -128,7 +128,7 @@ def test_n4_awkward_names_are_found(lab: Lab) -> None:
         assert shown(sm.do(f"pc {name}:2")) == [(name, 2)]
 
 
-def test_n4_a_description_that_fills_its_64_bytes(lab: Lab) -> None:
+def test_a_description_that_fills_its_64_bytes(lab: Lab) -> None:
     sm = lab.prepare(preload=[tap_library(lab)])
     (sm.directory / "rename").write_text("host2\n" + "n" * 64)
     sm.start()
@@ -142,7 +142,7 @@ def test_a_node_is_found_by_guid(sm: OpenSM) -> None:
         assert shown(sm.do(f"print_counters {pattern}")) == [("leaf2", 3)]
 
 
-def test_n5_nodes_that_share_a_name(lab: Lab) -> None:
+def test_nodes_that_share_a_name(lab: Lab) -> None:
     fabric = fat_tree(hosts=20)
     for node in fabric.nodes[:40]:
         node.name = "MT4123 ConnectX6 Mellanox Technologies"
@@ -152,7 +152,7 @@ def test_n5_nodes_that_share_a_name(lab: Lab) -> None:
     assert len(shown(sm.do("pc MT4123 ConnectX6 Mellanox Technologies"))) == 40
 
 
-def test_n6_the_last_port_and_a_host_end(sm: OpenSM, sim: Ibsim) -> None:
+def test_the_last_port_and_a_host_end(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("spine1", 2, symbol_err_cnt=5)
     sim.set("host4", 1, rcv_err=6)
     totals = sm.swept()
@@ -161,7 +161,7 @@ def test_n6_the_last_port_and_a_host_end(sm: OpenSM, sim: Ibsim) -> None:
     assert totals["leaf2", 2]["rcv_err"] == 0
 
 
-def test_n7_old_errors_are_counted_and_are_no_news(lab: Lab) -> None:
+def test_old_errors_are_counted_and_are_no_news(lab: Lab) -> None:
     lab.sim.set("leaf1", 3, symbol_err_cnt=40000, link_downed=11)
     sm = lab.opensm()
     sm.sweep()
@@ -169,7 +169,7 @@ def test_n7_old_errors_are_counted_and_are_no_news(lab: Lab) -> None:
     assert sm.log_lines(f"{NEW_ERRORS}|alert") == []
 
 
-def test_n8_a_port_that_goes_down_stays(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_port_that_goes_down_stays(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 2, symbol_err_cnt=8)
     sim.unlink("leaf1", 2)
     sm.resweep()

@@ -39,7 +39,7 @@ def test_every_narrow_counter_is_cleared_before_it_fills(sm: OpenSM, sim: Ibsim)
 
 
 @pytest.mark.parametrize("state_file", [None, "off"])
-def test_t1_only_the_full_counter_is_cleared(lab: Lab, state_file: str | None) -> None:
+def test_only_the_full_counter_is_cleared(lab: Lab, state_file: str | None) -> None:
     sm = lab.opensm(settings={"state_file": state_file}, preload=[tap_library(lab)])
     lab.sim.set("leaf1", 3, symbol_err_cnt=50000, link_downed=3)
     sm.sweep()
@@ -51,7 +51,7 @@ def test_t1_only_the_full_counter_is_cleared(lab: Lab, state_file: str | None) -
     assert clear[1:5] == (PORT_COUNTERS, lab.sim.lid("leaf1"), 3, 0)  # with no retries
 
 
-def test_t2_an_outside_clear_of_one_counter(sm: OpenSM, sim: Ibsim) -> None:
+def test_an_outside_clear_of_one_counter(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 3, symbol_err_cnt=120, rcv_err=9)
     sm.sweep()
     sim.run("perfquery", "-R", sim.lid("leaf1"), 3, "0x1")
@@ -60,14 +60,14 @@ def test_t2_an_outside_clear_of_one_counter(sm: OpenSM, sim: Ibsim) -> None:
     assert sm.port("leaf1", 3)["lower_bound"] == ["symbol_err_cnt"]
 
 
-def test_t3_growth_after_an_outside_clear(sm: OpenSM, sim: Ibsim) -> None:
+def test_growth_after_an_outside_clear(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 3, symbol_err_cnt=100)
     sm.sweep()
     sim.set("leaf1", 3, symbol_err_cnt=5)
     assert symbol_errors(sm) == 105
 
 
-def test_t6_sweeps_back_to_back(sm: OpenSM, sim: Ibsim) -> None:
+def test_sweeps_back_to_back(sm: OpenSM, sim: Ibsim) -> None:
     for rounds in range(1, 11):
         sim.set("leaf1", 3, symbol_err_cnt=50000)
         sm.console.send("perfmgr sweep\nperfmgr sweep\n")
@@ -75,14 +75,14 @@ def test_t6_sweeps_back_to_back(sm: OpenSM, sim: Ibsim) -> None:
         assert symbol_errors(sm) == rounds * 50000
 
 
-def test_t8_a_stuck_counter_is_a_lower_bound(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_stuck_counter_is_a_lower_bound(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 3, symbol_err_cnt=65535, rcv_err=65534)
     assert symbol_errors(sm) == 65535
     assert sm.port("leaf1", 3)["lower_bound"] == ["symbol_err_cnt"]
     assert sm.status().number("lower bounds") == 1
 
 
-def test_t13_a_small_window_and_many_clears(lab: Lab) -> None:
+def test_a_small_window_and_many_clears(lab: Lab) -> None:
     sim = lab.simulate(fat_tree(leaves=5, hosts=20))
     hosts = [node for node in sim.fabric.nodes if not node.is_switch]
     for host in hosts:

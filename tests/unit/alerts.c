@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "unit.h"
 
-#include "osmperfmgr/alerts.h"
+#include "osmperfmgr/health/alerts.h"
 
 #define MINUTE_MS INT64_C(60000)
 
@@ -25,8 +25,8 @@ static void set_up(void)
 
 static void grow(const char *name, uint8_t number, uint8_t id, uint64_t count, int64_t minute)
 {
-	pm_history_add(fixture_port(db, name, number), id, count,
-		       FIXTURE_NOW_MS + minute * MINUTE_MS, config.alert_window_ms);
+	pm_recent_add(fixture_port(db, name, number), id, count,
+		      FIXTURE_NOW_MS + minute * MINUTE_MS, config.alert_window_ms);
 }
 
 static void review(int64_t minute, uint32_t raises, uint32_t clears)
@@ -37,7 +37,7 @@ static void review(int64_t minute, uint32_t raises, uint32_t clears)
 	ck_assert_uint_eq(cleared, clears);
 }
 
-START_TEST(a2_flaps_at_both_ends_are_one_alert)
+START_TEST(flaps_at_both_ends_are_one_alert)
 {
 	set_up();
 	fixture_add(fixture_port(db, "leaf2", 1), PM_LINK_DOWNED, 11);
@@ -84,7 +84,7 @@ END_TEST
 
 void add_alert_tests(TCase *tests)
 {
-	tcase_add_test(tests, a2_flaps_at_both_ends_are_one_alert);
+	tcase_add_test(tests, flaps_at_both_ends_are_one_alert);
 	tcase_add_test(tests, a_rate_near_the_threshold_is_one_alert);
 	tcase_add_test(tests, alerts_past_the_cap_are_logged_later);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "unit.h"
 
-#include "osmperfmgr/config.h"
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/config/config.h"
+#include "osmperfmgr/util/text.h"
 
 static struct pm_error complaint;
 
@@ -39,7 +39,7 @@ static const char *const spellings[] = {
 	"perfmgr = yes\nstate_file=/a b\nforget_after\u00a02H\u00a0\n",
 };
 
-START_TEST(c5_any_spelling_gives_the_same)
+START_TEST(any_spelling_gives_the_same)
 {
 	struct pm_config config, wanted;
 
@@ -65,7 +65,7 @@ static const char *const mistakes[][2] = {
 	{ "alert_xmit_data 5", "unknown key" },
 };
 
-START_TEST(c6_a_bad_line_is_named_and_changes_nothing)
+START_TEST(a_bad_line_is_named_and_changes_nothing)
 {
 	struct pm_config config, wanted;
 	char text[200];
@@ -155,8 +155,8 @@ END_TEST
 
 void add_config_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, c5_any_spelling_gives_the_same, 0, PM_ARRAY_SIZE(spellings));
-	tcase_add_loop_test(tests, c6_a_bad_line_is_named_and_changes_nothing, 0,
+	tcase_add_loop_test(tests, any_spelling_gives_the_same, 0, PM_ARRAY_SIZE(spellings));
+	tcase_add_loop_test(tests, a_bad_line_is_named_and_changes_nothing, 0,
 			    PM_ARRAY_SIZE(mistakes));
 	tcase_add_test(tests, limits_are_refused_by_name);
 	tcase_add_test(tests, the_sample_is_the_table);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "unit.h"
 
-#include "osmperfmgr/selection.h"
+#include "osmperfmgr/db/selection.h"
 
 #define LONG_NAME "0123456789012345678901234567890123456789012345678901234567890ab"
 
@@ -30,7 +30,7 @@ static const struct {
 	{ NULL, "leaf3:1", 0, "Node leaf3 not found" },
 };
 
-START_TEST(n4_a_pattern_finds_its_ports)
+START_TEST(a_pattern_finds_its_ports)
 {
 	struct tree tree = SMALL_TREE;
 	struct pm_error error;
@@ -53,5 +53,5 @@ END_TEST
 
 void add_selection_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, n4_a_pattern_finds_its_ports, 0, PM_ARRAY_SIZE(cases));
+	tcase_add_loop_test(tests, a_pattern_finds_its_ports, 0, PM_ARRAY_SIZE(cases));
 }

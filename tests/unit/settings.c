@@ -2,7 +2,7 @@
 /* With no argument, prints the sample settings. With a file, prints what it changes. */
 #include <stdlib.h>
 
-#include "osmperfmgr/config.h"
+#include "osmperfmgr/config/config.h"
 
 static void complain(void *path, uint32_t line, const char *cause)
 {

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-#include "osmperfmgr/inherit.h"
-#include "osmperfmgr/snapshot.h"
+#include "osmperfmgr/db/inherit.h"
+#include "osmperfmgr/db/snapshot.h"
 
 /* Written by release 1.0.0. It must open whole in every later one, so it never changes. */
 #define VERSION_1 "tests/unit/version-1.state"
@@ -60,7 +60,7 @@ START_TEST(version_1_opens_whole)
 }
 END_TEST
 
-START_TEST(r6_every_cut_and_every_changed_byte_is_refused)
+START_TEST(every_cut_and_every_changed_byte_is_refused)
 {
 	struct pm_error error;
 	uint64_t seed = 3;
@@ -122,6 +122,6 @@ END_TEST
 void add_snapshot_tests(TCase *tests)
 {
 	tcase_add_test(tests, version_1_opens_whole);
-	tcase_add_test(tests, r6_every_cut_and_every_changed_byte_is_refused);
+	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_test(tests, any_db_reads_back);
 }

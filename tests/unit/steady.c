@@ -4,7 +4,7 @@
 
 #include <infiniband/mad.h>
 
-#include "osmperfmgr/sweep.h"
+#include "osmperfmgr/sweep/sweep.h"
 
 static uint64_t allocations;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "unit.h"
 
-#include "osmperfmgr/text.h"
+#include "osmperfmgr/util/text.h"
 
 static const struct {
 	const char *text;

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The commands that steer the manager, or ask about it. */
+#include "../command.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/report/status_text.h"
+
+#define SWEEP_WAIT_TIMEOUT_MS 600000
+
+static int run(const struct source *source, const char *line, struct pm_error *error)
+{
+	return source_run(source, line, stdout, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int command_enable(const struct request *request, struct pm_error *error)
+{
+	return run(&request->source, "enable", error);
+}
+
+int command_disable(const struct request *request, struct pm_error *error)
+{
+	return run(&request->source, "disable", error);
+}
+
+int command_clear(const struct request *request, struct pm_error *error)
+{
+	return run(&request->source, "clear_counters", error);
+}
+
+int command_reload(const struct request *request, struct pm_error *error)
+{
+	return run(&request->source, "reload", error);
+}
+
+int command_sweep(const struct request *request, struct pm_error *error)
+{
+	struct source source = request->source;
+
+	if (request->wait && !source.timeout_ms)
+		source.timeout_ms = SWEEP_WAIT_TIMEOUT_MS;
+	return run(&source, request->wait ? "sweep wait" : "sweep", error);
+}
+
+static void status_fields(struct pm_records *records, const void *item)
+{
+	const uint64_t *stat = item;
+
+	for (uint32_t id = 0; id < PM_STATS; id++) {
+		const char *key = pm_stats[id].name;
+		uint64_t value = stat ? stat[id] : 0;
+
+		if (pm_stats[id].type == PM_AS_BOOLEAN)
+			pm_field_boolean(records, key, value);
+		else if (pm_stats[id].type == PM_AS_GUID)
+			pm_field_guid(records, key, value);
+		else if (pm_stats[id].type == PM_AS_ROLE)
+			pm_field_text(records, key, pm_role_name(value));
+		else
+			pm_field_number(records, key, value || pm_stats[id].type != PM_AS_TIME,
+					value);
+	}
+}
+
+int command_status(const struct request *request, struct pm_error *error)
+{
+	struct pm_records records;
+	struct pm_db *db;
+
+	if (request->output == OUTPUT_TABLE && !request->source.file)
+		return run(&request->source, "status", error);
+	db = source_load_status(&request->source, error);
+	if (!db)
+		return EXIT_FAILURE;
+	if (request->output == OUTPUT_TABLE) {
+		pm_status_line(stdout, "saved", "%s",
+			       pm_human_time(db->stat[PM_STAT_TAKEN_MS]).text);
+		pm_status_line(stdout, "state", "%s",
+			       db->stat[PM_STAT_ENABLED] ? "Enabled" : "Disabled");
+		pm_status_line(stdout, "sweep time", "%s",
+			       pm_duration_text(db->stat[PM_STAT_PERIOD_MS]).text);
+		pm_status_write(stdout, db->stat);
+	} else {
+		pm_records_begin(&records, stdout, request_syntax(request), status_fields);
+		pm_records_add(&records, db->stat);
+		pm_records_end(&records);
+	}
+	pm_db_destroy(db);
+	return EXIT_SUCCESS;
+}
+
+int command_snapshot(const struct request *request, struct pm_error *error)
+{
+	struct pm_db *db;
+	bool written;
+
+	if (isatty(STDOUT_FILENO)) {
+		pm_fail(error, "a snapshot is binary: redirect it to a file");
+		return EXIT_USAGE;
+	}
+	db = load_counters(&request->source, error);
+	if (!db)
+		return EXIT_FAILURE;
+	written = pm_snapshot_write(stdout, db) || pm_fail(error, "cannot write the output: %m");
+	pm_db_destroy(db);
+	return written ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+struct pm_db *load_counters(const struct source *source, struct pm_error *error)
+{
+	struct pm_db *db = source_load(source, error);
+
+	if (!db || source->file)
+		return db;
+	if (!db->stat[PM_STAT_ENABLED])
+		fputs("osmperf: the manager is disabled; \"osmperf enable\" starts it\n", stderr);
+	else if (!db->stat[PM_STAT_SWEEPS])
+		fputs("osmperf: the manager has not finished a sweep yet\n", stderr);
+	return db;
+}

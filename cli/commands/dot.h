@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The fabric as a Graphviz drawing. */
+#ifndef CLI_COMMANDS_DOT_H
+#define CLI_COMMANDS_DOT_H
+
+#include "osmperfmgr/report/cable_table.h"
+
+/*
+ * Marks and labels the bad or busy cables among the first "limit" of the ranking, or among all for
+ * 0. Writes nothing when it fails.
+ */
+bool dot_write(FILE *out, const struct pm_db *db, enum pm_cable_sort sort, uint32_t limit,
+	       struct pm_error *error);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What a port counted between two states, as far as that can be known. */
+#ifndef CLI_COMMANDS_GROWTH_H
+#define CLI_COMMANDS_GROWTH_H
+
+#include "osmperfmgr/db/view.h"
+
+enum change {
+	CHANGE_NONE,
+	CHANGE_GREW,
+	CHANGE_CLEARED,	  /* by clear_counters: what came before that is lost */
+	CHANGE_RESTARTED, /* the totals began again from the hardware's, whose age is unknown */
+	CHANGE_NEW,	  /* so is the age of a first reading */
+	CHANGE_GONE,
+	CHANGE_BACK,
+	CHANGE_UNSURE, /* no growth was seen, but some may have been missed */
+};
+
+struct growth {
+	/* The latest view of the port. total[], known, lower_bound and stale describe the growth.
+	 */
+	struct pm_port_view view;
+	int64_t interval_ms; /* between the two readings; -1 if there are not two */
+	enum change change;
+};
+
+const char *change_name(enum change change);
+
+/* The port must be in one of the two at least. */
+void growth_measure(struct growth *growth, const struct pm_db *before, const struct pm_db *after,
+		    uint64_t guid, uint8_t number);
+
+#endif

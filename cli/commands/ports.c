@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "../command.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "../order.h"
+#include "../terminal/table.h"
+#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/report/footnotes.h"
+
+static const struct pm_column columns[] = {
+	{ "PORT", PM_NAMES },	{ "PEER", PM_NAMES },	  { "STATE", PM_WORDS },
+	{ "LINK", PM_WORDS },	{ "TX/s", PM_FIGURES },	  { "RX/s", PM_FIGURES },
+	{ "LOAD", PM_FIGURES }, { "ERRORS", PM_FIGURES }, { "AGE", PM_FIGURES },
+};
+
+static enum tone tone_of_port(const struct pm_port_view *view)
+{
+	if (view->recent_errors || view->flaps)
+		return TONE_BAD;
+	return view->stale || view->degraded ? TONE_WARNING : TONE_PLAIN;
+}
+
+static void add_row(struct table *table, const struct pm_port_view *view)
+{
+	const struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
+		pm_human_port(view->name, view->number),
+		pm_human_port(view->peer_name, view->peer_number),
+		pm_short_text("%s", pm_link_state_name(view->port->link.state)),
+		pm_human_link(&view->port->link),
+		pm_human_scaled(view->xmit_bytes, "B"),
+		pm_human_scaled(view->rcv_bytes, "B"),
+		pm_human_percent(view->utilisation),
+		pm_human_count(pm_port_errors(view), view->known & PM_ERROR_MASK,
+			       view->lower_bound & PM_ERROR_MASK),
+		pm_human_age(view->age_ms),
+	};
+
+	table_add(table, cells, tone_of_port(view));
+}
+
+static void note_bytes(struct pm_footnote *note, const struct pm_port_view *view, uint32_t id,
+		       const char *verb)
+{
+	if (view->known & PM_BIT(id))
+		pm_footnote_add(note, "%s %s%s", verb, view->lower_bound & PM_BIT(id) ? ">=" : "",
+				pm_human_scaled((double)view->total[id] * PM_WORD_BYTES, "B").text);
+}
+
+static void note_details(struct pm_footnote *note, const struct pm_port_view *view)
+{
+	double rate = pm_link_data_rate(&view->port->link);
+
+	pm_footnote_add(note, "guid 0x%016" PRIx64, view->node->guid);
+	if (view->peer_node)
+		pm_footnote_add(note, "peer guid 0x%016" PRIx64, view->peer_node->guid);
+	if (rate > 0)
+		pm_footnote_add(note, "capacity %s", pm_human_scaled(rate, "B/s").text);
+	note_bytes(note, view, PM_XMIT_DATA, "sent");
+	note_bytes(note, view, PM_RCV_DATA, "received");
+	if (view->wait_ticks >= 0)
+		pm_footnote_add(note, "waits %s ticks/s",
+				pm_human_scaled(view->wait_ticks, "").text);
+	pm_footnote_end(note);
+	note->subject = NULL;
+}
+
+static void add_notes(struct table *table, const struct pm_db *db, const struct pm_port_view *view,
+		      bool details)
+{
+	struct pm_footnote note = { .out = table->notes, .width = table->width, .subject = view };
+
+	if (details)
+		note_details(&note, view);
+	pm_footnote_degraded(&note, db, view);
+	pm_footnote_flaps(&note, db, view->flaps);
+	pm_footnote_port(&note, view, details ? PM_ALL_MASK : pm_notable_counters(view));
+	pm_footnote_end(&note);
+}
+
+static bool is_one_port(const struct pm_db *db, const bool *chosen)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < db->port_count; i++)
+		count += chosen[i] && pm_port_listed(&db->ports[i]);
+	return count == 1;
+}
+
+static void add_node(struct table *table, const struct pm_db *db, const struct pm_node *node,
+		     const bool *chosen, bool details)
+{
+	struct pm_port_view view;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		if (!chosen[port - db->ports] || !pm_port_listed(port))
+			continue;
+		pm_port_view(&view, db, node, port);
+		add_row(table, &view);
+		add_notes(table, db, &view, details);
+	}
+}
+
+static bool write_table(const struct pm_db *db, const bool *chosen, bool details,
+			struct pm_error *error)
+{
+	struct table table;
+	uint32_t *order;
+
+	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
+		return false;
+	order = nodes_by_name(db);
+	table.failed = !order;
+	for (uint32_t i = 0; order && i < db->node_count; i++)
+		if (pm_node_listed(db, &db->nodes[order[i]]))
+			add_node(&table, db, &db->nodes[order[i]], chosen, details);
+	free(order);
+	return table_end(&table, error);
+}
+
+static bool write_ports(const struct request *request, const struct pm_db *db,
+			struct pm_error *error)
+{
+	bool *chosen = pm_select(db, request->operand[0], error);
+	bool written = true;
+
+	if (!chosen)
+		return false;
+	if (request->output == OUTPUT_TABLE)
+		written =
+			write_table(db, chosen, request->details || is_one_port(db, chosen), error);
+	else if (request->output != OUTPUT_DUMP)
+		pm_format_port_records(stdout, db, chosen, request_syntax(request));
+	else if (!request->operand[0])
+		request->dump->write(stdout, db);
+	else if (request->dump->write == pm_format_text)
+		pm_format_text_ports(stdout, db, chosen, false);
+	else
+		written = pm_fail(error, "--format %s covers the whole fabric: give no pattern",
+				  request->dump->name);
+	free(chosen);
+	return written;
+}
+
+int command_ports(const struct request *request, struct pm_error *error)
+{
+	struct pm_db *db = load_counters(&request->source, error);
+	bool written = db && write_ports(request, db, error);
+
+	pm_db_destroy(db);
+	return written ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "fit.h"
+
+#include <string.h>
+#include <wchar.h>
+
+#define NARROWEST_NAME 8
+
+struct glyph {
+	size_t bytes;
+	uint32_t width;
+	bool printable;
+};
+
+static struct glyph next_glyph(const char *text)
+{
+	mbstate_t state = { 0 };
+	wchar_t wide;
+	size_t bytes;
+	int width;
+
+	if (*text >= ' ' && *text <= '~')
+		return (struct glyph){ 1, 1, true };
+	bytes = mbrtowc(&wide, text, strnlen(text, 4), &state);
+	if (bytes > 4)
+		return (struct glyph){ 1, 1, false };
+	width = wcwidth(wide);
+	return (struct glyph){ bytes, width < 0 ? 1 : (uint32_t)width, width >= 0 };
+}
+
+uint32_t text_width(const char *text)
+{
+	uint32_t width = 0;
+
+	while (*text) {
+		struct glyph glyph = next_glyph(text);
+
+		width += glyph.width;
+		text += glyph.bytes;
+	}
+	return width;
+}
+
+struct pm_short_text fit_text(const char *text, uint32_t width)
+{
+	struct pm_short_text head;
+	char *end = head.text;
+
+	for (struct glyph glyph; *text; text += glyph.bytes, width -= glyph.width) {
+		glyph = next_glyph(text);
+		if (glyph.width > width ||
+		    (size_t)(end - head.text) + glyph.bytes >= sizeof(head.text))
+			break;
+		end = glyph.printable ? mempcpy(end, text, glyph.bytes) : stpcpy(end, "?");
+	}
+	*end = '\0';
+	return head;
+}
+
+struct pm_short_text fit_name(const char *text, uint32_t width)
+{
+	const char *colon = strrchr(text, ':');
+	const char *tail = colon && strlen(colon) <= strlen(":255") ? colon : "";
+	uint32_t kept = 1 + text_width(tail);
+
+	if (text_width(text) <= width || width < kept)
+		return fit_text(text, width);
+	return pm_short_text("%s~%s", fit_text(text, width - kept).text, tail);
+}
+
+void fit_columns(uint32_t *widths, const struct pm_column *columns, uint32_t count, uint32_t room)
+{
+	uint32_t needed = count - 1;
+
+	for (uint32_t i = 0; i < count; i++)
+		needed += widths[i];
+	for (; needed > room; needed--) {
+		uint32_t *widest = NULL;
+
+		for (uint32_t i = 0; i < count; i++)
+			if (columns[i].kind == PM_NAMES && (!widest || widths[i] >= *widest))
+				widest = &widths[i];
+		if (!widest || *widest <= NARROWEST_NAME)
+			return;
+		--*widest;
+	}
+}

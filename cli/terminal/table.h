@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A table on stdout that fits the terminal, or 80 columns, with notes under its rows. */
+#ifndef CLI_TERMINAL_TABLE_H
+#define CLI_TERMINAL_TABLE_H
+
+#include "osmperfmgr/report/cable_table.h"
+
+#define TABLE_MAX_COLUMNS 12
+
+enum tone { TONE_PLAIN, TONE_WARNING, TONE_BAD };
+
+struct table {
+	FILE *notes;	/* lines written here go under the row that was added last */
+	uint32_t width; /* that notes may fill */
+
+	struct libscols_table *grid;
+	const struct pm_column *columns;
+	uint32_t column_count;
+	uint32_t widths[TABLE_MAX_COLUMNS];
+	char *note_text; /* each row's notes start with a NUL */
+	size_t note_size;
+	bool failed;
+};
+
+enum tone tone_of(enum pm_condition condition);
+
+/* False where the user has asked for no colour. */
+bool colour_wanted(void);
+
+bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
+		 struct pm_error *error);
+void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone);
+
+/* Prints the table, unless memory ran out on the way, and frees it. */
+bool table_end(struct table *table, struct pm_error *error);
+
+#endif

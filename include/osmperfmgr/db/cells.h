@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * What is rare about a port: errors, marks, history. A healthy port has no cells and pays one
+ * pointer. A cell that is absent reads as 0, and one set to 0 is removed.
+ */
+#ifndef OSMPERFMGR_DB_CELLS_H
+#define OSMPERFMGR_DB_CELLS_H
+
+#include "osmperfmgr/util/base.h"
+
+/* These numbers are in state files; docs/state-format.md says what each holds. */
+enum pm_cell_kind {
+	PM_CELL_BASELINE = 1, /* per error counter: its last reading */
+	PM_CELL_CARRIED,      /* per counter: total minus baseline, modulo 2^64 */
+	PM_CELL_LOWER_BOUND,  /* counter mask */
+	PM_CELL_CLEAR_SENT,   /* counter mask: our Set may have run since the baseline */
+	PM_CELL_CLEAR_WANTED, /* counter mask: our Set follows the next save */
+	PM_CELL_CLEAR_TRIES,  /* per counter: Sets with no effect; "when" is reads to skip */
+	PM_CELL_RECENT,	      /* per counter and time slice: growth; "when" is in wall seconds */
+	PM_CELL_DETAIL,	      /* per detail: its last reading */
+	PM_CELL_ALERTS,	      /* alert mask: id 0 is active, id 1 is what the log last said */
+	PM_CELL_REDIRECT,     /* see redirect.h */
+	PM_CELL_GUID_HIGH,    /* the upper half of port GUID xor node GUID */
+	PM_CELL_DECIDED,      /* counter mask, only in an inherited DB: see inherit.c */
+};
+
+#define PM_MAX_CELLS 1024
+
+struct pm_cell {
+	uint64_t value;
+	uint32_t when;
+	uint8_t kind;
+	uint8_t id;
+};
+
+struct pm_cells {
+	uint32_t count, room;
+	struct pm_cell cell[];
+};
+
+static inline uint32_t pm_cells_count(const struct pm_cells *cells)
+{
+	return cells ? cells->count : 0;
+}
+
+/* The newest such cell, or NULL. */
+struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id);
+uint64_t pm_cells_get(const struct pm_cells *cells, uint8_t kind, uint8_t id);
+
+/* After this succeeds, adding that many cells cannot fail. */
+bool pm_cells_reserve(struct pm_cells **cells, uint32_t more);
+bool pm_cells_append(struct pm_cells **cells, struct pm_cell cell);
+bool pm_cells_set(struct pm_cells **cells, uint8_t kind, uint8_t id, uint64_t value);
+
+/* Removes the cells of these kinds, given as PM_BIT(kind), whose "when" is at most "until". */
+void pm_cells_drop(struct pm_cells *cells, uint32_t kinds, uint32_t until);
+
+/* Gives back the memory of a list that has become empty. */
+void pm_cells_trim(struct pm_cells **cells);
+
+bool pm_cells_copy(struct pm_cells **copy, const struct pm_cells *cells);
+size_t pm_cells_bytes(const struct pm_cells *cells);
+
+#endif

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The counter DB: nodes sorted by GUID, and their ports in one flat array. It has no lock of its
+ * own. Readers work on a copy, through view.h.
+ */
+#ifndef OSMPERFMGR_DB_DB_H
+#define OSMPERFMGR_DB_DB_H
+
+#include "osmperfmgr/db/cells.h"
+#include "osmperfmgr/db/status.h"
+#include "osmperfmgr/ib/counters.h"
+#include "osmperfmgr/ib/topology.h"
+
+#define PM_NO_NODE UINT32_MAX
+
+/* These bits are in state files. */
+enum pm_port_flag {
+	PM_PORT_NARROW_ERRORS = 1 << 0, /* which registers the baselines come from */
+	PM_PORT_WIDE_ERRORS = 1 << 1,
+	PM_PORT_NARROW_DATA = 1 << 2,
+	PM_PORT_WIDE_DATA = 1 << 3,
+	PM_PORT_LINKED = 1 << 4, /* the peer is there now, and not only the last one seen */
+	PM_PORT_MISSED = 1 << 5, /* the last sweep that should have read it did not */
+	PM_PORT_RATES = 1 << 6,	 /* rate[] holds a measurement */
+	PM_PORT_BASELINE_SUSPECT =
+		1 << 7, /* its baselines come from a manager that went on clearing */
+	/* The rest mean something only to the running manager. */
+	PM_PORT_DUE = 1 << 8,
+	PM_PORT_BUSY = 1 << 9,
+	PM_PORT_WATCHED = 1 << 10,   /* this process has read it, so growth is news */
+	PM_PORT_INHERITED = 1 << 11, /* inherited totals wait for its next reading */
+};
+
+#define PM_PORT_SAVED_FLAGS 0xff
+#define PM_PORT_SOURCES \
+	(PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_ERRORS | PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA)
+
+/* Per second, between the last two readings: ticks, words and words. */
+enum pm_rate { PM_RATE_WAIT, PM_RATE_XMIT, PM_RATE_RCV, PM_RATES };
+
+struct pm_port {
+	uint64_t traffic[PM_TRAFFIC_COUNTERS]; /* last readings */
+	struct pm_cells *cells;
+	int64_t read_ms; /* wall clock of the last whole reading; 0 if never */
+	float rate[PM_RATES];
+	uint32_t peer;	   /* node index of the present or last peer, or PM_NO_NODE */
+	uint32_t guid_low; /* see pm_port_guid() */
+	struct pm_link link;
+	uint16_t lid;
+	uint16_t flags; /* enum pm_port_flag */
+	uint8_t peer_number;
+	uint8_t sl;
+};
+
+/* These bits are in state files. */
+enum pm_node_flag {
+	PM_NODE_ABSENT = 1 << 0,
+	PM_NODE_IGNORED = 1 << 1, /* kept only as a peer: perfmgr_ignore_cas */
+	PM_NODE_ALERT = 1 << 2,	  /* the silent-node alert is active */
+	PM_NODE_ALERT_LOGGED = 1 << 3,
+	PM_NODE_CAPS_FRESH = 1 << 4, /* no need to ask for ClassPortInfo */
+};
+
+struct pm_node {
+	uint64_t guid;
+	uint32_t name;	  /* offset in names */
+	uint32_t ports;	  /* index of its first port */
+	uint32_t reset_s; /* wall clock since which its totals count */
+	uint32_t left_s;  /* wall clock at which it became absent */
+	uint8_t first_number, last_number;
+	uint8_t type;	      /* enum pm_node_type */
+	uint8_t flags;	      /* enum pm_node_flag */
+	uint8_t capabilities; /* enum pm_capability */
+	uint8_t silences;     /* tries in a row with no answer */
+	uint8_t rest;	      /* sweeps until the next try */
+	uint8_t refusals;     /* four bits per detail group */
+};
+
+struct pm_db {
+	struct pm_node *nodes;
+	struct pm_port *ports;
+	char *names;
+	uint32_t node_count, port_count, names_size;
+	uint32_t generation; /* changes whenever indexes or requests in flight become void */
+	bool has_topology;
+	struct pm_db *inherited; /* see inherit.h */
+	uint64_t stat[PM_STATS];
+};
+
+/* These return NULL if memory is short. pm_db_allocate() gives arrays of zeros to fill in. */
+struct pm_db *pm_db_allocate(uint32_t node_count, uint32_t port_count, uint32_t names_size);
+struct pm_db *pm_db_create(void);
+struct pm_db *pm_db_copy(const struct pm_db *db);
+void pm_db_destroy(struct pm_db *db);
+
+struct pm_node *pm_db_find(const struct pm_db *db, uint64_t guid);
+
+static inline const char *pm_node_name(const struct pm_db *db, const struct pm_node *node)
+{
+	return db->names + node->name;
+}
+
+static inline uint32_t pm_node_port_count(const struct pm_node *node)
+{
+	return (uint32_t)node->last_number - node->first_number + 1;
+}
+
+/* NULL if the node has no such port. */
+static inline struct pm_port *pm_node_port(const struct pm_db *db, const struct pm_node *node,
+					   uint32_t number)
+{
+	if (number < node->first_number || number > node->last_number)
+		return NULL;
+	return &db->ports[node->ports + number - node->first_number];
+}
+
+static inline uint8_t pm_port_number(const struct pm_db *db, const struct pm_node *node,
+				     const struct pm_port *port)
+{
+	return (uint8_t)(port - &db->ports[node->ports] + node->first_number);
+}
+
+/* The far end now or last time, or NULL. */
+static inline struct pm_port *pm_port_peer(const struct pm_db *db, const struct pm_port *port)
+{
+	return port->peer == PM_NO_NODE ?
+		       NULL :
+		       pm_node_port(db, &db->nodes[port->peer], port->peer_number);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define PM_FOR_EACH_NODE(node, db) \
+	for (struct pm_node *node = (db)->nodes; node != (db)->nodes + (db)->node_count; node++)
+#define PM_FOR_EACH_PORT(port, db, node) \
+	for (struct pm_port *port = &(db)->ports[(node)->ports], \
+			    *port##_end = port + pm_node_port_count(node); \
+	     port != port##_end; port++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+uint64_t pm_port_guid(const struct pm_node *node, const struct pm_port *port);
+void pm_port_set_guid(const struct pm_node *node, struct pm_port *port, uint64_t guid);
+
+/* A port that is not up is read once in this many sweeps. */
+#define PM_DOWN_PORT_SWEEPS 10
+
+static inline bool pm_port_is_up(const struct pm_db *db, const struct pm_node *node,
+				 const struct pm_port *port)
+{
+	return port->flags & PM_PORT_LINKED || port->link.state > PM_LINK_DOWN ||
+	       !pm_port_number(db, node, port);
+}
+
+/* Follows the fabric, keeping all totals. Sorts the topology. On failure nothing has changed. */
+bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas, int64_t wall_ms);
+
+/* Makes room for these nodes and ports, and takes their names. New nodes start as absent. */
+bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_ms);
+
+/* Drops the nodes that left at or before this time, and returns how many. */
+uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms);
+
+/* Starts every total again from 0. The hardware is not touched. On failure nothing has changed. */
+bool pm_db_reset(struct pm_db *db, int64_t wall_ms);
+
+size_t pm_db_bytes(const struct pm_db *db);
+
+#endif

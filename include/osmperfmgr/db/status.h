@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The manager's own figures. They travel with the DB, so every snapshot has them. */
+#ifndef OSMPERFMGR_DB_STATUS_H
+#define OSMPERFMGR_DB_STATUS_H
+
+#include "osmperfmgr/util/base.h"
+
+/* These numbers are in state files, so new figures go at the end. */
+enum pm_stat_id {
+	PM_STAT_TAKEN_MS,   /* wall clock: the "now" of a snapshot */
+	PM_STAT_PORT_GUID,  /* of the manager */
+	PM_STAT_CLEARED_MS, /* wall clock of the last clear_counters; 0 if never */
+	PM_STAT_ENABLED,
+	PM_STAT_BOUND,
+	PM_STAT_ROLE, /* enum pm_role */
+	PM_STAT_PERIOD_MS,
+	PM_STAT_ALERT_WINDOW_MS,
+	PM_STAT_HIDE_ABSENT, /* perfmgr_rm_nodes */
+	PM_STAT_SWEEPS,
+	PM_STAT_SWEEP_US,     /* how long the last one took */
+	PM_STAT_SWEEP_END_MS, /* wall clock */
+	PM_STAT_OVERRUNS,
+	PM_STAT_NODES,
+	PM_STAT_SILENT_NODES,
+	PM_STAT_PORTS,
+	PM_STAT_STALE_PORTS,
+	PM_STAT_LOWER_BOUNDS, /* totals, not ports */
+	PM_STAT_ALERTS,
+	PM_STAT_MADS,
+	PM_STAT_FAILURES, /* requests with no usable answer, timeouts among them */
+	PM_STAT_TIMEOUTS,
+	PM_STAT_CLEARS, /* Sets sent */
+	PM_STAT_DB_BYTES,
+	PM_STAT_SAVES,
+	PM_STAT_SAVE_FAILURES,
+	PM_STAT_DISCOVERIES,
+	PM_STAT_DISCOVERY_FAILURES,
+	PM_STAT_LOCK_HOLD_US, /* the longest hold of opensm's lock */
+	PM_STATS
+};
+
+/* What opensm is in the subnet. These numbers are in state files. */
+enum pm_role { PM_ROLE_STARTING, PM_ROLE_MASTER, PM_ROLE_STANDBY, PM_ROLE_INACTIVE };
+
+enum pm_stat_type {
+	PM_AS_NUMBER,
+	PM_AS_BOOLEAN,
+	PM_AS_GUID,
+	PM_AS_ROLE,
+	PM_AS_TIME, /* wall clock, in ms */
+	PM_AS_MS,
+	PM_AS_US,
+	PM_AS_BYTES,
+};
+
+struct pm_stat {
+	const char *name;  /* JSON key */
+	const char *label; /* in the status text; NULL if it is not there */
+	uint8_t type;	   /* enum pm_stat_type */
+};
+
+extern const struct pm_stat pm_stats[PM_STATS];
+
+const char *pm_role_name(uint64_t role);
+
+#endif

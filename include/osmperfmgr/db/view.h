@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A port as readers see it. "Now" is the DB's PM_STAT_TAKEN_MS. */
+#ifndef OSMPERFMGR_DB_VIEW_H
+#define OSMPERFMGR_DB_VIEW_H
+
+#include "osmperfmgr/db/db.h"
+
+struct pm_port_view {
+	const struct pm_node *node;
+	const struct pm_port *port;
+	const char *name;
+	/* The present peer if the port has PM_PORT_LINKED, else the last one. NULL if none. */
+	const struct pm_node *peer_node;
+	const char *peer_name;
+	uint8_t number, peer_number;
+	bool stale;
+	bool degraded;
+	int64_t age_ms;	      /* since it was last read; -1 if never */
+	uint32_t known;	      /* the counters that the device has and that have been read */
+	uint32_t lower_bound; /* the totals that may be too low */
+	uint32_t alerts;      /* PM_BIT(enum pm_alert); not PM_ALERT_SILENT, which is the node's */
+	uint64_t total[PM_COUNTERS];
+	uint64_t recent[PM_COUNTERS]; /* growth of the error counters in the alert window */
+	uint64_t recent_errors;	      /* their sum */
+	uint64_t flaps;		      /* times that this end went down in the alert window */
+	uint16_t detail[PM_DETAILS];
+	/* Per second, between the last two readings; negative if unknown. */
+	double xmit_bytes, rcv_bytes, wait_ticks;
+	double utilisation; /* of the busier direction, 0 to 1; negative if unknown */
+};
+
+void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struct pm_node *node,
+		  const struct pm_port *port);
+
+/* A port of which nothing is known. */
+extern const struct pm_port_view pm_unknown_port;
+
+/* The sum of a port's error totals. */
+uint64_t pm_port_errors(const struct pm_port_view *view);
+
+/* False for a peer that is not polled, and for an absent node under perfmgr_rm_nodes. */
+bool pm_node_listed(const struct pm_db *db, const struct pm_node *node);
+
+/* True for a port that has been read, or that is cabled and should have been. */
+static inline bool pm_port_listed(const struct pm_port *port)
+{
+	return port->flags & (PM_PORT_SOURCES | PM_PORT_LINKED);
+}
+
+bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port);
+
+/*
+ * True for exactly one end of each cable, a switch's if there is one. A cable that is down keeps
+ * its end until that port is cabled elsewhere.
+ */
+bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
+			 const struct pm_port *port);
+
+/* Fills in the figures that count nodes, ports, marks, alerts and bytes. */
+void pm_db_count(struct pm_db *db);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Builds requests to a performance management agent, and checks and decodes its replies. */
+#ifndef OSMPERFMGR_IB_PMA_H
+#define OSMPERFMGR_IB_PMA_H
+
+#include "osmperfmgr/db/ledger.h"
+
+#define PM_MAD_SIZE 256
+#define PM_MAD_HEADER_SIZE 24
+#define PM_MAD_CLASS 4
+#define PM_MAD_CLASS_VERSION 1
+#define PM_DEFAULT_QP 1
+#define PM_DEFAULT_QKEY UINT32_C(0x80010000)
+#define PM_DEFAULT_PKEY 0xffff
+
+enum pm_attribute {
+	PM_ATTR_CLASS_PORT_INFO = 0x01,
+	PM_ATTR_COUNTERS = 0x12,
+	PM_ATTR_RCV_DETAILS = 0x15,
+	PM_ATTR_XMIT_DETAILS = 0x16,
+	PM_ATTR_EXTENDED = 0x1d,
+};
+
+enum pm_verdict {
+	PM_REPLY_GOOD,
+	PM_REPLY_REDIRECT,
+	PM_REPLY_UNSUPPORTED, /* the device does not have this attribute */
+	PM_REPLY_BAD,	      /* busy, short, another attribute or another error */
+};
+
+struct pm_address {
+	uint32_t qp;
+	uint32_t qkey;
+	uint16_t lid;
+	uint16_t pkey;
+	uint16_t pkey_index;
+	uint8_t sl;
+};
+
+void pm_mad_get(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint16_t attribute, uint8_t port);
+
+/* A Set of PortCounters that selects only the counters in the mask. */
+void pm_mad_clear(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint8_t port, uint32_t counters);
+
+/* Our half of the TID. Needs PM_MAD_HEADER_SIZE bytes. */
+uint32_t pm_mad_tid(const uint8_t *mad);
+
+enum pm_verdict pm_mad_check(const uint8_t *mad, size_t length, uint16_t attribute);
+
+/* The rest take a reply that pm_mad_check() has passed. */
+uint8_t pm_mad_capabilities(const uint8_t *mad);
+
+/* False if it cannot be followed. Leaves pkey_index alone. */
+bool pm_mad_redirect(const uint8_t *mad, struct pm_address *address);
+
+/* Takes only the counters for which this attribute is the device's best source. */
+void pm_mad_sample(const uint8_t *mad, bool wide, uint8_t capabilities, struct pm_sample *sample);
+
+uint16_t pm_mad_detail(const uint8_t *mad, uint32_t detail);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The one table of commands, for the console and the control socket. */
+#ifndef OSMPERFMGR_MANAGER_COMMANDS_H
+#define OSMPERFMGR_MANAGER_COMMANDS_H
+
+#include "osmperfmgr/manager/manager.h"
+
+enum pm_caller {
+	PM_CALLER_CONSOLE,
+	PM_CALLER_OWNER,  /* on the socket */
+	PM_CALLER_READER, /* on the socket, and may change nothing */
+};
+
+/*
+ * Runs a line that had "perfmgr" before it, and cuts it up. No lock is held while "out" is written.
+ * A command that fails has written nothing.
+ */
+bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *line, FILE *out,
+		    struct pm_error *error);
+
+void pm_command_help(FILE *out);
+
+#endif

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A umad port of our own: the only caller of libibumad. One thread uses it. */
+#ifndef OSMPERFMGR_OS_TRANSPORT_H
+#define OSMPERFMGR_OS_TRANSPORT_H
+
+#include "osmperfmgr/sweep/sweep.h"
+
+struct pm_device {
+	char name[PM_WORD_SIZE];
+	int32_t port;
+};
+
+/* The local port with this GUID, or the one that the setting "device" names if it is not empty. */
+bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
+		    struct pm_error *error);
+
+enum pm_arrival_kind { PM_ARRIVED_REPLY, PM_ARRIVED_TIMEOUT, PM_ARRIVED_REFUSAL };
+
+struct pm_arrival {
+	uint32_t kind;
+	uint32_t length; /* at least PM_MAD_HEADER_SIZE */
+	uint8_t mad[PM_MAD_SIZE];
+};
+
+struct pm_transport;
+
+struct pm_transport *pm_transport_open(const struct pm_device *device, struct pm_error *error);
+void pm_transport_close(struct pm_transport *transport);
+
+/* The local P_Key table in host order, to be freed. NULL if it cannot be read. */
+uint16_t *pm_transport_pkeys(const struct pm_transport *transport, uint32_t *count);
+
+bool pm_transport_send(struct pm_transport *transport, const struct pm_request *request);
+
+/* Waits once, then takes what is there. Returns how many. */
+uint32_t pm_transport_receive(struct pm_transport *transport, struct pm_arrival *arrivals,
+			      uint32_t room, int32_t timeout_ms);
+
+/* The errno with which the device went away, or 0. Only reopening helps. */
+int pm_transport_lost(const struct pm_transport *transport);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Flat records, streamed as a JSON array or as CSV. One function names a record's fields, and so
+ * gives the JSON keys, the CSV heading and the values of both. Write errors stay in the stream.
+ */
+#ifndef OSMPERFMGR_REPORT_RECORDS_H
+#define OSMPERFMGR_REPORT_RECORDS_H
+
+#include "osmperfmgr/db/view.h"
+
+enum pm_syntax { PM_JSON, PM_CSV };
+
+struct pm_records;
+
+/* Must name the same fields for every item, and for NULL, which asks for the CSV heading. */
+typedef void pm_fields_fn(struct pm_records *records, const void *item);
+
+struct pm_records {
+	FILE *out;
+	pm_fields_fn *fields;
+	const char *prefix; /* goes before each key; a pm_fields_fn may set it */
+	enum pm_syntax syntax;
+	bool heading, has_record, has_field;
+};
+
+void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax syntax,
+		      pm_fields_fn *fields);
+void pm_records_add(struct pm_records *records, const void *item);
+void pm_records_end(struct pm_records *records);
+
+/* What is not known is null in JSON and empty in CSV: a NULL text, a GUID of 0, a negative real. */
+void pm_field_text(struct pm_records *records, const char *key, const char *text);
+void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid);
+void pm_field_number(struct pm_records *records, const char *key, bool known, uint64_t number);
+void pm_field_real(struct pm_records *records, const char *key, double real, int decimals);
+void pm_field_boolean(struct pm_records *records, const char *key, bool value);
+
+/* The names of a mask's bits: a list in JSON, words in CSV. */
+void pm_field_names(struct pm_records *records, const char *key, uint32_t mask,
+		    const char *(*name_of)(uint32_t bit));
+
+/* A port's fields are its ends, then its figures. The figures include the totals. */
+void pm_fields_of_ends(struct pm_records *records, const struct pm_port_view *view);
+void pm_fields_of_totals(struct pm_records *records, const struct pm_port_view *view);
+void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view *view);
+
+/* One record per listed port. "chosen" is from pm_select(), or NULL for every port. */
+void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chosen,
+			    enum pm_syntax syntax);
+void pm_format_json(FILE *out, const struct pm_db *db);
+void pm_format_csv(FILE *out, const struct pm_db *db);
+
+#endif

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/db/db.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct pm_db *pm_db_allocate(uint32_t node_count, uint32_t port_count, uint32_t names_size)
+{
+	struct pm_db *db = calloc(1, sizeof(*db));
+
+	if (!db)
+		return NULL;
+	/* One more of each, so that an empty DB has arrays too. */
+	db->nodes = calloc((size_t)node_count + 1, sizeof(*db->nodes));
+	db->ports = calloc((size_t)port_count + 1, sizeof(*db->ports));
+	db->names = calloc((size_t)names_size + 1, 1);
+	if (!db->nodes || !db->ports || !db->names) {
+		pm_db_destroy(db);
+		return NULL;
+	}
+	db->node_count = node_count;
+	db->port_count = port_count;
+	db->names_size = names_size;
+	return db;
+}
+
+struct pm_db *pm_db_create(void)
+{
+	return pm_db_allocate(0, 0, 0);
+}
+
+struct pm_db *pm_db_copy(const struct pm_db *db)
+{
+	struct pm_db *copy = pm_db_allocate(db->node_count, db->port_count, db->names_size);
+
+	if (!copy)
+		return NULL;
+	copy->has_topology = db->has_topology;
+	memcpy(copy->stat, db->stat, sizeof(db->stat));
+	memcpy(copy->nodes, db->nodes, db->node_count * sizeof(*db->nodes));
+	memcpy(copy->names, db->names, db->names_size);
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		copy->ports[i] = db->ports[i];
+		if (db->ports[i].cells &&
+		    !pm_cells_copy(&copy->ports[i].cells, db->ports[i].cells)) {
+			pm_db_destroy(copy);
+			return NULL;
+		}
+	}
+	return copy;
+}
+
+void pm_db_destroy(struct pm_db *db)
+{
+	while (db) {
+		struct pm_db *inherited = db->inherited;
+
+		for (uint32_t i = 0; i < db->port_count; i++)
+			if (db->ports[i].cells)
+				free(db->ports[i].cells);
+		free(db->nodes);
+		free(db->ports);
+		free(db->names);
+		free(db);
+		db = inherited;
+	}
+}
+
+static int compare_guid(const void *guid, const void *node)
+{
+	uint64_t a = *(const uint64_t *)guid, b = ((const struct pm_node *)node)->guid;
+
+	return (a > b) - (a < b);
+}
+
+struct pm_node *pm_db_find(const struct pm_db *db, uint64_t guid)
+{
+	return bsearch(&guid, db->nodes, db->node_count, sizeof(*db->nodes), compare_guid);
+}
+
+/* A port's GUID nearly always shares its upper half with the node's, so that half needs no room. */
+uint64_t pm_port_guid(const struct pm_node *node, const struct pm_port *port)
+{
+	return node->guid ^
+	       (pm_cells_get(port->cells, PM_CELL_GUID_HIGH, 0) << 32 | port->guid_low);
+}
+
+void pm_port_set_guid(const struct pm_node *node, struct pm_port *port, uint64_t guid)
+{
+	port->guid_low = (uint32_t)(node->guid ^ guid);
+	pm_cells_set(&port->cells, PM_CELL_GUID_HIGH, 0, (node->guid ^ guid) >> 32);
+}
+
+size_t pm_db_bytes(const struct pm_db *db)
+{
+	size_t bytes = db->node_count * sizeof(*db->nodes) + db->port_count * sizeof(*db->ports) +
+		       db->names_size;
+
+	for (uint32_t i = 0; i < db->port_count; i++)
+		bytes += pm_cells_bytes(db->ports[i].cells);
+	return bytes;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/db/status.h"
+
+const struct pm_stat pm_stats[PM_STATS] = {
+	[PM_STAT_TAKEN_MS] = { "time_ms", NULL, PM_AS_TIME },
+	[PM_STAT_PORT_GUID] = { "port_guid", "port GUID", PM_AS_GUID },
+	[PM_STAT_CLEARED_MS] = { "cleared_ms", NULL, PM_AS_TIME },
+	[PM_STAT_ENABLED] = { "enabled", NULL, PM_AS_BOOLEAN },
+	[PM_STAT_BOUND] = { "bound", "bound", PM_AS_BOOLEAN },
+	[PM_STAT_ROLE] = { "role", "role", PM_AS_ROLE },
+	[PM_STAT_PERIOD_MS] = { "sweep_time_ms", NULL, PM_AS_MS },
+	[PM_STAT_ALERT_WINDOW_MS] = { "alert_window_ms", NULL, PM_AS_MS },
+	[PM_STAT_HIDE_ABSENT] = { "rm_nodes", NULL, PM_AS_BOOLEAN },
+	[PM_STAT_SWEEPS] = { "sweeps", "sweeps done", PM_AS_NUMBER },
+	[PM_STAT_SWEEP_US] = { "last_sweep_us", "last sweep took", PM_AS_US },
+	[PM_STAT_SWEEP_END_MS] = { "last_sweep_end_ms", NULL, PM_AS_TIME },
+	[PM_STAT_OVERRUNS] = { "overruns", "overruns", PM_AS_NUMBER },
+	[PM_STAT_NODES] = { "nodes", "nodes", PM_AS_NUMBER },
+	[PM_STAT_SILENT_NODES] = { "silent_nodes", "silent nodes", PM_AS_NUMBER },
+	[PM_STAT_PORTS] = { "ports", "ports", PM_AS_NUMBER },
+	[PM_STAT_STALE_PORTS] = { "stale_ports", "stale ports", PM_AS_NUMBER },
+	[PM_STAT_LOWER_BOUNDS] = { "lower_bounds", "lower bounds", PM_AS_NUMBER },
+	[PM_STAT_ALERTS] = { "alerts", "active alerts", PM_AS_NUMBER },
+	[PM_STAT_MADS] = { "mads", "MADs sent", PM_AS_NUMBER },
+	[PM_STAT_FAILURES] = { "failures", "failures", PM_AS_NUMBER },
+	[PM_STAT_TIMEOUTS] = { "timeouts", "timeouts", PM_AS_NUMBER },
+	[PM_STAT_CLEARS] = { "clears", "clears sent", PM_AS_NUMBER },
+	[PM_STAT_DB_BYTES] = { "db_bytes", "DB size", PM_AS_BYTES },
+	[PM_STAT_SAVES] = { "saves", "state saves", PM_AS_NUMBER },
+	[PM_STAT_SAVE_FAILURES] = { "save_failures", "failed state saves", PM_AS_NUMBER },
+	[PM_STAT_DISCOVERIES] = { "discoveries", "discoveries", PM_AS_NUMBER },
+	[PM_STAT_DISCOVERY_FAILURES] = { "discovery_failures", "failed discoveries", PM_AS_NUMBER },
+	[PM_STAT_LOCK_HOLD_US] = { "longest_lock_hold_us", "longest hold of SM lock", PM_AS_US },
+};
+
+const char *pm_role_name(uint64_t role)
+{
+	static const char *const names[] = { "starting", "master", "standby", "inactive" };
+
+	return role < PM_ARRAY_SIZE(names) ? names[role] : "unknown";
+}

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/db/view.h"
+
+#include <math.h>
+
+#include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/health/alerts.h"
+
+/* Beyond the missed sweeps, for one that is slow. */
+#define STALE_SLACK_MS 2000
+
+/* Readings are timed at our end, so a full link can seem a little over full. */
+#define UTILISATION_SLACK 1.05
+
+static const struct pm_node no_node = { 0 };
+static const struct pm_port no_port = { .peer = PM_NO_NODE };
+
+const struct pm_port_view pm_unknown_port = {
+	.node = &no_node,
+	.port = &no_port,
+	.age_ms = -1,
+	.xmit_bytes = -1,
+	.rcv_bytes = -1,
+	.wait_ticks = -1,
+	.utilisation = -1,
+};
+
+static uint32_t known_counters(const struct pm_node *node, const struct pm_port *port)
+{
+	uint32_t read = 0;
+
+	if (port->flags & (PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_ERRORS))
+		read |= PM_ALL_MASK & ~PM_DATA_MASK;
+	if (port->flags & (PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA))
+		read |= PM_DATA_MASK;
+	return read & pm_counters_offered(node->capabilities);
+}
+
+/* A wide field that sits at the narrow maximum may be a copy of a register that is stuck. */
+static uint32_t lower_bounds(const struct pm_ledger *ledger, const struct pm_port *port)
+{
+	uint32_t marks = ledger->lower_bound;
+
+	if (port->flags & PM_PORT_WIDE_ERRORS)
+		PM_FOR_EACH_BIT(id,
+				port->cells ? ~PM_DATA_MASK & PM_ALL_MASK : PM_BIT(PM_XMIT_WAIT))
+			if (ledger->baseline[id] == pm_narrow_max(id))
+				marks |= PM_BIT(id);
+	return marks;
+}
+
+static int64_t age_of(const struct pm_db *db, const struct pm_port *port)
+{
+	return port->read_ms ? PM_MAX((int64_t)db->stat[PM_STAT_TAKEN_MS] - port->read_ms, 0) : -1;
+}
+
+static bool is_stale(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	uint64_t sweep_ms = PM_MAX(db->stat[PM_STAT_PERIOD_MS], db->stat[PM_STAT_SWEEP_US] / 1000);
+	uint64_t sweeps = pm_port_is_up(db, node, port) ? 2 : PM_DOWN_PORT_SWEEPS + 1;
+
+	return !port->read_ms || port->flags & PM_PORT_MISSED || node->flags & PM_NODE_ABSENT ||
+	       (uint64_t)age_of(db, port) > sweeps * sweep_ms + STALE_SLACK_MS;
+}
+
+static void view_cells(struct pm_port_view *view)
+{
+	const struct pm_cells *cells = view->port->cells;
+
+	view->flaps = pm_recent_sum(view->port, view->recent);
+	PM_FOR_EACH_BIT(id, PM_ERROR_MASK)
+		view->recent_errors += view->recent[id];
+	for (uint8_t id = 0; id < PM_DETAILS; id++)
+		view->detail[id] = (uint16_t)pm_cells_get(cells, PM_CELL_DETAIL, id);
+	view->alerts = pm_port_alerts(view->port);
+}
+
+static double rate_of(const struct pm_port_view *view, enum pm_rate rate, uint32_t id, double unit)
+{
+	const struct pm_port *port = view->port;
+
+	if (!(port->flags & PM_PORT_RATES) || !(view->known & PM_BIT(id)) ||
+	    !isfinite(port->rate[rate]) || port->rate[rate] < 0)
+		return -1;
+	return port->rate[rate] * unit;
+}
+
+static void view_rates(struct pm_port_view *view)
+{
+	double capacity = pm_link_data_rate(&view->port->link);
+
+	view->wait_ticks = rate_of(view, PM_RATE_WAIT, PM_XMIT_WAIT, 1);
+	view->xmit_bytes = rate_of(view, PM_RATE_XMIT, PM_XMIT_DATA, PM_WORD_BYTES);
+	view->rcv_bytes = rate_of(view, PM_RATE_RCV, PM_RCV_DATA, PM_WORD_BYTES);
+
+	double busier = PM_MAX(view->xmit_bytes, view->rcv_bytes);
+
+	view->utilisation = -1;
+	if (capacity > 0 && busier >= 0 && busier <= capacity * UTILISATION_SLACK)
+		view->utilisation = PM_MIN(busier / capacity, 1);
+}
+
+void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struct pm_node *node,
+		  const struct pm_port *port)
+{
+	struct pm_ledger ledger;
+
+	*view = (struct pm_port_view){ .node = node,
+				       .port = port,
+				       .name = pm_node_name(db, node),
+				       .number = pm_port_number(db, node, port),
+				       .stale = is_stale(db, node, port),
+				       .degraded = pm_port_degraded(db, port),
+				       .age_ms = age_of(db, port),
+				       .known = known_counters(node, port) };
+	if (port->peer != PM_NO_NODE) {
+		view->peer_node = &db->nodes[port->peer];
+		view->peer_name = pm_node_name(db, view->peer_node);
+		view->peer_number = port->peer_number;
+	}
+	pm_ledger_load(&ledger, port);
+	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+		view->total[id] = pm_ledger_total(&ledger, id);
+	view->lower_bound = lower_bounds(&ledger, port) & view->known;
+	if (port->cells)
+		view_cells(view);
+	view_rates(view);
+}
+
+uint64_t pm_port_errors(const struct pm_port_view *view)
+{
+	uint64_t sum = 0;
+
+	PM_FOR_EACH_BIT(id, view->known & PM_ERROR_MASK)
+		sum = pm_capped_sum(sum, view->total[id]);
+	return sum;
+}
+
+bool pm_node_listed(const struct pm_db *db, const struct pm_node *node)
+{
+	return !(node->flags & PM_NODE_IGNORED) &&
+	       !(node->flags & PM_NODE_ABSENT && db->stat[PM_STAT_HIDE_ABSENT]);
+}
+
+bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_port *peer = port->flags & PM_PORT_LINKED ? pm_port_peer(db, port) : NULL;
+
+	return peer && pm_link_degraded(&port->link, &peer->link);
+}
+
+static uint32_t precedence(const struct pm_node *node)
+{
+	return !(node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED)) * 2U +
+	       (node->type == PM_NODE_SWITCH);
+}
+
+bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
+			 const struct pm_port *port)
+{
+	const struct pm_port *peer = pm_port_peer(db, port);
+
+	if (!peer)
+		return false;
+	if (pm_port_peer(db, peer) != port)
+		return port->flags & PM_PORT_LINKED;
+
+	uint32_t ours = precedence(node), theirs = precedence(&db->nodes[port->peer]);
+
+	return ours == theirs ? port <= peer : ours > theirs;
+}
+
+static void count_port(struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	db->stat[PM_STAT_PORTS]++;
+	db->stat[PM_STAT_STALE_PORTS] += is_stale(db, node, port);
+	if (port->cells || port->traffic[0] == pm_narrow_max(PM_FIRST_TRAFFIC)) {
+		struct pm_port_view view;
+
+		pm_port_view(&view, db, node, port);
+		db->stat[PM_STAT_LOWER_BOUNDS] += (uint64_t)__builtin_popcount(view.lower_bound);
+	}
+}
+
+void pm_db_count(struct pm_db *db)
+{
+	for (uint32_t id = PM_STAT_NODES; id <= PM_STAT_ALERTS; id++)
+		db->stat[id] = 0;
+	db->stat[PM_STAT_DB_BYTES] = pm_db_bytes(db);
+	PM_FOR_EACH_NODE(node, db) {
+		/* A cable that is bad enough to take its node away must not take its alert too. */
+		db->stat[PM_STAT_ALERTS] += (node->flags & PM_NODE_ALERT) != 0;
+		PM_FOR_EACH_PORT(port, db, node)
+			if (port->cells && pm_port_listed(port))
+				db->stat[PM_STAT_ALERTS] +=
+					(uint64_t)__builtin_popcount(pm_port_alerts(port));
+		if (!pm_node_listed(db, node))
+			continue;
+		db->stat[PM_STAT_NODES]++;
+		db->stat[PM_STAT_SILENT_NODES] += node->silences > 0;
+		PM_FOR_EACH_PORT(port, db, node)
+			if (pm_port_listed(port))
+				count_port(db, node, port);
+	}
+}

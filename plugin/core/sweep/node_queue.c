@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "node_queue.h"
+
+#include <stdlib.h>
+
+/* Timeouts in a row after which a node's other ports are left for the next sweep. */
+enum { WHEN_SILENT = 1, WHEN_UNHEARD = 2, WHEN_HEARD = 8 };
+
+/* A silent node rests for at most this long between tries. */
+#define LONGEST_REST_SWEEPS 7
+#define LONGEST_REST_MS 600000
+
+struct pm_turn {
+	uint32_t next;
+	uint16_t passed; /* ports looked at in this pass */
+	uint8_t start;	 /* where the pass began, so that dead ports cannot hide the others */
+	uint8_t polls;	 /* under way */
+	uint8_t timeouts;
+	uint8_t jump; /* start, in 256ths of the node, while it is silent */
+	bool queued;
+	bool heard;
+};
+
+static struct pm_turn *turn_of(const struct pm_node_queue *nodes, const struct pm_node *node)
+{
+	return &nodes->turns[node - nodes->round->db->nodes];
+}
+
+static void enqueue(struct pm_node_queue *nodes, struct pm_queue *queue, const struct pm_node *node)
+{
+	struct pm_turn *turn = turn_of(nodes, node);
+	uint32_t index = (uint32_t)(turn - nodes->turns);
+
+	if (turn->queued)
+		return;
+	turn->queued = true;
+	turn->next = PM_NO_NODE;
+	if (queue->head == PM_NO_NODE)
+		queue->head = index;
+	else
+		nodes->turns[queue->tail].next = index;
+	queue->tail = index;
+}
+
+bool pm_node_queue_reset(struct pm_node_queue *nodes)
+{
+	struct pm_db *db = nodes->round->db;
+
+	pm_node_queue_free(nodes);
+	nodes->turns = calloc((size_t)db->node_count + 1, sizeof(*nodes->turns));
+	for (uint32_t i = 0; i < db->port_count; i++)
+		db->ports[i].flags &= ~PM_PORT_BUSY;
+	return nodes->turns;
+}
+
+void pm_node_queue_free(struct pm_node_queue *nodes)
+{
+	free(nodes->turns);
+	nodes->turns = NULL;
+	nodes->ready.head = nodes->silent.head = PM_NO_NODE;
+}
+
+static bool polled(const struct pm_node *node)
+{
+	return !(node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED));
+}
+
+/* Ports that are down take their turns in different sweeps, so that all sweeps cost the same. */
+static void mark_due(struct pm_db *db, const struct pm_node *node)
+{
+	PM_FOR_EACH_PORT(port, db, node) {
+		uint64_t phase = db->stat[PM_STAT_SWEEPS] + pm_port_number(db, node, port);
+
+		if (pm_port_is_up(db, node, port) || !(port->flags & PM_PORT_WATCHED) ||
+		    phase % PM_DOWN_PORT_SWEEPS == 0)
+			port->flags |= PM_PORT_DUE;
+	}
+}
+
+static void start_turn(struct pm_node_queue *nodes, struct pm_queue *queue,
+		       const struct pm_node *node)
+{
+	struct pm_turn *turn = turn_of(nodes, node);
+
+	turn->passed = 0;
+	turn->timeouts = 0;
+	turn->heard = nodes->second_pass;
+	enqueue(nodes, queue, node);
+}
+
+void pm_node_queue_begin(struct pm_node_queue *nodes)
+{
+	nodes->second_pass = false;
+	PM_FOR_EACH_NODE(node, nodes->round->db) {
+		struct pm_turn *turn = turn_of(nodes, node);
+
+		if (!polled(node))
+			continue;
+		mark_due(nodes->round->db, node);
+		if (!node->silences)
+			start_turn(nodes, &nodes->ready, node);
+		else if (node->rest)
+			node->rest--;
+		else if (!turn->queued && !turn->polls)
+			start_turn(nodes, &nodes->silent, node);
+	}
+}
+
+void pm_node_queue_resume(struct pm_node_queue *nodes, bool second_pass)
+{
+	nodes->second_pass = second_pass;
+	PM_FOR_EACH_NODE(node, nodes->round->db) {
+		if (!polled(node))
+			continue;
+		if (!node->silences)
+			start_turn(nodes, &nodes->ready, node);
+		else if (!second_pass && !node->rest)
+			start_turn(nodes, &nodes->silent, node);
+	}
+}
+
+static bool wants_clear(const struct pm_port *port)
+{
+	return pm_cells_find(port->cells, PM_CELL_CLEAR_WANTED, 0);
+}
+
+static struct pm_port *next_port(const struct pm_node_queue *nodes, const struct pm_node *node,
+				 struct pm_turn *turn, bool clearing)
+{
+	uint32_t count = pm_node_port_count(node);
+	uint32_t patience = turn->heard ? WHEN_HEARD : node->silences ? WHEN_SILENT : WHEN_UNHEARD;
+
+	while (polled(node) && turn->passed < count && turn->timeouts < patience) {
+		struct pm_port *port =
+			&nodes->round->db
+				 ->ports[node->ports + (turn->start + turn->passed++) % count];
+
+		if (port->lid && !(port->flags & PM_PORT_BUSY) &&
+		    (clearing ? wants_clear(port) : port->flags & PM_PORT_DUE))
+			return port;
+	}
+	return NULL;
+}
+
+static void end_turn(const struct pm_node_queue *nodes, struct pm_node *node, struct pm_turn *turn)
+{
+	if (!turn->timeouts)
+		return;
+	turn->start = (uint8_t)((turn->start + turn->passed) % pm_node_port_count(node));
+	turn->passed = (uint16_t)pm_node_port_count(node);
+	turn->timeouts = 0;
+	if (turn->heard)
+		return;
+	/* Tries are rare, so they jump by the golden ratio, soon past any run of dead ports. */
+	turn->jump += 159;
+	turn->start = (uint8_t)(turn->jump * pm_node_port_count(node) >> 8);
+
+	uint64_t rest = PM_BIT(PM_MIN(node->silences, 8)) - 1;
+
+	rest = PM_MIN(rest, LONGEST_REST_MS / nodes->round->config->period_ms);
+	node->rest = (uint8_t)PM_MIN(rest, LONGEST_REST_SWEEPS);
+	node->silences = (uint8_t)PM_MIN(node->silences + 1, UINT8_MAX);
+}
+
+static uint64_t most_polls(const struct pm_node_queue *nodes, const struct pm_node *node)
+{
+	bool doubtful = node->silences || pm_needs_capabilities(nodes->round, node);
+
+	return doubtful ? 1 : nodes->round->config->per_node;
+}
+
+bool pm_node_queue_next(struct pm_node_queue *nodes, struct pm_queue *queue, struct pm_poll *poll)
+{
+	bool clearing = nodes->second_pass && queue == &nodes->ready;
+
+	while (queue->head != PM_NO_NODE) {
+		struct pm_node *node = &nodes->round->db->nodes[queue->head];
+		struct pm_turn *turn = &nodes->turns[queue->head];
+
+		queue->head = turn->next;
+		turn->queued = false;
+		if (turn->polls >= most_polls(nodes, node))
+			continue;
+
+		struct pm_port *port = next_port(nodes, node, turn, clearing);
+
+		if (!port) {
+			if (!turn->polls)
+				end_turn(nodes, node, turn);
+			continue;
+		}
+		if (++turn->polls < most_polls(nodes, node))
+			enqueue(nodes, queue, node);
+		pm_poll_begin(nodes->round, poll, node, port, clearing);
+		return true;
+	}
+	return false;
+}
+
+void pm_node_queue_heard(struct pm_node_queue *nodes, const struct pm_poll *poll)
+{
+	struct pm_node *node = poll->node;
+	struct pm_turn *turn = turn_of(nodes, node);
+
+	if (poll->answered) {
+		turn->heard = true;
+		node->silences = node->rest = 0;
+	}
+	if (poll->step != PM_STEP_DONE)
+		return;
+	turn->polls--;
+	if (poll->answered)
+		turn->timeouts = 0;
+	else if (poll->timed_out)
+		turn->timeouts = (uint8_t)PM_MIN(turn->timeouts + 1, UINT8_MAX);
+	if (node->silences && poll->timed_out)
+		end_turn(nodes, node, turn);
+	else
+		enqueue(nodes, node->silences ? &nodes->silent : &nodes->ready, node);
+}

@@ -1,0 +1,435 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/manager/commands.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "osmperfmgr/db/redirect.h"
+#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/report/status_text.h"
+#include "osmperfmgr/util/text.h"
+#include "store.h"
+
+#define SWEEP_WAIT_MS 300000
+
+/* A waiter keeps its place on the socket even if it has hung up. */
+#define MOST_WAITERS 16
+#define DEFAULT_LINKS 20
+
+struct call {
+	struct pm_manager *manager;
+	char *argument; /* the rest of the line, trimmed */
+	FILE *out;
+	struct pm_error *error;
+};
+
+enum { CHANGES = 1 << 0, SOCKET_ONLY = 1 << 1 };
+
+struct command {
+	const char *name, *alias;
+	const char *usage; /* NULL if it takes no argument */
+	bool (*run)(const struct call *call);
+	uint32_t flags;
+	const char *help;
+};
+
+static bool unexpected(const struct call *call, const char *word)
+{
+	char shown[PM_NAME_MAX + 1];
+
+	pm_name_clean(shown, word);
+	return pm_fail(call->error, "unexpected \"%s\"; see \"help perfmgr\"", shown);
+}
+
+static const char *truth(bool value)
+{
+	return value ? "TRUE" : "FALSE";
+}
+
+static void write_status(struct pm_manager *manager, const struct pm_db *figures, FILE *out)
+{
+	const struct pm_config *config = &manager->config;
+	bool seconds = config->period_ms % 1000 == 0;
+
+	pm_status_line(out, "sweep time", "%" PRIu64 "%s", config->period_ms / (seconds ? 1000 : 1),
+		       seconds ? "s" : "ms");
+	pm_status_line(out, "outstanding queries/max", "%" PRIu32 "/%" PRIu64, manager->outstanding,
+		       config->window);
+	pm_status_line(out, "remove missing nodes from DB", "%s", truth(config->hide_absent));
+	pm_status_line(out, "query ClassPortInfo", "%s", truth(config->query_cpi));
+	pm_status_write(out, figures->stat);
+	pm_status_line(out, "state file", "%s",
+		       *manager->state_file ? manager->state_file : PM_OFF);
+	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
+		if (manager->problems[problem])
+			pm_status_line(out, "problem", "%s: %s", pm_problem_name(problem),
+				       manager->problems[problem]);
+}
+
+static bool run_status(const struct call *call)
+{
+	struct pm_db *figures = pm_copy(call->manager, false, call->error);
+	const char *state, *sweep_state;
+	char *text = NULL;
+	size_t size;
+	FILE *page = figures ? open_memstream(&text, &size) : NULL;
+
+	if (page) {
+		pm_manager_describe(call->manager, &state, &sweep_state);
+		fputs("Performance Manager status:\n", page);
+		pm_status_line(page, "state", "%s", state);
+		pm_status_line(page, "sweep state", "%s", sweep_state);
+		pm_lock(call->manager);
+		write_status(call->manager, figures, page);
+		pm_unlock(call->manager);
+		fclose(page);
+	}
+	pm_db_destroy(figures);
+	if (!text)
+		return pm_fail(call->error, "out of memory");
+	fputs(text, call->out);
+	free(text);
+	return true;
+}
+
+static bool run_enable(const struct call *call)
+{
+	return pm_enable(call->manager, call->error);
+}
+
+static bool run_disable(const struct call *call)
+{
+	pm_disable(call->manager);
+	return true;
+}
+
+static bool can_sweep(const struct pm_manager *manager, struct pm_error *error)
+{
+	if (!manager->enabled)
+		return pm_fail(error, "the performance manager is disabled; enable it first");
+	if (!manager->bound && manager->problems[PM_PROBLEM_BIND])
+		return pm_fail(error, "%s", manager->problems[PM_PROBLEM_BIND]);
+	return true;
+}
+
+static bool sweep_locked(struct pm_manager *manager, bool wait, struct pm_error *error)
+{
+	int64_t deadline_us = pm_in_ms(SWEEP_WAIT_MS);
+
+	if (!can_sweep(manager, error))
+		return false;
+
+	uint64_t ticket = ++manager->sweeps_asked;
+
+	pm_wake(manager);
+	while (wait && manager->sweeps_served < ticket) {
+		if (!can_sweep(manager, error))
+			return false;
+		if (!pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
+			return pm_fail(error, "no sweep ended within %s",
+				       pm_duration_text(SWEEP_WAIT_MS).text);
+	}
+	return true;
+}
+
+static bool run_sweep(const struct call *call)
+{
+	bool wait = !strcmp(call->argument, "wait");
+
+	if (*call->argument && !wait)
+		return unexpected(call, call->argument);
+	pm_lock(call->manager);
+
+	bool crowded = wait && call->manager->sweep_waiters == MOST_WAITERS;
+
+	call->manager->sweep_waiters++;
+
+	bool done = crowded ? pm_fail(call->error, "too many clients wait for a sweep") :
+			      sweep_locked(call->manager, wait, call->error);
+
+	call->manager->sweep_waiters--;
+	pm_unlock(call->manager);
+	if (done)
+		fputs(wait ? "sweep done\n" : "sweep initiated...\n", call->out);
+	return done;
+}
+
+static bool set(const struct call *call, const char *key, const char *value)
+{
+	pm_lock(call->manager);
+
+	bool done = pm_config_set(&call->manager->config, key, value, call->error);
+
+	pm_unlock(call->manager);
+	pm_wake(call->manager);
+	return done;
+}
+
+static bool run_sweep_time(const struct call *call)
+{
+	return set(call, "perfmgr_sweep_time_s", call->argument);
+}
+
+static bool run_set_rm_nodes(const struct call *call)
+{
+	return set(call, "perfmgr_rm_nodes", "TRUE");
+}
+
+static bool run_clear_rm_nodes(const struct call *call)
+{
+	return set(call, "perfmgr_rm_nodes", "FALSE");
+}
+
+static bool run_set_query_cpi(const struct call *call)
+{
+	return set(call, "perfmgr_query_cpi", "TRUE");
+}
+
+static bool run_clear_query_cpi(const struct call *call)
+{
+	return set(call, "perfmgr_query_cpi", "FALSE");
+}
+
+static bool run_clear_counters(const struct call *call)
+{
+	struct pm_manager *manager = call->manager;
+
+	pm_lock(manager);
+
+	bool exists = manager->db, done = exists && pm_db_reset(manager->db, pm_now().wall_ms);
+
+	if (done)
+		pm_state_save_soon(manager);
+	pm_unlock(manager);
+	return done || pm_fail(call->error, exists ? "out of memory" :
+						     "there are no totals before the first enable");
+}
+
+static bool run_clear_inactive(const struct call *call)
+{
+	struct pm_manager *manager = call->manager;
+
+	pm_lock(manager);
+
+	uint32_t count = manager->db ? pm_db_forget(manager->db, INT64_MAX) : 0;
+
+	if (count)
+		pm_state_save_soon(manager);
+	pm_unlock(manager);
+	fprintf(call->out, "Removed %" PRIu32 " nodes from Database\n", count);
+	return true;
+}
+
+static bool run_dump_counters(const struct call *call)
+{
+	const struct pm_format *format =
+		pm_format_find(*call->argument ? call->argument : "text", call->error);
+	char path[PM_PATH_SIZE];
+
+	pm_lock(call->manager);
+	memcpy(path, call->manager->config.dump_file, sizeof(path));
+	pm_unlock(call->manager);
+	if (format && !strcmp(path, PM_OFF))
+		return pm_fail(call->error, "event_db_dump_file is off");
+	return format && pm_dump(call->manager, format, path, call->error);
+}
+
+static bool print(const struct call *call, const char *heading,
+		  void (*write)(FILE *, const struct pm_db *, const bool *))
+{
+	struct pm_db *db = pm_copy(call->manager, true, call->error);
+	bool *chosen = db ? pm_select(db, call->argument, call->error) : NULL;
+	bool done = chosen;
+
+	if (done) {
+		fputs(heading, call->out);
+		write(call->out, db, chosen);
+	}
+	free(chosen);
+	pm_db_destroy(db);
+	return done;
+}
+
+static void write_counters(FILE *out, const struct pm_db *db, const bool *chosen)
+{
+	pm_format_text_ports(out, db, chosen, false);
+}
+
+static void write_errors(FILE *out, const struct pm_db *db, const bool *chosen)
+{
+	pm_format_text_ports(out, db, chosen, true);
+}
+
+static bool run_print_counters(const struct call *call)
+{
+	return print(call, "", write_counters);
+}
+
+static bool run_print_errors(const struct call *call)
+{
+	return print(call, "", write_errors);
+}
+
+static const char *redirects_note(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	bool followed = manager->config.follow_redirects;
+
+	pm_unlock(manager);
+	return followed ? "" : "Perfmgr redirection not enabled\n";
+}
+
+static bool run_dump_redir(const struct call *call)
+{
+	return print(call, redirects_note(call->manager), pm_format_redirects);
+}
+
+static bool run_clear_redir(const struct call *call)
+{
+	struct pm_manager *manager = call->manager;
+
+	pm_lock(manager);
+
+	struct pm_db *db = manager->db;
+	bool *chosen = db ? pm_select(db, call->argument, call->error) : NULL;
+	bool done = chosen || !db;
+
+	for (uint32_t i = 0; chosen && i < db->port_count; i++)
+		if (chosen[i])
+			pm_redirect_drop(&db->ports[i]);
+	pm_unlock(manager);
+	free(chosen);
+	if (done)
+		fputs(redirects_note(manager), call->out);
+	return done;
+}
+
+static bool run_links(const struct call *call)
+{
+	const char *sort = "errors";
+	uint64_t limit = DEFAULT_LINKS;
+	char *rest = call->argument;
+	const char *word = pm_next_word(&rest);
+
+	if (*word && !pm_parse_number(word, &limit)) {
+		sort = word;
+		word = pm_next_word(&rest);
+	}
+	if (*word && !pm_parse_number(word, &limit))
+		return unexpected(call, word);
+	if (*rest)
+		return unexpected(call, rest);
+
+	struct pm_db *db = pm_copy(call->manager, true, call->error);
+	bool done = db && pm_cables_write(call->out, db, sort,
+					  (uint32_t)PM_MIN(limit, PM_MAX_PORTS), call->error);
+
+	pm_db_destroy(db);
+	return done;
+}
+
+static bool run_reload(const struct call *call)
+{
+	return pm_settings_reload(call->manager, call->out, call->error);
+}
+
+static bool run_snapshot(const struct call *call)
+{
+	if (*call->argument && strcmp(call->argument, "status") != 0)
+		return unexpected(call, call->argument);
+
+	struct pm_db *db = pm_copy(call->manager, !*call->argument, call->error);
+
+	if (!db)
+		return false;
+	/* The reader notices one that is cut short. */
+	pm_snapshot_write(call->out, db);
+	pm_db_destroy(db);
+	return true;
+}
+
+static bool run_help(const struct call *call)
+{
+	pm_command_help(call->out);
+	return true;
+}
+
+/* clang-format off */
+static const struct command commands[] = {
+	{ "status", "", NULL, run_status, 0, "state and figures; also bare \"perfmgr\"" },
+	{ "enable", NULL, NULL, run_enable, CHANGES, "bind and sweep" },
+	{ "disable", NULL, NULL, run_disable, CHANGES, "unbind; the totals are kept" },
+	{ "sweep", NULL, "[wait]", run_sweep, CHANGES, "sweep now, or after the present sweep" },
+	{ "sweep_time", NULL, "TIME", run_sweep_time, CHANGES, "seconds, or with a unit, as in 250ms" },
+	{ "links", NULL, "[SORT] [N]", run_links, 0, "the worst cables, by errors, congestion or load" },
+	{ "print_counters", "pc", "[NODE[:PORT]]", run_print_counters, 0, "print the totals" },
+	{ "print_errors", "pe", "[NODE[:PORT]]", run_print_errors, 0, "print only errors" },
+	{ "dump_counters", NULL, "[FORMAT]", run_dump_counters, CHANGES, "to the dump file: text, mach, json, csv, prometheus" },
+	{ "clear_counters", NULL, NULL, run_clear_counters, CHANGES, "start every total again from 0" },
+	{ "set_rm_nodes", NULL, NULL, run_set_rm_nodes, CHANGES, "hide nodes that have left" },
+	{ "clear_rm_nodes", NULL, NULL, run_clear_rm_nodes, CHANGES, "show them, as not active" },
+	{ "clear_inactive", NULL, NULL, run_clear_inactive, CHANGES, "forget them and their totals" },
+	{ "set_query_cpi", NULL, NULL, run_set_query_cpi, CHANGES, "ask new nodes for ClassPortInfo" },
+	{ "clear_query_cpi", NULL, NULL, run_clear_query_cpi, CHANGES, "do not" },
+	{ "dump_redir", NULL, "[NODE]", run_dump_redir, 0, "print the redirections" },
+	{ "clear_redir", NULL, "[NODE]", run_clear_redir, CHANGES, "forget them" },
+	{ "reload", NULL, NULL, run_reload, CHANGES, "read osmperfmgr.conf again" },
+	{ "help", NULL, NULL, run_help, 0, "this list" },
+	{ "snapshot", NULL, "[status]", run_snapshot, SOCKET_ONLY, NULL },
+};
+/* clang-format on */
+
+void pm_command_help(FILE *out)
+{
+	fputs("perfmgr(pm) COMMAND -- osmperfmgr " PACKAGE_VERSION ", the performance manager\n",
+	      out);
+	for (const struct command *command = commands;
+	     command != commands + PM_ARRAY_SIZE(commands); command++) {
+		bool aliased = command->alias && *command->alias;
+		char synopsis[64];
+
+		if (command->flags & SOCKET_ONLY)
+			continue;
+		snprintf(synopsis, sizeof(synopsis), "%s%s%s%s %s", command->name,
+			 aliased ? "(" : "", aliased ? command->alias : "", aliased ? ")" : "",
+			 command->usage ? command->usage : "");
+		fprintf(out, "   %-24s -- %s\n", synopsis, command->help);
+	}
+	fputs("NODE is a name, a GUID, a LID or a glob. See osmperfmgr(8).\n", out);
+}
+
+static const struct command *find(const char *name, enum pm_caller caller)
+{
+	for (const struct command *command = commands;
+	     command != commands + PM_ARRAY_SIZE(commands); command++)
+		if (!strcmp(name, command->name) ||
+		    (command->alias && !strcmp(name, command->alias)))
+			return command->flags & SOCKET_ONLY && caller == PM_CALLER_CONSOLE ?
+				       NULL :
+				       command;
+	return NULL;
+}
+
+bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *line, FILE *out,
+		    struct pm_error *error)
+{
+	const char *name = pm_next_word(&line);
+	const struct command *command = find(name, caller);
+	struct call call = { manager, pm_trim(line), out, error };
+	char shown[PM_NAME_MAX + 1];
+
+	if (!command) {
+		pm_name_clean(shown, name);
+		return pm_fail(error, "\"%s\" option not found", shown);
+	}
+	if (command->flags & CHANGES && caller == PM_CALLER_READER)
+		return pm_fail(error, "permission denied: only opensm's user may %s",
+			       command->name);
+	if (*call.argument && !command->usage)
+		return unexpected(&call, call.argument);
+	return command->run(&call);
+}

@@ -1,0 +1,295 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The sweep thread: binds, carries MADs between the port and the sweep, and unbinds. */
+#include "engine.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+/* umad_poll() cannot watch our eventfd too, so it returns this often while MADs are out. */
+#define LISTEN_MS 20
+#define DRAIN_MS 600
+#define REBIND_MS 1000
+
+/* No event tells of a handover. */
+#define ROLE_MS 1000
+
+static void refresh_pkeys(struct pm_engine *engine)
+{
+	uint32_t count;
+	uint16_t *pkeys = pm_transport_pkeys(engine->transport, &count);
+
+	if (pkeys)
+		pm_sweep_set_pkeys(engine->sweep, pkeys, count);
+	free(pkeys);
+}
+
+static void publish_state(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+
+	manager->bound = engine->transport;
+	manager->phase = engine->sweep ? pm_sweep_phase(engine->sweep) : PM_PHASE_IDLE;
+	manager->outstanding = engine->sweep ? pm_sweep_outstanding(engine->sweep) : 0;
+}
+
+static void bind_port(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+	struct pm_device device;
+	struct pm_error error;
+
+	if (!pm_engine_elapsed(engine, engine->bind_us, REBIND_MS))
+		return;
+	engine->bind_us = engine->now.mono_us;
+	if (pm_device_find(&device, manager->host->port_guid, engine->device, &error))
+		engine->transport = pm_transport_open(&device, &error);
+	if (engine->transport) {
+		pm_lock(manager);
+		engine->sweep =
+			pm_sweep_create(manager->db, &manager->config, &engine->events.observer,
+					(uint32_t)manager->db->stat[PM_STAT_MADS] + 1);
+		pm_unlock(manager);
+		pm_fail(&error, "out of memory");
+	}
+	pm_problem(manager, PM_PROBLEM_BIND, engine->sweep ? NULL : error.text);
+	if (!engine->sweep) {
+		pm_transport_close(engine->transport);
+		engine->transport = NULL;
+		pm_engine_elapsed(engine, engine->bind_us, REBIND_MS);
+		return;
+	}
+	refresh_pkeys(engine);
+	pm_log(manager, PM_LOG_INFO, "bound to %s port %" PRId32, device.name, device.port);
+}
+
+static void hand_over_arrivals(struct pm_engine *engine)
+{
+	for (uint32_t i = 0; i < engine->arrival_count; i++) {
+		const struct pm_arrival *arrival = &engine->arrivals[i];
+
+		if (arrival->kind == PM_ARRIVED_REPLY)
+			pm_sweep_on_reply(engine->sweep, engine->now, arrival->mad,
+					  arrival->length);
+		else if (arrival->kind == PM_ARRIVED_TIMEOUT)
+			pm_sweep_on_timeout(engine->sweep, engine->now, pm_mad_tid(arrival->mad));
+		else
+			pm_sweep_on_refusal(engine->sweep, engine->now, pm_mad_tid(arrival->mad));
+	}
+	/* A reply that is still in the queue is not late. */
+	if (engine->arrival_count < PM_BATCH)
+		pm_sweep_advance(engine->sweep, engine->now);
+	engine->arrival_count = 0;
+}
+
+static void take_requests(struct pm_engine *engine)
+{
+	while (engine->request_count < PM_BATCH &&
+	       pm_sweep_next(engine->sweep, engine->now, &engine->requests[engine->request_count]))
+		engine->request_count++;
+	pm_engine_wake_by(engine,
+			  engine->request_count == PM_BATCH ? 0 : pm_sweep_deadline(engine->sweep));
+}
+
+static void send_requests(struct pm_engine *engine)
+{
+	for (uint32_t i = 0; i < engine->request_count; i++) {
+		if (pm_transport_send(engine->transport, &engine->requests[i]))
+			continue;
+
+		struct pm_arrival *refusal = &engine->arrivals[engine->arrival_count++];
+
+		refusal->kind = PM_ARRIVED_REFUSAL;
+		memcpy(refusal->mad, engine->requests[i].mad, PM_MAD_HEADER_SIZE);
+	}
+	engine->request_count = 0;
+}
+
+static void report(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+	struct pm_error error;
+
+	pm_event_queue_flush(&engine->events, !manager->abandoned);
+	if (engine->slow_disk) {
+		pm_fail(&error, "the disk of %s is slow; going on without waiting for it",
+			manager->state_file);
+		pm_problem(manager, PM_PROBLEM_STATE, error.text);
+		engine->slow_disk = false;
+	}
+	/* Whoever waits for a sweep finds its lines in the log. Only this thread writes the count.
+	 */
+	if (manager->sweeps_served != engine->ended_ticket) {
+		pm_lock(manager);
+		manager->sweeps_served = engine->ended_ticket;
+		pthread_cond_broadcast(&manager->progress);
+		pm_unlock(manager);
+	}
+}
+
+/* One hold of the lock, and the I/O that follows from it. Returns whether MADs are out. */
+static bool exchange(struct pm_engine *engine, bool working)
+{
+	struct pm_manager *manager = engine->manager;
+
+	engine->now = pm_now();
+	pm_lock(manager);
+	if (engine->sweep) {
+		hand_over_arrivals(engine);
+		if (working)
+			pm_engine_start_work(engine);
+		take_requests(engine);
+	}
+	if (working)
+		pm_engine_end_work(engine);
+	publish_state(engine);
+
+	bool outstanding = manager->outstanding;
+
+	pm_unlock(manager);
+	send_requests(engine);
+	report(engine);
+	return outstanding;
+}
+
+static int32_t ms_to_wake(const struct pm_engine *engine, int32_t most)
+{
+	int64_t left_us = engine->wake_us - engine->now.mono_us;
+
+	return left_us <= 0 ? 0 : (int32_t)PM_MIN((left_us - 1) / 1000 + 1, most);
+}
+
+static void listen_to_port(struct pm_engine *engine, int32_t most_ms)
+{
+	uint32_t held = engine->arrival_count;
+
+	engine->arrival_count +=
+		pm_transport_receive(engine->transport, engine->arrivals + held, PM_BATCH - held,
+				     held ? 0 : ms_to_wake(engine, most_ms));
+}
+
+static void doze(struct pm_engine *engine, int32_t most_ms)
+{
+	struct pollfd wake = { .fd = engine->manager->wake, .events = POLLIN };
+	eventfd_t count;
+
+	if (poll(&wake, 1, ms_to_wake(engine, most_ms)) > 0)
+		eventfd_read(wake.fd, &count);
+}
+
+static void unbind_port(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+	int64_t deadline_us = pm_in_ms(DRAIN_MS);
+
+	pm_lock(manager);
+	pm_sweep_stop(engine->sweep);
+	pm_unlock(manager);
+	engine->sweeping = false;
+	engine->save_ticket = 0;
+	for (engine->wake_us = deadline_us; exchange(engine, false);
+	     engine->wake_us = deadline_us) {
+		if (engine->now.mono_us >= deadline_us || pm_transport_lost(engine->transport))
+			break;
+		listen_to_port(engine, LISTEN_MS);
+	}
+	engine->arrival_count = 0;
+	pm_transport_close(engine->transport);
+	pm_sweep_destroy(engine->sweep);
+	engine->transport = NULL;
+	engine->sweep = NULL;
+	/* The next binding sweeps at once. */
+	engine->period_began_us = 0;
+	pm_lock(manager);
+	publish_state(engine);
+	pthread_cond_broadcast(&manager->progress);
+	pm_unlock(manager);
+	pm_log(manager, PM_LOG_INFO, "unbound");
+}
+
+static void between_sweeps(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+
+	engine->now = pm_now();
+	pm_lock(manager);
+
+	bool due = engine->sweep && pm_engine_sweep_due(engine);
+	bool moved = strcmp(engine->device, manager->config.device) != 0;
+
+	memcpy(engine->device, manager->config.device, sizeof(engine->device));
+	pm_unlock(manager);
+	if (moved && engine->transport)
+		unbind_port(engine);
+	if (pm_engine_track(engine, due) && engine->transport)
+		refresh_pkeys(engine);
+	if (engine->has_topology && !engine->transport)
+		bind_port(engine);
+}
+
+static void turn(struct pm_engine *engine)
+{
+	const struct pm_host *host = engine->manager->host;
+
+	engine->wake_us = PM_NEVER;
+	engine->role = host->role(host->context);
+	if (atomic_exchange(&engine->manager->was_deposed, false))
+		engine->was_master = false;
+	if (!engine->sweeping)
+		between_sweeps(engine);
+	if (!exchange(engine, true)) {
+		doze(engine, ROLE_MS);
+	} else if (engine->sweeping && !engine->save_ticket) {
+		listen_to_port(engine, LISTEN_MS);
+	} else {
+		/* Only tries at silent nodes are out, and a command should not wait for those. */
+		listen_to_port(engine, 1);
+		if (!engine->arrival_count)
+			doze(engine, LISTEN_MS);
+	}
+	if (engine->transport && pm_transport_lost(engine->transport)) {
+		struct pm_error error;
+
+		pm_fail(&error, "lost the umad device: %s",
+			strerror(pm_transport_lost(engine->transport)));
+		pm_problem(engine->manager, PM_PROBLEM_BIND, error.text);
+		unbind_port(engine);
+	}
+}
+
+void pm_engine_run(struct pm_manager *manager)
+{
+	struct pm_engine *engine = calloc(1, sizeof(*engine));
+
+	if (!engine) {
+		pm_problem(manager, PM_PROBLEM_BIND, "out of memory; disable and enable again");
+		return;
+	}
+	engine->manager = manager;
+	engine->saved_us = pm_mono_us();
+	engine->ended_ticket = manager->sweeps_served;
+	pm_event_queue_init(&engine->events, manager->host);
+	pm_lock(manager);
+	/* Reads the file if that is still to do, and records in it that clears may follow. */
+	pm_state_save_soon(manager);
+	pm_unlock(manager);
+	while (manager->enabled)
+		turn(engine);
+	if (engine->transport)
+		unbind_port(engine);
+	pm_lock(manager);
+	if (engine->has_topology)
+		pm_state_save_soon(manager);
+	/* The last dump says that we are off, so that nobody takes it for fresh. */
+	if (engine->dumped_us)
+		pm_job_ask(manager, PM_JOB_DUMP);
+	if (manager->discovered)
+		pm_topology_free(manager->discovered);
+	free(manager->discovered);
+	manager->discovered = NULL;
+	pm_unlock(manager);
+	pm_event_queue_free(&engine->events);
+	free(engine);
+}

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Defaults, then opensm.conf, then our own file. */
+#include "store.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "osmperfmgr/os/control.h"
+#include "osmperfmgr/os/files.h"
+
+struct reading {
+	struct pm_manager *manager;
+	struct pm_error first;
+	uint32_t complaints;
+};
+
+static void complain(void *context, uint32_t line, const char *cause)
+{
+	struct reading *reading = context;
+	const char *path = reading->manager->host->settings_file;
+	struct pm_error error;
+
+	if (line)
+		pm_fail(&error, "%s:%" PRIu32 ": %s", path, line, cause);
+	else
+		pm_fail(&error, "%s: %s", path, cause);
+	pm_log(reading->manager, PM_LOG_ERROR, "%s", error.text);
+	if (!reading->complaints++)
+		reading->first = error;
+}
+
+static bool read_settings(struct reading *reading, struct pm_config *config)
+{
+	const struct pm_host *host = reading->manager->host;
+	FILE *in = pm_file_open(host->settings_file);
+
+	if (!in && (errno != ENOENT || host->settings_required))
+		complain(reading, 0, pm_file_cause(errno));
+	pm_config_defaults(config);
+	host->settings(host->context, config);
+	if (in) {
+		pm_config_read(config, in, complain, reading);
+		fclose(in);
+	}
+	return !reading->complaints;
+}
+
+void pm_settings_load(struct pm_manager *manager)
+{
+	struct reading reading = { .manager = manager };
+
+	if (!read_settings(&reading, &manager->config))
+		manager->problems[PM_PROBLEM_SETTINGS] = strdup(reading.first.text);
+	manager->from_file = manager->config;
+}
+
+bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *error)
+{
+	struct reading reading = { .manager = manager };
+	struct pm_config config;
+	char *changes = NULL;
+	size_t size;
+
+	if (read_settings(&reading, &config) && *config.control_group &&
+	    !pm_group_find(config.control_group, &(gid_t){ 0 }, error))
+		complain(&reading, 0, error->text);
+	if (reading.complaints)
+		return pm_fail(error, "%s%s; nothing was changed", reading.first.text,
+			       reading.complaints > 1 ? " (opensm's log has more)" : "");
+
+	FILE *list = open_memstream(&changes, &size);
+
+	if (!list)
+		return pm_fail(error, "%s", strerror(errno));
+	pm_lock(manager);
+
+	bool toggle = config.enabled != manager->from_file.enabled;
+	bool other_nodes = config.ignore_cas != manager->from_file.ignore_cas;
+
+	if (!pm_config_update(&manager->config, &manager->from_file, &config, list))
+		fputs("nothing changed\n", list);
+	manager->from_file = config;
+	pm_unlock(manager);
+	fclose(list);
+	pm_problem(manager, PM_PROBLEM_SETTINGS, NULL);
+	/* The group may have been made since the last try. */
+	pm_share_socket(manager, config.control_group);
+	if (other_nodes)
+		pm_manager_topology_changed(manager);
+	pm_wake(manager);
+	if (toggle && !config.enabled)
+		pm_disable(manager);
+
+	bool done = !toggle || !config.enabled || pm_enable(manager, error);
+
+	for (char *rest = changes, *line; done && (line = strsep(&rest, "\n")) && *line;) {
+		pm_log(manager, PM_LOG_INFO, "reload: %s", line);
+		fprintf(out, "%s\n", line);
+	}
+	free(changes);
+	return done;
+}

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/report/cable_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "osmperfmgr/report/footnotes.h"
+
+#define CONSOLE_WIDTH 80
+
+/* The most of a row that is not names. */
+#define FIGURES_WIDTH 47
+
+const struct pm_column pm_cable_columns[PM_CABLE_COLUMNS] = {
+	[PM_COLUMN_PORT] = { "PORT", PM_NAMES },     [PM_COLUMN_PEER] = { "PEER", PM_NAMES },
+	[PM_COLUMN_LINK] = { "LINK", PM_WORDS },     [PM_COLUMN_LOAD] = { "LOAD", PM_FIGURES },
+	[PM_COLUMN_WAIT] = { "WAIT/s", PM_FIGURES }, [PM_COLUMN_RECENT] = { "RECENT", PM_FIGURES },
+	[PM_COLUMN_TOTAL] = { "TOTAL", PM_FIGURES }, [PM_COLUMN_STATE] = { "STATE", PM_WORDS },
+};
+
+void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct pm_cable *cable)
+{
+	const struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
+	bool known = (near->known | far->known) & PM_ERROR_MASK;
+	bool lower_bound = (near->lower_bound | far->lower_bound) & PM_ERROR_MASK;
+
+	cells[PM_COLUMN_PORT] = pm_human_port(near->name, near->number);
+	cells[PM_COLUMN_PEER] = pm_human_port(near->peer_name, near->peer_number);
+	cells[PM_COLUMN_LINK] = pm_human_link(&near->port->link);
+	cells[PM_COLUMN_LOAD] = pm_human_percent(cable->utilisation);
+	cells[PM_COLUMN_WAIT] = pm_human_scaled(cable->wait_ticks, "");
+	cells[PM_COLUMN_RECENT] = pm_human_count(cable->recent, known || cable->recent, false);
+	cells[PM_COLUMN_TOTAL] = pm_human_count(cable->total, known, lower_bound);
+	cells[PM_COLUMN_STATE] = pm_short_text("%s", pm_condition_name(cable->condition));
+}
+
+static bool name_may_be_cut(const struct pm_port_view *end, uint32_t width)
+{
+	return end->name &&
+	       2 * strlen(pm_human_port(end->name, end->number).text) + FIGURES_WIDTH > width;
+}
+
+void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const struct pm_cable *cable)
+{
+	struct pm_footnote note = { .out = out, .width = width };
+
+	pm_footnote_degraded(&note, db, &cable->end[0]);
+	pm_footnote_flaps(&note, db, cable->flaps);
+	pm_footnote_end(&note);
+	for (uint32_t i = 0; i < PM_ARRAY_SIZE(cable->end); i++) {
+		note.subject = &cable->end[i];
+		pm_footnote_port(&note, note.subject, pm_notable_counters(note.subject));
+		/* Whoever goes to a bad cable needs the whole name of both ends. */
+		if (!note.column && cable->condition != PM_CABLE_OK &&
+		    name_may_be_cut(note.subject, width))
+			pm_footnote_add(&note, note.subject->known ? "no errors" : "not read");
+		pm_footnote_end(&note);
+	}
+}
+
+void pm_cables_footer(FILE *out, const struct pm_db *db, const struct pm_ranking *ranking)
+{
+	fprintf(out, "%u of %u cables. RECENT is the errors in the %s up to %s.\n", ranking->count,
+		ranking->cables, pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
+		pm_human_time(db->stat[PM_STAT_TAKEN_MS]).text);
+}
+
+/* opensm sets no locale, so the nearest thing to a width is a count of UTF-8 characters. */
+static uint32_t characters(const char *text)
+{
+	uint32_t count = 0;
+
+	for (; *text; text++)
+		count += (*text & 0xc0) != 0x80;
+	return count;
+}
+
+static void write_row(FILE *out, const struct pm_short_text *cells, const uint32_t *widths)
+{
+	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++) {
+		int padding = (int)(widths[i] - characters(cells[i].text));
+
+		if (i == PM_CABLE_COLUMNS - 1)
+			fprintf(out, "%s\n", cells[i].text);
+		else if (pm_cable_columns[i].kind == PM_FIGURES)
+			fprintf(out, "%*s%s ", padding, "", cells[i].text);
+		else
+			fprintf(out, "%s%*s ", cells[i].text, padding, "");
+	}
+}
+
+static void widen(uint32_t *widths, const struct pm_short_text *cells)
+{
+	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
+		widths[i] = PM_MAX(widths[i], characters(cells[i].text));
+}
+
+bool pm_cables_write(FILE *out, const struct pm_db *db, const char *sort, uint32_t limit,
+		     struct pm_error *error)
+{
+	struct pm_short_text headings[PM_CABLE_COLUMNS], cells[PM_CABLE_COLUMNS];
+	uint32_t widths[PM_CABLE_COLUMNS] = { 0 };
+	struct pm_ranking ranking;
+	enum pm_cable_sort order;
+	struct pm_cable cable;
+
+	if (!pm_cable_sort_parse(sort, &order, error) ||
+	    !pm_cables_rank(&ranking, db, order, limit, error))
+		return false;
+	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
+		headings[i] = pm_short_text("%s", pm_cable_columns[i].heading);
+	widen(widths, headings);
+	for (uint32_t i = 0; i < ranking.count; i++) {
+		pm_cable_view(&cable, db, &ranking.best[i]);
+		pm_cable_cells(cells, &cable);
+		widen(widths, cells);
+	}
+	write_row(out, headings, widths);
+	for (uint32_t i = 0; i < ranking.count; i++) {
+		pm_cable_view(&cable, db, &ranking.best[i]);
+		pm_cable_cells(cells, &cable);
+		write_row(out, cells, widths);
+		pm_cable_notes(out, CONSOLE_WIDTH, db, &cable);
+	}
+	pm_cables_footer(out, db, &ranking);
+	free(ranking.best);
+	return true;
+}

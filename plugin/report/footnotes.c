@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/report/footnotes.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "osmperfmgr/report/humanize.h"
+
+#define FIRST_INDENT "  "
+#define NEXT_INDENT "      "
+
+static void put(struct pm_footnote *note, const char *text)
+{
+	fputs(text, note->out);
+	note->column += strlen(text);
+}
+
+static void put_wrapped(struct pm_footnote *note, const char *text)
+{
+	if (note->column + strlen(text) + strlen(" ,") > note->width) {
+		pm_footnote_end(note);
+		put(note, NEXT_INDENT);
+	} else {
+		put(note, " ");
+	}
+	put(note, text);
+}
+
+/* Many nodes may share a name, so the address comes too. */
+static void put_subject(struct pm_footnote *note, const struct pm_port_view *view)
+{
+	put(note, FIRST_INDENT);
+	put(note, pm_human_port(view->name, view->number).text);
+	if (view->port->lid && !(view->node->flags & PM_NODE_ABSENT))
+		put_wrapped(note, pm_short_text("(lid %u):", view->port->lid).text);
+	else
+		put_wrapped(note, pm_short_text("(0x%016" PRIx64 "):", view->node->guid).text);
+}
+
+void pm_footnote_add(struct pm_footnote *note, const char *format, ...)
+{
+	va_list arguments;
+	char item[128];
+
+	va_start(arguments, format);
+	vsnprintf(item, sizeof(item), format, arguments);
+	va_end(arguments);
+	if (note->column) {
+		put(note, ",");
+	} else if (note->subject) {
+		put_subject(note, note->subject);
+	} else {
+		put(note, FIRST_INDENT);
+		put(note, item);
+		return;
+	}
+	put_wrapped(note, item);
+}
+
+void pm_footnote_end(struct pm_footnote *note)
+{
+	if (note->column)
+		fputc('\n', note->out);
+	note->column = 0;
+}
+
+void pm_footnote_degraded(struct pm_footnote *note, const struct pm_db *db,
+			  const struct pm_port_view *view)
+{
+	const struct pm_port *peer = pm_port_peer(db, view->port);
+	struct pm_link best;
+
+	if (!view->degraded || !peer)
+		return;
+	best = pm_link_best(&view->port->link, &peer->link);
+	best.state = view->port->link.state;
+	pm_footnote_add(note, "degraded: both ends support %s", pm_human_link(&best).text);
+}
+
+void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_t flaps)
+{
+	if (flaps)
+		pm_footnote_add(note, "went down %s in the last %s",
+				flaps == 1 ? "once" :
+					     pm_short_text("%" PRIu64 " times", flaps).text,
+				pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text);
+}
+
+void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, uint32_t mask)
+{
+	PM_FOR_EACH_BIT(id, mask & view->known) {
+		char recent[sizeof(" ( recent)") + 20] = "";
+
+		if (view->recent[id])
+			snprintf(recent, sizeof(recent), " (%" PRIu64 " recent)", view->recent[id]);
+		pm_footnote_add(note, "%s %s%" PRIu64 "%s%s", pm_counters[id].name,
+				view->lower_bound & PM_BIT(id) ? ">=" : "", view->total[id],
+				pm_counters[id].unit == PM_UNIT_WORDS ? " words" :
+				pm_counters[id].unit == PM_UNIT_TICKS ? " ticks" :
+									"",
+				recent);
+	}
+}
+
+uint32_t pm_notable_counters(const struct pm_port_view *view)
+{
+	uint32_t mask = view->lower_bound;
+
+	PM_FOR_EACH_BIT(id, PM_ERROR_MASK)
+		if (view->total[id])
+			mask |= PM_BIT(id);
+	return mask;
+}
+
+void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view, uint32_t mask)
+{
+	if (view->node->flags & PM_NODE_ABSENT)
+		pm_footnote_add(note, "has left the fabric");
+	else if (view->stale && view->age_ms < 0)
+		pm_footnote_add(note, "stale: never read");
+	else if (view->stale)
+		pm_footnote_add(note, "stale: last read %s ago", pm_human_age(view->age_ms).text);
+	pm_footnote_totals(note, view, mask);
+	for (uint32_t i = 0; i < PM_DETAILS; i++)
+		if (view->detail[i])
+			pm_footnote_add(note, "%s %s%u", pm_details[i].name,
+					view->detail[i] == UINT16_MAX ? ">=" : "", view->detail[i]);
+}

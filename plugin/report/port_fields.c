@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The fields of a port in JSON and CSV. Scripts rely on these keys: add, but never rename. */
+#include "osmperfmgr/report/records.h"
+
+#include <string.h>
+
+#include "osmperfmgr/health/alerts.h"
+
+static const char *counter_name(uint32_t id)
+{
+	return pm_counters[id].name;
+}
+
+static const char *type_name(uint8_t type)
+{
+	static const char *const names[] = {
+		[PM_NODE_CA] = "ca",
+		[PM_NODE_SWITCH] = "switch",
+		[PM_NODE_ROUTER] = "router",
+	};
+
+	return type < PM_ARRAY_SIZE(names) ? names[type] : NULL;
+}
+
+void pm_fields_of_ends(struct pm_records *records, const struct pm_port_view *view)
+{
+	const struct pm_node *peer = view->peer_node;
+
+	pm_field_text(records, "name", view->name);
+	pm_field_guid(records, "guid", view->node->guid);
+	pm_field_number(records, "port", true, view->number);
+	pm_field_text(records, "peer_name", peer ? view->peer_name : NULL);
+	pm_field_guid(records, "peer_guid", peer ? peer->guid : 0);
+	pm_field_number(records, "peer_port", peer, view->peer_number);
+}
+
+void pm_fields_of_totals(struct pm_records *records, const struct pm_port_view *view)
+{
+	pm_field_boolean(records, "stale", view->stale);
+	pm_field_names(records, "lower_bound", view->lower_bound, counter_name);
+	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+		pm_field_number(records, counter_name(id), view->known & PM_BIT(id),
+				view->total[id]);
+}
+
+static void link_fields(struct pm_records *records, const struct pm_port_view *view)
+{
+	const struct pm_link *link = &view->port->link;
+	bool up = link->state > PM_LINK_DOWN;
+	double rate = pm_link_data_rate(link);
+
+	pm_field_text(records, "state", pm_link_state_name(link->state));
+	pm_field_number(records, "width", up && link->lanes, link->lanes);
+	pm_field_text(records, "speed", up && link->speed ? pm_speed_name(link->speed) : NULL);
+	pm_field_real(records, "link_bytes_per_second", rate > 0 ? rate : -1, 0);
+	pm_field_boolean(records, "degraded", view->degraded);
+}
+
+static void recent_fields(struct pm_records *records, const struct pm_port_view *view)
+{
+	char key[64] = "recent_";
+	size_t stem = strlen(key);
+
+	pm_field_names(records, "alerts", view->alerts, pm_alert_name);
+	pm_field_number(records, "recent_flaps", true, view->flaps);
+	pm_field_number(records, "recent_errors", view->known & PM_ERROR_MASK, view->recent_errors);
+	PM_FOR_EACH_BIT(id, PM_ERROR_MASK) {
+		memccpy(key + stem, counter_name(id), '\0', sizeof(key) - stem - 1);
+		pm_field_number(records, key, view->known & PM_BIT(id), view->recent[id]);
+	}
+}
+
+/* Details are read only where errors rose, so a group of zeros is no evidence of zeros. */
+static void detail_fields(struct pm_records *records, const struct pm_port_view *view)
+{
+	bool read[PM_DETAIL_GROUPS] = { false };
+
+	for (uint32_t i = 0; i < PM_DETAILS; i++)
+		read[pm_details[i].group] |= view->detail[i] != 0;
+	for (uint32_t i = 0; i < PM_DETAILS; i++)
+		pm_field_number(records, pm_details[i].name, read[pm_details[i].group],
+				view->detail[i]);
+}
+
+void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view *view)
+{
+	pm_field_text(records, "node_type", type_name(view->node->type));
+	pm_field_guid(records, "port_guid", pm_port_guid(view->node, view->port));
+	pm_field_number(records, "lid", view->port->lid, view->port->lid);
+	pm_field_boolean(records, "absent", view->node->flags & PM_NODE_ABSENT);
+	link_fields(records, view);
+	pm_field_number(records, "age_ms", view->age_ms >= 0, (uint64_t)view->age_ms);
+	pm_fields_of_totals(records, view);
+	pm_field_real(records, "xmit_bytes_per_second", view->xmit_bytes, 0);
+	pm_field_real(records, "rcv_bytes_per_second", view->rcv_bytes, 0);
+	pm_field_real(records, "xmit_wait_per_second", view->wait_ticks, 2);
+	pm_field_real(records, "utilisation", view->utilisation, 4);
+	recent_fields(records, view);
+	detail_fields(records, view);
+}
+
+static void port_fields(struct pm_records *records, const void *item)
+{
+	const struct pm_port_view *view = item ? item : &pm_unknown_port;
+
+	pm_fields_of_ends(records, view);
+	pm_fields_of_figures(records, view);
+}
+
+void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chosen,
+			    enum pm_syntax syntax)
+{
+	struct pm_records records;
+	struct pm_port_view view;
+
+	pm_records_begin(&records, out, syntax, port_fields);
+	PM_FOR_EACH_NODE(node, db) {
+		if (!pm_node_listed(db, node))
+			continue;
+		PM_FOR_EACH_PORT(port, db, node) {
+			if (!pm_port_listed(port) || (chosen && !chosen[port - db->ports]))
+				continue;
+			pm_port_view(&view, db, node, port);
+			pm_records_add(&records, &view);
+		}
+	}
+	pm_records_end(&records);
+}
+
+void pm_format_json(FILE *out, const struct pm_db *db)
+{
+	pm_format_port_records(out, db, NULL, PM_JSON);
+}
+
+void pm_format_csv(FILE *out, const struct pm_db *db)
+{
+	pm_format_port_records(out, db, NULL, PM_CSV);
+}

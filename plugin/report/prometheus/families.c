@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/health/alerts.h"
+
+#include "families.h"
+
+static const struct pm_port *port_of(const struct pm_family *family,
+				     const struct pm_indexed_port *entry)
+{
+	return pm_node_port(family->db, entry->node, entry->number);
+}
+
+static struct pm_port_view view_of(const struct pm_family *family,
+				   const struct pm_indexed_port *entry)
+{
+	struct pm_port_view view;
+
+	pm_port_view(&view, family->db, entry->node, port_of(family, entry));
+	return view;
+}
+
+static struct pm_writer *begin_guid(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	pm_write_begin(&family->writer);
+	pm_write_guid_label(&family->writer, "guid", entry->guid);
+	return &family->writer;
+}
+
+static struct pm_writer *begin_port(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	pm_write_number_label(begin_guid(family, entry), "port", entry->number);
+	return &family->writer;
+}
+
+/* The label is "switch" or "hca". */
+static void add_name(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	pm_write_text_label(&family->writer, pm_metrics_kinds[family->kind],
+			    pm_node_name(family->db, entry->node));
+}
+
+static void write_counter(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	uint64_t scale = pm_counters[family->id].unit == PM_UNIT_WORDS ? PM_WORD_BYTES : 1;
+	struct pm_ledger ledger;
+	uint64_t total, scaled;
+
+	if (!(entry->known & PM_BIT(family->id)))
+		return;
+	pm_ledger_load(&ledger, port_of(family, entry));
+	total = pm_ledger_total(&ledger, family->id);
+	if (__builtin_mul_overflow(total, scale, &scaled))
+		pm_write_large(begin_port(family, entry), (double)total * (double)scale);
+	else
+		pm_write_value(begin_port(family, entry), scaled);
+}
+
+/* Details are read only where errors rose, so a zero would claim what nobody has seen. */
+static void write_detail(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	uint64_t value =
+		pm_cells_get(port_of(family, entry)->cells, PM_CELL_DETAIL, (uint8_t)family->id);
+
+	if (value)
+		pm_write_value(begin_port(family, entry), value);
+}
+
+static void write_info(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	if (!entry->speaks_for_guid)
+		return;
+	pm_write_number_label(begin_guid(family, entry), "lid", port_of(family, entry)->lid);
+	add_name(family, entry);
+	pm_write_value(&family->writer, 1);
+}
+
+static const char *type_label(const struct pm_node *node)
+{
+	if (node->type == PM_NODE_SWITCH)
+		return "SW";
+	return node->type == PM_NODE_ROUTER ? "RT" : "CA";
+}
+
+static void write_uplink(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	const struct pm_port *port = port_of(family, entry);
+	const struct pm_port *peer = pm_port_peer(family->db, port);
+	const struct pm_node *peer_node;
+	struct pm_writer *writer;
+
+	if (!peer)
+		return;
+	peer_node = &family->db->nodes[port->peer];
+	writer = begin_port(family, entry);
+	add_name(family, entry);
+	pm_write_text_label(writer, "uplink", pm_node_name(family->db, peer_node));
+	pm_write_guid_label(writer, "uplink_guid", pm_port_guid(peer_node, peer));
+	pm_write_number_label(writer, "uplink_lid", peer->lid);
+	pm_write_number_label(writer, "uplink_port", port->peer_number);
+	pm_write_text_label(writer, "uplink_type", type_label(peer_node));
+	pm_write_value(writer, 1);
+}
+
+/* An HCA's rates have no port label, since its guid is already the port's. */
+static void write_link_rate(struct pm_family *family, const struct pm_indexed_port *entry,
+			    double (*rate_of)(const struct pm_link *link))
+{
+	const struct pm_port *port = port_of(family, entry);
+	uint64_t rate = (uint64_t)(rate_of(&port->link) + 0.5);
+
+	if (port->peer == PM_NO_NODE)
+		return;
+	if (family->kind == PM_METRICS_SWITCH)
+		pm_write_value(begin_port(family, entry), rate);
+	else if (entry->speaks_for_guid)
+		pm_write_value(begin_guid(family, entry), rate);
+}
+
+static void write_rate(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_link_rate(family, entry, pm_link_data_rate);
+}
+
+static void write_raw_rate(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_link_rate(family, entry, pm_link_signal_rate);
+}
+
+static void write_up(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	const struct pm_node *node = entry->node;
+
+	if (entry->speaks_for_guid)
+		pm_write_value(begin_guid(family, entry),
+			       !(node->flags & PM_NODE_ABSENT) && !node->silences);
+}
+
+static void write_state(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	pm_write_value(begin_port(family, entry),
+		       port_of(family, entry)->link.state == PM_LINK_ACTIVE);
+}
+
+static void write_degraded(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	if (port_of(family, entry)->peer != PM_NO_NODE)
+		pm_write_value(begin_port(family, entry), view_of(family, entry).degraded);
+}
+
+static void write_age(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	int64_t age_ms = view_of(family, entry).age_ms;
+
+	if (age_ms >= 0)
+		pm_write_fixed(begin_port(family, entry), (uint64_t)age_ms, 3);
+}
+
+static void write_stale(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	pm_write_value(begin_port(family, entry), view_of(family, entry).stale);
+}
+
+static void write_mark(struct pm_family *family, const struct pm_indexed_port *entry,
+		       const char *label, const char *name)
+{
+	pm_write_text_label(begin_port(family, entry), label, name);
+	pm_write_value(&family->writer, 1);
+}
+
+static void write_lower_bounds(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	PM_FOR_EACH_BIT(id, view_of(family, entry).lower_bound & PM_ALL_MASK)
+		write_mark(family, entry, "counter", pm_counters[id].metric);
+}
+
+static void write_alerts(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	uint32_t alerts = view_of(family, entry).alerts & (PM_ALL_MASK | PM_BIT(PM_ALERT_DEGRADED));
+
+	if ((entry->node->flags & PM_NODE_ALERT) &&
+	    port_of(family, entry) == pm_alert_port_of(family->db, entry->node))
+		alerts |= PM_BIT(PM_ALERT_SILENT);
+	PM_FOR_EACH_BIT(alert, alerts)
+		write_mark(family, entry, "alert", pm_alert_name(alert));
+}
+
+static const struct gauge {
+	const char *name;
+	const char *hca_name; /* where it differs */
+	const char *help;
+	enum pm_metrics_group group;
+	void (*write)(struct pm_family *family, const struct pm_indexed_port *entry);
+} gauges[] = {
+	{ "info", NULL, "The node's name and LID.", PM_METRICS_TOPOLOGY, write_info },
+	{ "uplink_info", NULL, "The far end of the port's cable, now or when it was last up.",
+	  PM_METRICS_TOPOLOGY, write_uplink },
+	{ "port_rate_bytes_per_second", "rate_bytes_per_second",
+	  "The link's data rate; 0 if down or unknown.", PM_METRICS_TOPOLOGY, write_rate },
+	{ "port_raw_rate_bytes_per_second", "raw_rate_bytes_per_second",
+	  "The link's signalling rate; 0 if down or unknown.", PM_METRICS_TOPOLOGY,
+	  write_raw_rate },
+	{ "up", NULL, "1 if the node is present and answers.", PM_METRICS_STATUS, write_up },
+	{ "port_state", NULL, "1 if the port is active.", PM_METRICS_STATUS, write_state },
+	{ "port_degraded", NULL, "1 if the link is narrower or slower than both ends support.",
+	  PM_METRICS_STATUS, write_degraded },
+	{ "port_data_age_seconds", NULL, "Time since the port's counters were read.",
+	  PM_METRICS_STATUS, write_age },
+	{ "port_stale", NULL, "1 if a reading of the port is overdue.", PM_METRICS_STATUS,
+	  write_stale },
+	{ "port_lower_bound", NULL, "There while a counter's total may be too low.",
+	  PM_METRICS_STATUS, write_lower_bounds },
+	{ "port_alert", NULL, "There while one of the manager's own alerts is active.",
+	  PM_METRICS_STATUS, write_alerts },
+};
+
+/* In the order of pm_details. "dli" is how existing dashboards spell it. */
+static const char *const detail_names[] = {
+	"local_physical_errors",  "malformed_packet_errors", "buffer_overrun_errors",
+	"dli_mapping_errors",	  "vl_mapping_errors",	     "looping_errors",
+	"inactive_discards",	  "neighbor_mtu_discards",   "lifetime_discards",
+	"head_of_queue_discards",
+};
+
+_Static_assert(PM_ARRAY_SIZE(detail_names) == PM_DETAILS, "each detail needs a metric name");
+
+static void take_gauge(struct pm_family *family, const struct gauge *gauge)
+{
+	bool renamed = family->kind == PM_METRICS_HCA && gauge->hca_name;
+
+	snprintf(family->writer.name, sizeof(family->writer.name), "infiniband_%s_%s",
+		 pm_metrics_kinds[family->kind], renamed ? gauge->hca_name : gauge->name);
+	snprintf(family->writer.help, sizeof(family->writer.help), "%s", gauge->help);
+	family->group = gauge->group;
+	family->write = gauge->write;
+}
+
+static void name_total(struct pm_family *family, const char *name)
+{
+	snprintf(family->writer.name, sizeof(family->writer.name), "infiniband_%s_port_%s_total",
+		 pm_metrics_kinds[family->kind], name);
+}
+
+static enum pm_metrics_group group_of(uint32_t id)
+{
+	if (PM_BIT(id) & PM_ERROR_MASK)
+		return PM_METRICS_ERRORS;
+	if (pm_counters[id].unit == PM_UNIT_TICKS)
+		return PM_METRICS_CONGESTION;
+	return pm_counters[id].needs & PM_CAP_UNICAST ? PM_METRICS_MULTICAST : PM_METRICS_TRAFFIC;
+}
+
+static void take_counter(struct pm_family *family, uint32_t id)
+{
+	static const char *const units[] = {
+		[PM_UNIT_EVENTS] = "",
+		[PM_UNIT_TICKS] = ", in the device's ticks",
+		[PM_UNIT_WORDS] = ", in bytes",
+		[PM_UNIT_PACKETS] = "",
+	};
+
+	name_total(family, pm_counters[id].metric);
+	snprintf(family->writer.help, sizeof(family->writer.help), "The port's total of %s%s.",
+		 pm_counters[id].name, units[pm_counters[id].unit]);
+	family->group = group_of(id);
+	family->id = id;
+	family->write = write_counter;
+}
+
+static void take_detail(struct pm_family *family, uint32_t id)
+{
+	name_total(family, detail_names[id]);
+	snprintf(family->writer.help, sizeof(family->writer.help),
+		 "The hardware's 16-bit %s, read when errors last rose.", pm_details[id].name);
+	family->group = PM_METRICS_DETAILS;
+	family->id = id;
+	family->write = write_detail;
+}
+
+bool pm_family_at(struct pm_family *family, uint32_t index, const struct pm_db *db,
+		  enum pm_metrics_kind kind)
+{
+	const uint32_t first_counter = PM_ARRAY_SIZE(gauges);
+	const uint32_t first_detail = first_counter + PM_COUNTERS;
+
+	*family = (struct pm_family){ .db = db, .kind = kind };
+	if (index < first_counter)
+		take_gauge(family, &gauges[index]);
+	else if (index < first_detail)
+		take_counter(family, index - first_counter);
+	else if (index < first_detail + PM_DETAILS)
+		take_detail(family, index - first_detail);
+	return family->write != NULL;
+}
