@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The table of commands, their help, and the choice of the one to run. */
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands/commands.h"
 #include "export/export.h"
 #include "options.h"
 
@@ -15,11 +17,11 @@ struct command {
 	const char *name;
 	const char *operands;
 	const char *summary;
-	const char *more; /* for its own help */
+	const char *more; /* the end of "osmperf COMMAND --help" */
 	command_fn *run;
 	/* In place of "run", for a command that parses the rest of its own line. */
 	int (*main)(const struct source *source, int argc, char **argv, struct pm_error *error);
-	uint32_t options; /* but for --format, which follows from "outputs" */
+	uint32_t options; /* --format is implied if "outputs" is not 0 */
 	uint32_t outputs;
 	int least_operands, most_operands;
 	bool monitors; /* every failure is CHECK_UNKNOWN */
@@ -169,17 +171,17 @@ static bool check_usage(const struct command *command, const struct arguments *a
 			struct pm_error *error)
 {
 	int operands = arguments->word_count - 1;
-	uint32_t strangers;
+	uint32_t unwanted;
 
 	if (arguments->unknown)
 		return pm_fail(error, "unknown option %s", arguments->unknown);
 	if (!command)
 		return operands < 0 ? pm_fail(error, "no command given") :
 				      pm_fail(error, "unknown command \"%s\"", arguments->words[0]);
-	strangers = arguments->given & ~options_of(command);
-	if (strangers)
+	unwanted = arguments->given & ~options_of(command);
+	if (unwanted)
 		return pm_fail(error, "%s does not take --%s", command->name,
-			       option_name((uint32_t)__builtin_ctz(strangers)));
+			       option_name((uint32_t)__builtin_ctz(unwanted)));
 	if (operands < command->least_operands)
 		return pm_fail(error, "%s needs %s", command->name, command->operands);
 	if (operands > command->most_operands)
@@ -197,7 +199,7 @@ static int usage_failure(const struct command *command, struct pm_error *error)
 	return command && command->monitors ? CHECK_UNKNOWN : EXIT_USAGE;
 }
 
-/* Our options are taken out, and the command's name is moved to the front of what is left. */
+/* Runs a command that parses its own options: it gets its name, then all but the common options. */
 static int hand_over(const struct command *command, int argc, char **argv, struct pm_error *error)
 {
 	struct arguments arguments;

@@ -50,7 +50,7 @@ static void take(struct arguments *arguments, uint32_t id)
 void arguments_split(struct arguments *arguments, int argc, char **argv, uint32_t mask)
 {
 	struct option known[OPTIONS + 1] = { 0 }, *next = known;
-	/* "-" returns the words in place. "h::" and "V::" keep each word to one return. */
+	/* "-" returns operands in order. "::" makes getopt take all of "-hxyz" in one step. */
 	const char *letters = mask & PM_BIT(OPTION_HELP) ? "-:h::V::" : "-:";
 	int code, word = 1;
 

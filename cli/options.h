@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The options of the command line. One table drives their parsing and their help. */
-#ifndef OSMPERF_OPTIONS_H
-#define OSMPERF_OPTIONS_H
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
 
-#include "command.h"
+#include "common/request.h"
 
 /* Sets of options are masks of PM_BIT(id). */
 enum option_id {
@@ -24,10 +24,10 @@ enum option_id {
 struct arguments {
 	const char *value[OPTIONS];
 	uint32_t given;
-	/* The words that were left, in order, then NULL. They are moved to the front of argv. */
+	/* What was not taken as an option, in order, then NULL. This overwrites argv. */
 	char **words;
 	int word_count;
-	const char *unknown; /* the first word that was left although it looks like an option */
+	const char *unknown; /* the first option that is not in the mask */
 	const char *lacking; /* an option that came last and lacks its value */
 };
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The active alerts, as a monitoring plugin gives them: a verdict, then one line each. */
-#include "../command.h"
+/* "osmperf check": a monitoring plugin's verdict, then one line for each active alert. */
+#include "commands.h"
 
 #include <time.h>
 
 #include "osmperfmgr/health/alerts.h"
 
-/* A running manager saves every state_interval, which a state file does not record. */
+/* A state file may be this much older, since it is saved only every state_interval. */
 #define SAVE_ALLOWANCE_MS 300000
 #define FRESH_PERIODS 3
 
@@ -79,9 +79,9 @@ static struct tally take_tally(const struct pm_db *db)
 	return tally;
 }
 
-/* Why the absence of alerts would prove nothing, or NULL. */
-static const char *blindness(const struct source *source, const struct pm_db *db,
-			     const struct tally *tally)
+/* Why the verdict cannot be OK even with no alert, or NULL. */
+static const char *why_unknown(const struct source *source, const struct pm_db *db,
+			       const struct tally *tally)
 {
 	uint64_t expiry_ms = db->stat[PM_STAT_TAKEN_MS] + SAVE_ALLOWANCE_MS +
 			     FRESH_PERIODS * db->stat[PM_STAT_PERIOD_MS];
@@ -97,11 +97,11 @@ static const char *blindness(const struct source *source, const struct pm_db *db
 	return tally->fresh ? NULL : "no port has fresh counters";
 }
 
-static enum verdict verdict_of(const struct tally *tally, bool blind)
+static enum verdict verdict_of(const struct tally *tally, bool unknown)
 {
 	if (tally->critical)
 		return CHECK_CRITICAL;
-	if (blind)
+	if (unknown)
 		return CHECK_UNKNOWN;
 	return tally->warnings || tally->stale ? CHECK_WARNING : CHECK_OK;
 }
@@ -126,13 +126,13 @@ static void print_alert(void *context, const struct alert *alert)
 	putchar('\n');
 }
 
-static void print_report(const struct pm_db *db, const struct tally *tally, const char *blind)
+static void print_report(const struct pm_db *db, const struct tally *tally, const char *unknown)
 {
 	uint32_t alerts = tally->critical + tally->warnings;
 
-	printf("%s - ", verdict_names[verdict_of(tally, blind)]);
-	if (blind)
-		printf("%s; ", blind);
+	printf("%s - ", verdict_names[verdict_of(tally, unknown)]);
+	if (unknown)
+		printf("%s; ", unknown);
 	printf("%u alert%s, %u of %u ports stale | alerts=%u stale_ports=%u\n", alerts,
 	       alerts == 1 ? "" : "s", tally->stale, tally->stale + tally->fresh, alerts,
 	       tally->stale);
@@ -165,7 +165,7 @@ int command_check(const struct request *request, struct pm_error *error)
 	struct pm_db *db = source_load(&request->source, error);
 	struct pm_records records;
 	struct tally tally;
-	const char *blind;
+	const char *unknown;
 
 	if (!db) {
 		if (request->output == OUTPUT_TABLE) {
@@ -177,18 +177,18 @@ int command_check(const struct request *request, struct pm_error *error)
 		return CHECK_UNKNOWN;
 	}
 	tally = take_tally(db);
-	blind = blindness(&request->source, db, &tally);
+	unknown = why_unknown(&request->source, db, &tally);
 	if (request->output == OUTPUT_TABLE) {
-		print_report(db, &tally, blind);
+		print_report(db, &tally, unknown);
 	} else {
 		pm_records_begin(&records, stdout, request_syntax(request), alert_fields);
 		for_each_alert(db, add_alert, &records);
 		pm_records_end(&records);
-		if (blind)
-			pm_fail(error, "%s", blind);
+		if (unknown)
+			pm_fail(error, "%s", unknown);
 		else if (tally.stale)
 			pm_fail(error, "stale ports: %u", tally.stale);
 	}
 	pm_db_destroy(db);
-	return (int)verdict_of(&tally, blind);
+	return (int)verdict_of(&tally, unknown);
 }

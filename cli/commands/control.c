@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The commands that steer the manager, or ask about it. */
-#include "../command.h"
+#include "commands.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -106,17 +106,4 @@ int command_snapshot(const struct request *request, struct pm_error *error)
 	written = pm_snapshot_write(stdout, db) || pm_fail(error, "cannot write the output: %m");
 	pm_db_destroy(db);
 	return written ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-struct pm_db *load_counters(const struct source *source, struct pm_error *error)
-{
-	struct pm_db *db = source_load(source, error);
-
-	if (!db || source->file)
-		return db;
-	if (!db->stat[PM_STAT_ENABLED])
-		fputs("osmperf: the manager is disabled; \"osmperf enable\" starts it\n", stderr);
-	else if (!db->stat[PM_STAT_SWEEPS])
-		fputs("osmperf: the manager has not finished a sweep yet\n", stderr);
-	return db;
 }

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "../command.h"
+/* "osmperf diff": what each port counted between two saved states. */
+#include "commands.h"
 
 #include <stdlib.h>
 
+#include "osmperfmgr/report/footnotes.h"
+
 #include "../terminal/table.h"
 #include "growth.h"
-#include "osmperfmgr/report/footnotes.h"
 
 static const struct pm_column columns[] = {
 	{ "PORT", PM_NAMES },	{ "PEER", PM_NAMES },	    { "ERRORS", PM_FIGURES },
@@ -16,7 +18,7 @@ static const struct pm_column columns[] = {
 struct row {
 	uint64_t errors, words, guid;
 	uint8_t number;
-	bool notable; /* for more than growth */
+	bool notable; /* its change is something other than plain growth */
 };
 
 struct diff {
@@ -57,7 +59,7 @@ static void consider(struct diff *diff, uint64_t guid, uint8_t number)
 		};
 }
 
-/* Considers the ports of a DB, but for those that "done" has. */
+/* Makes rows for the ports of "db". Ports that are also in "done" have been handled already. */
 static void gather(struct diff *diff, const struct pm_db *db, const struct pm_db *done)
 {
 	PM_FOR_EACH_NODE(node, db) {

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../order.h"
+#include "../common/order.h"
 #include "../terminal/fit.h"
 
 #define MAX_TIERS 8
@@ -35,7 +35,7 @@ struct box {
 	const char *colour; /* of its first marked cable */
 	int32_t x, y;
 	uint32_t hosts;
-	uint32_t joined; /* one more than the last node from which a plain line came */
+	uint32_t joined; /* 1 + the last node with a plain line to here; avoids duplicates */
 	uint8_t tier;
 	bool drawn;
 };
@@ -200,7 +200,7 @@ static bool is_plain_line(const struct drawing *drawing, const struct pm_port *p
 	       !drawing->marked[port - db->ports] && !drawing->marked[peer - db->ports];
 }
 
-/* One line stands for all the other cables between two nodes, and starts at an unmarked one. */
+/* Draws one line for all the unmarked cables between two nodes, from an unmarked node if any. */
 static void put_plain_lines(const struct drawing *drawing)
 {
 	const struct pm_db *db = drawing->db;
@@ -235,7 +235,7 @@ static struct pm_short_text finding(const struct drawing *drawing, const struct 
 		       pm_short_text("wait: %s/s", cells[PM_COLUMN_WAIT].text);
 }
 
-/* A label on a long line would land on other nodes. So lines get a number, and a list the rest. */
+/* A long label would cover other nodes, so a line gets only a number, which the legend explains. */
 static void put_marked_lines(const struct drawing *drawing)
 {
 	for (uint32_t i = drawing->ranking.count; i--;) {

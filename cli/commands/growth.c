@@ -41,7 +41,7 @@ static bool any_fell(const struct pm_port_view *old, const struct pm_port_view *
 	return false;
 }
 
-/* CHANGE_GREW stands for any pair of totals that may be subtracted. */
+/* Returns CHANGE_GREW if the two totals may be subtracted, even if they are equal. */
 static enum change continuity(const struct pm_port_view *old, const struct pm_port_view *new,
 			      const struct pm_db *before, const struct pm_db *after)
 {

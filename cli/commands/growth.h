@@ -10,15 +10,14 @@ enum change {
 	CHANGE_GREW,
 	CHANGE_CLEARED,	  /* by clear_counters: what came before that is lost */
 	CHANGE_RESTARTED, /* the totals began again from the hardware's, whose age is unknown */
-	CHANGE_NEW,	  /* so is the age of a first reading */
+	CHANGE_NEW,	  /* a first reading: when its counts happened is unknown */
 	CHANGE_GONE,
 	CHANGE_BACK,
 	CHANGE_UNSURE, /* no growth was seen, but some may have been missed */
 };
 
 struct growth {
-	/* The latest view of the port. total[], known, lower_bound and stale describe the growth.
-	 */
+	/* The port's latest view, but total[], known, lower_bound and stale are the growth's. */
 	struct pm_port_view view;
 	int64_t interval_ms; /* between the two readings; -1 if there are not two */
 	enum change change;

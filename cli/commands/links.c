@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "../command.h"
+/* "osmperf links": the cables, worst first. */
+#include "commands.h"
 
 #include <stdlib.h>
 #include <unistd.h>

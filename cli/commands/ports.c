@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "../command.h"
+/* "osmperf ports": the totals, rates and state of the selected ports. */
+#include "commands.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "../order.h"
-#include "../terminal/table.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/report/footnotes.h"
+
+#include "../common/order.h"
+#include "../terminal/table.h"
 
 static const struct pm_column columns[] = {
 	{ "PORT", PM_NAMES },	{ "PEER", PM_NAMES },	  { "STATE", PM_WORDS },

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The ranking of cables, live. */
-#include "../command.h"
+/* "osmperf top": the ranking of cables, live. */
+#include "commands.h"
 
 #include <curses.h>
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../clock.h"
+#include "../common/clock.h"
 #include "../terminal/fit.h"
 #include "../terminal/table.h"
 
@@ -140,7 +140,7 @@ static int draw_cells(const struct layout *layout, int y, const struct pm_short_
 	return (int)x;
 }
 
-/* Load has a scale of its own. The other figures are drawn against the first cable's. */
+/* A full bar is 100% for load, and the first cable's figure for the other sort keys. */
 static int bar_length(const struct top *top, double figure, int room)
 {
 	double full = top->sort == PM_BY_LOAD ? 1 : top->ranking.best[0].figure;
@@ -239,7 +239,7 @@ static void obey(struct top *top, int key)
 		top->cursor = key == KEY_HOME ? 0 : (int32_t)top->ranking.count;
 }
 
-/* A terminal that has hung up is no longer one, and would have getch() return at once for ever. */
+/* After a hang-up isatty() fails. Stop then, or getch() would return at once for ever. */
 static void watch(struct top *top)
 {
 	int64_t interval_ms = (int64_t)top->request->interval_ms;

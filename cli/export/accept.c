@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "accept.h"
+
 #include <string.h>
 #include <strings.h>
-
-#include "accept.h"
 
 bool accepts_gzip(const char *header)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* HTTP's Accept-Encoding header. */
-#ifndef OSMPERF_EXPORT_ACCEPT_H
-#define OSMPERF_EXPORT_ACCEPT_H
+#ifndef CLI_EXPORT_ACCEPT_H
+#define CLI_EXPORT_ACCEPT_H
 
 #include <stdbool.h>
 

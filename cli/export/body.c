@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "body.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
-
-#include "body.h"
 
 #define BATCH_BYTES 65536
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The body of one scrape, made as the client takes it. Its buffers have a fixed size. */
-#ifndef OSMPERF_EXPORT_BODY_H
-#define OSMPERF_EXPORT_BODY_H
+#ifndef CLI_EXPORT_BODY_H
+#define CLI_EXPORT_BODY_H
 
 #include <sys/types.h>
 

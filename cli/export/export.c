@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "export.h"
+
 #include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
 
 #include "osmperfmgr/util/text.h"
 
-#include "../command.h"
-#include "export.h"
+#include "../common/request.h"
 #include "filter.h"
 #include "listener.h"
 #include "server.h"

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf export": serves a manager's counters to Prometheus. */
-#ifndef OSMPERF_EXPORT_H
-#define OSMPERF_EXPORT_H
+#ifndef CLI_EXPORT_EXPORT_H
+#define CLI_EXPORT_EXPORT_H
 
-#include "../source.h"
+#include "../common/source.h"
 
 /*
  * Takes the command's own arguments, and serves until SIGTERM or SIGINT. Returns the exit status,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The lists that choose series, on the command line and in a URL alike. */
-#ifndef OSMPERF_EXPORT_FILTER_H
-#define OSMPERF_EXPORT_FILTER_H
+#ifndef CLI_EXPORT_FILTER_H
+#define CLI_EXPORT_FILTER_H
 
 #include "osmperfmgr/report/prometheus.h"
 

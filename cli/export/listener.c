@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "listener.h"
+
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -6,8 +8,6 @@
 #include <unistd.h>
 
 #include "osmperfmgr/util/text.h"
-
-#include "listener.h"
 
 #define BACKLOG 64
 

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "server.h"
+
 #include <malloc.h>
 #include <microhttpd.h>
 #include <stdlib.h>
@@ -8,7 +10,6 @@
 #include "accept.h"
 #include "body.h"
 #include "filter.h"
-#include "server.h"
 
 /* Each scrape holds a copy of the DB, so these bound the memory, and for how long it is held. */
 #define MAX_SCRAPES 4
@@ -48,7 +49,7 @@ static void scrape_end(void *context)
 
 	body_close(scrape->body);
 	pm_db_destroy(scrape->db);
-	/* Scrapes are minutes apart, and each thread's arena would keep a DB's worth meanwhile. */
+	/* Otherwise each thread's malloc arena keeps the DB's memory until the next scrape. */
 	malloc_trim(0);
 	scrape->server->scrapes--;
 	free(scrape);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The HTTP side of the exporter. */
-#ifndef OSMPERF_EXPORT_SERVER_H
-#define OSMPERF_EXPORT_SERVER_H
+#ifndef CLI_EXPORT_SERVER_H
+#define CLI_EXPORT_SERVER_H
 
 #include <stdatomic.h>
 

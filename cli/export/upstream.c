@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "upstream.h"
+
 #include <string.h>
 #include <time.h>
 
 #include "osmperfmgr/report/prometheus.h"
 #include "osmperfmgr/util/text.h"
 
-#include "upstream.h"
-
-/* A file cannot say that its manager has died; only its age can. Ports' ages count from now. */
+/* Refuses an old file, since its manager may be dead. Then makes ports' ages count from now. */
 static bool bring_to_present(const struct upstream *upstream, struct pm_db *db,
 			     struct pm_error *error)
 {

@@ -55,7 +55,7 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 	}
 	if (table->failed)
 		return table_end(table, error);
-	/* The library would cut a name's port number off, with no mark. fit_name() does neither. */
+	/* libsmartcols would silently cut off a port number, so fit_name() shortens names. */
 	scols_table_set_termforce(table->grid, SCOLS_TERMFORCE_NEVER);
 	scols_table_enable_noencoding(table->grid, true);
 	scols_table_enable_colors(table->grid, colour_wanted());
@@ -97,7 +97,7 @@ static bool fit_names(struct table *table)
 	return good;
 }
 
-/* The heading is the first line, and has the empty notes that come before the first NUL. */
+/* Prints each line, then its notes. NULs separate the notes, and the heading has empty ones. */
 static void print_with_notes(char *rows, const char *notes, const char *notes_end)
 {
 	for (; rows && notes <= notes_end; notes += strlen(notes) + 1) {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "suite.h"
 
-#include "../../cli/commands/growth.h"
 #include "osmperfmgr/report/humanize.h"
+
+#include "../../cli/commands/growth.h"
 
 #define HOST2_GUID 0x3000002
 

@@ -8,8 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../../cli/terminal/fit.h"
 #include "osmperfmgr/db/snapshot.h"
+
+#include "../../cli/terminal/fit.h"
 
 static char output[1 << 16], complaint[1024];
 

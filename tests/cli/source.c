@@ -7,7 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "../../cli/source.h"
+#include "../../cli/common/source.h"
 
 struct manager {
 	int listener;

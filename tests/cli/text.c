@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Records, phrases and fitted names. */
+/* Records, figures in words, and fitted names. */
 #include "suite.h"
 
-#include "../../cli/terminal/fit.h"
 #include "osmperfmgr/report/records.h"
+
+#include "../../cli/terminal/fit.h"
 
 static void one_text(struct pm_records *records, const void *item)
 {

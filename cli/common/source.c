@@ -10,10 +10,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "clock.h"
 #include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/os/protocol.h"
 #include "osmperfmgr/util/text.h"
+
+#include "clock.h"
 
 /* One request and its answer. */
 struct exchange {
@@ -101,7 +102,7 @@ static bool find_manager(char found[PATH_MAX], struct pm_error *error)
 	return true;
 }
 
-/* One deadline covers all reads, so that a trickle cannot hold us. */
+/* One deadline covers all reads, so a manager that sends slowly cannot keep us waiting. */
 static ssize_t read_by_deadline(void *cookie, char *buffer, size_t size)
 {
 	struct exchange *exchange = cookie;
@@ -125,7 +126,7 @@ static ssize_t read_by_deadline(void *cookie, char *buffer, size_t size)
 	return -1;
 }
 
-/* A fault of the connection replaces whatever error it caused further up. */
+/* If a read failed, that replaces the error that the caller made of it, such as a short state. */
 static bool exchange_end(struct exchange *exchange, struct pm_error *error)
 {
 	if (exchange->in)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The clock for deadlines. */
-#ifndef OSMPERF_CLOCK_H
-#define OSMPERF_CLOCK_H
+#ifndef CLI_COMMON_CLOCK_H
+#define CLI_COMMON_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

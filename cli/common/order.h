@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Nodes in the order that people expect: by name, with "leaf2" before "leaf10". */
-#ifndef OSMPERF_ORDER_H
-#define OSMPERF_ORDER_H
+#ifndef CLI_COMMON_ORDER_H
+#define CLI_COMMON_ORDER_H
 
 #include "osmperfmgr/db/db.h"
 

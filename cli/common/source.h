@@ -3,8 +3,8 @@
  * Where answers come from: a manager's control socket or a saved state. These calls print nothing,
  * keep nothing between calls and raise no SIGPIPE, so any thread may make them.
  */
-#ifndef OSMPERF_SOURCE_H
-#define OSMPERF_SOURCE_H
+#ifndef CLI_COMMON_SOURCE_H
+#define CLI_COMMON_SOURCE_H
 
 #include "osmperfmgr/db/db.h"
 
