@@ -5,13 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dumps.h"
+#include "enabling.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/status_text.h"
 #include "osmperfmgr/util/text.h"
-#include "store.h"
+#include "settings.h"
+#include "state_file.h"
 
 #define SWEEP_WAIT_MS 300000
 
@@ -432,4 +435,10 @@ bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *lin
 	if (*call.argument && !command->usage)
 		return unexpected(&call, call.argument);
 	return command->run(&call);
+}
+
+bool pm_command_serve(void *manager, bool from_owner, char *line, FILE *out, struct pm_error *error)
+{
+	return pm_command_run(manager, from_owner ? PM_CALLER_OWNER : PM_CALLER_READER, line, out,
+			      error);
 }

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The sweep thread: binds, carries MADs between the port and the sweep, and unbinds. */
 #include "engine.h"
 
 #include <inttypes.h>
@@ -8,13 +7,17 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "schedule.h"
+#include "state_file.h"
+#include "topology_source.h"
+
 /* umad_poll() cannot watch our eventfd too, so it returns this often while MADs are out. */
 #define LISTEN_MS 20
 #define DRAIN_MS 600
 #define REBIND_MS 1000
 
-/* No event tells of a handover. */
-#define ROLE_MS 1000
+/* Nothing announces a change in the host's state, such as a handover. */
+#define HOST_STATE_MS 1000
 
 static void refresh_pkeys(struct pm_engine *engine)
 {
@@ -78,7 +81,7 @@ static void hand_over_arrivals(struct pm_engine *engine)
 		else
 			pm_sweep_on_refusal(engine->sweep, engine->now, pm_mad_tid(arrival->mad));
 	}
-	/* A reply that is still in the queue is not late. */
+	/* After a full batch more replies may be queued, and those must not time out. */
 	if (engine->arrival_count < PM_BATCH)
 		pm_sweep_advance(engine->sweep, engine->now);
 	engine->arrival_count = 0;
@@ -119,8 +122,7 @@ static void report(struct pm_engine *engine)
 		pm_problem(manager, PM_PROBLEM_STATE, error.text);
 		engine->slow_disk = false;
 	}
-	/* Whoever waits for a sweep finds its lines in the log. Only this thread writes the count.
-	 */
+	/* Only now release "sweep wait", so that the sweep's lines are already in the log. */
 	if (manager->sweeps_served != engine->ended_ticket) {
 		pm_lock(manager);
 		manager->sweeps_served = engine->ended_ticket;
@@ -170,7 +172,7 @@ static void listen_to_port(struct pm_engine *engine, int32_t most_ms)
 				     held ? 0 : ms_to_wake(engine, most_ms));
 }
 
-static void doze(struct pm_engine *engine, int32_t most_ms)
+static void sleep_until_woken(struct pm_engine *engine, int32_t most_ms)
 {
 	struct pollfd wake = { .fd = engine->manager->wake, .events = POLLIN };
 	eventfd_t count;
@@ -234,20 +236,20 @@ static void turn(struct pm_engine *engine)
 	const struct pm_host *host = engine->manager->host;
 
 	engine->wake_us = PM_NEVER;
-	engine->role = host->role(host->context);
-	if (atomic_exchange(&engine->manager->was_deposed, false))
-		engine->was_master = false;
+	engine->host = host->state(host->context);
+	if (atomic_exchange(&engine->manager->right_to_clear_lapsed, false))
+		engine->followed = (struct pm_host_state){ 0 };
 	if (!engine->sweeping)
 		between_sweeps(engine);
 	if (!exchange(engine, true)) {
-		doze(engine, ROLE_MS);
+		sleep_until_woken(engine, HOST_STATE_MS);
 	} else if (engine->sweeping && !engine->save_ticket) {
 		listen_to_port(engine, LISTEN_MS);
 	} else {
 		/* Only tries at silent nodes are out, and a command should not wait for those. */
 		listen_to_port(engine, 1);
 		if (!engine->arrival_count)
-			doze(engine, LISTEN_MS);
+			sleep_until_woken(engine, LISTEN_MS);
 	}
 	if (engine->transport && pm_transport_lost(engine->transport)) {
 		struct pm_error error;

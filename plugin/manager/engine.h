@@ -1,68 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The sweep thread's own state. It exists only while enabled, and alone owns the umad port. */
+/* The sweep thread: binds, carries MADs between the port and the sweep, and unbinds. */
 #ifndef PLUGIN_MANAGER_ENGINE_H
 #define PLUGIN_MANAGER_ENGINE_H
 
-#include "event_queue.h"
-#include "osmperfmgr/os/transport.h"
 #include "store.h"
 
-/* MADs handled per hold of the lock. */
-#define PM_BATCH 64
-
-struct pm_engine {
-	struct pm_manager *manager;
-	struct pm_event_queue events;
-	struct pm_time now;
-	int64_t wake_us; /* the earliest of this turn's appointments */
-
-	/* Both NULL while unbound. */
-	struct pm_transport *transport;
-	struct pm_sweep *sweep;
-	char device[PM_WORD_SIZE]; /* the setting that it was bound by */
-	int64_t bind_us;	   /* of the next try */
-
-	enum pm_role role;
-	bool has_topology, was_master;
-	int64_t topology_us, discovery_us, inherit_us; /* when each was last begun */
-
-	int64_t period_began_us, saved_us, dumped_us; /* 0 until the first */
-	uint64_t sweep_ticket, ended_ticket;	      /* of sweeps_asked */
-	uint64_t save_ticket;			      /* 0 unless the sweep waits for a save */
-	bool sweeping, scheduled;
-	bool slow_disk; /* to be reported */
-
-	uint32_t arrival_count, request_count;
-	struct pm_arrival arrivals[PM_BATCH];
-	struct pm_request requests[PM_BATCH];
-};
-
-static inline void pm_engine_wake_by(struct pm_engine *engine, int64_t when_us)
-{
-	engine->wake_us = PM_MIN(engine->wake_us, when_us);
-}
-
-/* True if that long has passed since then, or then is 0. If not, makes the appointment. */
-static inline bool pm_engine_elapsed(struct pm_engine *engine, int64_t then_us, uint64_t ms)
-{
-	int64_t when_us = then_us + (int64_t)ms * 1000;
-
-	if (!then_us || engine->now.mono_us >= when_us)
-		return true;
-	pm_engine_wake_by(engine, when_us);
-	return false;
-}
-
-/* tracking.c. Between sweeps, without the lock: follows role and topology. True if that is new. */
-bool pm_engine_track(struct pm_engine *engine, bool sweep_due);
-
-/* schedule.c. With the lock held: */
-bool pm_engine_sweep_due(struct pm_engine *engine);
-
-/* Begins a sweep that is due, or moves one on that waits for a save. */
-void pm_engine_start_work(struct pm_engine *engine);
-
-/* Notes the end of a sweep, and asks for saves and dumps. */
-void pm_engine_end_work(struct pm_engine *engine);
+/* The job PM_JOB_ENGINE. It runs for as long as the manager is enabled. */
+void pm_engine_run(struct pm_manager *manager);
 
 #endif

@@ -7,7 +7,7 @@
 struct pm_held_reading {
 	struct pm_reading reading;
 	uint64_t growth[PM_COUNTERS];
-	char name[65]; /* all that opensm's queue carry */
+	char name[65]; /* as much as opensm's events hold */
 };
 
 static void hold_line(void *context, const char *line)

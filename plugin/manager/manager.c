@@ -1,21 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The manager's life: created, started, enabled and disabled, destroyed. */
-#include "store.h"
+/* The manager's life: created, started and destroyed. This file ties the others together. */
+#include "osmperfmgr/manager/manager.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "dumps.h"
+#include "enabling.h"
+#include "engine.h"
+#include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/control.h"
+#include "settings.h"
+#include "socket.h"
+#include "state_file.h"
 
-#define DISABLE_MS 900
+#define ABANDON_MS 900
 #define DESTROY_MS 1400
 
-/* Trap 144 comes before opensm has fetched the new name. */
-#define RENAME_MS 10000
+static const struct {
+	const char *name;
+	void (*run)(struct pm_manager *manager);
+} jobs[PM_JOBS] = {
+	[PM_JOB_ENGINE] = { "osmperf-sweep", pm_engine_run },
+	[PM_JOB_STATE] = { "osmperf-state", pm_state_run },
+	[PM_JOB_INHERIT] = { "osmperf-inherit", pm_inherit_run },
+	[PM_JOB_DUMP] = { "osmperf-dump", pm_dump_run },
+	[PM_JOB_DISCOVER] = { "osmperf-disco", pm_discover_run },
+};
+
+static void run_job(struct pm_worker *worker)
+{
+	struct pm_manager *manager = worker->context;
+
+	jobs[worker - manager->workers].run(manager);
+}
+
+static void after_job(struct pm_worker *worker)
+{
+	struct pm_manager *manager = worker->context;
+
+	pm_wake(manager);
+	pthread_cond_broadcast(&manager->progress);
+}
 
 struct pm_manager *pm_manager_create(const struct pm_host *host)
 {
@@ -32,6 +61,12 @@ struct pm_manager *pm_manager_create(const struct pm_host *host)
 	pthread_mutex_init(&manager->readers, NULL);
 	pthread_mutex_init(&manager->lock, NULL);
 	pm_cond_init(&manager->progress);
+	for (enum pm_job job = 0; job < PM_JOBS; job++)
+		manager->workers[job] = (struct pm_worker){ .name = jobs[job].name,
+							    .lock = &manager->lock,
+							    .run = run_job,
+							    .after_run = after_job,
+							    .context = manager };
 	pm_settings_load(manager);
 
 	const char *path = manager->config.state_file;
@@ -58,94 +93,26 @@ void pm_manager_start(struct pm_manager *manager)
 		pm_log(manager, PM_LOG_ERROR, "%s", error.text);
 	if (!strcmp(config.control_socket, PM_OFF))
 		return;
-	manager->control =
-		pm_control_open(manager, manager->host->port_guid, config.control_socket, &error);
+	manager->control = pm_control_open(
+		&(struct pm_control_handler){ .run = pm_command_serve, .context = manager },
+		manager->host->port_guid, config.control_socket, &error);
 	if (manager->control)
 		pm_share_socket(manager, config.control_group);
 	else
 		pm_problem(manager, PM_PROBLEM_SOCKET, error.text);
 }
 
-void pm_share_socket(struct pm_manager *manager, const char *group)
-{
-	const struct pm_control *control = manager->control;
-	struct pm_error error;
-
-	if (control)
-		pm_problem(manager, PM_PROBLEM_SOCKET,
-			   pm_control_share(control, group, &error) ? NULL : error.text);
-}
-
-void pm_wake(struct pm_manager *manager)
-{
-	eventfd_write(manager->wake, 1);
-}
-
-static bool enable_locked(struct pm_manager *manager, struct pm_error *error)
-{
-	if (manager->closing)
-		return pm_fail(error, "opensm is exiting");
-	if (!manager->db)
-		manager->db = pm_db_create();
-	if (!manager->db || !pm_job_ask(manager, PM_JOB_ENGINE))
-		return pm_fail(error, "cannot enable: %s", strerror(errno));
-	manager->enabled = true;
-	pthread_cond_broadcast(&manager->progress);
-	return true;
-}
-
-bool pm_enable(struct pm_manager *manager, struct pm_error *error)
-{
-	pm_lock(manager);
-
-	bool done = manager->enabled || enable_locked(manager, error);
-
-	manager->config.enabled = done;
-	pm_unlock(manager);
-	return done;
-}
-
-static void stop(struct pm_manager *manager, bool for_good)
-{
-	pm_lock(manager);
-	manager->closing |= for_good;
-	manager->config.enabled = false;
-	manager->enabled = false;
-	pthread_cond_broadcast(&manager->progress);
-	pm_unlock(manager);
-	pm_wake(manager);
-}
-
-static const char *state_name(const struct pm_manager *manager)
-{
-	return *manager->state_file ? manager->state_file : "a dump";
-}
-
-void pm_disable(struct pm_manager *manager)
-{
-	stop(manager, false);
-	if (!pm_jobs_finish(manager, pm_in_ms(DISABLE_MS)) && !manager->enabled)
-		pm_log(manager, PM_LOG_ERROR,
-		       "disabled, but a slow disk or device is still busy; %s may not be saved yet",
-		       state_name(manager));
-}
-
-void pm_manager_close(struct pm_manager *manager)
-{
-	stop(manager, true);
-}
-
 static void give_up(struct pm_manager *manager)
 {
 	pm_log(manager, PM_LOG_ERROR,
 	       "exiting without waiting for a slow disk or device; %s may not be saved",
-	       state_name(manager));
+	       pm_unsaved_name(manager));
 	manager->abandoned = true;
 }
 
 void pm_manager_abandon(struct pm_manager *manager)
 {
-	pm_jobs_finish(manager, pm_in_ms(DISABLE_MS));
+	pm_jobs_finish(manager, pm_in_ms(ABANDON_MS));
 	give_up(manager);
 }
 
@@ -178,29 +145,4 @@ bool pm_manager_destroy(struct pm_manager *manager)
 	close(manager->wake);
 	free(manager);
 	return true;
-}
-
-void pm_manager_topology_changed(struct pm_manager *manager)
-{
-	manager->topology_changed = true;
-	if (manager->enabled)
-		pm_wake(manager);
-}
-
-void pm_manager_names_may_change(struct pm_manager *manager)
-{
-	manager->names_doubtful_until_us = pm_in_ms(RENAME_MS);
-}
-
-void pm_manager_not_master(struct pm_manager *manager)
-{
-	manager->was_deposed = true;
-}
-
-void pm_manager_describe(struct pm_manager *manager, const char **state, const char **sweep_state)
-{
-	pm_lock(manager);
-	*state = manager->enabled ? "Enabled" : "Disabled";
-	*sweep_state = manager->phase == PM_PHASE_IDLE ? "Sleeping" : "Active";
-	pm_unlock(manager);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* When the engine sweeps, saves and dumps. */
-#include "engine.h"
+#include "schedule.h"
+
+#include "state_file.h"
 
 /* How long a sweep waits for a state file to be read or written, before it goes on without. */
 #define DISK_PATIENCE_MS 2000
@@ -27,9 +28,9 @@ static enum pm_clear_policy clear_policy(const struct pm_engine *engine)
 {
 	const struct pm_manager *manager = engine->manager;
 	uint64_t clears = manager->config.clears;
-	bool master = engine->role == PM_ROLE_MASTER && engine->was_master;
+	bool allowed = engine->host.may_clear && engine->followed.may_clear;
 
-	if (clears == PM_CLEARS_NEVER || (clears == PM_CLEARS_MASTER && !master))
+	if (clears == PM_CLEARS_NEVER || (clears == PM_CLEARS_MASTER && !allowed))
 		return PM_CLEAR_NOTHING;
 	return *manager->state_file ? PM_CLEAR_AFTER_SAVE : PM_CLEAR_AT_ONCE;
 }
@@ -40,12 +41,12 @@ static void begin_sweep(struct pm_engine *engine)
 	int64_t period_us = (int64_t)manager->config.period_ms * 1000;
 	int64_t late_us = engine->now.mono_us - engine->period_began_us - period_us;
 
-	/* Old totals come before new readings. */
+	/* Read saved totals first, so that new readings are added to them. */
 	if ((!engine->period_began_us && worth_waiting_for(engine, PM_JOB_STATE)) ||
 	    worth_waiting_for(engine, PM_JOB_INHERIT))
 		return;
-	/* A new master has yet to look for them. */
-	if (engine->role == PM_ROLE_MASTER && !engine->was_master)
+	/* With a new right to clear, pm_engine_track() must first ask for the file to inherit. */
+	if (engine->host.may_clear && !engine->followed.may_clear)
 		return;
 	engine->scheduled = !engine->period_began_us || late_us >= 0;
 	if (engine->scheduled)
@@ -65,7 +66,7 @@ static void save(struct pm_engine *engine)
 	engine->saved_us = engine->now.mono_us;
 }
 
-/* Counts that are about to leave the hardware go to the disk first, if it will take them. */
+/* Saves the totals before their counters are cleared, unless the disk is too slow. */
 static void await_save(struct pm_engine *engine)
 {
 	const struct pm_worker *worker = &engine->manager->workers[PM_JOB_STATE];

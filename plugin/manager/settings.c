@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Defaults, then opensm.conf, then our own file. */
-#include "store.h"
+#include "settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "enabling.h"
 #include "osmperfmgr/os/control.h"
 #include "osmperfmgr/os/files.h"
+#include "socket.h"
 
 struct reading {
 	struct pm_manager *manager;

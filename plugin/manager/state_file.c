@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Reads and writes our state file, and reads another manager's. */
-#include "store.h"
+#include "state_file.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,25 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What the manager's threads share. docs/architecture.md has the threads and the lock order. */
+/*
+ * What the manager's threads share. docs/architecture.md has the threads and the lock order.
+ *
+ * A file of this folder calls only those before it: store; event_queue, state_file, dumps,
+ * discovery, socket, enabling; topology_source, schedule; engine; settings; commands; manager.
+ */
 #ifndef PLUGIN_MANAGER_STORE_H
 #define PLUGIN_MANAGER_STORE_H
 
 #include <stdatomic.h>
 
 #include "osmperfmgr/manager/manager.h"
-#include "osmperfmgr/os/system.h"
-#include "osmperfmgr/report/formats.h"
+#include "osmperfmgr/os/workers.h"
 #include "osmperfmgr/sweep/sweep.h"
 
 /* Whatever can block has a thread of its own, which exists only while it has work. */
 enum pm_job { PM_JOB_ENGINE, PM_JOB_STATE, PM_JOB_INHERIT, PM_JOB_DUMP, PM_JOB_DISCOVER, PM_JOBS };
-
-struct pm_worker {
-	struct pm_manager *manager;
-	pthread_t thread;
-	uint64_t asked, done; /* a run serves all that was asked before it began */
-	int64_t began_us;
-	bool running, joinable;
-};
 
 /* Trouble that lasts. Each is logged when it begins, changes or ends, and is in the status. */
 enum pm_problem {
@@ -39,9 +35,9 @@ struct pm_manager {
 	struct pm_control *_Atomic control;
 	char state_file[PM_PATH_SIZE + 64]; /* empty if off; never changes */
 
-	/* Set from opensm's threads, with no lock. */
+	/* Set from the host's threads, with no lock. */
 	int wake; /* an eventfd, on which the engine sleeps */
-	atomic_bool topology_changed, was_deposed;
+	atomic_bool topology_changed, right_to_clear_lapsed;
 	_Atomic int64_t names_doubtful_until_us;
 	atomic_bool enabled; /* written under the lock */
 	atomic_bool abandoned;
@@ -49,7 +45,8 @@ struct pm_manager {
 	/* Before "lock": one reader copies the DB at a time. */
 	pthread_mutex_t readers;
 
-	/* Guards all below. Never held with opensm's lock, nor across I/O, a callback or a join. */
+	/* Guards all below. Never held with the host's lock, nor across I/O, a callback or a join.
+	 */
 	pthread_mutex_t lock;
 	pthread_cond_t progress;
 	struct pm_config config;
@@ -59,7 +56,7 @@ struct pm_manager {
 	struct pm_worker workers[PM_JOBS];
 	char *problems[PM_PROBLEMS];
 	uint64_t sweeps_asked, sweeps_served;
-	uint64_t clears_at_takeover; /* PM_STAT_CLEARS on becoming master */
+	uint64_t clears_at_takeover; /* PM_STAT_CLEARS on gaining the right to clear */
 	uint32_t sweep_waiters;
 	uint32_t outstanding;
 	enum pm_phase phase;
@@ -79,35 +76,25 @@ static inline void pm_unlock(struct pm_manager *manager)
 	pthread_mutex_unlock(&manager->lock);
 }
 
-/* workers.c. With the lock held: */
+/* With the lock held: has the job run once more. False, with errno set, if there is no thread. */
+static inline bool pm_job_ask(struct pm_manager *manager, enum pm_job job)
+{
+	return pm_worker_ask(&manager->workers[job]);
+}
 
-/* Has the job run once more. False, with errno set, if no thread could be made. */
-bool pm_job_ask(struct pm_manager *manager, enum pm_job job);
-
+/* With the lock held. */
 static inline bool pm_job_busy(const struct pm_manager *manager, enum pm_job job)
 {
 	return manager->workers[job].running;
 }
 
-/* Without it: waits for all jobs to end, and joins their threads. False at the deadline. */
-bool pm_jobs_finish(struct pm_manager *manager, int64_t deadline_us);
-
-/* The jobs themselves. */
-void pm_engine_run(struct pm_manager *manager);
-void pm_state_run(struct pm_manager *manager);
-void pm_inherit_run(struct pm_manager *manager);
-void pm_dump_run(struct pm_manager *manager);
-void pm_discover_run(struct pm_manager *manager);
-
-/* With the lock held: the DB has changed in a way that must outlive us. */
-void pm_state_save_soon(struct pm_manager *manager);
+/* Ends the engine's sleep. Takes no lock. */
+void pm_wake(struct pm_manager *manager);
 
 /* The rest take the lock themselves. */
 
-bool pm_enable(struct pm_manager *manager, struct pm_error *error);
-void pm_disable(struct pm_manager *manager);
-void pm_wake(struct pm_manager *manager);
-void pm_share_socket(struct pm_manager *manager, const char *group);
+/* Waits for all jobs to end, and joins their threads. False at the deadline. */
+bool pm_jobs_finish(struct pm_manager *manager, int64_t deadline_us);
 
 /* NULL text ends the problem. */
 void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char *text);
@@ -116,14 +103,7 @@ const char *pm_problem_name(enum pm_problem problem);
 /* A copy with all figures filled in; empty if there is no DB, or without "ports". */
 struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error);
 
-/* An empty path is the default dump file. */
-bool pm_dump(struct pm_manager *manager, const struct pm_format *format, const char *path,
-	     struct pm_error *error);
-
-/* Fills in the manager's settings. Bad lines are logged and skipped. */
-void pm_settings_load(struct pm_manager *manager);
-
-/* Says on "out" what changed. A bad file changes nothing. */
-bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *error);
+/* discovery.c: the job PM_JOB_DISCOVER. */
+void pm_discover_run(struct pm_manager *manager);
 
 #endif

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Keeps the DB's topology current: from opensm's tables on the master, else by discovery. */
-#include "engine.h"
+#include "topology_source.h"
 
 #include <stdlib.h>
 
 #include "osmperfmgr/health/alerts.h"
+#include "state_file.h"
 
 /* A name can change with no event at all. */
 #define REFRESH_MS 60000
@@ -32,7 +32,7 @@ static bool apply(struct pm_engine *engine, struct pm_topology *topology, bool s
 	return done;
 }
 
-static bool track_tables(struct pm_engine *engine, bool changed, bool sweep_due)
+static bool copy_from_host(struct pm_engine *engine, bool changed, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
 	const struct pm_host *host = manager->host;
@@ -82,7 +82,7 @@ static void plan_inheriting(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 
-	if (!engine->was_master)
+	if (!engine->followed.may_clear)
 		manager->clears_at_takeover = manager->db->stat[PM_STAT_CLEARS];
 	else if (!manager->inherit_again ||
 		 !pm_engine_elapsed(engine, engine->inherit_us, manager->config.state_interval_ms))
@@ -96,10 +96,10 @@ static void plan_inheriting(struct pm_engine *engine)
 bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
-	bool master = engine->role == PM_ROLE_MASTER;
-	bool discovers = engine->role == PM_ROLE_STANDBY || engine->role == PM_ROLE_INACTIVE;
-	bool changed =
-		atomic_exchange(&manager->topology_changed, false) || master != engine->was_master;
+	struct pm_host_state now = engine->host, before = engine->followed;
+	bool from_host = now.source == PM_TOPOLOGY_HOST;
+	bool switched = from_host != (before.source == PM_TOPOLOGY_HOST);
+	bool changed = atomic_exchange(&manager->topology_changed, false) || switched;
 	bool fresh = false;
 
 	pm_lock(manager);
@@ -107,19 +107,19 @@ bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
 	struct pm_topology *discovered = manager->discovered;
 
 	manager->discovered = NULL;
-	if (master)
+	if (now.may_clear)
 		plan_inheriting(engine);
-	/* The new master may be about to read it. */
-	if (!master && engine->was_master)
+	/* Whoever clears next may be about to inherit our file. */
+	if (!now.may_clear && before.may_clear)
 		pm_state_save_soon(manager);
-	if (discovers)
+	if (now.source == PM_TOPOLOGY_DISCOVERY)
 		plan_discovery(engine, changed);
 	pm_unlock(manager);
-	if (master && !engine->was_master)
+	if (from_host && switched)
 		pm_problem(manager, PM_PROBLEM_DISCOVERY, NULL);
-	engine->was_master = master;
-	if (master)
-		fresh = track_tables(engine, changed, sweep_due);
+	engine->followed = now;
+	if (from_host)
+		fresh = copy_from_host(engine, changed, sweep_due);
 	else if (discovered)
 		fresh = apply(engine, discovered, sweep_due);
 	if (discovered)

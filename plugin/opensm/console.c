@@ -241,7 +241,7 @@ static void take_caller(struct console *console)
 	}
 }
 
-static void take_verdict(struct console *console)
+static void take_challengers_answer(struct console *console)
 {
 	int fd = console->challenger;
 	char first = 'n';
@@ -286,7 +286,7 @@ static void serve(struct console *console)
 			welcome(console, fd);
 		}
 		if (fds[CHALLENGER].revents)
-			take_verdict(console);
+			take_challengers_answer(console);
 		if (fds[LISTENER].revents)
 			take_caller(console);
 	}

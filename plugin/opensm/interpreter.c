@@ -12,7 +12,7 @@
 #define PROMPT "OpenSM " OSM_COMMAND_PROMPT
 #define BUILTIN_STATE "PerfMgr state/sweep state : "
 
-/* opensm's "status" tells of the built-in, which is always off. */
+/* opensm's "status" shows the built-in's state, which is always off. Show ours instead. */
 static void relay(struct pm_interpreter *interpreter, const char *text, FILE *out)
 {
 	const char *state, *sweep_state;

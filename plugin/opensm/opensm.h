@@ -36,7 +36,7 @@ void pm_console_serve(osm_opensm_t *osm, struct pm_manager *manager, int stop);
 struct pm_interpreter {
 	osm_opensm_t *osm;
 	struct pm_manager *manager;
-	int readable; /* a descriptor that always is */
+	int readable; /* always readable, since osm_console() polls before it reads */
 	bool looping; /* in "status loop" */
 };
 

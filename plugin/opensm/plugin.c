@@ -59,21 +59,19 @@ static bool taking_over(const struct plugin *plugin)
 	return __atomic_load_n(&plugin->osm->subn.coming_out_of_standby, __ATOMIC_RELAXED);
 }
 
-static enum pm_role host_role(void *context)
+/* opensm's tables are whole only on a master that has brought the subnet up. */
+static struct pm_host_state host_state(void *context)
 {
 	const struct plugin *plugin = context;
+	uint8_t state = sm_state(plugin);
 
-	switch (sm_state(plugin)) {
-	case IB_SMINFO_STATE_MASTER:
-		return plugin->subnet_up && !taking_over(plugin) ? PM_ROLE_MASTER :
-								   PM_ROLE_STARTING;
-	case IB_SMINFO_STATE_STANDBY:
-		return PM_ROLE_STANDBY;
-	case IB_SMINFO_STATE_NOTACTIVE:
-		return PM_ROLE_INACTIVE;
-	default:
-		return PM_ROLE_STARTING;
-	}
+	if (state == IB_SMINFO_STATE_MASTER && plugin->subnet_up && !taking_over(plugin))
+		return (struct pm_host_state){ PM_TOPOLOGY_HOST, true, PM_ROLE_MASTER };
+	if (state == IB_SMINFO_STATE_STANDBY)
+		return (struct pm_host_state){ PM_TOPOLOGY_DISCOVERY, false, PM_ROLE_STANDBY };
+	if (state == IB_SMINFO_STATE_NOTACTIVE)
+		return (struct pm_host_state){ PM_TOPOLOGY_DISCOVERY, false, PM_ROLE_INACTIVE };
+	return (struct pm_host_state){ PM_TOPOLOGY_NONE, false, PM_ROLE_STARTING };
 }
 
 static bool host_copy_topology(void *context, struct pm_topology *topology, uint64_t *hold_us)
@@ -161,7 +159,7 @@ static bool describe_host(struct plugin *plugin)
 		.discovery_program = plugin->discovery_program,
 		.settings = host_settings,
 		.log = host_log,
-		.role = host_role,
+		.state = host_state,
 		.copy_topology = host_copy_topology,
 		.rename_node = host_rename_node,
 		.has_listeners = host_has_listeners,
@@ -229,7 +227,7 @@ static void delete_us_first(void *data)
 }
 
 /* opensm unloads plugins in order, and our sweep thread may be inside any of them. */
-static void jump_the_queue(osm_opensm_t *osm)
+static void hook_first_plugin(osm_opensm_t *osm)
 {
 	if (cl_is_qlist_empty(&osm->plugin_list))
 		return;
@@ -277,7 +275,7 @@ static void *plugin_create(osm_opensm_t *osm)
 	/* Last, since it cannot be undone. The thread looks only once opensm has bound. */
 	plugin->claimed_console = pm_console_claim(osm);
 	instance = plugin;
-	jump_the_queue(osm);
+	hook_first_plugin(osm);
 	pm_log(plugin->manager, PM_LOG_INFO,
 	       "version " PACKAGE_VERSION " replaces the built-in PerfMgr");
 	return plugin;
@@ -294,7 +292,7 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 		silence_builtin(plugin);
 		if (sm_state(plugin) != IB_SMINFO_STATE_MASTER || taking_over(plugin)) {
 			plugin->subnet_up = false;
-			pm_manager_not_master(plugin->manager);
+			pm_manager_may_not_clear(plugin->manager);
 		}
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:

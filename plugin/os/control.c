@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,26 +12,27 @@
 
 #include "osmperfmgr/os/protocol.h"
 #include "osmperfmgr/os/system.h"
+#include "request.h"
+#include "socket_file.h"
 
-/* Past MOST_CLIENTS one is hung up on. The other slots are for those whose threads have yet to end.
- */
+/* Past MOST_CLIENTS one is dropped. It keeps one of the spare slots until its thread ends. */
 #define MOST_CLIENTS 32
 #define SLOTS 64
 #define SLOT_WAIT_MS 1000
 #define STALL_S 10
 
-/* In the order in which they are hung up on. */
-enum standing { FREE, MUTE, READER, OWNER, DISMISSED };
+/* The lowest is dropped first. A client is MUTE until it has sent a request. */
+enum rank { FREE, MUTE, READER, OWNER, DISMISSED };
 
 struct client {
 	struct pm_control *control;
 	uint64_t arrival;
 	int fd;
-	enum standing standing;
+	enum rank rank;
 };
 
 struct pm_control {
-	struct pm_manager *manager;
+	struct pm_control_handler handler;
 	char *path;
 	int listener;
 	pthread_t thread;
@@ -41,7 +43,7 @@ struct pm_control {
 	struct client clients[SLOTS];
 };
 
-static enum standing standing_of(int fd)
+static enum rank rank_of(int fd)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
@@ -53,7 +55,7 @@ static enum standing standing_of(int fd)
 static void vacate(struct client *client)
 {
 	close(client->fd);
-	client->standing = FREE;
+	client->rank = FREE;
 	client->control->count--;
 	pthread_cond_broadcast(&client->control->left);
 }
@@ -62,15 +64,14 @@ static void *serve(void *argument)
 {
 	struct client *client = argument;
 	struct pm_control *control = client->control;
-	enum standing standing = standing_of(client->fd);
+	enum rank rank = rank_of(client->fd);
 	char line[PM_MAX_COMMAND + 1];
 
 	if (pm_request_read(client->fd, line, sizeof(line))) {
 		pthread_mutex_lock(&control->lock);
-		client->standing = PM_MAX(client->standing, standing);
+		client->rank = PM_MAX(client->rank, rank);
 		pthread_mutex_unlock(&control->lock);
-		pm_request_answer(client->fd, control->manager,
-				  standing == OWNER ? PM_CALLER_OWNER : PM_CALLER_READER, line);
+		pm_request_answer(client->fd, &control->handler, rank == OWNER, line);
 	}
 	pthread_mutex_lock(&control->lock);
 	vacate(client);
@@ -81,10 +82,10 @@ static void *serve(void *argument)
 static void dismiss(struct client *client)
 {
 	shutdown(client->fd, SHUT_RDWR);
-	client->standing = DISMISSED;
+	client->rank = DISMISSED;
 }
 
-/* One that has only just come has had no time to speak, so the newer half is safe. */
+/* Drops a client if there are too many. The newer half is spared: it has had no time to send. */
 static void make_room(struct pm_control *control)
 {
 	struct client *worst = NULL;
@@ -92,13 +93,13 @@ static void make_room(struct pm_control *control)
 
 	for (struct client *client = control->clients; client != control->clients + SLOTS;
 	     client++) {
-		if (client->standing == FREE || client->standing == DISMISSED)
+		if (client->rank == FREE || client->rank == DISMISSED)
 			continue;
 		present++;
 		if (client->arrival + MOST_CLIENTS / 2 > control->arrivals)
 			continue;
-		if (!worst || client->standing < worst->standing ||
-		    (client->standing == worst->standing && client->arrival < worst->arrival))
+		if (!worst || client->rank < worst->rank ||
+		    (client->rank == worst->rank && client->arrival < worst->arrival))
 			worst = client;
 	}
 	if (present >= MOST_CLIENTS && worst)
@@ -122,7 +123,7 @@ static void admit(struct pm_control *control, int fd)
 		pm_request_refuse(fd, "too many clients");
 		close(fd);
 	} else {
-		while (client->standing != FREE)
+		while (client->rank != FREE)
 			client++;
 		*client = (struct client){ control, ++control->arrivals, fd, MUTE };
 		control->count++;
@@ -173,15 +174,15 @@ static void destroy(struct pm_control *control)
 	free(control);
 }
 
-struct pm_control *pm_control_open(struct pm_manager *manager, uint64_t port_guid, const char *path,
-				   struct pm_error *error)
+struct pm_control *pm_control_open(const struct pm_control_handler *handler, uint64_t port_guid,
+				   const char *path, struct pm_error *error)
 {
 	struct pm_control *control = calloc(1, sizeof(*control));
 
 	pm_fail(error, "out of memory");
 	if (!control)
 		return NULL;
-	control->manager = manager;
+	control->handler = *handler;
 	pthread_mutex_init(&control->lock, NULL);
 	pm_cond_init(&control->left);
 	control->path = *path ? strdup(path) : default_path(port_guid);
@@ -208,7 +209,7 @@ bool pm_control_close(struct pm_control *control, int64_t deadline_us)
 	pthread_join(control->thread, NULL);
 	pthread_mutex_lock(&control->lock);
 	for (struct client *client = control->clients; client != control->clients + SLOTS; client++)
-		if (client->standing != FREE)
+		if (client->rank != FREE)
 			dismiss(client);
 	while (control->count && pm_cond_wait(&control->left, &control->lock, deadline_us))
 		;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* One request on the control socket, and its answer. */
-#include "osmperfmgr/os/control.h"
+#include "request.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -68,12 +67,13 @@ static ssize_t write_answer(void *cookie, const char *data, size_t size)
 	return answer->broken ? 0 : (ssize_t)size;
 }
 
-void pm_request_answer(int fd, struct pm_manager *manager, enum pm_caller caller, char *line)
+void pm_request_answer(int fd, const struct pm_control_handler *handler, bool from_owner,
+		       char *line)
 {
 	struct answer answer = { .fd = fd };
 	struct pm_error error = { "out of memory" };
 	FILE *out = fopencookie(&answer, "w", (cookie_io_functions_t){ .write = write_answer });
-	bool done = out && pm_command_run(manager, caller, line, out, &error);
+	bool done = out && handler->run(handler->context, from_owner, line, out, &error);
 
 	if (out)
 		fclose(out);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "osmperfmgr/os/control.h"
+#include "socket_file.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -38,7 +38,7 @@ bool pm_group_find(const char *name, gid_t *gid, struct pm_error *error)
 	return found || pm_fail(error, "control_group: there is no group \"%s\"", name);
 }
 
-static bool clear_the_way(const struct sockaddr_un *address, struct pm_error *error)
+static bool remove_if_stale(const struct sockaddr_un *address, struct pm_error *error)
 {
 	const char *path = address->sun_path;
 	struct stat status;
@@ -83,7 +83,7 @@ int pm_socket_listen(const char *path, struct pm_error *error)
 		return -1;
 	}
 	memcpy(address.sun_path, path, strlen(path) + 1);
-	if (!clear_the_way(&address, error))
+	if (!remove_if_stale(&address, error))
 		return -1;
 
 	int fd = new_socket();

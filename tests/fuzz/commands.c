@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "../../plugin/os/request.h"
 #include "../model/stand.h"
 #include "osmperfmgr/manager/commands.h"
-#include "osmperfmgr/os/control.h"
 #include "osmperfmgr/os/protocol.h"
 #include "target.h"
 
@@ -50,16 +50,17 @@ static void begin(void)
 }
 
 /* What does not fit in the socket is dropped, as for a client that has stopped reading. */
-static void request(enum pm_caller caller, const uint8_t *data, size_t size)
+static void request(bool from_owner, const uint8_t *data, size_t size)
 {
 	char line[PM_MAX_COMMAND + 1], reply[sizeof(PM_REPLY_ERROR)] = "";
+	struct pm_control_handler handler = { .run = pm_command_serve, .context = manager };
 	int ends[2];
 
 	REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
 	send(ends[0], data, size, 0);
 	shutdown(ends[0], SHUT_WR);
 	if (pm_request_read(ends[1], line, sizeof(line)))
-		pm_request_answer(ends[1], manager, caller, line);
+		pm_request_answer(ends[1], &handler, from_owner, line);
 	REQUIRE(recv(ends[0], reply, sizeof(reply) - 1, 0) > 0);
 	REQUIRE(!strncmp(reply, PM_REPLY_OK, strlen(PM_REPLY_OK)) ||
 		!strcmp(reply, PM_REPLY_ERROR));
@@ -71,8 +72,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	if (!manager)
 		begin();
-	request(PM_CALLER_READER, data, size);
-	request(PM_CALLER_OWNER, data, size);
+	request(false, data, size);
+	request(true, data, size);
 	run(PM_CALLER_CONSOLE, data, size);
 	run_text("sweep_time 1h");
 	run_text("enable");

@@ -46,10 +46,14 @@ static void read_line(void *context, enum pm_log_level level, const char *line)
 		abort();
 }
 
-static enum pm_role role(void *context)
+static struct pm_host_state state(void *context)
 {
+	enum pm_role role = stand.role;
+	bool master = role == PM_ROLE_MASTER;
+
 	(void)context;
-	return stand.role;
+	return (struct pm_host_state){ master ? PM_TOPOLOGY_HOST : PM_TOPOLOGY_DISCOVERY, master,
+				       role };
 }
 
 static bool copy_topology(void *context, struct pm_topology *topology, uint64_t *hold_us)
@@ -109,7 +113,7 @@ void stand_open(const char *settings)
 				       .discovery_program = discovery_program.text,
 				       .settings = no_settings,
 				       .log = read_line,
-				       .role = role,
+				       .state = state,
 				       .copy_topology = copy_topology,
 				       .rename_node = model_keep_name,
 				       .has_listeners = has_listeners,

@@ -18,6 +18,10 @@ enum pm_caller {
 bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *line, FILE *out,
 		    struct pm_error *error);
 
+/* The same for a client of the socket, as pm_control_handler's "run". */
+bool pm_command_serve(void *manager, bool from_owner, char *line, FILE *out,
+		      struct pm_error *error);
+
 void pm_command_help(FILE *out);
 
 #endif

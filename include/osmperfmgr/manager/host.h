@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What the manager needs from opensm. Each function may be called from any of our threads. */
+/* What the manager needs from the program that it runs in. Any of our threads may call it. */
 #ifndef OSMPERFMGR_MANAGER_HOST_H
 #define OSMPERFMGR_MANAGER_HOST_H
 
@@ -9,6 +9,19 @@
 #include "osmperfmgr/ib/topology.h"
 
 enum pm_log_level { PM_LOG_ERROR, PM_LOG_INFO };
+
+enum pm_topology_source {
+	PM_TOPOLOGY_NONE, /* for now: the last one stays */
+	PM_TOPOLOGY_HOST, /* copy_topology() */
+	PM_TOPOLOGY_DISCOVERY,
+};
+
+struct pm_host_state {
+	enum pm_topology_source source;
+	/* Under "hardware_clears master". Gaining it reads inherit_state_file; losing it saves. */
+	bool may_clear;
+	enum pm_role role; /* only a figure in the status */
+};
 
 struct pm_host {
 	void *context;
@@ -20,15 +33,15 @@ struct pm_host {
 	const char *dump_directory;
 	const char *discovery_program;
 
-	/* Lays opensm.conf's values over the defaults. */
+	/* Lays the host's own values, such as opensm.conf's, over the defaults. */
 	void (*settings)(void *context, struct pm_config *config);
 
 	void (*log)(void *context, enum pm_log_level level, const char *line);
 
-	/* Never blocks. A master is PM_ROLE_STARTING until it has brought the subnet up. */
-	enum pm_role (*role)(void *context);
+	/* Never blocks. It is asked at least once a second while the manager is enabled. */
+	struct pm_host_state (*state)(void *context);
 
-	/* For a master. False if opensm's lock stayed busy. Raises *hold_us to its longest hold. */
+	/* False if the host's lock stayed busy. Raises *hold_us to its longest hold of that. */
 	bool (*copy_topology)(void *context, struct pm_topology *topology, uint64_t *hold_us);
 
 	/* Applies the node name map to what a discovery found. */

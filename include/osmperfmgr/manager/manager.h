@@ -28,7 +28,7 @@ void pm_manager_abandon(struct pm_manager *manager);
 /* These three take no lock, so opensm may call them with its own held. */
 void pm_manager_topology_changed(struct pm_manager *manager);
 void pm_manager_names_may_change(struct pm_manager *manager);
-void pm_manager_not_master(struct pm_manager *manager); /* however briefly */
+void pm_manager_may_not_clear(struct pm_manager *manager); /* even if too briefly for state() */
 
 /* The built-in PerfMgr's words for the state and the sweep state. */
 void pm_manager_describe(struct pm_manager *manager, const char **state, const char **sweep_state);

@@ -3,7 +3,9 @@
 #ifndef OSMPERFMGR_OS_FILES_H
 #define OSMPERFMGR_OS_FILES_H
 
-#include "osmperfmgr/db/db.h"
+#include <stdio.h>
+
+#include "osmperfmgr/util/base.h"
 
 /* NULL with errno set. A FIFO or a device is refused with EINVAL, since reading it could hang. */
 FILE *pm_file_open(const char *path);

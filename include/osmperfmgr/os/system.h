@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Clocks and threads, set up to be a guest in opensm's process. */
+/* Clocks, and threads that leave the host process's signals alone. */
 #ifndef OSMPERFMGR_OS_SYSTEM_H
 #define OSMPERFMGR_OS_SYSTEM_H
 

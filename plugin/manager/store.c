@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "store.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "osmperfmgr/db/view.h"
+
+/* After a reader has held the lock during a sweep, the sweep has it this many times as long. */
+#define SWEEP_SHARE 4
+
+/* Trap 144 comes before opensm has fetched the new name. */
+#define RENAME_MS 10000
+
+void pm_log(struct pm_manager *manager, enum pm_log_level level, const char *format, ...)
+{
+	char line[PM_LOG_LINE_SIZE] = "osmperfmgr: ";
+	size_t prefix = strlen(line);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line + prefix, sizeof(line) - prefix, format, arguments);
+	va_end(arguments);
+	if (!manager->abandoned)
+		manager->host->log(manager->host->context, level, line);
+}
+
+const char *pm_problem_name(enum pm_problem problem)
+{
+	static const char *const names[PM_PROBLEMS] = {
+		[PM_PROBLEM_BIND] = "binding",		[PM_PROBLEM_TOPOLOGY] = "topology",
+		[PM_PROBLEM_STATE] = "state file",	[PM_PROBLEM_INHERIT] = "inherited state",
+		[PM_PROBLEM_DUMP] = "periodic dump",	[PM_PROBLEM_DISCOVERY] = "discovery",
+		[PM_PROBLEM_SOCKET] = "control socket", [PM_PROBLEM_SETTINGS] = "settings",
+	};
+
+	return names[problem];
+}
+
+void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char *text)
+{
+	pm_lock(manager);
+
+	char *old = manager->problems[problem];
+	bool changed = old && text ? strcmp(old, text) != 0 : old || text;
+
+	if (changed) {
+		free(old);
+		manager->problems[problem] = text ? strdup(text) : NULL;
+		pthread_cond_broadcast(&manager->progress);
+	}
+	pm_unlock(manager);
+	if (changed)
+		pm_log(manager, PM_LOG_ERROR, "%s: %s", pm_problem_name(problem),
+		       text ? text : "working again");
+}
+
+void pm_wake(struct pm_manager *manager)
+{
+	eventfd_write(manager->wake, 1);
+}
+
+static bool any_busy(const struct pm_manager *manager)
+{
+	for (enum pm_job job = 0; job < PM_JOBS; job++)
+		if (pm_job_busy(manager, job))
+			return true;
+	return false;
+}
+
+bool pm_jobs_finish(struct pm_manager *manager, int64_t deadline_us)
+{
+	pm_lock(manager);
+	/* Someone may enable again while we wait. */
+	while (any_busy(manager) && !manager->enabled &&
+	       pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
+		;
+
+	bool finished = !any_busy(manager);
+
+	pm_unlock(manager);
+	for (enum pm_job job = 0; job < PM_JOBS; job++)
+		pm_worker_join(&manager->workers[job]);
+	return finished;
+}
+
+static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enum pm_role role)
+{
+	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)pm_now().wall_ms;
+	db->stat[PM_STAT_PORT_GUID] = manager->host->port_guid;
+	db->stat[PM_STAT_ENABLED] = manager->enabled;
+	db->stat[PM_STAT_BOUND] = manager->bound;
+	db->stat[PM_STAT_ROLE] = role;
+	db->stat[PM_STAT_PERIOD_MS] = manager->config.period_ms;
+	db->stat[PM_STAT_ALERT_WINDOW_MS] = manager->config.alert_window_ms;
+	db->stat[PM_STAT_HIDE_ABSENT] = manager->config.hide_absent;
+}
+
+static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm_role role)
+{
+	struct pm_db *db = manager->db;
+	struct pm_db *copy = db && ports ? pm_db_copy(db) : pm_db_create();
+
+	if (!copy)
+		return NULL;
+	if (db && !ports) {
+		fill_figures(manager, db, role);
+		pm_db_count(db);
+		memcpy(copy->stat, db->stat, sizeof(db->stat));
+	}
+	fill_figures(manager, copy, role);
+	return copy;
+}
+
+struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
+{
+	const struct pm_host *host = manager->host;
+	enum pm_role role = manager->abandoned ? PM_ROLE_STARTING : host->state(host->context).role;
+
+	pthread_mutex_lock(&manager->readers);
+	pm_lock(manager);
+
+	int64_t began_us = pm_mono_us();
+	struct pm_db *copy = copy_locked(manager, ports, role);
+	bool sweeping = manager->phase == PM_PHASE_READING;
+
+	pm_unlock(manager);
+	if (sweeping)
+		usleep((useconds_t)PM_MIN((pm_mono_us() - began_us) * SWEEP_SHARE, 100000));
+	pthread_mutex_unlock(&manager->readers);
+	if (!copy)
+		pm_fail(error, "out of memory");
+	else if (ports)
+		pm_db_count(copy);
+	return copy;
+}
+
+void pm_manager_topology_changed(struct pm_manager *manager)
+{
+	manager->topology_changed = true;
+	if (manager->enabled)
+		pm_wake(manager);
+}
+
+void pm_manager_names_may_change(struct pm_manager *manager)
+{
+	manager->names_doubtful_until_us = pm_in_ms(RENAME_MS);
+}
+
+void pm_manager_may_not_clear(struct pm_manager *manager)
+{
+	manager->right_to_clear_lapsed = true;
+}
+
+void pm_manager_describe(struct pm_manager *manager, const char **state, const char **sweep_state)
+{
+	pm_lock(manager);
+	*state = manager->enabled ? "Enabled" : "Disabled";
+	*sweep_state = manager->phase == PM_PHASE_IDLE ? "Sleeping" : "Active";
+	pm_unlock(manager);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Keeps the DB's topology current, from the host or by discovery. */
+#ifndef PLUGIN_MANAGER_TOPOLOGY_SOURCE_H
+#define PLUGIN_MANAGER_TOPOLOGY_SOURCE_H
+
+#include "engine_state.h"
+
+/*
+ * Between sweeps, without the lock: acts on the host's state, and takes in a new topology. True if
+ * there was one.
+ */
+bool pm_engine_track(struct pm_engine *engine, bool sweep_due);
+
+#endif
