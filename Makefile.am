@@ -30,6 +30,7 @@ include tests/unit/Local.am
 include tests/cli/Local.am
 include tests/metrics/Local.am
 include tests/model/Local.am
+include tests/discovery/Local.am
 include tests/fuzz/Local.am
 include tests/bench/Local.am
 endif

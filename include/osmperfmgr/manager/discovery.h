@@ -1,13 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * The discovery program's contract. It takes the local port's GUID as its argument, and writes a
- * topology to its standard output with pm_topology_write().
+ * The discovery program's contract:
+ *
+ *     osmperf-discover [--check-lids] PORT_GUID [SMPS_IN_FLIGHT]
+ *
+ * It writes a topology to its standard output with pm_topology_write().
+ *
+ * With --check-lids it first reads all its input: PM_LID_CHECK_MAGIC and a count, each a uint32_t,
+ * and that many struct pm_lid_claim. It then writes the magic, and one struct pm_piped_verdict per
+ * claim, in the order in which they are settled.
  */
 #ifndef OSMPERFMGR_MANAGER_DISCOVERY_H
 #define OSMPERFMGR_MANAGER_DISCOVERY_H
 
+#include <stdint.h>
+
 /* Not an argument, because any user can read those. */
 #define PM_M_KEY_VARIABLE "OSMPERFMGR_M_KEY"
+
+#define PM_LID_CHECK_OPTION "--check-lids"
+
+/* Change it with the records: a package upgrade puts a new program under a running plugin. */
+#define PM_LID_CHECK_MAGIC UINT32_C(0x706d6c01)
+
+struct pm_piped_verdict {
+	uint32_t claim;	  /* its index */
+	uint32_t verdict; /* enum pm_lid_verdict */
+};
 
 enum pm_discovery_status {
 	PM_DISCOVERY_DONE,
