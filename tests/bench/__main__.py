@@ -7,9 +7,9 @@ import subprocess
 
 from ..harness.build import SOURCE, Build
 from ..harness.fabric import fat_tree_of
-from . import idle, sweeps
+from . import budget, idle, sweeps
 
-PARTS = ("legacy", "modern", "down", "idle")
+PARTS = ("legacy", "modern", "down", "budget", "idle")
 
 
 def build_without_probes(build: Build) -> Build:
@@ -26,7 +26,9 @@ def main() -> None:
     parser.add_argument("ports", nargs="*", type=int, default=[1200, 12000],
                         help="sizes of fabric; 96000 takes ten minutes at 5 rounds")
     parser.add_argument("--rounds", type=int, default=15, help="sweeps of each program")
-    parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
+    parser.add_argument("--only", choices=PARTS, action="append",
+                        help="may be repeated; budget is the figures that have limits, and "
+                        "includes idle")
     parser.add_argument("--probes", action="store_true",
                         help="also compare with a build that has no USDT probes")
     arguments = parser.parse_args()
@@ -41,7 +43,9 @@ def main() -> None:
             sweeps.modern(build, fabric, arguments.rounds)
     if "down" in parts:
         sweeps.down_ports(build)
-    if "idle" in parts:
+    if "budget" in parts:
+        budget.enabled(build, arguments.rounds)
+    if "budget" in parts or "idle" in parts:
         idle.disabled(build)
 
 

@@ -8,10 +8,11 @@ from statistics import median
 
 from ..harness.build import Build
 from ..harness.lab import Lab
-from .report import heading, line
+from .report import heading, limited
 
 LAUNCHES = 9
 WATCH_SECONDS = 5
+MOST_KIB = 96
 
 
 def _field(file: Path, name: str) -> int:
@@ -32,8 +33,8 @@ def _launch(build: Build, plugin: bool, console: str, watch: bool) -> int:
         if watch:
             before = _wake_ups(sm.pid)
             time.sleep(WATCH_SECONDS)
-            line(f"wake-ups in {WATCH_SECONDS} s, console {console}",
-                 str(_wake_ups(sm.pid) - before))
+            limited(f"wake-ups in {WATCH_SECONDS} s, console {console}",
+                    _wake_ups(sm.pid) - before, 0)
         return _field(Path(f"/proc/{sm.pid}/smaps_rollup"), "Anonymous")
 
 
@@ -42,5 +43,5 @@ def disabled(build: Build) -> None:
     for console in ("off", "loopback"):
         extra = [_launch(build, True, console, launch == 0) - _launch(build, False, console, False)
                  for launch in range(LAUNCHES)]
-        line(f"private memory, console {console}",
-             f"{median(extra)} KiB more than without (from {min(extra)} to {max(extra)})")
+        limited(f"private memory, console {console}", median(extra), MOST_KIB, " KiB",
+                f" more than without (from {min(extra)} to {max(extra)})")

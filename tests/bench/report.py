@@ -20,3 +20,8 @@ def ms(seconds: Iterable[float]) -> str:
 def ratio(these: Iterable[float], those: Iterable[float]) -> str:
     """Of neighbours in time, because the machine's speed drifts."""
     return f"{median(this / that for this, that in zip(these, those, strict=True)):.2f}x"
+
+
+def limited(label: str, figure: float, limit: float, unit: str = "", remark: str = "") -> None:
+    verdict = "OVER" if figure > limit else "within"
+    line(label, f"{figure:g}{unit}{remark}: {verdict} the limit of {limit:g}{unit}")

@@ -114,10 +114,6 @@ def legacy(build: Build, without_probes: Build | None, fabric: Fabric, rounds: i
         theirs, ours = ([cost.cpu for cost in tool[name]] for name in ("tool", "plugin"))
         line("ibqueryerrors: per run", f"{ms(theirs)} CPU ({ratio(theirs, ours)} the plugin)")
         _dumps(plugin, built_in, min(rounds, 9))
-        before = plugin.heap_bytes()
-        plugin.sm.do("clear_counters")
-        line("more heap per port after clear_counters",
-             f"{(plugin.heap_bytes() - before) / ports:.0f} B")
         line("longest hold of opensm's lock", plugin.sm.status()["longest hold of SM lock"])
         _resweeps("plugin", plugin, True, 2 * rounds)
         _resweeps("built-in", built_in, True, rounds)
