@@ -51,7 +51,7 @@ def _legacy(build: Build, rounds: int) -> int:
         size = manager.heap_bytes() - before
         _heap("heap per port", size, BYTES_PER_PORT)
         _cpu(stack, manager, False, rounds)
-        return size
+    return size
 
 
 def _modern(build: Build, rounds: int, idle_size: int) -> None:

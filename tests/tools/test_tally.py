@@ -32,7 +32,8 @@ def test_a_program_gives_its_own_count(output: str, succeeded: bool, passed: int
 
 def test_a_test_counts_once_and_fails_if_any_build_fails_it(tmp_path: Path) -> None:
     results: list[Result] = []
-    for flavour, failures in {"plain": [], "asan": ["one"], "tsan": ["one", "two"]}.items():
+    runs: dict[str, list[str]] = {"plain": [], "asan": ["one"], "tsan": ["one", "two"]}
+    for flavour, failures in runs.items():
         report = tmp_path / flavour / "tests/unit/suite.trs"
         report.parent.mkdir(parents=True)
         report.write_text(f":global-test-result: {'FAIL' if failures else 'PASS'}\n")
