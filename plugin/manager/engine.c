@@ -115,7 +115,7 @@ static void report(struct pm_engine *engine)
 	struct pm_manager *manager = engine->manager;
 	struct pm_error error;
 
-	pm_event_queue_flush(&engine->events, !manager->abandoned);
+	pm_event_queue_flush(&engine->events);
 	if (engine->slow_disk) {
 		pm_fail(&error, "the disk of %s is slow; going on without waiting for it",
 			manager->state_file);

@@ -49,11 +49,11 @@ void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *hos
 		queue->observer.reading = hold_reading;
 }
 
-void pm_event_queue_flush(struct pm_event_queue *queue, bool deliver)
+void pm_event_queue_flush(struct pm_event_queue *queue)
 {
 	const struct pm_host *host = queue->host;
 
-	for (uint32_t i = 0; deliver && i < queue->reading_count; i++) {
+	for (uint32_t i = 0; i < queue->reading_count; i++) {
 		struct pm_held_reading *held = &queue->readings[i];
 
 		held->reading.growth = held->growth;
@@ -64,7 +64,7 @@ void pm_event_queue_flush(struct pm_event_queue *queue, bool deliver)
 	if (!queue->lines)
 		return;
 	fclose(queue->lines);
-	for (size_t at = 0; deliver && queue->text && at < queue->text_size;
+	for (size_t at = 0; queue->text && at < queue->text_size;
 	     at += strlen(queue->text + at) + 1)
 		host->log(host->context, PM_LOG_ERROR, queue->text + at);
 	free(queue->text);
@@ -74,6 +74,6 @@ void pm_event_queue_flush(struct pm_event_queue *queue, bool deliver)
 
 void pm_event_queue_free(struct pm_event_queue *queue)
 {
-	pm_event_queue_flush(queue, false);
+	pm_event_queue_flush(queue);
 	free(queue->readings);
 }

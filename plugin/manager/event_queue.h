@@ -17,8 +17,8 @@ struct pm_event_queue {
 
 void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host);
 
-/* Without the lock. With "deliver" false, what is held is dropped. */
-void pm_event_queue_flush(struct pm_event_queue *queue, bool deliver);
+/* Without the lock. */
+void pm_event_queue_flush(struct pm_event_queue *queue);
 void pm_event_queue_free(struct pm_event_queue *queue);
 
 #endif

@@ -107,7 +107,6 @@ static void give_up(struct pm_manager *manager)
 	pm_log(manager, PM_LOG_ERROR,
 	       "exiting without waiting for a slow disk or device; %s may not be saved",
 	       pm_unsaved_name(manager));
-	manager->abandoned = true;
 }
 
 void pm_manager_abandon(struct pm_manager *manager)

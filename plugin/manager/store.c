@@ -24,8 +24,7 @@ void pm_log(struct pm_manager *manager, enum pm_log_level level, const char *for
 	va_start(arguments, format);
 	vsnprintf(line + prefix, sizeof(line) - prefix, format, arguments);
 	va_end(arguments);
-	if (!manager->abandoned)
-		manager->host->log(manager->host->context, level, line);
+	manager->host->log(manager->host->context, level, line);
 }
 
 const char *pm_problem_name(enum pm_problem problem)
@@ -118,7 +117,7 @@ static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm
 struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
 {
 	const struct pm_host *host = manager->host;
-	enum pm_role role = manager->abandoned ? PM_ROLE_STARTING : host->state(host->context).role;
+	enum pm_role role = host->state(host->context).role;
 
 	pthread_mutex_lock(&manager->readers);
 	pm_lock(manager);

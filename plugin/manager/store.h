@@ -40,7 +40,6 @@ struct pm_manager {
 	atomic_bool topology_changed, right_to_clear_lapsed;
 	_Atomic int64_t names_doubtful_until_us;
 	atomic_bool enabled; /* written under the lock */
-	atomic_bool abandoned;
 
 	/* Before "lock": one reader copies the DB at a time. */
 	pthread_mutex_t readers;

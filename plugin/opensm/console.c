@@ -14,6 +14,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "gate.h"
 #include "osmperfmgr/os/protocol.h"
 
 /* An opensm that was built without the socket console has no such function, and no listener. */
@@ -60,22 +61,33 @@ static void log_client(const struct console *console, osm_log_level_t level, con
 {
 	osm_opensm_t *osm = console->interpreter.osm;
 
+	if (!pm_gate_enter())
+		return;
 	osm_log(&osm->log, level, "osm_console: %s: %s (%s)%s\n", what, osm->console.client_hn,
 		osm->console.client_ip, why);
+	pm_gate_leave();
 }
 
 /* opensm's own check, so that hosts.allow and hosts.deny hold as before. */
 static bool authorized(const struct console *console, const struct sockaddr *peer, socklen_t size)
 {
 	osm_console_t *record = &console->interpreter.osm->console;
+	char ip[sizeof(record->client_ip)], name[sizeof(record->client_hn)];
 
-	if (getnameinfo(peer, size, record->client_ip, sizeof(record->client_ip), NULL, 0,
-			NI_NUMERICHOST))
-		snprintf(record->client_ip, sizeof(record->client_ip), "STRING_UNKNOWN");
-	if (getnameinfo(peer, size, record->client_hn, sizeof(record->client_hn), NULL, 0,
-			NI_NAMEREQD))
-		snprintf(record->client_hn, sizeof(record->client_hn), "STRING_UNKNOWN");
-	return is_authorized && is_authorized(record);
+	/* Outside the gate, because an exit must not wait for a name server. */
+	if (getnameinfo(peer, size, ip, sizeof(ip), NULL, 0, NI_NUMERICHOST))
+		snprintf(ip, sizeof(ip), "STRING_UNKNOWN");
+	if (getnameinfo(peer, size, name, sizeof(name), NULL, 0, NI_NAMEREQD))
+		snprintf(name, sizeof(name), "STRING_UNKNOWN");
+	if (!is_authorized || !pm_gate_enter())
+		return false;
+	memcpy(record->client_ip, ip, sizeof(ip));
+	memcpy(record->client_hn, name, sizeof(name));
+
+	bool allowed = !osm_exit_flag && is_authorized(record);
+
+	pm_gate_leave();
+	return allowed;
 }
 
 /* The next caller, or -1 if there is none or it is not allowed in. */
@@ -161,7 +173,7 @@ static void welcome(struct console *console, int fd)
 	end_session(console);
 	begin_session(console, fd, fd);
 	log_client(console, OSM_LOG_VERBOSE, "Console connection accepted", "");
-	osm_console_prompt(console->out);
+	pm_console_prompt(console->out);
 }
 
 static void run(struct console *console, char *line)
@@ -169,7 +181,7 @@ static void run(struct console *console, char *line)
 	if (!pm_interpret(&console->interpreter, line, console->out)) {
 		/* opensm's own "quit" does nothing on the local console. */
 		if (console->listener < 0) {
-			osm_console_prompt(console->out);
+			pm_console_prompt(console->out);
 		} else {
 			console->ended = true;
 			console->length = 0;
@@ -198,7 +210,7 @@ static void run_lines(struct console *console)
 	console->length = 0;
 	if (!console->skipping) {
 		fprintf(console->out, "Error: the line is longer than %d bytes\n", PM_MAX_COMMAND);
-		osm_console_prompt(console->out);
+		pm_console_prompt(console->out);
 	}
 	console->skipping = true;
 }
@@ -292,7 +304,7 @@ static void serve(struct console *console)
 	}
 }
 
-static bool open_console(struct console *console, osm_opensm_t *osm)
+static bool init_console(struct console *console, osm_opensm_t *osm)
 {
 	if (osm_console_init(&osm->subn.opt, &osm->console, &osm->log)) {
 		close_fd(&osm->console.socket);
@@ -308,6 +320,17 @@ static bool open_console(struct console *console, osm_opensm_t *osm)
 		begin_session(console, STDIN_FILENO, STDOUT_FILENO);
 	}
 	return true;
+}
+
+static bool open_console(struct console *console, osm_opensm_t *osm)
+{
+	if (!pm_gate_enter())
+		return false;
+
+	bool done = init_console(console, osm);
+
+	pm_gate_leave();
+	return done;
 }
 
 void pm_console_serve(osm_opensm_t *osm, struct pm_manager *manager, int stop)

@@ -5,12 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gate.h"
 #include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/protocol.h"
 #include "osmperfmgr/util/text.h"
 
 #define PROMPT "OpenSM " OSM_COMMAND_PROMPT
 #define BUILTIN_STATE "PerfMgr state/sweep state : "
+
+void pm_console_prompt(FILE *out)
+{
+	fputs(PROMPT, out);
+	fflush(out);
+}
 
 /* opensm's "status" shows the built-in's state, which is always off. Show ours instead. */
 static void relay(struct pm_interpreter *interpreter, const char *text, FILE *out)
@@ -33,6 +40,8 @@ static void run_in_opensm(struct pm_interpreter *interpreter, char *line, FILE *
 	char *text = NULL;
 	size_t size = 0;
 
+	if (!pm_gate_enter())
+		return;
 	console->in_fd = interpreter->readable;
 	console->in = fmemopen(line, strlen(line), "r");
 	console->out = open_memstream(&text, &size);
@@ -44,6 +53,7 @@ static void run_in_opensm(struct pm_interpreter *interpreter, char *line, FILE *
 		fclose(console->out);
 	console->in = console->out = NULL;
 	console->in_fd = -1;
+	pm_gate_leave();
 	if (text && size) {
 		/* It leaves out the prompt only in a loop. */
 		interpreter->looping =
@@ -73,10 +83,10 @@ bool pm_interpret(struct pm_interpreter *interpreter, char *line, FILE *out)
 	if (is_ours(word)) {
 		if (!pm_command_run(interpreter->manager, PM_CALLER_CONSOLE, line, out, &error))
 			fprintf(out, "Error: %s\n", error.text);
-		osm_console_prompt(out);
+		pm_console_prompt(out);
 	} else if (!strcmp(word, "help") && is_ours(pm_next_word(&line))) {
 		pm_command_help(out);
-		osm_console_prompt(out);
+		pm_console_prompt(out);
 	} else {
 		if (!strcmp(word, "update_desc"))
 			pm_manager_names_may_change(interpreter->manager);

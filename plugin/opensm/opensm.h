@@ -40,6 +40,9 @@ struct pm_interpreter {
 	bool looping; /* in "status loop" */
 };
 
+/* In place of opensm's own, in which a client that does not read would keep us. */
+void pm_console_prompt(FILE *out);
+
 /* Cuts the line up, and writes the answer and the prompt. False for "quit". */
 bool pm_interpret(struct pm_interpreter *interpreter, char *line, FILE *out);
 

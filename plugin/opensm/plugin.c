@@ -1,32 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The entry points that opensm calls, and the host that the manager sees. */
-#include "opensm.h"
+/* The entry points that opensm calls. */
+#include "host.h"
 
-#include <dlfcn.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <syslog.h>
 #include <unistd.h>
 
+#include "gate.h"
 #include "osmperfmgr/os/system.h"
-#include "osmperfmgr/util/text.h"
 
 #define STARTUP_POLL_MS 2
 #define CONSOLE_EXIT_MS 400
 #define TRAP_LOCAL_CHANGES 144
 
 struct plugin {
-	osm_opensm_t *osm;
-	struct pm_host host;
+	struct pm_opensm_host opensm;
 	struct pm_manager *manager;
-	char *settings_file, *discovery_program, *dump_directory;
 	char *_Atomic claimed_console;
 	pthread_t thread;
 	int stop; /* an eventfd */
-	atomic_bool subnet_up, silenced;
+	atomic_bool silenced;
 };
 
 /* There is one manager per process. */
@@ -36,176 +32,25 @@ static struct plugin *instance;
 static osm_event_plugin_t first_plugin;
 static void (*first_plugins_delete)(void *data);
 
-static void host_settings(void *context, struct pm_config *config)
-{
-	pm_builtin_settings(((struct plugin *)context)->osm, config);
-}
-
-static void host_log(void *context, enum pm_log_level level, const char *line)
-{
-	/* opensm formats into a fixed buffer, unchecked. */
-	osm_log(&((struct plugin *)context)->osm->log,
-		level == PM_LOG_ERROR ? OSM_LOG_ERROR : OSM_LOG_INFO, "%.2000s\n", line);
-}
-
-static uint8_t sm_state(const struct plugin *plugin)
-{
-	return __atomic_load_n(&plugin->osm->subn.sm_state, __ATOMIC_RELAXED);
-}
-
-/* A handover leads straight from standby to master, with the tables still frozen. */
-static bool taking_over(const struct plugin *plugin)
-{
-	return __atomic_load_n(&plugin->osm->subn.coming_out_of_standby, __ATOMIC_RELAXED);
-}
-
-/* opensm's tables are whole only on a master that has brought the subnet up. */
-static struct pm_host_state host_state(void *context)
-{
-	const struct plugin *plugin = context;
-	uint8_t state = sm_state(plugin);
-
-	if (state == IB_SMINFO_STATE_MASTER && plugin->subnet_up && !taking_over(plugin))
-		return (struct pm_host_state){ PM_TOPOLOGY_HOST, true, PM_ROLE_MASTER };
-	if (state == IB_SMINFO_STATE_STANDBY)
-		return (struct pm_host_state){ PM_TOPOLOGY_DISCOVERY, false, PM_ROLE_STANDBY };
-	if (state == IB_SMINFO_STATE_NOTACTIVE)
-		return (struct pm_host_state){ PM_TOPOLOGY_DISCOVERY, false, PM_ROLE_INACTIVE };
-	return (struct pm_host_state){ PM_TOPOLOGY_NONE, false, PM_ROLE_STARTING };
-}
-
-static bool host_copy_topology(void *context, struct pm_topology *topology, uint64_t *hold_us)
-{
-	return pm_tables_copy(((struct plugin *)context)->osm, topology, hold_us);
-}
-
-static char *host_rename_node(void *context, uint64_t guid, const char *description)
-{
-	char copy[IB_NODE_DESCRIPTION_SIZE + 1];
-
-	/* As opensm does with its own: it blanks every byte that is not printable. */
-	snprintf(copy, sizeof(copy), "%s", description);
-	return remap_node_name(((struct plugin *)context)->osm->node_name_map, guid, copy);
-}
-
-static bool host_has_listeners(void *context)
-{
-	return cl_qlist_count(&((struct plugin *)context)->osm->plugin_list) > 1;
-}
-
-static void host_publish(void *context, const struct pm_reading *reading)
-{
-	pm_events_publish(((struct plugin *)context)->osm, reading);
-}
-
-static char *beside(const char *file, const char *name)
-{
-	const char *slash = strrchr(file, '/');
-	char *path;
-
-	return asprintf(&path, "%.*s%s", slash ? (int)(slash - file + 1) : 0, file, name) < 0 ?
-		       NULL :
-		       path;
-}
-
-/* The options of all plugins are one string. Ours follow our name, up to the next plugin's. */
-static char *named_settings_file(const char *options)
-{
-	static const char option[] = "--conf_file";
-	char *copy = strdup(options ? options : ""), *rest = copy, *path = NULL;
-	bool ours = false, after_option = false;
-
-	for (const char *word; copy && !path && *(word = pm_next_word(&rest));
-	     after_option = *word == '-') {
-		if (!after_option && *word != '-')
-			ours = false;
-		if (!strcmp(word, PACKAGE_NAME))
-			ours = true;
-		else if (ours && !strcmp(word, option))
-			path = strdup(pm_next_word(&rest));
-		else if (ours && !strncmp(word, option, strlen(option)) &&
-			 word[strlen(option)] == '=')
-			path = strdup(word + sizeof(option));
-	}
-	free(copy);
-	return path;
-}
-
-static bool describe_host(struct plugin *plugin)
-{
-	const osm_subn_opt_t *options = &plugin->osm->subn.opt;
-	const char *cache = getenv("OSM_CACHE_DIR");
-	char *named = named_settings_file(options->event_plugin_options);
-	static const char anchor;
-	Dl_info library;
-
-	plugin->settings_file = named ? named :
-					beside(options->config_file ? options->config_file :
-								      OSM_DEFAULT_CONFIG_FILE,
-					       "osmperfmgr.conf");
-	if (dladdr(&anchor, &library))
-		plugin->discovery_program =
-			beside(library.dli_fname, "osmperfmgr/osmperf-discover");
-	plugin->dump_directory =
-		strdup(options->dump_files_dir ? options->dump_files_dir : OSM_DEFAULT_TMP_DIR);
-	plugin->host = (struct pm_host){
-		.context = plugin,
-		.port_guid = cl_ntoh64(plugin->osm->subn.sm_port_guid),
-		.m_key = cl_ntoh64(options->m_key),
-		.settings_file = plugin->settings_file,
-		.settings_required = named,
-		.cache_directory = cache && *cache ? cache : OSM_DEFAULT_CACHE_DIR,
-		.dump_directory = plugin->dump_directory,
-		.discovery_program = plugin->discovery_program,
-		.settings = host_settings,
-		.log = host_log,
-		.state = host_state,
-		.copy_topology = host_copy_topology,
-		.rename_node = host_rename_node,
-		.has_listeners = host_has_listeners,
-		.publish = host_publish,
-	};
-	return plugin->settings_file && plugin->discovery_program && plugin->dump_directory;
-}
-
-/* Both managers would clear counters under each other. */
-static void silence_builtin(struct plugin *plugin)
-{
-	if (!atomic_exchange(&plugin->silenced, true))
-		pm_builtin_silence(plugin->osm);
-}
-
-/* No event says that opensm has finished starting: an inactive SM sends none at all. */
-static void *start_and_serve(void *argument)
-{
-	struct plugin *plugin = argument;
-
-	while (!pm_opensm_is_bound(plugin->osm))
-		if (poll(&(struct pollfd){ plugin->stop, POLLIN, 0 }, 1, STARTUP_POLL_MS) > 0)
-			return NULL;
-	silence_builtin(plugin);
-	pm_manager_start(plugin->manager);
-	if (plugin->claimed_console)
-		pm_console_serve(plugin->osm, plugin->manager, plugin->stop);
-	return NULL;
-}
+/* Likewise for the routing engine that opensm frees first. */
+static void (*first_engines_destroy)(void *context);
 
 static void release(struct plugin *plugin)
 {
 	if (plugin->stop >= 0)
 		close(plugin->stop);
 	free(plugin->claimed_console);
-	free(plugin->settings_file);
-	free(plugin->discovery_program);
-	free(plugin->dump_directory);
+	pm_opensm_host_free(&plugin->opensm);
 	free(plugin);
 }
 
-/* What a stuck thread may still use is left alone. The library stays mapped: -z nodelete. */
+/*
+ * Runs before opensm frees anything that we use. A thread that is stuck on a disk is left with its
+ * memory, outside the gate. The library stays mapped: -z nodelete.
+ */
 static void plugin_delete(void *data)
 {
 	struct plugin *plugin = instance;
-	struct timespec deadline = pm_timespec((pm_now().wall_ms + CONSOLE_EXIT_MS) * 1000);
 
 	(void)data;
 	instance = NULL;
@@ -213,13 +58,83 @@ static void plugin_delete(void *data)
 		return;
 	pm_manager_close(plugin->manager);
 	eventfd_write(plugin->stop, 1);
+	/*
+	 * A console command or another plugin's report() may take long, and stock opensm waits for
+	 * those too. No new one begins, since osm_exit_flag is set. Our deadlines start afterwards.
+	 */
+	pm_gate_wait();
+
+	struct timespec deadline = pm_timespec((pm_now().wall_ms + CONSOLE_EXIT_MS) * 1000);
+
 	if (pthread_timedjoin_np(plugin->thread, NULL, &deadline))
 		pm_manager_abandon(plugin->manager);
 	else if (pm_manager_destroy(plugin->manager))
 		release(plugin);
+	pm_gate_close();
 }
 
-static void delete_us_first(void *data)
+static void delete_before_engine(void *context)
+{
+	plugin_delete(NULL);
+	if (first_engines_destroy)
+		first_engines_destroy(context);
+}
+
+/*
+ * opensm frees its routing engines before its plugins, and both path_sl() and the console's
+ * "status" use them. It frees the default engine last. None exists yet in create().
+ */
+static void hook_first_engine(osm_opensm_t *osm)
+{
+	struct osm_routing_engine *first = osm->routing_engine_list;
+
+	if (first && first == osm->default_routing_engine)
+		first = first->next;
+	if (!first)
+		first = osm->default_routing_engine;
+	if (!first || osm_exit_flag)
+		return;
+	first_engines_destroy = first->destroy;
+	first->destroy = delete_before_engine;
+}
+
+/* Both managers would clear counters under each other. */
+static void silence_builtin(struct plugin *plugin)
+{
+	if (!atomic_exchange(&plugin->silenced, true))
+		pm_builtin_silence(plugin->opensm.osm);
+}
+
+/* False while opensm is still starting. No event tells: an inactive SM sends none at all. */
+static bool attach(struct plugin *plugin)
+{
+	if (!pm_gate_enter())
+		return false;
+
+	bool bound = pm_opensm_is_bound(plugin->opensm.osm);
+
+	if (bound) {
+		hook_first_engine(plugin->opensm.osm);
+		silence_builtin(plugin);
+	}
+	pm_gate_leave();
+	return bound;
+}
+
+static void *start_and_serve(void *argument)
+{
+	struct plugin *plugin = argument;
+
+	while (!attach(plugin))
+		if (poll(&(struct pollfd){ plugin->stop, POLLIN, 0 }, 1, STARTUP_POLL_MS) > 0)
+			return NULL;
+	pm_manager_start(plugin->manager);
+	if (plugin->claimed_console)
+		pm_console_serve(plugin->opensm.osm, plugin->manager, plugin->stop);
+	return NULL;
+}
+
+static void delete_before_plugin(void *data)
 {
 	plugin_delete(NULL);
 	if (first_plugins_delete)
@@ -236,7 +151,7 @@ static void hook_first_plugin(osm_opensm_t *osm)
 
 	first_plugin = *first->impl;
 	first_plugins_delete = first_plugin.delete;
-	first_plugin.delete = delete_us_first;
+	first_plugin.delete = delete_before_plugin;
 	first->impl = &first_plugin;
 }
 
@@ -262,10 +177,9 @@ static void *plugin_create(osm_opensm_t *osm)
 
 	if (!plugin)
 		return NULL;
-	plugin->osm = osm;
 	plugin->stop = eventfd(0, EFD_CLOEXEC);
-	if (plugin->stop >= 0 && describe_host(plugin))
-		plugin->manager = pm_manager_create(&plugin->host);
+	if (plugin->stop >= 0 && pm_opensm_host_init(&plugin->opensm, osm))
+		plugin->manager = pm_manager_create(&plugin->opensm.host);
 	if (!plugin->manager ||
 	    !pm_thread_start(&plugin->thread, "osmperf-console", start_and_serve, plugin)) {
 		pm_manager_destroy(plugin->manager);
@@ -285,20 +199,21 @@ static void *plugin_create(osm_opensm_t *osm)
 static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 {
 	struct plugin *plugin = data;
+	struct pm_opensm_host *opensm = &plugin->opensm;
 	const ib_mad_notice_attr_t *notice = details;
 
 	switch (event) {
 	case OSM_EVENT_ID_HEAVY_SWEEP_START:
 		silence_builtin(plugin);
-		if (sm_state(plugin) != IB_SMINFO_STATE_MASTER || taking_over(plugin)) {
-			plugin->subnet_up = false;
+		if (!pm_opensm_is_master(opensm->osm)) {
+			opensm->subnet_up = false;
 			pm_manager_may_not_clear(plugin->manager);
 		}
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
 	case OSM_EVENT_ID_STATE_CHANGE:
-		plugin->subnet_up = sm_state(plugin) == IB_SMINFO_STATE_MASTER &&
-				    (plugin->subnet_up || event == OSM_EVENT_ID_SUBNET_UP);
+		opensm->subnet_up = pm_opensm_sm_state(opensm->osm) == IB_SMINFO_STATE_MASTER &&
+				    (opensm->subnet_up || event == OSM_EVENT_ID_SUBNET_UP);
 		pm_manager_topology_changed(plugin->manager);
 		break;
 	case OSM_EVENT_ID_TRAP:

@@ -13,8 +13,7 @@ static uint8_t service_level(const osm_opensm_t *osm, ib_net16_t lid)
 {
 	const struct osm_routing_engine *routing = osm->routing_engine_used;
 
-	/* At exit, opensm frees its routing engines before it tells its plugins. */
-	if (!lid || osm_exit_flag || !routing || !routing->path_sl)
+	if (!lid || !routing || !routing->path_sl)
 		return OSM_DEFAULT_SL;
 	return routing->path_sl(routing->context, OSM_DEFAULT_SL, osm->subn.sm_base_lid, lid);
 }

@@ -34,11 +34,6 @@ int osm_console_init(osm_subn_opt_t *opt, osm_console_t *p_oct, osm_log_t *p_log
 	return 0;
 }
 
-void osm_console_prompt(FILE *out)
-{
-	fputs("OpenSM " OSM_COMMAND_PROMPT, out);
-}
-
 /* opensm must get exactly one line, and never one that would reach its own PerfMgr. */
 int osm_console(osm_opensm_t *p_osm)
 {
@@ -51,7 +46,7 @@ int osm_console(osm_opensm_t *p_osm)
 	looping = looping ? strcmp(word, "q") != 0 : !strcmp(word, "loop");
 	fprintf(p_osm->console.out, "PerfMgr state/sweep state : %s", line);
 	if (!looping)
-		osm_console_prompt(p_osm->console.out);
+		pm_console_prompt(p_osm->console.out);
 	return 0;
 }
 

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * A second event plugin, which writes the counter events that it receives to opensm's log. It takes
- * its time over each while the working directory has a file "slow-listener".
+ * its time over each while the working directory has a file "slow-listener". A file
+ * "stuck-listener" holds up the next one until it is removed, and to be deleted meanwhile is fatal.
  */
 #include <opensm/osm_config.h>
 
 #include <inttypes.h>
 #include <opensm/osm_opensm.h>
 #include <opensm/osm_version.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define PORT_FORMAT "%s 0x%" PRIx64 " port %u after %lds:"
@@ -15,6 +19,19 @@
 	(event)->port_id.node_name, (event)->port_id.node_guid, (event)->port_id.port_num, \
 		(long)(event)->time_diff_s
 #define N " %" PRIu64
+
+static atomic_bool stuck;
+
+static void wait_while_stuck(osm_log_t *log)
+{
+	if (access("stuck-listener", F_OK))
+		return;
+	stuck = true;
+	osm_log(log, OSM_LOG_INFO, "listener: stuck\n");
+	while (!access("stuck-listener", F_OK))
+		usleep(10000);
+	stuck = false;
+}
 
 static void *create(osm_opensm_t *osm)
 {
@@ -24,6 +41,8 @@ static void *create(osm_opensm_t *osm)
 static void destroy(void *log)
 {
 	(void)log;
+	if (stuck)
+		abort();
 }
 
 static void report(void *log, osm_epi_event_id_t id, void *event)
@@ -31,6 +50,8 @@ static void report(void *log, osm_epi_event_id_t id, void *event)
 	const osm_epi_pe_event_t *errors = event;
 	const osm_epi_dc_event_t *data = event;
 
+	if (id == OSM_EVENT_ID_PORT_ERRORS)
+		wait_while_stuck(log);
 	if (id == OSM_EVENT_ID_PORT_ERRORS && !access("slow-listener", F_OK))
 		usleep(5000);
 	if (id == OSM_EVENT_ID_PORT_ERRORS)

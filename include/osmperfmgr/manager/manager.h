@@ -18,7 +18,7 @@ void pm_manager_close(struct pm_manager *manager);
 
 /*
  * Disables, saves and frees, within 1.5 s. False if a thread is stuck, as on a dead disk: the
- * manager and the host's memory must then be left alone, and the host is not called again.
+ * manager and the host's memory must then be left alone, and that thread may still call the host.
  */
 bool pm_manager_destroy(struct pm_manager *manager);
 
