@@ -26,8 +26,7 @@ bool pm_dump(struct pm_manager *manager, const struct pm_format *format, const c
 
 	snprintf(usual, sizeof(usual), "%s/" DEFAULT_DUMP_FILE, manager->host->dump_directory);
 
-	bool done =
-		dump.db && pm_file_replace(*path ? path : usual, false, write_dump, &dump, error);
+	bool done = dump.db && pm_file_replace(*path ? path : usual, write_dump, &dump, error);
 
 	pm_db_destroy(dump.db);
 	return done;

@@ -27,10 +27,11 @@ struct pm_engine {
 	bool has_topology;
 	int64_t topology_us, discovery_us, inherit_us; /* when each was last begun */
 
-	int64_t period_began_us, saved_us, dumped_us; /* 0 until the first */
-	uint64_t sweep_ticket, ended_ticket;	      /* of sweeps_asked */
-	uint64_t save_ticket;			      /* 0 unless the sweep waits for a save */
+	int64_t period_began_us, saved_us, dumped_us, looked_us; /* 0 until the first */
+	uint64_t sweep_ticket, ended_ticket;			 /* of sweeps_asked */
+	uint64_t save_ticket; /* 0 unless the sweep waits for a save */
 	bool sweeping, scheduled;
+	bool looking;	/* the sweep that is due waits for a look at an unread file */
 	bool slow_disk; /* to be reported */
 
 	uint32_t arrival_count, request_count;

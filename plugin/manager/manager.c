@@ -58,6 +58,7 @@ struct pm_manager *pm_manager_create(const struct pm_host *host)
 		return NULL;
 	}
 	manager->host = host;
+	manager->held_state = (struct pm_held_file){ .path = manager->state_file, .fd = -1 };
 	pthread_mutex_init(&manager->readers, NULL);
 	pthread_mutex_init(&manager->lock, NULL);
 	pm_cond_init(&manager->progress);
@@ -137,6 +138,7 @@ bool pm_manager_destroy(struct pm_manager *manager)
 	}
 	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
 		free(manager->problems[problem]);
+	pm_held_file_release(&manager->held_state);
 	pm_db_destroy(manager->db);
 	pthread_cond_destroy(&manager->progress);
 	pthread_mutex_destroy(&manager->lock);

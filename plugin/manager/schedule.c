@@ -6,6 +6,9 @@
 /* How long a sweep waits for a state file to be read or written, before it goes on without. */
 #define DISK_PATIENCE_MS 2000
 
+/* The least time between two looks for an unread file, unless a sweep was asked for. */
+#define LOOK_MS 1000
+
 bool pm_engine_sweep_due(struct pm_engine *engine)
 {
 	const struct pm_manager *manager = engine->manager;
@@ -35,14 +38,31 @@ static enum pm_clear_policy clear_policy(const struct pm_engine *engine)
 	return *manager->state_file ? PM_CLEAR_AFTER_SAVE : PM_CLEAR_AT_ONCE;
 }
 
+/* Once before each sweep, which then serves only those who had asked by the time of the look. */
+static void look_for_files(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+
+	if (engine->looking)
+		return;
+	engine->sweep_ticket = manager->sweeps_asked;
+	if (engine->sweep_ticket == engine->ended_ticket &&
+	    engine->now.mono_us - engine->looked_us < LOOK_MS * INT64_C(1000))
+		return;
+	engine->looked_us = engine->now.mono_us;
+	engine->looking = pm_state_look_again(manager);
+}
+
 static void begin_sweep(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 	int64_t period_us = (int64_t)manager->config.period_ms * 1000;
 	int64_t late_us = engine->now.mono_us - engine->period_began_us - period_us;
 
+	look_for_files(engine);
 	/* Read saved totals first, so that new readings are added to them. */
-	if ((!engine->period_began_us && worth_waiting_for(engine, PM_JOB_STATE)) ||
+	if (((!engine->period_began_us || engine->looking) &&
+	     worth_waiting_for(engine, PM_JOB_STATE)) ||
 	    worth_waiting_for(engine, PM_JOB_INHERIT))
 		return;
 	/* With a new right to clear, pm_engine_track() must first ask for the file to inherit. */
@@ -54,7 +74,7 @@ static void begin_sweep(struct pm_engine *engine)
 			engine->now.mono_us -
 			(engine->period_began_us && late_us < period_us / 2 ? late_us : 0);
 	pm_db_forget(manager->db, engine->now.wall_ms - (int64_t)manager->config.forget_ms);
-	engine->sweep_ticket = manager->sweeps_asked;
+	engine->looking = false;
 	engine->sweeping = pm_sweep_begin(engine->sweep, engine->now);
 	if (!engine->sweeping)
 		pm_engine_wake_by(engine, pm_in_ms(1000));

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "osmperfmgr/manager/manager.h"
+#include "osmperfmgr/os/held_file.h"
 #include "osmperfmgr/os/workers.h"
 #include "osmperfmgr/sweep/sweep.h"
 
@@ -34,6 +35,10 @@ struct pm_manager {
 	const struct pm_host *host;
 	struct pm_control *_Atomic control;
 	char state_file[PM_PATH_SIZE + 64]; /* empty if off; never changes */
+
+	/* For PM_JOB_STATE alone. */
+	struct pm_held_file held_state;
+	bool state_was_in_use; /* by another process, since our last save */
 
 	/* Set from the host's threads, with no lock. */
 	int wake; /* an eventfd, on which the engine sleeps */
@@ -60,9 +65,9 @@ struct pm_manager {
 	uint32_t outstanding;
 	enum pm_phase phase;
 	bool bound, closing;
-	bool state_read; /* the state file holds nothing that the DB lacks */
+	bool state_read; /* there is a state file, and it held nothing that the DB lacks */
 	bool unsaved;
-	bool inherit_again; /* the file could not be read, for a reason that may pass */
+	bool inherit_pending; /* we may clear, and have yet to read the file to inherit */
 };
 
 static inline void pm_lock(struct pm_manager *manager)

@@ -82,15 +82,16 @@ static void plan_inheriting(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 
-	if (!engine->followed.may_clear)
+	if (!engine->followed.may_clear) {
 		manager->clears_at_takeover = manager->db->stat[PM_STAT_CLEARS];
-	else if (!manager->inherit_again ||
-		 !pm_engine_elapsed(engine, engine->inherit_us, manager->config.state_interval_ms))
+		manager->inherit_pending = pm_path_given(manager->config.inherit_file);
+		engine->inherit_us = 0;
+	}
+	if (!manager->inherit_pending ||
+	    !pm_engine_elapsed(engine, engine->inherit_us, manager->config.state_interval_ms))
 		return;
-	manager->inherit_again = false;
 	engine->inherit_us = engine->now.mono_us;
-	if (pm_path_given(manager->config.inherit_file))
-		pm_job_ask(manager, PM_JOB_INHERIT);
+	pm_job_ask(manager, PM_JOB_INHERIT);
 }
 
 bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
@@ -109,6 +110,8 @@ bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
 	manager->discovered = NULL;
 	if (now.may_clear)
 		plan_inheriting(engine);
+	else
+		manager->inherit_pending = false;
 	/* Whoever clears next may be about to inherit our file. */
 	if (!now.may_clear && before.may_clear)
 		pm_state_save_soon(manager);

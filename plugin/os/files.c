@@ -3,23 +3,31 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BUFFER_SIZE (1 << 16)
+#include "file_steps.h"
 
-static FILE *stream_or_close(int fd, bool wanted, const char *mode)
+#define BUFFER_SIZE (1 << 16)
+#define MOST_LINKS 40
+
+void pm_file_close(int fd)
 {
-	FILE *file = wanted ? fdopen(fd, mode) : NULL;
 	int cause = errno;
 
-	if (!file && fd >= 0)
+	if (fd >= 0)
 		close(fd);
 	errno = cause;
+}
+
+FILE *pm_file_stream(int fd, const char *mode)
+{
+	FILE *file = fd >= 0 ? fdopen(fd, mode) : NULL;
+
+	if (!file)
+		pm_file_close(fd);
 	return file;
 }
 
@@ -30,12 +38,20 @@ static bool regular(const struct stat *status)
 	return S_ISREG(status->st_mode);
 }
 
-FILE *pm_file_open(const char *path)
+int pm_file_open_regular(const char *path, int access)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	int fd = open(path, access | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct stat status;
 
-	return stream_or_close(fd, fd >= 0 && !fstat(fd, &status) && regular(&status), "r");
+	if (fd < 0 || (!fstat(fd, &status) && regular(&status)))
+		return fd;
+	pm_file_close(fd);
+	return -1;
+}
+
+FILE *pm_file_open(const char *path)
+{
+	return pm_file_stream(pm_file_open_regular(path, O_RDONLY), "r");
 }
 
 const char *pm_file_cause(int cause)
@@ -43,68 +59,84 @@ const char *pm_file_cause(int cause)
 	return cause == EINVAL ? "it is not a regular file" : strerror(cause);
 }
 
-static FILE *create_like(const char *aside, const char *path)
+bool pm_path_follow(char target[PATH_MAX], const char *path)
+{
+	char link[PATH_MAX];
+	struct stat status;
+	size_t folder = 0;
+
+	/* Only follow what the kernel would: it refuses a stranger's link in /tmp. */
+	if (stat(path, &status) && errno != ENOENT)
+		return false;
+	for (uint32_t links = 0; links <= MOST_LINKS; links++) {
+		if (folder + strlen(path) >= PATH_MAX) {
+			errno = ENAMETOOLONG;
+			return false;
+		}
+		memcpy(target + folder, path, strlen(path) + 1);
+
+		ssize_t length = readlink(target, link, sizeof(link) - 1);
+		const char *slash = strrchr(target, '/');
+
+		if (length < 0)
+			return true;
+		link[length] = '\0';
+		path = link;
+		folder = slash && *link != '/' ? (size_t)(slash - target + 1) : 0;
+	}
+	errno = ELOOP;
+	return false;
+}
+
+int pm_file_create_like(const char *path, const char *model)
 {
 	struct stat old;
-	bool exists = !stat(path, &old);
+	bool exists = !stat(model, &old);
 
 	if (exists && !regular(&old))
-		return NULL;
-	unlink(aside);
+		return -1;
 
-	int fd = open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
 	/* Only root may give a file away, and some file systems have no modes. */
 	if (fd >= 0 && exists && (fchown(fd, old.st_uid, old.st_gid) || true))
 		fchmod(fd, old.st_mode & 0777);
-	return stream_or_close(fd, fd >= 0, "w");
+	return fd;
 }
 
-/* The rename is safe from a power cut only once its directory is synced. */
-static void sync_directory_of(char *path)
+bool pm_file_fill(int fd, pm_write_fn *write, const void *context)
 {
-	int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd >= 0) {
-		fsync(fd);
-		close(fd);
-	}
-}
-
-bool pm_file_replace(const char *path, bool durable, bool (*write)(FILE *out, const void *context),
-		     const void *context, struct pm_error *error)
-{
-	char resolved[PATH_MAX], aside[PATH_MAX + 32];
-	const char *target = realpath(path, resolved) ? resolved : path;
-
-	/* With one writer the name is fixed, so that a kill leaves nothing to pile up. */
-	if (durable)
-		snprintf(aside, sizeof(aside), "%s.tmp", target);
-	else
-		snprintf(aside, sizeof(aside), "%s.tmp%d", target, gettid());
-
-	FILE *out = create_like(aside, target);
+	FILE *out = pm_file_stream(fd, "w");
 
 	if (!out)
-		return pm_fail(error, "cannot write %s: %s", path, pm_file_cause(errno));
+		return false;
 
 	char *buffer = malloc(BUFFER_SIZE);
 
 	setvbuf(out, buffer, _IOFBF, BUFFER_SIZE);
 
-	bool written = write(out, context) && !fflush(out) && !(durable && fsync(fileno(out)));
-	int cause = written ? 0 : errno ? errno : EIO;
+	int cause = write(out, context) && !fflush(out) ? 0 : errno ? errno : EIO;
 
 	if (fclose(out) && !cause)
 		cause = errno;
 	free(buffer);
-	if (!cause && rename(aside, target))
-		cause = errno;
-	if (cause) {
-		unlink(aside);
-		return pm_fail(error, "cannot write %s: %s", path, strerror(cause));
+	errno = cause;
+	return !cause;
+}
+
+bool pm_file_replace(const char *path, pm_write_fn *write, const void *context,
+		     struct pm_error *error)
+{
+	char target[PATH_MAX], temporary[PATH_MAX + 32] = "";
+
+	if (pm_path_follow(target, path)) {
+		snprintf(temporary, sizeof(temporary), "%s.tmp%d", target, gettid());
+		unlink(temporary);
+		if (pm_file_fill(pm_file_create_like(temporary, target), write, context) &&
+		    !rename(temporary, target))
+			return true;
 	}
-	if (durable)
-		sync_directory_of(aside);
-	return true;
+	pm_fail(error, "cannot write %s: %s", path, pm_file_cause(errno));
+	unlink(temporary);
+	return false;
 }

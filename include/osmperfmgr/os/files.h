@@ -13,11 +13,13 @@ FILE *pm_file_open(const char *path);
 /* strerror(), with pm_file_open()'s meaning of EINVAL. */
 const char *pm_file_cause(int cause);
 
+typedef bool pm_write_fn(FILE *out, const void *context);
+
 /*
- * Writes aside and renames. A link is followed, and the old file's mode and owner are kept. A
- * durable file is synced, and must have only one writer.
+ * Writes a temporary file and renames it. Links are followed, also to a file that is not there
+ * yet, and the old file's mode and owner are kept.
  */
-bool pm_file_replace(const char *path, bool durable, bool (*write)(FILE *out, const void *context),
-		     const void *context, struct pm_error *error);
+bool pm_file_replace(const char *path, pm_write_fn *write, const void *context,
+		     struct pm_error *error);
 
 #endif

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/os/held_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "file_steps.h"
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool leads_to(const char *path, int fd)
+{
+	struct stat named, opened;
+
+	return !stat(path, &named) && !fstat(fd, &opened) && same_file(&named, &opened);
+}
+
+/* False with EWOULDBLOCK if another process has the lock, or has just replaced the file. */
+static bool lock(const char *path, int fd)
+{
+	/* On a file system that has no locks, go on without. */
+	if ((!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK) && leads_to(path, fd))
+		return true;
+	errno = EWOULDBLOCK;
+	return false;
+}
+
+static int open_locked(const char *path)
+{
+	/* NFS locks only a file that is open for writing, which a read-only disk refuses. */
+	int fd = pm_file_open_regular(path, O_RDWR);
+
+	if (fd < 0)
+		fd = pm_file_open_regular(path, O_RDONLY);
+	if (fd < 0 || lock(path, fd))
+		return fd;
+	pm_file_close(fd);
+	return -1;
+}
+
+/* A stream closes its descriptor, and the lock lasts while any copy is open. */
+static int copy_of(int fd)
+{
+	return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+bool pm_held_file_is_current(const struct pm_held_file *file)
+{
+	const struct stat *then = &file->status;
+	struct stat now;
+
+	if (stat(file->path, &now))
+		return errno == ENOENT && file->fd < 0;
+	/* A copy over the file keeps its inode. */
+	return file->fd >= 0 && same_file(&now, then) && now.st_size == then->st_size &&
+	       now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+	       now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+void pm_held_file_release(struct pm_held_file *file)
+{
+	pm_file_close(file->fd);
+	file->fd = -1;
+}
+
+FILE *pm_held_file_take(struct pm_held_file *file)
+{
+	pm_held_file_release(file);
+	file->fd = open_locked(file->path);
+	if (file->fd < 0 || fstat(file->fd, &file->status))
+		return NULL;
+	return pm_file_stream(copy_of(file->fd), "r");
+}
+
+bool pm_held_file_set_aside(const struct pm_held_file *file, char *name, size_t size)
+{
+	char target[PATH_MAX];
+	struct stat status;
+
+	if (!pm_path_follow(target, file->path))
+		return false;
+	for (uint32_t number = 1;; number++) {
+		if ((size_t)snprintf(name, size, "%s.bad%" PRIu32, target, number) >= size) {
+			errno = ENAMETOOLONG;
+			return false;
+		}
+		if (lstat(name, &status))
+			return !rename(target, name);
+	}
+}
+
+/* Its name is fixed, so that kills leave nothing to pile up, and its lock admits one writer. */
+static int create_temporary(const char *path, const char *target)
+{
+	struct stat status;
+
+	if (!lstat(path, &status)) {
+		int left_over = open_locked(path);
+
+		if (left_over < 0 && errno == EWOULDBLOCK)
+			return -1;
+		unlink(path);
+		pm_file_close(left_over);
+	}
+
+	int fd = pm_file_create_like(path, target);
+
+	if (fd < 0 || lock(path, fd))
+		return fd;
+	pm_file_close(fd);
+	return -1;
+}
+
+/* The rename is safe from a power cut only once its directory is synced. */
+static void sync_directory_of(char *path)
+{
+	int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+}
+
+bool pm_held_file_replace(struct pm_held_file *file, pm_write_fn *write, const void *context)
+{
+	char target[PATH_MAX], temporary[PATH_MAX + 8];
+	struct stat status;
+
+	if (!pm_path_follow(target, file->path))
+		return false;
+	snprintf(temporary, sizeof(temporary), "%s.tmp", target);
+
+	int fd = create_temporary(temporary, target);
+
+	if (fd < 0)
+		return false;
+
+	bool written =
+		pm_file_fill(copy_of(fd), write, context) && !fsync(fd) && !fstat(fd, &status);
+	int cause = written ? EWOULDBLOCK : errno;
+	/* Writing takes time, in which a file may be restored or a disk mounted. */
+	bool ours = leads_to(temporary, fd);
+
+	if (written && ours && pm_held_file_is_current(file)) {
+		if (!rename(temporary, target)) {
+			pm_held_file_release(file);
+			file->fd = fd;
+			file->status = status;
+			sync_directory_of(target);
+			return true;
+		}
+		cause = errno;
+	}
+	if (ours)
+		unlink(temporary);
+	close(fd);
+	errno = cause;
+	return false;
+}
