@@ -94,13 +94,14 @@ void pm_manager_start(struct pm_manager *manager)
 		pm_log(manager, PM_LOG_ERROR, "%s", error.text);
 	if (!strcmp(config.control_socket, PM_OFF))
 		return;
-	manager->control = pm_control_open(
-		&(struct pm_control_handler){ .run = pm_command_serve, .context = manager },
-		manager->host->port_guid, config.control_socket, &error);
-	if (manager->control)
-		pm_share_socket(manager, config.control_group);
-	else
-		pm_problem(manager, PM_PROBLEM_SOCKET, error.text);
+
+	struct pm_control_handler handler = { pm_command_serve, pm_socket_report, manager };
+
+	manager->control =
+		pm_control_create(&handler, manager->host->port_guid, config.control_socket);
+	if (!manager->control)
+		pm_problem(manager, PM_PROBLEM_SOCKET, "out of memory or threads");
+	pm_socket_serve(manager, config.control_group);
 }
 
 static void give_up(struct pm_manager *manager)
@@ -138,6 +139,7 @@ bool pm_manager_destroy(struct pm_manager *manager)
 	}
 	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
 		free(manager->problems[problem]);
+	pm_control_destroy(manager->control);
 	pm_held_file_release(&manager->held_state);
 	pm_db_destroy(manager->db);
 	pthread_cond_destroy(&manager->progress);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "schedule.h"
 
+#include "osmperfmgr/os/control.h"
 #include "state_file.h"
 
 /* How long a sweep waits for a state file to be read or written, before it goes on without. */
 #define DISK_PATIENCE_MS 2000
 
-/* The least time between two looks for an unread file, unless a sweep was asked for. */
+/* The least time between two looks at our files, unless a sweep was asked for. */
 #define LOOK_MS 1000
 
 bool pm_engine_sweep_due(struct pm_engine *engine)
@@ -50,6 +51,7 @@ static void look_for_files(struct pm_engine *engine)
 	    engine->now.mono_us - engine->looked_us < LOOK_MS * INT64_C(1000))
 		return;
 	engine->looked_us = engine->now.mono_us;
+	pm_control_check(manager->control);
 	engine->looking = pm_state_look_again(manager);
 }
 

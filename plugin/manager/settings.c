@@ -86,8 +86,8 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_unlock(manager);
 	fclose(list);
 	pm_problem(manager, PM_PROBLEM_SETTINGS, NULL);
-	/* The group may have been made since the last try. */
-	pm_share_socket(manager, config.control_group);
+	/* The group may have been made since the last try, or the socket been lost. */
+	pm_socket_serve(manager, config.control_group);
 	if (other_nodes)
 		pm_manager_topology_changed(manager);
 	pm_wake(manager);

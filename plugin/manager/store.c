@@ -33,7 +33,8 @@ const char *pm_problem_name(enum pm_problem problem)
 		[PM_PROBLEM_BIND] = "binding",		[PM_PROBLEM_TOPOLOGY] = "topology",
 		[PM_PROBLEM_STATE] = "state file",	[PM_PROBLEM_INHERIT] = "inherited state",
 		[PM_PROBLEM_DUMP] = "periodic dump",	[PM_PROBLEM_DISCOVERY] = "discovery",
-		[PM_PROBLEM_SOCKET] = "control socket", [PM_PROBLEM_SETTINGS] = "settings",
+		[PM_PROBLEM_SOCKET] = "control socket", [PM_PROBLEM_GROUP] = "control socket",
+		[PM_PROBLEM_SETTINGS] = "settings",
 	};
 
 	return names[problem];

@@ -2,12 +2,10 @@
 #include "osmperfmgr/os/control.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "osmperfmgr/os/protocol.h"
@@ -20,6 +18,10 @@
 #define SLOTS 64
 #define SLOT_WAIT_MS 1000
 #define STALL_S 10
+#define CHECK_WAIT_MS 1000
+
+/* Whoever removed the socket may be about to remove its folder, and should not find it back. */
+#define SETTLE_MS 200
 
 /* The lowest is dropped first. A client is MUTE until it has sent a request. */
 enum rank { FREE, MUTE, READER, OWNER, DISMISSED };
@@ -33,11 +35,18 @@ struct client {
 
 struct pm_control {
 	struct pm_control_handler handler;
-	char *path;
-	int listener;
+	int wake; /* an eventfd */
 	pthread_t thread;
+
+	/* For that thread alone. */
+	struct pm_socket_file file;
+	struct pm_error sharing; /* why the group has no access, or "" */
+
 	pthread_mutex_t lock; /* a leaf */
-	pthread_cond_t left;
+	pthread_cond_t changed;
+	gid_t group;
+	uint64_t shares_asked, shares_done;
+	bool closing, closed;
 	uint64_t arrivals;
 	uint32_t count;
 	struct client clients[SLOTS];
@@ -57,7 +66,7 @@ static void vacate(struct client *client)
 	close(client->fd);
 	client->rank = FREE;
 	client->control->count--;
-	pthread_cond_broadcast(&client->control->left);
+	pthread_cond_broadcast(&client->control->changed);
 }
 
 static void *serve(void *argument)
@@ -117,7 +126,8 @@ static void admit(struct pm_control *control, int fd)
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &stall, sizeof(stall));
 	pthread_mutex_lock(&control->lock);
 	make_room(control);
-	while (control->count == SLOTS && pm_cond_wait(&control->left, &control->lock, deadline_us))
+	while (control->count == SLOTS &&
+	       pm_cond_wait(&control->changed, &control->lock, deadline_us))
 		;
 	if (control->count == SLOTS) {
 		pm_request_refuse(fd, "too many clients");
@@ -135,89 +145,154 @@ static void admit(struct pm_control *control, int fd)
 	pthread_mutex_unlock(&control->lock);
 }
 
-/* Ends when the listener is shut down. */
-static void *accept_clients(void *argument)
+/* Listens again if the path no longer leads to us, and applies a new group. False to end. */
+static bool check(struct pm_control *control)
 {
+	struct pm_socket_file *file = &control->file;
+	struct pm_error error;
+
+	pthread_mutex_lock(&control->lock);
+
+	uint64_t asked = control->shares_asked;
+	bool closing = control->closing, regroup = asked != control->shares_done;
+	gid_t group = control->group;
+
+	pthread_mutex_unlock(&control->lock);
+	if (closing)
+		return false;
+
+	bool intact = pm_socket_file_check(file);
+	bool served = intact || pm_socket_file_listen(file, &error);
+
+	if (served && (regroup || !intact) && pm_socket_file_share(file, group, &control->sharing))
+		*control->sharing.text = '\0';
+	if (served)
+		error = control->sharing;
+	control->handler.report(control->handler.context, *error.text ? error.text : NULL);
+	pthread_mutex_lock(&control->lock);
+	control->shares_done = asked;
+	pthread_cond_broadcast(&control->changed);
+	pthread_mutex_unlock(&control->lock);
+	return true;
+}
+
+static void accept_client(struct pm_control *control)
+{
+	int fd = accept4(control->file.listener, NULL, NULL, SOCK_CLOEXEC);
+
+	if (fd >= 0)
+		admit(control, fd);
+	else if (errno != EAGAIN)
+		usleep(100000); /* out of descriptors: do not spin */
+}
+
+static bool drain(const struct pollfd *source)
+{
+	char events[256];
+
+	return source->revents && read(source->fd, events, sizeof(events)) > 0;
+}
+
+static void *listen_for_clients(void *argument)
+{
+	enum { WAKE, CHANGES, LISTENER };
 	struct pm_control *control = argument;
-	struct pollfd listener = { .fd = control->listener, .events = POLLIN };
 
-	while (poll(&listener, 1, -1) < 0 || !(listener.revents & (POLLHUP | POLLNVAL))) {
-		int fd = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC);
+	for (int64_t check_us = PM_NEVER;;) {
+		struct pollfd fds[] = { [WAKE] = { control->wake, POLLIN, 0 },
+					[CHANGES] = { control->file.changes, POLLIN, 0 },
+					[LISTENER] = { control->file.listener, POLLIN, 0 } };
 
-		if (fd >= 0)
-			admit(control, fd);
-		else if (errno != EAGAIN)
-			usleep(100000); /* out of descriptors: do not spin */
+		poll(fds, PM_ARRAY_SIZE(fds), check_us == PM_NEVER ? -1 : SETTLE_MS);
+		if (fds[LISTENER].revents)
+			accept_client(control);
+		if (drain(&fds[CHANGES]) && check_us == PM_NEVER)
+			check_us = pm_in_ms(SETTLE_MS);
+		if (!drain(&fds[WAKE]) && pm_mono_us() < check_us)
+			continue;
+		check_us = PM_NEVER;
+		if (!check(control))
+			break;
 	}
+	pm_socket_file_close(&control->file);
+	pthread_mutex_lock(&control->lock);
+	control->closed = true;
+	for (struct client *client = control->clients; client != control->clients + SLOTS; client++)
+		if (client->rank != FREE)
+			dismiss(client);
+	pthread_cond_broadcast(&control->changed);
+	pthread_mutex_unlock(&control->lock);
 	return NULL;
 }
 
-static char *default_path(uint64_t port_guid)
-{
-	char *path;
-
-	/* Whatever the umask, control_group must be able to reach the socket. */
-	if (!mkdir(pm_run_directory(), 0755))
-		chmod(pm_run_directory(), 0755);
-	if (asprintf(&path, "%s/0x%016" PRIx64 PM_SOCKET_SUFFIX, pm_run_directory(), port_guid) < 0)
-		return NULL;
-	return path;
-}
-
-static void destroy(struct pm_control *control)
-{
-	if (control->listener >= 0)
-		close(control->listener);
-	pthread_cond_destroy(&control->left);
-	pthread_mutex_destroy(&control->lock);
-	free(control->path);
-	free(control);
-}
-
-struct pm_control *pm_control_open(const struct pm_control_handler *handler, uint64_t port_guid,
-				   const char *path, struct pm_error *error)
+struct pm_control *pm_control_create(const struct pm_control_handler *handler, uint64_t port_guid,
+				     const char *path)
 {
 	struct pm_control *control = calloc(1, sizeof(*control));
 
-	pm_fail(error, "out of memory");
 	if (!control)
 		return NULL;
 	control->handler = *handler;
+	control->group = PM_NO_GROUP;
 	pthread_mutex_init(&control->lock, NULL);
-	pm_cond_init(&control->left);
-	control->path = *path ? strdup(path) : default_path(port_guid);
-	control->listener = control->path ? pm_socket_listen(control->path, error) : -1;
-	if (control->listener < 0 ||
-	    !pm_thread_start(&control->thread, "osmperf-control", accept_clients, control)) {
-		destroy(control);
-		return NULL;
-	}
-	return control;
+	pm_cond_init(&control->changed);
+	control->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (control->wake >= 0 && pm_socket_file_init(&control->file, port_guid, path) &&
+	    pm_thread_start(&control->thread, "osmperf-control", listen_for_clients, control))
+		return control;
+	pm_control_destroy(control);
+	return NULL;
 }
 
-bool pm_control_share(const struct pm_control *control, const char *group, struct pm_error *error)
+void pm_control_check(struct pm_control *control)
 {
-	return pm_socket_share(control->path, group, error);
+	if (control)
+		eventfd_write(control->wake, 1);
+}
+
+void pm_control_serve(struct pm_control *control, gid_t group)
+{
+	int64_t deadline_us = pm_in_ms(CHECK_WAIT_MS);
+
+	pthread_mutex_lock(&control->lock);
+
+	uint64_t ticket = ++control->shares_asked;
+
+	control->group = group;
+	pm_control_check(control);
+	while (control->shares_done < ticket && !control->closed &&
+	       pm_cond_wait(&control->changed, &control->lock, deadline_us))
+		;
+	pthread_mutex_unlock(&control->lock);
 }
 
 bool pm_control_close(struct pm_control *control, int64_t deadline_us)
 {
 	if (!control)
 		return true;
-	unlink(control->path);
-	shutdown(control->listener, SHUT_RDWR);
-	pthread_join(control->thread, NULL);
 	pthread_mutex_lock(&control->lock);
-	for (struct client *client = control->clients; client != control->clients + SLOTS; client++)
-		if (client->rank != FREE)
-			dismiss(client);
-	while (control->count && pm_cond_wait(&control->left, &control->lock, deadline_us))
+	control->closing = true;
+	pm_control_check(control);
+	while ((!control->closed || control->count) &&
+	       pm_cond_wait(&control->changed, &control->lock, deadline_us))
 		;
 
-	bool empty = !control->count;
+	bool finished = control->closed && !control->count;
 
 	pthread_mutex_unlock(&control->lock);
-	if (empty)
-		destroy(control);
-	return empty;
+	if (finished)
+		pthread_join(control->thread, NULL);
+	return finished;
+}
+
+void pm_control_destroy(struct pm_control *control)
+{
+	if (!control)
+		return;
+	if (control->wake >= 0)
+		close(control->wake);
+	pthread_cond_destroy(&control->changed);
+	pthread_mutex_destroy(&control->lock);
+	free(control->file.path);
+	free(control);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What files.c shares with held_file.c. Each that fails sets errno, and takes -1 as a failure. */
+/* Parts of files.c for this folder. A failure sets errno, and a descriptor of -1 is one. */
 #ifndef PLUGIN_OS_FILE_STEPS_H
 #define PLUGIN_OS_FILE_STEPS_H
 

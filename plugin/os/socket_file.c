@@ -3,13 +3,16 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "file_steps.h"
+#include "osmperfmgr/os/protocol.h"
 #include "osmperfmgr/util/text.h"
 
 #define BACKLOG 128
@@ -60,40 +63,90 @@ static bool remove_if_stale(const struct sockaddr_un *address, struct pm_error *
 	return true;
 }
 
-bool pm_socket_share(const char *path, const char *group, struct pm_error *error)
+bool pm_socket_file_init(struct pm_socket_file *file, uint64_t port_guid, const char *path)
 {
-	gid_t gid = 0;
-
-	bool shared =
-		*group && pm_group_find(group, &gid, error) &&
-		(!chown(path, (uid_t)-1, gid) ||
-		 pm_fail(error, "cannot give %s to group %s: %s", path, group, strerror(errno)));
-
-	chmod(path, shared ? 0660 : 0600);
-	return shared || !*group;
+	*file = (struct pm_socket_file){
+		.in_run_directory = !*path, .listener = -1, .changes = -1, .watch = -1
+	};
+	if (*path)
+		file->path = strdup(path);
+	else if (asprintf(&file->path, "%s/0x%016" PRIx64 PM_SOCKET_SUFFIX, pm_run_directory(),
+			  port_guid) < 0)
+		file->path = NULL;
+	return file->path;
 }
 
-int pm_socket_listen(const char *path, struct pm_error *error)
+static bool is_ours(const struct pm_socket_file *file)
+{
+	struct stat now;
+
+	return file->listener >= 0 && !lstat(file->path, &now) &&
+	       now.st_dev == file->bound.st_dev && now.st_ino == file->bound.st_ino;
+}
+
+/*
+ * Watches the file, whoever it belongs to, and not its folder, where other files would wake us.
+ * An unlink shows as a change of attributes.
+ */
+bool pm_socket_file_check(struct pm_socket_file *file)
+{
+	if (file->changes < 0)
+		file->changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+
+	int watch = inotify_add_watch(file->changes, file->path,
+				      IN_ATTRIB | IN_MOVE_SELF | IN_DONT_FOLLOW);
+
+	if (file->watch >= 0 && file->watch != watch)
+		inotify_rm_watch(file->changes, file->watch);
+	file->watch = watch;
+	return is_ours(file);
+}
+
+bool pm_socket_file_listen(struct pm_socket_file *file, struct pm_error *error)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const char *path = file->path;
 
-	if (strlen(path) >= sizeof(address.sun_path)) {
-		pm_fail(error, "%s is longer than the %zu bytes that a socket's path may have",
-			path, sizeof(address.sun_path) - 1);
-		return -1;
-	}
+	pm_file_close(file->listener);
+	file->listener = -1;
+	if (strlen(path) >= sizeof(address.sun_path))
+		return pm_fail(error,
+			       "%s is longer than the %zu bytes that a socket's path may have",
+			       path, sizeof(address.sun_path) - 1);
 	memcpy(address.sun_path, path, strlen(path) + 1);
+	/* Whatever the umask, control_group must be able to reach the socket. */
+	if (file->in_run_directory && !mkdir(pm_run_directory(), 0755))
+		chmod(pm_run_directory(), 0755);
 	if (!remove_if_stale(&address, error))
-		return -1;
+		return false;
 
 	int fd = new_socket();
 
 	/* Nobody can connect before listen(), so the mode is in place in time. */
-	if (fd >= 0 && !bind(fd, (struct sockaddr *)&address, sizeof(address)) &&
-	    !chmod(path, 0600) && !listen(fd, BACKLOG))
-		return fd;
-	pm_fail(error, "cannot listen on %s: %s", path, strerror(errno));
-	if (fd >= 0)
-		close(fd);
-	return -1;
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
+	    lstat(path, &file->bound) || chmod(path, 0600) || listen(fd, BACKLOG)) {
+		pm_file_close(fd);
+		return pm_fail(error, "cannot listen on %s: %s", path, strerror(errno));
+	}
+	file->listener = fd;
+	return pm_socket_file_check(file) || pm_fail(error, "%s was removed at once", path);
+}
+
+bool pm_socket_file_share(const struct pm_socket_file *file, gid_t group, struct pm_error *error)
+{
+	bool shared =
+		group != PM_NO_GROUP && (!chown(file->path, (uid_t)-1, group) ||
+					 pm_fail(error, "cannot give %s to group %" PRIu32 ": %s",
+						 file->path, group, strerror(errno)));
+
+	chmod(file->path, shared ? 0660 : 0600);
+	return shared || group == PM_NO_GROUP;
+}
+
+void pm_socket_file_close(struct pm_socket_file *file)
+{
+	if (is_ours(file))
+		unlink(file->path);
+	pm_file_close(file->listener);
+	pm_file_close(file->changes);
 }

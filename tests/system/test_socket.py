@@ -4,6 +4,8 @@
 import grp
 import os
 import pwd
+import shutil
+import socket
 import stat
 import subprocess
 from contextlib import ExitStack
@@ -129,6 +131,50 @@ def test_a_live_socket_is_not_replaced(lab: Lab) -> None:
     assert symbol_errors(second) == 0
     second.stop()
     assert b": 77s\n" in sm.request("status")
+
+
+@pytest.mark.parametrize("loss", ["deleted", "renamed", "folder deleted"])
+def test_a_lost_socket_is_served_again_even_while_disabled(lab: Lab, loss: str) -> None:
+    sm = lab.opensm(console="off", options={"perfmgr": False},
+                    settings={"control_group": os.getegid()})
+    for _ in range(2):
+        if loss == "deleted":
+            sm.socket.unlink()
+        elif loss == "renamed":
+            sm.socket.rename(lab.directory / "elsewhere")
+        else:
+            shutil.rmtree(sm.run_directory)
+        wait_for(sm.is_listening, "the new socket")
+        assert "problem" not in sm.status()
+        assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o660
+
+
+@pytest.mark.parametrize("then", ["unlink", "reload", "sweep wait"])
+def test_a_socket_that_was_in_use_is_served_once_it_is_free(lab: Lab, then: str) -> None:
+    sm = lab.prepare()
+    sm.run_directory.mkdir()
+    with socket.socket(socket.AF_UNIX) as other:
+        other.bind(str(sm.socket))
+        other.listen()
+        sm.start()
+        sm.sweep()
+        assert "in use by another process" in sm.status()["problem"]
+    if then == "unlink":  # as at a clean exit; a kill leaves the file
+        sm.socket.unlink()
+    else:
+        sm.do(then)
+    wait_for(lambda: "problem" not in sm.status(), "the problem to end")
+    assert sm.request("status").startswith(b"OK\n")
+
+
+def test_a_socket_that_took_the_place_of_ours_is_reported_and_left(lab: Lab, sm: OpenSM) -> None:
+    with socket.socket(socket.AF_UNIX) as other:
+        other.bind(str(lab.directory / "other"))
+        other.listen()
+        (lab.directory / "other").rename(sm.socket)
+        wait_for(lambda: "in use by another process" in sm.status().text, "the problem")
+        sm.stop()
+        assert sm.is_listening()
 
 
 def test_a_file_that_is_no_socket_is_not_replaced(lab: Lab) -> None:

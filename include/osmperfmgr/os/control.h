@@ -13,18 +13,31 @@ struct pm_control;
 struct pm_control_handler {
 	/* Runs a request on the client's thread. One that fails must have written nothing. */
 	bool (*run)(void *context, bool from_owner, char *line, FILE *out, struct pm_error *error);
+	/* After each check, on the listening thread: what is wrong with the socket, or NULL. */
+	void (*report)(void *context, const char *trouble);
 	void *context;
 };
 
-/* An empty path is the default. Replaces a stale socket file, and refuses a live one. */
-struct pm_control *pm_control_open(const struct pm_control_handler *handler, uint64_t port_guid,
-				   const char *path, struct pm_error *error);
+#define PM_NO_GROUP ((gid_t)-1)
 
-/* Lets this group read, in place of any other. "" is none. */
-bool pm_control_share(const struct pm_control *control, const char *group, struct pm_error *error);
+/* An empty path is the default for this port. NULL if memory or threads are short. */
+struct pm_control *pm_control_create(const struct pm_control_handler *handler, uint64_t port_guid,
+				     const char *path);
 
-/* Hangs up on every client. False, with nothing freed, if one is still busy at the deadline. */
+/*
+ * Listens, if it does not yet, and lets this group read in place of any other. It replaces a stale
+ * socket, and not a live one. When the file at the path is removed, it listens again by itself.
+ */
+void pm_control_serve(struct pm_control *control, gid_t group);
+
+/* Has the path checked soon, for what gives no sign: a new folder, or a killed process. */
+void pm_control_check(struct pm_control *control);
+
+/* Hangs up on every client. False if a thread is still busy at the deadline. */
 bool pm_control_close(struct pm_control *control, int64_t deadline_us);
+
+/* Only after pm_control_close() has succeeded. */
+void pm_control_destroy(struct pm_control *control);
 
 /* By name or by number. */
 bool pm_group_find(const char *name, gid_t *gid, struct pm_error *error);
