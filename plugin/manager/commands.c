@@ -17,6 +17,7 @@
 #include "state_file.h"
 
 #define SWEEP_WAIT_MS 300000
+#define RECHECK_WAIT_MS 1000
 
 /* A waiter keeps its place on the socket even if it has hung up. */
 #define MOST_WAITERS 16
@@ -109,29 +110,37 @@ static bool run_disable(const struct call *call)
 	return true;
 }
 
-static bool can_sweep(const struct pm_manager *manager, struct pm_error *error)
+/* Why no sweep can begin, as of the engine's last try, or NULL. */
+static const char *obstacle(const struct pm_manager *manager)
 {
-	if (!manager->enabled)
-		return pm_fail(error, "the performance manager is disabled; enable it first");
-	if (!manager->bound && manager->problems[PM_PROBLEM_BIND])
-		return pm_fail(error, "%s", manager->problems[PM_PROBLEM_BIND]);
-	return true;
+	const char *unbound = manager->problems[PM_PROBLEM_BIND];
+
+	return unbound ? unbound : manager->problems[PM_PROBLEM_LOCAL_PORT];
 }
 
 static bool sweep_locked(struct pm_manager *manager, bool wait, struct pm_error *error)
 {
-	int64_t deadline_us = pm_in_ms(SWEEP_WAIT_MS);
+	int64_t deadline_us = pm_in_ms(wait ? SWEEP_WAIT_MS : RECHECK_WAIT_MS);
+	uint64_t ticket = manager->sweeps_asked + 1;
 
-	if (!can_sweep(manager, error))
-		return false;
+	if (manager->enabled) {
+		manager->sweeps_asked = ticket;
+		pm_wake(manager);
+	}
+	for (bool in_time = true; manager->sweeps_served < ticket;
+	     in_time = pm_cond_wait(&manager->progress, &manager->lock, deadline_us)) {
+		const char *why = obstacle(manager);
 
-	uint64_t ticket = ++manager->sweeps_asked;
-
-	pm_wake(manager);
-	while (wait && manager->sweeps_served < ticket) {
-		if (!can_sweep(manager, error))
-			return false;
-		if (!pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
+		if (!manager->enabled)
+			return pm_fail(error,
+				       "the performance manager is disabled; enable it first");
+		/* It may be over by now, so only a try that follows our request counts. */
+		if (why && (manager->sweeps_checked >= ticket || !in_time ||
+			    !pm_job_busy(manager, PM_JOB_ENGINE)))
+			return pm_fail(error, "%s", why);
+		if (!why && !wait)
+			break;
+		if (!in_time)
 			return pm_fail(error, "no sweep ended within %s",
 				       pm_duration_text(SWEEP_WAIT_MS).text);
 	}

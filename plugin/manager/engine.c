@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "local_port.h"
 #include "schedule.h"
 #include "state_file.h"
 #include "topology_source.h"
@@ -14,20 +15,10 @@
 /* umad_poll() cannot watch our eventfd too, so it returns this often while MADs are out. */
 #define LISTEN_MS 20
 #define DRAIN_MS 600
-#define REBIND_MS 1000
+#define RETRY_MS 1000
 
 /* Nothing announces a change in the host's state, such as a handover. */
 #define HOST_STATE_MS 1000
-
-static void refresh_pkeys(struct pm_engine *engine)
-{
-	uint32_t count;
-	uint16_t *pkeys = pm_transport_pkeys(engine->transport, &count);
-
-	if (pkeys)
-		pm_sweep_set_pkeys(engine->sweep, pkeys, count);
-	free(pkeys);
-}
 
 static void publish_state(struct pm_engine *engine)
 {
@@ -41,14 +32,10 @@ static void publish_state(struct pm_engine *engine)
 static void bind_port(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
-	struct pm_device device;
 	struct pm_error error;
 
-	if (!pm_engine_elapsed(engine, engine->bind_us, REBIND_MS))
-		return;
-	engine->bind_us = engine->now.mono_us;
-	if (pm_device_find(&device, manager->host->port_guid, engine->device, &error))
-		engine->transport = pm_transport_open(&device, &error);
+	if (pm_device_find(&engine->port, manager->host->port_guid, engine->device, &error))
+		engine->transport = pm_transport_open(&engine->port, &error);
 	if (engine->transport) {
 		pm_lock(manager);
 		engine->sweep =
@@ -61,11 +48,11 @@ static void bind_port(struct pm_engine *engine)
 	if (!engine->sweep) {
 		pm_transport_close(engine->transport);
 		engine->transport = NULL;
-		pm_engine_elapsed(engine, engine->bind_us, REBIND_MS);
 		return;
 	}
-	refresh_pkeys(engine);
-	pm_log(manager, PM_LOG_INFO, "bound to %s port %" PRId32, device.name, device.port);
+	if (pm_log_allowed(manager, &manager->binding_lines, "binding"))
+		pm_log(manager, PM_LOG_INFO, "bound to %s port %" PRId32, engine->port.name,
+		       engine->port.port);
 }
 
 static void hand_over_arrivals(struct pm_engine *engine)
@@ -190,6 +177,7 @@ static void unbind_port(struct pm_engine *engine)
 	pm_sweep_stop(engine->sweep);
 	pm_unlock(manager);
 	engine->sweeping = false;
+	engine->may_sweep = false;
 	engine->save_ticket = 0;
 	for (engine->wake_us = deadline_us; exchange(engine, false);
 	     engine->wake_us = deadline_us) {
@@ -208,7 +196,40 @@ static void unbind_port(struct pm_engine *engine)
 	publish_state(engine);
 	pthread_cond_broadcast(&manager->progress);
 	pm_unlock(manager);
-	pm_log(manager, PM_LOG_INFO, "unbound");
+	if (pm_log_allowed(manager, &manager->binding_lines, "binding"))
+		pm_log(manager, PM_LOG_INFO, "unbound");
+}
+
+static void unbind_if_lost(struct pm_engine *engine)
+{
+	struct pm_error error;
+
+	if (!engine->transport || !pm_transport_lost(engine->transport))
+		return;
+	pm_fail(&error, "lost the umad device: %s", strerror(pm_transport_lost(engine->transport)));
+	pm_problem(engine->manager, PM_PROBLEM_BIND, error.text);
+	unbind_port(engine);
+}
+
+/* Binds if need be, and reads the local port. A failure is tried again each second, or if asked. */
+static void prepare_port(struct pm_engine *engine, bool newly_asked)
+{
+	struct pm_manager *manager = engine->manager;
+	struct pm_error error;
+
+	if (!newly_asked && !pm_engine_elapsed(engine, engine->failed_us, RETRY_MS))
+		return;
+	if (engine->has_topology && !engine->transport)
+		bind_port(engine);
+	if (engine->transport)
+		engine->may_sweep = pm_local_port_check(engine);
+	/* The port may be why discovery has found nothing yet. */
+	else if (!engine->has_topology &&
+		 pm_device_find(&engine->port, manager->host->port_guid, engine->device, &error))
+		pm_local_port_check(engine);
+	engine->failed_us = engine->may_sweep ? 0 : engine->now.mono_us;
+	if (!engine->may_sweep)
+		pm_engine_wake_by(engine, pm_in_ms(RETRY_MS));
 }
 
 static void between_sweeps(struct pm_engine *engine)
@@ -216,19 +237,35 @@ static void between_sweeps(struct pm_engine *engine)
 	struct pm_manager *manager = engine->manager;
 
 	engine->now = pm_now();
+	engine->may_sweep = false;
 	pm_lock(manager);
 
-	bool due = engine->sweep && pm_engine_sweep_due(engine);
+	uint64_t asked = manager->sweeps_asked;
+	bool due = pm_engine_sweep_due(engine), newly_asked = asked > manager->sweeps_checked;
 	bool moved = strcmp(engine->device, manager->config.device) != 0;
+	bool had_topology = engine->has_topology;
 
 	memcpy(engine->device, manager->config.device, sizeof(engine->device));
 	pm_unlock(manager);
 	if (moved && engine->transport)
 		unbind_port(engine);
-	if (pm_engine_track(engine, due) && engine->transport)
-		refresh_pkeys(engine);
-	if (engine->has_topology && !engine->transport)
-		bind_port(engine);
+	/* Only a read shows that the adapter has gone, even if it is back by now. */
+	if (engine->transport)
+		listen_to_port(engine, 0);
+	unbind_if_lost(engine);
+	pm_engine_track(engine, due && engine->sweep);
+	if (!had_topology && engine->has_topology)
+		engine->failed_us = 0;
+	/* A host that is still starting has not set its port up yet. */
+	if ((due || !engine->transport) &&
+	    (engine->has_topology || engine->host.source == PM_TOPOLOGY_DISCOVERY))
+		prepare_port(engine, newly_asked);
+	if (!newly_asked)
+		return;
+	pm_lock(manager);
+	manager->sweeps_checked = asked;
+	pthread_cond_broadcast(&manager->progress);
+	pm_unlock(manager);
 }
 
 static void turn(struct pm_engine *engine)
@@ -251,14 +288,7 @@ static void turn(struct pm_engine *engine)
 		if (!engine->arrival_count)
 			sleep_until_woken(engine, LISTEN_MS);
 	}
-	if (engine->transport && pm_transport_lost(engine->transport)) {
-		struct pm_error error;
-
-		pm_fail(&error, "lost the umad device: %s",
-			strerror(pm_transport_lost(engine->transport)));
-		pm_problem(engine->manager, PM_PROBLEM_BIND, error.text);
-		unbind_port(engine);
-	}
+	unbind_if_lost(engine);
 }
 
 void pm_engine_run(struct pm_manager *manager)

@@ -20,7 +20,9 @@ struct pm_engine {
 	struct pm_transport *transport;
 	struct pm_sweep *sweep;
 	char device[PM_WORD_SIZE]; /* the setting that it was bound by */
-	int64_t bind_us;	   /* of the last try */
+	struct pm_device port;
+	bool may_sweep;	   /* the local port was read in this turn, and is usable */
+	int64_t failed_us; /* when it last could not be bound or used; 0 if it could */
 
 	struct pm_host_state host;     /* as of this turn */
 	struct pm_host_state followed; /* as pm_engine_track() last acted on it */

@@ -106,7 +106,7 @@ static void await_save(struct pm_engine *engine)
 void pm_engine_start_work(struct pm_engine *engine)
 {
 	pm_sweep_set_policy(engine->sweep, clear_policy(engine));
-	if (!engine->sweeping && pm_engine_sweep_due(engine))
+	if (!engine->sweeping && engine->may_sweep && pm_engine_sweep_due(engine))
 		begin_sweep(engine);
 	if (pm_sweep_phase(engine->sweep) == PM_PHASE_SAVING)
 		await_save(engine);

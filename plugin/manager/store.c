@@ -15,6 +15,9 @@
 /* Trap 144 comes before opensm has fetched the new name. */
 #define RENAME_MS 10000
 
+/* For each subject that can come and go. */
+#define LINES_A_MINUTE 20
+
 void pm_log(struct pm_manager *manager, enum pm_log_level level, const char *format, ...)
 {
 	char line[PM_LOG_LINE_SIZE] = "osmperfmgr: ";
@@ -27,13 +30,34 @@ void pm_log(struct pm_manager *manager, enum pm_log_level level, const char *for
 	manager->host->log(manager->host->context, level, line);
 }
 
+bool pm_log_allowed(struct pm_manager *manager, struct pm_log_quota *quota, const char *subject)
+{
+	pm_lock(manager);
+	if (pm_mono_us() >= quota->until_us)
+		*quota = (struct pm_log_quota){ .until_us = pm_in_ms(60000) };
+
+	uint32_t lines = ++quota->lines;
+
+	pm_unlock(manager);
+	if (lines == LINES_A_MINUTE + 1)
+		pm_log(manager, PM_LOG_ERROR,
+		       "%s: changes too often to log for the rest of this minute; see the status",
+		       subject);
+	return lines <= LINES_A_MINUTE;
+}
+
 const char *pm_problem_name(enum pm_problem problem)
 {
 	static const char *const names[PM_PROBLEMS] = {
-		[PM_PROBLEM_BIND] = "binding",		[PM_PROBLEM_TOPOLOGY] = "topology",
-		[PM_PROBLEM_STATE] = "state file",	[PM_PROBLEM_INHERIT] = "inherited state",
-		[PM_PROBLEM_DUMP] = "periodic dump",	[PM_PROBLEM_DISCOVERY] = "discovery",
-		[PM_PROBLEM_SOCKET] = "control socket", [PM_PROBLEM_GROUP] = "control socket",
+		[PM_PROBLEM_BIND] = "binding",
+		[PM_PROBLEM_LOCAL_PORT] = "local port",
+		[PM_PROBLEM_TOPOLOGY] = "topology",
+		[PM_PROBLEM_STATE] = "state file",
+		[PM_PROBLEM_INHERIT] = "inherited state",
+		[PM_PROBLEM_DUMP] = "periodic dump",
+		[PM_PROBLEM_DISCOVERY] = "discovery",
+		[PM_PROBLEM_SOCKET] = "control socket",
+		[PM_PROBLEM_GROUP] = "control socket",
 		[PM_PROBLEM_SETTINGS] = "settings",
 	};
 
@@ -52,10 +76,22 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 		manager->problems[problem] = text ? strdup(text) : NULL;
 		pthread_cond_broadcast(&manager->progress);
 	}
+
+	bool untold = changed || manager->problem_unlogged[problem];
+
 	pm_unlock(manager);
-	if (changed)
-		pm_log(manager, PM_LOG_ERROR, "%s: %s", pm_problem_name(problem),
-		       text ? text : "working again");
+	if (!untold)
+		return;
+
+	const char *name = pm_problem_name(problem);
+	bool allowed = pm_log_allowed(manager, &manager->problem_lines[problem], name);
+
+	if (allowed)
+		pm_log(manager, PM_LOG_ERROR, "%s: %s", name, text ? text : "working again");
+	/* What was held back is logged at a later try, so that the log ends with the truth. */
+	pm_lock(manager);
+	manager->problem_unlogged[problem] = !allowed;
+	pm_unlock(manager);
 }
 
 void pm_wake(struct pm_manager *manager)

@@ -3,7 +3,8 @@
  * What the manager's threads share. docs/architecture.md has the threads and the lock order.
  *
  * A file of this folder calls only those before it: store; event_queue, state_file, dumps,
- * discovery, socket, enabling; topology_source, schedule; engine; settings; commands; manager.
+ * discovery, socket, enabling; topology_source, local_port, schedule; engine; settings; commands;
+ * manager.
  */
 #ifndef PLUGIN_MANAGER_STORE_H
 #define PLUGIN_MANAGER_STORE_H
@@ -21,6 +22,7 @@ enum pm_job { PM_JOB_ENGINE, PM_JOB_STATE, PM_JOB_INHERIT, PM_JOB_DUMP, PM_JOB_D
 /* Trouble that lasts. Each is logged when it begins, changes or ends, and is in the status. */
 enum pm_problem {
 	PM_PROBLEM_BIND,
+	PM_PROBLEM_LOCAL_PORT,
 	PM_PROBLEM_TOPOLOGY,
 	PM_PROBLEM_STATE,
 	PM_PROBLEM_INHERIT,
@@ -30,6 +32,12 @@ enum pm_problem {
 	PM_PROBLEM_GROUP,
 	PM_PROBLEM_SETTINGS,
 	PM_PROBLEMS
+};
+
+/* The log lines of one subject in the present minute. */
+struct pm_log_quota {
+	int64_t until_us;
+	uint32_t lines;
 };
 
 struct pm_manager {
@@ -60,7 +68,10 @@ struct pm_manager {
 	struct pm_topology *discovered;
 	struct pm_worker workers[PM_JOBS];
 	char *problems[PM_PROBLEMS];
+	bool problem_unlogged[PM_PROBLEMS];
+	struct pm_log_quota problem_lines[PM_PROBLEMS], binding_lines;
 	uint64_t sweeps_asked, sweeps_served;
+	uint64_t sweeps_checked;     /* the port has been tried since these were asked for */
 	uint64_t clears_at_takeover; /* PM_STAT_CLEARS on gaining the right to clear */
 	uint32_t sweep_waiters;
 	uint32_t outstanding;
@@ -100,6 +111,9 @@ void pm_wake(struct pm_manager *manager);
 
 /* Waits for all jobs to end, and joins their threads. False at the deadline. */
 bool pm_jobs_finish(struct pm_manager *manager, int64_t deadline_us);
+
+/* Counts a line. False past the quota, of which the log is told once a minute. */
+bool pm_log_allowed(struct pm_manager *manager, struct pm_log_quota *quota, const char *subject);
 
 /* NULL text ends the problem. */
 void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char *text);

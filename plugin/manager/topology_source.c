@@ -11,7 +11,7 @@
 #define RETRY_MS 100
 #define FIRST_DISCOVERY_RETRY_MS 2000
 
-static bool apply(struct pm_engine *engine, struct pm_topology *topology, bool sweep_due)
+static void apply(struct pm_engine *engine, struct pm_topology *topology, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
 
@@ -29,10 +29,9 @@ static bool apply(struct pm_engine *engine, struct pm_topology *topology, bool s
 	pm_problem(manager, PM_PROBLEM_TOPOLOGY,
 		   done ? NULL : "too large, or out of memory; keeping the last one");
 	engine->has_topology |= done;
-	return done;
 }
 
-static bool copy_from_host(struct pm_engine *engine, bool changed, bool sweep_due)
+static void copy_from_host(struct pm_engine *engine, bool changed, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
 	const struct pm_host *host = manager->host;
@@ -42,11 +41,12 @@ static bool copy_from_host(struct pm_engine *engine, bool changed, bool sweep_du
 			engine->now.mono_us - engine->topology_us > REFRESH_MS * INT64_C(1000);
 
 	if (!changed && engine->has_topology && !(sweep_due && doubtful))
-		return false;
+		return;
 
 	bool copied = host->copy_topology(host->context, &topology, &hold_us);
-	bool applied = copied && apply(engine, &topology, sweep_due);
 
+	if (copied)
+		apply(engine, &topology, sweep_due);
 	pm_topology_free(&topology);
 	pm_lock(manager);
 	manager->db->stat[PM_STAT_LOCK_HOLD_US] =
@@ -58,7 +58,6 @@ static bool copy_from_host(struct pm_engine *engine, bool changed, bool sweep_du
 		manager->topology_changed = true;
 		pm_engine_wake_by(engine, pm_in_ms(RETRY_MS));
 	}
-	return applied;
 }
 
 static void plan_discovery(struct pm_engine *engine, bool changed)
@@ -94,14 +93,13 @@ static void plan_inheriting(struct pm_engine *engine)
 	pm_job_ask(manager, PM_JOB_INHERIT);
 }
 
-bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
+void pm_engine_track(struct pm_engine *engine, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
 	struct pm_host_state now = engine->host, before = engine->followed;
 	bool from_host = now.source == PM_TOPOLOGY_HOST;
 	bool switched = from_host != (before.source == PM_TOPOLOGY_HOST);
 	bool changed = atomic_exchange(&manager->topology_changed, false) || switched;
-	bool fresh = false;
 
 	pm_lock(manager);
 
@@ -122,11 +120,10 @@ bool pm_engine_track(struct pm_engine *engine, bool sweep_due)
 		pm_problem(manager, PM_PROBLEM_DISCOVERY, NULL);
 	engine->followed = now;
 	if (from_host)
-		fresh = copy_from_host(engine, changed, sweep_due);
+		copy_from_host(engine, changed, sweep_due);
 	else if (discovered)
-		fresh = apply(engine, discovered, sweep_due);
+		apply(engine, discovered, sweep_due);
 	if (discovered)
 		pm_topology_free(discovered);
 	free(discovered);
-	return fresh;
 }

@@ -5,10 +5,7 @@
 
 #include "engine_state.h"
 
-/*
- * Between sweeps, without the lock: acts on the host's state, and takes in a new topology. True if
- * there was one.
- */
-bool pm_engine_track(struct pm_engine *engine, bool sweep_due);
+/* Between sweeps, without the lock: acts on the host's state, and takes in a new topology. */
+void pm_engine_track(struct pm_engine *engine, bool sweep_due);
 
 #endif

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/ib/link.h"
 #include "osmperfmgr/util/text.h"
 #include "osmperfmgr/util/trace.h"
 
@@ -91,20 +92,29 @@ void pm_transport_close(struct pm_transport *transport)
 	free(transport);
 }
 
-uint16_t *pm_transport_pkeys(const struct pm_transport *transport, uint32_t *count)
+static bool is_active(const umad_port_t *port)
+{
+	/* ibsim shows the state that the port had when the process began, before any SM set it up.
+	 */
+	return port->state == PM_LINK_ACTIVE ||
+	       (port->state != PM_LINK_DOWN && !strcmp(port->ca_name, "ibsim0"));
+}
+
+bool pm_device_read(const struct pm_device *device, struct pm_local_port *local)
 {
 	umad_port_t port;
 
-	if (umad_get_port(transport->device.name, transport->device.port, &port) < 0)
-		return NULL;
-
-	uint16_t *pkeys = port.pkeys_size ? calloc(port.pkeys_size, sizeof(*pkeys)) : NULL;
-
-	if (pkeys)
-		memcpy(pkeys, port.pkeys, port.pkeys_size * sizeof(*pkeys));
-	*count = port.pkeys_size;
+	*local = (struct pm_local_port){ 0 };
+	if (umad_get_port(device->name, device->port, &port) < 0)
+		return false;
+	local->active = is_active(&port);
+	local->pkeys = port.pkeys_size ? calloc(port.pkeys_size, sizeof(*local->pkeys)) : NULL;
+	if (local->pkeys) {
+		memcpy(local->pkeys, port.pkeys, port.pkeys_size * sizeof(*local->pkeys));
+		local->pkey_count = port.pkeys_size;
+	}
 	umad_release_port(&port);
-	return pkeys;
+	return local->pkeys;
 }
 
 bool pm_transport_send(struct pm_transport *transport, const struct pm_request *request)

@@ -16,11 +16,12 @@ MODERN = LEGACY | 1 << 15 | 1 << 17
 GET, SET = 1, 2
 PORT_COUNTERS = 0x12
 EVERY_NODE = 0
+DOWN, INIT, ARMED, ACTIVE = 1, 2, 3, 4
 
 Fault = IntEnum("Fault", "LOST_REQUEST LOST_REPLY LATE_REPLY DUPLICATE_REPLY NEVER_COMPLETES "
                 "REFUSED BUSY SHORT_REPLY OTHER_ATTRIBUTE OTHER_METHOD ERROR_STATUS UNSUPPORTED")
-_Verb = IntEnum("_Verb", "CAPABILITIES SERVICE SILENCE COUNT PLAN UNCLEARABLE REDIRECT UNPLUG",
-                start=0)
+_Verb = IntEnum("_Verb", "CAPABILITIES SERVICE SILENCE COUNT PLAN UNCLEARABLE REDIRECT UNPLUG "
+                "LOCAL_PORT", start=0)
 _COUNT = struct.Struct("Q")
 _REPORT = struct.Struct("7Q")
 _ORDER = struct.Struct("6Q")
@@ -99,3 +100,7 @@ class Model:
     def unplug(self, unplugged: bool = True) -> None:
         """Removes the adapter from under ports that carry nothing but performance MADs."""
         self._order(_Verb.UNPLUG, EVERY_NODE, unplugged)
+
+    def local_port(self, state: int = ACTIVE, pkeys: tuple[int, int] = (0xffff, 0)) -> None:
+        """The manager's own. Nodes answer only an active one, and only with a default P_Key."""
+        self._order(_Verb.LOCAL_PORT, EVERY_NODE, state, *pkeys)

@@ -32,6 +32,7 @@ struct port {
 	bool open;
 	bool shared; /* with other classes: opensm's own, which is never unplugged */
 	bool dead;
+	uint32_t removals; /* of the adapter, before this was opened */
 	uint32_t in_ibsim;
 	struct model_wire wire;
 };
@@ -47,6 +48,7 @@ static __typeof__(umad_unregister) *real_unregister;
 static __typeof__(umad_send) *real_send;
 static __typeof__(umad_recv) *real_recv;
 static __typeof__(umad_poll) *real_poll;
+static __typeof__(umad_get_port) *real_get_port;
 
 __attribute__((constructor)) static void find_libibumad(void)
 {
@@ -57,6 +59,7 @@ __attribute__((constructor)) static void find_libibumad(void)
 	real_send = dlsym(RTLD_NEXT, "umad_send");
 	real_recv = dlsym(RTLD_NEXT, "umad_recv");
 	real_poll = dlsym(RTLD_NEXT, "umad_poll");
+	real_get_port = dlsym(RTLD_NEXT, "umad_get_port");
 }
 
 static void lock(void)
@@ -75,7 +78,7 @@ static struct port *lock_port(int id)
 	lock();
 	for (struct port *port = ports; port < ports + MOST_PORTS; port++) {
 		if (port->open && port->id == id) {
-			port->dead |= steering->unplugged && !port->shared;
+			port->dead |= steering->removals != port->removals && !port->shared;
 			return port;
 		}
 	}
@@ -102,9 +105,29 @@ EXPORT int umad_open_port(const char *ca_name, int portnum)
 	port->id = id;
 	port->open = id >= 0;
 	port->shared = port->dead = false;
+	port->removals = steering->removals;
 	port->wire.subnet = &steering->subnet;
 	unlock();
 	return id;
+}
+
+EXPORT int umad_get_port(const char *ca_name, int portnum, umad_port_t *port)
+{
+	int result = real_get_port(ca_name, portnum, port);
+
+	lock();
+	if (!result && steering->port_state) {
+		snprintf(port->ca_name, sizeof(port->ca_name), "model0");
+		port->state = steering->port_state;
+		port->pkeys_size = PM_ARRAY_SIZE(steering->pkeys);
+		free(port->pkeys);
+		port->pkeys = malloc(sizeof(steering->pkeys));
+		if (!port->pkeys)
+			abort();
+		memcpy(port->pkeys, steering->pkeys, sizeof(steering->pkeys));
+	}
+	unlock();
+	return result;
 }
 
 EXPORT int umad_register(int portid, int mgmt_class, int mgmt_version, uint8_t rmpp_version,

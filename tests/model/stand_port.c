@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "osmperfmgr/ib/link.h"
 #include "stand.h"
 #include "umad_io.h"
 
@@ -30,7 +31,8 @@ int umad_get_ca_portguids(const char *ca_name, __be64 *portguids, int max)
 int umad_get_port(const char *ca_name, int portnum, umad_port_t *port)
 {
 	(void)ca_name, (void)portnum;
-	*port = (umad_port_t){ .pkeys = stand.fabric.pkeys,
+	*port = (umad_port_t){ .state = PM_LINK_ACTIVE,
+			       .pkeys = stand.fabric.pkeys,
 			       .pkeys_size = PM_ARRAY_SIZE(stand.fabric.pkeys) };
 	return 0;
 }

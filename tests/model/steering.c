@@ -7,11 +7,23 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "osmperfmgr/ib/link.h"
+
 #define LIDS 0xc000
 #define PORTS 256
 #define QKEY_WHEN_REDIRECTED 0x1234
 
-enum verb { CAPABILITIES, SERVICE, SILENCE, COUNT, PLAN, UNCLEARABLE, REDIRECT, UNPLUG };
+enum verb {
+	CAPABILITIES,
+	SERVICE,
+	SILENCE,
+	COUNT,
+	PLAN,
+	UNCLEARABLE,
+	REDIRECT,
+	UNPLUG,
+	LOCAL_PORT
+};
 
 static struct model_steering steering;
 static struct model_node *nodes[LIDS];
@@ -75,6 +87,10 @@ static struct model_node *route(struct model_subnet *subnet, const struct pm_add
 	(void)subnet;
 	if (to->lid >= LIDS)
 		return NULL;
+	if (steering.port_state &&
+	    (steering.port_state != PM_LINK_ACTIVE ||
+	     (steering.pkeys[to->pkey_index % 2] | 0x8000) != PM_DEFAULT_PKEY))
+		return NULL;
 	if (!nodes[to->lid])
 		nodes[to->lid] = create_node(to->lid);
 
@@ -105,8 +121,14 @@ struct model_steering *model_steer(void)
 	for (; orders_done < steering.board->order_count; orders_done++) {
 		const struct model_order *order = &steering.board->order[orders_done];
 
-		if (order->verb == UNPLUG)
+		if (order->verb == UNPLUG) {
 			steering.unplugged = order->argument[0];
+			steering.removals += steering.unplugged;
+		} else if (order->verb == LOCAL_PORT) {
+			steering.port_state = (uint32_t)order->argument[0];
+			steering.pkeys[0] = (uint16_t)order->argument[1];
+			steering.pkeys[1] = (uint16_t)order->argument[2];
+		}
 		for (uint16_t lid = 1; lid < LIDS; lid++)
 			if (nodes[lid] && (!order->lid || order->lid == lid))
 				obey(nodes[lid], lid, order);

@@ -27,6 +27,10 @@ struct model_steering {
 	struct model_subnet subnet;
 	struct model_board *board;
 	bool unplugged; /* the manager's adapter */
+	uint32_t removals;
+	/* The manager's port, once a test has set it. */
+	uint32_t port_state;
+	uint16_t pkeys[2];
 };
 
 /* Carries out the orders that are new. The caller serialises all use. */

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from tests.harness import Lab, OpenSM, holds_for, wait_for
-from tests.harness.model import EVERY_NODE, GET, MODERN, PORT_COUNTERS, SET, Fault, Model
+from tests.harness.model import (ACTIVE, ARMED, DOWN, EVERY_NODE, GET, INIT, MODERN, PORT_COUNTERS,
+                                 SET, Fault, Model)
 
 from .support import symbol_errors, threads
 
@@ -170,3 +171,68 @@ def test_the_device_goes_and_returns(lab: Lab, model: Model) -> None:
     sm.wait_log("osmperfmgr: bound to", 2)
     assert symbol_errors(sm) == 60007
     assert "problem" not in sm.status()
+
+
+def test_an_idle_manager_notices_that_the_device_has_gone(lab: Lab, model: Model) -> None:
+    sm = start(lab, model, **PATIENT)
+    model.unplug()
+    wait_for(lambda: sm.status()["bound"] == "FALSE", "the port to be unbound", 10)
+    assert sm.status()["problem"].startswith("binding: ")
+    assert "cannot bind" in sm.perfmgr("sweep wait")
+    model.unplug(False)
+    model.count(lab.sim.lid("leaf1"), 3, symbol_err_cnt=7)
+    assert symbol_errors(sm) == 7
+
+
+def test_the_device_goes_and_returns_between_two_sweeps(lab: Lab, model: Model) -> None:
+    sm = start(lab, model, **PATIENT)
+    for count in (1, 2, 3):
+        model.count(lab.sim.lid("leaf1"), 3, symbol_err_cnt=1)
+        model.unplug()
+        model.unplug(False)
+        assert symbol_errors(sm) == count
+    assert sm.status().number("failures") == 0
+
+
+@pytest.mark.parametrize("pkey", [0xffff, 0x7fff])
+def test_the_next_sweep_follows_a_moved_pkey(lab: Lab, model: Model, pkey: int) -> None:
+    sm = start(lab, model, mad_timeout="1s", mad_retries=0)
+    model.local_port(pkeys=(0x8001, pkey))
+    model.count(lab.sim.lid("leaf1"), 3, symbol_err_cnt=7)
+    assert symbol_errors(sm) == 7
+    assert sm.status().number("failures") == 0
+
+
+@pytest.mark.parametrize("state, pkey, why", [
+    (DOWN, 0xffff, "not active"), (INIT, 0xffff, "not active"), (ARMED, 0xffff, "not active"),
+    (ACTIVE, 0x8001, "no P_Key")])
+def test_an_unusable_local_port_is_not_blamed_on_the_nodes(lab: Lab, model: Model, state: int,
+                                                           pkey: int, why: str) -> None:
+    sm = start(lab, model, mad_timeout="1s", mad_retries=0)
+    sweeps = sm.status().number("sweeps done")
+    model.local_port(state, (pkey, 0))
+    model.reset_report()
+    for command in ("sweep wait", "sweep"):
+        answer = sm.perfmgr(command)
+        assert answer.startswith("Error:") and why in answer
+    assert why in sm.status()["problem"]
+    assert (model.report().mads, sm.status().number("silent nodes")) == (0, 0)
+    model.local_port()
+    wait_for(lambda: sm.status().number("sweeps done") > sweeps, "the sweep that was put off", 10)
+    assert "problem" not in sm.status()
+
+
+def test_trouble_that_comes_and_goes_does_not_flood_the_log(lab: Lab, model: Model) -> None:
+    sm = start(lab, model, state_file="off", **PATIENT)
+    for _ in range(40):
+        sm.do("disable")
+        sm.do("enable")
+        sm.sweep()
+    assert len(sm.log_lines("osmperfmgr: (bound to|unbound)")) == 20
+    for _ in range(40):
+        model.local_port(DOWN)
+        assert "not active" in sm.perfmgr("sweep wait")
+        model.local_port()
+        sm.sweep()
+    assert len(sm.log_lines("local port: .*(not active|working again)")) == 20
+    assert len(sm.log_lines("changes too often")) == 2

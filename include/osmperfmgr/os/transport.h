@@ -14,6 +14,15 @@ struct pm_device {
 bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
 		    struct pm_error *error);
 
+struct pm_local_port {
+	uint16_t *pkeys; /* in host order; to be freed */
+	uint32_t pkey_count;
+	bool active;
+};
+
+/* The port as it is now. It need not be bound. */
+bool pm_device_read(const struct pm_device *device, struct pm_local_port *local);
+
 enum pm_arrival_kind { PM_ARRIVED_REPLY, PM_ARRIVED_TIMEOUT, PM_ARRIVED_REFUSAL };
 
 struct pm_arrival {
@@ -26,9 +35,6 @@ struct pm_transport;
 
 struct pm_transport *pm_transport_open(const struct pm_device *device, struct pm_error *error);
 void pm_transport_close(struct pm_transport *transport);
-
-/* The local P_Key table in host order, to be freed. NULL if it cannot be read. */
-uint16_t *pm_transport_pkeys(const struct pm_transport *transport, uint32_t *count);
 
 bool pm_transport_send(struct pm_transport *transport, const struct pm_request *request);
 
