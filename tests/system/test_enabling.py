@@ -38,6 +38,7 @@ def test_disabled_never_wakes(lab: Lab, was_enabled: bool) -> None:
         sm.do("enable")
         sm.sweep()
         sm.do("disable")
+    wait_for(lambda: len(threads(sm)) == 1, "the threads that have finished to end")
 
     def asleep() -> bool:
         before = wakeups(sm)
