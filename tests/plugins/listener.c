@@ -2,7 +2,8 @@
 /*
  * A second event plugin, which writes the counter events that it receives to opensm's log. It takes
  * its time over each while the working directory has a file "slow-listener". A file
- * "stuck-listener" holds up the next one until it is removed, and to be deleted meanwhile is fatal.
+ * "stuck-listener" holds up the next one until it is removed, and aborts if this plugin or opensm's
+ * routing engines are deleted meanwhile.
  */
 #include <opensm/osm_config.h>
 
@@ -21,20 +22,27 @@
 #define N " %" PRIu64
 
 static atomic_bool stuck;
+static osm_opensm_t *opensm;
 
 static void wait_while_stuck(osm_log_t *log)
 {
 	if (access("stuck-listener", F_OK))
 		return;
+
+	const void *engines = opensm->routing_engine_list;
+
 	stuck = true;
 	osm_log(log, OSM_LOG_INFO, "listener: stuck\n");
 	while (!access("stuck-listener", F_OK))
 		usleep(10000);
+	if (opensm->routing_engine_list != engines || !opensm->default_routing_engine)
+		abort();
 	stuck = false;
 }
 
 static void *create(osm_opensm_t *osm)
 {
+	opensm = osm;
 	return &osm->log;
 }
 

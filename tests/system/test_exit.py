@@ -20,9 +20,7 @@ def delays_its_exit(sm: OpenSM) -> bool:
     return holds_for(lambda: sm.process and sm.process.poll() is None, LONG)
 
 
-@pytest.mark.parametrize("routing", [None, "minhop,updn", "dfsssp"])
-def test_it_waits_for_a_console_command_of_opensms(lab: Lab, routing: str | None) -> None:
-    sm = lab.opensm(options={"routing_engine": routing})
+def test_it_waits_for_a_console_command_of_opensms(lab: Lab, sm: OpenSM) -> None:
     lab.sim.set("leaf1", 3, symbol_err_cnt=7)
     sm.sweep()
     pipe = sm.directory / "pipe"
@@ -33,7 +31,7 @@ def test_it_waits_for_a_console_command_of_opensms(lab: Lab, routing: str | None
         while stream.write(bytes(4096)):
             pass
         sm.console.send(f"dump_portguid file {pipe} host\n")
-        wait_for(lambda: pipe in map(Path.resolve, Path(f"/proc/{sm.pid}/fd").iterdir()),
+        wait_for(lambda: any(fd.resolve() == pipe for fd in Path(f"/proc/{sm.pid}/fd").iterdir()),
                  "the command to begin")
         assert delays_its_exit(sm)
         stream.read(65536)
@@ -41,9 +39,12 @@ def test_it_waits_for_a_console_command_of_opensms(lab: Lab, routing: str | None
     assert saved(lab, sm.state_file) == 7
 
 
-@pytest.mark.parametrize("plugins", ["listener osmperfmgr", "osmperfmgr listener"])
-def test_it_waits_for_another_plugins_report_and_then_saves(lab: Lab, plugins: str) -> None:
-    sm = lab.opensm(options={"event_plugin_name": plugins},
+@pytest.mark.parametrize("plugins, routing", [
+    ("listener osmperfmgr", None), ("osmperfmgr listener", "minhop,updn"),
+    ("osmperfmgr listener", "dfsssp")])
+def test_it_waits_for_another_plugins_report_and_then_saves(lab: Lab, plugins: str,
+                                                            routing: str | None) -> None:
+    sm = lab.opensm(options={"event_plugin_name": plugins, "routing_engine": routing},
                     libraries=[lab.build.test_library("plugins", "listener")])
     lab.sim.set("leaf1", 3, symbol_err_cnt=7)
     sm.sweep()

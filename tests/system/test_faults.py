@@ -139,7 +139,7 @@ def test_requests_never_complete_and_the_sweep_ends(lab: Lab, model: Model) -> N
 
 @pytest.mark.parametrize("ending", ["disable", "exit"])
 def test_a_window_that_never_completes_holds_nothing_up(lab: Lab, model: Model,
-                                                           ending: str) -> None:
+                                                        ending: str) -> None:
     sm = start(lab, model, perfmgr_max_outstanding_queries=4, mad_timeout="60s")
     model.plan(EVERY_NODE, Fault.NEVER_COMPLETES, times=10**6)
     sm.do("sweep")
