@@ -32,10 +32,6 @@ AC_SUBST([OPENSM_CPPFLAGS], ["-isystem $with_opensm_headers"])
 
 PM_LIBRARY([UMAD_LIBS], [infiniband/umad.h], [ibumad], [umad_open_port],
 	[libibumad-dev], [rdma-core-devel])
-PM_LIBRARY([MAD_LIBS], [infiniband/mad.h], [ibmad], [mad_get_field],
-	[libibmad-dev], [rdma-core-devel])
-PM_LIBRARY([NETDISC_LIBS], [infiniband/ibnetdisc.h], [ibnetdisc], [ibnd_discover_fabric],
-	[libibnetdisc-dev], [rdma-core-devel])
 PM_LIBRARY([ZLIB_LIBS], [zlib.h], [z], [crc32], [zlib1g-dev], [zlib-devel])
 PM_LIBRARY([SMARTCOLS_LIBS], [libsmartcols/libsmartcols.h], [smartcols], [scols_new_table],
 	[libsmartcols-dev], [libsmartcols-devel])
@@ -51,8 +47,10 @@ AS_IF([test "$enable_probes" = no], [AC_DEFINE([PM_NO_PROBES])],
 	[AC_CHECK_HEADER([sys/sdt.h], [],
 		[PM_MISSING([sys/sdt.h], [systemtap-sdt-dev], [systemtap-sdt-devel])])])
 
-AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [build without Check])])
+AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [build without Check and libibmad])])
 AS_IF([test "$enable_tests" != no], [
+	PM_LIBRARY([MAD_LIBS], [infiniband/mad.h], [ibmad], [mad_get_field],
+		[libibmad-dev], [rdma-core-devel])
 	AC_CHECK_HEADER([check.h], [], [PM_MISSING([check.h], [check], [check-devel])])
 	AC_CHECK_PROGS([PKG_CONFIG], [pkg-config pkgconf])
 	AS_IF([test -z "$PKG_CONFIG"], [PM_MISSING([pkg-config], [pkg-config], [pkgconf])])

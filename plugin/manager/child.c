@@ -135,6 +135,8 @@ static bool explain(int status, struct pm_error *error)
 		return pm_fail(error, "the local port is gone");
 	if (WEXITSTATUS(status) == PM_DISCOVERY_PORT_DOWN)
 		return pm_fail(error, "the local port has no link");
+	if (WEXITSTATUS(status) == PM_DISCOVERY_NO_ANSWER)
+		return pm_fail(error, "NodeInfo was not answered at or beyond the local port");
 	if (WEXITSTATUS(status))
 		return pm_fail(error, "the program exited with status %d", WEXITSTATUS(status));
 	return pm_fail(error, "the program's output is not of this version; restart opensm");

@@ -2,6 +2,7 @@
 /* The job that discovers the fabric off the master. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "child.h"
 #include "store.h"
@@ -30,6 +31,43 @@ static bool discover(struct pm_manager *manager, struct pm_topology *topology, u
 	return topology ? pm_child_run(manager, &task, error) : pm_fail(error, "out of memory");
 }
 
+static const char *name_of(const struct pm_topology *topology, uint64_t guid)
+{
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (topology->nodes[i].guid == guid)
+			return topology->names + topology->nodes[i].name;
+	return PM_NAME_UNKNOWN;
+}
+
+static bool all_answered(const struct pm_topology *topology, struct pm_error *error)
+{
+	static const char *const names[PM_QUESTIONS] = {
+		[PM_ASK_NODE_INFO] = "NodeInfo",
+		[PM_ASK_PORT_INFO] = "PortInfo",
+		[PM_ASK_DESCRIPTION] = "NodeDescription",
+		[PM_ASK_SWITCH_INFO] = "SwitchInfo",
+		[PM_ASK_EXTENDED_PORT_INFO] = "ExtendedPortInfo",
+	};
+	const struct pm_losses *losses = &topology->losses;
+	char counts[PM_QUESTIONS * 32] = "";
+
+	if (!losses->guid)
+		return true;
+	for (enum pm_question question = 0; question < PM_QUESTIONS; question++) {
+		size_t used = strlen(counts);
+
+		if (losses->counts[question])
+			snprintf(counts + used, sizeof(counts) - used, "%s%" PRIu32 " %s",
+				 used ? ", " : "", losses->counts[question], names[question]);
+	}
+	return pm_fail(error,
+		       "no usable answer to %s, such as %s %s port %u of \"%s\" (0x%016" PRIx64
+		       "); what was not seen keeps its last state",
+		       counts, names[losses->question],
+		       losses->question == PM_ASK_NODE_INFO ? "beyond" : "at", losses->number,
+		       name_of(topology, losses->guid), losses->guid);
+}
+
 void pm_discover_run(struct pm_manager *manager)
 {
 	struct pm_topology *topology = calloc(1, sizeof(*topology));
@@ -43,12 +81,13 @@ void pm_discover_run(struct pm_manager *manager)
 
 	bool done = discover(manager, topology, timeout_ms, &why) ||
 		    pm_fail(&error, "failed: %s; keeping the last topology", why.text);
+	bool whole = done && all_answered(topology, &error);
 
 	pm_lock(manager);
 
 	bool wanted = manager->enabled;
 
-	manager->db->stat[done ? PM_STAT_DISCOVERIES : PM_STAT_DISCOVERY_FAILURES] += wanted;
+	manager->db->stat[whole ? PM_STAT_DISCOVERIES : PM_STAT_DISCOVERY_FAILURES] += wanted;
 	if (done && wanted) {
 		struct pm_topology *older = manager->discovered;
 
@@ -60,5 +99,5 @@ void pm_discover_run(struct pm_manager *manager)
 		pm_topology_free(topology);
 	free(topology);
 	if (wanted)
-		pm_problem(manager, PM_PROBLEM_DISCOVERY, done ? NULL : error.text);
+		pm_problem(manager, PM_PROBLEM_DISCOVERY, whole ? NULL : error.text);
 }

@@ -27,8 +27,9 @@ enum pm_port_flag {
 	/* The rest mean something only to the running manager. */
 	PM_PORT_DUE = 1 << 8,
 	PM_PORT_BUSY = 1 << 9,
-	PM_PORT_WATCHED = 1 << 10,   /* this process has read it, so growth is news */
-	PM_PORT_INHERITED = 1 << 11, /* inherited totals wait for its next reading */
+	PM_PORT_WATCHED = 1 << 10,     /* this process has read it, so growth is news */
+	PM_PORT_INHERITED = 1 << 11,   /* inherited totals wait for its next reading */
+	PM_PORT_PEER_SILENT = 1 << 15, /* in INIT, and the last topology did not show its peer */
 };
 
 #define PM_PORT_SAVED_FLAGS 0xff
@@ -150,7 +151,10 @@ static inline bool pm_port_is_up(const struct pm_db *db, const struct pm_node *n
 	       !pm_port_number(db, node, port);
 }
 
-/* Follows the fabric, keeping all totals. Sorts the topology. On failure nothing has changed. */
+/*
+ * Follows the fabric, keeping all totals, and the last state of what the topology leaves unknown.
+ * Completes and sorts the topology. On failure the DB has not changed.
+ */
 bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas, int64_t wall_ms);
 
 /* Makes room for these nodes and ports, and takes their names. New nodes start as absent. */

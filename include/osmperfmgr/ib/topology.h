@@ -14,6 +14,20 @@
 /* NodeInfo's NodeType. */
 enum pm_node_type { PM_NODE_CA = 1, PM_NODE_SWITCH, PM_NODE_ROUTER };
 
+/* The name of a node whose NodeDescription was not answered, here as in opensm. */
+#define PM_NAME_UNKNOWN "<unknown>"
+
+/*
+ * What lost SMPs have left unknown. Two more cases need no bit: a link whose state is
+ * PM_LINK_UNKNOWN, and a link that is up and has no peer.
+ */
+enum pm_unseen {
+	PM_UNSEEN_PORT = 1 << 0, /* whether this port 0 is enhanced */
+	PM_UNSEEN_LID = 1 << 1,
+	PM_UNSEEN_SPEED = 1 << 2,
+	PM_UNSEEN_PEER = 1 << 3, /* set by the DB, where it has guessed a peer or its absence */
+};
+
 struct pm_topology_port {
 	uint64_t guid;
 	uint64_t peer_guid; /* of the node at the far end; 0 if there is none */
@@ -22,6 +36,7 @@ struct pm_topology_port {
 	uint8_t number;
 	uint8_t peer_number;
 	uint8_t sl;
+	uint8_t unseen; /* enum pm_unseen */
 };
 
 struct pm_topology_node {
@@ -32,6 +47,24 @@ struct pm_topology_node {
 	uint8_t type; /* enum pm_node_type */
 };
 
+/* What a discovery asks. */
+enum pm_question {
+	PM_ASK_NODE_INFO, /* of whatever is beyond the port */
+	PM_ASK_PORT_INFO,
+	PM_ASK_DESCRIPTION,
+	PM_ASK_SWITCH_INFO,
+	PM_ASK_EXTENDED_PORT_INFO,
+	PM_QUESTIONS
+};
+
+/* The questions that got no usable answer, and one example. */
+struct pm_losses {
+	uint64_t guid; /* of the node; 0 if nothing was lost */
+	uint32_t counts[PM_QUESTIONS];
+	uint8_t number;
+	uint8_t question; /* enum pm_question */
+};
+
 /* All zeros is an empty topology. */
 struct pm_topology {
 	struct pm_topology_node *nodes;
@@ -39,6 +72,7 @@ struct pm_topology {
 	char *names;
 	uint32_t node_count, port_count, names_size;
 	uint32_t node_room, port_room, names_room;
+	struct pm_losses losses;
 	bool failed; /* out of memory or past a limit: the DB refuses it */
 };
 
@@ -50,6 +84,9 @@ void pm_topology_free(struct pm_topology *topology);
 
 /* The pipe from the discovery program, which is of the same build. Not a file format. */
 bool pm_topology_write(const struct pm_topology *topology, FILE *out);
+
+/* Any number of these may come first, to show that the discovery is getting on. Flushes. */
+bool pm_topology_write_progress(FILE *out);
 
 /* Returns the name to use, in memory from malloc(). */
 typedef char *pm_rename_fn(void *context, uint64_t guid, const char *description);

@@ -4,7 +4,8 @@
  *
  *     osmperf-discover [--check-lids] PORT_GUID [SMPS_IN_FLIGHT]
  *
- * It writes a topology to its standard output with pm_topology_write().
+ * It writes to its standard output with pm_topology_write_progress() as long as SMPs are being
+ * settled, and then with pm_topology_write(). A topology that has losses is still a success.
  *
  * With --check-lids it first reads all its input: PM_LID_CHECK_MAGIC and a count, each a uint32_t,
  * and that many struct pm_lid_claim. It then writes the magic, and one struct pm_piped_verdict per
@@ -33,6 +34,7 @@ enum pm_discovery_status {
 	PM_DISCOVERY_FAILED,
 	PM_DISCOVERY_NO_PORT,
 	PM_DISCOVERY_PORT_DOWN,
+	PM_DISCOVERY_NO_ANSWER, /* from the local port, or from its peer */
 };
 
 #endif

@@ -2,25 +2,54 @@
 /* Brings the DB's links, peers and addresses up to date with a topology. */
 #include <stdlib.h>
 
+#include "fill_gaps.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/health/alerts.h"
 
 #define CONTESTED UINT32_MAX
 
-static void set_linked(struct pm_db *db, struct pm_port *port, bool linked, int64_t wall_ms)
+static void set_linked(struct pm_port *port, bool linked)
 {
-	if (linked) {
+	if (linked)
 		port->flags |= PM_PORT_LINKED;
-	} else if (port->flags & PM_PORT_LINKED) {
+	else if (port->flags & PM_PORT_LINKED)
 		/* Its last errors may say why it went down. */
 		port->flags = (port->flags & ~PM_PORT_LINKED) | PM_PORT_DUE;
+}
+
+static void count_flap(struct pm_db *db, struct pm_port *port, int64_t wall_ms)
+{
+	if (port->flags & PM_PORT_LINKED)
 		pm_recent_add(port, PM_SEEN_DOWN, 1, wall_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
+	set_linked(port, false);
+}
+
+/*
+ * Only an end that is seen to be down says something about a cable. The cables behind it are just
+ * out of sight, and opensm itself sends a link back to INIT when it has lost the peer's NodeInfo.
+ */
+static void count_flaps(struct pm_db *db, const struct pm_topology *topology,
+			const struct pm_topology_node *node, int64_t wall_ms)
+{
+	for (uint32_t i = 0; i < node->port_count; i++) {
+		const struct pm_topology_port *seen = &topology->ports[node->ports + i];
+
+		if (seen->peer_guid || seen->link.state != PM_LINK_DOWN ||
+		    seen->unseen & PM_UNSEEN_PEER)
+			continue;
+
+		struct pm_port *port = pm_node_port(db, pm_db_find(db, node->guid), seen->number);
+		struct pm_port *peer = port->flags & PM_PORT_LINKED ? pm_port_peer(db, port) : NULL;
+
+		if (peer && pm_port_peer(db, peer) == port)
+			count_flap(db, peer, wall_ms);
+		count_flap(db, port, wall_ms);
 	}
 }
 
-static void lose_port(struct pm_db *db, struct pm_port *port, int64_t wall_ms)
+static void lose_port(struct pm_port *port)
 {
-	set_linked(db, port, false, wall_ms);
+	set_linked(port, false);
 	pm_redirect_drop(port);
 	port->link.state = PM_LINK_DOWN;
 	port->link.lanes = 0;
@@ -28,8 +57,7 @@ static void lose_port(struct pm_db *db, struct pm_port *port, int64_t wall_ms)
 	port->lid = 0;
 }
 
-static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_topology_port *seen,
-			int64_t wall_ms)
+static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_topology_port *seen)
 {
 	struct pm_port *port = pm_node_port(db, node, seen->number);
 	const struct pm_node *peer = seen->peer_guid ? pm_db_find(db, seen->peer_guid) : NULL;
@@ -45,7 +73,10 @@ static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_
 		port->peer = (uint32_t)(peer - db->nodes);
 		port->peer_number = seen->peer_number;
 	}
-	set_linked(db, port, peer, wall_ms);
+	set_linked(port, peer);
+	port->flags &= ~PM_PORT_PEER_SILENT;
+	if (seen->unseen & PM_UNSEEN_PEER)
+		port->flags |= PM_PORT_PEER_SILENT;
 	pm_port_set_guid(node, port, seen->guid);
 	port->link = seen->link;
 	port->lid = seen->lid;
@@ -53,14 +84,14 @@ static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_
 }
 
 static void follow_node(struct pm_db *db, struct pm_node *node, const struct pm_topology *topology,
-			const struct pm_topology_node *seen, int64_t wall_ms)
+			const struct pm_topology_node *seen)
 {
 	uint32_t present[(UINT8_MAX + 1) / 32] = { 0 };
 
 	for (uint32_t i = 0; seen && i < seen->port_count; i++) {
 		const struct pm_topology_port *port = &topology->ports[seen->ports + i];
 
-		follow_port(db, node, port, wall_ms);
+		follow_port(db, node, port);
 		present[port->number / 32] |= PM_BIT(port->number % 32);
 	}
 	PM_FOR_EACH_PORT(port, db, node) {
@@ -68,7 +99,7 @@ static void follow_node(struct pm_db *db, struct pm_node *node, const struct pm_
 
 		if (!(present[number / 32] & PM_BIT(number % 32))) {
 			db->generation += port->lid != 0;
-			lose_port(db, port, wall_ms);
+			lose_port(port);
 		}
 	}
 }
@@ -108,8 +139,11 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 {
 	uint32_t next = 0;
 
-	if (!withhold_doubtful_lids(topology) || !pm_db_extend(db, topology, wall_ms))
+	if (!pm_fill_gaps(db, topology) || !withhold_doubtful_lids(topology) ||
+	    !pm_db_extend(db, topology, wall_ms))
 		return false;
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		count_flaps(db, topology, &topology->nodes[i], wall_ms);
 	PM_FOR_EACH_NODE(node, db) {
 		const struct pm_topology_node *seen = NULL;
 
@@ -126,7 +160,7 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 		node->flags &= ~PM_NODE_IGNORED;
 		if (ignore_cas && node->type == PM_NODE_CA)
 			node->flags |= PM_NODE_IGNORED;
-		follow_node(db, node, topology, seen, wall_ms);
+		follow_node(db, node, topology, seen);
 	}
 	db->has_topology = true;
 	return true;

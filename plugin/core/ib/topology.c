@@ -7,7 +7,8 @@
 #include "osmperfmgr/util/text.h"
 
 /* Change it with the records: a package upgrade puts a new program under a running plugin. */
-#define PIPE_MAGIC UINT32_C(0x706d7401)
+#define PIPE_MAGIC UINT32_C(0x706d7402)
+#define PIPE_PROGRESS UINT32_C(0x2e2e2e2e)
 
 struct piped_node {
 	uint64_t guid;
@@ -82,6 +83,7 @@ bool pm_topology_write(const struct pm_topology *topology, FILE *out)
 	const uint32_t header[] = { PIPE_MAGIC, topology->node_count };
 
 	fwrite(header, sizeof(header), 1, out);
+	fwrite(&topology->losses, sizeof(topology->losses), 1, out);
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		const struct pm_topology_node *node = &topology->nodes[i];
 		struct piped_node piped = { node->guid, node->port_count, node->type, "" };
@@ -94,6 +96,11 @@ bool pm_topology_write(const struct pm_topology *topology, FILE *out)
 			       node->port_count, out);
 	}
 	return !topology->failed && !ferror(out);
+}
+
+bool pm_topology_write_progress(FILE *out)
+{
+	return fwrite(&(uint32_t){ PIPE_PROGRESS }, sizeof(uint32_t), 1, out) == 1 && !fflush(out);
 }
 
 static bool read_node(struct pm_topology *topology, FILE *in, pm_rename_fn *rename_node,
@@ -124,11 +131,16 @@ static bool read_node(struct pm_topology *topology, FILE *in, pm_rename_fn *rena
 bool pm_topology_read(struct pm_topology *topology, FILE *in, pm_rename_fn *rename_node,
 		      void *context)
 {
-	uint32_t header[2];
+	uint32_t magic = PIPE_PROGRESS, count;
 
-	if (fread(header, sizeof(header), 1, in) != 1 || header[0] != PIPE_MAGIC)
+	while (magic == PIPE_PROGRESS)
+		if (fread(&magic, sizeof(magic), 1, in) != 1)
+			return false;
+	if (magic != PIPE_MAGIC || fread(&count, sizeof(count), 1, in) != 1 ||
+	    fread(&topology->losses, sizeof(topology->losses), 1, in) != 1 ||
+	    topology->losses.question >= PM_QUESTIONS)
 		return false;
-	for (uint32_t i = 0; i < header[1]; i++)
+	for (uint32_t i = 0; i < count; i++)
 		if (!read_node(topology, in, rename_node, context))
 			return false;
 	return true;
