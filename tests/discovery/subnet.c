@@ -56,10 +56,10 @@ void subnet_make(struct subnet *subnet, uint64_t seed)
 	}
 	if (!subnet->nodes->is_switch)
 		subnet->local_port = (uint8_t)(1 + random_below(random, subnet->nodes->port_count));
-	for (uint8_t number = 1; number <= SUBNET_PORTS / 2; number++)
+	for (uint32_t number = 1; number <= SUBNET_PORTS / 2; number++)
 		for (uint32_t i = 0; i < subnet->node_count; i++)
 			if (number <= subnet->nodes[i].port_count)
-				add_cable(subnet, &subnet->nodes[i], number);
+				add_cable(subnet, &subnet->nodes[i], (uint8_t)number);
 }
 
 uint16_t subnet_lid(const struct subnet *subnet, const struct subnet_node *node, uint8_t number)
@@ -78,7 +78,7 @@ void subnet_survey(struct subnet *subnet)
 {
 	for (uint32_t i = 0; i < subnet->node_count; i++) {
 		subnet->nodes[i].reached = !i;
-		for (uint8_t number = 0; number <= SUBNET_PORTS; number++)
+		for (uint32_t number = 0; number <= SUBNET_PORTS; number++)
 			subnet->nodes[i].ports[number].reached = false;
 	}
 	if (subnet->local_port)
@@ -87,7 +87,7 @@ void subnet_survey(struct subnet *subnet)
 		struct subnet_node *node = &subnet->nodes[step % subnet->node_count];
 
 		if (node->is_switch && node->reached)
-			for (uint8_t number = !node->enhanced; number <= SUBNET_PORTS; number++)
+			for (uint32_t number = !node->enhanced; number <= SUBNET_PORTS; number++)
 				cross(&node->ports[number]);
 	}
 }
@@ -220,7 +220,7 @@ enum pm_discovery_status subnet_discover(struct subnet *subnet, struct pm_topolo
 							WINDOW_DEFAULT) };
 	subnet->sent = 0;
 	for (uint32_t i = 0; i < subnet->node_count; i++)
-		for (uint8_t number = 0; number <= SUBNET_PORTS; number++)
+		for (uint32_t number = 0; number <= SUBNET_PORTS; number++)
 			subnet->nodes[i].ports[number].seen_down = false;
 	for (;;) {
 		for (; window_next(&window, now_us, &flying[count]); count++, subnet->sent++) {

@@ -11,6 +11,12 @@ static void apply(struct pm_topology *topology, bool swept)
 		fuzz_sweep(db, NULL, 0);
 	pm_db_apply(db, topology, swept, FUZZ_WALL_MS);
 	fuzz_present(db);
+	/* Half of it again, so that the DB has to fill gaps from what it has just been told. */
+	topology->node_count /= 2;
+	for (uint32_t i = 0; i < topology->port_count; i += 2)
+		topology->ports[i].peer_guid = 0;
+	pm_db_apply(db, topology, swept, FUZZ_WALL_MS);
+	fuzz_present(db);
 	fuzz_sweep(db, NULL, 0);
 	pm_db_forget(db, INT64_MAX);
 	pm_db_destroy(db);
@@ -18,14 +24,14 @@ static void apply(struct pm_topology *topology, bool swept)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct pm_topology topology = { 0 };
-	FILE *in = fuzz_stream(data, size);
+	for (uint32_t swept = 0; swept < 2; swept++) {
+		struct pm_topology topology = { 0 };
+		FILE *in = fuzz_stream(data, size);
 
-	if (pm_topology_read(&topology, in, model_keep_name, NULL)) {
-		apply(&topology, false);
-		apply(&topology, true);
+		if (pm_topology_read(&topology, in, model_keep_name, NULL))
+			apply(&topology, swept);
+		pm_topology_free(&topology);
+		fclose(in);
 	}
-	pm_topology_free(&topology);
-	fclose(in);
 	return 0;
 }

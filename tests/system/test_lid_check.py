@@ -10,7 +10,7 @@ from tests.harness import Lab, sanitizers
 from tests.harness.process import supervised
 from tests.harness.waiting import PATIENCE
 
-from .support import plain_master
+from .support import plain_master, wait_figure
 
 Claim = tuple[int, int]
 ALL_LIDS = 49151
@@ -61,11 +61,15 @@ def test_a_lid_that_is_silent_or_not_unicast_is_unknown(lab: Lab) -> None:
     assert check(lab, claims) == ["confirmed"] + ["unknown"] * 4 + ["done"]
 
 
-def test_as_many_claims_as_a_subnet_has_lids(lab: Lab) -> None:
+def test_as_many_claims_as_a_subnet_has_lids_beside_discoveries(lab: Lab) -> None:
     plain_master(lab)
+    sm = lab.opensm(host="host3", options={"sm_inactive": True},
+                    settings={"discovery_interval": "100ms"})
     [(guid, lid)] = claims_of(lab, "host4")
     claims = [(guid + n % 2, lid) for n in range(ALL_LIDS)]
     assert check(lab, claims) == (["confirmed", "moved"] * ALL_LIDS)[:ALL_LIDS] + ["done"]
+    wait_figure(sm, "discoveries")
+    assert sm.status().number("failed discoveries") == 0
 
 
 @pytest.mark.parametrize("text, error", [

@@ -112,6 +112,16 @@ def test_a_switch_that_never_answers_stays_with_its_hosts(lab: Lab) -> None:
     assert sm.log_lines("link_flaps") == []
 
 
+def test_an_unseen_host_gives_up_a_lid_that_another_has_taken(lab: Lab) -> None:
+    sm = observer(lab)
+    lid = lab.sim.lid("host3")
+    drop(lab, "host3", 100, NODE_INFO)
+    lab.sim.set_lid("host4", 1, lid)
+    wait_discovery(sm)
+    assert "host3" in sm.swept().names
+    assert [port["name"] for port in sm.ports() if port["lid"] == lid] == ["host4"]
+
+
 def test_a_hung_host_leaves_and_is_no_failure(lab: Lab) -> None:
     sm = observer(lab)
     lab.sim.unlink("host3")
