@@ -33,6 +33,7 @@ include tests/model/Local.am
 include tests/discovery/Local.am
 include tests/fuzz/Local.am
 include tests/bench/Local.am
+include tests/kernel/Local.am
 endif
 
 dist-hook:
