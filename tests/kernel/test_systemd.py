@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""The installed units, beside Debian's own unit for opensm, under a running systemd."""
+
+import os
+import re
+import signal
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Iterator
+
+import pytest
+
+from tests.harness import Build, Status, wait_for
+
+from .lab import KernelLab, run
+
+UNITS = Path("/etc/systemd/system")
+DEFAULT_PORT = 9315
+PLANTED = r"^infiniband_switch_port_symbol_error_total\{.*\} 4321$"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def installed(build: Build) -> None:
+    """The guest has the build's prefix at another path than the units name. No more is changed."""
+    for name in ("osmperf-export.service", "osmperf-export@.service"):
+        text = (build.prefix / "lib/systemd/system" / name).read_text()
+        (UNITS / name).write_text(re.sub(r"=/\S*/bin/osmperf ", f"={build.osmperf} ", text))
+    (UNITS / "opensm@.service.d").mkdir()
+    (UNITS / "opensm@.service.d/plugin.conf").write_text(
+        f"[Service]\nEnvironment=LD_LIBRARY_PATH={build.plugin.parent}\n")
+    Path("/etc/opensm/opensm.conf").write_text("event_plugin_name osmperfmgr\n")
+    Path("/etc/opensm/osmperfmgr.conf").write_text("perfmgr TRUE\ncontrol_group osmperf\n")
+    run("systemd-sysusers", "osmperfmgr.conf")
+    run("systemctl", "daemon-reload")
+
+
+def show(unit: str, name: str) -> str:
+    return run("systemctl", "show", "--value", "--property", name, unit).strip()
+
+
+@pytest.fixture
+def opensm(lab: KernelLab) -> Iterator[str]:
+    """The name of its unit. It runs with the default paths, and has found the planted errors."""
+    lab.sim.set("leaf1", 3, symbol_err_cnt=4321)
+    lab.adapter()
+    unit = f"opensm@{lab.sim.fabric['host1'].port_guid():#018x}.service"
+    run("systemctl", "start", unit)
+    try:
+        wait_for(lambda: list(Path("/run/osmperfmgr").glob("*.sock")), "the control socket")
+        run(lab.build.osmperf, "sweep", "--wait")
+        yield unit
+    finally:
+        run("systemctl", "stop", "osmperf-export*", unit)
+        print(run("journalctl", "--lines", 40))
+        for file in Path("/var/cache/opensm").iterdir():
+            file.unlink()
+    assert show(unit, "Result") == "success"
+
+
+def wait_planted(port: int) -> None:
+    def is_served() -> bool:
+        connection = HTTPConnection("127.0.0.1", port)
+        try:
+            connection.request("GET", "/metrics")
+            return bool(re.search(PLANTED, connection.getresponse().read().decode(), re.MULTILINE))
+        except ConnectionError:
+            return False
+        finally:
+            connection.close()
+
+    wait_for(is_served, f"the planted errors on port {port}")
+
+
+def test_the_exporter_serves_from_its_sandbox(opensm: str) -> None:
+    run("systemctl", "enable", "--now", "osmperf-export")
+    wait_planted(DEFAULT_PORT)
+    pid = show("osmperf-export", "MainPID")
+    status = Status(Path(f"/proc/{pid}/status").read_text().replace(":\t", ": "))
+    assert status.number("Uid") != 0
+    assert (status.number("Seccomp"), status.number("NoNewPrivs")) == (2, 1)
+    assert int(status["CapBnd"], 16) == 0
+    run("systemctl", "disable", "--now", "osmperf-export")
+    assert show("osmperf-export", "Result") == "success"
+
+
+def test_an_instance_takes_its_options_from_its_own_file(opensm: str) -> None:
+    Path("/etc/default/osmperf-export@ib1").write_text('OPTIONS="--listen 127.0.0.1:9316"\n')
+    run("systemctl", "start", "osmperf-export@ib1")
+    wait_planted(9316)
+
+
+def test_the_exporter_is_started_again_when_it_dies(opensm: str) -> None:
+    run("systemctl", "start", "osmperf-export")
+    os.kill(int(show("osmperf-export", "MainPID")), signal.SIGKILL)
+    wait_planted(DEFAULT_PORT)
+    assert show("osmperf-export", "NRestarts") == "1"
+
+
+def test_totals_and_the_exporter_outlast_a_restart_of_opensm(lab: KernelLab, opensm: str) -> None:
+    run("systemctl", "start", "osmperf-export")
+    wait_planted(DEFAULT_PORT)
+    run("systemctl", "stop", opensm)
+    assert show(opensm, "Result") == "success"
+    lab.sim.set("leaf1", 3, symbol_err_cnt=0)  # so that only the state file has them
+    run("systemctl", "start", opensm)
+    wait_planted(DEFAULT_PORT)
+    assert show("osmperf-export", "NRestarts") == "0"
