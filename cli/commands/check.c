@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/alert_text.h"
 
 /* A state file may be this much older, since it is saved only every state_interval. */
 #define SAVE_ALLOWANCE_MS 300000
@@ -39,7 +39,7 @@ static void for_each_alert(const struct pm_db *db, alert_fn *visit, void *contex
 			node->flags & PM_NODE_ALERT ? pm_alert_port_of(db, node) : NULL;
 
 		PM_FOR_EACH_PORT(port, db, node) {
-			uint32_t active = port == silent ? PM_BIT(PM_ALERT_SILENT) : 0;
+			pm_set active = port == silent ? PM_BIT(PM_ALERT_SILENT) : 0;
 
 			pm_port_view(&alert.view, db, node, port);
 			active |= pm_port_listed(port) ? alert.view.alerts : 0;

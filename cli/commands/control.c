@@ -52,6 +52,8 @@ static void status_fields(struct pm_records *records, const void *item)
 		const char *key = pm_stats[id].name;
 		uint64_t value = stat ? stat[id] : 0;
 
+		if (!key)
+			continue;
 		if (pm_stats[id].type == PM_AS_BOOLEAN)
 			pm_field_boolean(records, key, value);
 		else if (pm_stats[id].type == PM_AS_GUID)

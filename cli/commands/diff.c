@@ -87,6 +87,7 @@ static void growth_fields(struct pm_records *records, const void *item)
 	pm_field_number(records, "interval_ms", growth->interval_ms >= 0,
 			(uint64_t)growth->interval_ms);
 	pm_fields_of_totals(records, &growth->view);
+	pm_fields_of_later_counters(records, &growth->view, NULL, false);
 }
 
 static void write_records(const struct diff *diff, enum pm_syntax syntax)
@@ -120,8 +121,8 @@ static void add_row(struct table *table, const struct growth *growth)
 	const struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
 		pm_human_port(view->name, view->number),
 		pm_human_port(view->peer_name, view->peer_number),
-		pm_human_count(errors, view->known & PM_ERROR_MASK,
-			       view->lower_bound & PM_ERROR_MASK),
+		pm_human_count(errors, view->known & PM_ERROR_SET,
+			       view->lower_bound & PM_ERROR_SET),
 		amount(view, PM_XMIT_DATA),
 		amount(view, PM_RCV_DATA),
 		amount(view, PM_XMIT_WAIT),
@@ -134,7 +135,7 @@ static void add_row(struct table *table, const struct growth *growth)
 						  TONE_WARNING);
 	if (view->stale && view->known && growth->change != CHANGE_GONE)
 		pm_footnote_add(&note, "a reading is stale");
-	PM_FOR_EACH_BIT(id, PM_ERROR_MASK)
+	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
 		if (view->total[id])
 			pm_footnote_totals(&note, view, PM_BIT(id));
 	pm_footnote_end(&note);

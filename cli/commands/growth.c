@@ -93,7 +93,7 @@ static void compare(struct growth *growth, const struct pm_port_view *old)
 	else if (is_absent(new) && growth->change != CHANGE_GREW)
 		growth->change = CHANGE_NONE;
 	/* A port that could not be read, or whose counter is stuck, may well have counted. */
-	else if (growth->change == CHANGE_NONE && (new->stale || new->lower_bound &PM_ERROR_MASK))
+	else if (growth->change == CHANGE_NONE && (new->stale || new->lower_bound &PM_ERROR_SET))
 		growth->change = CHANGE_UNSURE;
 }
 
@@ -114,7 +114,7 @@ void growth_measure(struct growth *growth, const struct pm_db *before, const str
 		new->known = 0;
 	}
 	new->lower_bound &= new->known;
-	PM_FOR_EACH_BIT(id, PM_ALL_MASK & ~new->known)
+	PM_FOR_EACH_BIT(id, PM_TOTAL_SET & ~new->known)
 		new->total[id] = 0;
 	memset(new->recent, 0, sizeof(new->recent));
 }

@@ -17,7 +17,7 @@ static void cable_fields(struct pm_records *records, const void *item)
 	const struct pm_cable *cable = item ? item : &blank;
 	const struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
 	struct pm_link best = pm_link_best(&near->port->link, &far->port->link);
-	bool known = (near->known | far->known) & PM_ERROR_MASK;
+	bool known = (near->known | far->known) & PM_ERROR_SET;
 
 	pm_fields_of_ends(records, near);
 	pm_field_text(records, "condition", pm_condition_name(cable->condition));
@@ -28,6 +28,7 @@ static void cable_fields(struct pm_records *records, const void *item)
 	pm_fields_of_figures(records, near);
 	records->prefix = "peer_";
 	pm_fields_of_figures(records, far);
+	pm_fields_of_later_counters(records, near, far, true);
 }
 
 static void write_records(const struct pm_db *db, const struct pm_ranking *ranking,

@@ -34,8 +34,8 @@ static void add_row(struct table *table, const struct pm_port_view *view)
 		pm_human_scaled(view->xmit_bytes, "B"),
 		pm_human_scaled(view->rcv_bytes, "B"),
 		pm_human_percent(view->utilisation),
-		pm_human_count(pm_port_errors(view), view->known & PM_ERROR_MASK,
-			       view->lower_bound & PM_ERROR_MASK),
+		pm_human_count(pm_port_errors(view), view->known & PM_ERROR_SET,
+			       view->lower_bound & PM_ERROR_SET),
 		pm_human_age(view->age_ms),
 	};
 
@@ -77,7 +77,7 @@ static void add_notes(struct table *table, const struct pm_db *db, const struct 
 		note_details(&note, view);
 	pm_footnote_degraded(&note, db, view);
 	pm_footnote_flaps(&note, db, view->flaps);
-	pm_footnote_port(&note, view, details ? PM_ALL_MASK : pm_notable_counters(view));
+	pm_footnote_port(&note, view, details ? PM_TOTAL_SET : pm_notable_counters(view));
 	pm_footnote_end(&note);
 }
 
@@ -140,7 +140,7 @@ static bool write_ports(const struct request *request, const struct pm_db *db,
 		pm_format_text_ports(stdout, db, chosen, false);
 	else
 		written = pm_fail(error, "--format %s covers the whole fabric: give no pattern",
-				  request->dump->name);
+				  pm_format_names[request->dump->id]);
 	free(chosen);
 	return written;
 }

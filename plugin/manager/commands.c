@@ -7,6 +7,8 @@
 
 #include "dumps.h"
 #include "enabling.h"
+#include "osmperfmgr/db/clear_counters.h"
+#include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/db/snapshot.h"
@@ -14,7 +16,6 @@
 #include "osmperfmgr/report/status_text.h"
 #include "osmperfmgr/util/text.h"
 #include "settings.h"
-#include "state_file.h"
 
 #define SWEEP_WAIT_MS 300000
 #define RECHECK_WAIT_MS 1000
@@ -211,10 +212,11 @@ static bool run_clear_counters(const struct call *call)
 
 	pm_lock(manager);
 
-	bool exists = manager->db, done = exists && pm_db_reset(manager->db, pm_now().wall_ms);
+	bool exists = manager->db,
+	     done = exists && pm_db_reset(manager->db, pm_db_now(manager->db, pm_now()));
 
 	if (done)
-		pm_state_save_soon(manager);
+		pm_save_soon(manager);
 	pm_unlock(manager);
 	return done || pm_fail(call->error, exists ? "out of memory" :
 						     "there are no totals before the first enable");
@@ -229,7 +231,7 @@ static bool run_clear_inactive(const struct call *call)
 	uint32_t count = manager->db ? pm_db_forget(manager->db, INT64_MAX) : 0;
 
 	if (count)
-		pm_state_save_soon(manager);
+		pm_save_soon(manager);
 	pm_unlock(manager);
 	fprintf(call->out, "Removed %" PRIu32 " nodes from Database\n", count);
 	return true;

@@ -32,7 +32,7 @@ bool pm_dump(struct pm_manager *manager, const struct pm_format *format, const c
 	return done;
 }
 
-void pm_dump_run(struct pm_manager *manager)
+static void dump_periodically(struct pm_manager *manager)
 {
 	struct pm_error error;
 
@@ -48,4 +48,11 @@ void pm_dump_run(struct pm_manager *manager)
 	bool done = format && pm_dump(manager, format, config.periodic_file, &error);
 
 	pm_problem(manager, PM_PROBLEM_DUMP, done ? NULL : error.text);
+}
+
+void pm_dump_run(struct pm_manager *manager)
+{
+	pm_task_begins(manager, PM_TASK_DUMP);
+	dump_periodically(manager);
+	pm_task_ends(manager, PM_TASK_DUMP, PM_TASK_DONE);
 }

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "lid_owners.h"
 #include "local_port.h"
-#include "schedule.h"
-#include "state_file.h"
+#include "osmperfmgr/os/control.h"
 #include "topology_source.h"
 
 /* umad_poll() cannot watch our eventfd too, so it returns this often while MADs are out. */
@@ -97,42 +97,62 @@ static void send_requests(struct pm_engine *engine)
 	engine->request_count = 0;
 }
 
+static const char *trouble_text(enum pm_sweep_trouble trouble)
+{
+	switch (trouble) {
+	case PM_SWEEP_UNSENT:
+		return "the local adapter is not sending our requests, so ports are stale";
+	case PM_SWEEP_UNANSWERED:
+		return "no other node answers; check this host's link, P_Keys and firewall for MADs";
+	default:
+		return NULL;
+	}
+}
+
 static void report(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 	struct pm_error error;
 
 	pm_event_queue_flush(&engine->events);
-	if (engine->slow_disk) {
-		pm_fail(&error, "the disk of %s is slow; going on without waiting for it",
+	if (engine->schedule.slow_disk) {
+		pm_fail(&error, "the disk of %s is slow; counters are not cleared meanwhile",
 			manager->state_file);
 		pm_problem(manager, PM_PROBLEM_STATE, error.text);
-		engine->slow_disk = false;
+		engine->schedule.slow_disk = false;
 	}
+	if (!engine->sweep_ended)
+		return;
+	engine->sweep_ended = false;
+	pm_control_check(manager->control);
+	pm_problem(manager, PM_PROBLEM_SWEEP, trouble_text(pm_sweep_trouble(engine->sweep)));
 	/* Only now release "sweep wait", so that the sweep's lines are already in the log. */
-	if (manager->sweeps_served != engine->ended_ticket) {
-		pm_lock(manager);
-		manager->sweeps_served = engine->ended_ticket;
-		pthread_cond_broadcast(&manager->progress);
-		pm_unlock(manager);
-	}
+	pm_lock(manager);
+	manager->sweeps_served = engine->schedule.served;
+	pthread_cond_broadcast(&manager->progress);
+	pm_unlock(manager);
 }
 
 /* One hold of the lock, and the I/O that follows from it. Returns whether MADs are out. */
 static bool exchange(struct pm_engine *engine, bool working)
 {
 	struct pm_manager *manager = engine->manager;
+	struct pm_turn_facts facts = { engine->host.may_clear, engine->may_sweep };
+	bool doubted = pm_lids_in_doubt(engine);
 
-	engine->now = pm_now();
 	pm_lock(manager);
+	engine->now = pm_now();
+	engine->schedule.asked = manager->sweeps_asked;
 	if (engine->sweep) {
+		pm_sweep_doubt_lids(engine->sweep, doubted);
 		hand_over_arrivals(engine);
 		if (working)
-			pm_engine_start_work(engine);
+			pm_schedule_drive(&engine->schedule, engine->sweep, engine->now, facts);
 		take_requests(engine);
 	}
 	if (working)
-		pm_engine_end_work(engine);
+		engine->sweep_ended =
+			pm_schedule_follow_up(&engine->schedule, engine->sweep, engine->now);
 	publish_state(engine);
 
 	bool outstanding = manager->outstanding;
@@ -145,7 +165,7 @@ static bool exchange(struct pm_engine *engine, bool working)
 
 static int32_t ms_to_wake(const struct pm_engine *engine, int32_t most)
 {
-	int64_t left_us = engine->wake_us - engine->now.mono_us;
+	int64_t left_us = engine->schedule.wake_us - engine->now.mono_us;
 
 	return left_us <= 0 ? 0 : (int32_t)PM_MIN((left_us - 1) / 1000 + 1, most);
 }
@@ -175,12 +195,12 @@ static void unbind_port(struct pm_engine *engine)
 
 	pm_lock(manager);
 	pm_sweep_stop(engine->sweep);
+	pm_schedule_interrupt(&engine->schedule);
 	pm_unlock(manager);
-	engine->sweeping = false;
-	engine->may_sweep = false;
-	engine->save_ticket = 0;
-	for (engine->wake_us = deadline_us; exchange(engine, false);
-	     engine->wake_us = deadline_us) {
+	engine->may_sweep = engine->check_is_ours = false;
+	engine->checking_us = 0;
+	for (engine->schedule.wake_us = deadline_us; exchange(engine, false);
+	     engine->schedule.wake_us = deadline_us) {
 		if (engine->now.mono_us >= deadline_us || pm_transport_lost(engine->transport))
 			break;
 		listen_to_port(engine, LISTEN_MS);
@@ -190,8 +210,6 @@ static void unbind_port(struct pm_engine *engine)
 	pm_sweep_destroy(engine->sweep);
 	engine->transport = NULL;
 	engine->sweep = NULL;
-	/* The next binding sweeps at once. */
-	engine->period_began_us = 0;
 	pm_lock(manager);
 	publish_state(engine);
 	pthread_cond_broadcast(&manager->progress);
@@ -240,8 +258,9 @@ static void between_sweeps(struct pm_engine *engine)
 	engine->may_sweep = false;
 	pm_lock(manager);
 
-	uint64_t asked = manager->sweeps_asked;
-	bool due = pm_engine_sweep_due(engine), newly_asked = asked > manager->sweeps_checked;
+	uint64_t asked = engine->schedule.asked = manager->sweeps_asked;
+	bool due = pm_schedule_sweep_due(&engine->schedule, engine->now.mono_us);
+	bool newly_asked = asked > manager->sweeps_checked;
 	bool moved = strcmp(engine->device, manager->config.device) != 0;
 	bool had_topology = engine->has_topology;
 
@@ -268,19 +287,37 @@ static void between_sweeps(struct pm_engine *engine)
 	pm_unlock(manager);
 }
 
+/* The host may have lost and regained its role between two turns. */
+static void follow_lapse(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+
+	if (!atomic_exchange(&manager->right_to_clear_lapsed, false))
+		return;
+	engine->from_host = false;
+	pm_lock(manager);
+	pm_saving_follow_right(&manager->saving, manager->db, false, pm_mono_us());
+	pm_unlock(manager);
+}
+
 static void turn(struct pm_engine *engine)
 {
 	const struct pm_host *host = engine->manager->host;
 
-	engine->wake_us = PM_NEVER;
+	engine->schedule.wake_us = PM_NEVER;
 	engine->host = host->state(host->context);
-	if (atomic_exchange(&engine->manager->right_to_clear_lapsed, false))
-		engine->followed = (struct pm_host_state){ 0 };
-	if (!engine->sweeping)
+	follow_lapse(engine);
+	if (!engine->schedule.sweeping)
 		between_sweeps(engine);
-	if (!exchange(engine, true)) {
+
+	bool outstanding = exchange(engine, true);
+	enum pm_phase phase = engine->manager->phase;
+
+	if (phase == PM_PHASE_CHECKING)
+		pm_lid_owners_check(engine);
+	if (!outstanding) {
 		sleep_until_woken(engine, HOST_STATE_MS);
-	} else if (engine->sweeping && !engine->save_ticket) {
+	} else if (phase == PM_PHASE_READING || phase == PM_PHASE_CLEARING) {
 		listen_to_port(engine, LISTEN_MS);
 	} else {
 		/* Only tries at silent nodes are out, and a command should not wait for those. */
@@ -289,6 +326,25 @@ static void turn(struct pm_engine *engine)
 			sleep_until_woken(engine, LISTEN_MS);
 	}
 	unbind_if_lost(engine);
+}
+
+static void leave(struct pm_engine *engine)
+{
+	struct pm_manager *manager = engine->manager;
+
+	if (engine->transport)
+		unbind_port(engine);
+	pm_lock(manager);
+	pm_saving_set_enabled(&manager->saving, false, pm_mono_us());
+	/* The last dump says that we are off, so that nobody takes it for fresh. */
+	if (engine->schedule.dumped_us)
+		pm_saving_ask(&manager->saving, PM_TASK_DUMP, pm_mono_us());
+	if (manager->discovered)
+		pm_topology_free(manager->discovered);
+	free(manager->discovered);
+	manager->discovered = NULL;
+	pm_unlock(manager);
+	pm_event_queue_free(&engine->events);
 }
 
 void pm_engine_run(struct pm_manager *manager)
@@ -300,28 +356,15 @@ void pm_engine_run(struct pm_manager *manager)
 		return;
 	}
 	engine->manager = manager;
-	engine->saved_us = pm_mono_us();
-	engine->ended_ticket = manager->sweeps_served;
-	pm_event_queue_init(&engine->events, manager->host);
+	pm_event_queue_init(&engine->events, manager->host, &manager->event_log);
 	pm_lock(manager);
-	/* Reads the file if that is still to do, and records in it that clears may follow. */
-	pm_state_save_soon(manager);
+	engine->schedule = (struct pm_schedule){ .saving = &manager->saving,
+						 .db = manager->db,
+						 .served = manager->sweeps_served };
+	pm_saving_set_enabled(&manager->saving, true, pm_mono_us());
 	pm_unlock(manager);
 	while (manager->enabled)
 		turn(engine);
-	if (engine->transport)
-		unbind_port(engine);
-	pm_lock(manager);
-	if (engine->has_topology)
-		pm_state_save_soon(manager);
-	/* The last dump says that we are off, so that nobody takes it for fresh. */
-	if (engine->dumped_us)
-		pm_job_ask(manager, PM_JOB_DUMP);
-	if (manager->discovered)
-		pm_topology_free(manager->discovered);
-	free(manager->discovered);
-	manager->discovered = NULL;
-	pm_unlock(manager);
-	pm_event_queue_free(&engine->events);
+	leave(engine);
 	free(engine);
 }

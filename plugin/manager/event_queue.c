@@ -4,11 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct pm_held_reading {
-	struct pm_reading reading;
-	uint64_t growth[PM_COUNTERS];
-	char name[65]; /* as much as opensm's events hold */
-};
+#define KEPT_ROOM 256
 
 static void hold_line(void *context, const char *line)
 {
@@ -20,13 +16,12 @@ static void hold_line(void *context, const char *line)
 		fwrite(line, strlen(line) + 1, 1, queue->lines);
 }
 
-static void hold_reading(void *context, const struct pm_reading *reading)
+static void hold_reading(struct pm_event_queue *queue, const struct pm_db *db,
+			 const struct pm_event *event)
 {
-	struct pm_event_queue *queue = context;
-
 	if (queue->reading_count == queue->reading_room) {
 		uint32_t room = queue->reading_room * 2 + 64;
-		struct pm_held_reading *more = reallocarray(queue->readings, room, sizeof(*more));
+		struct pm_port_growth *more = reallocarray(queue->readings, room, sizeof(*more));
 
 		if (!more)
 			return;
@@ -34,33 +29,52 @@ static void hold_reading(void *context, const struct pm_reading *reading)
 		queue->reading_room = room;
 	}
 
-	struct pm_held_reading *held = &queue->readings[queue->reading_count++];
+	struct pm_port_growth *held = &queue->readings[queue->reading_count++];
 
-	held->reading = *reading;
-	memcpy(held->growth, reading->growth, sizeof(held->growth));
-	snprintf(held->name, sizeof(held->name), "%s", reading->name);
+	held->guid = event->guid;
+	held->number = event->number;
+	held->counters = event->reading.counters;
+	held->interval_s = event->reading.interval_s;
+	memcpy(held->growth, event->reading.growth->amount, sizeof(held->growth));
+	snprintf(held->name, sizeof(held->name), "%s",
+		 pm_node_name(db, pm_db_find(db, event->guid)));
 }
 
-void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host)
+static void read_event(void *context, struct pm_db *db, const struct pm_event *event)
 {
-	*queue = (struct pm_event_queue){ .observer = { .log = hold_line, .context = queue },
-					  .host = host };
-	if (host->has_listeners(host->context))
-		queue->observer.reading = hold_reading;
+	struct pm_event_queue *queue = context;
+
+	pm_event_log_read(queue->log, db, event);
+	if (queue->has_listeners && event->type == PM_EVENT_READING)
+		hold_reading(queue, db, event);
+}
+
+void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host,
+			 struct pm_event_log *log)
+{
+	*queue = (struct pm_event_queue){ .observer = { read_event, queue },
+					  .host = host,
+					  .log = log,
+					  .has_listeners = host->has_listeners(host->context) };
+	log->write = hold_line;
+	log->context = queue;
+	log->caught_up = false;
 }
 
 void pm_event_queue_flush(struct pm_event_queue *queue)
 {
 	const struct pm_host *host = queue->host;
 
-	for (uint32_t i = 0; i < queue->reading_count; i++) {
-		struct pm_held_reading *held = &queue->readings[i];
-
-		held->reading.growth = held->growth;
-		held->reading.name = held->name;
-		host->publish(host->context, &held->reading);
-	}
+	for (uint32_t i = 0; i < queue->reading_count; i++)
+		host->publish(host->context, &queue->readings[i]);
 	queue->reading_count = 0;
+	/* Findings that were held are booked all at once, and their room is not needed again soon.
+	 */
+	if (queue->reading_room > KEPT_ROOM) {
+		free(queue->readings);
+		queue->readings = NULL;
+		queue->reading_room = 0;
+	}
 	if (!queue->lines)
 		return;
 	fclose(queue->lines);

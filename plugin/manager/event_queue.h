@@ -1,21 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Holds what the core reports under the DB's lock, until the lock has been released. */
+/* Reads the core's events under the DB's lock, and delivers what follows once that is released. */
 #ifndef PLUGIN_MANAGER_EVENT_QUEUE_H
 #define PLUGIN_MANAGER_EVENT_QUEUE_H
 
-#include "osmperfmgr/manager/manager.h"
+#include "osmperfmgr/health/event_log.h"
+#include "osmperfmgr/manager/host.h"
 
 struct pm_event_queue {
 	struct pm_observer observer; /* give this to the core */
 	const struct pm_host *host;
+	struct pm_event_log *log;
 	FILE *lines;
 	char *text;
 	size_t text_size;
-	struct pm_held_reading *readings;
+	bool has_listeners;
+	struct pm_port_growth *readings;
 	uint32_t reading_count, reading_room;
 };
 
-void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host);
+/* The log is the caller's, so that its quotas outlive the queue. It is given its writer here. */
+void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host,
+			 struct pm_event_log *log);
 
 /* Without the lock. */
 void pm_event_queue_flush(struct pm_event_queue *queue);

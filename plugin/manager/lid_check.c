@@ -18,11 +18,13 @@ struct input {
 struct check {
 	struct pm_lid_claim *claims;
 	uint32_t count;
+	int64_t deadline_us; /* a sweep waits for this */
+	bool overdue;
 };
 
 static bool read_verdicts(void *context, FILE *in)
 {
-	const struct check *check = context;
+	struct check *check = context;
 	uint32_t magic;
 
 	if (fread(&magic, sizeof(magic), 1, in) != 1 || magic != PM_LID_CHECK_MAGIC)
@@ -34,6 +36,9 @@ static bool read_verdicts(void *context, FILE *in)
 		    piped.verdict > PM_LID_MOVED)
 			return false;
 		check->claims[piped.claim].verdict = (uint8_t)piped.verdict;
+		check->overdue = pm_mono_us() > check->deadline_us;
+		if (check->overdue)
+			return false;
 	}
 	return true;
 }
@@ -48,12 +53,13 @@ bool pm_check_lids(struct pm_manager *manager, struct pm_lid_claim *claims, uint
 
 	size_t size = sizeof(struct input) + count * sizeof(*claims);
 	struct input *input = calloc(1, size);
+	struct check check = { claims, count, PM_NEVER, false };
 	struct pm_child_task task = { .option = PM_LID_CHECK_OPTION,
 				      .input = input,
 				      .input_size = size,
 				      .while_silent = true,
 				      .read = read_verdicts,
-				      .context = &(struct check){ claims, count } };
+				      .context = &check };
 
 	if (!input)
 		return pm_fail(error, "out of memory");
@@ -65,10 +71,11 @@ bool pm_check_lids(struct pm_manager *manager, struct pm_lid_claim *claims, uint
 	}
 	pm_lock(manager);
 	task.timeout_ms = PM_MIN(manager->config.discovery_timeout_ms, STALL_MS);
+	check.deadline_us = pm_in_ms((int64_t)manager->config.discovery_timeout_ms);
 	pm_unlock(manager);
 
 	bool done = pm_child_run(manager, &task, error);
 
 	free(input);
-	return done;
+	return check.overdue ? pm_fail(error, "it took longer than discovery_timeout") : done;
 }

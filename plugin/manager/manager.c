@@ -11,6 +11,7 @@
 #include "dumps.h"
 #include "enabling.h"
 #include "engine.h"
+#include "lid_owners.h"
 #include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/control.h"
 #include "settings.h"
@@ -29,6 +30,7 @@ static const struct {
 	[PM_JOB_INHERIT] = { "osmperf-inherit", pm_inherit_run },
 	[PM_JOB_DUMP] = { "osmperf-dump", pm_dump_run },
 	[PM_JOB_DISCOVER] = { "osmperf-disco", pm_discover_run },
+	[PM_JOB_CHECK_LIDS] = { "osmperf-lids", pm_lid_owners_run },
 };
 
 static void run_job(struct pm_worker *worker)
@@ -44,6 +46,11 @@ static void after_job(struct pm_worker *worker)
 
 	pm_wake(manager);
 	pthread_cond_broadcast(&manager->progress);
+}
+
+static bool start_task(void *manager, enum pm_task task)
+{
+	return pm_job_ask(manager, (enum pm_job)task);
 }
 
 struct pm_manager *pm_manager_create(const struct pm_host *host)
@@ -69,6 +76,7 @@ struct pm_manager *pm_manager_create(const struct pm_host *host)
 							    .after_run = after_job,
 							    .context = manager };
 	pm_settings_load(manager);
+	manager->event_log.config = &manager->config;
 
 	const char *path = manager->config.state_file;
 
@@ -78,6 +86,10 @@ struct pm_manager *pm_manager_create(const struct pm_host *host)
 			 host->port_guid);
 	else if (strcmp(path, PM_OFF) != 0)
 		snprintf(manager->state_file, sizeof(manager->state_file), "%s", path);
+	manager->saving = (struct pm_saving){ .config = &manager->config,
+					      .has_file = *manager->state_file,
+					      .start = start_task,
+					      .context = manager };
 	return manager;
 }
 
@@ -129,9 +141,9 @@ bool pm_manager_destroy(struct pm_manager *manager)
 
 	/* A save that failed gets one more try. */
 	pm_lock(manager);
-	if (manager->unsaved && !pm_job_busy(manager, PM_JOB_ENGINE) &&
+	if (manager->saving.unsaved && !pm_job_busy(manager, PM_JOB_ENGINE) &&
 	    !pm_job_busy(manager, PM_JOB_STATE))
-		pm_state_save_soon(manager);
+		pm_save_soon(manager);
 	pm_unlock(manager);
 	if (!pm_jobs_finish(manager, deadline_us) || !finished) {
 		give_up(manager);
@@ -141,6 +153,7 @@ bool pm_manager_destroy(struct pm_manager *manager)
 		free(manager->problems[problem]);
 	pm_control_destroy(manager->control);
 	pm_held_file_release(&manager->held_state);
+	free(manager->claims);
 	pm_db_destroy(manager->db);
 	pthread_cond_destroy(&manager->progress);
 	pthread_mutex_destroy(&manager->lock);

@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/snapshot.h"
 
 /* Of a save, if the file keeps changing while it is being written. */
@@ -30,17 +29,12 @@ static bool take_over(struct pm_manager *manager, struct pm_db *saved, const cha
 		      struct pm_error *error)
 {
 	uint32_t nodes = saved->node_count;
-	bool own = path == manager->state_file;
+	enum pm_task task = path == manager->state_file ? PM_TASK_STATE : PM_TASK_INHERIT;
 
 	pm_lock(manager);
 
-	bool done = pm_inherit(manager->db, saved, pm_now().wall_ms);
+	bool done = pm_saving_merge(&manager->saving, manager->db, task, saved, pm_now());
 
-	if (manager->db->stat[PM_STAT_CLEARS] != (own ? 0 : manager->clears_at_takeover))
-		pm_inherit_late(manager->db);
-	/* Our own file is about to be replaced, and a manager that is off takes no readings. */
-	if (own || !manager->enabled)
-		pm_inherit_settle(manager->db);
 	pm_unlock(manager);
 	if (!done)
 		return pm_fail(error, "cannot use %s: out of memory", path);
@@ -110,14 +104,30 @@ static bool write_state(FILE *out, const void *db)
 	return pm_snapshot_write(out, db);
 }
 
+/* The copy to write, if any. False if memory is short. */
+static bool copy_to_write(struct pm_manager *manager, struct pm_db **copy, struct pm_error *error)
+{
+	pm_lock(manager);
+
+	bool wanted = pm_saving_should_write(&manager->saving, manager->db);
+	bool clears_may_follow = manager->saving.vouching;
+
+	pm_unlock(manager);
+	*copy = wanted ? pm_copy(manager, true, error) : NULL;
+	if (*copy)
+		(*copy)->stat[PM_STAT_ENABLED] = clears_may_follow;
+	return *copy || !wanted;
+}
+
 static bool save(struct pm_manager *manager, struct pm_error *error)
 {
 	for (uint32_t tries = 0; tries < TRIES; tries++) {
-		struct pm_db *copy =
-			catch_up(manager, error) ? pm_copy(manager, true, error) : NULL;
+		struct pm_db *copy;
 
-		if (!copy)
+		if (!catch_up(manager, error) || !copy_to_write(manager, &copy, error))
 			return false;
+		if (!copy)
+			return true;
 
 		bool done = pm_held_file_replace(&manager->held_state, write_state, copy);
 		int cause = errno;
@@ -128,8 +138,9 @@ static bool save(struct pm_manager *manager, struct pm_error *error)
 			return true;
 		}
 		if (cause != EWOULDBLOCK)
-			return pm_fail(error, "cannot write %s: %s", manager->state_file,
-				       pm_file_cause(cause));
+			return pm_fail(error,
+				       "cannot write %s: %s; counters are not cleared meanwhile",
+				       manager->state_file, pm_file_cause(cause));
 	}
 	manager->state_was_in_use = true;
 	return in_use(manager, error);
@@ -139,66 +150,45 @@ void pm_state_run(struct pm_manager *manager)
 {
 	struct pm_error error;
 
-	pm_lock(manager);
+	pm_task_begins(manager, PM_TASK_STATE);
 
-	bool wanted = manager->unsaved;
+	bool done = save(manager, &error), holds_file = manager->held_state.fd >= 0;
 
-	manager->unsaved = false;
-	pm_unlock(manager);
-
-	bool done = wanted ? save(manager, &error) : catch_up(manager, &error);
-
-	pm_lock(manager);
-	manager->state_read = manager->held_state.fd >= 0;
-	manager->unsaved |= wanted && !done;
-	manager->db->stat[done ? PM_STAT_SAVES : PM_STAT_SAVE_FAILURES] += wanted;
-	pm_unlock(manager);
 	pm_problem(manager, PM_PROBLEM_STATE, done ? NULL : error.text);
+	pm_task_ends(manager, PM_TASK_STATE,
+		     done	? PM_TASK_DONE :
+		     holds_file ? PM_TASK_FAILED :
+				  PM_TASK_UNREAD);
 }
 
-bool pm_state_look_again(struct pm_manager *manager)
+static enum pm_task_outcome inherit(struct pm_manager *manager)
 {
-	bool own =
-		*manager->state_file && !manager->state_read && pm_job_ask(manager, PM_JOB_STATE);
-	bool other = manager->inherit_pending && pm_job_ask(manager, PM_JOB_INHERIT);
-
-	return own || other;
-}
-
-void pm_state_save_soon(struct pm_manager *manager)
-{
-	if (!*manager->state_file || !manager->db)
-		return;
-	manager->unsaved = true;
-	pm_job_ask(manager, PM_JOB_STATE);
-}
-
-void pm_inherit_run(struct pm_manager *manager)
-{
+	enum pm_task_outcome outcome = PM_TASK_DONE;
 	char path[PM_PATH_SIZE];
 	struct pm_error why, error;
 
 	pm_lock(manager);
-
-	bool pending = manager->inherit_pending;
-
 	memcpy(path, manager->config.inherit_file, sizeof(path));
 	pm_unlock(manager);
-	if (!pending)
-		return;
-
-	bool done = true, again = false;
 
 	/* A reload may have taken the setting away. */
 	if (pm_path_given(path)) {
 		struct pm_db *saved = read_stream(pm_file_open(path), &why);
 
-		again = !saved && errno != EBADMSG;
-		done = saved ? take_over(manager, saved, path, &error) :
-			       pm_fail(&error, "cannot read %s: %s", path, why.text);
+		if (!saved) {
+			outcome = errno == EBADMSG ? PM_TASK_FAILED : PM_TASK_UNREAD;
+			pm_fail(&error, "cannot read %s: %s", path, why.text);
+		} else if (!take_over(manager, saved, path, &error)) {
+			outcome = PM_TASK_UNREAD;
+		}
 	}
-	pm_lock(manager);
-	manager->inherit_pending &= again;
-	pm_unlock(manager);
-	pm_problem(manager, PM_PROBLEM_INHERIT, done ? NULL : error.text);
+	pm_problem(manager, PM_PROBLEM_INHERIT, outcome == PM_TASK_DONE ? NULL : error.text);
+	return outcome;
+}
+
+void pm_inherit_run(struct pm_manager *manager)
+{
+	bool wanted = pm_task_begins(manager, PM_TASK_INHERIT);
+
+	pm_task_ends(manager, PM_TASK_INHERIT, wanted ? inherit(manager) : PM_TASK_UNREAD);
 }

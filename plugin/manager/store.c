@@ -7,7 +7,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/health/alert_text.h"
 
 /* After a reader has held the lock during a sweep, the sweep has it this many times as long. */
 #define SWEEP_SHARE 4
@@ -33,32 +34,27 @@ void pm_log(struct pm_manager *manager, enum pm_log_level level, const char *for
 bool pm_log_allowed(struct pm_manager *manager, struct pm_log_quota *quota, const char *subject)
 {
 	pm_lock(manager);
-	if (pm_mono_us() >= quota->until_us)
-		*quota = (struct pm_log_quota){ .until_us = pm_in_ms(60000) };
 
-	uint32_t lines = ++quota->lines;
+	bool allowed = pm_quota_take(&quota->lines, LINES_A_MINUTE, pm_mono_us());
+	bool notice = !allowed && pm_quota_take(&quota->notices, 1, pm_mono_us());
 
 	pm_unlock(manager);
-	if (lines == LINES_A_MINUTE + 1)
+	if (notice)
 		pm_log(manager, PM_LOG_ERROR,
 		       "%s: changes too often to log for the rest of this minute; see the status",
 		       subject);
-	return lines <= LINES_A_MINUTE;
+	return allowed;
 }
 
 const char *pm_problem_name(enum pm_problem problem)
 {
 	static const char *const names[PM_PROBLEMS] = {
-		[PM_PROBLEM_BIND] = "binding",
-		[PM_PROBLEM_LOCAL_PORT] = "local port",
-		[PM_PROBLEM_TOPOLOGY] = "topology",
-		[PM_PROBLEM_STATE] = "state file",
-		[PM_PROBLEM_INHERIT] = "inherited state",
-		[PM_PROBLEM_DUMP] = "periodic dump",
-		[PM_PROBLEM_DISCOVERY] = "discovery",
-		[PM_PROBLEM_SOCKET] = "control socket",
-		[PM_PROBLEM_GROUP] = "control socket",
-		[PM_PROBLEM_SETTINGS] = "settings",
+		[PM_PROBLEM_BIND] = "binding",	       [PM_PROBLEM_LOCAL_PORT] = "local port",
+		[PM_PROBLEM_SWEEP] = "sweep",	       [PM_PROBLEM_TOPOLOGY] = "topology",
+		[PM_PROBLEM_STATE] = "state file",     [PM_PROBLEM_INHERIT] = "inherited state",
+		[PM_PROBLEM_DUMP] = "periodic dump",   [PM_PROBLEM_DISCOVERY] = "discovery",
+		[PM_PROBLEM_LID_CHECK] = "LID check",  [PM_PROBLEM_SOCKET] = "control socket",
+		[PM_PROBLEM_GROUP] = "control socket", [PM_PROBLEM_SETTINGS] = "settings",
 	};
 
 	return names[problem];
@@ -123,9 +119,27 @@ bool pm_jobs_finish(struct pm_manager *manager, int64_t deadline_us)
 	return finished;
 }
 
-static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enum pm_role role)
+bool pm_task_begins(struct pm_manager *manager, enum pm_task task)
 {
-	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)pm_now().wall_ms;
+	pm_lock(manager);
+
+	bool wanted = pm_saving_task_begins(&manager->saving, task, pm_mono_us());
+
+	pm_unlock(manager);
+	return wanted;
+}
+
+void pm_task_ends(struct pm_manager *manager, enum pm_task task, enum pm_task_outcome outcome)
+{
+	pm_lock(manager);
+	pm_saving_task_ends(&manager->saving, manager->db, task, outcome, pm_mono_us());
+	pm_unlock(manager);
+}
+
+static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enum pm_role role,
+			 int64_t wall_ms)
+{
+	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)wall_ms;
 	db->stat[PM_STAT_PORT_GUID] = manager->host->port_guid;
 	db->stat[PM_STAT_ENABLED] = manager->enabled;
 	db->stat[PM_STAT_BOUND] = manager->bound;
@@ -138,16 +152,17 @@ static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enu
 static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm_role role)
 {
 	struct pm_db *db = manager->db;
+	int64_t wall_ms = db ? pm_db_now(db, pm_now()) : pm_now().wall_ms;
 	struct pm_db *copy = db && ports ? pm_db_copy(db) : pm_db_create();
 
 	if (!copy)
 		return NULL;
 	if (db && !ports) {
-		fill_figures(manager, db, role);
+		fill_figures(manager, db, role, wall_ms);
 		pm_db_count(db);
 		memcpy(copy->stat, db->stat, sizeof(db->stat));
 	}
-	fill_figures(manager, copy, role);
+	fill_figures(manager, copy, role, wall_ms);
 	return copy;
 }
 

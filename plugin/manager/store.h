@@ -2,42 +2,53 @@
 /*
  * What the manager's threads share. docs/architecture.md has the threads and the lock order.
  *
- * A file of this folder calls only those before it: store; event_queue, state_file, dumps,
- * discovery, socket, enabling; topology_source, local_port, schedule; engine; settings; commands;
- * manager.
+ * A file of this folder calls only those before it: store; event_queue, state_file, dumps, child,
+ * discovery, lid_check, socket, enabling; topology_source, lid_owners, local_port; engine;
+ * settings; commands; manager.
  */
 #ifndef PLUGIN_MANAGER_STORE_H
 #define PLUGIN_MANAGER_STORE_H
 
 #include <stdatomic.h>
 
+#include "osmperfmgr/health/event_log.h"
 #include "osmperfmgr/manager/manager.h"
 #include "osmperfmgr/os/held_file.h"
 #include "osmperfmgr/os/workers.h"
-#include "osmperfmgr/sweep/sweep.h"
+#include "osmperfmgr/sweep/saving.h"
+#include "osmperfmgr/util/quota.h"
 
 /* Whatever can block has a thread of its own, which exists only while it has work. */
-enum pm_job { PM_JOB_ENGINE, PM_JOB_STATE, PM_JOB_INHERIT, PM_JOB_DUMP, PM_JOB_DISCOVER, PM_JOBS };
+enum pm_job {
+	PM_JOB_STATE = PM_TASK_STATE,
+	PM_JOB_INHERIT = PM_TASK_INHERIT,
+	PM_JOB_DUMP = PM_TASK_DUMP,
+	PM_JOB_ENGINE = PM_TASKS,
+	PM_JOB_DISCOVER,
+	PM_JOB_CHECK_LIDS,
+	PM_JOBS
+};
 
 /* Trouble that lasts. Each is logged when it begins, changes or ends, and is in the status. */
 enum pm_problem {
 	PM_PROBLEM_BIND,
 	PM_PROBLEM_LOCAL_PORT,
+	PM_PROBLEM_SWEEP,
 	PM_PROBLEM_TOPOLOGY,
 	PM_PROBLEM_STATE,
 	PM_PROBLEM_INHERIT,
 	PM_PROBLEM_DUMP,
 	PM_PROBLEM_DISCOVERY,
+	PM_PROBLEM_LID_CHECK,
 	PM_PROBLEM_SOCKET,
 	PM_PROBLEM_GROUP,
 	PM_PROBLEM_SETTINGS,
 	PM_PROBLEMS
 };
 
-/* The log lines of one subject in the present minute. */
+/* The log lines of one subject that can come and go. */
 struct pm_log_quota {
-	int64_t until_us;
-	uint32_t lines;
+	struct pm_quota lines, notices;
 };
 
 struct pm_manager {
@@ -71,15 +82,17 @@ struct pm_manager {
 	bool problem_unlogged[PM_PROBLEMS];
 	struct pm_log_quota problem_lines[PM_PROBLEMS], binding_lines;
 	uint64_t sweeps_asked, sweeps_served;
-	uint64_t sweeps_checked;     /* the port has been tried since these were asked for */
-	uint64_t clears_at_takeover; /* PM_STAT_CLEARS on gaining the right to clear */
+	uint64_t sweeps_checked; /* the port has been tried since these were asked for */
 	uint32_t sweep_waiters;
 	uint32_t outstanding;
 	enum pm_phase phase;
 	bool bound, closing;
-	bool state_read; /* there is a state file, and it held nothing that the DB lacks */
-	bool unsaved;
-	bool inherit_pending; /* we may clear, and have yet to read the file to inherit */
+	struct pm_saving saving;
+	struct pm_event_log event_log;
+
+	/* The engine's question to PM_JOB_CHECK_LIDS, which owns them while it runs. */
+	struct pm_lid_claim *claims;
+	uint32_t claim_count;
 };
 
 static inline void pm_lock(struct pm_manager *manager)
@@ -104,6 +117,12 @@ static inline bool pm_job_busy(const struct pm_manager *manager, enum pm_job job
 	return manager->workers[job].running;
 }
 
+/* With the lock held: the DB has changed in a way that must outlive us. */
+static inline void pm_save_soon(struct pm_manager *manager)
+{
+	pm_saving_save_soon(&manager->saving, pm_mono_us());
+}
+
 /* Ends the engine's sleep. Takes no lock. */
 void pm_wake(struct pm_manager *manager);
 
@@ -118,6 +137,10 @@ bool pm_log_allowed(struct pm_manager *manager, struct pm_log_quota *quota, cons
 /* NULL text ends the problem. */
 void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char *text);
 const char *pm_problem_name(enum pm_problem problem);
+
+/* Around each run of a job that is one of the core's tasks. False if it has nothing to do. */
+bool pm_task_begins(struct pm_manager *manager, enum pm_task task);
+void pm_task_ends(struct pm_manager *manager, enum pm_task task, enum pm_task_outcome outcome);
 
 /* A copy with all figures filled in; empty if there is no DB, or without "ports". */
 struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error);

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/health/alerts.h"
-#include "state_file.h"
 
 /* A name can change with no event at all. */
 #define REFRESH_MS 60000
@@ -18,13 +18,15 @@ static void apply(struct pm_engine *engine, struct pm_topology *topology, bool s
 	pm_lock(manager);
 	manager->db->stat[PM_STAT_ALERT_WINDOW_MS] = manager->config.alert_window_ms;
 
-	bool done =
-		pm_db_apply(manager->db, topology, manager->config.ignore_cas, engine->now.wall_ms);
+	struct pm_time now = pm_now();
+
+	now.wall_ms = pm_db_now(manager->db, now);
+
+	bool done = pm_db_apply(manager->db, topology, manager->config.ignore_cas, now.wall_ms);
 
 	/* Flaps and degraded links need not wait for the next sweep. */
 	if (done && engine->has_topology && !sweep_due)
-		pm_alerts_review(manager->db, &manager->config, engine->now.wall_ms,
-				 &engine->events.observer);
+		pm_alerts_review(manager->db, &manager->config, now, &engine->events.observer);
 	pm_unlock(manager);
 	pm_problem(manager, PM_PROBLEM_TOPOLOGY,
 		   done ? NULL : "too large, or out of memory; keeping the last one");
@@ -77,28 +79,11 @@ static void plan_discovery(struct pm_engine *engine, bool changed)
 	pm_engine_elapsed(engine, engine->discovery_us, interval_ms);
 }
 
-static void plan_inheriting(struct pm_engine *engine)
-{
-	struct pm_manager *manager = engine->manager;
-
-	if (!engine->followed.may_clear) {
-		manager->clears_at_takeover = manager->db->stat[PM_STAT_CLEARS];
-		manager->inherit_pending = pm_path_given(manager->config.inherit_file);
-		engine->inherit_us = 0;
-	}
-	if (!manager->inherit_pending ||
-	    !pm_engine_elapsed(engine, engine->inherit_us, manager->config.state_interval_ms))
-		return;
-	engine->inherit_us = engine->now.mono_us;
-	pm_job_ask(manager, PM_JOB_INHERIT);
-}
-
 void pm_engine_track(struct pm_engine *engine, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
-	struct pm_host_state now = engine->host, before = engine->followed;
-	bool from_host = now.source == PM_TOPOLOGY_HOST;
-	bool switched = from_host != (before.source == PM_TOPOLOGY_HOST);
+	bool from_host = engine->host.source == PM_TOPOLOGY_HOST;
+	bool switched = from_host != engine->from_host;
 	bool changed = atomic_exchange(&manager->topology_changed, false) || switched;
 
 	pm_lock(manager);
@@ -106,19 +91,16 @@ void pm_engine_track(struct pm_engine *engine, bool sweep_due)
 	struct pm_topology *discovered = manager->discovered;
 
 	manager->discovered = NULL;
-	if (now.may_clear)
-		plan_inheriting(engine);
-	else
-		manager->inherit_pending = false;
-	/* Whoever clears next may be about to inherit our file. */
-	if (!now.may_clear && before.may_clear)
-		pm_state_save_soon(manager);
-	if (now.source == PM_TOPOLOGY_DISCOVERY)
+	pm_saving_follow_right(&manager->saving, manager->db, engine->host.may_clear,
+			       engine->now.mono_us);
+	if (engine->host.source == PM_TOPOLOGY_DISCOVERY)
 		plan_discovery(engine, changed);
 	pm_unlock(manager);
-	if (from_host && switched)
+	if (from_host && switched) {
 		pm_problem(manager, PM_PROBLEM_DISCOVERY, NULL);
-	engine->followed = now;
+		pm_problem(manager, PM_PROBLEM_LID_CHECK, NULL);
+	}
+	engine->from_host = from_host;
 	if (from_host)
 		copy_from_host(engine, changed, sweep_due);
 	else if (discovered)

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "opensm.h"
 
-void pm_events_publish(osm_opensm_t *osm, const struct pm_reading *reading)
+void pm_events_publish(osm_opensm_t *osm, const struct pm_port_growth *reading)
 {
 	const uint64_t *growth = reading->growth;
 	osm_epi_port_id_t id = { .node_guid = reading->guid, .port_num = reading->number };
 
 	snprintf(id.node_name, sizeof(id.node_name), "%s", reading->name);
-	if (reading->mask & PM_ERROR_MASK)
+	if (reading->counters & PM_ERROR_SET & PM_STANDARD_SET)
 		osm_opensm_report_event(osm, OSM_EVENT_ID_PORT_ERRORS,
 					&(osm_epi_pe_event_t){
 						.port_id = id,
@@ -26,7 +26,7 @@ void pm_events_publish(osm_opensm_t *osm, const struct pm_reading *reading)
 						.xmit_wait = growth[PM_XMIT_WAIT],
 						.time_diff_s = reading->interval_s,
 					});
-	if (reading->mask & PM_DATA_MASK)
+	if (reading->counters & PM_DATA_SET)
 		osm_opensm_report_event(osm, OSM_EVENT_ID_PORT_DATA_COUNTERS,
 					&(osm_epi_dc_event_t){
 						.port_id = id,

@@ -49,17 +49,23 @@ static void host_log(void *context, enum pm_log_level level, const char *line)
 /* opensm's tables are whole only on a master that has brought the subnet up. */
 static struct pm_host_state host_state(void *context)
 {
-	struct pm_host_state state = { PM_TOPOLOGY_NONE, false, PM_ROLE_STARTING };
+	const struct pm_opensm_host *opensm = context;
+	struct pm_host_state state = { .source = PM_TOPOLOGY_NONE, .role = PM_ROLE_STARTING };
 	const osm_opensm_t *osm = enter(context);
 
 	if (!osm)
 		return state;
-	if (((struct pm_opensm_host *)context)->subnet_up && pm_opensm_is_master(osm))
-		state = (struct pm_host_state){ PM_TOPOLOGY_HOST, true, PM_ROLE_MASTER };
+	if (opensm->subnet_up && pm_opensm_is_master(osm))
+		state = (struct pm_host_state){ .source = PM_TOPOLOGY_HOST,
+						.may_clear = true,
+						.assigning_lids = opensm->in_heavy_sweep,
+						.role = PM_ROLE_MASTER };
 	else if (pm_opensm_sm_state(osm) == IB_SMINFO_STATE_STANDBY)
-		state = (struct pm_host_state){ PM_TOPOLOGY_DISCOVERY, false, PM_ROLE_STANDBY };
+		state = (struct pm_host_state){ .source = PM_TOPOLOGY_DISCOVERY,
+						.role = PM_ROLE_STANDBY };
 	else if (pm_opensm_sm_state(osm) == IB_SMINFO_STATE_NOTACTIVE)
-		state = (struct pm_host_state){ PM_TOPOLOGY_DISCOVERY, false, PM_ROLE_INACTIVE };
+		state = (struct pm_host_state){ .source = PM_TOPOLOGY_DISCOVERY,
+						.role = PM_ROLE_INACTIVE };
 	pm_gate_leave();
 	return state;
 }
@@ -106,7 +112,7 @@ static bool host_has_listeners(void *context)
 	return others;
 }
 
-static void host_publish(void *context, const struct pm_reading *reading)
+static void host_publish(void *context, const struct pm_port_growth *reading)
 {
 	osm_opensm_t *osm = enter(context);
 

@@ -12,6 +12,7 @@ struct pm_opensm_host {
 	osm_opensm_t *osm;
 	char *settings_file, *discovery_program, *dump_directory;
 	atomic_bool subnet_up; /* since it last became master */
+	atomic_bool in_heavy_sweep;
 };
 
 /* False if memory is short. It is to be freed either way. */

@@ -16,7 +16,7 @@
 bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *hold_us);
 
 /* events.c: a reading as the built-in PerfMgr's two events. */
-void pm_events_publish(osm_opensm_t *osm, const struct pm_reading *reading);
+void pm_events_publish(osm_opensm_t *osm, const struct pm_port_growth *reading);
 
 /* builtin.c: all that depends on whether opensm was built with its own PerfMgr. */
 void pm_builtin_settings(const osm_opensm_t *osm, struct pm_config *config);

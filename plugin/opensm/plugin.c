@@ -205,6 +205,7 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 	switch (event) {
 	case OSM_EVENT_ID_HEAVY_SWEEP_START:
 		silence_builtin(plugin);
+		opensm->in_heavy_sweep = true;
 		if (!pm_opensm_is_master(opensm->osm)) {
 			opensm->subnet_up = false;
 			pm_manager_may_not_clear(plugin->manager);
@@ -215,6 +216,9 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 		opensm->subnet_up = pm_opensm_sm_state(opensm->osm) == IB_SMINFO_STATE_MASTER &&
 				    (opensm->subnet_up || event == OSM_EVENT_ID_SUBNET_UP);
 		pm_manager_topology_changed(plugin->manager);
+		/* Only now, so that the manager always has one of the two reasons for doubt. */
+		if (event == OSM_EVENT_ID_SUBNET_UP)
+			opensm->in_heavy_sweep = false;
 		break;
 	case OSM_EVENT_ID_TRAP:
 		if (notice && ib_notice_is_generic(notice) &&

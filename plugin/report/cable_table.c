@@ -21,8 +21,8 @@ const struct pm_column pm_cable_columns[PM_CABLE_COLUMNS] = {
 void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct pm_cable *cable)
 {
 	const struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
-	bool known = (near->known | far->known) & PM_ERROR_MASK;
-	bool lower_bound = (near->lower_bound | far->lower_bound) & PM_ERROR_MASK;
+	bool known = (near->known | far->known) & PM_ERROR_SET;
+	bool lower_bound = (near->lower_bound | far->lower_bound) & PM_ERROR_SET;
 
 	cells[PM_COLUMN_PORT] = pm_human_port(near->name, near->number);
 	cells[PM_COLUMN_PEER] = pm_human_port(near->peer_name, near->peer_number);

@@ -87,7 +87,7 @@ void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_
 				pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text);
 }
 
-void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, uint32_t mask)
+void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)
 {
 	PM_FOR_EACH_BIT(id, mask & view->known) {
 		char recent[sizeof(" ( recent)") + 20] = "";
@@ -103,17 +103,17 @@ void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *vie
 	}
 }
 
-uint32_t pm_notable_counters(const struct pm_port_view *view)
+pm_set pm_notable_counters(const struct pm_port_view *view)
 {
-	uint32_t mask = view->lower_bound;
+	pm_set mask = view->lower_bound;
 
-	PM_FOR_EACH_BIT(id, PM_ERROR_MASK)
+	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
 		if (view->total[id])
 			mask |= PM_BIT(id);
 	return mask;
 }
 
-void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view, uint32_t mask)
+void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)
 {
 	if (view->node->flags & PM_NODE_ABSENT)
 		pm_footnote_add(note, "has left the fabric");
@@ -122,8 +122,9 @@ void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view,
 	else if (view->stale)
 		pm_footnote_add(note, "stale: last read %s ago", pm_human_age(view->age_ms).text);
 	pm_footnote_totals(note, view, mask);
-	for (uint32_t i = 0; i < PM_DETAILS; i++)
-		if (view->detail[i])
-			pm_footnote_add(note, "%s %s%u", pm_details[i].name,
-					view->detail[i] == UINT16_MAX ? ">=" : "", view->detail[i]);
+	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
+		if (view->total[id])
+			pm_footnote_add(note, "%s %s%" PRIu64, pm_counters[id].name,
+					view->total[id] == pm_narrow_max(id) ? ">=" : "",
+					view->total[id]);
 }

@@ -85,7 +85,7 @@ static void put_row(struct page *page, const struct pm_db *db, const struct pm_n
 {
 	struct pm_ledger ledger;
 
-	pm_ledger_load(&ledger, port);
+	pm_ledger_load(&ledger, db, port);
 	put_name(page, pm_node_name(db, node));
 	put(page, "\t");
 	put_guid(page, node->guid);
@@ -160,7 +160,7 @@ static void put_counter(struct page *page, uint32_t id, uint64_t total)
 
 	put_label(page, counter->label ? counter->label : counter->name);
 	put_decimal(page, total);
-	if (PM_DATA_MASK & PM_BIT(id))
+	if (PM_DATA_SET & PM_BIT(id))
 		put_scaled(page, total, counter->unit == PM_UNIT_WORDS);
 	put(page, "\n");
 }
@@ -175,10 +175,10 @@ static void put_time_line(struct page *page, const char *label, struct stamp *st
 static void put_block(struct page *page, const struct pm_db *db, const struct pm_node *node,
 		      const struct pm_port *port, bool errors_only)
 {
-	uint32_t shown = errors_only ? 0 : PM_BIT(PM_LEGACY_COUNTERS) - 1;
+	pm_set shown = errors_only ? 0 : PM_BIT(PM_LEGACY_COUNTERS) - 1;
 	struct pm_ledger ledger;
 
-	pm_ledger_load(&ledger, port);
+	pm_ledger_load(&ledger, db, port);
 	for (uint32_t id = 0; id < PM_XMIT_DATA; id++)
 		if (pm_ledger_total(&ledger, id))
 			shown |= PM_BIT(id);

@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/config/alert_kinds.h"
+
+/* The counters that have columns among a port's other fields. Later ones end the record. */
+#define FIRST_COLUMNS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
 
 static const char *counter_name(uint32_t id)
 {
@@ -34,13 +37,19 @@ void pm_fields_of_ends(struct pm_records *records, const struct pm_port_view *vi
 	pm_field_number(records, "peer_port", peer, view->peer_number);
 }
 
+static void total_fields(struct pm_records *records, const struct pm_port_view *view,
+			 pm_set counters)
+{
+	PM_FOR_EACH_BIT(id, counters & PM_TOTAL_SET)
+		pm_field_number(records, counter_name(id), view->known & PM_BIT(id),
+				view->total[id]);
+}
+
 void pm_fields_of_totals(struct pm_records *records, const struct pm_port_view *view)
 {
 	pm_field_boolean(records, "stale", view->stale);
 	pm_field_names(records, "lower_bound", view->lower_bound, counter_name);
-	for (uint32_t id = 0; id < PM_COUNTERS; id++)
-		pm_field_number(records, counter_name(id), view->known & PM_BIT(id),
-				view->total[id]);
+	total_fields(records, view, FIRST_COLUMNS);
 }
 
 static void link_fields(struct pm_records *records, const struct pm_port_view *view)
@@ -56,30 +65,45 @@ static void link_fields(struct pm_records *records, const struct pm_port_view *v
 	pm_field_boolean(records, "degraded", view->degraded);
 }
 
-static void recent_fields(struct pm_records *records, const struct pm_port_view *view)
+static void recent_fields(struct pm_records *records, const struct pm_port_view *view,
+			  pm_set counters)
 {
 	char key[64] = "recent_";
 	size_t stem = strlen(key);
 
-	pm_field_names(records, "alerts", view->alerts, pm_alert_name);
-	pm_field_number(records, "recent_flaps", true, view->flaps);
-	pm_field_number(records, "recent_errors", view->known & PM_ERROR_MASK, view->recent_errors);
-	PM_FOR_EACH_BIT(id, PM_ERROR_MASK) {
+	PM_FOR_EACH_BIT(id, counters & PM_ERROR_SET) {
 		memccpy(key + stem, counter_name(id), '\0', sizeof(key) - stem - 1);
 		pm_field_number(records, key, view->known & PM_BIT(id), view->recent[id]);
 	}
 }
 
-/* Details are read only where errors rose, so a group of zeros is no evidence of zeros. */
-static void detail_fields(struct pm_records *records, const struct pm_port_view *view)
+/* Details are read only where errors rose, so an attribute of zeros is no evidence of zeros. */
+static void detail_fields(struct pm_records *records, const struct pm_port_view *view,
+			  pm_set counters)
 {
-	bool read[PM_DETAIL_GROUPS] = { false };
+	bool read[PM_ATTRIBUTES] = { false };
 
-	for (uint32_t i = 0; i < PM_DETAILS; i++)
-		read[pm_details[i].group] |= view->detail[i] != 0;
-	for (uint32_t i = 0; i < PM_DETAILS; i++)
-		pm_field_number(records, pm_details[i].name, read[pm_details[i].group],
-				view->detail[i]);
+	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
+		read[pm_counters[id].attribute] |= view->total[id] != 0;
+	PM_FOR_EACH_BIT(id, counters & PM_DETAIL_SET)
+		pm_field_number(records, counter_name(id), read[pm_counters[id].attribute],
+				view->total[id]);
+}
+
+void pm_fields_of_later_counters(struct pm_records *records, const struct pm_port_view *view,
+				 const struct pm_port_view *peer, bool with_figures)
+{
+	/* One counter at a time, so that the next one's columns move none of these. */
+	PM_FOR_EACH_BIT(id, (PM_TOTAL_SET | PM_DETAIL_SET) & ~FIRST_COLUMNS) {
+		for (uint32_t end = 0; end < (peer ? 2 : 1); end++) {
+			const struct pm_port_view *port = end ? peer : view;
+
+			records->prefix = end ? "peer_" : NULL;
+			total_fields(records, port, PM_BIT(id));
+			recent_fields(records, port, with_figures ? PM_BIT(id) : 0);
+			detail_fields(records, port, with_figures ? PM_BIT(id) : 0);
+		}
+	}
 }
 
 void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view *view)
@@ -95,8 +119,11 @@ void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view 
 	pm_field_real(records, "rcv_bytes_per_second", view->rcv_bytes, 0);
 	pm_field_real(records, "xmit_wait_per_second", view->wait_ticks, 2);
 	pm_field_real(records, "utilisation", view->utilisation, 4);
-	recent_fields(records, view);
-	detail_fields(records, view);
+	pm_field_names(records, "alerts", view->alerts, pm_alert_name);
+	pm_field_number(records, "recent_flaps", true, view->flaps);
+	pm_field_number(records, "recent_errors", view->known & PM_ERROR_SET, view->recent_errors);
+	recent_fields(records, view, FIRST_COLUMNS);
+	detail_fields(records, view, FIRST_COLUMNS);
 }
 
 static void port_fields(struct pm_records *records, const void *item)
@@ -105,6 +132,7 @@ static void port_fields(struct pm_records *records, const void *item)
 
 	pm_fields_of_ends(records, view);
 	pm_fields_of_figures(records, view);
+	pm_fields_of_later_counters(records, view, NULL, true);
 }
 
 void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chosen,

@@ -105,7 +105,7 @@ void pm_field_boolean(struct pm_records *records, const char *key, bool value)
 		put(records, value ? "true" : "false");
 }
 
-void pm_field_names(struct pm_records *records, const char *key, uint32_t mask,
+void pm_field_names(struct pm_records *records, const char *key, pm_set mask,
 		    const char *(*name_of)(uint32_t bit))
 {
 	bool json = records->syntax == PM_JSON;

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "osmperfmgr/ib/pma.h"
+#include "osmperfmgr/ib/topology.h"
 #include "osmperfmgr/util/text.h"
 
 #define TIMEOUT_MS 5000
@@ -34,7 +35,8 @@ static bool sweep(int port, int agent, size_t count, size_t rounds, uint64_t win
 	for (size_t sent = 0, received = 0; received < count * rounds;) {
 		for (; sent < count * rounds && sent - received < window; sent++)
 			if (!ask(port, agent, targets[sent % count],
-				 sent < count ? PM_ATTR_EXTENDED : PM_ATTR_COUNTERS))
+				 sent < count ? pm_attributes[PM_PORT_COUNTERS_EXTENDED].id :
+						pm_attributes[PM_PORT_COUNTERS].id))
 				return false;
 		if (umad_poll(port, TIMEOUT_MS))
 			return false;

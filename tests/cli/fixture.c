@@ -118,11 +118,11 @@ struct pm_port *fixture_port(const struct pm_db *db, const char *name, uint8_t n
 
 void fixture_add(struct pm_port *port, uint8_t id, uint64_t count)
 {
-	struct pm_ledger ledger;
-
-	pm_ledger_load(&ledger, port);
-	ledger.baseline[id] += count;
-	require(pm_ledger_store(&ledger, port, PM_BIT(id)));
+	if (PM_BIT(id) & PM_TRAFFIC_SET)
+		port->traffic[id - PM_FIRST_TRAFFIC] += count;
+	else
+		require(pm_cells_set(&port->cells, PM_CELL_BASELINE, id,
+				     pm_port_baseline(port, id) + count));
 }
 
 void fixture_add_recent(const struct pm_db *db, struct pm_port *port, uint8_t id, uint64_t count)
@@ -139,10 +139,9 @@ void fixture_set_link(const struct pm_db *db, struct pm_port *port, uint8_t lane
 	pm_port_peer(db, port)->link = port->link;
 }
 
-static void ignore_line(void *context, const char *line)
+void fixture_ignore_event(void *context, struct pm_db *db, const struct pm_event *event)
 {
-	(void)context;
-	(void)line;
+	(void)context, (void)db, (void)event;
 }
 
 void fixture_review(struct pm_db *db)
@@ -150,7 +149,8 @@ void fixture_review(struct pm_db *db)
 	struct pm_config config;
 
 	pm_config_defaults(&config);
-	pm_alerts_review(db, &config, (int64_t)db->stat[PM_STAT_TAKEN_MS],
-			 &(struct pm_observer){ .log = ignore_line });
+	pm_alerts_review(db, &config,
+			 (struct pm_time){ .wall_ms = (int64_t)db->stat[PM_STAT_TAKEN_MS] },
+			 &(struct pm_observer){ .event = fixture_ignore_event });
 	pm_db_count(db);
 }

@@ -3,7 +3,9 @@
 #ifndef OSMPERF_TESTS_FIXTURE_H
 #define OSMPERF_TESTS_FIXTURE_H
 
+#include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/events.h"
 
 #define FIXTURE_NOW_MS INT64_C(1700000000000)
 
@@ -23,6 +25,8 @@ struct pm_db *fixture_create(struct tree tree);
 void fixture_advance(struct pm_db *db, struct tree tree);
 
 struct pm_port *fixture_port(const struct pm_db *db, const char *name, uint8_t number);
+
+void fixture_ignore_event(void *context, struct pm_db *db, const struct pm_event *event);
 
 /* Adds to a total. Only the second also counts it as recent. */
 void fixture_add(struct pm_port *port, uint8_t id, uint64_t count);

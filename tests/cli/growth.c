@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/db/clear_counters.h"
 #include "suite.h"
 
 #include "osmperfmgr/report/humanize.h"
@@ -30,7 +31,7 @@ static void take_before(void)
 /* Host2's change and symbol errors, such as "grew 5". */
 static void expect(const char *expected)
 {
-	const uint32_t bit = PM_BIT(PM_SYMBOL_ERR);
+	const pm_set bit = PM_BIT(PM_SYMBOL_ERR);
 	struct growth growth;
 
 	growth_measure(&growth, before, fabric, HOST2_GUID, 1);

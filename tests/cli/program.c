@@ -122,10 +122,10 @@ static void make_unwieldy(void)
 	fixture_advance(fabric, tree);
 	save("before");
 	port = fixture_port(fabric, tree.host1_name, 1);
-	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
 		fixture_add(port, (uint8_t)id, UINT64_C(1) << 59);
 	fixture_add_recent(fabric, port, PM_LINK_DOWNED, UINT64_C(1) << 59);
-	ck_assert(pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0, PM_ALL_MASK));
+	ck_assert(pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0, PM_TOTAL_SET));
 	port->rate[PM_RATE_XMIT] = port->rate[PM_RATE_RCV] = port->rate[PM_RATE_WAIT] = 3e9f;
 	fixture_set_link(fabric, port, 12, PM_FDR10);
 }
@@ -181,7 +181,7 @@ START_TEST(ports_shows_rates_and_the_reasons_for_errors)
 	run(0, "--file s ports leaf1");
 	assert_has(output, "\nleaf1:2 host2:1  active 4x EDR 5.00GB   0B  40%      9  0s\n"
 			   "  leaf1:2 (lid 2): rcv_err 9 (9 recent), ");
-	assert_has(output, pm_short_text("%s 7\n", pm_details[0].name).text);
+	assert_has(output, pm_short_text("%s 7\n", pm_counters[PM_RCV_LOCAL_PHYSICAL].name).text);
 	assert_lacks(output, "leaf2");
 	assert_has(run(0, "--file s ports leaf1:2"), "capacity 12.5GB/s");
 }

@@ -98,12 +98,13 @@ START_TEST(details_show_only_where_they_were_found)
 {
 	const char *json = dump(pm_format_json);
 
-	assert_lacks(json, pm_short_text("\"%s\":0", pm_details[1].name).text);
+	assert_lacks(json, pm_short_text("\"%s\":0", pm_counters[PM_RCV_MALFORMED].name).text);
 	ck_assert(pm_cells_set(&fixture_port(fabric, "host1", 1)->cells, PM_CELL_DETAIL, 0, 9));
 	json = dump(pm_format_json);
-	assert_has(
-		json,
-		pm_short_text("\"%s\":9,\"%s\":0,", pm_details[0].name, pm_details[1].name).text);
+	assert_has(json,
+		   pm_short_text("\"%s\":9,\"%s\":0,", pm_counters[PM_RCV_LOCAL_PHYSICAL].name,
+				 pm_counters[PM_RCV_MALFORMED].name)
+			   .text);
 }
 END_TEST
 

@@ -5,6 +5,7 @@
 
 #include "../model/random.h"
 #include "osmperfmgr/db/db.h"
+#include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/alerts.h"
 #include "subnet.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/snapshot.h"
 #include "sweeping.h"
@@ -41,7 +42,7 @@ static void inherit(const struct pm_db *saved, bool failover)
 
 	if (failover)
 		fuzz_sweep(db, NULL, 0);
-	REQUIRE(pm_inherit(db, pm_db_copy(saved), FUZZ_WALL_MS));
+	REQUIRE(pm_inherit(db, pm_db_copy(saved), FUZZ_WALL_MS, false));
 	fuzz_sweep(db, NULL, 0);
 	fuzz_present(db);
 	pm_db_forget(db, FUZZ_WALL_MS);

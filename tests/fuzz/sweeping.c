@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../model/fabric.h"
+#include "osmperfmgr/health/event_log.h"
 #include "osmperfmgr/sweep/sweep.h"
 
 /* Beyond those that the input has a say in. */
@@ -106,21 +107,36 @@ static void pass_time(struct session *session, int64_t us)
 	session->now.wall_ms = FUZZ_WALL_MS + session->now.mono_us / 1000;
 }
 
+static void check_lids(struct session *session)
+{
+	uint32_t count;
+	struct pm_lid_claim *claims = pm_sweep_claims(session->sweep, &count);
+
+	REQUIRE(claims);
+	for (uint32_t i = 0; i < count; i++)
+		claims[i].verdict = (next_byte(session) + PM_LID_CONFIRMED) % (PM_LID_MOVED + 1);
+	pm_sweep_checked(session->sweep, session->now, claims, count);
+	free(claims);
+}
+
 static void sweep_once(struct session *session)
 {
 	struct pm_sweep *sweep = session->sweep;
 	size_t most = session->size + MOST_REQUESTS;
 	struct pm_request request;
 
-	pm_sweep_set_policy(sweep, (enum pm_clear_policy)((next_byte(session) + 2) % 3));
+	pm_sweep_set_policy(sweep, (enum pm_clear_policy)((next_byte(session) + 3) % 4));
 	pass_time(session, (1 + next_byte(session)) * INT64_C(10000000));
+	pm_sweep_doubt_lids(sweep, next_byte(session) % 2);
 	REQUIRE(pm_sweep_begin(sweep, session->now));
 	while (pm_sweep_phase(sweep) != PM_PHASE_IDLE || pm_sweep_outstanding(sweep)) {
 		REQUIRE(most-- > 0);
 		if (pm_sweep_next(sweep, session->now, &request))
 			answer(session, &request);
 		else if (pm_sweep_phase(sweep) == PM_PHASE_SAVING)
-			pm_sweep_saved(sweep);
+			pm_sweep_saved(sweep, next_byte(session) % 4 != 3);
+		else if (pm_sweep_phase(sweep) == PM_PHASE_CHECKING)
+			check_lids(session);
 		else if (pm_sweep_outstanding(sweep))
 			pass_time(session, pm_sweep_deadline(sweep) - session->now.mono_us);
 		pm_sweep_advance(sweep, session->now);
@@ -130,8 +146,9 @@ static void sweep_once(struct session *session)
 void fuzz_sweep(struct pm_db *db, const uint8_t *data, size_t size)
 {
 	struct session session = { .data = data, .size = size, .db = db };
-	struct pm_observer observer = { .log = check_line };
 	struct pm_config config;
+	struct pm_event_log log = { .config = &config, .write = check_line };
+	struct pm_observer observer = { pm_event_log_read, &log };
 
 	model_fabric_init(&fabric, 0);
 	model_small_fabric(&fabric);

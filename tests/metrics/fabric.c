@@ -49,15 +49,16 @@ void fabric_add_port(struct pm_topology *topology, uint64_t guid, uint8_t number
 
 static void book(struct pm_port *port, const struct pm_sample *sample)
 {
-	uint64_t growth[PM_COUNTERS] = { 0 };
-	uint32_t fell;
+	struct pm_growth growth;
 
-	require(pm_ledger_book(port, sample, growth, &fell));
+	/* The DB matters only once clear_counters has run. */
+	require(pm_ledger_book(&(struct pm_db){ 0 }, port, sample,
+			       (struct pm_occasion){ .wall_ms = port->read_ms }, &growth));
 }
 
 void fabric_read(struct pm_port *port, uint32_t id, uint64_t value)
 {
-	struct pm_sample sample = { .mask = PM_BIT(id), .wide = true };
+	struct pm_sample sample = { .counters = PM_BIT(id), .wide = PM_BIT(id) };
 
 	sample.value[id] = value;
 	book(port, &sample);
@@ -66,7 +67,7 @@ void fabric_read(struct pm_port *port, uint32_t id, uint64_t value)
 struct pm_db *fabric_db(struct pm_topology *topology)
 {
 	const int64_t now_ms = (int64_t)time(NULL) * 1000;
-	const struct pm_sample zeros = { .mask = PM_ALL_MASK, .wide = true };
+	const struct pm_sample zeros = { .counters = PM_STANDARD_SET, .wide = PM_STANDARD_SET };
 	struct pm_db *db = pm_db_create();
 
 	if (!db || !pm_db_apply(db, topology, false, now_ms))
@@ -132,7 +133,7 @@ struct pm_db *fabric_busy_tree(uint32_t leaves)
 	lay_out_tree(&topology, leaves * FABRIC_HOSTS_PER_LEAF);
 	db = fabric_db(&topology);
 	for (uint32_t i = 0; i < db->port_count; i++) {
-		PM_FOR_EACH_BIT(id, PM_TRAFFIC_MASK) {
+		PM_FOR_EACH_BIT(id, PM_TRAFFIC_SET) {
 			double scale = pm_counters[id].unit == PM_UNIT_WORDS ? 1e15 : 1e12;
 
 			fabric_read(&db->ports[i], id, (uint64_t)(erand48(seed) * scale));

@@ -56,7 +56,7 @@ static uint32_t lines_starting(const char *start)
 #define assert_never(start) ck_assert_msg(lines_starting(start) == 0, "found: %s", start)
 
 /* Spelled out, because these names are a promise to existing dashboards. */
-static const char *const counter_names[PM_COUNTERS] = {
+static const char *const counter_names[] = {
 	[PM_SYMBOL_ERR] = "symbol_error",
 	[PM_LINK_RECOVER] = "link_error_recovery",
 	[PM_LINK_DOWNED] = "link_downed",
@@ -195,7 +195,8 @@ TCase *text_tests(void)
 	TCase *tests = tcase_create("text");
 
 	tcase_add_checked_fixture(tests, set_up, tear_down);
-	tcase_add_loop_test(tests, each_counter_has_its_name_and_unit, 0, PM_COUNTERS);
+	tcase_add_loop_test(tests, each_counter_has_its_name_and_unit, 0,
+			    PM_ARRAY_SIZE(counter_names));
 	tcase_add_test(tests, large_totals_do_not_wrap);
 	tcase_add_test(tests, counters_that_a_device_lacks_are_left_out);
 	tcase_add_test(tests, rates_are_per_port);

@@ -38,18 +38,19 @@ static const struct {
 	[PM_UNICAST_RCV] = { .wide = IB_PC_EXT_RCV_UPKTS_F },
 	[PM_MULTICAST_XMIT] = { .wide = IB_PC_EXT_XMT_MPKTS_F },
 	[PM_MULTICAST_RCV] = { .wide = IB_PC_EXT_RCV_MPKTS_F },
+	[PM_RCV_LOCAL_PHYSICAL] = { .narrow = IB_PC_RCV_LOCAL_PHY_ERR_F },
+	[PM_RCV_MALFORMED] = { .narrow = IB_PC_RCV_MALFORMED_PKT_ERR_F },
+	[PM_RCV_BUFFER_OVERRUN] = { .narrow = IB_PC_RCV_BUF_OVR_ERR_F },
+	[PM_RCV_DLID_MAPPING] = { .narrow = IB_PC_RCV_DLID_MAP_ERR_F },
+	[PM_RCV_VL_MAPPING] = { .narrow = IB_PC_RCV_VL_MAP_ERR_F },
+	[PM_RCV_LOOPING] = { .narrow = IB_PC_RCV_LOOPING_ERR_F },
+	[PM_XMIT_INACTIVE] = { .narrow = IB_PC_XMT_INACT_DISC_F },
+	[PM_XMIT_NEIGHBOR_MTU] = { .narrow = IB_PC_XMT_NEIGH_MTU_DISC_F },
+	[PM_XMIT_LIFETIME] = { .narrow = IB_PC_XMT_SW_LIFE_DISC_F },
+	[PM_XMIT_HEAD_OF_QUEUE] = { .narrow = IB_PC_XMT_SW_HOL_DISC_F },
 };
 
-/* In the order of pm_details[]. */
-static const enum MAD_FIELDS detail_fields[PM_DETAILS] = {
-	IB_PC_RCV_LOCAL_PHY_ERR_F, IB_PC_RCV_MALFORMED_PKT_ERR_F, IB_PC_RCV_BUF_OVR_ERR_F,
-	IB_PC_RCV_DLID_MAP_ERR_F,  IB_PC_RCV_VL_MAP_ERR_F,	  IB_PC_RCV_LOOPING_ERR_F,
-	IB_PC_XMT_INACT_DISC_F,	   IB_PC_XMT_NEIGH_MTU_DISC_F,	  IB_PC_XMT_SW_LIFE_DISC_F,
-	IB_PC_XMT_SW_HOL_DISC_F,
-};
-
-#define RCV_DETAILS 6
-#define CAST_MASK (UINT32_C(0xf) << PM_UNICAST_XMIT)
+#define CAST_MASK (UINT64_C(0xf) << PM_UNICAST_XMIT)
 
 uint32_t model_narrow_bits(uint32_t id)
 {
@@ -61,11 +62,11 @@ static uint64_t narrow_max(uint32_t id)
 	return (UINT64_C(1) << fields[id].bits) - 1;
 }
 
-uint32_t model_offered(const struct model_node *node)
+pm_set model_offered(const struct model_node *node)
 {
 	bool extended = node->capabilities & (MODEL_EXTENDED | MODEL_EXTENDED_NO_UNICAST);
 	uint32_t wide_errors = extended ? MODEL_WIDE_ERRORS : 0;
-	uint32_t mask = PM_ALL_MASK;
+	pm_set mask = MODEL_COUNTER_SET;
 
 	if (!(node->capabilities & MODEL_EXTENDED))
 		mask &= ~CAST_MASK;
@@ -76,12 +77,12 @@ uint32_t model_offered(const struct model_node *node)
 	return mask;
 }
 
-uint32_t model_wide(const struct model_node *node)
+pm_set model_wide(const struct model_node *node)
 {
 	if (!(node->capabilities & (MODEL_EXTENDED | MODEL_EXTENDED_NO_UNICAST)))
 		return 0;
 	return model_offered(node) &
-	       (node->capabilities & MODEL_WIDE_ERRORS ? PM_ALL_MASK : PM_DATA_MASK);
+	       (node->capabilities & MODEL_WIDE_ERRORS ? MODEL_COUNTER_SET : PM_DATA_SET);
 }
 
 uint64_t model_register(const struct model_node *node, uint32_t number, uint32_t id)
@@ -93,7 +94,7 @@ uint64_t model_register(const struct model_node *node, uint32_t number, uint32_t
 
 static uint64_t wide_max(const struct model_node *node, uint32_t id)
 {
-	bool sticks = node->quirks & MODEL_WIDE_STICKS && !(PM_BIT(id) & PM_DATA_MASK);
+	bool sticks = node->quirks & MODEL_WIDE_STICKS && !(PM_BIT(id) & PM_DATA_SET);
 
 	return sticks ? narrow_max(id) : UINT64_MAX;
 }
@@ -112,7 +113,7 @@ void model_count(struct model_node *node, uint32_t number, uint32_t id, uint64_t
 	port->wide[id] += PM_MIN(events, wide_max(node, id) - port->wide[id]);
 }
 
-void model_wipe(struct model_node *node, uint32_t number, uint32_t counters)
+void model_wipe(struct model_node *node, uint32_t number, pm_set counters)
 {
 	PM_FOR_EACH_BIT(id, counters)
 		node->ports[number].wide[id] = node->ports[number].narrow[id] = 0;
@@ -138,13 +139,13 @@ uint32_t model_mad_tid(uint8_t *mad)
 	return (uint32_t)mad_get_field64(mad, 0, IB_MAD_TRID_F);
 }
 
-uint32_t model_mad_selected(uint8_t *mad)
+pm_set model_mad_selected(uint8_t *mad)
 {
 	uint32_t select = mad_get_field(mad, IB_PC_DATA_OFFS, IB_PC_COUNTER_SELECT_F) |
 			  mad_get_field(mad, IB_PC_DATA_OFFS, IB_PC_COUNTER_SELECT2_F) << 16;
-	uint32_t counters = 0;
+	pm_set counters = 0;
 
-	PM_FOR_EACH_BIT(id, PM_ALL_MASK & ~CAST_MASK)
+	PM_FOR_EACH_BIT(id, MODEL_COUNTER_SET & ~CAST_MASK)
 		if (select & PM_BIT(fields[id].select))
 			counters |= PM_BIT(id);
 	return counters;
@@ -166,9 +167,9 @@ static void put_class_port_info(const struct model_node *node, uint8_t *data)
 
 static void put_narrow(const struct model_node *node, const struct model_port *port, uint8_t *data)
 {
-	uint32_t offered = model_offered(node);
+	pm_set offered = model_offered(node);
 
-	PM_FOR_EACH_BIT(id, PM_ALL_MASK & ~CAST_MASK) {
+	PM_FOR_EACH_BIT(id, MODEL_COUNTER_SET & ~CAST_MASK) {
 		uint32_t value = offered & PM_BIT(id) ? port->narrow[id] : RUBBISH;
 
 		if (id == PM_QP1_DROPPED) {
@@ -182,9 +183,9 @@ static void put_narrow(const struct model_node *node, const struct model_port *p
 
 static void put_wide(const struct model_node *node, const struct model_port *port, uint8_t *data)
 {
-	uint32_t wide = model_wide(node);
+	pm_set wide = model_wide(node);
 
-	PM_FOR_EACH_BIT(id, PM_ALL_MASK) {
+	PM_FOR_EACH_BIT(id, MODEL_COUNTER_SET) {
 		uint64_t value = wide & PM_BIT(id) ? port->wide[id] : RUBBISH;
 
 		if (value)
@@ -192,23 +193,23 @@ static void put_wide(const struct model_node *node, const struct model_port *por
 	}
 }
 
-static void clear_narrow(const struct model_node *node, struct model_port *port, uint32_t counters)
+static void clear_narrow(const struct model_node *node, struct model_port *port, pm_set counters)
 {
 	if (node->quirks & MODEL_CLEARS_ALL)
-		counters = PM_ALL_MASK & ~CAST_MASK;
+		counters = MODEL_COUNTER_SET & ~CAST_MASK;
 	PM_FOR_EACH_BIT(id, counters & ~node->unclearable) {
 		port->narrow[id] = 0;
-		if (node->quirks & MODEL_SHARED_DATA && PM_BIT(id) & PM_DATA_MASK)
+		if (node->quirks & MODEL_SHARED_DATA && PM_BIT(id) & PM_DATA_SET)
 			port->wide[id] = 0;
 	}
 }
 
-static void witness(const struct model_port *port, uint32_t mask, bool wide,
+static void witness(const struct model_port *port, pm_set mask, bool wide,
 		    struct model_reading *reading)
 {
 	reading->mask = mask;
 	memcpy(reading->truth, port->truth, sizeof(port->truth));
-	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+	for (uint32_t id = 0; id < MODEL_COUNTERS; id++)
 		reading->value[id] = wide ? port->wide[id] : port->narrow[id];
 }
 
@@ -232,9 +233,9 @@ static uint32_t serve_port(struct model_node *node, struct model_port *port, uin
 		witness(port, set ? 0 : model_wide(node), true, reading);
 	} else if ((receive || attribute == IB_GSI_PORT_XMIT_DISCARD_DETAILS) &&
 		   !(node->quirks & MODEL_NO_DETAILS)) {
-		for (uint32_t i = 0; i < PM_DETAILS; i++)
-			if ((i < RCV_DETAILS) == receive)
-				mad_set_field(data, 0, detail_fields[i], port->detail[i]);
+		for (uint32_t id = PM_RCV_LOCAL_PHYSICAL; id <= PM_XMIT_HEAD_OF_QUEUE; id++)
+			if ((id < PM_XMIT_INACTIVE) == receive)
+				mad_set_field(data, 0, fields[id].narrow, port->narrow[id]);
 	} else {
 		return NO_SUCH_ATTRIBUTE;
 	}
@@ -265,6 +266,17 @@ static uint32_t serve(struct model_node *node, const struct pm_address *to, uint
 	return serve_port(node, port, request, data, reading);
 }
 
+/* Next to true zeros, false ones do no harm, and the oracle could not tell which were booked. */
+static enum model_fault zeros_apart(struct model_port *port, const uint8_t *data,
+				    enum model_fault fault)
+{
+	static const uint8_t zeros[IB_PC_DATA_SZ - 2];
+	bool blank = !memcmp(data + 2, zeros, sizeof(zeros)), near = blank || port->blank;
+
+	port->blank = blank;
+	return fault == MODEL_ZEROS && near ? MODEL_NO_FAULT : fault;
+}
+
 size_t model_serve(struct model_node *node, const struct pm_address *to, enum model_fault fault,
 		   uint8_t *request, uint8_t reply[PM_MAD_SIZE], struct model_reading *reading)
 {
@@ -278,6 +290,8 @@ size_t model_serve(struct model_node *node, const struct pm_address *to, enum mo
 	reading->mask = 0;
 	if (fault != MODEL_BUSY && fault != MODEL_UNSUPPORTED)
 		status = serve(node, to, request, data, reading);
+	if (status == 0 && model_mad_attribute(request) != CLASS_PORT_INFO)
+		fault = zeros_apart(&node->ports[model_mad_port(request)], data, fault);
 	/* Zeros are plausible counters, and do the most harm to a reader that believes them. */
 	if (fault >= MODEL_BUSY) {
 		reading->mask = 0;

@@ -8,6 +8,10 @@
 
 #include "osmperfmgr/ib/pma.h"
 
+/* The counters that it keeps the truth of. */
+#define MODEL_COUNTERS (PM_QP1_DROPPED + 1)
+#define MODEL_COUNTER_SET (PM_BIT(MODEL_COUNTERS) - 1)
+
 enum { MODEL_GET = 1, MODEL_SET = 2 };
 
 /* ClassPortInfo's CapabilityMask, with CapabilityMask2 above it. */
@@ -47,6 +51,7 @@ enum model_fault {
 	MODEL_OTHER_ATTRIBUTE,
 	MODEL_OTHER_METHOD,
 	MODEL_ERROR_STATUS,
+	MODEL_ZEROS,	   /* with a good status */
 	MODEL_UNSUPPORTED, /* last, because it is a lie that chance does not tell */
 };
 
@@ -58,16 +63,16 @@ struct model_plan {
 };
 
 struct model_port {
-	uint64_t wide[PM_COUNTERS];
-	uint64_t truth[PM_COUNTERS]; /* every event since the model began */
-	uint32_t narrow[PM_COUNTERS];
-	uint16_t detail[PM_DETAILS];
+	uint64_t wide[MODEL_COUNTERS];
+	uint64_t truth[MODEL_COUNTERS]; /* every event since the model began */
+	uint32_t narrow[PM_COUNTERS];	/* and the details */
 	uint32_t requests;
 	struct model_node *peer;
 	uint16_t lid;
 	uint8_t peer_number;
 	bool unplugged;
 	bool unconfigured; /* its link is in INIT, and nothing is routed to it */
+	bool blank;	   /* its last reply truly was all zeros */
 	bool mute;	   /* requests about it get no answer */
 };
 
@@ -85,7 +90,7 @@ struct model_node {
 	uint8_t sl;	       /* the only one that reaches it, where the fabric checks */
 	uint32_t capabilities; /* enum model_capability */
 	uint32_t quirks;       /* enum model_quirk */
-	uint32_t unclearable;  /* counters whose select bit it ignores */
+	pm_set unclearable;    /* counters whose select bit it ignores */
 	uint32_t service_us;   /* it serves one request at a time */
 	bool silent, absent;
 	struct pm_address redirect; /* where it really answers, if qp is not 0 */
@@ -97,17 +102,17 @@ struct model_node {
 
 /* What a reply told of the counters for which it is the best source, and what was true then. */
 struct model_reading {
-	uint32_t mask;
-	uint64_t value[PM_COUNTERS], truth[PM_COUNTERS];
+	pm_set mask;
+	uint64_t value[MODEL_COUNTERS], truth[MODEL_COUNTERS];
 };
 
 /* The width of a counter in PortCounters; 0 if it is not there. */
 uint32_t model_narrow_bits(uint32_t id);
 
-uint32_t model_offered(const struct model_node *node);
+pm_set model_offered(const struct model_node *node);
 
 /* The offered counters that have a 64-bit register. */
-uint32_t model_wide(const struct model_node *node);
+pm_set model_wide(const struct model_node *node);
 
 /* The best register that the node has for a counter, and the value at which that sticks. */
 uint64_t model_register(const struct model_node *node, uint32_t number, uint32_t id);
@@ -116,7 +121,7 @@ uint64_t model_register_max(const struct model_node *node, uint32_t id);
 void model_count(struct model_node *node, uint32_t number, uint32_t id, uint64_t events);
 
 /* Someone else's clear, of the narrow and the wide registers. */
-void model_wipe(struct model_node *node, uint32_t number, uint32_t counters);
+void model_wipe(struct model_node *node, uint32_t number, pm_set counters);
 
 uint32_t model_mad_method(uint8_t *mad);
 uint32_t model_mad_attribute(uint8_t *mad);
@@ -124,7 +129,7 @@ uint32_t model_mad_port(uint8_t *mad);
 uint32_t model_mad_tid(uint8_t *mad);
 
 /* The counters that a Set of PortCounters selects. */
-uint32_t model_mad_selected(uint8_t *mad);
+pm_set model_mad_selected(uint8_t *mad);
 
 /*
  * Serves a request that came to this address, and returns the reply's length. The reading's mask

@@ -68,6 +68,21 @@ void model_renumber(struct model_fabric *fabric, struct model_node *node)
 			node->type == PM_NODE_SWITCH ? node->ports[0].lid : new_lid(fabric);
 }
 
+static void give_lid(struct model_node *node, uint16_t lid)
+{
+	for (uint32_t number = 0; number <= node->last_number; number++)
+		if (node->type == PM_NODE_SWITCH || number == 1)
+			node->ports[number].lid = lid;
+}
+
+void model_swap_lids(struct model_node *a, struct model_node *b)
+{
+	uint16_t lid = a->ports[1].lid;
+
+	give_lid(a, b->ports[1].lid);
+	give_lid(b, lid);
+}
+
 void model_redirect(struct model_fabric *fabric, struct model_node *node, uint16_t pkey_index)
 {
 	uint16_t lid = new_lid(fabric);

@@ -3,10 +3,11 @@
 #ifndef MODEL_FABRIC_H
 #define MODEL_FABRIC_H
 
+#include "osmperfmgr/ib/topology.h"
 #include "wire.h"
 
 #define MODEL_MOST_NODES 128
-#define MODEL_MOST_PORTS 512
+#define MODEL_MOST_PORTS 600
 
 /* Holds pointers into itself, so it must not move. */
 struct model_fabric {
@@ -29,6 +30,9 @@ void model_cable(struct model_node *a, uint8_t a_number, struct model_node *b, u
 
 /* Gives the node LIDs that have not been used. */
 void model_renumber(struct model_fabric *fabric, struct model_node *node);
+
+/* For an adapter, those of its first port. */
+void model_swap_lids(struct model_node *a, struct model_node *b);
 
 /* Makes the node answer at a new LID and QP, with the P_Key at this index of the table. */
 void model_redirect(struct model_fabric *fabric, struct model_node *node, uint16_t pkey_index);

@@ -8,7 +8,7 @@
 
 #include "osmperfmgr/db/view.h"
 
-#define MOST_CHAINS 4
+#define MOST_CHAINS 10
 #define TRUSTED_BITS 16
 
 /* One unbroken series of readings of a counter. After a failover, a total may follow either's. */
@@ -17,29 +17,37 @@ struct chain {
 	uint64_t shown;	       /* the growth that the readings showed */
 	uint64_t knowable;     /* the true growth, less the exempt events */
 	uint64_t happened;     /* the true growth */
+	uint64_t before_reset; /* what it showed up to the last clear_counters on any manager */
 	bool read;
-	bool clear_sent;   /* since the last reading, as the manager knows */
-	bool clear_likely; /* a saved manager may have been about to send one */
-	bool clear_unsaved;
-	bool outdated; /* from before another manager's clear_counters */
+	bool clear_sent;	/* since the last reading, as the manager knows */
+	bool clear_likely;	/* a saved manager may have been about to send one */
+	uint8_t clears_unsaved; /* sent by a saved manager afterwards */
+	bool cleared_since_reset;
+	bool vague;    /* it is several chains, which differ in before_reset */
+	bool outdated; /* another manager's accounts must replace it */
+	enum { FIRM, MARKED_IF_LESS, MAY_BE_LESS } slack; /* just after such a clear_counters */
 };
 
 struct account {
-	uint64_t total;	    /* at the last judgement */
-	uint64_t inherited; /* it must have reached this when the inheritance is settled */
-	bool may_fall;	    /* until then, by another manager's clear_counters */
+	uint64_t total;	       /* at the last judgement */
+	uint64_t inherited;    /* it must have reached this when the inheritance is settled */
+	uint64_t hidden;       /* and this, unless it is marked */
+	bool marked;	       /* at the last judgement */
+	bool inherited_marked; /* then an exact total may stay behind it until the next reading */
+	bool may_fall;	       /* until then, by another manager's clear_counters */
 	uint32_t chain_count;
 	struct chain chain[MOST_CHAINS];
 };
 
 struct oracle {
 	const struct model_fabric *fabric;
-	struct account accounts[][PM_COUNTERS];
+	int64_t reset_ms;
+	struct account accounts[][MODEL_COUNTERS];
 };
 
 static size_t size_for(const struct model_fabric *fabric)
 {
-	return sizeof(struct oracle) + fabric->port_count * sizeof(struct account[PM_COUNTERS]);
+	return sizeof(struct oracle) + fabric->port_count * sizeof(struct account[MODEL_COUNTERS]);
 }
 
 static size_t port_index(const struct oracle *oracle, const struct model_node *node,
@@ -53,9 +61,9 @@ static struct chain *end_of(struct account *account)
 	return account->chain + account->chain_count;
 }
 
-static void open_accounts(struct account accounts[PM_COUNTERS])
+static void open_accounts(struct account accounts[MODEL_COUNTERS])
 {
-	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+	for (uint32_t id = 0; id < MODEL_COUNTERS; id++)
 		accounts[id] = (struct account){ .chain_count = 1 };
 }
 
@@ -65,6 +73,7 @@ struct oracle *oracle_create(const struct model_fabric *fabric)
 
 	assert(oracle);
 	oracle->fabric = fabric;
+	oracle->reset_ms = 0;
 	for (uint32_t i = 0; i < fabric->port_count; i++)
 		open_accounts(oracle->accounts[i]);
 	return oracle;
@@ -80,7 +89,14 @@ struct oracle *oracle_save(const struct oracle *oracle)
 	struct oracle *copy = malloc(size_for(oracle->fabric));
 
 	assert(copy);
-	return memcpy(copy, oracle, size_for(oracle->fabric));
+	*copy = *oracle;
+	/* Most accounts have one chain, and this copy is most of the property test's time. */
+	for (uint32_t i = 0; i < oracle->fabric->port_count; i++)
+		for (uint32_t id = 0; id < MODEL_COUNTERS; id++)
+			memcpy(&copy->accounts[i][id], &oracle->accounts[i][id],
+			       offsetof(struct account, chain) +
+				       oracle->accounts[i][id].chain_count * sizeof(struct chain));
+	return copy;
 }
 
 /* Chains that no total can tell apart become one, which allows what either did. */
@@ -94,7 +110,10 @@ static void add_chain(struct account *account, struct chain new)
 		old->happened = PM_MAX(old->happened, new.happened);
 		old->clear_likely |= new.clear_likely || old->clear_sent != new.clear_sent;
 		old->clear_sent &= new.clear_sent;
-		old->clear_unsaved &= new.clear_unsaved;
+		old->clears_unsaved = PM_MIN(old->clears_unsaved, new.clears_unsaved);
+		old->cleared_since_reset &= new.cleared_since_reset;
+		old->slack = PM_MAX(old->slack, new.slack);
+		old->vague |= new.vague || old->before_reset != new.before_reset;
 		old->outdated &= new.outdated;
 		return;
 	}
@@ -103,83 +122,146 @@ static void add_chain(struct account *account, struct chain new)
 	account->chain[account->chain_count++] = new;
 }
 
+/* Takes from a chain what it showed before another manager's clear_counters. */
+static void overrule(struct account *account, struct chain *chain, struct oracle_merge merge)
+{
+	merge.by_last_clear &= !chain->vague;
+
+	uint64_t before = merge.by_last_clear ? chain->before_reset : 0;
+
+	chain->shown -= before;
+	chain->happened -= before;
+	chain->knowable -= PM_MIN(chain->knowable, before);
+	chain->before_reset -= before;
+	chain->slack = merge.by_last_clear ? MARKED_IF_LESS : MAY_BE_LESS;
+	/* The other manager cannot have seen all that was cleared from the hardware. */
+	if (merge.by_last_clear && chain->cleared_since_reset)
+		account->hidden = chain->shown;
+}
+
 static void inherit_account(struct account *account, const struct account *saved, uint32_t id,
-			    enum oracle_order order)
+			    struct oracle_merge merge)
 {
 	uint64_t half = UINT64_C(1) << model_narrow_bits(id) >> 1;
-	bool replaced = false;
+	bool replaced = false, ours_read = false;
 
 	for (uint32_t i = 0; i < saved->chain_count; i++)
-		replaced |= order == ORACLE_NEWER && saved->chain[i].read &&
-			    saved->chain[i].shown == saved->total;
-	for (struct chain *chain = account->chain; chain < end_of(account); chain++)
-		chain->outdated = replaced;
-	account->may_fall = order == ORACLE_NEWER;
-	account->inherited = saved->total;
+		replaced |= saved->chain[i].read && saved->chain[i].shown == saved->total;
+	for (struct chain *chain = account->chain; chain < end_of(account); chain++) {
+		ours_read |= chain->read;
+		if (merge.order != ORACLE_NEWER)
+			continue;
+		overrule(account, chain, merge);
+		chain->outdated = replaced && !merge.loser_cleared;
+	}
+	account->may_fall = merge.order == ORACLE_NEWER;
+	account->inherited_marked = saved->marked;
+	account->inherited = merge.order == ORACLE_OLDER ? 0 : saved->total;
 	for (uint32_t i = 0; i < saved->chain_count; i++) {
 		struct chain chain = saved->chain[i];
 
-		chain.clear_likely |= PM_BIT(id) & PM_ERROR_MASK && chain.value >= half;
-		chain.outdated = false;
-		if (chain.shown == saved->total)
-			add_chain(account, chain);
+		if (chain.shown != saved->total)
+			continue;
+		chain.clear_likely |= chain.value >= half;
+		chain.outdated = merge.order == ORACLE_OLDER && ours_read && !merge.loser_cleared;
+		if (merge.order == ORACLE_OLDER)
+			overrule(account, &chain, merge);
+		add_chain(account, chain);
 	}
 }
 
-void oracle_inherit(struct oracle *oracle, const struct oracle *saved, enum oracle_order order)
+void oracle_inherit(struct oracle *oracle, const struct oracle *saved, struct oracle_merge merge)
 {
-	for (uint32_t i = 0; i < oracle->fabric->port_count && order != ORACLE_OLDER; i++)
-		for (uint32_t id = 0; id < PM_COUNTERS; id++)
+	oracle->reset_ms = PM_MAX(oracle->reset_ms, saved->reset_ms);
+	for (uint32_t i = 0; i < oracle->fabric->port_count; i++)
+		for (uint32_t id = 0; id < MODEL_COUNTERS; id++)
 			inherit_account(&oracle->accounts[i][id], &saved->accounts[i][id], id,
-					order);
+					merge);
 }
 
-static bool hidden_events_are_exempt(const struct chain *chain, uint32_t id, uint64_t value)
+/* One counter's part of a reading. */
+struct sight {
+	uint64_t value, truth;
+	bool stuck;
+	bool port_reset; /* as the fall of a data counter shows */
+	bool before_reset;
+};
+
+static bool hidden_events_are_exempt(const struct chain *chain, uint32_t id, struct sight sight)
 {
 	if (!chain->read)
 		return true;
-	if (value < chain->value)
-		return chain->clear_sent || chain->clear_likely;
-	if (!chain->clear_sent && !chain->clear_unsaved)
-		return true;
-	return value == chain->value && model_narrow_bits(id) >= TRUSTED_BITS;
+	if (sight.stuck)
+		return false;
+	if (sight.value < chain->value)
+		return (chain->clear_sent || chain->clear_likely) && chain->clears_unsaved <= 1;
+	if (chain->clear_sent || chain->clears_unsaved)
+		return sight.value == chain->value && sight.value &&
+		       model_narrow_bits(id) >= TRUSTED_BITS;
+	return !sight.port_reset || !chain->value || PM_BIT(id) & PM_DATA_SET;
 }
 
-static void extend(struct chain *chain, uint32_t id, uint64_t value, uint64_t truth, bool stuck)
+static void extend(struct chain *chain, uint32_t id, struct sight sight)
 {
-	uint64_t shown = value < chain->value ? value : value - chain->value;
-	uint64_t happened = truth - chain->truth;
+	uint64_t shown = sight.value < chain->value ? sight.value : sight.value - chain->value;
+	uint64_t happened = sight.truth - chain->truth;
 
 	chain->shown += shown;
 	chain->happened += happened;
-	chain->knowable += !stuck && hidden_events_are_exempt(chain, id, value) ? shown : happened;
-	chain->value = value;
-	chain->truth = truth;
+	chain->knowable += hidden_events_are_exempt(chain, id, sight) ? shown : happened;
+	chain->before_reset += sight.before_reset ? shown : 0;
+	chain->value = sight.value;
+	chain->truth = sight.truth;
 	chain->read = true;
-	chain->clear_sent = chain->clear_likely = chain->clear_unsaved = false;
+	chain->clear_sent = chain->clear_likely = false;
+	chain->clears_unsaved = 0;
+}
+
+static bool traffic_fell(struct account accounts[MODEL_COUNTERS],
+			 const struct model_reading *reading, pm_set witnesses)
+{
+	PM_FOR_EACH_BIT(id, reading->mask & PM_DATA_SET & witnesses) {
+		struct account *account = &accounts[id];
+		bool fell = true;
+
+		for (struct chain *chain = account->chain; chain < end_of(account); chain++)
+			fell &= reading->value[id] < chain->value && !chain->clear_sent &&
+				!chain->clear_likely;
+		if (fell)
+			return true;
+	}
+	return false;
 }
 
 void oracle_on_reading(struct oracle *oracle, const struct model_node *node, uint32_t number,
-		       const struct model_reading *reading)
+		       const struct model_reading *reading, int64_t mono_ms, bool standby)
 {
-	PM_FOR_EACH_BIT(id, reading->mask) {
-		struct account *account = &oracle->accounts[port_index(oracle, node, number)][id];
-		bool stuck = reading->value[id] == model_register_max(node, id);
+	struct account *accounts = oracle->accounts[port_index(oracle, node, number)];
+	bool port_reset = traffic_fell(accounts, reading, standby ? model_wide(node) : PM_DATA_SET);
 
-		for (struct chain *chain = account->chain; chain < end_of(account); chain++)
-			extend(chain, id, reading->value[id], reading->truth[id], stuck);
+	PM_FOR_EACH_BIT(id, reading->mask) {
+		struct sight sight = { .value = reading->value[id],
+				       .truth = reading->truth[id],
+				       .stuck = reading->value[id] == model_register_max(node, id),
+				       .port_reset = port_reset,
+				       .before_reset = mono_ms <= oracle->reset_ms };
+
+		for (struct chain *chain = accounts[id].chain; chain < end_of(&accounts[id]);
+		     chain++)
+			extend(chain, id, sight);
 	}
 }
 
 void oracle_on_clear(struct oracle *oracle, const struct model_node *node, uint32_t number,
-		     uint32_t counters, bool after_save)
+		     pm_set counters, bool after_save)
 {
 	PM_FOR_EACH_BIT(id, counters) {
 		struct account *account = &oracle->accounts[port_index(oracle, node, number)][id];
 
 		for (struct chain *chain = account->chain; chain < end_of(account); chain++) {
 			chain->clear_sent |= !after_save;
-			chain->clear_unsaved |= after_save;
+			chain->cleared_since_reset |= !after_save;
+			chain->clears_unsaved += after_save && chain->clears_unsaved < UINT8_MAX;
 		}
 	}
 }
@@ -189,8 +271,10 @@ static void settle(struct account *account)
 {
 	uint32_t count = account->chain_count;
 
-	account->inherited = 0;
+	account->inherited = account->hidden = 0;
 	account->may_fall = false;
+	for (uint32_t i = 0; i < count; i++)
+		account->chain[i].slack = FIRM;
 	if (count == 1)
 		return;
 	account->chain_count = 0;
@@ -202,7 +286,7 @@ static void settle(struct account *account)
 void oracle_on_reset(struct oracle *oracle)
 {
 	for (uint32_t i = 0; i < oracle->fabric->port_count; i++) {
-		for (uint32_t id = 0; id < PM_COUNTERS; id++) {
+		for (uint32_t id = 0; id < MODEL_COUNTERS; id++) {
 			struct account *account = &oracle->accounts[i][id];
 
 			for (struct chain *chain = account->chain; chain < end_of(account);
@@ -213,6 +297,24 @@ void oracle_on_reset(struct oracle *oracle)
 			}
 			account->total = 0;
 			settle(account);
+		}
+	}
+}
+
+void oracle_on_any_reset(struct oracle *oracle, int64_t mono_ms)
+{
+	if (!oracle)
+		return;
+	oracle->reset_ms = mono_ms;
+	for (uint32_t i = 0; i < oracle->fabric->port_count; i++) {
+		for (uint32_t id = 0; id < MODEL_COUNTERS; id++) {
+			struct account *account = &oracle->accounts[i][id];
+
+			for (struct chain *chain = account->chain; chain < end_of(account);
+			     chain++) {
+				chain->before_reset = chain->shown;
+				chain->cleared_since_reset = chain->vague = false;
+			}
 		}
 	}
 }
@@ -240,24 +342,59 @@ static const char *objection(const struct chain *chain, uint64_t total, bool mar
 	return settled && chain->outdated ? "is from before clear_counters" : NULL;
 }
 
-static const char *judge(struct account *account, uint64_t total, bool marked, bool settled)
+static const char *objection_of_all(struct account *account, uint64_t total, bool marked,
+				    bool settled)
 {
 	const char *verdict = NULL;
 
-	if (total < account->total && !account->may_fall)
-		return "fell";
-	if (settled && total < account->inherited)
-		return "is below the inherited one";
 	for (struct chain *chain = account->chain; chain < end_of(account); chain++) {
 		if (!verdict || chain->shown == total)
 			verdict = objection(chain, total, marked, settled);
 		if (!verdict)
 			break;
 	}
+	return verdict;
+}
+
+/* A manager may not know how much of a total came before another's clear_counters, and drop more.
+ */
+static void take_up_slack(struct account *account, uint64_t total, bool marked)
+{
+	uint32_t count = account->chain_count;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct chain less = account->chain[i];
+		uint64_t by = less.shown - total;
+
+		if (less.slack == FIRM || total >= less.shown ||
+		    (less.slack == MARKED_IF_LESS && !marked))
+			continue;
+		less.shown = total;
+		less.happened -= by;
+		less.knowable -= PM_MIN(less.knowable, by);
+		less.before_reset -= PM_MIN(less.before_reset, by);
+		less.slack = FIRM;
+		if (account->chain_count < MOST_CHAINS)
+			add_chain(account, less);
+	}
+}
+
+static const char *judge(struct account *account, uint64_t total, bool marked, bool settled)
+{
+	if (total < account->total && !account->may_fall)
+		return "fell";
+	if (settled && total < account->inherited && (marked || !account->inherited_marked))
+		return "is below the inherited one";
+	if (settled && !marked && total < account->hidden)
+		return "lacks what the other manager counted after clear_counters";
+	take_up_slack(account, total, marked);
+
+	const char *verdict = objection_of_all(account, total, marked, settled);
 
 	if (verdict)
 		return verdict;
 	account->total = total;
+	account->marked = marked;
 	if (settled)
 		settle(account);
 	return NULL;
@@ -272,7 +409,7 @@ bool oracle_judge_port(struct oracle *oracle, const struct pm_db *db, const stru
 
 	if (port)
 		pm_port_view(&view, db, their_node, port);
-	for (uint32_t id = 0; id < PM_COUNTERS; id++) {
+	for (uint32_t id = 0; id < MODEL_COUNTERS; id++) {
 		struct account *account = &oracle->accounts[port_index(oracle, node, number)][id];
 		const struct chain *last = &account->chain[account->chain_count - 1];
 		bool marked = view.lower_bound & PM_BIT(id);

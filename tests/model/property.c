@@ -15,6 +15,7 @@
 #define QUICK_SWEEPS 20000
 #define SWEEPS_PER_RUN 100
 #define HOT_COUNTERS 6
+#define NODES 4
 
 /* Enough for a node's longest rest, a stale redirect and the turn of a port that is down. */
 #define SWEEPS_TO_RECOVER 24
@@ -30,6 +31,8 @@ struct run {
 	uint64_t random;
 	bool calm; /* nothing happens that excuses a mark */
 	bool has_standby;
+	bool busy;
+	bool swapped[NODES];		/* its LID is one that another node has had */
 	uint32_t upset_odds, wipe_odds; /* per event */
 	struct counter hot[HOT_COUNTERS];
 };
@@ -59,7 +62,7 @@ static struct counter any_counter(struct run *run)
 	uint32_t first = counter.node->first_number;
 
 	counter.number = first + (uint32_t)below(run, counter.node->last_number - first + 1);
-	counter.id = (uint32_t)below(run, PM_COUNTERS);
+	counter.id = (uint32_t)below(run, MODEL_COUNTERS);
 	return counter;
 }
 
@@ -80,7 +83,8 @@ static struct model_node *add_node(struct run *run, const char *name, uint8_t ty
 	struct model_node *node = model_add(&run->world->fabric, name, type, ports, capabilities);
 
 	node->first_number = type != PM_NODE_SWITCH || one_in(run, 2);
-	node->sl = (uint8_t)below(run, 16);
+	/* A request for a LID that has moved reaches its new owner only on the same SL. */
+	node->sl = run->world->seed % 3 ? 0 : (uint8_t)below(run, 16);
 	node->service_us = ANY_OF(run, 0, 10, 200, 3000);
 	node->quirks = (uint32_t)below(run, MODEL_QUIRKS);
 	if (run->calm || !one_in(run, 4))
@@ -103,6 +107,7 @@ static void build_fabric(struct run *run)
 	fabric->pkeys[1] = 0x8001;
 	fabric->pkeys[2] = 0xffff;
 	fabric->subnet.fault_odds = run->calm ? 0 : ANY_OF(run, 0, 200, 20, 4);
+	fabric->subnet.send_us = ANY_OF(run, 0, 0, 100, 4000);
 	for (uint32_t i = 0; i < HOT_COUNTERS; i++)
 		run->hot[i] = any_counter(run);
 }
@@ -115,6 +120,10 @@ static void configure(struct run *run, struct manager *manager)
 	manager->config.mad_retries = ANY_OF(run, 0, 1, 3);
 	manager->config.mad_timeout_ms = run->calm ? 200 : ANY_OF(run, 200, 200, 8);
 	manager->serial = ANY_OF(run, 0, (1U << 20) - 500, UINT32_MAX - 500);
+	manager->check_us = ANY_OF(run, 0, 300, 50000);
+	manager->disk_us = ANY_OF(run, 0, 500, 50000, run->calm ? 0 : 3000000);
+	if (!run->calm && one_in(run, 8))
+		manager->file = NULL;
 }
 
 /* Never so fast that a counter fills, or regrows past its old value before it is read again. */
@@ -145,13 +154,31 @@ static void grow(struct run *run)
 	model_count(counter.node, counter.number, counter.id, events);
 }
 
+/* A LID never goes back, since no check could see one that went and returned between two checks. */
+static void swap_lids(struct run *run)
+{
+	struct model_node *nodes = run->world->fabric.nodes;
+	uint64_t a = below(run, NODES), b = below(run, NODES);
+
+	if (a == b || run->swapped[a] || run->swapped[b])
+		return;
+	run->swapped[a] = run->swapped[b] = true;
+	world_swap_lids(run->world, &nodes[a], &nodes[b]);
+}
+
+static void reboot(struct model_node *node)
+{
+	for (uint32_t number = node->first_number; number <= node->last_number; number++)
+		model_wipe(node, number, MODEL_COUNTER_SET);
+}
+
 static void change_fabric(struct run *run)
 {
 	struct model_fabric *fabric = &run->world->fabric;
 	struct counter counter = likely_counter(run);
 	struct model_node *node = counter.node;
 
-	switch (below(run, run->calm ? 4 : 8)) {
+	switch (below(run, run->calm ? 4 : 12)) {
 	case 0:
 		node->absent = one_in(run, 3);
 		break;
@@ -160,6 +187,7 @@ static void change_fabric(struct run *run)
 		break;
 	case 2:
 		model_renumber(fabric, node);
+		run->swapped[node - fabric->nodes] = false;
 		break;
 	case 3:
 		model_cable(&fabric->nodes[0], (uint8_t)ANY_OF(run, 3, 4), &fabric->nodes[3], 1);
@@ -172,6 +200,17 @@ static void change_fabric(struct run *run)
 		break;
 	case 6:
 		node->ports[counter.number].mute = one_in(run, 3);
+		break;
+	case 7:
+	case 8:
+		swap_lids(run);
+		break;
+	case 9:
+		reboot(node);
+		break;
+	case 10:
+		model_wire_share(&run->master->wire, ANY_OF(run, 20, 128, 1000),
+				 run->world->now.mono_us);
 		break;
 	default:
 		node->redirect.qp = 0;
@@ -190,29 +229,39 @@ static void end_manager(struct run *run, struct manager *manager)
 		manager_crash(manager);
 }
 
-static void make_master(struct run *run, struct manager *manager)
+static void set_role(struct run *run, struct manager *manager, bool is_master)
 {
-	run->master = manager;
-	manager->policy = run->calm || !one_in(run, 8) ?
-				  PM_CLEAR_AFTER_SAVE :
-				  ANY_OF(run, PM_CLEAR_AT_ONCE, PM_CLEAR_NOTHING);
+	manager->is_master = is_master;
+	manager->config.clears = run->calm || !one_in(run, 8) ?
+					 PM_CLEARS_MASTER :
+					 ANY_OF(run, PM_CLEARS_ALWAYS, PM_CLEARS_NEVER);
+	*(is_master ? &run->master : &run->standby) = manager;
 }
 
 /* The old master comes back as the standby, or has merely been outranked. */
 static void fail_over(struct run *run)
 {
-	struct manager *old = run->master;
+	struct manager *old = run->master, *next = run->standby;
 	bool dies = run->calm || one_in(run, 2);
 
 	if (dies)
 		end_manager(run, old);
-	old->policy = !run->calm && one_in(run, 8) ? PM_CLEAR_AFTER_SAVE : PM_CLEAR_NOTHING;
-	make_master(run, run->standby);
-	run->standby = old;
-	manager_look(run->master);
-	manager_inherit(run->master, &old->file);
+	set_role(run, old, false);
+	set_role(run, next, true);
+	if (!dies)
+		manager_look(old);
+	manager_look(next);
 	if (dies)
 		manager_start(old);
+}
+
+static void step_clock(struct run *run)
+{
+	int64_t step_ms = run->world->clock_step_ms;
+
+	world_step_clock(run->world, step_ms	    ? -step_ms / 1000 :
+				     one_in(run, 2) ? 2 * 86400 :
+						      -3600);
 }
 
 static void change_manager(struct run *run)
@@ -220,9 +269,11 @@ static void change_manager(struct run *run)
 	bool either = run->has_standby && !run->calm;
 	struct manager *manager = either && one_in(run, 3) ? run->standby : run->master;
 
-	switch (below(run, 12)) {
+	switch (below(run, 14)) {
 	case 0:
 		manager_clear_counters(manager);
+		if (either && one_in(run, 2))
+			manager_clear_counters(manager == run->master ? run->standby : run->master);
 		break;
 	case 1:
 		if (!run->calm)
@@ -232,13 +283,19 @@ static void change_manager(struct run *run)
 		manager->disk_full = !run->calm && one_in(run, 4);
 		break;
 	case 3:
-	case 4:
-	case 5:
-		manager_save(manager);
+		manager->own_file.out_of_reach = !run->calm && one_in(run, 3);
 		break;
+	case 4:
+		step_clock(run);
+		break;
+	case 5:
 	case 6:
 	case 7:
+		pm_saving_save_soon(&manager->saving, run->world->now.mono_us);
+		break;
 	case 8:
+	case 9:
+	case 10:
 		end_manager(run, manager);
 		manager_start(manager);
 		break;
@@ -256,7 +313,7 @@ static void meddle(struct run *run)
 		struct counter counter = likely_counter(run);
 
 		model_wipe(counter.node, counter.number,
-			   one_in(run, 4) ? PM_ALL_MASK : PM_BIT(counter.id));
+			   one_in(run, 4) ? MODEL_COUNTER_SET : PM_BIT(counter.id));
 	}
 	/* Under way, a change can cost a clear, which excuses a mark. */
 	if (one_in(run, run->upset_odds) && !(run->calm && run->master->sweeping))
@@ -274,11 +331,23 @@ static void begin_if_idle(struct manager *manager)
 		manager_begin(manager);
 }
 
+/* A little on every port, so that a reset shows. */
+static void carry_traffic(struct run *run)
+{
+	struct model_fabric *fabric = &run->world->fabric;
+
+	for (struct model_node *node = fabric->nodes; node != fabric->nodes + NODES; node++)
+		for (uint32_t number = node->first_number; number <= node->last_number; number++)
+			model_count(node, number, PM_RCV_DATA, below(run, 100));
+}
+
 static void play_sweep(struct run *run)
 {
 	for (uint64_t i = below(run, 24); i; i--)
 		meddle(run);
 	world_wait(run->world, run->master->config.period_ms);
+	if (run->busy)
+		carry_traffic(run);
 	begin_if_idle(run->master);
 	while (run->master->sweeping) {
 		if (run->has_standby && !run->calm && one_in(run, 60))
@@ -339,12 +408,31 @@ static void check_marks(struct run *run)
 				world_fail(run->world, "%s[%u] %s is marked with no cause",
 					   node->name, number,
 					   pm_counters[__builtin_ctz(view.lower_bound)].name);
-			for (uint32_t id = 0; id < PM_COUNTERS; id++) {
+			for (uint32_t id = 0; id < MODEL_COUNTERS; id++) {
 				totals_seen += view.total[id] != 0;
 				totals_marked += view.total[id] && view.lower_bound & PM_BIT(id);
 			}
 		}
 	}
+}
+
+/* A pair inherits from each other or, by mistake, shares one file. */
+static void start_managers(struct run *run)
+{
+	struct manager *managers = run->world->manager;
+	bool shared = !run->calm && one_in(run, 8);
+
+	for (uint32_t i = 0; i < WORLD_MANAGERS; i++) {
+		set_role(run, &managers[i], i == 0);
+		configure(run, &managers[i]);
+		if (shared)
+			managers[i].file = &managers[0].own_file;
+		else if (run->has_standby)
+			managers[i].inherits = &managers[!i].own_file;
+	}
+	manager_start(run->master);
+	if (run->has_standby)
+		manager_start(run->standby);
 }
 
 /* Returns the number of sweeps. */
@@ -358,17 +446,15 @@ static uint64_t play(uint64_t seed, bool traced)
 	run.upset_odds = ANY_OF(&run, 0, 1000, 200, 50);
 	run.wipe_odds = run.calm ? 0 : ANY_OF(&run, 0, 0, 2000, 100);
 	build_fabric(&run);
-	make_master(&run, &world->manager[0]);
-	run.standby = &world->manager[1];
-	run.standby->policy = PM_CLEAR_NOTHING;
-	for (int i = 0; i < 1 + run.has_standby; i++) {
-		configure(&run, &world->manager[i]);
-		manager_start(&world->manager[i]);
-	}
+	run.busy = one_in(&run, 2);
+	start_managers(&run);
 	for (uint32_t i = 0; i < SWEEPS_PER_RUN; i++)
 		play_sweep(&run);
 	check_recovery(&run);
 	check_marks(&run);
+	if (run.calm &&
+	    run.master->wire.tally.timeouts < manager_figure(run.master, PM_STAT_TIMEOUTS))
+		world_fail(world, "a request was given up while it waited in the send queue");
 
 	uint64_t sweeps = world->sweeps;
 

@@ -54,7 +54,7 @@ void add_errors(uint64_t count)
 void plan(enum model_fault fault, uint32_t method, uint32_t count)
 {
 	leaf->plan = (struct model_plan){
-		.fault = fault, .method = method, .attribute = PM_ATTR_COUNTERS, .count = count
+		.fault = fault, .method = method, .attribute = IB_GSI_PORT_COUNTERS, .count = count
 	};
 }
 
@@ -64,7 +64,6 @@ static void set_up(void)
 	sm = &world->manager[0];
 	other_sm = &world->manager[1];
 	sm->config.period_ms = other_sm->config.period_ms = 10000;
-	other_sm->policy = PM_CLEAR_NOTHING;
 	leaf = model_add(&world->fabric, "leaf", PM_NODE_SWITCH, 2, MODEL_LEGACY);
 	spine = model_add(&world->fabric, "spine", PM_NODE_SWITCH, 1, MODEL_LEGACY);
 	host = model_add(&world->fabric, "host", PM_NODE_CA, 1, MODEL_LEGACY);
@@ -85,5 +84,8 @@ int main(void)
 	add_total_tests(tests);
 	add_traffic_tests(tests);
 	add_restart_tests(tests);
+	add_reset_tests(tests);
+	add_moved_lid_tests(tests);
+	add_own_trouble_tests(tests);
 	return run_tests(tests);
 }

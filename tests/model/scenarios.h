@@ -4,6 +4,7 @@
 #define MODEL_SCENARIOS_H
 
 #include <check.h>
+#include <infiniband/mad.h>
 
 #include "world.h"
 
@@ -44,5 +45,8 @@ void plan(enum model_fault fault, uint32_t method, uint32_t count);
 void add_total_tests(TCase *tests);
 void add_traffic_tests(TCase *tests);
 void add_restart_tests(TCase *tests);
+void add_reset_tests(TCase *tests);
+void add_moved_lid_tests(TCase *tests);
+void add_own_trouble_tests(TCase *tests);
 
 #endif

@@ -52,8 +52,9 @@ static struct pm_host_state state(void *context)
 	bool master = role == PM_ROLE_MASTER;
 
 	(void)context;
-	return (struct pm_host_state){ master ? PM_TOPOLOGY_HOST : PM_TOPOLOGY_DISCOVERY, master,
-				       role };
+	return (struct pm_host_state){ .source = master ? PM_TOPOLOGY_HOST : PM_TOPOLOGY_DISCOVERY,
+				       .may_clear = master,
+				       .role = role };
 }
 
 static bool copy_topology(void *context, struct pm_topology *topology, uint64_t *hold_us)
@@ -71,7 +72,7 @@ static bool has_listeners(void *context)
 	return true;
 }
 
-static void publish(void *context, const struct pm_reading *reading)
+static void publish(void *context, const struct pm_port_growth *reading)
 {
 	(void)context;
 	atomic_fetch_add_explicit(&stand.readings, *reading->name != '\0', memory_order_relaxed);

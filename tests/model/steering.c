@@ -44,7 +44,7 @@ static void obey(struct model_node *node, uint16_t lid, const struct model_order
 		node->silent = argument[0] && lid % argument[0] == 0;
 		break;
 	case COUNT:
-		model_count(node, argument[0] % PORTS, argument[1] % PM_COUNTERS, argument[2]);
+		model_count(node, argument[0] % PORTS, argument[1] % MODEL_COUNTERS, argument[2]);
 		break;
 	case PLAN:
 		node->plan = (struct model_plan){ .fault = (enum model_fault)argument[0],

@@ -48,7 +48,7 @@ START_TEST(counting_goes_on_after_an_outside_clear)
 	leaf->capabilities = _i ? MODEL_MODERN : MODEL_LEGACY;
 	add_errors(100);
 	sweep();
-	model_wipe(leaf, 1, PM_ALL_MASK);
+	model_wipe(leaf, 1, MODEL_COUNTER_SET);
 	add_errors(5);
 	sweep();
 	EXPECT_ERRORS_AT_LEAST(105);
@@ -95,7 +95,7 @@ START_TEST(a_bad_reply_is_counted_and_not_believed)
 	plan((enum model_fault)_i, MODEL_GET, 1);
 	sweeps(2);
 	EXPECT_ERRORS(50);
-	ck_assert_uint_eq(manager_figure(sm, PM_STAT_FAILURES), 1);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_FAILURES), _i != MODEL_ZEROS);
 }
 
 START_TEST(late_and_second_replies_are_ignored)
@@ -170,7 +170,7 @@ START_TEST(more_clears_than_the_window)
 	struct model_node *big = add_switch(100, MODEL_LEGACY);
 
 	sm->config.window = 2;
-	sm->policy = _i ? PM_CLEAR_AFTER_SAVE : PM_CLEAR_AT_ONCE;
+	sm->file = _i ? sm->file : NULL;
 	for (uint32_t number = 1; number <= 100; number++)
 		model_count(big, number, PM_SYMBOL_ERR, 60000);
 	sweep();
@@ -185,7 +185,7 @@ START_TEST(more_clears_than_the_window)
 /* Each counter has a value of its own, so that two fields cannot pass for each other. */
 static void count_everything(struct model_node *node, uint32_t number)
 {
-	for (uint32_t id = 0; id < PM_COUNTERS; id++) {
+	for (uint32_t id = 0; id < MODEL_COUNTERS; id++) {
 		uint64_t most = PM_MIN(model_register_max(node, id), BILLION * BILLION);
 
 		model_count(node, number, id, most / 2 - id % (most / 2 + 1));
@@ -194,10 +194,10 @@ static void count_everything(struct model_node *node, uint32_t number)
 
 static void expect_everything(struct model_node *node, uint32_t number)
 {
-	uint32_t offered = model_offered(node);
+	pm_set offered = model_offered(node);
 
 	ck_assert_uint_eq(manager_view(sm, node, number).known, offered);
-	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+	for (uint32_t id = 0; id < MODEL_COUNTERS; id++)
 		EXPECT_EXACT(node, number, id,
 			     offered & PM_BIT(id) ? node->ports[number].truth[id] : 0);
 }
@@ -256,7 +256,7 @@ START_TEST(tids_wrap)
 
 START_TEST(hardware_clears_never)
 {
-	sm->policy = PM_CLEAR_NOTHING;
+	sm->config.clears = PM_CLEARS_NEVER;
 	add_errors(60000);
 	sweeps(2);
 	EXPECT_ERRORS(60000);
@@ -298,7 +298,7 @@ void add_total_tests(TCase *tests)
 {
 	tcase_add_test(tests, only_the_full_counter_is_cleared);
 	tcase_add_loop_test(tests, every_narrow_counter_is_cleared_at_half_its_range, 0,
-			    PM_COUNTERS);
+			    MODEL_COUNTERS);
 	tcase_add_test(tests, someone_clears_one_counter);
 	tcase_add_loop_test(tests, counting_goes_on_after_an_outside_clear, 0, 2);
 	tcase_add_loop_test(tests, any_fault_strikes_our_clear_twice, MODEL_LOST_REQUEST,

@@ -4,7 +4,7 @@
 
 START_TEST(a_reply_after_its_node_has_gone)
 {
-	sm->policy = PM_CLEAR_AT_ONCE;
+	sm->file = NULL;
 	sweep();
 	add_errors(60000);
 	leaf->service_us = 100000;
@@ -94,7 +94,7 @@ START_TEST(a_switch_that_drops_the_extended_attribute)
 	struct model_node *big = add_switch(36, MODEL_LEGACY);
 
 	big->plan = (struct model_plan){ .fault = MODEL_LOST_REQUEST,
-					 .attribute = PM_ATTR_EXTENDED,
+					 .attribute = IB_GSI_PORT_COUNTERS_EXT,
 					 .count = UINT32_MAX };
 	expect_cleared_after_a_few_sweeps(big);
 }
@@ -127,6 +127,7 @@ START_TEST(log_lines_are_capped)
 	struct model_node *big = add_switch(100, MODEL_LEGACY);
 
 	sm->config.log_lines = 10;
+	sm->config.period_ms = 60000;
 	sweep();
 	for (uint32_t round = 1; round <= 3; round++) {
 		for (uint32_t number = 1; number <= 100; number++) {
@@ -141,10 +142,10 @@ START_TEST(log_lines_are_capped)
 
 START_TEST(details_are_read_only_where_errors_rise)
 {
-	static const uint32_t rising[PM_DETAIL_GROUPS] = { PM_RCV_ERR, PM_XMIT_DISCARDS };
+	static const uint32_t rising[] = { PM_RCV_ERR, PM_XMIT_DISCARDS };
 
-	for (uint16_t i = 0; i < PM_DETAILS; i++)
-		leaf->ports[1].detail[i] = 1000 + i;
+	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
+		leaf->ports[1].narrow[id] = 1000 + id;
 	model_count(leaf, 2, rising[_i], 5);
 	sweep();
 	add_errors(1);
@@ -153,9 +154,9 @@ START_TEST(details_are_read_only_where_errors_rise)
 	model_count(leaf, 1, rising[_i], 1);
 	sweeps(2);
 	ck_assert_uint_eq(sm->wire.tally.details, 1);
-	for (uint32_t i = 0; i < PM_DETAILS; i++)
-		ck_assert_uint_eq(manager_view(sm, leaf, 1).detail[i],
-				  pm_details[i].group == _i ? 1000 + i : 0);
+	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
+		ck_assert_uint_eq(manager_view(sm, leaf, 1).total[id],
+				  (id >= PM_XMIT_INACTIVE) == _i ? 1000 + id : 0);
 }
 
 START_TEST(a_refused_attribute_is_not_asked_for_again)
@@ -163,10 +164,10 @@ START_TEST(a_refused_attribute_is_not_asked_for_again)
 	leaf->quirks = MODEL_NO_DETAILS;
 	if (_i)
 		leaf->plan = (struct model_plan){ .fault = MODEL_LOST_REQUEST,
-						  .attribute = PM_ATTR_RCV_DETAILS,
+						  .attribute = IB_GSI_PORT_RCV_ERROR_DETAILS,
 						  .count = UINT32_MAX };
 	sm->config.log_errors = false;
-	sm->config.alert_at[PM_RCV_ERR] = 0;
+	sm->config.alert_at[PM_ALERT_RCV_ERR] = 0;
 	for (uint32_t i = 0; i < 50; i++) {
 		model_count(leaf, 1, PM_RCV_ERR, 1);
 		sweep();
@@ -185,6 +186,8 @@ START_TEST(mads_per_linked_port)
 	} kinds[] = { { MODEL_LEGACY, 2 }, { MODEL_MODERN, 1 }, { MODEL_NARROW, 1 } };
 	struct model_node *big = add_switch(36, kinds[_i].capabilities);
 
+	for (uint32_t number = 1; number <= 36; number++)
+		model_count(big, number, PM_RCV_PKTS, 1);
 	ck_assert_uint_eq(mads_of_sweep(big), 1 + 36 * kinds[_i].mads);
 	ck_assert_uint_eq(mads_of_sweep(big), 36 * kinds[_i].mads);
 }
@@ -290,7 +293,7 @@ void add_traffic_tests(TCase *tests)
 	tcase_add_loop_test(tests, many_silent_nodes_do_not_slow_a_sweep, 0, 2);
 	tcase_add_loop_test(tests, a_lid_that_two_nodes_claim_books_nothing_to_the_wrong_one, 0, 2);
 	tcase_add_test(tests, log_lines_are_capped);
-	tcase_add_loop_test(tests, details_are_read_only_where_errors_rise, 0, PM_DETAIL_GROUPS);
+	tcase_add_loop_test(tests, details_are_read_only_where_errors_rise, 0, 2);
 	tcase_add_loop_test(tests, a_refused_attribute_is_not_asked_for_again, 0, 2);
 	tcase_add_loop_test(tests, mads_per_linked_port, 0, 3);
 	tcase_add_test(tests, a_port_that_is_down_is_read_every_tenth_sweep);

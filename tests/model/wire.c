@@ -3,10 +3,13 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <infiniband/mad.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "random.h"
+
+#define ZEROS_APART 100
 
 enum stage {
 	SUBMITTED,
@@ -85,8 +88,9 @@ static void retire(struct model_wire *wire, struct model_mad *mad)
 	recycle(wire, mad);
 }
 
-static enum model_fault draw_fault(struct model_subnet *subnet, struct model_mad *mad)
+static enum model_fault draw_fault(struct model_wire *wire, struct model_mad *mad)
 {
+	struct model_subnet *subnet = wire->subnet;
 	struct model_plan *plan = mad->node ? &mad->node->plan : NULL;
 
 	if (plan && plan->count &&
@@ -97,7 +101,16 @@ static enum model_fault draw_fault(struct model_subnet *subnet, struct model_mad
 	}
 	if (!random_one_in(&subnet->random, subnet->fault_odds))
 		return MODEL_NO_FAULT;
-	return (enum model_fault)random_below(&subnet->random, MODEL_UNSUPPORTED);
+
+	enum model_fault fault = (enum model_fault)random_below(&subnet->random, MODEL_UNSUPPORTED);
+
+	if (fault != MODEL_ZEROS)
+		return fault;
+	/* Zeros that come twice in a row cannot be told from a reset. */
+	if (wire->tally.mads < wire->zeros_at + ZEROS_APART)
+		return MODEL_NO_FAULT;
+	wire->zeros_at = wire->tally.mads;
+	return fault;
 }
 
 static void count_request(struct model_tally *tally, const struct model_mad *mad, bool set,
@@ -105,7 +118,8 @@ static void count_request(struct model_tally *tally, const struct model_mad *mad
 {
 	tally->mads++;
 	tally->sets += set;
-	tally->details += attribute == PM_ATTR_RCV_DETAILS || attribute == PM_ATTR_XMIT_DETAILS;
+	tally->details += attribute == IB_GSI_PORT_RCV_ERROR_DETAILS ||
+			  attribute == IB_GSI_PORT_XMIT_DISCARD_DETAILS;
 	tally->redirected += mad->to.qp != PM_DEFAULT_QP;
 	tally->at_once++;
 	tally->most_at_once = PM_MAX(tally->most_at_once, tally->at_once);
@@ -115,7 +129,7 @@ int model_wire_submit(struct model_wire *wire, struct model_mad *mad, int64_t no
 {
 	mad->tid = model_mad_tid(mad->request);
 	mad->node = wire->subnet->route(wire->subnet, &mad->to);
-	mad->fault = draw_fault(wire->subnet, mad);
+	mad->fault = draw_fault(wire, mad);
 
 	struct model_mad **link = find(wire, mad->tid);
 
@@ -161,10 +175,26 @@ static bool is_heard(struct model_mad *mad)
 	       !(number && number <= node->last_number && node->ports[number].mute);
 }
 
+void model_wire_share(struct model_wire *wire, uint32_t mads, int64_t now_us)
+{
+	wire->sent_by_us = PM_MAX(wire->sent_by_us, now_us) + (int64_t)mads * wire->subnet->send_us;
+}
+
+/* The kernel's timer starts only when the request has left its queue. */
+static void leave_queue(struct model_wire *wire, struct model_mad *mad)
+{
+	if (!wire->subnet->send_us)
+		return;
+	model_wire_share(wire, 1, mad->due_us);
+	wire->longest_wait_us = PM_MAX(wire->longest_wait_us, wire->sent_by_us - mad->due_us);
+	mad->due_us = wire->sent_by_us;
+}
+
 static void try_once(struct model_wire *wire, struct model_mad *mad)
 {
 	struct model_node *node = mad->node;
 
+	leave_queue(wire, mad);
 	mad->try_ends_us = mad->due_us + (int64_t)mad->timeout_ms * 1000;
 	if (mad->fault == MODEL_NEVER_COMPLETES) {
 		retire(wire, mad);
@@ -223,7 +253,7 @@ static void retry(struct model_wire *wire, struct model_mad *mad)
 {
 	if (mad->retries) {
 		mad->retries--;
-		mad->fault = draw_fault(wire->subnet, mad);
+		mad->fault = draw_fault(wire, mad);
 		/* Only a first try can fail in the sender's own kernel. */
 		if (mad->fault == MODEL_NEVER_COMPLETES || mad->fault == MODEL_REFUSED)
 			mad->fault = MODEL_LOST_REQUEST;

@@ -12,6 +12,7 @@
 struct model_subnet {
 	/* NULL if nothing answers there. */
 	struct model_node *(*route)(struct model_subnet *subnet, const struct pm_address *to);
+	uint32_t send_us;    /* what each MAD takes to leave a port's send queue */
 	uint32_t latency_us; /* one way */
 	uint32_t fault_odds; /* one try in so many meets a fault of any kind; 0 for none */
 	uint64_t random;
@@ -47,6 +48,9 @@ struct model_mad {
 struct model_wire {
 	struct model_subnet *subnet;
 	struct model_tally tally;
+	int64_t sent_by_us;	 /* when all that is in the send queue will have left */
+	int64_t longest_wait_us; /* that an answer of the SA would have had there */
+	uint64_t zeros_at;	 /* tally.mads at the last MODEL_ZEROS by chance */
 	uint64_t order;
 	uint32_t queued;
 	struct model_mad *spare, *pending[MODEL_BUCKETS], *queue[MODEL_MOST_PENDING];
@@ -60,6 +64,9 @@ struct model_mad *model_wire_buffer(struct model_wire *wire);
  * that is pending. The request then waits for model_wire_launch().
  */
 int model_wire_submit(struct model_wire *wire, struct model_mad *mad, int64_t now_us);
+
+/* Puts this many answers of the SA into the send queue. */
+void model_wire_share(struct model_wire *wire, uint32_t mads, int64_t now_us);
 
 /* False if no such request waits. One that is not "routed" is lost at every try. */
 bool model_wire_launch(struct model_wire *wire, uint32_t tid, bool routed);

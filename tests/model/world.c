@@ -3,57 +3,25 @@
 
 #include <assert.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "disk.h"
+#include "osmperfmgr/db/clear_counters.h"
+#include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/inherit.h"
-#include "osmperfmgr/db/snapshot.h"
+#include "witness.h"
 
 #define EPOCH_MS INT64_C(1700000000000)
 
 /* Far beyond the slowest sweep, so that one that never ends fails rather than hangs. */
 #define LONGEST_SWEEP_US INT64_C(3600000000)
 
-/* The reading that has just been handed over, if any. */
-struct fresh_reading {
-	const struct model_node *node;
-	uint32_t number;
-	uint32_t half_full;
-};
-
-void world_fail(const struct world *world, const char *format, ...)
-{
-	va_list arguments;
-
-	fflush(stdout);
-	fprintf(stderr, "model: seed %" PRIu64 ", sweep %" PRIu64 ": ", world->seed, world->sweeps);
-	va_start(arguments, format);
-	vfprintf(stderr, format, arguments);
-	va_end(arguments);
-	fputc('\n', stderr);
-	_Exit(WORLD_BREACH);
-}
-
-PM_PRINTF(2, 3) static void trace(const struct manager *manager, const char *format, ...)
-{
-	const struct world *world = manager->world;
-	va_list arguments;
-
-	if (!world->traced)
-		return;
-	printf("%" PRId64 " us, manager %td: ", world->now.mono_us, manager - world->manager);
-	va_start(arguments, format);
-	vprintf(format, arguments);
-	va_end(arguments);
-	putchar('\n');
-}
-
-static void require(const struct manager *manager, bool holds, const char *rule)
-{
-	if (!holds)
-		world_fail(manager->world, "%s", rule);
-}
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_MANAGER(each, world) \
+	for (struct manager *each = (world)->manager; each != (world)->manager + WORLD_MANAGERS; \
+	     each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void write_log(void *context, const char *line)
 {
@@ -62,7 +30,7 @@ static void write_log(void *context, const char *line)
 
 static void set_time(struct world *world, int64_t mono_us)
 {
-	world->now = (struct pm_time){ .mono_us = mono_us, .wall_ms = EPOCH_MS + mono_us / 1000 };
+	world->now = (struct pm_time){ mono_us, EPOCH_MS + world->clock_step_ms + mono_us / 1000 };
 }
 
 struct world *world_create(uint64_t seed)
@@ -71,81 +39,38 @@ struct world *world_create(uint64_t seed)
 
 	assert(world);
 	world->seed = seed;
-	set_time(world, 0);
+	/* A time of 0 means never. */
+	set_time(world, 1000000);
 	model_fabric_init(&world->fabric, seed);
-	for (struct manager *manager = world->manager; manager < world->manager + WORLD_MANAGERS;
-	     manager++) {
+	FOR_EACH_MANAGER(manager, world) {
 		manager->world = world;
 		manager->wire.subnet = &world->fabric.subnet;
-		manager->policy = PM_CLEAR_AFTER_SAVE;
-		manager->observer = (struct pm_observer){ .log = write_log, .context = manager };
+		manager->is_master = manager == world->manager;
+		manager->file = &manager->own_file;
+		manager->observer = (struct pm_observer){ witness_event, manager };
+		manager->replies = calloc(REPLIES_KEPT, sizeof(*manager->replies));
 		manager->log_stream = open_memstream(&manager->log, &manager->log_size);
-		assert(manager->log_stream);
+		assert(manager->replies && manager->log_stream);
 		pm_config_defaults(&manager->config);
 	}
 	return world;
 }
 
-static void remove_file(struct state_file *file)
-{
-	free(file->bytes);
-	oracle_destroy(file->oracle);
-	*file = (struct state_file){ 0 };
-}
-
 void world_destroy(struct world *world)
 {
-	for (struct manager *manager = world->manager; manager < world->manager + WORLD_MANAGERS;
-	     manager++) {
+	FOR_EACH_MANAGER(manager, world)
 		manager_crash(manager);
+	FOR_EACH_MANAGER(manager, world) {
 		model_wire_close(&manager->wire);
-		remove_file(&manager->file);
+		state_copy_free(&manager->own_file.content);
+		free(manager->replies);
 		fclose(manager->log_stream);
 		free(manager->log);
 	}
 	free(world);
 }
 
-static void judge(struct manager *manager)
-{
-	struct pm_error error;
-
-	if (!manager->world->unjudged && !oracle_judge(manager->oracle, manager->db, &error))
-		world_fail(manager->world, "%s", error.text);
-}
-
-static void check_clear(struct manager *manager, struct model_mad *mad,
-			const struct fresh_reading *fresh)
-{
-	uint32_t number = model_mad_port(mad->request);
-	uint32_t counters = model_mad_selected(mad->request);
-
-	require(manager, manager->policy != PM_CLEAR_NOTHING, "a Set against the policy");
-	require(manager, !mad->retries, "a Set that the kernel may repeat");
-	require(manager, model_mad_attribute(mad->request) == PM_ATTR_COUNTERS,
-		"a Set of another attribute than PortCounters");
-	if (manager->world->unjudged)
-		return;
-	require(manager, fresh->node && fresh->number == number,
-		"a Set that does not follow a reading of its port at once");
-	require(manager, counters && !(counters & ~fresh->half_full),
-		"a Set of a counter that does not need it");
-	trace(manager, "clears %s[%u] %#x", fresh->node->name, number, counters);
-	oracle_on_clear(manager->oracle, fresh->node, number, counters, false);
-	/* The state file must allow for this clear, as far as the disk has let it. */
-	if (manager->file.while_running)
-		oracle_on_clear(manager->file.oracle, fresh->node, number,
-				manager->saved_this_sweep ? counters : counters & PM_TRAFFIC_MASK,
-				true);
-}
-
-/* Tells one process's requests from those of an earlier one, and of an earlier shape of its DB. */
-static uint32_t tag_of(const struct manager *manager)
-{
-	return manager->starts << 16 | (manager->db->generation & 0xffff);
-}
-
-static void send_requests(struct manager *manager, const struct fresh_reading *fresh)
+static void send_requests(struct manager *manager, struct reply_seen *fresh)
 {
 	struct pm_time now = manager->world->now;
 	struct pm_request request;
@@ -157,10 +82,10 @@ static void send_requests(struct manager *manager, const struct fresh_reading *f
 		mad->to = request.to;
 		mad->timeout_ms = request.timeout_ms;
 		mad->retries = request.retries;
-		mad->tag = tag_of(manager);
+		mad->tag = manager->starts;
 		memcpy(mad->request, request.mad, PM_MAD_SIZE);
 		if (model_mad_method(mad->request) != MODEL_GET)
-			check_clear(manager, mad, fresh);
+			witness_clear(manager, mad, fresh);
 		require(manager, pm_sweep_outstanding(manager->sweep) <= manager->config.window,
 			"more requests than the window");
 		if (model_wire_submit(&manager->wire, mad, now.mono_us))
@@ -170,78 +95,118 @@ static void send_requests(struct manager *manager, const struct fresh_reading *f
 	}
 }
 
-static void run(struct manager *manager, const struct fresh_reading *fresh)
+static void take_topology(struct manager *manager)
 {
-	struct pm_sweep *sweep = manager->sweep;
+	struct pm_topology topology = { 0 };
 
-	if (manager->db->stat[PM_STAT_ENABLED])
-		pm_sweep_set_policy(sweep, manager->policy);
-
-	pm_sweep_advance(sweep, manager->world->now);
-	send_requests(manager, fresh);
-	if (pm_sweep_phase(sweep) == PM_PHASE_SAVING) {
-		manager_save(manager);
-		manager->saved_this_sweep = !manager->disk_full;
-		pm_sweep_saved(sweep);
-		send_requests(manager, &(struct fresh_reading){ 0 });
-	}
-	if (manager->sweeping && pm_sweep_phase(sweep) == PM_PHASE_IDLE) {
-		manager->sweeping = manager->saved_this_sweep = false;
-		manager->world->sweeps++;
-		trace(manager, "ends a sweep");
-		judge(manager);
-	}
+	model_describe(&manager->world->fabric, &topology);
+	require(manager,
+		pm_db_apply(manager->db, &topology, manager->config.ignore_cas,
+			    pm_db_now(manager->db, manager->world->now)),
+		"a topology was refused");
+	pm_topology_free(&topology);
+	manager->lids_moved = false;
 }
 
-static void trace_reading(struct manager *manager, struct model_mad *mad)
+static void drop_claims(struct manager *manager)
 {
-	struct pm_port_view view = manager_view(manager, mad->node, model_mad_port(mad->request));
-
-	PM_FOR_EACH_BIT(id, mad->reading.mask)
-		if (mad->reading.truth[id])
-			trace(manager,
-			      "reads %s[%u] %s: %" PRIu64 ", true %" PRIu64 ", total %" PRIu64 "%s",
-			      view.name, view.number, pm_counters[id].name, mad->reading.value[id],
-			      mad->reading.truth[id], view.total[id],
-			      view.lower_bound & PM_BIT(id) ? " or more" : "");
+	free(manager->claims);
+	manager->claims = NULL;
 }
 
-static struct fresh_reading hand_over(struct manager *manager, struct model_mad *mad)
+static void check_lids(struct manager *manager)
 {
 	struct world *world = manager->world;
-	struct fresh_reading fresh = { .node = mad->node, .number = model_mad_port(mad->request) };
-	struct pm_error error;
+	struct pm_topology topology = { 0 };
+
+	if (!manager->claims && pm_sweep_phase(manager->sweep) == PM_PHASE_CHECKING) {
+		manager->claims = pm_sweep_claims(manager->sweep, &manager->claim_count);
+		manager->check_due_us = world->now.mono_us + manager->check_us;
+	}
+	if (!manager->claims || world->now.mono_us < manager->check_due_us)
+		return;
+	trace(manager, manager->check_fails ? "fails to check LIDs" : "checks LIDs");
+	if (!manager->check_fails)
+		model_describe(&world->fabric, &topology);
+	pm_lid_claims_judge(manager->claims, manager->claim_count, &topology);
+	pm_topology_free(&topology);
+	pm_sweep_checked(manager->sweep, world->now, manager->claims, manager->claim_count);
+	drop_claims(manager);
+	pm_schedule_wake_by(&manager->schedule, 0);
+}
+
+static void turn(struct manager *manager, struct reply_seen *fresh)
+{
+	struct pm_schedule *schedule = &manager->schedule;
+	struct pm_time now = manager->world->now;
+	uint32_t nodes = manager->db->node_count;
+
+	pm_sweep_advance(manager->sweep, now);
+	if (manager->stopping) {
+		send_requests(manager, fresh);
+		return;
+	}
+	if (!schedule->sweeping || !manager->is_master)
+		pm_saving_follow_right(&manager->saving, manager->db, manager->is_master,
+				       now.mono_us);
+	pm_schedule_drive(schedule, manager->sweep, now,
+			  (struct pm_turn_facts){ manager->is_master, manager->sweeping });
+	if (manager->db->node_count < nodes)
+		oracle_on_forget(manager->oracle, manager->db);
+	send_requests(manager, fresh);
+	if (pm_schedule_follow_up(schedule, manager->sweep, now)) {
+		manager->sweeping = false;
+		manager->world->sweeps++;
+		trace(manager, "ends a sweep");
+		witness_totals(manager);
+	}
+	check_lids(manager);
+}
+
+/* Does all that can be done now. */
+static void run(struct manager *manager, struct reply_seen *fresh)
+{
+	int64_t now_us = manager->world->now.mono_us;
+
+	do {
+		manager->schedule.wake_us = INT64_MAX;
+		turn(manager, fresh);
+		fresh = NULL;
+		if (disk_due(manager) <= now_us) {
+			disk_work(manager);
+			manager->schedule.wake_us = 0;
+		}
+	} while (manager->schedule.wake_us <= now_us);
+}
+
+static struct reply_seen *hand_over(struct manager *manager, struct model_mad *mad)
+{
+	struct reply_seen *seen = witness_reply(manager, mad);
 
 	if (mad->length)
-		pm_sweep_on_reply(manager->sweep, world->now, mad->reply, mad->length);
+		pm_sweep_on_reply(manager->sweep, manager->world->now, mad->reply, mad->length);
 	else
-		pm_sweep_on_timeout(manager->sweep, world->now, mad->tid);
-	if (mad->stray || !mad->reading.mask || mad->tag != tag_of(manager) || world->unjudged)
-		return (struct fresh_reading){ 0 };
-	if (world->traced)
-		trace_reading(manager, mad);
-	oracle_on_reading(manager->oracle, mad->node, fresh.number, &mad->reading);
-	if (!oracle_judge_port(manager->oracle, manager->db, mad->node, fresh.number, &error))
-		world_fail(world, "%s", error.text);
-	PM_FOR_EACH_BIT(id, mad->reading.mask & ~model_wide(mad->node))
-		if (mad->reading.value[id] > model_register_max(mad->node, id) / 2)
-			fresh.half_full |= PM_BIT(id);
-	return fresh;
+		pm_sweep_on_timeout(manager->sweep, manager->world->now, mad->tid);
+	return seen;
 }
 
 static int64_t next_event(const struct manager *manager)
 {
 	int64_t due_us = model_wire_due(&manager->wire);
 
-	return manager->db ? PM_MIN(due_us, pm_sweep_deadline(manager->sweep)) : due_us;
+	if (!manager->db)
+		return due_us;
+	due_us = PM_MIN(due_us, pm_sweep_deadline(manager->sweep));
+	due_us = PM_MIN(due_us, manager->schedule.wake_us);
+	due_us = PM_MIN(due_us, manager->claims ? manager->check_due_us : INT64_MAX);
+	return PM_MIN(due_us, disk_due(manager));
 }
 
 bool world_step(struct world *world, int64_t until_us)
 {
 	struct manager *first = &world->manager[0];
 
-	for (struct manager *manager = world->manager; manager < world->manager + WORLD_MANAGERS;
-	     manager++)
+	FOR_EACH_MANAGER(manager, world)
 		if (next_event(manager) < next_event(first))
 			first = manager;
 	if (next_event(first) > until_us) {
@@ -251,14 +216,16 @@ bool world_step(struct world *world, int64_t until_us)
 	set_time(world, PM_MAX(next_event(first), world->now.mono_us));
 
 	struct model_mad *mad = model_wire_peek(&first->wire, world->now.mono_us);
-	struct fresh_reading fresh = { 0 };
+	struct reply_seen *fresh = NULL;
 
-	if (mad && first->db && mad->tag >> 16 == first->starts)
+	if (first->db)
+		pm_sweep_doubt_lids(first->sweep, !first->is_master || first->lids_moved);
+	if (mad && first->db && mad->tag == first->starts)
 		fresh = hand_over(first, mad);
 	if (mad)
 		model_wire_pop(&first->wire);
 	if (first->db)
-		run(first, &fresh);
+		run(first, fresh);
 	return true;
 }
 
@@ -268,6 +235,47 @@ void world_wait(struct world *world, uint64_t ms)
 
 	while (world_step(world, until_us))
 		;
+}
+
+/* A sum over all that a step of the clock could upset. */
+static uint64_t ages_and_counts(struct manager *manager)
+{
+	uint64_t sum = manager_figure(manager, PM_STAT_STALE_PORTS);
+	int64_t now_ms = (int64_t)manager->db->stat[PM_STAT_TAKEN_MS];
+
+	PM_FOR_EACH_NODE(node, manager->db) {
+		sum += node->flags & PM_NODE_ABSENT ? (uint64_t)(now_ms / 1000 - node->left_s) : 0;
+		PM_FOR_EACH_PORT(port, manager->db, node)
+			sum += port->read_ms ? (uint64_t)(now_ms - port->read_ms) : 0;
+	}
+	return sum;
+}
+
+void world_step_clock(struct world *world, int64_t seconds)
+{
+	uint64_t before[WORLD_MANAGERS] = { 0 };
+
+	FOR_EACH_MANAGER(manager, world)
+		before[manager - world->manager] = manager->db ? ages_and_counts(manager) : 0;
+	trace(world->manager, "the clock steps by %" PRId64 " s", seconds);
+	world->clock_step_ms += seconds * 1000;
+	world->clock_stepped = true;
+	set_time(world, world->now.mono_us);
+	FOR_EACH_MANAGER(manager, world)
+		require(manager,
+			!manager->db ||
+				ages_and_counts(manager) == before[manager - world->manager],
+			"a step of the clock has changed an age");
+	FOR_EACH_MANAGER(manager, world)
+		pm_schedule_wake_by(&manager->schedule, 0);
+}
+
+void world_swap_lids(struct world *world, struct model_node *a, struct model_node *b)
+{
+	trace(world->manager, "the LIDs of %s and %s are swapped", a->name, b->name);
+	model_swap_lids(a, b);
+	FOR_EACH_MANAGER(manager, world)
+		manager->lids_moved = true;
 }
 
 void manager_step(struct manager *manager)
@@ -282,21 +290,33 @@ void manager_start(struct manager *manager)
 
 	trace(manager, "starts");
 	manager->starts++;
+	memset(manager->replies, 0, REPLIES_KEPT * sizeof(*manager->replies));
 	manager->db = pm_db_create();
 	assert(manager->db);
-	manager->db->stat[PM_STAT_ENABLED] = true;
 	manager->oracle = oracle_create(fabric);
 	/* The kernel gives each agent TIDs of its own. */
 	manager->sweep = pm_sweep_create(manager->db, &manager->config, &manager->observer,
 					 manager->serial + (manager->starts - 1) * 100003);
 	assert(manager->sweep);
 	pm_sweep_set_pkeys(manager->sweep, fabric->pkeys, PM_ARRAY_SIZE(fabric->pkeys));
-	manager_inherit(manager, &manager->file);
-	/* A file that says "stopped" would vouch for baselines that we are about to clear. */
-	if (manager->file.bytes)
-		manager_save(manager);
-
+	strcpy(manager->config.inherit_file, manager->inherits ? "the other's" : "");
+	manager->event_log = (struct pm_event_log){ .config = &manager->config,
+						    .write = write_log,
+						    .context = manager };
+	manager->saving = (struct pm_saving){ .config = &manager->config,
+					      .has_file = manager->file,
+					      .start = disk_start,
+					      .context = manager };
+	manager->schedule = (struct pm_schedule){ .saving = &manager->saving, .db = manager->db };
+	pm_saving_set_enabled(&manager->saving, true, manager->world->now.mono_us);
 	manager_look(manager);
+}
+
+static void wait_for_files(struct manager *manager)
+{
+	manager->began_us = manager->world->now.mono_us;
+	while (disk_due(manager) != INT64_MAX)
+		manager_step(manager);
 }
 
 void manager_stop(struct manager *manager)
@@ -304,13 +324,13 @@ void manager_stop(struct manager *manager)
 	trace(manager, "stops");
 	manager->sweeping = false;
 	manager->began_us = manager->world->now.mono_us;
-	manager->db->stat[PM_STAT_ENABLED] = false;
 	pm_sweep_stop(manager->sweep);
-
+	drop_claims(manager);
+	manager->stopping = true;
 	while (pm_sweep_outstanding(manager->sweep))
 		manager_step(manager);
-
-	manager_save(manager);
+	pm_saving_set_enabled(&manager->saving, false, manager->world->now.mono_us);
+	wait_for_files(manager);
 	manager_crash(manager);
 }
 
@@ -320,38 +340,33 @@ void manager_crash(struct manager *manager)
 	pm_sweep_destroy(manager->sweep);
 	pm_db_destroy(manager->db);
 	oracle_destroy(manager->oracle);
+	drop_claims(manager);
+	disk_release(manager);
 	manager->sweep = NULL;
 	manager->db = NULL;
 	manager->oracle = NULL;
-	manager->sweeping = manager->saved_this_sweep = false;
+	manager->sweeping = manager->stopping = false;
 }
 
 static void carry_on(struct manager *manager)
 {
-	judge(manager);
-	run(manager, &(struct fresh_reading){ 0 });
+	witness_totals(manager);
+	run(manager, NULL);
 }
 
 void manager_look(struct manager *manager)
 {
-	struct pm_topology topology = { 0 };
-
-	model_describe(&manager->world->fabric, &topology);
-	require(manager,
-		pm_db_apply(manager->db, &topology, manager->config.ignore_cas,
-			    manager->world->now.wall_ms),
-		"a topology was refused");
-	pm_topology_free(&topology);
+	take_topology(manager);
 	carry_on(manager);
 }
 
 void manager_begin(struct manager *manager)
 {
 	trace(manager, "begins a sweep");
-	require(manager, pm_sweep_begin(manager->sweep, manager->world->now), "no sweep began");
+	manager->schedule.asked++;
 	manager->sweeping = true;
 	manager->began_us = manager->world->now.mono_us;
-	run(manager, &(struct fresh_reading){ 0 });
+	run(manager, NULL);
 }
 
 void manager_finish(struct manager *manager)
@@ -370,92 +385,36 @@ void manager_sweep(struct manager *manager)
 
 void manager_save(struct manager *manager)
 {
-	struct state_file *file = &manager->file;
-
-	trace(manager, manager->disk_full ? "fails to save" : "saves");
-	if (manager->disk_full)
-		return;
-	judge(manager);
-	remove_file(file);
-
-	FILE *out = open_memstream(&file->bytes, &file->size);
-
-	manager->db->stat[PM_STAT_TAKEN_MS] = (uint64_t)manager->world->now.wall_ms;
-	require(manager, out && pm_snapshot_write(out, manager->db) && !fclose(out),
-		"a save failed");
-	file->while_running = manager->db->stat[PM_STAT_ENABLED];
-	file->oracle = oracle_save(manager->oracle);
-}
-
-void manager_inherit(struct manager *manager, const struct state_file *file)
-{
-	struct pm_error error;
-
-	if (!file->bytes)
-		return;
-
-	FILE *in = fmemopen(file->bytes, file->size, "r");
-	struct pm_db *saved = pm_snapshot_read(in, &error);
-
-	fclose(in);
-	if (!saved)
-		world_fail(manager->world, "a snapshot does not open: %s", error.text);
-	trace(manager, "inherits %s", file == &manager->file ? "its own state" : "the other's");
-	pm_inherit_settle(manager->db);
-	judge(manager);
-
-	uint64_t ours = manager->db->stat[PM_STAT_CLEARED_MS];
-	uint64_t theirs = saved->stat[PM_STAT_CLEARED_MS];
-
-	oracle_inherit(manager->oracle, file->oracle, (theirs > ours) - (theirs < ours));
-	require(manager, pm_inherit(manager->db, saved, manager->world->now.wall_ms),
-		"an inheritance was refused");
-	if (file == &manager->file && manager->db->stat[PM_STAT_CLEARS])
-		pm_inherit_late(manager->db);
-	if (file == &manager->file)
-		pm_inherit_settle(manager->db);
-	carry_on(manager);
+	pm_saving_save_soon(&manager->saving, manager->world->now.mono_us);
+	wait_for_files(manager);
 }
 
 void manager_clear_counters(struct manager *manager)
 {
+	struct world *world = manager->world;
+
 	trace(manager, "runs clear_counters");
 	/* As the reset will, but the oracle has to see which totals that leaves. */
 	pm_inherit_settle(manager->db);
-	judge(manager);
-	require(manager, pm_db_reset(manager->db, manager->world->now.wall_ms), "no reset");
+	witness_totals(manager);
+	require(manager, pm_db_reset(manager->db, pm_db_now(manager->db, world->now)), "no reset");
 	oracle_on_reset(manager->oracle);
+	world->last_clear_id = manager->db->stat[PM_STAT_CLEAR_ID];
+	FOR_EACH_MANAGER(each, world) {
+		oracle_on_any_reset(each->oracle, world->now.mono_us / 1000);
+		oracle_on_any_reset(each->own_file.content.oracle, world->now.mono_us / 1000);
+		oracle_on_any_reset(each->being_written.oracle, world->now.mono_us / 1000);
+	}
+	pm_saving_save_soon(&manager->saving, world->now.mono_us);
 	carry_on(manager);
 }
 
 void manager_forget_absent(struct manager *manager)
 {
 	trace(manager, "forgets absent nodes");
-	pm_db_forget(manager->db, manager->world->now.wall_ms);
+	pm_db_forget(manager->db, INT64_MAX);
 	oracle_on_forget(manager->oracle, manager->db);
 	carry_on(manager);
-}
-
-struct pm_port_view manager_view(struct manager *manager, const struct model_node *node,
-				 uint32_t number)
-{
-	struct pm_db *db = manager->db;
-	const struct pm_node *their_node = pm_db_find(db, node->guid);
-	const struct pm_port *port = their_node ? pm_node_port(db, their_node, number) : NULL;
-	struct pm_port_view view;
-
-	if (!port)
-		world_fail(manager->world, "%s[%u] is not in the DB", node->name, number);
-	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)manager->world->now.wall_ms;
-	pm_port_view(&view, db, their_node, port);
-	return view;
-}
-
-uint64_t manager_figure(struct manager *manager, enum pm_stat_id id)
-{
-	manager->db->stat[PM_STAT_TAKEN_MS] = (uint64_t)manager->world->now.wall_ms;
-	pm_db_count(manager->db);
-	return manager->db->stat[id];
 }
 
 uint32_t manager_log_lines(struct manager *manager, const char *text)

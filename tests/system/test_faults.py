@@ -134,7 +134,9 @@ def test_requests_never_complete_and_the_sweep_ends(lab: Lab, model: Model) -> N
     sm.sweep()
     status = sm.status()
     assert status.number("timeouts") > 4
-    assert status.number("silent nodes") == len(lab.sim.fabric.nodes)
+    assert status.number("stale ports") == lab.sim.fabric.linked_ports
+    assert status.number("silent nodes") == 0
+    assert "the local adapter is not sending" in status["problem"]
 
 
 @pytest.mark.parametrize("ending", ["disable", "exit"])

@@ -212,18 +212,16 @@ def test_a_file_that_is_readable_only_at_exit_loses_nothing(sm: OpenSM) -> None:
     assert symbol_errors(sm) == 60000
 
 
-def test_a_file_that_is_read_after_a_clear_gives_a_lower_bound(sm: OpenSM, sim: Ibsim) -> None:
+def test_nothing_is_cleared_until_the_file_has_been_read(sm: OpenSM, sim: Ibsim) -> None:
     count_and_clear(sm)
     sm.stop()
-    sm.write_settings({"state_interval": "100ms"})
-    sim.set("leaf1", 3, symbol_err_cnt=50000)
+    sim.set("leaf1", 3, symbol_err_cnt=62000)
     with unreadable(sm.state_file):
         sm.start()
-        assert symbol_errors(sm) == 50000
-        assert sim.perfquery("leaf1", 3)["symbol_err_cnt"] == 0
-    sm.wait_log("read the totals")
-    assert 60000 <= symbol_errors(sm) <= 110000
-    assert "symbol_err_cnt" in sm.port("leaf1", 3)["lower_bound"]
+        assert symbol_errors(sm) == 62000
+        assert sim.perfquery("leaf1", 3)["symbol_err_cnt"] == 62000
+    assert symbol_errors(sm) == 122000
+    assert sm.port("leaf1", 3)["lower_bound"] == []
 
 
 def test_state_file_off(lab: Lab) -> None:
@@ -235,23 +233,37 @@ def test_state_file_off(lab: Lab) -> None:
 
 
 @pytest.mark.parametrize("fault, cause", [("full", "No space left"), ("read-only", "Read-only")])
-def test_a_failing_disk_is_reported_and_stops_nothing(lab: Lab, fault: str, cause: str) -> None:
+def test_a_failing_disk_is_reported_and_holds_clears_back(lab: Lab, fault: str, cause: str) -> None:
     disk = Disk(lab)
     file = disk.folder / "state"
     sm = lab.opensm(settings={"state_file": file}, preload=[disk.library])
     count_and_clear(sm)
     disk.spoil(fault)
-    for rounds in range(2, 7):
-        lab.sim.set("leaf1", 3, symbol_err_cnt=60000)
-        assert symbol_errors(sm) == 60000 * rounds
+    for count in range(50000, 55000, 1000):
+        lab.sim.set("leaf1", 3, symbol_err_cnt=count)
+        assert symbol_errors(sm) == 60000 + count
+        assert lab.sim.perfquery("leaf1", 3)["symbol_err_cnt"] == count
     assert len(sm.log_lines(f"osmperfmgr: .*{file}.*{cause}")) == 1
     assert cause in sm.status().text
     assert list(disk.folder.iterdir()) == [file] and saved(lab, file) == 60000
 
+    sm.stop()
     disk.mend()
-    sm.do("disable")
-    assert saved(lab, file) == 360000
-    assert cause not in sm.status().text
+    sm.start()
+    assert symbol_errors(sm) == 114000
+    assert sm.port("leaf1", 3)["lower_bound"] == []
+    assert lab.sim.perfquery("leaf1", 3)["symbol_err_cnt"] == 0
+
+
+def test_a_disk_that_is_mended_takes_the_next_save(lab: Lab) -> None:
+    disk = Disk(lab)
+    disk.spoil("full")
+    sm = lab.opensm(settings={"state_file": disk.folder / "state"}, preload=[disk.library])
+    sm.sweep()
+    assert "No space left" in sm.status()["problem"]
+    disk.mend()
+    count_and_clear(sm)
+    assert "problem" not in sm.status()
 
 
 def test_a_slow_disk_stops_neither_sweeps_nor_the_sm(lab: Lab) -> None:

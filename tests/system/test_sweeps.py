@@ -207,7 +207,7 @@ def test_random_losses_leave_the_totals_right(sm: OpenSM, sim: Ibsim) -> None:
              "all three to be counted and cleared")
 
 
-def test_the_log_is_capped_per_sweep(lab: Lab) -> None:
+def test_the_log_is_capped_per_minute(lab: Lab) -> None:
     sim = lab.simulate(fat_tree(hosts=10, spare=0))
     sm = lab.opensm(settings={"max_log_lines": 10})
     sm.sweep()
@@ -216,7 +216,6 @@ def test_the_log_is_capped_per_sweep(lab: Lab) -> None:
             for port in node.cables:
                 sim.set(node, port, symbol_err_cnt=rounds, vl15_dropped=rounds)
         sm.sweep()
-        assert len(sm.log_lines(NEW_ERRORS)) == rounds * 10
-        rest = sm.log_lines(r"osmperfmgr: .*\bmore\b")
-        assert len(rest) == rounds
-        assert re.search(rf"\b{2 * sim.fabric.linked_ports - 10}\b", rest[-1])
+        assert len(sm.log_lines(NEW_ERRORS)) == 10
+        [rest] = sm.log_lines(r"osmperfmgr: .*\bmore\b")
+        assert re.search(rf"\b{2 * sim.fabric.linked_ports - 10}\b", rest)

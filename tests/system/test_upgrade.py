@@ -74,7 +74,7 @@ def count(lab: Lab, release: Build) -> OpenSM:
     sm = start(lab.prepare(), release)
     sim.set("leaf1", 3, symbol_err_cnt=60000)  # the manager clears this
     sim.set("leaf2", 1, rcv_err=65535)  # full
-    sim.set("host2", 1, xmit_discards=40)
+    sim.set("host2", 1, xmit_discards=40, vl15_dropped=1)  # which shows that no reset follows
     sm.sweep()
     sim.set("leaf1", 3, symbol_err_cnt=100)
     sim.set("host2", 1, xmit_discards=5)  # someone else has cleared it

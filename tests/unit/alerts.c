@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "unit.h"
 
-#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/event_log.h"
 
 #define MINUTE_MS INT64_C(60000)
 
 static struct pm_db *db;
 static struct pm_config config;
+static struct pm_event_log event_log;
 static uint32_t raised, cleared;
 
 static void count_line(void *context, const char *line)
@@ -20,6 +21,7 @@ static void set_up(void)
 {
 	db = fixture_create(SMALL_TREE);
 	pm_config_defaults(&config);
+	event_log = (struct pm_event_log){ .config = &config, .write = count_line };
 	raised = cleared = 0;
 }
 
@@ -31,8 +33,11 @@ static void grow(const char *name, uint8_t number, uint8_t id, uint64_t count, i
 
 static void review(int64_t minute, uint32_t raises, uint32_t clears)
 {
-	pm_alerts_review(db, &config, FIXTURE_NOW_MS + minute * MINUTE_MS,
-			 &(struct pm_observer){ .log = count_line });
+	struct pm_time now = { minute * MINUTE_MS * 1000, FIXTURE_NOW_MS + minute * MINUTE_MS };
+
+	pm_alerts_review(db, &config, now, &(struct pm_observer){ pm_event_log_read, &event_log });
+	pm_event_log_read(&event_log, db,
+			  &(struct pm_event){ .type = PM_EVENT_SWEEP_ENDED, .time = now });
 	ck_assert_uint_eq(raised, raises);
 	ck_assert_uint_eq(cleared, clears);
 }
@@ -75,7 +80,7 @@ START_TEST(alerts_past_the_cap_are_logged_later)
 	for (uint8_t number = 1; number <= 3; number++)
 		grow("leaf1", number, PM_RCV_ERR, 50, 0);
 	review(0, 2, 0);
-	ck_assert_uint_eq(view_of(db, "leaf1", 3).alerts, PM_BIT(PM_RCV_ERR));
+	ck_assert_uint_eq(view_of(db, "leaf1", 3).alerts, PM_BIT(PM_ALERT_RCV_ERR));
 	review(1, 3, 0);
 	review(2, 3, 0);
 	pm_db_destroy(db);

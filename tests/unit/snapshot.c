@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/snapshot.h"
 
@@ -39,7 +40,7 @@ START_TEST(version_1_opens_whole)
 
 	ck_assert_msg(saved, "%s", error.text);
 	ck_assert_uint_eq(saved->stat[PM_STAT_PORT_GUID], UINT64_C(0x0002c90300000011));
-	ck_assert(pm_inherit(db, saved, FIXTURE_NOW_MS));
+	ck_assert(pm_inherit(db, saved, FIXTURE_NOW_MS, false));
 	ck_assert_uint_eq(db->node_count, 7);
 
 	struct pm_port_view faulty = view_of(db, "leaf1", 3);
@@ -94,7 +95,12 @@ START_TEST(any_db_reads_back)
 
 	for (uint32_t i = 0; i < 3000; i++)
 		fixture_add_recent(db, &db->ports[below(&seed, db->port_count)],
-				   (uint8_t)below(&seed, PM_COUNTERS), seed >> 8);
+				   (uint8_t)below(&seed, PM_QP1_DROPPED + 1), seed >> 8);
+	/* That keeps the traffic counts in an array, of which the format knows nothing. */
+	for (uint32_t i = 0; _i && i < db->port_count; i++)
+		PM_FOR_EACH_BIT(id, PM_TRAFFIC_SET)
+			fixture_add(&db->ports[i], (uint8_t)id, below(&seed, 5));
+	ck_assert(!_i || (pm_db_reset(db, FIXTURE_NOW_MS) && db->carried_traffic));
 
 	char *bytes = encode(db, &size);
 	struct pm_db *back = decode(bytes, size, &error);
@@ -103,8 +109,8 @@ START_TEST(any_db_reads_back)
 	for (uint32_t i = 0; i < db->port_count; i++) {
 		struct pm_ledger ours, theirs;
 
-		pm_ledger_load(&ours, &db->ports[i]);
-		pm_ledger_load(&theirs, &back->ports[i]);
+		pm_ledger_load(&ours, db, &db->ports[i]);
+		pm_ledger_load(&theirs, back, &back->ports[i]);
 		ck_assert_mem_eq(&ours, &theirs, sizeof(ours));
 	}
 
@@ -123,5 +129,5 @@ void add_snapshot_tests(TCase *tests)
 {
 	tcase_add_test(tests, version_1_opens_whole);
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
-	tcase_add_test(tests, any_db_reads_back);
+	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
 }

@@ -24,11 +24,6 @@ COUNTED(realloc, (void *old, size_t size), (old, size))
 COUNTED(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 
-static void ignore_line(void *context, const char *line)
-{
-	(void)context, (void)line;
-}
-
 /* Every port has a few old errors, and traffic that grows. Check's assertions allocate. */
 static bool sweep_once(struct pm_sweep *sweep, uint32_t number)
 {
@@ -41,9 +36,9 @@ static bool sweep_once(struct pm_sweep *sweep, uint32_t number)
 		uint8_t *data = request.mad + IB_PC_DATA_OFFS;
 
 		mad_set_field(request.mad, 0, IB_MAD_RESPONSE_F, 1);
-		if (mad_get_field(request.mad, 0, IB_MAD_ATTRID_F) == PM_ATTR_CLASS_PORT_INFO)
+		if (mad_get_field(request.mad, 0, IB_MAD_ATTRID_F) == PM_CLASS_PORT_INFO)
 			mad_set_field(data, 0, IB_CPI_CAPMASK_F, 1 << 9);
-		else if (mad_get_field(request.mad, 0, IB_MAD_ATTRID_F) == PM_ATTR_COUNTERS)
+		else if (mad_get_field(request.mad, 0, IB_MAD_ATTRID_F) == IB_GSI_PORT_COUNTERS)
 			mad_set_field(data, 0, IB_PC_LINK_DOWNED_F, 3);
 		else
 			mad_set_field64(data, 0, IB_PC_EXT_XMT_BYTES_F, UINT64_C(1) << 50 | number);
@@ -55,7 +50,7 @@ static bool sweep_once(struct pm_sweep *sweep, uint32_t number)
 START_TEST(a_steady_sweep_allocates_nothing)
 {
 	struct pm_db *db = fixture_create((struct tree){ .leaves = 8, .spines = 4, .hosts = 4 });
-	const struct pm_observer observer = { .log = ignore_line };
+	const struct pm_observer observer = { .event = fixture_ignore_event };
 	struct pm_config config;
 
 	pm_config_defaults(&config);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "osmperfmgr/ib/counters.h"
+#include "osmperfmgr/config/alert_kinds.h"
 
 #define PM_PATH_SIZE 512
 #define PM_WORD_SIZE 64
@@ -23,6 +23,18 @@ static inline bool pm_path_given(const char *path)
 }
 
 enum pm_clears { PM_CLEARS_MASTER, PM_CLEARS_ALWAYS, PM_CLEARS_NEVER };
+
+/* The formats of a dump. */
+enum pm_format_id {
+	PM_FORMAT_TEXT,
+	PM_FORMAT_MACH,
+	PM_FORMAT_JSON,
+	PM_FORMAT_CSV,
+	PM_FORMAT_PROMETHEUS,
+	PM_FORMATS
+};
+
+extern const char *const pm_format_names[PM_FORMATS];
 
 /* Plain data: copy it by assignment. An empty string is a default that depends on the host. */
 struct pm_config {
@@ -49,7 +61,7 @@ struct pm_config {
 	uint64_t discovery_timeout_ms;
 	uint64_t periodic_interval_ms;
 	uint64_t alert_window_ms;
-	uint64_t alert_at[PM_COUNTERS];
+	uint64_t alert_at[PM_ALERTS];
 	char periodic_format[PM_WORD_SIZE];
 	char control_group[PM_WORD_SIZE];
 	char device[PM_WORD_SIZE];

@@ -10,18 +10,22 @@
 
 /* These numbers are in state files; docs/state-format.md says what each holds. */
 enum pm_cell_kind {
-	PM_CELL_BASELINE = 1, /* per error counter: its last reading */
-	PM_CELL_CARRIED,      /* per counter: total minus baseline, modulo 2^64 */
-	PM_CELL_LOWER_BOUND,  /* counter mask */
-	PM_CELL_CLEAR_SENT,   /* counter mask: our Set may have run since the baseline */
-	PM_CELL_CLEAR_WANTED, /* counter mask: our Set follows the next save */
-	PM_CELL_CLEAR_TRIES,  /* per counter: Sets with no effect; "when" is reads to skip */
-	PM_CELL_RECENT,	      /* per counter and time slice: growth; "when" is in wall seconds */
-	PM_CELL_DETAIL,	      /* per detail: its last reading */
-	PM_CELL_ALERTS,	      /* alert mask: id 0 is active, id 1 is what the log last said */
-	PM_CELL_REDIRECT,     /* see redirect.h */
-	PM_CELL_GUID_HIGH,    /* the upper half of port GUID xor node GUID */
-	PM_CELL_DECIDED,      /* counter mask, only in an inherited DB: see inherit.c */
+	PM_CELL_BASELINE = 1,	/* per error counter: its last reading */
+	PM_CELL_CARRIED,	/* per counter: total minus baseline, modulo 2^64 */
+	PM_CELL_LOWER_BOUND,	/* counter set */
+	PM_CELL_CLEAR_SENT,	/* counter set: our Set may have run since the baseline */
+	PM_CELL_CLEAR_WANTED,	/* counter set: our Set follows the next save */
+	PM_CELL_CLEAR_TRIES,	/* per counter: Sets with no effect; "when" is reads to skip */
+	PM_CELL_RECENT,		/* per counter and time slice: growth; "when" is in wall seconds */
+	PM_CELL_DETAIL,		/* per detail, counted from the first: its last reading */
+	PM_CELL_ALERTS,		/* alert set: id 0 is active, id 1 is what the log last said */
+	PM_CELL_REDIRECT,	/* see redirect.h */
+	PM_CELL_GUID_HIGH,	/* the upper half of port GUID xor node GUID */
+	PM_CELL_MERGE,		/* counter sets, only in an inherited DB: see inherit.c */
+	PM_CELL_CLEAR_UNBOOKED, /* counter set: our Set followed a reading that is not yet booked */
+	PM_CELL_FIRST_GROWTH,	/* per error counter: see first_growth.h */
+	PM_CELL_CLEAR_FREELY,	/* counter set: our Sets of these need no save first */
+	PM_CELL_READ,		/* counter set: those of optional attributes that have been read */
 };
 
 #define PM_MAX_CELLS 1024
@@ -52,8 +56,11 @@ bool pm_cells_reserve(struct pm_cells **cells, uint32_t more);
 bool pm_cells_append(struct pm_cells **cells, struct pm_cell cell);
 bool pm_cells_set(struct pm_cells **cells, uint8_t kind, uint8_t id, uint64_t value);
 
-/* Removes the cells of these kinds, given as PM_BIT(kind), whose "when" is at most "until". */
-void pm_cells_drop(struct pm_cells *cells, uint32_t kinds, uint32_t until);
+/* For a cell that holds a set. */
+bool pm_cells_include(struct pm_cells **cells, uint8_t kind, uint8_t id, pm_set more);
+
+/* Removes the cells of these kinds whose "when" is at most "until". */
+void pm_cells_drop(struct pm_cells *cells, pm_set kinds, uint32_t until);
 
 /* Gives back the memory of a list that has become empty. */
 void pm_cells_trim(struct pm_cells **cells);

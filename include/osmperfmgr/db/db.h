@@ -27,9 +27,10 @@ enum pm_port_flag {
 	/* The rest mean something only to the running manager. */
 	PM_PORT_DUE = 1 << 8,
 	PM_PORT_BUSY = 1 << 9,
-	PM_PORT_WATCHED = 1 << 10,     /* this process has read it, so growth is news */
+	PM_PORT_WATCHED = 1 << 10,     /* this process has read it, so further growth is new */
 	PM_PORT_INHERITED = 1 << 11,   /* inherited totals wait for its next reading */
-	PM_PORT_PEER_SILENT = 1 << 15, /* in INIT, and the last topology did not show its peer */
+	PM_PORT_BLANK = 1 << 12,       /* the last sweep got only zeros, and did not believe them */
+	PM_PORT_PEER_SILENT = 1 << 13, /* in INIT, and the last topology did not show its peer */
 };
 
 #define PM_PORT_SAVED_FLAGS 0xff
@@ -69,18 +70,25 @@ struct pm_node {
 	uint32_t reset_s; /* wall clock since which its totals count */
 	uint32_t left_s;  /* wall clock at which it became absent */
 	uint8_t first_number, last_number;
-	uint8_t type;	      /* enum pm_node_type */
 	uint8_t flags;	      /* enum pm_node_flag */
 	uint8_t capabilities; /* enum pm_capability */
 	uint8_t silences;     /* tries in a row with no answer */
-	uint8_t rest;	      /* sweeps until the next try */
-	uint8_t refusals;     /* four bits per detail group */
+	uint8_t type : 4;     /* enum pm_node_type */
+	uint8_t rest : 4;     /* sweeps until the next try */
+	uint16_t refusals;    /* PM_REFUSAL_BITS for each optional attribute */
 };
+
+#define PM_REFUSAL_BITS 2
+_Static_assert((PM_ATTRIBUTES - PM_FIRST_OPTIONAL) * PM_REFUSAL_BITS <= 16,
+	       "the table of attributes has outgrown a node's refusals");
 
 struct pm_db {
 	struct pm_node *nodes;
 	struct pm_port *ports;
 	char *names;
+	/* Per port, in place of cells once most ports carry traffic counts; else NULL. */
+	uint64_t (*carried_traffic)[PM_TRAFFIC_COUNTERS];
+	int64_t clock_offset_ms; /* see clock.h */
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation; /* changes whenever indexes or requests in flight become void */
 	bool has_topology;
@@ -162,9 +170,6 @@ bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_m
 
 /* Drops the nodes that left at or before this time, and returns how many. */
 uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms);
-
-/* Starts every total again from 0. The hardware is not touched. On failure nothing has changed. */
-bool pm_db_reset(struct pm_db *db, int64_t wall_ms);
 
 size_t pm_db_bytes(const struct pm_db *db);
 

@@ -9,20 +9,17 @@
  * Consumes "saved". Ports that the DB has never read take its accounts at once. Where both have
  * accounts, no clock can say whose baseline is newer, so both follow the next reading and the
  * better total wins. Totals are never added together.
- */
-bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms);
-
-/*
- * Right after pm_inherit(), if we have been clearing while the file was out of reach. Each side
+ *
+ * It is "late" if we have been clearing the hardware while the file was out of reach. Each side
  * may then hold counts that the other lacks, so such totals are lower bounds whichever wins.
  */
-void pm_inherit_late(struct pm_db *db);
+bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool late);
 
 /* For a port with PM_PORT_INHERITED, after the sample has been booked on it. */
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
-		       const struct pm_sample *sample);
+		       const struct pm_sample *sample, struct pm_occasion occasion);
 
-/* Decides for the ports that a whole sweep did not read, and frees the inherited DB. */
+/* Decides for the ports that have not been read since, and frees the inherited DB. */
 void pm_inherit_settle(struct pm_db *db);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef OSMPERFMGR_DB_REDIRECT_H
 #define OSMPERFMGR_DB_REDIRECT_H
 
+#include "osmperfmgr/db/db.h"
 #include "osmperfmgr/ib/pma.h"
 
 /* False, with the address untouched, if the port is not redirected. */

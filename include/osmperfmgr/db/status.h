@@ -36,8 +36,14 @@ enum pm_stat_id {
 	PM_STAT_DISCOVERIES,
 	PM_STAT_DISCOVERY_FAILURES,
 	PM_STAT_LOCK_HOLD_US, /* the longest hold of opensm's lock */
+	PM_STAT_CLEAR_ID,     /* orders runs of clear_counters, whatever the clock has done since */
+	PM_STAT_HARDWARE_CLEAR_MS, /* wall clock at which we last planned or sent a Set */
+	PM_STAT_EDITION,	   /* PM_EDITION of the manager; 0 for release 1.0.0 */
 	PM_STATS
 };
+
+/* Rises when a reader may rely on cells or figures that earlier managers did not write. */
+#define PM_EDITION 1
 
 /* What opensm is in the subnet. These numbers are in state files. */
 enum pm_role { PM_ROLE_STARTING, PM_ROLE_MASTER, PM_ROLE_STANDBY, PM_ROLE_INACTIVE };
@@ -54,7 +60,7 @@ enum pm_stat_type {
 };
 
 struct pm_stat {
-	const char *name;  /* JSON key */
+	const char *name;  /* JSON key; NULL for a figure that only the manager needs */
 	const char *label; /* in the status text; NULL if it is not there */
 	uint8_t type;	   /* enum pm_stat_type */
 };

@@ -15,15 +15,14 @@ struct pm_port_view {
 	uint8_t number, peer_number;
 	bool stale;
 	bool degraded;
-	int64_t age_ms;	      /* since it was last read; -1 if never */
-	uint32_t known;	      /* the counters that the device has and that have been read */
-	uint32_t lower_bound; /* the totals that may be too low */
-	uint32_t alerts;      /* PM_BIT(enum pm_alert); not PM_ALERT_SILENT, which is the node's */
-	uint64_t total[PM_COUNTERS];
+	int64_t age_ms; /* since it was last read; -1 if never */
+	pm_set known;	/* the counters with totals that the device has, and that have been read */
+	pm_set lower_bound; /* the totals that may be too low */
+	pm_set alerts;	    /* of enum pm_alert; not PM_ALERT_SILENT, which is the node's */
+	uint64_t total[PM_COUNTERS];  /* of a detail, the hardware's value */
 	uint64_t recent[PM_COUNTERS]; /* growth of the error counters in the alert window */
 	uint64_t recent_errors;	      /* their sum */
 	uint64_t flaps;		      /* times that this end went down in the alert window */
-	uint16_t detail[PM_DETAILS];
 	/* Per second, between the last two readings; negative if unknown. */
 	double xmit_bytes, rcv_bytes, wait_ticks;
 	double utilisation; /* of the busier direction, 0 to 1; negative if unknown */
@@ -37,6 +36,12 @@ extern const struct pm_port_view pm_unknown_port;
 
 /* The sum of a port's error totals. */
 uint64_t pm_port_errors(const struct pm_port_view *view);
+
+/* The ids of PM_CELL_ALERTS. */
+enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED };
+
+/* The port's active alerts, of the kinds that this release knows. */
+pm_set pm_port_alerts(const struct pm_port *port);
 
 /* False for a peer that is not polled, and for an absent node under perfmgr_rm_nodes. */
 bool pm_node_listed(const struct pm_db *db, const struct pm_node *node);

@@ -1,26 +1,55 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* How the core tells of what it sees. It calls these with the DB in use: they must not block. */
+/* What the core tells of, as it happens. The log and other plugins are readers of these. */
 #ifndef OSMPERFMGR_HEALTH_EVENTS_H
 #define OSMPERFMGR_HEALTH_EVENTS_H
 
-#include "osmperfmgr/ib/counters.h"
+#include "osmperfmgr/db/ledger.h"
 
-#define PM_LOG_LINE_SIZE 1024
-
-/* One poll to a port. A port's first reading carries the hardware's whole value. */
-struct pm_reading {
-	uint64_t guid;
-	const char *name;	/* valid during the call */
-	const uint64_t *growth; /* per counter; valid during the call */
-	uint32_t mask;		/* the counters that were read */
-	uint32_t interval_s;
-	uint8_t number;
+enum pm_event_type {
+	PM_EVENT_READING, /* a port's counters have been booked */
+	PM_EVENT_ALERT_RAISED,
+	PM_EVENT_ALERT_CLEARED,
+	PM_EVENT_CLEAR_IGNORED, /* a counter has outlasted several Sets */
+	PM_EVENT_LID_MOVED,	/* another port answers at this one's LID */
+	PM_EVENT_SWEEP_ENDED,	/* of no port */
 };
 
+struct pm_reading {
+	pm_set counters;		/* those that were read */
+	const struct pm_growth *growth; /* at a port's first reading, all that the hardware holds */
+	const uint32_t *tids;		/* by attribute, of the requests that it came from */
+	uint32_t interval_s;		/* since the last whole reading */
+	bool report_growth;		/* it happened while this process was watching */
+};
+
+/* Valid only during the call. */
+struct pm_event {
+	enum pm_event_type type;
+	struct pm_time time;
+	uint64_t guid; /* of the node */
+	uint8_t number;
+	union {
+		struct pm_reading reading;
+		uint32_t alert;	  /* enum pm_alert */
+		uint32_t counter; /* enum pm_counter_id */
+		uint16_t lid;
+	};
+};
+
+/* It is called with the DB in use, so it must not block. */
 struct pm_observer {
-	void (*log)(void *context, const char *line);
-	void (*reading)(void *context, const struct pm_reading *reading); /* may be NULL */
+	void (*event)(void *context, struct pm_db *db, const struct pm_event *event);
 	void *context;
 };
+
+/* Fills in the event's port. */
+static inline void pm_emit(const struct pm_observer *observer, struct pm_db *db,
+			   const struct pm_node *node, const struct pm_port *port,
+			   struct pm_event *event)
+{
+	event->guid = node->guid;
+	event->number = pm_port_number(db, node, port);
+	observer->event(observer->context, db, event);
+}
 
 #endif

@@ -1,63 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The table of counters: all that any module knows about one. */
+/* Attributes and counters: the columns of tables.h, and the sets that follow from it. */
 #ifndef OSMPERFMGR_IB_COUNTERS_H
 #define OSMPERFMGR_IB_COUNTERS_H
 
+#include "osmperfmgr/ib/tables.h"
 #include "osmperfmgr/util/base.h"
-
-/* These numbers are in state files, so new counters go at the end. */
-enum pm_counter_id {
-	PM_SYMBOL_ERR,
-	PM_LINK_RECOVER,
-	PM_LINK_DOWNED,
-	PM_RCV_ERR,
-	PM_RCV_REMOTE_ERR,
-	PM_RCV_RELAY_ERR,
-	PM_XMIT_DISCARDS,
-	PM_XMIT_CONSTRAINT,
-	PM_RCV_CONSTRAINT,
-	PM_LINK_INTEGRITY,
-	PM_BUFFER_OVERRUN,
-	PM_VL15_DROPPED,
-	PM_XMIT_WAIT,
-	PM_XMIT_DATA,
-	PM_RCV_DATA,
-	PM_XMIT_PKTS,
-	PM_RCV_PKTS,
-	PM_UNICAST_XMIT,
-	PM_UNICAST_RCV,
-	PM_MULTICAST_XMIT,
-	PM_MULTICAST_RCV,
-	PM_QP1_DROPPED,
-	PM_COUNTERS
-};
-
-/* The built-in PerfMgr's formats and events hold the counters below this one. */
-#define PM_LEGACY_COUNTERS PM_QP1_DROPPED
-
-/* The counters that move on every healthy port. */
-#define PM_FIRST_TRAFFIC PM_XMIT_WAIT
-#define PM_TRAFFIC_COUNTERS (PM_MULTICAST_RCV - PM_FIRST_TRAFFIC + 1)
-
-/* Sets of counters are masks of PM_BIT(id). */
-#define PM_ALL_MASK (PM_BIT(PM_COUNTERS) - 1)
-#define PM_TRAFFIC_MASK ((PM_BIT(PM_TRAFFIC_COUNTERS) - 1) << PM_FIRST_TRAFFIC)
-#define PM_DATA_MASK (PM_TRAFFIC_MASK & ~PM_BIT(PM_XMIT_WAIT))
-#define PM_ERROR_MASK (PM_ALL_MASK & ~PM_TRAFFIC_MASK)
-
-#define PM_FOR_EACH_BIT(id, mask) \
-	for (uint32_t id##_rest = (mask), id = 0; /* NOLINT(bugprone-macro-parentheses) */ \
-	     id##_rest && ((id) = (uint32_t)__builtin_ctz(id##_rest), true); \
-	     id##_rest &= id##_rest - 1)
-
-enum pm_unit {
-	PM_UNIT_EVENTS,
-	PM_UNIT_TICKS, /* of a length that only the device knows */
-	PM_UNIT_WORDS, /* of PM_WORD_BYTES, on any link width */
-	PM_UNIT_PACKETS,
-};
-
-#define PM_WORD_BYTES 4
 
 /* What a device's PMA offers. These bits are in state files. */
 enum pm_capability {
@@ -68,43 +15,115 @@ enum pm_capability {
 	PM_CAP_WIDE_ERRORS = 1 << 4,
 };
 
+#define PM_ATTRIBUTE_NAME(name, ...) name,
+enum pm_attribute_index { PM_ATTRIBUTE_TABLE(PM_ATTRIBUTE_NAME) PM_ATTRIBUTES };
+
+/* From here on a device may refuse or ignore an attribute, and its port is fresh without it. */
+#define PM_FIRST_OPTIONAL PM_RCV_ERROR_DETAILS
+
+enum pm_clear_method {
+	PM_CLEAR_NEVER,
+	PM_CLEAR_SELECTED, /* by a Set with each counter's select bit */
+};
+
+struct pm_attribute {
+	pm_set counters; /* those whose row names it */
+	pm_set trigger;	 /* it is read when one of these has grown */
+	uint16_t id;
+	uint16_t every; /* it is read once in so many sweeps; 0 for only on its trigger */
+	uint8_t needs;	/* enum pm_capability */
+	uint8_t clear;	/* enum pm_clear_method */
+};
+
+extern const struct pm_attribute pm_attributes[PM_ATTRIBUTES];
+
+#define PM_COUNTER_ID(x, id, ...) id,
+enum pm_counter_id { PM_COUNTER_TABLE(PM_COUNTER_ID, ) PM_COUNTERS };
+
+_Static_assert(PM_COUNTERS <= PM_SET_SIZE, "the table of counters has outgrown pm_set");
+
+enum pm_counter_class {
+	PM_PHYSICAL_ERROR, /* says that this cable, or a port at its ends, is bad */
+	PM_OTHER_ERROR,	   /* may have its cause elsewhere, or none */
+	PM_TRAFFIC,
+	PM_DIAGNOSTIC, /* has a total, but is no error */
+	PM_DETAIL,     /* a diagnostic with no total: it is shown as the hardware holds it */
+};
+
+enum pm_unit {
+	PM_UNIT_EVENTS,
+	PM_UNIT_TICKS, /* of a length that only the device knows */
+	PM_UNIT_WORDS, /* of PM_WORD_BYTES, on any link width */
+	PM_UNIT_PACKETS,
+};
+
+#define PM_WORD_BYTES 4
+
 struct pm_counter {
-	const char *name;    /* "dump_counters mach" column, JSON key, CSV column */
-	const char *label;   /* in "dump_counters", where it differs from the name */
-	const char *iba;     /* in the log */
-	const char *metric;  /* infiniband_TYPE_port_METRIC_total */
-	uint16_t log_code;   /* "ERR 5431"; 0 if it is not logged */
-	uint16_t narrow_at;  /* bit offset in PortCounters */
-	uint8_t narrow_bits; /* 0 if it is not in PortCounters */
-	uint8_t select_bit;  /* in CounterSelect, or 16 and up in CounterSelect2 */
-	uint8_t wide_at;     /* byte offset in PortCountersExtended */
-	uint8_t needs;	     /* enum pm_capability */
-	uint8_t unit;	     /* enum pm_unit */
-	uint16_t alert_at;   /* default threshold per alert window; 0 for none */
+	const char *name;   /* "dump_counters mach" column, JSON key, CSV column */
+	const char *metric; /* infiniband_TYPE_port_METRIC_total */
+	const char *label;  /* in "dump_counters", where it differs from the name */
+	const char *iba;    /* in the log, where it differs from the name */
+	uint16_t log_code;  /* "ERR 5431"; 0 if its growth is not logged */
+	uint16_t at;	    /* bit offset in its attribute */
+	uint16_t select_at; /* bit offset of the bit that clears it; 0 if there is none */
+	uint8_t bits;
+	uint8_t attribute; /* enum pm_attribute_index */
+	uint8_t wide_at;   /* byte offset of a 64-bit twin in PortCountersExtended; 0 if none */
+	uint8_t unit;	   /* enum pm_unit */
 };
 
 extern const struct pm_counter pm_counters[PM_COUNTERS];
 
-/* The counters that a device with these capabilities has. */
-uint32_t pm_counters_offered(uint32_t capabilities);
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define PM_IF_CLASS(wanted, id, class, ...) | (pm_set)((class) == (wanted)) << (id)
+#define PM_IF_ATTRIBUTE(wanted, id, class, attribute, ...) \
+	| (pm_set)((attribute) == (wanted)) << (id)
+#define PM_OF_CLASS(class) (0 PM_COUNTER_TABLE(PM_IF_CLASS, class))
+#define PM_OF_ATTRIBUTE(attribute) (0 PM_COUNTER_TABLE(PM_IF_ATTRIBUTE, attribute))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The value at which the PortCounters field sticks. */
+/* NOLINTBEGIN(misc-redundant-expression) */
+static const pm_set PM_PHYSICAL_SET = PM_OF_CLASS(PM_PHYSICAL_ERROR);
+static const pm_set PM_ERROR_SET = PM_OF_CLASS(PM_PHYSICAL_ERROR) | PM_OF_CLASS(PM_OTHER_ERROR);
+static const pm_set PM_DETAIL_SET = PM_OF_CLASS(PM_DETAIL);
+
+/* Every counter that has a total. */
+static const pm_set PM_TOTAL_SET = UINT64_MAX >> (PM_SET_SIZE - PM_COUNTERS) &
+				   ~PM_OF_CLASS(PM_DETAIL);
+
+/* Those of the two attributes that every sweep reads. */
+static const pm_set PM_STANDARD_SET =
+	PM_OF_ATTRIBUTE(PM_PORT_COUNTERS) | PM_OF_ATTRIBUTE(PM_PORT_COUNTERS_EXTENDED);
+/* NOLINTEND(misc-redundant-expression) */
+
+/* XmitWait and the eight data counters move on every healthy port, so each port has room for them.
+ */
+#define PM_FIRST_TRAFFIC PM_XMIT_WAIT
+#define PM_TRAFFIC_COUNTERS (PM_MULTICAST_RCV - PM_FIRST_TRAFFIC + 1)
+#define PM_TRAFFIC_SET ((PM_BIT(PM_TRAFFIC_COUNTERS) - 1) << PM_FIRST_TRAFFIC)
+#define PM_DATA_SET (PM_TRAFFIC_SET & ~PM_BIT(PM_XMIT_WAIT))
+
+/* The built-in PerfMgr's formats and events hold the counters below this one. */
+#define PM_LEGACY_COUNTERS PM_QP1_DROPPED
+
+/* The counters that a device with these capabilities has. */
+pm_set pm_counters_offered(uint32_t capabilities);
+
+/* Those of them for which this attribute is the device's best source. */
+pm_set pm_attribute_counters(uint32_t attribute, uint32_t capabilities);
+
+/* The value at which the field in the counter's own attribute sticks. */
 static inline uint64_t pm_narrow_max(uint32_t id)
 {
-	return (UINT64_C(1) << pm_counters[id].narrow_bits) - 1;
+	return UINT64_MAX >> (64 - pm_counters[id].bits);
 }
 
-/* Why packets were refused or dropped: 16-bit fields, shown as the hardware holds them. */
-enum pm_detail_group { PM_DETAIL_RCV, PM_DETAIL_XMIT, PM_DETAIL_GROUPS };
-
-#define PM_DETAILS 10
-
-struct pm_detail {
-	const char *name; /* JSON key, CSV column */
-	uint8_t group;	  /* enum pm_detail_group */
-	uint8_t at;	  /* byte offset in its attribute */
+/* What one or more replies said of a port. */
+struct pm_sample {
+	pm_set counters;
+	pm_set wide; /* those that came from PortCountersExtended */
+	uint64_t value[PM_COUNTERS];
 };
-
-extern const struct pm_detail pm_details[PM_DETAILS];
 
 #endif

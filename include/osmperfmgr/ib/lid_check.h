@@ -3,7 +3,7 @@
 #ifndef OSMPERFMGR_IB_LID_CHECK_H
 #define OSMPERFMGR_IB_LID_CHECK_H
 
-#include "osmperfmgr/util/base.h"
+#include "osmperfmgr/ib/topology.h"
 
 enum pm_lid_verdict {
 	PM_LID_UNKNOWN, /* nothing answered there */
@@ -16,5 +16,14 @@ struct pm_lid_claim {
 	uint16_t lid;
 	uint8_t verdict; /* enum pm_lid_verdict */
 };
+
+/* For claims that are sorted by LID. NULL if there is none. */
+struct pm_lid_claim *pm_lid_claim_find(const struct pm_lid_claim *claims, uint32_t count,
+				       uint16_t lid);
+void pm_lid_claims_sort(struct pm_lid_claim *claims, uint32_t count);
+
+/* Gives sorted claims their verdicts from a topology that was taken after the readings. */
+void pm_lid_claims_judge(struct pm_lid_claim *claims, uint32_t count,
+			 const struct pm_topology *topology);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef OSMPERFMGR_IB_PMA_H
 #define OSMPERFMGR_IB_PMA_H
 
-#include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/ib/counters.h"
 
 #define PM_MAD_SIZE 256
 #define PM_MAD_HEADER_SIZE 24
@@ -13,13 +13,8 @@
 #define PM_DEFAULT_QKEY UINT32_C(0x80010000)
 #define PM_DEFAULT_PKEY 0xffff
 
-enum pm_attribute {
-	PM_ATTR_CLASS_PORT_INFO = 0x01,
-	PM_ATTR_COUNTERS = 0x12,
-	PM_ATTR_RCV_DETAILS = 0x15,
-	PM_ATTR_XMIT_DETAILS = 0x16,
-	PM_ATTR_EXTENDED = 0x1d,
-};
+/* The one attribute that holds no counters, and so is not in their table. */
+#define PM_CLASS_PORT_INFO 0x01
 
 enum pm_verdict {
 	PM_REPLY_GOOD,
@@ -39,8 +34,8 @@ struct pm_address {
 
 void pm_mad_get(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint16_t attribute, uint8_t port);
 
-/* A Set of PortCounters that selects only the counters in the mask. */
-void pm_mad_clear(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint8_t port, uint32_t counters);
+/* A Set that selects only these counters, which are all of one attribute. */
+void pm_mad_clear(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint8_t port, pm_set counters);
 
 /* Our half of the TID. Needs PM_MAD_HEADER_SIZE bytes. */
 uint32_t pm_mad_tid(const uint8_t *mad);
@@ -53,9 +48,11 @@ uint8_t pm_mad_capabilities(const uint8_t *mad);
 /* False if it cannot be followed. Leaves pkey_index alone. */
 bool pm_mad_redirect(const uint8_t *mad, struct pm_address *address);
 
-/* Takes only the counters for which this attribute is the device's best source. */
-void pm_mad_sample(const uint8_t *mad, bool wide, uint8_t capabilities, struct pm_sample *sample);
+/* True if all that follows PortSelect is 0, as from a PMA that is not ready. */
+bool pm_mad_blank(const uint8_t *mad);
 
-uint16_t pm_mad_detail(const uint8_t *mad, uint32_t detail);
+/* Takes the counters for which this attribute, by its index, is the device's best source. */
+void pm_mad_sample(const uint8_t *mad, uint32_t attribute, uint8_t capabilities,
+		   struct pm_sample *sample);
 
 #endif

@@ -5,8 +5,17 @@
 
 #include "osmperfmgr/config/config.h"
 #include "osmperfmgr/db/status.h"
-#include "osmperfmgr/health/events.h"
 #include "osmperfmgr/ib/topology.h"
+
+/* What a port has counted since its last reading, for the host's other plugins. */
+struct pm_port_growth {
+	uint64_t guid;
+	pm_set counters; /* those that were read */
+	uint64_t growth[PM_LEGACY_COUNTERS];
+	uint32_t interval_s;
+	uint8_t number;
+	char name[65]; /* all that opensm's events carry */
+};
 
 enum pm_log_level { PM_LOG_ERROR, PM_LOG_INFO };
 
@@ -20,7 +29,9 @@ struct pm_host_state {
 	enum pm_topology_source source;
 	/* Under "hardware_clears master". Gaining it reads inherit_state_file; losing it saves. */
 	bool may_clear;
-	enum pm_role role; /* only a figure in the status */
+	bool assigning_lids; /* with PM_TOPOLOGY_HOST: they may move until the next topology change
+			      */
+	enum pm_role role;   /* only a figure in the status */
 };
 
 struct pm_host {
@@ -49,7 +60,7 @@ struct pm_host {
 
 	/* Whether other plugins are loaded, and how a reading reaches them. */
 	bool (*has_listeners)(void *context);
-	void (*publish)(void *context, const struct pm_reading *reading);
+	void (*publish)(void *context, const struct pm_port_growth *reading);
 };
 
 #endif

@@ -24,12 +24,12 @@ void pm_footnote_degraded(struct pm_footnote *note, const struct pm_db *db,
 void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_t flaps);
 
 /* The exact totals of these counters, with their recent growth. */
-void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, uint32_t mask);
+void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask);
 
 /* The counters that hold errors or a lower bound. */
-uint32_t pm_notable_counters(const struct pm_port_view *view);
+pm_set pm_notable_counters(const struct pm_port_view *view);
 
 /* Staleness, the totals of these counters, and the error details. */
-void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view, uint32_t mask);
+void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask);
 
 #endif

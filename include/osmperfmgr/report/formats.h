@@ -3,10 +3,11 @@
 #ifndef OSMPERFMGR_REPORT_FORMATS_H
 #define OSMPERFMGR_REPORT_FORMATS_H
 
+#include "osmperfmgr/config/config.h"
 #include "osmperfmgr/db/db.h"
 
 struct pm_format {
-	const char *name;
+	enum pm_format_id id;
 	void (*write)(FILE *out, const struct pm_db *db);
 };
 

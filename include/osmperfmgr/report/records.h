@@ -36,13 +36,17 @@ void pm_field_real(struct pm_records *records, const char *key, double real, int
 void pm_field_boolean(struct pm_records *records, const char *key, bool value);
 
 /* The names of a mask's bits: a list in JSON, words in CSV. */
-void pm_field_names(struct pm_records *records, const char *key, uint32_t mask,
+void pm_field_names(struct pm_records *records, const char *key, pm_set mask,
 		    const char *(*name_of)(uint32_t bit));
 
 /* A port's fields are its ends, then its figures. The figures include the totals. */
 void pm_fields_of_ends(struct pm_records *records, const struct pm_port_view *view);
 void pm_fields_of_totals(struct pm_records *records, const struct pm_port_view *view);
 void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view *view);
+
+/* Last in a record, because new CSV columns go at the end. "peer" may be NULL. */
+void pm_fields_of_later_counters(struct pm_records *records, const struct pm_port_view *view,
+				 const struct pm_port_view *peer, bool with_figures);
 
 /* One record per listed port. "chosen" is from pm_select(), or NULL for every port. */
 void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chosen,

@@ -11,16 +11,30 @@
 
 #include "osmperfmgr/config/config.h"
 #include "osmperfmgr/health/events.h"
+#include "osmperfmgr/ib/lid_check.h"
 #include "osmperfmgr/ib/pma.h"
 
 enum pm_phase {
 	PM_PHASE_IDLE,
 	PM_PHASE_READING,
-	PM_PHASE_SAVING, /* error counters need a clear: save the DB, then call pm_sweep_saved() */
+	PM_PHASE_CHECKING, /* readings wait: see pm_sweep_claims() */
+	PM_PHASE_SAVING,   /* counters need a clear: save the DB, then call pm_sweep_saved() */
 	PM_PHASE_CLEARING,
 };
 
-enum pm_clear_policy { PM_CLEAR_NOTHING, PM_CLEAR_AT_ONCE, PM_CLEAR_AFTER_SAVE };
+enum pm_clear_policy {
+	PM_CLEAR_NOTHING,
+	PM_CLEAR_BY_MASTER, /* nothing either, but another manager may */
+	PM_CLEAR_AT_ONCE,
+	PM_CLEAR_AFTER_SAVE,
+};
+
+/* What was wrong at our own end in the last sweep. */
+enum pm_sweep_trouble {
+	PM_SWEEP_FINE,
+	PM_SWEEP_UNSENT,     /* the kernel refused requests, or never said what became of them */
+	PM_SWEEP_UNANSWERED, /* see pm_nobody_answers() */
+};
 
 struct pm_request {
 	struct pm_address to;
@@ -42,6 +56,12 @@ bool pm_sweep_set_pkeys(struct pm_sweep *sweep, const uint16_t *pkeys, uint32_t 
 /* Takes effect with the next request. It starts as PM_CLEAR_NOTHING. */
 void pm_sweep_set_policy(struct pm_sweep *sweep, enum pm_clear_policy policy);
 
+/*
+ * Whether a LID may have moved since the DB's topology was taken. If so, readings are held until
+ * their LIDs have been checked. Set it after receiving replies and before handing them over.
+ */
+void pm_sweep_doubt_lids(struct pm_sweep *sweep, bool doubted);
+
 /* Only while idle. False if memory is short. */
 bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now);
 
@@ -52,7 +72,7 @@ bool pm_sweep_next(struct pm_sweep *sweep, struct pm_time now, struct pm_request
 void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t *mad,
 		       size_t length);
 
-/* The kernel gave up waiting. */
+/* The kernel sent it, and gave up waiting. */
 void pm_sweep_on_timeout(struct pm_sweep *sweep, struct pm_time now, uint32_t tid);
 
 /* The request was not sent. */
@@ -64,13 +84,24 @@ void pm_sweep_advance(struct pm_sweep *sweep, struct pm_time now);
 /* Call pm_sweep_advance() no later than this, in mono_us. INT64_MAX if nothing is outstanding. */
 int64_t pm_sweep_deadline(const struct pm_sweep *sweep);
 
-/* Leaves PM_PHASE_SAVING, whether or not the save worked. */
-void pm_sweep_saved(struct pm_sweep *sweep);
+/*
+ * In PM_PHASE_CHECKING: the LIDs of the readings so far, by LID and to be freed. Find out who has
+ * them now, and give them to pm_sweep_checked() before asking again. NULL if memory is short.
+ */
+struct pm_lid_claim *pm_sweep_claims(struct pm_sweep *sweep, uint32_t *count);
+
+/* Books the readings whose LIDs have not moved. True if one has, so that the topology is old. */
+bool pm_sweep_checked(struct pm_sweep *sweep, struct pm_time now, const struct pm_lid_claim *claims,
+		      uint32_t count);
+
+/* Leaves PM_PHASE_SAVING. The clears that waited are made only if the save worked. */
+void pm_sweep_saved(struct pm_sweep *sweep, bool worked);
 
 /* Abandons the sweep. All that is still sent is the reading that follows a clear. */
 void pm_sweep_stop(struct pm_sweep *sweep);
 
 enum pm_phase pm_sweep_phase(const struct pm_sweep *sweep);
+enum pm_sweep_trouble pm_sweep_trouble(const struct pm_sweep *sweep);
 
 /* Requests on the wire, or ready for pm_sweep_next() as the next step at a port. */
 uint32_t pm_sweep_outstanding(const struct pm_sweep *sweep);

@@ -7,8 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "osmperfmgr/util/bitset.h"
+
 #define PM_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define PM_BIT(n) (UINT32_C(1) << (n))
 #define PM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PM_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PM_PRINTF(text, first) __attribute__((format(printf, text, first)))

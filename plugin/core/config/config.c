@@ -5,8 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "osmperfmgr/health/alerts.h"
-#include "osmperfmgr/report/formats.h"
 #include "osmperfmgr/util/text.h"
 
 enum type {
@@ -70,7 +68,7 @@ static const struct option options[] = {
 	  "Who clears narrow counters before they fill: master, always or never.\n"
 	  "Use never where other tools read the hardware.", false },
 	{ "max_log_lines", NUMBER, AT(log_lines), "100", 1, 100000,
-	  "The most error lines that one sweep logs, and the most alert lines.", false },
+	  "The most error lines that are logged in a minute, and the most alert lines.", false },
 	{ "device", WORD, AT(device), "", 0, 0,
 	  "NAME or NAME:PORT to send from, such as mlx5_0:1. Empty is opensm's own port.", false },
 
@@ -110,10 +108,11 @@ static const struct option options[] = {
 };
 /* clang-format on */
 
-/* The table is followed by a threshold for each counter that is not data. */
-#define ALL_OPTIONS (PM_ARRAY_SIZE(options) + PM_COUNTERS)
+/* The table is followed by a threshold for each alert that has one. */
+#define ALL_OPTIONS (PM_ARRAY_SIZE(options) + PM_ALERTS)
 
 static const char *const clears_names[] = { "master", "always", "never" };
+const char *const pm_format_names[PM_FORMATS] = { "text", "mach", "json", "csv", "prometheus" };
 
 struct row {
 	struct option option;
@@ -128,10 +127,10 @@ static const struct option *option_at(size_t index, struct row *row)
 
 	uint32_t id = (uint32_t)(index - PM_ARRAY_SIZE(options));
 
-	if (PM_DATA_MASK & PM_BIT(id))
+	if (!pm_alert_kinds[id].counts)
 		return NULL;
 	snprintf(row->key, sizeof(row->key), "alert_%s", pm_alert_name(id));
-	snprintf(row->preset, sizeof(row->preset), "%u", pm_counters[id].alert_at);
+	snprintf(row->preset, sizeof(row->preset), "%u", pm_alert_kinds[id].preset);
 	row->option = (struct option){ .key = row->key,
 				       .type = THRESHOLD,
 				       .offset = (uint32_t)(AT(alert_at) + id * sizeof(uint64_t)),
@@ -205,11 +204,11 @@ static bool parse_string(const struct option *option, const char *text, char *fi
 	size_t size = size_of(option);
 
 	if (option->type == FORMAT) {
-		const struct pm_format *format = pm_format_find(text, error);
+		uint64_t format;
 
-		if (!format)
+		if (!find_word(text, pm_format_names, PM_FORMATS, &format))
 			return pm_fail(error, "text, mach, json, csv or prometheus");
-		text = format->name;
+		text = pm_format_names[format];
 	} else if (!strcmp(text, "(null)")) {
 		/* How opensm writes a value that is not set. */
 		text = "";

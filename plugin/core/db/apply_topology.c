@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "fill_gaps.h"
+#include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/redirect.h"
-#include "osmperfmgr/health/alerts.h"
 
 #define CONTESTED UINT32_MAX
 

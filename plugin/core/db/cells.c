@@ -68,7 +68,12 @@ bool pm_cells_set(struct pm_cells **cells, uint8_t kind, uint8_t id, uint64_t va
 	return true;
 }
 
-void pm_cells_drop(struct pm_cells *cells, uint32_t kinds, uint32_t until)
+bool pm_cells_include(struct pm_cells **cells, uint8_t kind, uint8_t id, pm_set more)
+{
+	return pm_cells_set(cells, kind, id, pm_cells_get(*cells, kind, id) | more);
+}
+
+void pm_cells_drop(struct pm_cells *cells, pm_set kinds, uint32_t until)
 {
 	uint32_t kept = 0;
 
@@ -77,7 +82,7 @@ void pm_cells_drop(struct pm_cells *cells, uint32_t kinds, uint32_t until)
 	for (uint32_t i = 0; i < cells->count; i++) {
 		struct pm_cell cell = cells->cell[i];
 
-		if (cell.kind >= 32 || !(kinds & PM_BIT(cell.kind)) || cell.when > until)
+		if (cell.kind >= PM_SET_SIZE || !(kinds & PM_BIT(cell.kind)) || cell.when > until)
 			cells->cell[kept++] = cell;
 	}
 	cells->count = kept;

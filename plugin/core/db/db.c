@@ -26,7 +26,11 @@ struct pm_db *pm_db_allocate(uint32_t node_count, uint32_t port_count, uint32_t 
 
 struct pm_db *pm_db_create(void)
 {
-	return pm_db_allocate(0, 0, 0);
+	struct pm_db *db = pm_db_allocate(0, 0, 0);
+
+	if (db)
+		db->stat[PM_STAT_EDITION] = PM_EDITION;
+	return db;
 }
 
 struct pm_db *pm_db_copy(const struct pm_db *db)
@@ -35,6 +39,16 @@ struct pm_db *pm_db_copy(const struct pm_db *db)
 
 	if (!copy)
 		return NULL;
+	if (db->carried_traffic) {
+		size_t size = ((size_t)db->port_count + 1) * sizeof(*db->carried_traffic);
+
+		copy->carried_traffic = malloc(size);
+		if (!copy->carried_traffic) {
+			pm_db_destroy(copy);
+			return NULL;
+		}
+		memcpy(copy->carried_traffic, db->carried_traffic, size);
+	}
 	copy->has_topology = db->has_topology;
 	memcpy(copy->stat, db->stat, sizeof(db->stat));
 	memcpy(copy->nodes, db->nodes, db->node_count * sizeof(*db->nodes));
@@ -61,6 +75,7 @@ void pm_db_destroy(struct pm_db *db)
 		free(db->nodes);
 		free(db->ports);
 		free(db->names);
+		free(db->carried_traffic);
 		free(db);
 		db = inherited;
 	}
@@ -96,6 +111,8 @@ size_t pm_db_bytes(const struct pm_db *db)
 	size_t bytes = db->node_count * sizeof(*db->nodes) + db->port_count * sizeof(*db->ports) +
 		       db->names_size;
 
+	if (db->carried_traffic)
+		bytes += db->port_count * sizeof(*db->carried_traffic);
 	for (uint32_t i = 0; i < db->port_count; i++)
 		bytes += pm_cells_bytes(db->ports[i].cells);
 	return bytes;

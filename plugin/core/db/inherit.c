@@ -3,60 +3,133 @@
 
 #include <stdlib.h>
 
-/* Totals from before the latest clear_counters, on either manager, no longer count. */
-static bool overrules(const struct pm_db *a, const struct pm_db *b)
+#include "first_growth.h"
+#include "osmperfmgr/db/clock.h"
+#include "overrule.h"
+
+/* The ids of PM_CELL_MERGE, on an inherited port. */
+enum {
+	DECIDED, /* counters for which it has no more say */
+	BINDING, /* counters for which it wins, whatever our total */
+};
+
+static struct pm_port *counterpart(const struct pm_db *there, const struct pm_db *here,
+				   const struct pm_node *node, const struct pm_port *port)
 {
-	return a->stat[PM_STAT_CLEARED_MS] > b->stat[PM_STAT_CLEARED_MS];
+	const struct pm_node *found = pm_db_find(there, node->guid);
+
+	return found ? pm_node_port(there, found, pm_port_number(here, node, port)) : NULL;
 }
 
 static bool make_room(struct pm_db *db, const struct pm_db *saved, int64_t wall_ms)
 {
-	struct pm_topology shape = { 0 };
+	struct pm_topology outline = { 0 };
 
 	PM_FOR_EACH_NODE(node, saved) {
 		const struct pm_node *known = pm_db_find(db, node->guid);
 
-		pm_topology_add_node(&shape, node->guid, node->type,
+		pm_topology_add_node(&outline, node->guid, node->type,
 				     known ? pm_node_name(db, known) : pm_node_name(saved, node));
-		pm_topology_add_port(&shape,
+		pm_topology_add_port(&outline,
 				     &(struct pm_topology_port){ .number = node->first_number });
-		pm_topology_add_port(&shape,
+		pm_topology_add_port(&outline,
 				     &(struct pm_topology_port){ .number = node->last_number });
 	}
 
-	bool done = pm_db_extend(db, &shape, wall_ms);
+	bool done = pm_db_extend(db, &outline, wall_ms);
 
-	pm_topology_free(&shape);
+	pm_topology_free(&outline);
 	return done;
 }
 
-/* A clear that was planned at the time of the save may have been sent after it. */
-static void assume_worst(struct pm_port *port, const struct pm_db *saved)
+static void assume_sent(struct pm_port *port)
 {
-	struct pm_cell *wanted = pm_cells_find(port->cells, PM_CELL_CLEAR_WANTED, 0);
-	struct pm_cell *sent = pm_cells_find(port->cells, PM_CELL_CLEAR_SENT, 0);
+	pm_set wanted = pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
 
-	if (wanted && sent)
-		sent->value |= wanted->value;
-	else if (wanted)
-		wanted->kind = PM_CELL_CLEAR_SENT;
-	pm_cells_drop(port->cells,
-		      PM_BIT(PM_CELL_CLEAR_WANTED) | PM_BIT(PM_CELL_CLEAR_TRIES) |
-			      PM_BIT(PM_CELL_REDIRECT),
-		      UINT32_MAX);
-	port->flags &= PM_PORT_SAVED_FLAGS;
-	if (saved->stat[PM_STAT_ENABLED])
-		port->flags |= PM_PORT_BASELINE_SUSPECT;
+	pm_cells_set(&port->cells, PM_CELL_CLEAR_WANTED, 0, 0);
+	pm_cells_include(&port->cells, PM_CELL_CLEAR_SENT, 0, wanted);
 }
 
-static void take_port(const struct pm_db *db, const struct pm_node *node, struct pm_port *port,
+/* For a manager that was saved while running, and may have gone on to clear with no further save.
+ */
+static void suspect_traffic(const struct pm_db *saved, struct pm_port *port)
+{
+	struct pm_cell *freely = pm_cells_find(port->cells, PM_CELL_CLEAR_FREELY, 0);
+
+	/* Release 1.0.0 did not note at which ports it would. */
+	if (freely || pm_cells_get(port->cells, PM_CELL_CLEAR_SENT, 0) & PM_TRAFFIC_SET ||
+	    !saved->stat[PM_STAT_EDITION])
+		port->flags |= PM_PORT_BASELINE_SUSPECT;
+	/* The next reading will show a clear by differing from the baseline, unless that is 0. */
+	PM_FOR_EACH_BIT(id, freely ? PM_TOTAL_SET & freely->value : 0)
+		if (pm_port_baseline(port, id))
+			freely->value &= ~PM_BIT(id);
+	pm_port_mark_instead(port, PM_CELL_CLEAR_FREELY);
+}
+
+/* A clear that was planned at the time of the save may have been sent after it. */
+static void assume_worst(struct pm_db *saved)
+{
+	for (struct pm_port *port = saved->ports; port != saved->ports + saved->port_count;
+	     port++) {
+		assume_sent(port);
+		pm_port_mark_instead(port, PM_CELL_CLEAR_UNBOOKED);
+		if (saved->stat[PM_STAT_ENABLED])
+			suspect_traffic(saved, port);
+		pm_cells_drop(port->cells,
+			      PM_BIT(PM_CELL_CLEAR_FREELY) | PM_BIT(PM_CELL_CLEAR_TRIES) |
+				      PM_BIT(PM_CELL_REDIRECT) | PM_BIT(PM_CELL_MERGE),
+			      UINT32_MAX);
+	}
+}
+
+/* Totals from before the later clear_counters of the two managers no longer count. */
+static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
+{
+	int64_t cleared_ms = (int64_t)winner->stat[PM_STAT_CLEARED_MS];
+
+	PM_FOR_EACH_NODE(node, loser) {
+		node->reset_s = PM_MAX(node->reset_s, (uint32_t)(cleared_ms / 1000));
+		PM_FOR_EACH_PORT(port, loser, node) {
+			struct pm_port *theirs = counterpart(winner, loser, node, port);
+			struct pm_overruled left = pm_overrule_port(loser, port, cleared_ms);
+
+			if (!theirs || !(theirs->flags & PM_PORT_SOURCES) ||
+			    !(port->flags & PM_PORT_SOURCES))
+				continue;
+			pm_port_mark(theirs, left.hidden);
+			pm_cells_set(ours_lose ? &theirs->cells : &port->cells, PM_CELL_MERGE,
+				     ours_lose ? BINDING : DECIDED, PM_TOTAL_SET & ~left.usable);
+		}
+	}
+	loser->stat[PM_STAT_CLEARED_MS] = winner->stat[PM_STAT_CLEARED_MS];
+	loser->stat[PM_STAT_CLEAR_ID] = winner->stat[PM_STAT_CLEAR_ID];
+}
+
+static void agree_on_clears(struct pm_db *db, struct pm_db *saved)
+{
+	/* Release 1.0.0 kept only the time. */
+	if (!saved->stat[PM_STAT_CLEAR_ID])
+		saved->stat[PM_STAT_CLEAR_ID] = saved->stat[PM_STAT_CLEARED_MS];
+	if (saved->stat[PM_STAT_CLEAR_ID] > db->stat[PM_STAT_CLEAR_ID])
+		overrule(db, saved, true);
+	else if (saved->stat[PM_STAT_CLEAR_ID] < db->stat[PM_STAT_CLEAR_ID])
+		overrule(saved, db, false);
+	db->stat[PM_STAT_HARDWARE_CLEAR_MS] =
+		PM_MAX(db->stat[PM_STAT_HARDWARE_CLEAR_MS], saved->stat[PM_STAT_HARDWARE_CLEAR_MS]);
+}
+
+static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
 		      const struct pm_db *saved, struct pm_port *theirs)
 {
 	struct pm_port ours = *port;
 	uint64_t guid = pm_port_guid(node, port);
+	struct pm_ledger ledger;
 
+	pm_ledger_load(&ledger, saved, theirs);
 	*port = *theirs;
 	*theirs = (struct pm_port){ .peer = PM_NO_NODE };
+	pm_ledger_store(&ledger, db, port, PM_TRAFFIC_SET);
 	if (port->peer != PM_NO_NODE)
 		port->peer = (uint32_t)(pm_db_find(db, saved->nodes[port->peer].guid) - db->nodes);
 	free(ours.cells);
@@ -75,49 +148,71 @@ static void take_port(const struct pm_db *db, const struct pm_node *node, struct
 	}
 }
 
+/* Marks the counters of which both sides hold counts that have left the hardware. */
+static void mark_shared(const struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
+			struct pm_port *inherited)
+{
+	struct pm_ledger ours, theirs;
+	pm_set shared = 0;
+
+	pm_ledger_load(&ours, db, port);
+	pm_ledger_load(&theirs, saved, inherited);
+	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
+		if ((ours.carried[id] || ours.clear_sent & PM_BIT(id)) &&
+		    (theirs.carried[id] || theirs.clear_sent & PM_BIT(id)))
+			shared |= PM_BIT(id);
+	pm_port_mark(port, shared);
+	pm_port_mark(inherited, shared);
+}
+
 /* Returns whether any port is left with two sets of accounts. */
-static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_node *from)
+static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_node *from, bool late)
 {
 	struct pm_node *node = pm_db_find(db, from->guid);
 	bool contested = false;
 
-	if (overrules(saved, db) || from->reset_s < node->reset_s)
-		node->reset_s = from->reset_s;
+	node->reset_s = PM_MIN(node->reset_s, from->reset_s);
 	if (!(node->flags & PM_NODE_CAPS_FRESH) && from->capabilities)
 		node->capabilities = from->capabilities;
-	if (node->flags & from->flags & PM_NODE_ABSENT)
-		node->left_s = PM_MIN(node->left_s, from->left_s);
 	if (!db->has_topology)
 		node->flags = from->flags & ~PM_NODE_CAPS_FRESH;
 	PM_FOR_EACH_PORT(theirs, saved, from) {
 		struct pm_port *port = pm_node_port(db, node, pm_port_number(saved, from, theirs));
 
-		assume_worst(theirs, saved);
 		if (!(port->flags & PM_PORT_SOURCES)) {
 			take_port(db, node, port, saved, theirs);
 		} else if (theirs->flags & PM_PORT_SOURCES) {
 			port->flags |= PM_PORT_INHERITED;
 			contested = true;
+			if (late)
+				mark_shared(db, port, saved, theirs);
 		}
 		port->flags |= PM_PORT_DUE;
 	}
+	/* Where we have totals of our own, our clock decides how long they are kept. */
+	if (!contested && node->flags & from->flags & PM_NODE_ABSENT)
+		node->left_s = PM_MIN(node->left_s, from->left_s);
 	return contested;
 }
 
-bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms)
+bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool late)
 {
+	int64_t ahead_s = ((int64_t)saved->stat[PM_STAT_TAKEN_MS] - wall_ms) / 1000;
 	bool contested = false;
 
 	pm_inherit_settle(db);
-
-	bool outdated = overrules(db, saved);
-
-	if (outdated || !make_room(db, saved, wall_ms)) {
+	if (!make_room(db, saved, wall_ms)) {
 		pm_db_destroy(saved);
-		return outdated;
+		return false;
 	}
+	/* The clock has been set back since, or the other host's is fast. */
+	if (ahead_s > 0)
+		pm_db_shift_times(saved, -ahead_s);
+	assume_worst(saved);
+	agree_on_clears(db, saved);
 	PM_FOR_EACH_NODE(node, saved)
-		contested |= take_node(db, saved, node);
+		contested |= take_node(db, saved, node, late);
+	pm_ledger_pack(db, 0);
 	/* A request in flight may have been answered before the other manager's last reading. */
 	db->generation++;
 	db->inherited = saved;
@@ -126,113 +221,93 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms)
 	return true;
 }
 
-static struct pm_port *inherited_port(const struct pm_db *db, const struct pm_node *node,
-				      const struct pm_port *port)
-{
-	return pm_node_port(db->inherited, pm_db_find(db->inherited, node->guid),
-			    pm_port_number(db, node, port));
-}
-
-static void mark(struct pm_port *port, uint32_t mask)
-{
-	pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0,
-		     pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0) | mask);
-}
-
-static void doubt_port(struct pm_port *port, struct pm_port *inherited)
-{
-	struct pm_ledger ours, theirs;
-	uint32_t mask = 0;
-
-	pm_ledger_load(&ours, port);
-	pm_ledger_load(&theirs, inherited);
-	for (uint32_t id = 0; id < PM_COUNTERS; id++)
-		if ((ours.carried[id] || ours.clear_sent & PM_BIT(id)) &&
-		    pm_ledger_total(&theirs, id))
-			mask |= PM_BIT(id);
-	mark(port, mask);
-	mark(inherited, mask);
-}
-
-void pm_inherit_late(struct pm_db *db)
-{
-	PM_FOR_EACH_NODE(node, db)
-		PM_FOR_EACH_PORT(port, db, node)
-			if (port->flags & PM_PORT_INHERITED)
-				doubt_port(port, inherited_port(db, node, port));
-}
-
-static void copy_bit(uint32_t *to, uint32_t from, uint32_t id)
+static void copy_bit(pm_set *to, pm_set from, uint32_t id)
 {
 	*to = (*to & ~PM_BIT(id)) | (from & PM_BIT(id));
 }
 
-/* Neither total is above the truth, so the larger one is the better. */
-static void choose(const struct pm_db *db, struct pm_port *port, struct pm_port *inherited,
-		   uint32_t mask)
+/*
+ * Neither total is above the truth, so the larger one is the better. Of two equal ones, that which
+ * carries more has seen a later clear, and so has the baseline that the hardware goes on from.
+ */
+static bool is_better(const struct pm_ledger *theirs, const struct pm_ledger *ours, uint32_t id)
 {
-	bool overruled = overrules(db->inherited, db);
+	uint64_t their_total = pm_ledger_total(theirs, id), our_total = pm_ledger_total(ours, id);
+
+	/* Theirs is ahead only by a later reading, and our next one will be exact as well. */
+	if (theirs->lower_bound & ~ours->lower_bound & PM_BIT(id) &&
+	    (int64_t)theirs->carried[id] < (int64_t)ours->carried[id])
+		return false;
+	if (their_total != our_total)
+		return their_total > our_total;
+	if (theirs->carried[id] != ours->carried[id])
+		return (int64_t)theirs->carried[id] > (int64_t)ours->carried[id];
+	return ours->lower_bound & PM_BIT(id);
+}
+
+static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inherited,
+		   pm_set counters)
+{
+	pm_set binding = pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING);
 	struct pm_ledger ours, theirs;
-	uint32_t decided = (uint32_t)pm_cells_get(inherited->cells, PM_CELL_DECIDED, 0);
 
-	/* Once only, since the inherited does not hear of the clears that we send. */
-	pm_cells_set(&inherited->cells, PM_CELL_DECIDED, 0, decided | mask);
-	mask &= ~decided;
-	pm_ledger_load(&ours, port);
-	pm_ledger_load(&theirs, inherited);
-
-	PM_FOR_EACH_BIT(id, mask) {
-		uint64_t our_total = pm_ledger_total(&ours, id);
-		uint64_t their_total = pm_ledger_total(&theirs, id);
-		bool take = overruled || their_total > our_total ||
-			    (their_total == our_total && ours.lower_bound & PM_BIT(id));
-		int64_t loser_carried = (int64_t)(take ? ours : theirs).carried[id];
+	/* Once only, since the inherited port does not hear of the clears that we send. */
+	counters &= PM_TOTAL_SET & ~pm_cells_get(inherited->cells, PM_CELL_MERGE, DECIDED);
+	pm_cells_include(&inherited->cells, PM_CELL_MERGE, DECIDED, counters);
+	pm_ledger_load(&ours, db, port);
+	pm_ledger_load(&theirs, db->inherited, inherited);
+	PM_FOR_EACH_BIT(id, counters) {
+		bool take = binding & PM_BIT(id) || is_better(&theirs, &ours, id);
+		int64_t loser_carried = (int64_t)(take ? &ours : &theirs)->carried[id];
 
 		if (take) {
+			pm_first_growth_replace(port, inherited, id);
 			ours.baseline[id] = theirs.baseline[id];
 			ours.carried[id] = theirs.carried[id];
 			copy_bit(&ours.lower_bound, theirs.lower_bound, id);
 			copy_bit(&ours.clear_sent, theirs.clear_sent, id);
 		}
 		/* With no common reading, the loser may know of a clear that the winner missed. */
-		if (!overruled && loser_carried > (int64_t)ours.carried[id])
+		if (!(binding & PM_BIT(id)) && loser_carried > (int64_t)ours.carried[id])
 			ours.lower_bound |= PM_BIT(id);
 	}
-	pm_ledger_store(&ours, port, mask);
+	pm_ledger_store(&ours, db, port, counters);
 }
 
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
-		       const struct pm_sample *sample)
+		       const struct pm_sample *sample, struct pm_occasion occasion)
 {
-	struct pm_port *inherited = inherited_port(db, node, port);
-	uint64_t growth[PM_COUNTERS] = { 0 };
-	uint32_t fell;
+	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
+	struct pm_growth growth;
 
-	if (pm_ledger_book(inherited, sample, growth, &fell))
-		choose(db, port, inherited, sample->mask);
+	if (pm_ledger_book(db->inherited, inherited, sample, occasion, &growth))
+		choose(db, port, inherited, sample->counters);
 }
 
-static void settle_group(const struct pm_db *db, struct pm_port *port, struct pm_port *inherited,
-			 uint32_t mask, uint16_t sources)
+static void settle_group(struct pm_db *db, struct pm_port *port, struct pm_port *inherited,
+			 pm_set group, uint16_t sources)
 {
 	uint16_t ours = port->flags & sources, theirs = inherited->flags & sources;
 
 	if (ours && theirs && ours != theirs) {
-		/* Baselines from other registers are no use, so what the inherited knew is lost. */
-		mark(port, mask);
+		/* Baselines from other registers are no use, so what the other knew is lost. */
+		pm_port_mark(port, group);
 	} else if (theirs) {
-		choose(db, port, inherited, mask);
+		choose(db, port, inherited, group);
 		port->flags |= theirs;
 	}
 }
 
 static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_port *port)
 {
-	struct pm_port *inherited = inherited_port(db, node, port);
+	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
+	pm_set optional = pm_cells_get(inherited->cells, PM_CELL_READ, 0);
 
-	settle_group(db, port, inherited, PM_ALL_MASK & ~PM_DATA_MASK,
+	settle_group(db, port, inherited, PM_STANDARD_SET & ~PM_DATA_SET,
 		     PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_ERRORS);
-	settle_group(db, port, inherited, PM_DATA_MASK, PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA);
+	settle_group(db, port, inherited, PM_DATA_SET, PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA);
+	if (optional && pm_cells_include(&port->cells, PM_CELL_READ, 0, optional))
+		choose(db, port, inherited, optional);
 	port->flags |= inherited->flags & PM_PORT_BASELINE_SUSPECT;
 	port->flags &= ~PM_PORT_INHERITED;
 }
@@ -245,8 +320,6 @@ void pm_inherit_settle(struct pm_db *db)
 		PM_FOR_EACH_PORT(port, db, node)
 			if (port->flags & PM_PORT_INHERITED)
 				settle_port(db, node, port);
-	if (overrules(db->inherited, db))
-		db->stat[PM_STAT_CLEARED_MS] = db->inherited->stat[PM_STAT_CLEARED_MS];
 	pm_db_destroy(db->inherited);
 	db->inherited = NULL;
 }

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Growth within the alert window, kept only for ports that have some. */
-#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/db/recent.h"
 
 #define SLICES 16
 
-/* History must never take the room that totals need. */
+/* Recent growth must never take the room that totals need. */
 #define MOST_CELLS (PM_MAX_CELLS / 2)
 
 void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wall_ms,

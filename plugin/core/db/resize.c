@@ -121,6 +121,10 @@ static void move_ports(struct pm_db *to, const struct plan *plan, const struct p
 		if (old) {
 			*port = *old;
 			old->cells = NULL;
+			if (to->carried_traffic)
+				memcpy(to->carried_traffic[port - to->ports],
+				       from->carried_traffic[old - from->ports],
+				       sizeof(*to->carried_traffic));
 		} else {
 			*port = (struct pm_port){ .peer = PM_NO_NODE, .link.state = PM_LINK_DOWN };
 		}
@@ -156,8 +160,12 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 
 	struct pm_db *other = pm_db_allocate(count, ports, names);
 
-	if (!other)
+	if (other && db->carried_traffic)
+		other->carried_traffic = calloc((size_t)ports + 1, sizeof(*other->carried_traffic));
+	if (!other || (db->carried_traffic && !other->carried_traffic)) {
+		pm_db_destroy(other);
 		return false;
+	}
 	ports = names = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		struct pm_node *node = &other->nodes[i];
@@ -178,6 +186,7 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 
 	*db = *other;
 	db->generation = old.generation + 1;
+	db->clock_offset_ms = old.clock_offset_ms;
 	db->has_topology = old.has_topology;
 	db->inherited = old.inherited;
 	memcpy(db->stat, old.stat, sizeof(db->stat));
@@ -187,8 +196,8 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	return true;
 }
 
-static bool reshape(struct pm_db *db, const struct pm_topology *topology, int64_t wall_ms,
-		    int64_t until_ms)
+static bool resize(struct pm_db *db, const struct pm_topology *topology, int64_t wall_ms,
+		   int64_t until_ms)
 {
 	struct plan *plans = reallocarray(NULL, (size_t)db->node_count + topology->node_count + 1,
 					  sizeof(*plans));
@@ -207,7 +216,7 @@ static bool reshape(struct pm_db *db, const struct pm_topology *topology, int64_
 bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_ms)
 {
 	sort_unique(topology);
-	return !topology->failed && reshape(db, topology, wall_ms, KEEP_ALL);
+	return !topology->failed && resize(db, topology, wall_ms, KEEP_ALL);
 }
 
 uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms)
@@ -216,5 +225,5 @@ uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms)
 
 	PM_FOR_EACH_NODE(node, db)
 		count += expired(node, until_ms);
-	return count && reshape(db, &(struct pm_topology){ 0 }, 0, until_ms) ? count : 0;
+	return count && resize(db, &(struct pm_topology){ 0 }, 0, until_ms) ? count : 0;
 }

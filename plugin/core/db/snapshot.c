@@ -140,13 +140,24 @@ static void put_node(struct stream *stream, const struct pm_node *node)
 	put(stream, &record, sizeof(record));
 }
 
-static void put_port(struct stream *stream, const struct pm_port *port, uint32_t first_cell)
+/* The format has no array of carried traffic counts, so they are written as cells. */
+static uint32_t cells_of(const struct pm_db *db, uint32_t index)
+{
+	uint32_t count = pm_cells_count(db->ports[index].cells);
+
+	for (uint32_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
+		count += db->carried_traffic[index][i] != 0;
+	return count;
+}
+
+static void put_port(struct stream *stream, const struct pm_port *port, uint32_t first_cell,
+		     uint32_t cell_count)
 {
 	struct port_record record = { .read_ms = htole64((uint64_t)port->read_ms),
 				      .peer = htole32(port->peer),
 				      .guid_low = htole32(port->guid_low),
 				      .cells = htole32(first_cell),
-				      .cell_count = htole16((uint16_t)pm_cells_count(port->cells)),
+				      .cell_count = htole16((uint16_t)cell_count),
 				      .lid = htole16(port->lid),
 				      .flags = htole16(port->flags & PM_PORT_SAVED_FLAGS),
 				      .speeds = htole16(port->link.speeds),
@@ -165,17 +176,27 @@ static void put_port(struct stream *stream, const struct pm_port *port, uint32_t
 	put(stream, &record, sizeof(record));
 }
 
-static void put_cells(struct stream *stream, const struct pm_cells *cells)
+static void put_cell(struct stream *stream, const struct pm_cell *cell)
 {
-	for (uint32_t i = 0; i < pm_cells_count(cells); i++) {
-		const struct pm_cell *cell = &cells->cell[i];
-		struct cell_record record = { .value = htole64(cell->value),
-					      .when = htole32(cell->when),
-					      .kind = cell->kind,
-					      .id = cell->id };
+	struct cell_record record = { .value = htole64(cell->value),
+				      .when = htole32(cell->when),
+				      .kind = cell->kind,
+				      .id = cell->id };
 
-		put(stream, &record, sizeof(record));
-	}
+	put(stream, &record, sizeof(record));
+}
+
+static void put_cells(struct stream *stream, const struct pm_db *db, uint32_t index)
+{
+	const struct pm_cells *cells = db->ports[index].cells;
+
+	for (uint32_t i = 0; i < pm_cells_count(cells); i++)
+		put_cell(stream, &cells->cell[i]);
+	for (uint8_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
+		if (db->carried_traffic[index][i])
+			put_cell(stream, &(struct pm_cell){ .value = db->carried_traffic[index][i],
+							    .kind = PM_CELL_CARRIED,
+							    .id = PM_FIRST_TRAFFIC + i });
 }
 
 bool pm_snapshot_write(FILE *out, const struct pm_db *db)
@@ -186,7 +207,7 @@ bool pm_snapshot_write(FILE *out, const struct pm_db *db)
 	if (!stream)
 		return false;
 	for (uint32_t i = 0; i < db->port_count; i++)
-		cells += pm_cells_count(db->ports[i].cells);
+		cells += cells_of(db, i);
 
 	struct header header = { .version = htole32(PM_SNAPSHOT_VERSION),
 				 .stat_count = htole32(PM_STATS),
@@ -203,11 +224,11 @@ bool pm_snapshot_write(FILE *out, const struct pm_db *db)
 		put_node(stream, node);
 	cells = 0;
 	for (uint32_t i = 0; i < db->port_count; i++) {
-		put_port(stream, &db->ports[i], cells);
-		cells += pm_cells_count(db->ports[i].cells);
+		put_port(stream, &db->ports[i], cells, cells_of(db, i));
+		cells += cells_of(db, i);
 	}
 	for (uint32_t i = 0; i < db->port_count; i++)
-		put_cells(stream, db->ports[i].cells);
+		put_cells(stream, db, i);
 	put(stream, db->names, db->names_size);
 	put(stream, &(uint64_t){ 0 }, padding);
 	put(stream, &(uint32_t){ htole32(checksum(stream)) }, sizeof(uint32_t));

@@ -31,6 +31,9 @@ const struct pm_stat pm_stats[PM_STATS] = {
 	[PM_STAT_DISCOVERIES] = { "discoveries", "discoveries", PM_AS_NUMBER },
 	[PM_STAT_DISCOVERY_FAILURES] = { "discovery_failures", "failed discoveries", PM_AS_NUMBER },
 	[PM_STAT_LOCK_HOLD_US] = { "longest_lock_hold_us", "longest hold of SM lock", PM_AS_US },
+	[PM_STAT_CLEAR_ID] = { NULL, NULL, PM_AS_MS },
+	[PM_STAT_HARDWARE_CLEAR_MS] = { NULL, NULL, PM_AS_TIME },
+	[PM_STAT_EDITION] = { NULL, NULL, PM_AS_NUMBER },
 };
 
 const char *pm_role_name(uint64_t role)

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
+#include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/ledger.h"
-#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/db/recent.h"
 
 /* Beyond the missed sweeps, for one that is slow. */
 #define STALE_SLACK_MS 2000
@@ -25,25 +26,25 @@ const struct pm_port_view pm_unknown_port = {
 	.utilisation = -1,
 };
 
-static uint32_t known_counters(const struct pm_node *node, const struct pm_port *port)
+static pm_set known_counters(const struct pm_node *node, const struct pm_port *port)
 {
-	uint32_t read = 0;
+	pm_set read = pm_cells_get(port->cells, PM_CELL_READ, 0);
 
 	if (port->flags & (PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_ERRORS))
-		read |= PM_ALL_MASK & ~PM_DATA_MASK;
+		read |= PM_STANDARD_SET & ~PM_DATA_SET;
 	if (port->flags & (PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA))
-		read |= PM_DATA_MASK;
-	return read & pm_counters_offered(node->capabilities);
+		read |= PM_DATA_SET;
+	return read & PM_TOTAL_SET & pm_counters_offered(node->capabilities);
 }
 
 /* A wide field that sits at the narrow maximum may be a copy of a register that is stuck. */
-static uint32_t lower_bounds(const struct pm_ledger *ledger, const struct pm_port *port)
+static pm_set lower_bounds(const struct pm_ledger *ledger, const struct pm_port *port)
 {
-	uint32_t marks = ledger->lower_bound;
+	pm_set marks = ledger->lower_bound;
 
 	if (port->flags & PM_PORT_WIDE_ERRORS)
 		PM_FOR_EACH_BIT(id,
-				port->cells ? ~PM_DATA_MASK & PM_ALL_MASK : PM_BIT(PM_XMIT_WAIT))
+				port->cells ? PM_STANDARD_SET & ~PM_DATA_SET : PM_BIT(PM_XMIT_WAIT))
 			if (ledger->baseline[id] == pm_narrow_max(id))
 				marks |= PM_BIT(id);
 	return marks;
@@ -63,15 +64,23 @@ static bool is_stale(const struct pm_db *db, const struct pm_node *node, const s
 	       (uint64_t)age_of(db, port) > sweeps * sweep_ms + STALE_SLACK_MS;
 }
 
+pm_set pm_port_alerts(const struct pm_port *port)
+{
+	pm_set known = 0;
+
+	PM_FOR_EACH_BIT(alert, pm_cells_get(port->cells, PM_CELL_ALERTS, PM_ALERTS_ACTIVE))
+		if (alert < PM_ALERTS && alert != PM_ALERT_SILENT && pm_alert_kinds[alert].name)
+			known |= PM_BIT(alert);
+	return known;
+}
+
 static void view_cells(struct pm_port_view *view)
 {
-	const struct pm_cells *cells = view->port->cells;
-
 	view->flaps = pm_recent_sum(view->port, view->recent);
-	PM_FOR_EACH_BIT(id, PM_ERROR_MASK)
+	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
 		view->recent_errors += view->recent[id];
-	for (uint8_t id = 0; id < PM_DETAILS; id++)
-		view->detail[id] = (uint16_t)pm_cells_get(cells, PM_CELL_DETAIL, id);
+	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
+		view->total[id] = pm_port_detail(view->port, id);
 	view->alerts = pm_port_alerts(view->port);
 }
 
@@ -118,7 +127,7 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 		view->peer_name = pm_node_name(db, view->peer_node);
 		view->peer_number = port->peer_number;
 	}
-	pm_ledger_load(&ledger, port);
+	pm_ledger_load(&ledger, db, port);
 	for (uint32_t id = 0; id < PM_COUNTERS; id++)
 		view->total[id] = pm_ledger_total(&ledger, id);
 	view->lower_bound = lower_bounds(&ledger, port) & view->known;
@@ -131,7 +140,7 @@ uint64_t pm_port_errors(const struct pm_port_view *view)
 {
 	uint64_t sum = 0;
 
-	PM_FOR_EACH_BIT(id, view->known & PM_ERROR_MASK)
+	PM_FOR_EACH_BIT(id, view->known & PM_ERROR_SET)
 		sum = pm_capped_sum(sum, view->total[id]);
 	return sum;
 }
@@ -178,7 +187,7 @@ static void count_port(struct pm_db *db, const struct pm_node *node, const struc
 		struct pm_port_view view;
 
 		pm_port_view(&view, db, node, port);
-		db->stat[PM_STAT_LOWER_BOUNDS] += (uint64_t)__builtin_popcount(view.lower_bound);
+		db->stat[PM_STAT_LOWER_BOUNDS] += pm_set_count(view.lower_bound);
 	}
 }
 
@@ -192,8 +201,7 @@ void pm_db_count(struct pm_db *db)
 		db->stat[PM_STAT_ALERTS] += (node->flags & PM_NODE_ALERT) != 0;
 		PM_FOR_EACH_PORT(port, db, node)
 			if (port->cells && pm_port_listed(port))
-				db->stat[PM_STAT_ALERTS] +=
-					(uint64_t)__builtin_popcount(pm_port_alerts(port));
+				db->stat[PM_STAT_ALERTS] += pm_set_count(pm_port_alerts(port));
 		if (!pm_node_listed(db, node))
 			continue;
 		db->stat[PM_STAT_NODES]++;

@@ -17,7 +17,7 @@ enum {
 };
 
 /* Byte offsets in the attributes. */
-enum { PORT_SELECT = 1, COUNTER_SELECT = 2, COUNTER_SELECT2 = 18 };
+enum { PORT_SELECT = 1 };
 enum { CAPABILITIES = 2, CAPABILITIES2 = 4 };
 enum {
 	REDIRECT_SL = 25,
@@ -66,20 +66,18 @@ void pm_mad_get(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint16_t attribute, uint
 	put16(mad + TID_LOW, tid >> 16);
 	put16(mad + TID_LOW + 2, tid);
 	put16(mad + ATTRIBUTE, attribute);
-	if (attribute != PM_ATTR_CLASS_PORT_INFO)
+	if (attribute != PM_CLASS_PORT_INFO)
 		mad[DATA + PORT_SELECT] = port;
 }
 
-void pm_mad_clear(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint8_t port, uint32_t counters)
+void pm_mad_clear(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint8_t port, pm_set counters)
 {
-	uint32_t select = 0;
+	const struct pm_counter *first = &pm_counters[__builtin_ctzll(counters)];
 
-	PM_FOR_EACH_BIT(id, counters)
-		select |= PM_BIT(pm_counters[id].select_bit);
-	pm_mad_get(mad, tid, PM_ATTR_COUNTERS, port);
+	pm_mad_get(mad, tid, pm_attributes[first->attribute].id, port);
 	mad[METHOD] = SET;
-	put16(mad + DATA + COUNTER_SELECT, select);
-	mad[DATA + COUNTER_SELECT2] = (uint8_t)(select >> 16);
+	PM_FOR_EACH_BIT(id, counters)
+		mad[DATA + pm_counters[id].select_at / 8] |= 0x80 >> pm_counters[id].select_at % 8;
 }
 
 uint32_t pm_mad_tid(const uint8_t *mad)
@@ -95,8 +93,7 @@ enum pm_verdict pm_mad_check(const uint8_t *mad, size_t length, uint16_t attribu
 	uint16_t status = get16(mad + STATUS), answered = get16(mad + ATTRIBUTE);
 	uint32_t code = status >> CODE_SHIFT & 7;
 
-	if (status == STATUS_REDIRECT &&
-	    (answered == attribute || answered == PM_ATTR_CLASS_PORT_INFO))
+	if (status == STATUS_REDIRECT && (answered == attribute || answered == PM_CLASS_PORT_INFO))
 		return PM_REPLY_REDIRECT;
 	if (answered != attribute || status & STATUS_BUSY)
 		return PM_REPLY_BAD;
@@ -137,32 +134,32 @@ bool pm_mad_redirect(const uint8_t *mad, struct pm_address *address)
 	return address->lid && address->lid < FIRST_MULTICAST_LID && address->qp;
 }
 
-static uint64_t narrow_field(const uint8_t *data, const struct pm_counter *counter)
+bool pm_mad_blank(const uint8_t *mad)
 {
-	uint32_t at = counter->narrow_at;
-
-	return get64(data + at / 8) << at % 8 >> (64 - counter->narrow_bits);
+	for (uint32_t at = DATA + PORT_SELECT + 1; at < PM_MAD_SIZE; at++)
+		if (mad[at])
+			return false;
+	return true;
 }
 
-void pm_mad_sample(const uint8_t *mad, bool wide, uint8_t capabilities, struct pm_sample *sample)
+static uint64_t field(const uint8_t *mad, const struct pm_counter *counter)
 {
-	uint32_t from_wide = (capabilities & PM_CAP_WIDE_DATA ? PM_DATA_MASK : 0) |
-			     (capabilities & PM_CAP_WIDE_ERRORS ? PM_ALL_MASK : 0);
+	/* Eight bytes are read at once, so those of a field at the very end begin earlier. */
+	uint32_t byte = PM_MIN(DATA + counter->at / 8U, PM_MAD_SIZE - 8U);
 
-	sample->wide = wide;
-	sample->mask = 0;
-	PM_FOR_EACH_BIT(id, wide ? from_wide : PM_ALL_MASK & ~from_wide) {
+	return get64(mad + byte) << (DATA * 8 + counter->at - byte * 8) >> (64 - counter->bits);
+}
+
+void pm_mad_sample(const uint8_t *mad, uint32_t attribute, uint8_t capabilities,
+		   struct pm_sample *sample)
+{
+	sample->counters = pm_attribute_counters(attribute, capabilities);
+	sample->wide = attribute == PM_PORT_COUNTERS_EXTENDED ? sample->counters : 0;
+	PM_FOR_EACH_BIT(id, sample->counters) {
 		const struct pm_counter *counter = &pm_counters[id];
 
-		if (counter->needs & ~capabilities || (!wide && !counter->narrow_bits))
-			continue;
-		sample->mask |= PM_BIT(id);
-		sample->value[id] = wide ? get64(mad + DATA + counter->wide_at) :
-					   narrow_field(mad + DATA, counter);
+		sample->value[id] = counter->attribute == attribute ?
+					    field(mad, counter) :
+					    get64(mad + DATA + counter->wide_at);
 	}
-}
-
-uint16_t pm_mad_detail(const uint8_t *mad, uint32_t detail)
-{
-	return get16(mad + DATA + pm_details[detail].at);
 }

@@ -1,28 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* When to clear a narrow counter, and when to stop trying. */
-#include "osmperfmgr/health/alerts.h"
-#include "port_poll.h"
+#include "clears.h"
 
 /* Sets with no effect before we say so and begin to back off. */
 #define PATIENCE 3
 #define LONGEST_BACK_OFF_SHIFT 10
 
-static uint32_t half_full(const struct pm_sample *sample)
+static pm_set half_full(const struct pm_sample *sample, pm_set counters)
 {
-	uint32_t mask = 0;
+	pm_set full = 0;
 
-	PM_FOR_EACH_BIT(id, sample->mask)
-		if (sample->value[id] > pm_narrow_max(id) / 2)
-			mask |= PM_BIT(id);
-	return mask;
+	PM_FOR_EACH_BIT(id, counters & PM_TOTAL_SET)
+		if (sample->value[id] > pm_narrow_max(id) / 2 && pm_counters[id].select_at)
+			full |= PM_BIT(id);
+	return full;
 }
 
 /* Counts one reading off each back-off. */
-static uint32_t backed_off(struct pm_port *port, uint32_t mask)
+static pm_set backed_off(struct pm_port *port, pm_set counters)
 {
-	uint32_t resting = 0;
+	pm_set resting = 0;
 
-	PM_FOR_EACH_BIT(id, mask) {
+	PM_FOR_EACH_BIT(id, counters) {
 		struct pm_cell *tries =
 			pm_cells_find(port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id);
 
@@ -34,61 +32,67 @@ static uint32_t backed_off(struct pm_port *port, uint32_t mask)
 	return resting;
 }
 
-static void report_stuck(struct pm_round *round, const struct pm_poll *poll, uint32_t mask)
+pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set counters,
+		      bool second_pass)
 {
-	PM_FOR_EACH_BIT(id, mask)
-		if (pm_cells_get(poll->port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id) == PATIENCE)
-			pm_round_log(round, "osmperfmgr: %s does not clear; trying less often : %s",
-				     pm_counters[id].iba,
-				     pm_cable_text(round->db, poll->node, poll->port, false).text);
-}
+	struct pm_port *port = finding->port;
+	pm_set needed =
+		round->policy < PM_CLEAR_AT_ONCE ? 0 : half_full(&finding->sample, counters);
 
-void pm_clears_plan(struct pm_round *round, struct pm_poll *poll, const struct pm_sample *sample,
-		    uint32_t fell)
-{
-	struct pm_port *port = poll->port;
+	pm_set later = 0;
 
-	PM_FOR_EACH_BIT(id, fell)
-		pm_cells_set(&port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, 0);
-	if (poll->step == PM_STEP_VERIFY) {
-		report_stuck(round, poll, poll->to_clear);
-		return;
-	}
-
-	uint32_t needed = round->policy == PM_CLEAR_NOTHING ? 0 : half_full(sample);
-	uint32_t later = 0;
-
-	if (!needed && !port->cells)
-		return;
-	if (poll->second_pass) {
+	if (!needed)
+		return 0;
+	if (second_pass) {
 		needed &= pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
 	} else {
 		needed &= ~backed_off(port, needed);
 		if (round->policy == PM_CLEAR_AFTER_SAVE)
-			later = needed & PM_ERROR_MASK;
+			later = needed & ~pm_cells_get(port->cells, PM_CELL_CLEAR_FREELY, 0);
+		round->save_wanted |= later != 0;
+		/* No Set goes to a LID that this sweep has not checked. */
+		if (finding->held)
+			later = needed;
 	}
-	pm_cells_set(&port->cells, PM_CELL_CLEAR_WANTED, 0, later);
+	finding->clear_later |= later;
 	round->clears_wanted |= later != 0;
-	poll->to_clear = needed & ~later;
+	if (needed)
+		round->db->stat[PM_STAT_HARDWARE_CLEAR_MS] = (uint64_t)round->now.wall_ms;
+	return needed & ~later;
 }
 
-bool pm_clears_commit(struct pm_round *round, struct pm_poll *poll)
+void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set counters)
 {
-	struct pm_cells **cells = &poll->port->cells;
-
-	if (round->policy == PM_CLEAR_NOTHING ||
-	    !pm_cells_reserve(cells, (uint32_t)__builtin_popcount(poll->to_clear) + 1))
-		return false;
-	pm_cells_set(cells, PM_CELL_CLEAR_SENT, 0,
-		     pm_cells_get(*cells, PM_CELL_CLEAR_SENT, 0) | poll->to_clear);
+	round->db->stat[PM_STAT_CLEARS]++;
+	/* Traffic counters fill too often for a save each time, so the state file says that
+	 * instead. */
+	if (round->policy == PM_CLEAR_AFTER_SAVE)
+		pm_cells_include(&port->cells, PM_CELL_CLEAR_FREELY, 0, counters & PM_TRAFFIC_SET);
 	/* Each try counts as a failure until a reading shows the fall. */
-	PM_FOR_EACH_BIT(id, poll->to_clear) {
-		uint64_t tries = pm_cells_get(*cells, PM_CELL_CLEAR_TRIES, (uint8_t)id) + 1;
+	PM_FOR_EACH_BIT(id, counters) {
+		uint64_t tries = pm_cells_get(port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id) + 1;
 
-		pm_cells_set(cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, tries);
-		if (tries >= PATIENCE)
-			pm_cells_find(*cells, PM_CELL_CLEAR_TRIES, (uint8_t)id)->when =
-				PM_BIT(PM_MIN(2 * (tries - PATIENCE + 1), LONGEST_BACK_OFF_SHIFT));
+		if (pm_cells_set(&port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, tries) &&
+		    tries >= PATIENCE)
+			pm_cells_find(port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id)->when =
+				(uint32_t)PM_BIT(
+					PM_MIN(2 * (tries - PATIENCE + 1), LONGEST_BACK_OFF_SHIFT));
 	}
-	return true;
+}
+
+void pm_clears_note_falls(struct pm_port *port, pm_set counters)
+{
+	PM_FOR_EACH_BIT(id, counters)
+		pm_cells_set(&port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, 0);
+}
+
+void pm_clears_report(struct pm_round *round, const struct pm_finding *finding, pm_set counters)
+{
+	PM_FOR_EACH_BIT(id, counters)
+		if (pm_cells_get(finding->port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id) ==
+		    PATIENCE)
+			pm_emit(round->observer, round->db, finding->node, finding->port,
+				&(struct pm_event){ .type = PM_EVENT_CLEAR_IGNORED,
+						    .time = round->now,
+						    .counter = id });
 }

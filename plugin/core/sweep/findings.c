@@ -1,90 +1,88 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What follows from a poll: rates, history, log lines and the event for other plugins. */
-#include <inttypes.h>
-#include <stdarg.h>
+#include "findings.h"
 
-#include "osmperfmgr/health/alerts.h"
-#include "port_poll.h"
+#include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/inherit.h"
+#include "osmperfmgr/db/recent.h"
 
-void pm_round_log(struct pm_round *round, const char *format, ...)
+static void keep_recent(const struct pm_round *round, struct pm_port *port,
+			const struct pm_growth *growth, int64_t wall_ms)
 {
-	char line[PM_LOG_LINE_SIZE];
-	va_list arguments;
+	/* XmitWait grows on every busy port, so it is kept only where it has a threshold. */
+	pm_set wait = round->config->alert_at[PM_ALERT_XMIT_WAIT] ? PM_BIT(PM_XMIT_WAIT) : 0;
 
-	if (!round->lines_left) {
-		round->lines_dropped++;
-		return;
-	}
-	round->lines_left--;
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	round->observer->log(round->observer->context, line);
+	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait))
+		pm_recent_add(port, (uint8_t)id, growth->amount[id], wall_ms,
+			      round->config->alert_window_ms);
 }
 
-/* The built-in's line, with its function's name, since sites match on all of it. */
-static void log_growth(struct pm_round *round, const struct pm_poll *poll, uint32_t id)
+static void keep_rates(const struct pm_finding *finding, const struct pm_growth *growth,
+		       int64_t interval_ms)
 {
-	const struct pm_config *config = round->config;
-	bool wait = id == PM_XMIT_WAIT;
-
-	if (!config->log_errors || !pm_counters[id].log_code)
-		return;
-	if (wait && (!config->log_xmit_wait || poll->growth[id] < config->xmit_wait_threshold))
-		return;
-	pm_round_log(round, "perfmgr_log_errors: ERR %04X: %s : %" PRIu64 " : %s",
-		     pm_counters[id].log_code, pm_counters[id].iba, poll->growth[id],
-		     pm_cable_text(round->db, poll->node, poll->port, !wait).text);
+	for (uint32_t rate = 0, id = PM_FIRST_TRAFFIC; rate < PM_RATES; rate++, id++)
+		if (finding->sample.counters & ~finding->reread & PM_BIT(id))
+			finding->port->rate[rate] =
+				(float)growth->amount[id] * 1000 / (float)interval_ms;
+	if (finding->whole)
+		finding->port->flags |= PM_PORT_RATES;
 }
 
-static void record_news(struct pm_round *round, struct pm_poll *poll, int64_t wall_ms)
+static bool book_sample(struct pm_round *round, const struct pm_finding *finding)
 {
-	PM_FOR_EACH_BIT(id, poll->read & ~PM_DATA_MASK) {
-		if (!poll->growth[id])
-			continue;
-		log_growth(round, poll, id);
-		/* XmitWait grows on every busy port, so it has history only where it is wanted. */
-		if (id != PM_XMIT_WAIT || round->config->alert_at[id])
-			pm_recent_add(poll->port, (uint8_t)id, poll->growth[id], wall_ms,
-				      round->config->alert_window_ms);
-	}
-}
-
-static void record_reading(struct pm_poll *poll, int64_t interval_ms, int64_t wall_ms)
-{
-	struct pm_port *port = poll->port;
-
-	if (interval_ms > 0) {
-		for (uint32_t rate = 0; rate < PM_RATES; rate++)
-			port->rate[rate] = (float)poll->growth[PM_FIRST_TRAFFIC + rate] * 1000 /
-					   (float)interval_ms;
-		port->flags |= PM_PORT_RATES;
-	}
-	port->read_ms = wall_ms;
-	port->flags &= ~(PM_PORT_DUE | PM_PORT_MISSED | PM_PORT_INHERITED);
-}
-
-void pm_poll_end(struct pm_round *round, struct pm_poll *poll, int64_t wall_ms)
-{
-	struct pm_port *port = poll->port;
+	const struct pm_sample *sample = &finding->sample;
+	struct pm_port *port = finding->port;
+	int64_t wall_ms = pm_db_time_of(round->db, finding->mono_us);
 	int64_t interval_ms = port->read_ms ? PM_MAX(wall_ms - port->read_ms, 0) : 0;
+	struct pm_occasion occasion = { wall_ms, round->policy == PM_CLEAR_BY_MASTER };
+	struct pm_growth growth;
 
-	port->flags &= ~PM_PORT_BUSY;
-	if (!poll->read)
-		return;
-	if (poll->report_growth)
-		record_news(round, poll, wall_ms);
-	if (poll->read & PM_ERROR_MASK)
+	if (!pm_ledger_book(round->db, port, sample, occasion, &growth))
+		return false;
+	if (port->flags & PM_PORT_INHERITED)
+		pm_inherit_sample(round->db, finding->node, port, sample, occasion);
+	if (finding->report_growth)
+		keep_recent(round, port, &growth, wall_ms);
+	if (interval_ms > 0 && (finding->whole || !finding->last))
+		keep_rates(finding, &growth, interval_ms);
+	if (sample->counters & PM_ERROR_SET)
 		port->flags |= PM_PORT_WATCHED;
-	if (round->observer->reading)
-		round->observer->reading(
-			round->observer->context,
-			&(struct pm_reading){ .guid = poll->node->guid,
-					      .name = pm_node_name(round->db, poll->node),
-					      .growth = poll->growth,
-					      .mask = poll->read,
-					      .interval_s = (uint32_t)((interval_ms + 500) / 1000),
-					      .number = poll->number });
-	if (!poll->second_pass && !poll->incomplete && poll->read & PM_DATA_MASK)
-		record_reading(poll, interval_ms, wall_ms);
+	pm_emit(round->observer, round->db, finding->node, port,
+		&(struct pm_event){
+			.type = PM_EVENT_READING,
+			.time = { finding->mono_us, wall_ms },
+			.reading = { .counters = sample->counters,
+				     .growth = &growth,
+				     .tids = finding->tids,
+				     .interval_s = (uint32_t)((interval_ms + 500) / 1000),
+				     .report_growth = finding->report_growth } });
+	return true;
+}
+
+/* Only at booking, since a state file must not tell of a clear without the reading before it. */
+static void note_wanted_clears(const struct pm_round *round, const struct pm_finding *finding)
+{
+	struct pm_cells **cells = &finding->port->cells;
+	pm_set wanted = pm_cells_get(*cells, PM_CELL_CLEAR_WANTED, 0) & ~finding->sample.counters;
+
+	if (round->policy >= PM_CLEAR_AT_ONCE)
+		wanted |= finding->clear_later;
+	pm_cells_set(cells, PM_CELL_CLEAR_WANTED, 0, wanted);
+}
+
+bool pm_finding_book(struct pm_round *round, const struct pm_finding *finding)
+{
+	struct pm_port *port = finding->port;
+
+	if (finding->last)
+		port->flags &= ~PM_PORT_BUSY;
+	if (finding->sample.counters && !book_sample(round, finding))
+		return false;
+	if (port->cells || finding->clear_later)
+		note_wanted_clears(round, finding);
+	if (finding->whole) {
+		port->read_ms = pm_db_time_of(round->db, finding->mono_us);
+		port->flags &= ~(PM_PORT_DUE | PM_PORT_MISSED | PM_PORT_BLANK);
+	}
+	return !finding->then_cleared ||
+	       pm_cells_include(&port->cells, PM_CELL_CLEAR_SENT, 0, finding->then_cleared);
 }

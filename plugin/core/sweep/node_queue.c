@@ -19,17 +19,19 @@ struct pm_turn {
 	uint8_t jump; /* start, in 256ths of the node, while it is silent */
 	bool queued;
 	bool heard;
+	bool unreported; /* some of those timeouts were not the node's fault */
 };
 
-static struct pm_turn *turn_of(const struct pm_node_queue *nodes, const struct pm_node *node)
+static struct pm_turn *turn_of(const struct pm_node_queue *queues, const struct pm_node *node)
 {
-	return &nodes->turns[node - nodes->round->db->nodes];
+	return &queues->turns[node - queues->round->db->nodes];
 }
 
-static void enqueue(struct pm_node_queue *nodes, struct pm_queue *queue, const struct pm_node *node)
+static void enqueue(struct pm_node_queue *queues, struct pm_queue *queue,
+		    const struct pm_node *node)
 {
-	struct pm_turn *turn = turn_of(nodes, node);
-	uint32_t index = (uint32_t)(turn - nodes->turns);
+	struct pm_turn *turn = turn_of(queues, node);
+	uint32_t index = (uint32_t)(turn - queues->turns);
 
 	if (turn->queued)
 		return;
@@ -38,26 +40,26 @@ static void enqueue(struct pm_node_queue *nodes, struct pm_queue *queue, const s
 	if (queue->head == PM_NO_NODE)
 		queue->head = index;
 	else
-		nodes->turns[queue->tail].next = index;
+		queues->turns[queue->tail].next = index;
 	queue->tail = index;
 }
 
-bool pm_node_queue_reset(struct pm_node_queue *nodes)
+bool pm_node_queue_reset(struct pm_node_queue *queues)
 {
-	struct pm_db *db = nodes->round->db;
+	struct pm_db *db = queues->round->db;
 
-	pm_node_queue_free(nodes);
-	nodes->turns = calloc((size_t)db->node_count + 1, sizeof(*nodes->turns));
+	pm_node_queue_free(queues);
+	queues->turns = calloc((size_t)db->node_count + 1, sizeof(*queues->turns));
 	for (uint32_t i = 0; i < db->port_count; i++)
 		db->ports[i].flags &= ~PM_PORT_BUSY;
-	return nodes->turns;
+	return queues->turns;
 }
 
-void pm_node_queue_free(struct pm_node_queue *nodes)
+void pm_node_queue_free(struct pm_node_queue *queues)
 {
-	free(nodes->turns);
-	nodes->turns = NULL;
-	nodes->ready.head = nodes->silent.head = PM_NO_NODE;
+	free(queues->turns);
+	queues->turns = NULL;
+	queues->ready.head = queues->silent.head = PM_NO_NODE;
 }
 
 static bool polled(const struct pm_node *node)
@@ -77,45 +79,46 @@ static void mark_due(struct pm_db *db, const struct pm_node *node)
 	}
 }
 
-static void start_turn(struct pm_node_queue *nodes, struct pm_queue *queue,
+static void start_turn(struct pm_node_queue *queues, struct pm_queue *queue,
 		       const struct pm_node *node)
 {
-	struct pm_turn *turn = turn_of(nodes, node);
+	struct pm_turn *turn = turn_of(queues, node);
 
 	turn->passed = 0;
 	turn->timeouts = 0;
-	turn->heard = nodes->second_pass;
-	enqueue(nodes, queue, node);
+	turn->heard = queues->second_pass;
+	turn->unreported = false;
+	enqueue(queues, queue, node);
 }
 
-void pm_node_queue_begin(struct pm_node_queue *nodes)
+void pm_node_queue_begin(struct pm_node_queue *queues)
 {
-	nodes->second_pass = false;
-	PM_FOR_EACH_NODE(node, nodes->round->db) {
-		struct pm_turn *turn = turn_of(nodes, node);
+	queues->second_pass = false;
+	PM_FOR_EACH_NODE(node, queues->round->db) {
+		struct pm_turn *turn = turn_of(queues, node);
 
 		if (!polled(node))
 			continue;
-		mark_due(nodes->round->db, node);
+		mark_due(queues->round->db, node);
 		if (!node->silences)
-			start_turn(nodes, &nodes->ready, node);
+			start_turn(queues, &queues->ready, node);
 		else if (node->rest)
 			node->rest--;
 		else if (!turn->queued && !turn->polls)
-			start_turn(nodes, &nodes->silent, node);
+			start_turn(queues, &queues->silent, node);
 	}
 }
 
-void pm_node_queue_resume(struct pm_node_queue *nodes, bool second_pass)
+void pm_node_queue_resume(struct pm_node_queue *queues, bool second_pass)
 {
-	nodes->second_pass = second_pass;
-	PM_FOR_EACH_NODE(node, nodes->round->db) {
+	queues->second_pass = second_pass;
+	PM_FOR_EACH_NODE(node, queues->round->db) {
 		if (!polled(node))
 			continue;
 		if (!node->silences)
-			start_turn(nodes, &nodes->ready, node);
+			start_turn(queues, &queues->ready, node);
 		else if (!second_pass && !node->rest)
-			start_turn(nodes, &nodes->silent, node);
+			start_turn(queues, &queues->silent, node);
 	}
 }
 
@@ -124,7 +127,7 @@ static bool wants_clear(const struct pm_port *port)
 	return pm_cells_find(port->cells, PM_CELL_CLEAR_WANTED, 0);
 }
 
-static struct pm_port *next_port(const struct pm_node_queue *nodes, const struct pm_node *node,
+static struct pm_port *next_port(const struct pm_node_queue *queues, const struct pm_node *node,
 				 struct pm_turn *turn, bool clearing)
 {
 	uint32_t count = pm_node_port_count(node);
@@ -132,7 +135,7 @@ static struct pm_port *next_port(const struct pm_node_queue *nodes, const struct
 
 	while (polled(node) && turn->passed < count && turn->timeouts < patience) {
 		struct pm_port *port =
-			&nodes->round->db
+			&queues->round->db
 				 ->ports[node->ports + (turn->start + turn->passed++) % count];
 
 		if (port->lid && !(port->flags & PM_PORT_BUSY) &&
@@ -142,14 +145,14 @@ static struct pm_port *next_port(const struct pm_node_queue *nodes, const struct
 	return NULL;
 }
 
-static void end_turn(const struct pm_node_queue *nodes, struct pm_node *node, struct pm_turn *turn)
+static void end_turn(const struct pm_node_queue *queues, struct pm_node *node, struct pm_turn *turn)
 {
 	if (!turn->timeouts)
 		return;
 	turn->start = (uint8_t)((turn->start + turn->passed) % pm_node_port_count(node));
 	turn->passed = (uint16_t)pm_node_port_count(node);
 	turn->timeouts = 0;
-	if (turn->heard)
+	if (turn->heard || turn->unreported)
 		return;
 	/* Tries are rare, so they jump by the golden ratio, soon past any run of dead ports. */
 	turn->jump += 159;
@@ -157,50 +160,50 @@ static void end_turn(const struct pm_node_queue *nodes, struct pm_node *node, st
 
 	uint64_t rest = PM_BIT(PM_MIN(node->silences, 8)) - 1;
 
-	rest = PM_MIN(rest, LONGEST_REST_MS / nodes->round->config->period_ms);
-	node->rest = (uint8_t)PM_MIN(rest, LONGEST_REST_SWEEPS);
+	rest = PM_MIN(rest, LONGEST_REST_MS / queues->round->config->period_ms);
+	node->rest = PM_MIN(rest, LONGEST_REST_SWEEPS);
 	node->silences = (uint8_t)PM_MIN(node->silences + 1, UINT8_MAX);
 }
 
-static uint64_t most_polls(const struct pm_node_queue *nodes, const struct pm_node *node)
+static uint64_t most_polls(const struct pm_node_queue *queues, const struct pm_node *node)
 {
-	bool doubtful = node->silences || pm_needs_capabilities(nodes->round, node);
+	bool doubtful = node->silences || pm_needs_capabilities(queues->round, node);
 
-	return doubtful ? 1 : nodes->round->config->per_node;
+	return doubtful ? 1 : queues->round->config->per_node;
 }
 
-bool pm_node_queue_next(struct pm_node_queue *nodes, struct pm_queue *queue, struct pm_poll *poll)
+bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, struct pm_poll *poll)
 {
-	bool clearing = nodes->second_pass && queue == &nodes->ready;
+	bool clearing = queues->second_pass && queue == &queues->ready;
 
 	while (queue->head != PM_NO_NODE) {
-		struct pm_node *node = &nodes->round->db->nodes[queue->head];
-		struct pm_turn *turn = &nodes->turns[queue->head];
+		struct pm_node *node = &queues->round->db->nodes[queue->head];
+		struct pm_turn *turn = &queues->turns[queue->head];
 
 		queue->head = turn->next;
 		turn->queued = false;
-		if (turn->polls >= most_polls(nodes, node))
+		if (turn->polls >= most_polls(queues, node))
 			continue;
 
-		struct pm_port *port = next_port(nodes, node, turn, clearing);
+		struct pm_port *port = next_port(queues, node, turn, clearing);
 
 		if (!port) {
 			if (!turn->polls)
-				end_turn(nodes, node, turn);
+				end_turn(queues, node, turn);
 			continue;
 		}
-		if (++turn->polls < most_polls(nodes, node))
-			enqueue(nodes, queue, node);
-		pm_poll_begin(nodes->round, poll, node, port, clearing);
+		if (++turn->polls < most_polls(queues, node))
+			enqueue(queues, queue, node);
+		pm_poll_begin(queues->round, poll, node, port, clearing);
 		return true;
 	}
 	return false;
 }
 
-void pm_node_queue_heard(struct pm_node_queue *nodes, const struct pm_poll *poll)
+void pm_node_queue_heard(struct pm_node_queue *queues, const struct pm_poll *poll)
 {
-	struct pm_node *node = poll->node;
-	struct pm_turn *turn = turn_of(nodes, node);
+	struct pm_node *node = poll->finding.node;
+	struct pm_turn *turn = turn_of(queues, node);
 
 	if (poll->answered) {
 		turn->heard = true;
@@ -211,10 +214,11 @@ void pm_node_queue_heard(struct pm_node_queue *nodes, const struct pm_poll *poll
 	turn->polls--;
 	if (poll->answered)
 		turn->timeouts = 0;
-	else if (poll->timed_out)
+	else if (poll->timed_out || poll->unreported)
 		turn->timeouts = (uint8_t)PM_MIN(turn->timeouts + 1, UINT8_MAX);
-	if (node->silences && poll->timed_out)
-		end_turn(nodes, node, turn);
+	turn->unreported |= poll->unreported;
+	if (node->silences && (poll->timed_out || poll->unreported))
+		end_turn(queues, node, turn);
 	else
-		enqueue(nodes, node->silences ? &nodes->silent : &nodes->ready, node);
+		enqueue(queues, node->silences ? &queues->silent : &queues->ready, node);
 }

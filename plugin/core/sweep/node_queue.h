@@ -22,19 +22,19 @@ struct pm_node_queue {
 };
 
 /* Forgets all turns, and fits the DB's present shape. If that fails, nobody gets a turn. */
-bool pm_node_queue_reset(struct pm_node_queue *nodes);
-void pm_node_queue_free(struct pm_node_queue *nodes);
+bool pm_node_queue_reset(struct pm_node_queue *queues);
+void pm_node_queue_free(struct pm_node_queue *queues);
 
 /* Marks the ports that this sweep must read, and queues their nodes. */
-void pm_node_queue_begin(struct pm_node_queue *nodes);
+void pm_node_queue_begin(struct pm_node_queue *queues);
 
 /* Queues the nodes that answer: after a reset, or for the pass that clears. */
-void pm_node_queue_resume(struct pm_node_queue *nodes, bool second_pass);
+void pm_node_queue_resume(struct pm_node_queue *queues, bool second_pass);
 
 /* Begins a poll to the next port from that queue. False if there is none for now. */
-bool pm_node_queue_next(struct pm_node_queue *nodes, struct pm_queue *queue, struct pm_poll *poll);
+bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, struct pm_poll *poll);
 
 /* After each of a poll's requests. */
-void pm_node_queue_heard(struct pm_node_queue *nodes, const struct pm_poll *poll);
+void pm_node_queue_heard(struct pm_node_queue *queues, const struct pm_poll *poll);
 
 #endif

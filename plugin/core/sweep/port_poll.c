@@ -1,200 +1,164 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "port_poll.h"
 
-#include "osmperfmgr/db/inherit.h"
+#include "address.h"
+#include "clears.h"
+#include "held.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/util/trace.h"
 
-/* For busy, bad and redirected replies. The kernel does the retries after silence. */
+/* For busy, bad, doubted and redirected replies. The kernel does the retries after silence. */
 #define MOST_TRIES 3
 
-/* A detail attribute is given up after this many failures in a row, or one outright refusal. */
-#define MOST_REFUSALS 3
+/* An optional attribute is given up after this many failures in a row, or one outright refusal. */
+#define MOST_REFUSALS ((1U << PM_REFUSAL_BITS) - 1)
 
-#define FULL_MEMBER 0x8000
-
-static const uint16_t attributes[PM_STEP_DONE] = {
-	[PM_STEP_CAPABILITIES] = PM_ATTR_CLASS_PORT_INFO,
-	[PM_STEP_COUNTERS] = PM_ATTR_COUNTERS,
-	[PM_STEP_CLEAR] = PM_ATTR_COUNTERS,
-	[PM_STEP_VERIFY] = PM_ATTR_COUNTERS,
-	[PM_STEP_EXTENDED] = PM_ATTR_EXTENDED,
-	[PM_STEP_RCV_DETAILS] = PM_ATTR_RCV_DETAILS,
-	[PM_STEP_XMIT_DETAILS] = PM_ATTR_XMIT_DETAILS,
-};
-
-int32_t pm_pkey_index(const struct pm_round *round, uint16_t pkey)
+static bool at_optional(const struct pm_poll *poll)
 {
-	int32_t limited = -1;
-
-	for (uint32_t i = 0; i < round->pkey_count && pkey & ~FULL_MEMBER; i++) {
-		if (round->pkeys[i] == (pkey | FULL_MEMBER))
-			return (int32_t)i;
-		if (round->pkeys[i] == (pkey & ~FULL_MEMBER))
-			limited = (int32_t)i;
-	}
-	return limited;
+	return poll->step != PM_STEP_CAPABILITIES && poll->attribute >= PM_FIRST_OPTIONAL;
 }
 
-bool pm_needs_capabilities(const struct pm_round *round, const struct pm_node *node)
+static uint32_t refusal_shift(const struct pm_poll *poll)
 {
-	return round->config->query_cpi && !(node->flags & PM_NODE_CAPS_FRESH);
-}
-
-static uint32_t detail_group(const struct pm_poll *poll)
-{
-	return poll->step - PM_STEP_RCV_DETAILS;
+	return PM_REFUSAL_BITS * (uint32_t)(poll->attribute - PM_FIRST_OPTIONAL);
 }
 
 static uint32_t refusals(const struct pm_poll *poll)
 {
-	return poll->node->refusals >> 4 * detail_group(poll) & 0xf;
+	return at_optional(poll) ?
+		       poll->finding.node->refusals >> refusal_shift(poll) & MOST_REFUSALS :
+		       0;
 }
 
 static void set_refusals(struct pm_poll *poll, uint32_t count)
 {
-	uint32_t shift = 4 * detail_group(poll);
+	struct pm_node *node = poll->finding.node;
+	uint32_t shift = refusal_shift(poll);
 
-	poll->node->refusals = (uint8_t)((poll->node->refusals & ~(0xfU << shift)) |
-					 PM_MIN(count, MOST_REFUSALS) << shift);
+	node->refusals = (uint16_t)((node->refusals & ~(MOST_REFUSALS << shift)) |
+				    PM_MIN(count, MOST_REFUSALS) << shift);
 }
 
-static bool step_needed(const struct pm_round *round, const struct pm_poll *poll)
+static bool attribute_due(const struct pm_round *round, const struct pm_poll *poll)
 {
-	const uint64_t *growth = poll->growth;
+	const struct pm_attribute *attribute = &pm_attributes[poll->attribute];
+	const struct pm_port *port = poll->finding.port;
 
-	switch (poll->step) {
-	case PM_STEP_CAPABILITIES:
-		return pm_needs_capabilities(round, poll->node);
-	case PM_STEP_COUNTERS:
-		return !(poll->capabilities & PM_CAP_WIDE_ERRORS);
-	case PM_STEP_CLEAR:
-	case PM_STEP_VERIFY:
-		return poll->to_clear;
-	case PM_STEP_EXTENDED:
-		return !poll->second_pass && poll->capabilities & PM_CAP_WIDE_DATA;
-	case PM_STEP_RCV_DETAILS:
-		return poll->report_growth && (growth[PM_RCV_ERR] || growth[PM_RCV_RELAY_ERR]) &&
-		       refusals(poll) < MOST_REFUSALS;
-	case PM_STEP_XMIT_DETAILS:
-		return poll->report_growth && growth[PM_XMIT_DISCARDS] &&
-		       refusals(poll) < MOST_REFUSALS;
-	default:
-		return true;
-	}
+	if (poll->second_pass)
+		return attribute->counters & pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
+	if (!poll->finding.report_growth)
+		return attribute->every;
+	/* Ports take their turns in different sweeps, so that all sweeps cost the same. */
+	return attribute->trigger & poll->changed ||
+	       (attribute->every &&
+		(round->db->stat[PM_STAT_SWEEPS] + poll->number) % attribute->every == 0);
 }
 
-static void go_to(const struct pm_round *round, struct pm_poll *poll, uint32_t step)
+static void set_step(struct pm_poll *poll, enum pm_step step)
 {
+	poll->step = step;
 	poll->tries = 0;
-	for (poll->step = (uint8_t)step; !step_needed(round, poll);)
-		poll->step++;
+	poll->doubted = 0;
+	poll->doubted_blank = false;
+}
+
+/* Goes to the first attribute from this one on that the port needs. */
+static void read_from(const struct pm_round *round, struct pm_poll *poll, uint32_t attribute)
+{
+	set_step(poll, PM_STEP_READ);
+	poll->to_clear = 0;
+	poll->clear_pending = false;
+	for (poll->attribute = (uint8_t)attribute; poll->attribute < PM_ATTRIBUTES;
+	     poll->attribute++)
+		if (attribute_due(round, poll) && refusals(poll) < MOST_REFUSALS &&
+		    pm_attribute_counters(poll->attribute, poll->capabilities))
+			return;
+	poll->step = PM_STEP_DONE;
 }
 
 void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node *node,
 		   struct pm_port *port, bool second_pass)
 {
-	*poll = (struct pm_poll){ .node = node,
-				  .port = port,
+	*poll = (struct pm_poll){ .finding = { .node = node,
+					       .port = port,
+					       .reread = second_pass ? UINT64_MAX : 0,
+					       .report_growth = port->flags & PM_PORT_WATCHED },
 				  .number = pm_port_number(round->db, node, port),
+				  .step = PM_STEP_CAPABILITIES,
 				  .capabilities = node->capabilities,
-				  .second_pass = second_pass,
-				  .report_growth = port->flags & PM_PORT_WATCHED };
+				  .second_pass = second_pass };
 	port->flags |= PM_PORT_BUSY;
-	go_to(round, poll, PM_STEP_CAPABILITIES);
+	if (!pm_needs_capabilities(round, node))
+		read_from(round, poll, 0);
+}
+
+/* Books or holds what has been read so far. False if memory is short. */
+static bool submit(struct pm_round *round, struct pm_poll *poll)
+{
+	struct pm_finding *finding = &poll->finding;
+
+	bool done = finding->held ? pm_held_add(round, finding) : pm_finding_book(round, finding);
+
+	finding->reread |= finding->sample.counters;
+	finding->sample.counters = finding->sample.wide = finding->then_cleared =
+		finding->clear_later = 0;
+	poll->incomplete |= !done;
+	return done;
+}
+
+/* What the Set removes from the hardware must be in our hands first. */
+static bool prepare_clear(struct pm_round *round, struct pm_poll *poll)
+{
+	if (round->policy < PM_CLEAR_AT_ONCE)
+		return false;
+	poll->finding.then_cleared = poll->to_clear;
+	if (!submit(round, poll))
+		return false;
+	pm_clears_count_try(round, poll->finding.port, poll->to_clear);
+	return true;
+}
+
+static uint16_t attribute_id(const struct pm_poll *poll)
+{
+	return poll->step == PM_STEP_CAPABILITIES ? PM_CLASS_PORT_INFO :
+						    pm_attributes[poll->attribute].id;
 }
 
 bool pm_poll_request(struct pm_round *round, struct pm_poll *poll, uint32_t tid,
 		     struct pm_request *request)
 {
-	if (poll->step == PM_STEP_CLEAR && !pm_clears_commit(round, poll))
-		go_to(round, poll, PM_STEP_EXTENDED);
+	if (poll->step == PM_STEP_CLEAR && !prepare_clear(round, poll))
+		read_from(round, poll, poll->attribute + 1U);
 	if (poll->step == PM_STEP_DONE)
 		return false;
-	request->to = (struct pm_address){ .qp = PM_DEFAULT_QP,
-					   .qkey = PM_DEFAULT_QKEY,
-					   .lid = poll->port->lid,
-					   .pkey = PM_DEFAULT_PKEY,
-					   .pkey_index = round->default_pkey_index,
-					   .sl = poll->port->sl };
-	if (poll->port->cells && round->config->follow_redirects)
-		pm_redirect_get(poll->port, &request->to);
+	request->to = pm_address_of(round, poll->finding.port);
 	request->timeout_ms = (uint32_t)round->config->mad_timeout_ms;
 	request->retries = (uint32_t)round->config->mad_retries;
 	if (poll->step == PM_STEP_CLEAR) {
 		/* A retry could clear twice, with no reading between. */
 		request->retries = 0;
 		pm_mad_clear(request->mad, tid, poll->number, poll->to_clear);
-		round->db->stat[PM_STAT_CLEARS]++;
-		PM_TRACE(counter_clear, poll->node->guid, poll->number, poll->to_clear);
+		PM_TRACE(counter_clear, poll->finding.node->guid, poll->number, poll->to_clear);
 	} else {
-		pm_mad_get(request->mad, tid, attributes[poll->step], poll->number);
+		pm_mad_get(request->mad, tid, attribute_id(poll), poll->number);
 	}
 	round->db->stat[PM_STAT_MADS]++;
-	PM_TRACE(mad_send, poll->node->guid, poll->number, tid, attributes[poll->step]);
+	PM_TRACE(mad_send, poll->finding.node->guid, poll->number, tid, attribute_id(poll));
 	return true;
-}
-
-static void take_sample(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad)
-{
-	struct pm_sample sample;
-	uint32_t fell;
-
-	pm_mad_sample(mad, poll->step == PM_STEP_EXTENDED, poll->capabilities, &sample);
-	if (!pm_ledger_book(poll->port, &sample, poll->growth, &fell)) {
-		poll->incomplete = true;
-		return;
-	}
-	if (poll->port->flags & PM_PORT_INHERITED)
-		pm_inherit_sample(round->db, poll->node, poll->port, &sample);
-	poll->read |= sample.mask;
-	if (!sample.wide)
-		pm_clears_plan(round, poll, &sample, fell);
-}
-
-static void take_details(struct pm_poll *poll, const uint8_t *mad)
-{
-	set_refusals(poll, 0);
-	for (uint8_t id = 0; id < PM_DETAILS; id++)
-		if (pm_details[id].group == detail_group(poll))
-			pm_cells_set(&poll->port->cells, PM_CELL_DETAIL, id,
-				     pm_mad_detail(mad, id));
 }
 
 static void set_capabilities(struct pm_poll *poll, uint8_t capabilities)
 {
-	poll->capabilities = poll->node->capabilities = capabilities;
-	poll->node->flags |= PM_NODE_CAPS_FRESH;
+	poll->capabilities = poll->finding.node->capabilities = capabilities;
+	poll->finding.node->flags |= PM_NODE_CAPS_FRESH;
 }
 
-static void take_reply(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad)
-{
-	if (poll->step == PM_STEP_CAPABILITIES)
-		set_capabilities(poll, pm_mad_capabilities(mad));
-	else if (poll->step >= PM_STEP_RCV_DETAILS)
-		take_details(poll, mad);
-	else if (poll->step != PM_STEP_CLEAR)
-		take_sample(round, poll, mad);
-	go_to(round, poll, poll->step + 1U);
-}
-
-static bool take_redirect(const struct pm_round *round, struct pm_poll *poll, const uint8_t *mad)
-{
-	struct pm_address to;
-
-	if (!round->config->follow_redirects || !pm_mad_redirect(mad, &to))
-		return false;
-
-	int32_t index = pm_pkey_index(round, to.pkey);
-
-	to.pkey_index = (uint16_t)index;
-	return index >= 0 && pm_redirect_set(poll->port, &to);
-}
-
-/* Only a device that has never served the attribute is taken at its word. */
+/* Fall back only if no port has ever answered PortCountersExtended. */
 static bool lacks_extended(const struct pm_round *round, const struct pm_poll *poll)
 {
-	PM_FOR_EACH_PORT(port, round->db, poll->node)
+	if (poll->step != PM_STEP_READ || poll->attribute != PM_PORT_COUNTERS_EXTENDED)
+		return false;
+	PM_FOR_EACH_PORT(port, round->db, poll->finding.node)
 		if (port->flags & PM_PORT_WIDE_DATA)
 			return false;
 	return poll->number != 0;
@@ -202,60 +166,210 @@ static bool lacks_extended(const struct pm_round *round, const struct pm_poll *p
 
 static void give_up_step(struct pm_round *round, struct pm_poll *poll, bool unsupported)
 {
-	uint32_t next = poll->step + 1U;
-
-	if (poll->step >= PM_STEP_RCV_DETAILS) {
-		set_refusals(poll, unsupported ? MOST_REFUSALS : refusals(poll) + 1);
-	} else if (poll->step == PM_STEP_CAPABILITIES && unsupported) {
+	if (poll->step == PM_STEP_CLEAR) {
+		set_step(poll, PM_STEP_VERIFY);
+	} else if (poll->step == PM_STEP_CAPABILITIES && !unsupported) {
+		poll->incomplete = true;
+		poll->step = PM_STEP_DONE;
+	} else if (poll->step == PM_STEP_CAPABILITIES) {
 		set_capabilities(poll, poll->capabilities);
-	} else if (poll->step == PM_STEP_EXTENDED && unsupported && lacks_extended(round, poll)) {
+		read_from(round, poll, 0);
+	} else if (unsupported && lacks_extended(round, poll)) {
 		set_capabilities(poll, poll->capabilities & ~(PM_CAP_WIDE_DATA | PM_CAP_UNICAST |
 							      PM_CAP_WIDE_ERRORS));
-		poll->to_clear = 0;
-		next = PM_STEP_COUNTERS;
-	} else if (poll->step != PM_STEP_CLEAR) {
-		poll->incomplete = true;
-		if (poll->step == PM_STEP_CAPABILITIES)
-			next = PM_STEP_DONE;
+		read_from(round, poll, 0);
+	} else {
+		if (at_optional(poll))
+			set_refusals(poll, unsupported ? MOST_REFUSALS : refusals(poll) + 1);
+		else
+			poll->incomplete = true;
+		read_from(round, poll, poll->attribute + 1U);
 	}
-	go_to(round, poll, next);
+}
+
+static void ask_again(struct pm_round *round, struct pm_poll *poll)
+{
+	if (++poll->tries == MOST_TRIES)
+		give_up_step(round, poll, false);
+}
+
+static void take_capabilities(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad)
+{
+	if (pm_mad_blank(mad) && !poll->doubted_blank) {
+		poll->doubted_blank = true;
+		ask_again(round, poll);
+		return;
+	}
+	set_capabilities(poll, pm_mad_capabilities(mad));
+	read_from(round, poll, 0);
+}
+
+/* Returns the counters that have fallen since their last reading, and notes those that differ. */
+static pm_set compare(const struct pm_poll *poll, const struct pm_sample *sample, pm_set *changed)
+{
+	pm_set fell = 0;
+
+	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET) {
+		uint64_t last = poll->read & PM_BIT(id) ? poll->finding.sample.value[id] :
+							  pm_port_baseline(poll->finding.port, id);
+
+		fell |= sample->value[id] < last ? PM_BIT(id) : 0;
+		*changed |= sample->value[id] && sample->value[id] != last ? PM_BIT(id) : 0;
+	}
+	return fell;
+}
+
+/* False zeros would not show as a fall here, but later make old counts look new. */
+static bool lacks_baselines(const struct pm_poll *poll)
+{
+	uint16_t flags = poll->finding.port->flags;
+
+	return !at_optional(poll) && (flags & PM_PORT_INHERITED ||
+				      (flags & PM_PORT_LINKED && !(flags & PM_PORT_SOURCES)));
+}
+
+/* A port that has carried traffic shows only zeros if its PMA is not ready, or after a reset. */
+static bool wait_out_zeros(struct pm_poll *poll)
+{
+	struct pm_port *port = poll->finding.port;
+
+	if (port->flags & PM_PORT_BLANK || !pm_port_baseline(port, PM_RCV_DATA))
+		return false;
+	port->flags |= PM_PORT_BLANK;
+	poll->incomplete = true;
+	poll->step = PM_STEP_DONE;
+	return true;
+}
+
+/*
+ * A false fall would count the old value twice. So one that we did not cause, or that comes in a
+ * reply of zeros, is believed only when the next reply shows it too.
+ */
+static bool believe_falls(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad,
+			  pm_set fell)
+{
+	pm_set ours =
+		poll->to_clear | pm_cells_get(poll->finding.port->cells, PM_CELL_CLEAR_SENT, 0);
+	bool blank = pm_mad_blank(mad);
+	pm_set doubted = blank ? fell : fell & ~ours;
+
+	if (doubted & ~poll->doubted || (blank && !poll->doubted_blank)) {
+		poll->doubted = doubted;
+		poll->doubted_blank = blank;
+		ask_again(round, poll);
+		return false;
+	}
+	if (blank && fell & ~ours && wait_out_zeros(poll))
+		return false;
+	poll->finding.fell |= (fell & ~ours) != 0;
+	pm_clears_note_falls(poll->finding.port, fell);
+	if (poll->clear_pending)
+		pm_port_mark(poll->finding.port, fell & poll->to_clear);
+	return true;
+}
+
+static void keep_sample(struct pm_round *round, struct pm_poll *poll,
+			const struct pm_sample *sample, uint32_t tid)
+{
+	struct pm_finding *finding = &poll->finding;
+
+	PM_FOR_EACH_BIT(id, sample->counters)
+		finding->sample.value[id] = sample->value[id];
+	finding->sample.counters |= sample->counters;
+	finding->sample.wide |= sample->wide;
+	finding->tids[poll->attribute] = tid;
+	finding->mono_us = round->now.mono_us;
+	poll->read |= sample->counters;
+}
+
+static void take_counters(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad)
+{
+	struct pm_sample sample;
+	pm_set changed = 0;
+
+	pm_mad_sample(mad, poll->attribute, poll->capabilities, &sample);
+
+	pm_set fell = compare(poll, &sample, &changed);
+
+	if ((fell || lacks_baselines(poll)) && !believe_falls(round, poll, mad, fell))
+		return;
+	keep_sample(round, poll, &sample, pm_mad_tid(mad));
+	poll->changed |= changed;
+	if (at_optional(poll))
+		set_refusals(poll, 0);
+	if (poll->step == PM_STEP_VERIFY) {
+		pm_clears_report(round, &poll->finding, poll->to_clear);
+	} else if (pm_attributes[poll->attribute].clear != PM_CLEAR_NEVER) {
+		poll->to_clear =
+			pm_clears_plan(round, &poll->finding, sample.counters, poll->second_pass);
+		if (poll->to_clear) {
+			set_step(poll, PM_STEP_CLEAR);
+			return;
+		}
+	}
+	read_from(round, poll, poll->attribute + 1U);
 }
 
 void pm_poll_on_reply(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad,
 		      size_t length)
 {
-	enum pm_verdict verdict = pm_mad_check(mad, length, attributes[poll->step]);
+	enum pm_verdict verdict = pm_mad_check(mad, length, attribute_id(poll));
 
-	PM_TRACE(mad_reply, poll->node->guid, poll->number, pm_mad_tid(mad), verdict);
+	PM_TRACE(mad_reply, poll->finding.node->guid, poll->number, pm_mad_tid(mad), verdict);
+	poll->finding.held |= round->lids_doubted;
 	if (verdict == PM_REPLY_GOOD) {
 		poll->answered |= poll->step != PM_STEP_CAPABILITIES;
-		take_reply(round, poll, mad);
+		if (poll->step == PM_STEP_CAPABILITIES)
+			take_capabilities(round, poll, mad);
+		else if (poll->step == PM_STEP_CLEAR)
+			set_step(poll, PM_STEP_VERIFY);
+		else
+			take_counters(round, poll, mad);
 		return;
 	}
 
-	bool redirected = verdict == PM_REPLY_REDIRECT && take_redirect(round, poll, mad);
-	bool optional = poll->step >= PM_STEP_RCV_DETAILS;
+	bool redirected =
+		verdict == PM_REPLY_REDIRECT && pm_address_redirect(round, poll->finding.port, mad);
 	bool unsupported = verdict == PM_REPLY_UNSUPPORTED;
+	bool declined = unsupported && at_optional(poll);
 
-	if (!redirected && !(optional && unsupported))
+	if (!redirected && !declined)
 		round->db->stat[PM_STAT_FAILURES]++;
 	/* A Set is never repeated without a reading first: it may have run. */
-	if (++poll->tries == MOST_TRIES || poll->step == PM_STEP_CLEAR ||
-	    (optional && unsupported) || (verdict == PM_REPLY_REDIRECT && !redirected))
+	if (++poll->tries == MOST_TRIES || poll->step == PM_STEP_CLEAR || declined ||
+	    (verdict == PM_REPLY_REDIRECT && !redirected))
 		give_up_step(round, poll, unsupported);
 }
 
-void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, bool timed_out)
+void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, enum pm_silence silence)
 {
+	bool was_sent = silence == PM_SILENCE_TIMEOUT;
+
 	round->db->stat[PM_STAT_FAILURES]++;
-	round->db->stat[PM_STAT_TIMEOUTS] += timed_out;
-	if (poll->step == PM_STEP_CLEAR || poll->step >= PM_STEP_RCV_DETAILS) {
+	round->db->stat[PM_STAT_TIMEOUTS] += silence != PM_SILENCE_REFUSED;
+	/* It may run at any time, and take with it all that has been counted until then. */
+	if (poll->clear_pending && !was_sent)
+		pm_port_mark(poll->finding.port, poll->to_clear);
+	poll->clear_pending = poll->step == PM_STEP_CLEAR && silence == PM_SILENCE_UNREPORTED;
+	if (poll->step == PM_STEP_CLEAR || (at_optional(poll) && was_sent)) {
 		give_up_step(round, poll, false);
 		return;
 	}
 	/* The port's own address will say where its PMA has gone. */
-	pm_redirect_drop(poll->port);
-	poll->timed_out = timed_out;
-	poll->incomplete = true;
+	if (was_sent)
+		pm_redirect_drop(poll->finding.port);
+	poll->timed_out = was_sent;
+	poll->unreported = silence == PM_SILENCE_UNREPORTED;
+	poll->incomplete |= !at_optional(poll);
 	poll->step = PM_STEP_DONE;
+}
+
+void pm_poll_end(struct pm_round *round, struct pm_poll *poll)
+{
+	struct pm_finding *finding = &poll->finding;
+
+	finding->last = true;
+	finding->whole = !poll->second_pass && !poll->incomplete && poll->read & PM_DATA_SET;
+	if (!submit(round, poll))
+		finding->port->flags &= ~PM_PORT_BUSY;
 }

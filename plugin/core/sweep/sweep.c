@@ -1,56 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The window of requests, and the phases of a sweep. */
+/* The phases of a sweep: read every port, check the LIDs, save, clear, and check again. */
 #include "osmperfmgr/sweep/sweep.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "address.h"
+#include "held.h"
 #include "node_queue.h"
+#include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/util/trace.h"
+#include "window.h"
 
-/* A TID is a serial number above a slot's index, so a late reply matches nothing. */
-#define SLOT_BITS 12
-#define NO_SLOT UINT32_MAX
-_Static_assert(PM_MAX_WINDOW <= 1 << SLOT_BITS, "a TID must hold any slot's index");
-
-/* QP1 has 128 send entries, shared with the SA. The window opens as replies come. */
-#define FIRST_BURST 64
-
-/* Tries at silent nodes hold their slots for long, so they get this fraction of the window. */
-#define PROBE_SHARE 8
-
-/* How long after the kernel should have reported a timeout we stop waiting for it. */
-#define DEADLINE_SLACK_MS 200
-
-enum slot_state {
-	FREE,
-	READY, /* its poll has a request to send */
-	SENT,
-	ORPHANED, /* sent for a DB that has changed since */
-};
-
-struct slot {
-	int64_t deadline_us;
-	uint32_t tid;
-	uint32_t next; /* in the free or the ready list */
-	uint8_t state;
-	bool probe; /* at a node that has not answered yet */
-	struct pm_poll poll;
-};
+/* Requests in a row that the kernel does not send, before we say so and before we stop trying. */
+#define UNSENT_FOR_TROUBLE 4
+#define UNSENT_FOR_GIVING_UP 64
 
 struct pm_sweep {
 	struct pm_round round;
-	struct pm_node_queue nodes;
-	struct slot *slots;
-	uint32_t slot_count, free, ready;
-	uint32_t used, probes, orphans, allowance;
-	uint32_t serial, generation;
+	struct pm_node_queue queues;
+	struct pm_window window;
+	uint32_t generation; /* of the DB, as the polls under way know it */
+	uint32_t unsent;     /* requests in a row */
 	enum pm_phase phase;
+	enum pm_sweep_trouble trouble;
+	bool kernel_trouble; /* in this sweep */
 	bool stopped;
-	int64_t began_us, earliest_us;
+	int64_t began_us;
 };
 
 struct pm_sweep *pm_sweep_create(struct pm_db *db, const struct pm_config *config,
@@ -61,12 +39,10 @@ struct pm_sweep *pm_sweep_create(struct pm_db *db, const struct pm_config *confi
 	if (!sweep)
 		return NULL;
 	sweep->round = (struct pm_round){ .db = db, .config = config, .observer = observer };
-	sweep->nodes.round = &sweep->round;
-	sweep->free = sweep->ready = NO_SLOT;
-	sweep->serial = first_serial;
+	sweep->queues.round = &sweep->round;
 	sweep->generation = db->generation;
-	sweep->earliest_us = INT64_MAX;
-	if (!pm_node_queue_reset(&sweep->nodes) ||
+	pm_window_init(&sweep->window, first_serial);
+	if (!pm_node_queue_reset(&sweep->queues) ||
 	    !pm_sweep_set_pkeys(sweep, &(uint16_t){ PM_DEFAULT_PKEY }, 1)) {
 		pm_sweep_destroy(sweep);
 		return NULL;
@@ -78,9 +54,10 @@ void pm_sweep_destroy(struct pm_sweep *sweep)
 {
 	if (!sweep)
 		return;
-	pm_node_queue_free(&sweep->nodes);
+	pm_node_queue_free(&sweep->queues);
+	pm_window_free(&sweep->window);
 	free(sweep->round.pkeys);
-	free(sweep->slots);
+	free(sweep->round.held);
 	free(sweep);
 }
 
@@ -105,91 +82,68 @@ void pm_sweep_set_policy(struct pm_sweep *sweep, enum pm_clear_policy policy)
 	sweep->round.policy = policy;
 }
 
-static void push(struct pm_sweep *sweep, uint32_t *list, struct slot *slot, enum slot_state state)
+void pm_sweep_doubt_lids(struct pm_sweep *sweep, bool doubted)
 {
-	slot->state = state;
-	slot->next = *list;
-	*list = (uint32_t)(slot - sweep->slots);
+	sweep->round.lids_doubted = doubted;
 }
 
-static void set_probe(struct pm_sweep *sweep, struct slot *slot, bool probe)
+static void begin_pass(struct pm_sweep *sweep, bool second_pass)
 {
-	sweep->probes = sweep->probes - slot->probe + probe;
-	slot->probe = probe;
+	sweep->phase = second_pass ? PM_PHASE_CLEARING : PM_PHASE_READING;
+	if (sweep->queues.turns)
+		pm_node_queue_resume(&sweep->queues, second_pass);
 }
 
-static void release(struct pm_sweep *sweep, struct slot *slot)
-{
-	set_probe(sweep, slot, false);
-	sweep->orphans -= slot->state == ORPHANED;
-	sweep->used--;
-	push(sweep, &sweep->free, slot, FREE);
-}
-
-/* Every entry point begins here: no poll may touch a DB that has moved under it. */
+/* No poll may touch a DB that has moved under it. What they have not booked is read again. */
 static void follow_generation(struct pm_sweep *sweep)
 {
 	if (sweep->generation == sweep->round.db->generation)
 		return;
 	sweep->generation = sweep->round.db->generation;
-	sweep->ready = NO_SLOT;
-	for (uint32_t i = 0; i < sweep->slot_count; i++) {
-		struct slot *slot = &sweep->slots[i];
-
-		if (slot->state == READY) {
-			release(sweep, slot);
-		} else if (slot->state == SENT) {
-			set_probe(sweep, slot, false);
-			slot->state = ORPHANED;
-			sweep->orphans++;
-		}
-	}
-	if (pm_node_queue_reset(&sweep->nodes) &&
-	    (sweep->phase == PM_PHASE_READING || sweep->phase == PM_PHASE_CLEARING))
-		pm_node_queue_resume(&sweep->nodes, sweep->phase == PM_PHASE_CLEARING);
+	pm_window_orphan_all(&sweep->window);
+	pm_held_abandon(&sweep->round);
+	pm_node_queue_reset(&sweep->queues);
+	if (sweep->phase != PM_PHASE_IDLE && sweep->phase != PM_PHASE_SAVING)
+		begin_pass(sweep, sweep->queues.second_pass);
 }
 
-static bool fit_window(struct pm_sweep *sweep)
+/* Every entry point that has the time begins here. */
+static void enter(struct pm_sweep *sweep, struct pm_time now)
 {
-	uint32_t window = (uint32_t)PM_MIN(sweep->round.config->window, PM_MAX_WINDOW);
-
-	if (window > sweep->slot_count) {
-		struct slot *slots = reallocarray(sweep->slots, window, sizeof(*slots));
-
-		if (!slots)
-			return false;
-		sweep->slots = slots;
-		for (uint32_t i = window; i-- > sweep->slot_count;) {
-			slots[i].probe = false;
-			push(sweep, &sweep->free, &slots[i], FREE);
-		}
-		sweep->slot_count = window;
-	}
-	/* Tries at silent nodes may still be out from the last sweep. */
-	sweep->allowance = PM_MIN(window, sweep->used + FIRST_BURST);
-	return true;
+	sweep->round.now = (struct pm_time){ now.mono_us, pm_db_now(sweep->round.db, now) };
+	follow_generation(sweep);
 }
 
 bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 {
 	struct pm_round *round = &sweep->round;
 
-	follow_generation(sweep);
-	if (!fit_window(sweep) || (!sweep->nodes.turns && !pm_node_queue_reset(&sweep->nodes)))
+	enter(sweep, now);
+	if (!pm_window_open(&sweep->window, round->config->window) ||
+	    (!sweep->queues.turns && !pm_node_queue_reset(&sweep->queues)))
 		return false;
+	/* These are of nodes that came back after the last sweep had ended. */
+	pm_held_drop(round);
 	round->db->stat[PM_STAT_PERIOD_MS] = round->config->period_ms;
 	round->db->stat[PM_STAT_ALERT_WINDOW_MS] = round->config->alert_window_ms;
-	round->lines_left = round->config->log_lines;
-	round->clears_wanted = false;
+	round->clears_wanted = round->save_wanted = false;
 	sweep->phase = PM_PHASE_READING;
-	sweep->stopped = false;
+	sweep->stopped = sweep->kernel_trouble = false;
+	sweep->unsent = 0;
 	sweep->began_us = now.mono_us;
 	PM_TRACE(sweep_start, round->db->stat[PM_STAT_SWEEPS] + 1);
-	pm_node_queue_begin(&sweep->nodes);
+	pm_node_queue_begin(&sweep->queues);
 	return true;
 }
 
-static void finish(struct pm_sweep *sweep, struct pm_time now)
+/* Drop pending clears, or the next start marks these counters as lower bounds. */
+static void drop_wanted_clears(struct pm_db *db)
+{
+	for (uint32_t i = 0; i < db->port_count; i++)
+		pm_cells_drop(db->ports[i].cells, PM_BIT(PM_CELL_CLEAR_WANTED), UINT32_MAX);
+}
+
+static void finish(struct pm_sweep *sweep)
 {
 	struct pm_round *round = &sweep->round;
 	struct pm_db *db = round->db;
@@ -197,198 +151,241 @@ static void finish(struct pm_sweep *sweep, struct pm_time now)
 	for (uint32_t i = 0; i < db->port_count; i++)
 		if (db->ports[i].flags & PM_PORT_DUE)
 			db->ports[i].flags |= PM_PORT_MISSED;
+	if (round->clears_wanted)
+		drop_wanted_clears(db);
 	pm_inherit_settle(db);
-	if (round->lines_dropped) {
-		round->lines_left = 1;
-		pm_round_log(round,
-			     "osmperfmgr: %" PRIu64
-			     " more lines of this sweep were not logged (max_log_lines)",
-			     round->lines_dropped);
-		round->lines_dropped = 0;
-	}
-	pm_alerts_review(db, round->config, now.wall_ms, round->observer);
+	pm_alerts_review(db, round->config, round->now, round->observer);
 	db->stat[PM_STAT_SWEEPS]++;
-	db->stat[PM_STAT_SWEEP_US] = (uint64_t)(now.mono_us - sweep->began_us);
-	db->stat[PM_STAT_SWEEP_END_MS] = (uint64_t)now.wall_ms;
+	db->stat[PM_STAT_SWEEP_US] = (uint64_t)(round->now.mono_us - sweep->began_us);
+	db->stat[PM_STAT_SWEEP_END_MS] = (uint64_t)round->now.wall_ms;
 	sweep->phase = PM_PHASE_IDLE;
-	sweep->nodes.second_pass = false;
+	sweep->queues.second_pass = false;
+	sweep->trouble = sweep->kernel_trouble ? PM_SWEEP_UNSENT :
+			 pm_nobody_answers(db) ? PM_SWEEP_UNANSWERED :
+						 PM_SWEEP_FINE;
+	round->observer->event(
+		round->observer->context, db,
+		&(struct pm_event){ .type = PM_EVENT_SWEEP_ENDED, .time = round->now });
 	PM_TRACE(sweep_end, db->stat[PM_STAT_SWEEPS], db->stat[PM_STAT_SWEEP_US]);
 }
 
-static void end_phase_if_done(struct pm_sweep *sweep, struct pm_time now)
+static bool given_up(const struct pm_sweep *sweep)
 {
-	if (sweep->used > sweep->probes + sweep->orphans || sweep->nodes.ready.head != PM_NO_NODE)
-		return;
-	if (sweep->phase == PM_PHASE_READING && sweep->round.clears_wanted)
-		sweep->phase = PM_PHASE_SAVING;
-	else if (sweep->phase == PM_PHASE_READING || sweep->phase == PM_PHASE_CLEARING)
-		finish(sweep, now);
+	return sweep->unsent >= UNSENT_FOR_GIVING_UP;
 }
 
-static void carry_on(struct pm_sweep *sweep, struct slot *slot, struct pm_time now)
+/* After a pass whose findings have all been booked or dropped. */
+static void end_pass(struct pm_sweep *sweep)
+{
+	if (sweep->queues.second_pass || !sweep->round.clears_wanted || given_up(sweep))
+		finish(sweep);
+	else if (sweep->round.save_wanted)
+		sweep->phase = PM_PHASE_SAVING;
+	else
+		begin_pass(sweep, true);
+}
+
+static void end_phase_if_done(struct pm_sweep *sweep)
+{
+	const struct pm_window *window = &sweep->window;
+
+	if ((sweep->phase != PM_PHASE_READING && sweep->phase != PM_PHASE_CLEARING) ||
+	    window->used > window->probes + window->orphans ||
+	    (sweep->queues.ready.head != PM_NO_NODE && !given_up(sweep)))
+		return;
+	if (sweep->round.held_count)
+		sweep->phase = PM_PHASE_CHECKING;
+	else
+		end_pass(sweep);
+}
+
+static void carry_on(struct pm_sweep *sweep, struct pm_slot *slot)
 {
 	struct pm_poll *poll = &slot->poll;
 
 	if (poll->answered)
-		set_probe(sweep, slot, false);
-	pm_node_queue_heard(&sweep->nodes, poll);
-	if (poll->step == PM_STEP_DONE) {
-		pm_poll_end(&sweep->round, poll, now.wall_ms);
-		release(sweep, slot);
-	} else {
-		push(sweep, &sweep->ready, slot, READY);
+		pm_window_end_probe(&sweep->window, slot);
+	pm_node_queue_heard(&sweep->queues, poll);
+	if (poll->step != PM_STEP_DONE) {
+		pm_window_make_ready(&sweep->window, slot);
+		return;
 	}
+	pm_poll_end(&sweep->round, poll);
+	pm_window_release(&sweep->window, slot);
+	if (sweep->stopped)
+		pm_held_drop(&sweep->round);
+}
+
+static struct pm_slot *begin_poll(struct pm_sweep *sweep, bool probe)
+{
+	struct pm_node_queue *queues = &sweep->queues;
+	struct pm_slot *slot =
+		pm_window_vacancy(&sweep->window, sweep->round.config->window, probe);
+
+	if (!slot ||
+	    !pm_node_queue_next(queues, probe ? &queues->silent : &queues->ready, &slot->poll))
+		return NULL;
+	pm_window_occupy(&sweep->window, slot, probe);
+	return slot;
 }
 
 /* A poll under way goes before a new one, which keeps a clear close to its reading. */
-static struct slot *take_slot(struct pm_sweep *sweep)
+static struct pm_slot *take_slot(struct pm_sweep *sweep)
 {
-	struct pm_node_queue *nodes = &sweep->nodes;
-	uint64_t window = PM_MIN(sweep->allowance, sweep->round.config->window);
-	struct slot *slot;
+	struct pm_slot *slot = pm_window_take_ready(&sweep->window);
 
-	if (sweep->ready != NO_SLOT) {
-		slot = &sweep->slots[sweep->ready];
-		sweep->ready = slot->next;
+	if (slot || sweep->stopped || given_up(sweep))
 		return slot;
+	slot = begin_poll(sweep, true);
+	return slot ? slot : begin_poll(sweep, false);
+}
+
+static bool next_request(struct pm_sweep *sweep, struct pm_request *request)
+{
+	struct pm_slot *slot;
+
+	while ((slot = take_slot(sweep))) {
+		struct pm_poll *poll = &slot->poll;
+
+		if (sweep->stopped && poll->step != PM_STEP_VERIFY)
+			poll->step = PM_STEP_DONE;
+		if (pm_poll_request(&sweep->round, poll, pm_window_next_tid(&sweep->window, slot),
+				    request)) {
+			pm_window_sent(&sweep->window, slot, request, sweep->round.now.mono_us);
+			return true;
+		}
+		carry_on(sweep, slot);
 	}
-	if (sweep->stopped || sweep->free == NO_SLOT || sweep->used >= window)
-		return NULL;
-	slot = &sweep->slots[sweep->free];
-	if (sweep->probes < PM_MAX(window / PROBE_SHARE, 1) &&
-	    pm_node_queue_next(nodes, &nodes->silent, &slot->poll))
-		set_probe(sweep, slot, true);
-	else if (!pm_node_queue_next(nodes, &nodes->ready, &slot->poll))
-		return NULL;
-	sweep->free = slot->next;
-	sweep->used++;
-	return slot;
+	return false;
 }
 
 bool pm_sweep_next(struct pm_sweep *sweep, struct pm_time now, struct pm_request *request)
 {
-	struct slot *slot;
+	enum pm_phase phase;
 
-	follow_generation(sweep);
-	while ((slot = take_slot(sweep))) {
-		slot->tid = sweep->serial++ << SLOT_BITS | (uint32_t)(slot - sweep->slots);
-		if (sweep->stopped && slot->poll.step != PM_STEP_VERIFY)
-			slot->poll.step = PM_STEP_DONE;
-		if (!pm_poll_request(&sweep->round, &slot->poll, slot->tid, request)) {
-			carry_on(sweep, slot, now);
-			continue;
-		}
-
-		int64_t wait_ms = (int64_t)request->timeout_ms * (request->retries + 1);
-
-		slot->state = SENT;
-		slot->deadline_us = now.mono_us + (wait_ms + DEADLINE_SLACK_MS) * 1000;
-		sweep->earliest_us = PM_MIN(sweep->earliest_us, slot->deadline_us);
-		return true;
-	}
-	end_phase_if_done(sweep, now);
+	enter(sweep, now);
+	do {
+		if (next_request(sweep, request))
+			return true;
+		phase = sweep->phase;
+		end_phase_if_done(sweep);
+	} while (sweep->phase == PM_PHASE_CLEARING && phase != PM_PHASE_CLEARING);
 	return false;
 }
 
-/* The poll that waits for this TID, or NULL. */
-static struct slot *claim(struct pm_sweep *sweep, uint32_t tid)
+/* The slot that the kernel has told us of, if its poll still waits. */
+static struct pm_slot *slot_of(struct pm_sweep *sweep, uint32_t tid, bool was_sent)
 {
-	uint32_t index = tid & (PM_BIT(SLOT_BITS) - 1);
+	struct pm_slot *slot = pm_window_find(&sweep->window, tid);
 
-	follow_generation(sweep);
-	if (index >= sweep->slot_count)
-		return NULL;
-
-	struct slot *slot = &sweep->slots[index];
-
-	if (slot->state < SENT || slot->tid != tid)
-		return NULL;
-	if (sweep->allowance < sweep->slot_count)
-		sweep->allowance++;
-	if (slot->state == SENT)
+	if (slot && was_sent) {
+		pm_window_outcome(&sweep->window, slot, sweep->round.now.mono_us);
+		sweep->unsent = given_up(sweep) ? sweep->unsent : 0;
+	}
+	if (!slot || slot->state == PM_SLOT_SENT)
 		return slot;
-	release(sweep, slot);
+	pm_window_release(&sweep->window, slot);
 	return NULL;
 }
 
 void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t *mad,
 		       size_t length)
 {
-	struct slot *slot = length >= PM_MAD_HEADER_SIZE ? claim(sweep, pm_mad_tid(mad)) : NULL;
+	enter(sweep, now);
+
+	struct pm_slot *slot =
+		length >= PM_MAD_HEADER_SIZE ? slot_of(sweep, pm_mad_tid(mad), true) : NULL;
 
 	if (slot) {
 		pm_poll_on_reply(&sweep->round, &slot->poll, mad, length);
-		carry_on(sweep, slot, now);
+		carry_on(sweep, slot);
 	}
 }
 
-static void on_silence(struct pm_sweep *sweep, struct pm_time now, uint32_t tid, bool timed_out)
+static void on_silence(struct pm_sweep *sweep, uint32_t tid, enum pm_silence silence)
 {
-	struct slot *slot = claim(sweep, tid);
+	struct pm_slot *slot = slot_of(sweep, tid, silence == PM_SILENCE_TIMEOUT);
 
-	if (slot) {
-		PM_TRACE(mad_timeout, slot->poll.node->guid, slot->poll.number, tid, timed_out);
-		pm_poll_on_silence(&sweep->round, &slot->poll, timed_out);
-		carry_on(sweep, slot, now);
-	}
+	if (!slot)
+		return;
+	PM_TRACE(mad_timeout, slot->poll.finding.node->guid, slot->poll.number, tid,
+		 silence != PM_SILENCE_REFUSED);
+	if (silence != PM_SILENCE_TIMEOUT && ++sweep->unsent >= UNSENT_FOR_TROUBLE)
+		sweep->kernel_trouble = true;
+	pm_poll_on_silence(&sweep->round, &slot->poll, silence);
+	carry_on(sweep, slot);
 }
 
 void pm_sweep_on_timeout(struct pm_sweep *sweep, struct pm_time now, uint32_t tid)
 {
-	on_silence(sweep, now, tid, true);
+	enter(sweep, now);
+	on_silence(sweep, tid, PM_SILENCE_TIMEOUT);
 }
 
 void pm_sweep_on_refusal(struct pm_sweep *sweep, struct pm_time now, uint32_t tid)
 {
-	on_silence(sweep, now, tid, false);
+	enter(sweep, now);
+	on_silence(sweep, tid, PM_SILENCE_REFUSED);
+}
+
+static void expire(void *sweep, struct pm_slot *slot)
+{
+	on_silence(sweep, slot->tid, PM_SILENCE_UNREPORTED);
 }
 
 void pm_sweep_advance(struct pm_sweep *sweep, struct pm_time now)
 {
-	follow_generation(sweep);
-	if (now.mono_us >= sweep->earliest_us) {
-		sweep->earliest_us = INT64_MAX;
-		for (uint32_t i = 0; i < sweep->slot_count; i++) {
-			const struct slot *slot = &sweep->slots[i];
-
-			if (slot->state < SENT)
-				continue;
-			if (slot->deadline_us <= now.mono_us)
-				pm_sweep_on_timeout(sweep, now, slot->tid);
-			else
-				sweep->earliest_us = PM_MIN(sweep->earliest_us, slot->deadline_us);
-		}
-	}
-	end_phase_if_done(sweep, now);
+	enter(sweep, now);
+	pm_window_expire(&sweep->window, now.mono_us, expire, sweep);
+	end_phase_if_done(sweep);
 }
 
 int64_t pm_sweep_deadline(const struct pm_sweep *sweep)
 {
-	return sweep->used ? sweep->earliest_us : INT64_MAX;
+	return sweep->window.used ? sweep->window.earliest_us : INT64_MAX;
 }
 
-void pm_sweep_saved(struct pm_sweep *sweep)
+struct pm_lid_claim *pm_sweep_claims(struct pm_sweep *sweep, uint32_t *count)
+{
+	follow_generation(sweep);
+	return pm_held_claims(&sweep->round, count);
+}
+
+bool pm_sweep_checked(struct pm_sweep *sweep, struct pm_time now, const struct pm_lid_claim *claims,
+		      uint32_t count)
+{
+	enter(sweep, now);
+	/* The findings that it was about may have been dropped since. */
+	if (!sweep->round.claimed)
+		return false;
+
+	bool moved = pm_held_settle(&sweep->round, claims, count);
+
+	end_pass(sweep);
+	return moved;
+}
+
+void pm_sweep_saved(struct pm_sweep *sweep, bool worked)
 {
 	follow_generation(sweep);
 	if (sweep->phase != PM_PHASE_SAVING)
 		return;
-	sweep->phase = PM_PHASE_CLEARING;
-	if (sweep->nodes.turns)
-		pm_node_queue_resume(&sweep->nodes, true);
+	if (!worked)
+		drop_wanted_clears(sweep->round.db);
+	begin_pass(sweep, true);
 }
 
 void pm_sweep_stop(struct pm_sweep *sweep)
 {
-	struct pm_db *db = sweep->round.db;
-
+	follow_generation(sweep);
 	sweep->stopped = true;
-	sweep->round.policy = PM_CLEAR_NOTHING;
-	/* A snapshot has no room for a inherited. */
-	pm_inherit_settle(db);
+	if (sweep->round.policy != PM_CLEAR_BY_MASTER)
+		sweep->round.policy = PM_CLEAR_NOTHING;
 	sweep->phase = PM_PHASE_IDLE;
-	/* No Set will follow these wishes, so a later start need not doubt them. */
-	for (uint32_t i = 0; i < db->port_count; i++)
-		pm_cells_drop(db->ports[i].cells, PM_BIT(PM_CELL_CLEAR_WANTED), UINT32_MAX);
+	pm_held_drop(&sweep->round);
+	/* A snapshot has no room for a second set of accounts. */
+	pm_inherit_settle(sweep->round.db);
+	drop_wanted_clears(sweep->round.db);
 }
 
 enum pm_phase pm_sweep_phase(const struct pm_sweep *sweep)
@@ -396,7 +393,12 @@ enum pm_phase pm_sweep_phase(const struct pm_sweep *sweep)
 	return sweep->phase;
 }
 
+enum pm_sweep_trouble pm_sweep_trouble(const struct pm_sweep *sweep)
+{
+	return sweep->trouble;
+}
+
 uint32_t pm_sweep_outstanding(const struct pm_sweep *sweep)
 {
-	return sweep->used;
+	return sweep->window.used;
 }

@@ -4,6 +4,18 @@
 
 #include "families.h"
 
+const char *const pm_metrics_groups[PM_METRICS_GROUPS] = {
+	[PM_METRICS_TRAFFIC] = "traffic",	[PM_METRICS_MULTICAST] = "multicast",
+	[PM_METRICS_CONGESTION] = "congestion", [PM_METRICS_ERRORS] = "errors",
+	[PM_METRICS_DETAILS] = "details",	[PM_METRICS_TOPOLOGY] = "topology",
+	[PM_METRICS_STATUS] = "status",
+};
+
+const char *const pm_metrics_kinds[PM_METRICS_KINDS] = {
+	[PM_METRICS_SWITCH] = "switch",
+	[PM_METRICS_HCA] = "hca",
+};
+
 static const struct pm_port *port_of(const struct pm_family *family,
 				     const struct pm_indexed_port *entry)
 {
@@ -47,7 +59,7 @@ static void write_counter(struct pm_family *family, const struct pm_indexed_port
 
 	if (!(entry->known & PM_BIT(family->id)))
 		return;
-	pm_ledger_load(&ledger, port_of(family, entry));
+	pm_ledger_load(&ledger, family->db, port_of(family, entry));
 	total = pm_ledger_total(&ledger, family->id);
 	if (__builtin_mul_overflow(total, scale, &scaled))
 		pm_write_large(begin_port(family, entry), (double)total * (double)scale);
@@ -58,8 +70,7 @@ static void write_counter(struct pm_family *family, const struct pm_indexed_port
 /* Details are read only where errors rose, so a zero would claim what nobody has seen. */
 static void write_detail(struct pm_family *family, const struct pm_indexed_port *entry)
 {
-	uint64_t value =
-		pm_cells_get(port_of(family, entry)->cells, PM_CELL_DETAIL, (uint8_t)family->id);
+	uint64_t value = pm_port_detail(port_of(family, entry), family->id);
 
 	if (value)
 		pm_write_value(begin_port(family, entry), value);
@@ -169,13 +180,13 @@ static void write_mark(struct pm_family *family, const struct pm_indexed_port *e
 
 static void write_lower_bounds(struct pm_family *family, const struct pm_indexed_port *entry)
 {
-	PM_FOR_EACH_BIT(id, view_of(family, entry).lower_bound & PM_ALL_MASK)
+	PM_FOR_EACH_BIT(id, view_of(family, entry).lower_bound)
 		write_mark(family, entry, "counter", pm_counters[id].metric);
 }
 
 static void write_alerts(struct pm_family *family, const struct pm_indexed_port *entry)
 {
-	uint32_t alerts = view_of(family, entry).alerts & (PM_ALL_MASK | PM_BIT(PM_ALERT_DEGRADED));
+	pm_set alerts = view_of(family, entry).alerts;
 
 	if ((entry->node->flags & PM_NODE_ALERT) &&
 	    port_of(family, entry) == pm_alert_port_of(family->db, entry->node))
@@ -213,16 +224,6 @@ static const struct gauge {
 	  PM_METRICS_STATUS, write_alerts },
 };
 
-/* In the order of pm_details. "dli" is how existing dashboards spell it. */
-static const char *const detail_names[] = {
-	"local_physical_errors",  "malformed_packet_errors", "buffer_overrun_errors",
-	"dli_mapping_errors",	  "vl_mapping_errors",	     "looping_errors",
-	"inactive_discards",	  "neighbor_mtu_discards",   "lifetime_discards",
-	"head_of_queue_discards",
-};
-
-_Static_assert(PM_ARRAY_SIZE(detail_names) == PM_DETAILS, "each detail needs a metric name");
-
 static void take_gauge(struct pm_family *family, const struct gauge *gauge)
 {
 	bool renamed = family->kind == PM_METRICS_HCA && gauge->hca_name;
@@ -242,11 +243,13 @@ static void name_total(struct pm_family *family, const char *name)
 
 static enum pm_metrics_group group_of(uint32_t id)
 {
-	if (PM_BIT(id) & PM_ERROR_MASK)
+	if (PM_BIT(id) & PM_ERROR_SET)
 		return PM_METRICS_ERRORS;
 	if (pm_counters[id].unit == PM_UNIT_TICKS)
 		return PM_METRICS_CONGESTION;
-	return pm_counters[id].needs & PM_CAP_UNICAST ? PM_METRICS_MULTICAST : PM_METRICS_TRAFFIC;
+	if (id >= PM_UNICAST_XMIT && id <= PM_MULTICAST_RCV)
+		return PM_METRICS_MULTICAST;
+	return pm_counters[id].unit == PM_UNIT_EVENTS ? PM_METRICS_DETAILS : PM_METRICS_TRAFFIC;
 }
 
 static void take_counter(struct pm_family *family, uint32_t id)
@@ -268,9 +271,10 @@ static void take_counter(struct pm_family *family, uint32_t id)
 
 static void take_detail(struct pm_family *family, uint32_t id)
 {
-	name_total(family, detail_names[id]);
+	name_total(family, pm_counters[id].metric);
 	snprintf(family->writer.help, sizeof(family->writer.help),
-		 "The hardware's 16-bit %s, read when errors last rose.", pm_details[id].name);
+		 "The hardware's %u-bit %s, read when errors last rose.", pm_counters[id].bits,
+		 pm_counters[id].name);
 	family->group = PM_METRICS_DETAILS;
 	family->id = id;
 	family->write = write_detail;
@@ -279,15 +283,14 @@ static void take_detail(struct pm_family *family, uint32_t id)
 bool pm_family_at(struct pm_family *family, uint32_t index, const struct pm_db *db,
 		  enum pm_metrics_kind kind)
 {
-	const uint32_t first_counter = PM_ARRAY_SIZE(gauges);
-	const uint32_t first_detail = first_counter + PM_COUNTERS;
+	uint32_t id = index - (uint32_t)PM_ARRAY_SIZE(gauges);
 
 	*family = (struct pm_family){ .db = db, .kind = kind };
-	if (index < first_counter)
+	if (index < PM_ARRAY_SIZE(gauges))
 		take_gauge(family, &gauges[index]);
-	else if (index < first_detail)
-		take_counter(family, index - first_counter);
-	else if (index < first_detail + PM_DETAILS)
-		take_detail(family, index - first_detail);
+	else if (id < PM_COUNTERS && PM_BIT(id) & PM_DETAIL_SET)
+		take_detail(family, id);
+	else if (id < PM_COUNTERS)
+		take_counter(family, id);
 	return family->write != NULL;
 }

@@ -5,18 +5,6 @@
 #include "families.h"
 #include "health.h"
 
-const char *const pm_metrics_groups[PM_METRICS_GROUPS] = {
-	[PM_METRICS_TRAFFIC] = "traffic",	[PM_METRICS_MULTICAST] = "multicast",
-	[PM_METRICS_CONGESTION] = "congestion", [PM_METRICS_ERRORS] = "errors",
-	[PM_METRICS_DETAILS] = "details",	[PM_METRICS_TOPOLOGY] = "topology",
-	[PM_METRICS_STATUS] = "status",
-};
-
-const char *const pm_metrics_kinds[PM_METRICS_KINDS] = {
-	[PM_METRICS_SWITCH] = "switch",
-	[PM_METRICS_HCA] = "hca",
-};
-
 struct pm_metrics {
 	const struct pm_db *db;
 	uint32_t groups;

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The kinds of alert: their names, and the thresholds that the settings start from. */
+#ifndef OSMPERFMGR_CONFIG_ALERT_KINDS_H
+#define OSMPERFMGR_CONFIG_ALERT_KINDS_H
+
+#include "osmperfmgr/ib/counters.h"
+
+/* These numbers are in state files. Release 1.0.0 would misname 13 to 20, so they stay unused. */
+enum pm_alert {
+	PM_ALERT_SYMBOL_ERR,
+	PM_ALERT_LINK_RECOVER,
+	PM_ALERT_FLAPS,
+	PM_ALERT_RCV_ERR,
+	PM_ALERT_RCV_REMOTE_ERR,
+	PM_ALERT_RCV_RELAY_ERR,
+	PM_ALERT_XMIT_DISCARDS,
+	PM_ALERT_XMIT_CONSTRAINT,
+	PM_ALERT_RCV_CONSTRAINT,
+	PM_ALERT_LINK_INTEGRITY,
+	PM_ALERT_BUFFER_OVERRUN,
+	PM_ALERT_VL15_DROPPED,
+	PM_ALERT_XMIT_WAIT,
+	PM_ALERT_QP1_DROPPED = 21,
+	PM_ALERT_DEGRADED = 30,
+	PM_ALERT_SILENT,
+	PM_ALERTS
+};
+
+_Static_assert(PM_ALERTS <= PM_SET_SIZE, "the table of alerts has outgrown pm_set");
+
+struct pm_alert_kind {
+	const char *name; /* NULL for a number that is not used */
+	bool counts;	  /* it has a threshold for a counter's growth in the alert window */
+	uint8_t counter;  /* enum pm_counter_id */
+	uint16_t preset;  /* that threshold by default; 0 for off */
+};
+
+extern const struct pm_alert_kind pm_alert_kinds[PM_ALERTS];
+
+/* "unknown" for the alert of a later release. */
+const char *pm_alert_name(uint32_t alert);
+
+#endif

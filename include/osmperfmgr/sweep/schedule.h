@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * When an enabled manager sweeps, saves and dumps. It has no clock: each call gives the time, and
+ * lowers wake_us to when the next one is needed.
+ */
+#ifndef OSMPERFMGR_SWEEP_SCHEDULE_H
+#define OSMPERFMGR_SWEEP_SCHEDULE_H
+
+#include "osmperfmgr/sweep/saving.h"
+
+/* Fill in the first two, and leave the rest zero. */
+struct pm_schedule {
+	struct pm_saving *saving;
+	struct pm_db *db;
+
+	/* The driver reads and resets these two. */
+	int64_t wake_us;
+	bool slow_disk; /* a state task has outlasted our patience */
+
+	/* Sweeps that were asked for are counted. One sweep serves all that came before it began.
+	 */
+	uint64_t asked, serving, served;
+
+	int64_t period_began_us, dumped_us, looked_us; /* 0 until the first */
+	int64_t save_credit_us;			       /* see may_save_for_clears() */
+	int64_t clock_offset_ms;		       /* the DB's, as of the last turn */
+	uint64_t awaited_save;			       /* 0 unless the sweep waits for one */
+	bool sweeping;
+	bool periodic; /* this sweep is the period's own */
+	bool looking;  /* unread files have been tried again for the sweep that is due */
+};
+
+static inline void pm_schedule_wake_by(struct pm_schedule *schedule, int64_t mono_us)
+{
+	schedule->wake_us = PM_MIN(schedule->wake_us, mono_us);
+}
+
+/* True if that long has passed since then, or then is 0. If not, schedules a wake-up. */
+bool pm_schedule_elapsed(struct pm_schedule *schedule, int64_t now_us, int64_t then_us,
+			 uint64_t ms);
+
+bool pm_schedule_sweep_due(struct pm_schedule *schedule, int64_t now_us);
+
+/* What the driver knows at this turn. */
+struct pm_turn_facts {
+	bool may_clear; /* the host's word */
+	bool may_begin; /* the local port is usable */
+};
+
+/* Before taking requests: begins a sweep that is due, or moves one on that waits for a save. */
+void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
+		       struct pm_turn_facts facts);
+
+/* After taking them. Asks for saves and dumps, and is true if a sweep has just ended. */
+bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *sweep,
+			   struct pm_time now);
+
+/* With pm_sweep_stop(). The next sweep is due at once. */
+void pm_schedule_interrupt(struct pm_schedule *schedule);
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/config/alert_kinds.h"
+
+/*
+ * Relay errors, VL15 drops and QP1 drops are off by default: healthy fabrics produce them, from
+ * multicast and from bursts of management traffic.
+ */
+const struct pm_alert_kind pm_alert_kinds[PM_ALERTS] = {
+	[PM_ALERT_SYMBOL_ERR] = { "symbol_err_cnt", true, PM_SYMBOL_ERR, 100 },
+	[PM_ALERT_LINK_RECOVER] = { "link_err_recover", true, PM_LINK_RECOVER, 10 },
+	[PM_ALERT_FLAPS] = { "link_flaps", true, PM_LINK_DOWNED, 5 },
+	[PM_ALERT_RCV_ERR] = { "rcv_err", true, PM_RCV_ERR, 50 },
+	[PM_ALERT_RCV_REMOTE_ERR] = { "rcv_rem_phys_err", true, PM_RCV_REMOTE_ERR, 100 },
+	[PM_ALERT_RCV_RELAY_ERR] = { "rcv_switch_relay_err", true, PM_RCV_RELAY_ERR, 0 },
+	[PM_ALERT_XMIT_DISCARDS] = { "xmit_discards", true, PM_XMIT_DISCARDS, 1000 },
+	[PM_ALERT_XMIT_CONSTRAINT] = { "xmit_constraint_err", true, PM_XMIT_CONSTRAINT, 100 },
+	[PM_ALERT_RCV_CONSTRAINT] = { "rcv_constraint_err", true, PM_RCV_CONSTRAINT, 100 },
+	[PM_ALERT_LINK_INTEGRITY] = { "link_int_err", true, PM_LINK_INTEGRITY, 5 },
+	[PM_ALERT_BUFFER_OVERRUN] = { "buf_overrun_err", true, PM_BUFFER_OVERRUN, 5 },
+	[PM_ALERT_VL15_DROPPED] = { "vl15_dropped", true, PM_VL15_DROPPED, 0 },
+	[PM_ALERT_XMIT_WAIT] = { "xmit_wait", true, PM_XMIT_WAIT, 0 },
+	[PM_ALERT_QP1_DROPPED] = { "qp1_dropped", true, PM_QP1_DROPPED, 0 },
+	[PM_ALERT_DEGRADED] = { .name = "degraded_link" },
+	[PM_ALERT_SILENT] = { .name = "silent_node" },
+};
+
+const char *pm_alert_name(uint32_t alert)
+{
+	return alert < PM_ALERTS && pm_alert_kinds[alert].name ? pm_alert_kinds[alert].name :
+								 "unknown";
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/db/clock.h"
+
+#include <stdlib.h>
+
+/* A time of 0 means never, so it stays, and no other becomes it. */
+static int64_t moved(int64_t time, int64_t by)
+{
+	return time ? PM_MAX(time + by, 1) : 0;
+}
+
+static void shift_seconds(uint32_t *time, int64_t seconds)
+{
+	*time = (uint32_t)PM_MIN(moved(*time, seconds), UINT32_MAX);
+}
+
+static void shift_port(struct pm_port *port, int64_t seconds)
+{
+	port->read_ms = moved(port->read_ms, seconds * 1000);
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		struct pm_cell *cell = &port->cells->cell[i];
+
+		if (cell->kind == PM_CELL_RECENT || cell->kind == PM_CELL_FIRST_GROWTH)
+			shift_seconds(&cell->when, seconds);
+	}
+}
+
+void pm_db_shift_times(struct pm_db *db, int64_t seconds)
+{
+	for (uint32_t id = 0; id < PM_STATS; id++)
+		if (pm_stats[id].type == PM_AS_TIME && id != PM_STAT_TAKEN_MS)
+			db->stat[id] = (uint64_t)moved((int64_t)db->stat[id], seconds * 1000);
+	PM_FOR_EACH_NODE(node, db) {
+		shift_seconds(&node->reset_s, seconds);
+		shift_seconds(&node->left_s, seconds);
+	}
+	for (uint32_t i = 0; i < db->port_count; i++)
+		shift_port(&db->ports[i], seconds);
+}
+
+int64_t pm_db_now(struct pm_db *db, struct pm_time now)
+{
+	int64_t step_ms = now.wall_ms - pm_db_time_of(db, now.mono_us);
+
+	if (!db->clock_offset_ms) {
+		db->clock_offset_ms = step_ms;
+	} else if (llabs(step_ms) >= 1000) {
+		/* By whole seconds, because some times have no finer unit. */
+		int64_t seconds = (step_ms + (step_ms < 0 ? -500 : 500)) / 1000;
+
+		db->clock_offset_ms += seconds * 1000;
+		for (struct pm_db *each = db; each; each = each->inherited)
+			pm_db_shift_times(each, seconds);
+	}
+	return pm_db_time_of(db, now.mono_us);
+}

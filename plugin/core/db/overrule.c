@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "overrule.h"
+
+#include "first_growth.h"
+
+static pm_set narrow_counters(const struct pm_port *port)
+{
+	return PM_TOTAL_SET &
+	       ~(port->flags & PM_PORT_WIDE_ERRORS ? PM_STANDARD_SET & ~PM_DATA_SET : 0) &
+	       ~(port->flags & PM_PORT_WIDE_DATA ? PM_DATA_SET : 0);
+}
+
+struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms)
+{
+	bool cleared_hardware = (int64_t)db->stat[PM_STAT_HARDWARE_CLEAR_MS] >= cleared_ms;
+	bool all_newer = (int64_t)db->stat[PM_STAT_CLEARED_MS] >= cleared_ms;
+	struct pm_ledger ledger;
+	pm_set known = 0, emptied = 0;
+
+	pm_ledger_load(&ledger, db, port);
+	PM_FOR_EACH_BIT(id, PM_TOTAL_SET) {
+		uint64_t before = all_newer ? 0 : pm_ledger_total(&ledger, id);
+
+		if ((int64_t)ledger.carried[id] > 0 || ledger.clear_sent & PM_BIT(id))
+			emptied |= PM_BIT(id);
+		if (!before || pm_first_growth_rewind(port, id, cleared_ms, &before))
+			known |= PM_BIT(id);
+		else if (port->read_ms >= cleared_ms ||
+			 port->flags & (PM_PORT_DUE | PM_PORT_MISSED))
+			ledger.lower_bound |= PM_BIT(id);
+		ledger.carried[id] -= before;
+	}
+	pm_ledger_store(&ledger, db, port, PM_TOTAL_SET);
+	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FIRST_GROWTH), UINT32_MAX);
+	pm_cells_drop(port->cells, PM_BIT(PM_CELL_RECENT), (uint32_t)(cleared_ms / 1000) - 1);
+
+	/* A manager that has left the hardware alone since knows nothing that the other does not.
+	 */
+	pm_set in_doubt = cleared_hardware ? emptied & narrow_counters(port) : 0;
+
+	return (struct pm_overruled){ .usable = in_doubt & known, .hidden = in_doubt & ~known };
+}

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "held.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/redirect.h"
+
+bool pm_held_add(struct pm_round *round, const struct pm_finding *finding)
+{
+	if (round->held_count == round->held_room) {
+		uint32_t room =
+			PM_MAX(round->held_room + round->held_room / 2, round->db->port_count) + 1;
+		struct pm_finding *more = reallocarray(round->held, room, sizeof(*more));
+
+		if (!more)
+			return false;
+		round->held = more;
+		round->held_room = room;
+	}
+	/* A state file that is saved meanwhile must tell of the clear too. */
+	if (finding->then_cleared &&
+	    !pm_cells_include(&finding->port->cells, PM_CELL_CLEAR_UNBOOKED, 0,
+			      finding->then_cleared))
+		return false;
+	round->held[round->held_count++] = *finding;
+	return true;
+}
+
+struct pm_lid_claim *pm_held_claims(struct pm_round *round, uint32_t *count)
+{
+	struct pm_lid_claim *claims = calloc((size_t)round->held_count + 1, sizeof(*claims));
+	pm_set seen[(UINT16_MAX + 1) / PM_SET_SIZE] = { 0 };
+
+	*count = 0;
+	round->claimed = round->held_count;
+	for (uint32_t i = 0; claims && i < round->held_count; i++) {
+		const struct pm_finding *finding = &round->held[i];
+		uint16_t lid = finding->port->lid;
+
+		if (!lid || seen[lid / PM_SET_SIZE] & PM_BIT(lid % PM_SET_SIZE))
+			continue;
+		seen[lid / PM_SET_SIZE] |= PM_BIT(lid % PM_SET_SIZE);
+		claims[(*count)++] = (struct pm_lid_claim){
+			.port_guid = pm_port_guid(finding->node, finding->port), .lid = lid
+		};
+	}
+	if (claims)
+		pm_lid_claims_sort(claims, *count);
+	return claims;
+}
+
+static enum pm_lid_verdict verdict_on(const struct pm_port *port, const struct pm_lid_claim *claims,
+				      uint32_t count)
+{
+	const struct pm_lid_claim *claim = pm_lid_claim_find(claims, count, port->lid);
+
+	return !port->lid ? PM_LID_MOVED : claim ? claim->verdict : PM_LID_UNKNOWN;
+}
+
+/* True if it could not be this port's next reading, but for a reset. */
+static bool looks_foreign(const struct pm_db *db, const struct pm_finding *finding)
+{
+	const struct pm_port *port = finding->port;
+	uint64_t most = pm_port_most_traffic(port, pm_db_time_of(db, finding->mono_us));
+
+	PM_FOR_EACH_BIT(id, finding->sample.counters & PM_DATA_SET) {
+		uint64_t value = finding->sample.value[id], baseline = pm_port_baseline(port, id);
+
+		if (value > baseline && value - baseline > most)
+			return true;
+	}
+	return finding->fell;
+}
+
+/* They may have come from another node too. */
+static void forget_capabilities(struct pm_node *node)
+{
+	node->flags &= ~PM_NODE_CAPS_FRESH;
+	node->refusals = 0;
+}
+
+static void discard(const struct pm_finding *finding)
+{
+	forget_capabilities(finding->node);
+	if (finding->last)
+		finding->port->flags &= ~PM_PORT_BUSY;
+	pm_cells_set(&finding->port->cells, PM_CELL_CLEAR_WANTED, 0, 0);
+	pm_port_mark_instead(finding->port, PM_CELL_CLEAR_UNBOOKED);
+}
+
+/* Nothing is asked at that LID until a topology gives it again. */
+static void lose_lid(struct pm_round *round, const struct pm_finding *finding)
+{
+	uint16_t lid = finding->port->lid;
+
+	if (!lid)
+		return;
+	pm_emit(round->observer, round->db, finding->node, finding->port,
+		&(struct pm_event){ .type = PM_EVENT_LID_MOVED, .time = round->now, .lid = lid });
+	PM_FOR_EACH_PORT(port, round->db, finding->node) {
+		if (port->lid == lid) {
+			port->lid = 0;
+			pm_redirect_drop(port);
+		}
+	}
+}
+
+static void remove_first(struct pm_round *round, uint32_t count)
+{
+	round->held_count -= count;
+	round->claimed = 0;
+	if (round->held_count) {
+		memmove(round->held, round->held + count, round->held_count * sizeof(*round->held));
+		return;
+	}
+	free(round->held);
+	round->held = NULL;
+	round->held_room = 0;
+}
+
+/* Gives each finding its verdict. True if a LID has moved. */
+static bool judge(struct pm_round *round, const struct pm_lid_claim *claims, uint32_t count)
+{
+	struct pm_finding *end = round->held + round->claimed;
+	bool moved = false, foreign = false;
+
+	for (struct pm_finding *finding = round->held; finding != end; finding++) {
+		finding->verdict = verdict_on(finding->port, claims, count);
+		moved |= finding->verdict == PM_LID_MOVED;
+		foreign |= finding->verdict == PM_LID_UNKNOWN && looks_foreign(round->db, finding);
+	}
+	for (struct pm_finding *finding = round->held; finding != end; finding++) {
+		/* A check that fails does not stop the counting, unless there is a sign of a move.
+		 */
+		if (finding->verdict == PM_LID_UNKNOWN && !moved && !foreign)
+			finding->verdict = PM_LID_CONFIRMED;
+		if (finding->verdict == PM_LID_MOVED)
+			lose_lid(round, finding);
+		if (finding->verdict != PM_LID_CONFIRMED)
+			forget_capabilities(finding->node);
+	}
+	return moved;
+}
+
+bool pm_held_settle(struct pm_round *round, const struct pm_lid_claim *claims, uint32_t count)
+{
+	bool moved = judge(round, claims, count);
+
+	for (uint32_t i = 0; i < round->claimed; i++) {
+		const struct pm_finding *finding = &round->held[i];
+
+		if (finding->verdict != PM_LID_CONFIRMED ||
+		    pm_needs_capabilities(round, finding->node) || !pm_finding_book(round, finding))
+			discard(finding);
+		else if (finding->then_cleared)
+			pm_cells_set(&finding->port->cells, PM_CELL_CLEAR_UNBOOKED, 0, 0);
+	}
+	remove_first(round, round->claimed);
+	return moved;
+}
+
+void pm_held_drop(struct pm_round *round)
+{
+	for (uint32_t i = 0; i < round->held_count; i++)
+		discard(&round->held[i]);
+	remove_first(round, round->held_count);
+}
+
+void pm_held_abandon(struct pm_round *round)
+{
+	if (!round->held_count && !round->lids_doubted)
+		return;
+	PM_FOR_EACH_NODE(node, round->db) {
+		PM_FOR_EACH_PORT(port, round->db, node)
+			if (port->flags & PM_PORT_BUSY)
+				discard(&(struct pm_finding){ .node = node, .port = port });
+	}
+	remove_first(round, round->held_count);
+}

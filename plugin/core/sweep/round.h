@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What all the polls of one manager share. */
+#ifndef PLUGIN_CORE_SWEEP_ROUND_H
+#define PLUGIN_CORE_SWEEP_ROUND_H
+
+#include "osmperfmgr/sweep/sweep.h"
+
+struct pm_finding;
+
+struct pm_round {
+	struct pm_db *db;
+	const struct pm_config *config;
+	const struct pm_observer *observer;
+	struct pm_time now; /* with the DB's wall clock */
+	enum pm_clear_policy policy;
+	uint16_t *pkeys;
+	uint32_t pkey_count;
+	uint16_t default_pkey_index;
+	bool lids_doubted;
+	bool clears_wanted; /* some port waits for the pass that clears */
+	bool save_wanted;   /* and that pass for a save */
+
+	/* See held.h. */
+	struct pm_finding *held;
+	uint32_t held_count, held_room;
+	uint32_t claimed; /* how many of them the running check covers */
+};
+
+static inline bool pm_needs_capabilities(const struct pm_round *round, const struct pm_node *node)
+{
+	return round->config->query_cpi && !(node->flags & PM_NODE_CAPS_FRESH);
+}
+
+#endif

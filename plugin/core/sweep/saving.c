@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/sweep/saving.h"
+
+#include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/inherit.h"
+
+void pm_saving_ask(struct pm_saving *saving, enum pm_task task, int64_t mono_us)
+{
+	struct pm_task_state *state = &saving->tasks[task];
+
+	if (!pm_saving_busy(saving, task))
+		state->began_us = mono_us;
+	saving->inherit_tried |= task == PM_TASK_INHERIT;
+	state->asked = state->asked || saving->start(saving->context, task);
+}
+
+void pm_saving_save_soon(struct pm_saving *saving, int64_t mono_us)
+{
+	if (!saving->has_file)
+		return;
+	saving->unsaved = true;
+	saving->asked_us = mono_us;
+	pm_saving_ask(saving, PM_TASK_STATE, mono_us);
+}
+
+void pm_saving_set_enabled(struct pm_saving *saving, bool enabled, int64_t mono_us)
+{
+	saving->enabled = enabled;
+	saving->file_current = saving->vouching = saving->may_clear = saving->inherit_pending =
+		false;
+	pm_saving_save_soon(saving, mono_us);
+}
+
+void pm_saving_follow_right(struct pm_saving *saving, const struct pm_db *db, bool may_clear,
+			    int64_t mono_us)
+{
+	if (may_clear == saving->may_clear)
+		return;
+	saving->may_clear = may_clear;
+	saving->inherit_pending = may_clear && pm_path_given(saving->config->inherit_file);
+	saving->clears_at_takeover = db->stat[PM_STAT_CLEARS];
+	saving->inherit_tried = false;
+	/* Whoever clears next may be about to inherit our file. */
+	if (!may_clear)
+		pm_saving_save_soon(saving, mono_us);
+}
+
+enum pm_clear_policy pm_saving_clear_policy(const struct pm_saving *saving, bool may_clear)
+{
+	uint64_t clears = saving->config->clears;
+
+	if (clears == PM_CLEARS_NEVER)
+		return PM_CLEAR_NOTHING;
+	if (clears == PM_CLEARS_MASTER && !(may_clear && saving->may_clear))
+		return PM_CLEAR_BY_MASTER;
+	if (!saving->has_file)
+		return PM_CLEAR_AT_ONCE;
+	return saving->file_current ? PM_CLEAR_AFTER_SAVE : PM_CLEAR_NOTHING;
+}
+
+bool pm_saving_task_begins(struct pm_saving *saving, enum pm_task task, int64_t mono_us)
+{
+	saving->tasks[task] = (struct pm_task_state){ .began_us = mono_us, .running = true };
+	if (task == PM_TASK_STATE) {
+		saving->writing = saving->unsaved;
+		saving->unsaved = false;
+		saving->saves_begun += saving->writing;
+	}
+	return task != PM_TASK_INHERIT || saving->inherit_pending;
+}
+
+static void end_state_task(struct pm_saving *saving, struct pm_db *db, enum pm_task_outcome outcome,
+			   int64_t mono_us)
+{
+	bool done = outcome == PM_TASK_DONE;
+
+	saving->file_current &= outcome != PM_TASK_UNREAD;
+	if (!saving->writing)
+		return;
+	db->stat[done ? PM_STAT_SAVES : PM_STAT_SAVE_FAILURES]++;
+	saving->unsaved |= !done;
+	if (done) {
+		saving->file_current = saving->vouching;
+		saving->last_good_save = saving->saves_begun;
+		saving->took_us = mono_us - saving->tasks[PM_TASK_STATE].began_us;
+	}
+}
+
+void pm_saving_task_ends(struct pm_saving *saving, struct pm_db *db, enum pm_task task,
+			 enum pm_task_outcome outcome, int64_t mono_us)
+{
+	if (task == PM_TASK_STATE)
+		end_state_task(saving, db, outcome, mono_us);
+	else if (task == PM_TASK_INHERIT && outcome != PM_TASK_UNREAD)
+		saving->inherit_pending = false;
+	saving->tasks[task].running = false;
+	saving->tasks[task].began_us = mono_us;
+}
+
+bool pm_saving_merge(struct pm_saving *saving, struct pm_db *db, enum pm_task task,
+		     struct pm_db *saved, struct pm_time now)
+{
+	bool own = task == PM_TASK_STATE;
+	/* Clears in a file of ours that we have read already are ours too. */
+	bool late = own ? db->stat[PM_STAT_CLEARS] ||
+				    (saving->restored && db->stat[PM_STAT_HARDWARE_CLEAR_MS]) :
+			  db->stat[PM_STAT_CLEARS] != saving->clears_at_takeover;
+	bool done = pm_inherit(db, saved, pm_db_now(db, now), late);
+
+	/* A manager that is off takes no readings. */
+	if (!saving->enabled)
+		pm_inherit_settle(db);
+	saving->merging = own && db->inherited;
+	if (own) {
+		saving->restored = true;
+		saving->file_current = false;
+		saving->unsaved |= !saving->writing;
+	}
+	return done;
+}
+
+bool pm_saving_should_write(struct pm_saving *saving, struct pm_db *db)
+{
+	if (!saving->enabled)
+		pm_inherit_settle(db);
+	saving->merging &= db->inherited != NULL;
+	if (saving->writing && saving->merging) {
+		saving->writing = false;
+		saving->unsaved = true;
+	}
+	saving->vouching = saving->enabled;
+	return saving->writing;
+}

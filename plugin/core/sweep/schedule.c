@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/sweep/schedule.h"
+
+#include "osmperfmgr/db/clock.h"
+
+/* How long a sweep waits for a state file. It is longer on a disk that is slow but works. */
+#define DISK_PATIENCE_MS 2000
+#define MOST_PATIENCE_MS 30000
+
+/* How often sweeps that nobody asked for look for a file that is still unread. */
+#define LOOK_MS 1000
+
+/* Each save is synced, so those before clears come this far apart, but for a first few. */
+#define SAVE_SPACING_US INT64_C(5000000)
+#define SAVE_BURST 12
+
+#define RETRY_US 1000000
+
+bool pm_schedule_elapsed(struct pm_schedule *schedule, int64_t now_us, int64_t then_us, uint64_t ms)
+{
+	int64_t when_us = then_us + (int64_t)ms * 1000;
+
+	if (!then_us || now_us >= when_us)
+		return true;
+	pm_schedule_wake_by(schedule, when_us);
+	return false;
+}
+
+static int64_t period_us(const struct pm_schedule *schedule)
+{
+	return (int64_t)schedule->saving->config->period_ms * 1000;
+}
+
+bool pm_schedule_sweep_due(struct pm_schedule *schedule, int64_t now_us)
+{
+	return pm_schedule_elapsed(schedule, now_us, schedule->period_began_us,
+				   schedule->saving->config->period_ms) ||
+	       schedule->asked > schedule->served;
+}
+
+static bool worth_waiting_for(struct pm_schedule *schedule, int64_t now_us, enum pm_task task)
+{
+	const struct pm_saving *saving = schedule->saving;
+	int64_t patience_ms =
+		PM_MIN(PM_MAX(saving->took_us / 500, DISK_PATIENCE_MS), MOST_PATIENCE_MS);
+
+	if (!pm_saving_busy(saving, task))
+		return false;
+	if (!pm_schedule_elapsed(schedule, now_us, saving->tasks[task].began_us,
+				 (uint64_t)patience_ms))
+		return true;
+	schedule->slow_disk |= task == PM_TASK_STATE;
+	return false;
+}
+
+/* Our own file comes before the other manager's, and both before new readings. */
+static bool waits_for_own_file(struct pm_schedule *schedule, int64_t now_us)
+{
+	return !schedule->saving->file_current &&
+	       worth_waiting_for(schedule, now_us, PM_TASK_STATE);
+}
+
+static void try_inheriting(struct pm_schedule *schedule, int64_t now_us)
+{
+	struct pm_saving *saving = schedule->saving;
+
+	if (saving->inherit_pending && !pm_saving_busy(saving, PM_TASK_INHERIT) &&
+	    !waits_for_own_file(schedule, now_us) &&
+	    (!saving->inherit_tried ||
+	     pm_schedule_elapsed(schedule, now_us, saving->tasks[PM_TASK_INHERIT].began_us,
+				 saving->config->state_interval_ms)))
+		pm_saving_ask(saving, PM_TASK_INHERIT, now_us);
+}
+
+/* Once before a sweep, tries again whatever keeps totals from us or holds clears back. */
+static void look_again(struct pm_schedule *schedule, int64_t now_us)
+{
+	struct pm_saving *saving = schedule->saving;
+
+	if (schedule->looking || (schedule->asked == schedule->served && schedule->looked_us &&
+				  now_us - schedule->looked_us < LOOK_MS * INT64_C(1000)))
+		return;
+	schedule->looking = true;
+	schedule->looked_us = now_us;
+	saving->inherit_tried = false;
+	if (!saving->file_current && !saving->merging && !pm_saving_busy(saving, PM_TASK_STATE))
+		pm_saving_save_soon(saving, now_us);
+}
+
+static bool waits_for_files(struct pm_schedule *schedule, int64_t now_us)
+{
+	look_again(schedule, now_us);
+	try_inheriting(schedule, now_us);
+	return waits_for_own_file(schedule, now_us) ||
+	       worth_waiting_for(schedule, now_us, PM_TASK_INHERIT);
+}
+
+static void begin_sweep(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now)
+{
+	int64_t late_us = now.mono_us - schedule->period_began_us - period_us(schedule);
+	bool keeps_time = schedule->period_began_us && late_us < period_us(schedule) / 2;
+
+	schedule->looking = false;
+	schedule->periodic = !schedule->period_began_us || late_us >= 0;
+	if (schedule->periodic)
+		schedule->period_began_us = now.mono_us - (keeps_time ? late_us : 0);
+	pm_db_forget(schedule->db,
+		     pm_db_now(schedule->db, now) - (int64_t)schedule->saving->config->forget_ms);
+	schedule->serving = schedule->asked;
+	schedule->sweeping = pm_sweep_begin(sweep, now);
+	if (!schedule->sweeping)
+		pm_schedule_wake_by(schedule, now.mono_us + RETRY_US);
+}
+
+/* The credit is the time by which the saves so far would have been made at the steady rate. */
+static bool may_save_for_clears(struct pm_schedule *schedule, int64_t now_us)
+{
+	if (schedule->save_credit_us > now_us + (SAVE_BURST - 1) * SAVE_SPACING_US)
+		return false;
+	schedule->save_credit_us = PM_MAX(schedule->save_credit_us, now_us) + SAVE_SPACING_US;
+	return true;
+}
+
+/* Counts leave the hardware only once they are on the disk. Otherwise they stay there for now. */
+static void await_save(struct pm_schedule *schedule, struct pm_sweep *sweep, int64_t now_us)
+{
+	struct pm_saving *saving = schedule->saving;
+
+	if (!schedule->awaited_save) {
+		if (!may_save_for_clears(schedule, now_us)) {
+			pm_sweep_saved(sweep, false);
+			return;
+		}
+		schedule->awaited_save = saving->saves_begun + 1;
+		pm_saving_save_soon(saving, now_us);
+	}
+
+	bool saved = saving->last_good_save >= schedule->awaited_save;
+
+	if (!saved && worth_waiting_for(schedule, now_us, PM_TASK_STATE))
+		return;
+	schedule->awaited_save = 0;
+	pm_sweep_saved(sweep, saved);
+}
+
+void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
+		       struct pm_turn_facts facts)
+{
+	/* A new right to clear must first reach pm_saving_follow_right(), which inherits. */
+	bool followed = !facts.may_clear || schedule->saving->may_clear;
+
+	if (!schedule->sweeping && facts.may_begin && followed &&
+	    pm_schedule_sweep_due(schedule, now.mono_us) && !waits_for_files(schedule, now.mono_us))
+		begin_sweep(schedule, sweep, now);
+	pm_sweep_set_policy(sweep, pm_saving_clear_policy(schedule->saving, facts.may_clear));
+	if (pm_sweep_phase(sweep) == PM_PHASE_SAVING)
+		await_save(schedule, sweep, now.mono_us);
+}
+
+static void end_sweep(struct pm_schedule *schedule, int64_t now_us)
+{
+	struct pm_saving *saving = schedule->saving;
+	const struct pm_config *config = saving->config;
+	int64_t missed = (now_us - schedule->period_began_us) / period_us(schedule);
+
+	/* The sweeps whose time has passed are skipped, not made up for. */
+	if (schedule->periodic && missed) {
+		schedule->db->stat[PM_STAT_OVERRUNS]++;
+		schedule->period_began_us += missed * period_us(schedule);
+	}
+	schedule->sweeping = false;
+	schedule->served = schedule->serving;
+	saving->unsaved = saving->has_file;
+	if (saving->merging)
+		pm_saving_save_soon(saving, now_us);
+	if (pm_path_given(config->periodic_file) &&
+	    (!schedule->dumped_us ||
+	     now_us + period_us(schedule) / 2 >=
+		     schedule->dumped_us + (int64_t)config->periodic_interval_ms * 1000)) {
+		schedule->dumped_us = now_us;
+		pm_saving_ask(saving, PM_TASK_DUMP, now_us);
+	}
+}
+
+/* The times in our file are compared with another manager's, so they follow a step of the clock. */
+static void follow_clock(struct pm_schedule *schedule, struct pm_time now)
+{
+	pm_db_now(schedule->db, now);
+	if (schedule->clock_offset_ms && schedule->clock_offset_ms != schedule->db->clock_offset_ms)
+		pm_saving_save_soon(schedule->saving, now.mono_us);
+	schedule->clock_offset_ms = schedule->db->clock_offset_ms;
+}
+
+bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *sweep,
+			   struct pm_time now)
+{
+	int64_t now_us = now.mono_us;
+	struct pm_saving *saving = schedule->saving;
+	uint64_t interval_ms = saving->config->state_interval_ms;
+	enum pm_phase phase = sweep ? pm_sweep_phase(sweep) : PM_PHASE_IDLE;
+	bool ended = schedule->sweeping && phase == PM_PHASE_IDLE;
+
+	if (ended)
+		end_sweep(schedule, now_us);
+	if (ended || (phase == PM_PHASE_SAVING && !schedule->awaited_save))
+		pm_schedule_wake_by(schedule, 0);
+	follow_clock(schedule, now);
+	if (pm_saving_busy(saving, PM_TASK_STATE))
+		worth_waiting_for(schedule, now_us, PM_TASK_STATE);
+	else if (saving->unsaved &&
+		 pm_schedule_elapsed(schedule, now_us, saving->asked_us, interval_ms))
+		pm_saving_save_soon(saving, now_us);
+	if (!schedule->sweeping)
+		try_inheriting(schedule, now_us);
+	return ended;
+}
+
+void pm_schedule_interrupt(struct pm_schedule *schedule)
+{
+	schedule->sweeping = schedule->looking = false;
+	schedule->awaited_save = 0;
+	schedule->period_began_us = 0;
+}
