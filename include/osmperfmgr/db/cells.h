@@ -28,6 +28,9 @@ enum pm_cell_kind {
 	PM_CELL_READ,		/* counter set: those of optional attributes that have been read */
 };
 
+/* From this kind on, "when" is 0 or a time in wall seconds, and follows a step of the clock. */
+#define PM_FIRST_TIMED_CELL 20
+
 #define PM_MAX_CELLS 1024
 
 struct pm_cell {
