@@ -213,7 +213,7 @@ def test_reload_keeps_what_was_typed(sm: OpenSM) -> None:
 
 def test_reload_says_what_must_wait_for_a_restart(lab: Lab, sm: OpenSM) -> None:
     answer = reload(sm, control_socket=lab.directory / "socket", state_file=lab.directory / "state")
-    assert answer.count("when opensm next starts") == 2
+    assert answer.count("at the next start") == 2
     sm.do("disable")
     assert sm.is_listening() and sm.state_file.exists()
 

@@ -63,6 +63,8 @@ static const char *const mistakes[][2] = {
 	{ "state_file \u201c/a\u201d", "curly quotes" },
 	{ "periodic_dump_format xml", "not \"xml\"" },
 	{ "alert_xmit_data 5", "unknown key" },
+	{ "m_key 0x5ec2e7g", "2: m_key takes a number of 64 bits, such as 0x12ab" },
+	{ "m_key:0x5ec2e7", "2: unknown key that begins with \"m_key\"" },
 };
 
 START_TEST(a_bad_line_is_named_and_changes_nothing)
@@ -145,7 +147,7 @@ START_TEST(a_reload_keeps_what_was_typed_at_the_console)
 	ck_assert(parse(&after, file, strlen(file)));
 	ck_assert_uint_eq(pm_config_update(&live, &before, &after, out), 2);
 	fclose(out);
-	ck_assert_str_eq(said, "state_file: \"\" -> \"/new\" (when opensm next starts)\n"
+	ck_assert_str_eq(said, "state_file: \"\" -> \"/new\" (at the next start)\n"
 			       "alert_link_flaps: 5 -> 0\n");
 	ck_assert_uint_eq(live.period_ms, 250);
 	ck_assert_uint_eq(live.alert_at[PM_LINK_DOWNED], 0);

@@ -13,6 +13,7 @@
 #define PM_CONFIG_MAX_LINE 4096
 #define PM_CONFIG_MAX_BYTES (1 << 20)
 #define PM_MAX_WINDOW 4096
+#define PM_MAX_SMPS 256
 
 /* In place of a path. */
 #define PM_OFF "off"
@@ -59,6 +60,8 @@ struct pm_config {
 	uint64_t forget_ms;
 	uint64_t discovery_interval_ms;
 	uint64_t discovery_timeout_ms;
+	uint64_t discovery_smps;
+	uint64_t m_key; /* a secret; 0 is the host's */
 	uint64_t periodic_interval_ms;
 	uint64_t alert_window_ms;
 	uint64_t alert_at[PM_ALERTS];
@@ -70,6 +73,7 @@ struct pm_config {
 	char control_socket[PM_PATH_SIZE];
 	char state_file[PM_PATH_SIZE];
 	char inherit_file[PM_PATH_SIZE];
+	char name_map[PM_PATH_SIZE];
 };
 
 void pm_config_defaults(struct pm_config *config);

@@ -11,6 +11,7 @@ enum type {
 	BOOLEAN,
 	NUMBER,
 	THRESHOLD, /* a number, or "off" for 0 */
+	SECRET,	   /* a number that is never shown */
 	DURATION,
 	SECONDS, /* a duration whose unit may be left out */
 	CLEARS,
@@ -82,9 +83,16 @@ static const struct option options[] = {
 	{ "forget_after", DURATION, AT(forget_ms), "24h", 0, 10 * YEAR,
 	  "How long the totals of a node that has gone are kept.", false },
 	{ "discovery_interval", DURATION, AT(discovery_interval_ms), "60s", 100, YEAR,
-	  "On a standby or inactive SM: how often to discover the fabric, and how long\n"
-	  "one discovery may take.", false },
+	  "For osmperfd, or a standby or inactive SM: how often to discover the fabric, and\n"
+	  "how long a discovery may go on without progress.", false },
 	{ "discovery_timeout", DURATION, AT(discovery_timeout_ms), "60s", 1, 3600000, NULL, false },
+	{ "max_outstanding_smps", NUMBER, AT(discovery_smps), "16", 1, PM_MAX_SMPS,
+	  "The most SMPs that a discovery has on the wire at once.", false },
+	{ "m_key", SECRET, AT(m_key), "0", 0, UINT64_MAX,
+	  "The subnet's M_Key. With 0, the plugin uses opensm's. If you set it, let only\n"
+	  "root read this file.", false },
+	{ "node_name_map_name", PATH, AT(name_map), "", 0, 0,
+	  "For osmperfd: a node name map in opensm's format. The plugin uses opensm's.", false },
 
 	{ "control_socket", PATH, AT(control_socket), "", 0, 0,
 	  "The socket for osmperf: a path, or off. Empty is /run/osmperfmgr/PORTGUID.sock.\n"
@@ -238,6 +246,8 @@ static bool set_option(struct pm_config *config, const struct option *option, co
 		done = parse_quantity(option, text, field, &wanted);
 	if (done)
 		return true;
+	if (option->type == SECRET)
+		return pm_fail(error, "%s takes a number of 64 bits, such as 0x12ab", option->key);
 	pm_name_clean(shown, text);
 	return pm_fail(error, "%s takes %.200s, not \"%.60s\"", option->key, wanted.text, shown);
 }
@@ -268,6 +278,9 @@ bool pm_config_set(struct pm_config *config, const char *key, const char *value,
 		if (option && !strcasecmp(key, option->key))
 			return set_option(config, option, value, error);
 	}
+	/* The secret may have run into its key. */
+	if (!strncasecmp(key, "m_key", 5))
+		return pm_fail(error, "unknown key that begins with \"m_key\"");
 	pm_name_clean(shown, key);
 	return pm_fail(error, "unknown key \"%.60s\"", shown);
 }
@@ -286,6 +299,8 @@ static const char *show(char text[SHOWN_SIZE], const struct pm_config *config,
 	case THRESHOLD:
 		snprintf(text, SHOWN_SIZE, "%" PRIu64, *(const uint64_t *)field);
 		return text;
+	case SECRET:
+		return *(const uint64_t *)field ? "(hidden)" : "0";
 	case DURATION:
 	case SECONDS:
 		snprintf(text, SHOWN_SIZE, "%s", pm_duration_text(*(const uint64_t *)field).text);
@@ -317,7 +332,7 @@ uint32_t pm_config_update(struct pm_config *live, const struct pm_config *before
 		changes++;
 		fprintf(out, "%s: %s -> %s%s\n", option->key, show(from, live, option),
 			show(to, after, option),
-			option->needs_restart ? " (when opensm next starts)" : "");
+			option->needs_restart ? " (at the next start)" : "");
 		if (option->needs_restart)
 			memcpy(wanted, old, size_of(option));
 		else
@@ -332,6 +347,7 @@ void pm_config_write_sample(FILE *out)
 
 	fputs("# Settings of osmperfmgr, each at its default. See osmperfmgr.conf(5).\n"
 	      "# The file is optional, and belongs beside opensm.conf.\n"
+	      "# osmperfd reads the same keys; osmperfd(8) says where its defaults differ.\n"
 	      "# \"osmperf reload\", or \"perfmgr reload\" on opensm's console, reads it again.\n",
 	      out);
 	for (size_t i = 0; i < ALL_OPTIONS; i++) {
