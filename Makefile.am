@@ -19,6 +19,7 @@ include plugin/core/Local.am
 include plugin/report/Local.am
 include plugin/os/Local.am
 include plugin/manager/Local.am
+include plugin/manager/journal.am
 include plugin/opensm/Local.am
 include daemon/Local.am
 include cli/Local.am

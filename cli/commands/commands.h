@@ -1,18 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The commands that main.c's table names. "export" has a folder of its own. */
+/* The list of commands. "export" has a folder of its own. */
 #ifndef CLI_COMMANDS_COMMANDS_H
 #define CLI_COMMANDS_COMMANDS_H
 
-#include "../common/request.h"
+#include "../common/command.h"
+
+/* In the order of the help. Each has a "const struct command NAME_command" in its file. */
+#define COMMANDS(EACH) \
+	EACH(links) \
+	EACH(ports) \
+	EACH(top) \
+	EACH(check) \
+	EACH(snapshot) \
+	EACH(diff) \
+	EACH(status) \
+	EACH(enable) \
+	EACH(disable) \
+	EACH(sweep) \
+	EACH(clear) \
+	EACH(reload)
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+COMMANDS(DECLARE_COMMAND)
 
 /* A monitoring plugin's exit codes. */
 enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN };
 
-/* Writes to stdout and returns the exit status. The caller prints the error, if one was set. */
-typedef int command_fn(const struct request *request, struct pm_error *error);
-
-command_fn command_status, command_enable, command_disable, command_sweep, command_clear,
-	command_reload, command_snapshot, command_ports, command_links, command_top, command_check,
-	command_diff;
+command_fn command_ports, command_links, command_check, command_diff;
 
 #endif

@@ -10,38 +10,41 @@
 
 #define SWEEP_WAIT_TIMEOUT_MS 600000
 
+static const struct option_spec option_wait = { "wait", NULL, "return when the sweep has ended" };
+
 static int run(const struct source *source, const char *line, struct pm_error *error)
 {
 	return source_run(source, line, stdout, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int command_enable(const struct request *request, struct pm_error *error)
+static int run_enable(const struct request *request, struct pm_error *error)
 {
 	return run(&request->source, "enable", error);
 }
 
-int command_disable(const struct request *request, struct pm_error *error)
+static int run_disable(const struct request *request, struct pm_error *error)
 {
 	return run(&request->source, "disable", error);
 }
 
-int command_clear(const struct request *request, struct pm_error *error)
+static int run_clear(const struct request *request, struct pm_error *error)
 {
 	return run(&request->source, "clear_counters", error);
 }
 
-int command_reload(const struct request *request, struct pm_error *error)
+static int run_reload(const struct request *request, struct pm_error *error)
 {
 	return run(&request->source, "reload", error);
 }
 
-int command_sweep(const struct request *request, struct pm_error *error)
+static int run_sweep(const struct request *request, struct pm_error *error)
 {
 	struct source source = request->source;
+	bool wait = request_option(request, &option_wait);
 
-	if (request->wait && !source.timeout_ms)
+	if (wait && !source.timeout_ms)
 		source.timeout_ms = SWEEP_WAIT_TIMEOUT_MS;
-	return run(&source, request->wait ? "sweep wait" : "sweep", error);
+	return run(&source, wait ? "sweep wait" : "sweep", error);
 }
 
 static void status_fields(struct pm_records *records, const void *item)
@@ -66,7 +69,7 @@ static void status_fields(struct pm_records *records, const void *item)
 	}
 }
 
-int command_status(const struct request *request, struct pm_error *error)
+static int run_status(const struct request *request, struct pm_error *error)
 {
 	struct pm_records records;
 	struct pm_db *db;
@@ -93,7 +96,7 @@ int command_status(const struct request *request, struct pm_error *error)
 	return EXIT_SUCCESS;
 }
 
-int command_snapshot(const struct request *request, struct pm_error *error)
+static int run_snapshot(const struct request *request, struct pm_error *error)
 {
 	struct pm_db *db;
 	bool written;
@@ -109,3 +112,55 @@ int command_snapshot(const struct request *request, struct pm_error *error)
 	pm_db_destroy(db);
 	return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct command snapshot_command = {
+	.name = "snapshot",
+	.summary = "write the present state to stdout, for --file and diff",
+	.run = run_snapshot,
+	.options = OPTIONS(LIVE),
+};
+
+const struct command status_command = {
+	.name = "status",
+	.summary = "show the manager's state and figures",
+	.run = run_status,
+	.options = OPTIONS(ANY_SOURCE),
+	.outputs = RECORDS,
+};
+
+const struct command enable_command = {
+	.name = "enable",
+	.summary = "start sweeping",
+	.run = run_enable,
+	.options = OPTIONS(LIVE),
+};
+
+const struct command disable_command = {
+	.name = "disable",
+	.summary = "stop sweeping, and keep the totals",
+	.run = run_disable,
+	.options = OPTIONS(LIVE),
+};
+
+const struct command sweep_command = {
+	.name = "sweep",
+	.summary = "read the counters now",
+	.more = "With --wait, the default timeout is 10m; the manager gives up after 5m.\n",
+	.run = run_sweep,
+	.options = OPTIONS(&option_wait, LIVE),
+};
+
+const struct command clear_command = {
+	.name = "clear",
+	.summary = "start every total again from 0",
+	.more = "The hardware's counters are not touched.\n",
+	.run = run_clear,
+	.options = OPTIONS(LIVE),
+};
+
+const struct command reload_command = {
+	.name = "reload",
+	.summary = "read osmperfmgr.conf again, and say what changed",
+	.run = run_reload,
+	.options = OPTIONS(LIVE),
+};

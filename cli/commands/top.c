@@ -280,7 +280,7 @@ static bool run_screen(struct top *top, struct pm_error *error)
 	return true;
 }
 
-int command_top(const struct request *request, struct pm_error *error)
+static int run_top(const struct request *request, struct pm_error *error)
 {
 	struct top top = { .request = request, .sort = request->sort };
 	bool good;
@@ -295,3 +295,11 @@ int command_top(const struct request *request, struct pm_error *error)
 	pm_db_destroy(top.db);
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "watch the ranking of cables live",
+	.more = "Keys: e, c and l sort; the arrows choose a cable; q quits.\n",
+	.run = run_top,
+	.options = OPTIONS(&option_sort, &option_limit, &option_interval, ANY_SOURCE),
+};

@@ -10,7 +10,30 @@
 #include "source.h"
 
 #define EXIT_USAGE 2
-#define MAX_OPERANDS 2
+#define MAX_OPERANDS 3
+#define MAX_OPTIONS 64 /* of all commands together */
+
+/*
+ * Options may come before the command, so the name alone identifies one. Two commands may each
+ * declare the same name, if both take a value or neither does.
+ */
+struct option_spec {
+	const char *name;
+	const char *value; /* as the help shows it; NULL if it takes none */
+	const char *help;
+};
+
+/* All zeros is an empty one. */
+struct option_set {
+	const struct option_spec *spec[MAX_OPTIONS];
+	const char *value[MAX_OPTIONS];
+	uint32_t count;
+};
+
+void option_set_put(struct option_set *set, const struct option_spec *spec, const char *value);
+
+/* Its last value, "" if it has none, or NULL if it is not in the set. */
+const char *option_set_get(const struct option_set *set, const struct option_spec *spec);
 
 enum output { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_DOT, OUTPUT_DUMP };
 
@@ -23,9 +46,22 @@ struct request {
 	uint32_t limit; /* 0 for all */
 	bool has_limit;
 	uint64_t interval_ms;
-	bool wait;
 	bool details;
+	bool bad;
+	const char *duration, *alert, *reason; /* of --for, --alert and --reason, or NULL */
+	struct option_set given;
 };
+
+/* For a command's own option: its value, "" if it takes none, or NULL if it was not given. */
+static inline const char *request_option(const struct request *request,
+					 const struct option_spec *spec)
+{
+	return option_set_get(&request->given, spec);
+}
+
+/* For one that takes a time from 1ms to 24h. *ms stays as it is if the option was not given. */
+bool request_duration(const struct request *request, const struct option_spec *spec, uint64_t *ms,
+		      struct pm_error *error);
 
 static inline enum pm_syntax request_syntax(const struct request *request)
 {

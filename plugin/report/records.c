@@ -5,6 +5,15 @@
 #include <math.h>
 #include <string.h>
 
+#define NO_PLACE UINT32_MAX
+
+static struct pm_field_choice *chosen_fields;
+
+static bool is_json(const struct pm_records *records)
+{
+	return records->syntax == PM_JSON || records->syntax == PM_JSON_LINES;
+}
+
 static void put(struct pm_records *records, const char *text)
 {
 	fputs_unlocked(text, records->out);
@@ -44,23 +53,46 @@ static void put_csv_cell(FILE *out, const char *text)
 		putc_unlocked('"', out);
 }
 
+static bool is_sought(const struct pm_records *records, const char *key)
+{
+	const char *prefix = records->prefix ? records->prefix : "";
+	size_t length = strlen(prefix);
+
+	return length + strlen(key) == records->sought_length &&
+	       !strncmp(records->sought, prefix, length) &&
+	       !strncmp(records->sought + length, key, strlen(key));
+}
+
+static bool is_left_out(struct pm_records *records, const char *key)
+{
+	uint32_t place = records->place++;
+
+	if (records->sought && is_sought(records, key))
+		records->wanted = place;
+	return records->sought || place != records->wanted;
+}
+
 /* Writes all that precedes a value. True if the caller is to write the value. */
 static bool open_field(struct pm_records *records, const char *key, bool known)
 {
-	bool json = records->syntax == PM_JSON;
+	bool json = is_json(records), variable = records->syntax == PM_VARIABLES;
 
+	if (records->choice && is_left_out(records, key))
+		return false;
 	if (records->has_field)
-		putc_unlocked(',', records->out);
+		putc_unlocked(variable ? '\0' : ',', records->out);
 	records->has_field = true;
 	if (json)
 		putc_unlocked('"', records->out);
-	if (json || records->heading) {
+	if (json || variable || records->heading) {
 		if (records->prefix)
 			put(records, records->prefix);
 		put(records, key);
 	}
 	if (json)
 		put(records, known ? "\":" : "\":null");
+	else if (variable)
+		putc_unlocked('=', records->out);
 	return known && !records->heading;
 }
 
@@ -68,10 +100,12 @@ void pm_field_text(struct pm_records *records, const char *key, const char *text
 {
 	if (!open_field(records, key, text) || !text)
 		return;
-	if (records->syntax == PM_JSON)
+	if (is_json(records))
 		put_json_string(records->out, text);
-	else
+	else if (records->syntax == PM_CSV)
 		put_csv_cell(records->out, text);
+	else
+		put(records, text);
 }
 
 void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid)
@@ -108,7 +142,7 @@ void pm_field_boolean(struct pm_records *records, const char *key, bool value)
 void pm_field_names(struct pm_records *records, const char *key, pm_set mask,
 		    const char *(*name_of)(uint32_t bit))
 {
-	bool json = records->syntax == PM_JSON;
+	bool json = is_json(records);
 	const char *separator = "";
 
 	if (!open_field(records, key, true))
@@ -121,35 +155,109 @@ void pm_field_names(struct pm_records *records, const char *key, pm_set mask,
 	put(records, json ? "]" : "");
 }
 
+static void name_fields(struct pm_records *records, const void *item)
+{
+	records->heading = !item;
+	records->prefix = NULL;
+	records->place = 0;
+	records->fields(records, item);
+}
+
 static void put_fields(struct pm_records *records, const void *item)
 {
 	records->has_field = false;
-	records->heading = !item;
-	records->prefix = NULL;
-	records->fields(records, item);
-	put(records, records->syntax == PM_JSON ? "}" : "\n");
+	if (!records->choice)
+		name_fields(records, item);
+	for (uint32_t i = 0; records->choice && i < records->choice->count; i++) {
+		records->wanted = records->choice->place[i];
+		name_fields(records, item);
+	}
+	if (is_json(records))
+		putc_unlocked('}', records->out);
+	if (records->syntax != PM_JSON)
+		putc_unlocked(records->syntax == PM_VARIABLES ? '\0' : '\n', records->out);
+}
+
+static void choose_field(struct pm_records *records, const char *name, size_t length)
+{
+	struct pm_field_choice *choice = records->choice;
+
+	records->sought = name;
+	records->sought_length = length;
+	records->wanted = NO_PLACE;
+	name_fields(records, NULL);
+	records->sought = NULL;
+	for (uint32_t i = 0; i < choice->count; i++)
+		if (choice->place[i] == records->wanted)
+			return;
+	if (records->wanted == NO_PLACE)
+		pm_fail(&choice->error,
+			"unknown field \"%.*s\"; the first line of --format csv names them all",
+			(int)length, name);
+	else if (choice->count == PM_MAX_CHOSEN_FIELDS)
+		pm_fail(&choice->error, "more than %d fields", PM_MAX_CHOSEN_FIELDS);
+	else
+		choice->place[choice->count++] = records->wanted;
+}
+
+static bool is_refused(const struct pm_records *records)
+{
+	return records->choice && *records->choice->error.text;
+}
+
+static void choose_fields(struct pm_records *records)
+{
+	static const char separators[] = ", ";
+	struct pm_field_choice *choice = records->choice;
+	const char *name = choice->list;
+
+	choice->count = 0;
+	for (name += strspn(name, separators); *name && !is_refused(records);
+	     name += strspn(name, separators)) {
+		size_t length = strcspn(name, separators);
+
+		choose_field(records, name, length);
+		name += length;
+	}
+	if (!choice->count && !is_refused(records))
+		pm_fail(&choice->error, "the list of fields is empty");
+}
+
+void pm_records_choose(struct pm_field_choice *choice)
+{
+	chosen_fields = choice;
 }
 
 void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax syntax,
 		      pm_fields_fn *fields)
 {
 	*records = (struct pm_records){ .out = out, .fields = fields, .syntax = syntax };
+	if (chosen_fields && syntax != PM_VARIABLES) {
+		records->choice = chosen_fields;
+		choose_fields(records);
+	}
+	if (is_refused(records))
+		return;
 	if (syntax == PM_JSON)
 		put(records, "[");
-	else
+	else if (syntax == PM_CSV)
 		put_fields(records, NULL);
 }
 
 void pm_records_add(struct pm_records *records, const void *item)
 {
+	if (is_refused(records))
+		return;
 	if (records->syntax == PM_JSON)
-		put(records, records->has_record ? ",\n{" : "\n{");
+		put(records, records->has_record ? ",\n" : "\n");
+	if (is_json(records))
+		putc_unlocked('{', records->out);
 	records->has_record = true;
 	put_fields(records, item);
 }
 
 void pm_records_end(struct pm_records *records)
 {
-	if (records->syntax == PM_JSON)
+	if (records->syntax == PM_JSON && !is_refused(records))
 		put(records, records->has_record ? "\n]\n" : "]\n");
 }

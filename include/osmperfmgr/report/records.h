@@ -8,7 +8,14 @@
 
 #include "osmperfmgr/db/view.h"
 
-enum pm_syntax { PM_JSON, PM_CSV };
+enum pm_syntax {
+	PM_JSON,
+	PM_CSV,
+	PM_JSON_LINES, /* an object on each line, for a stream that has no end */
+	PM_VARIABLES,  /* key=value and a NUL for each field, with nothing quoted */
+};
+
+#define PM_MAX_CHOSEN_FIELDS 256
 
 struct pm_records;
 
@@ -21,7 +28,24 @@ struct pm_records {
 	const char *prefix; /* goes before each key; a pm_fields_fn may set it */
 	enum pm_syntax syntax;
 	bool heading, has_record, has_field;
+	struct pm_field_choice *choice; /* NULL for every field */
+	uint32_t place, wanted;		/* among the fields that "fields" names */
+	const char *sought;		/* a name in the choice, while its place is being found */
+	size_t sought_length;
 };
+
+/* Only some fields, in a given order. Set the list, and leave the rest zero. */
+struct pm_field_choice {
+	const char *list;      /* "A,B" */
+	struct pm_error error; /* set by pm_records_begin(); no record is then written */
+	uint32_t count, place[PM_MAX_CHOSEN_FIELDS];
+};
+
+/*
+ * For all JSON and CSV that this process begins from now on; NULL for every field. Only a program
+ * with one thread and one output may call it.
+ */
+void pm_records_choose(struct pm_field_choice *choice);
 
 void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax syntax,
 		      pm_fields_fn *fields);

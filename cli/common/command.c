@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "command.h"
+
+#include <strings.h>
+
+#define DEFAULT_INTERVAL_MS 2000
+
+const struct option_spec
+	option_format = { "format", "FORMAT", "table (the default), json or csv" },
+	option_fields = { "fields", "A,B", "only these fields of json or csv, in this order" },
+	option_sort = { "sort", "KEY", "errors (the default), congestion or load" },
+	option_limit = { "limit", "N", "only the first N cables; 0 for all" },
+	option_bad = { "bad", NULL, "only the cables that are not ok" },
+	option_details = { "details", NULL, "list every counter under each port" },
+	option_interval = { "interval", "TIME", "between refreshes, such as 500ms (default 2s)" },
+	option_for = { "for", "TIME", "how long the silence lasts, such as 2h, or ever" },
+	option_alert = { "alert", "NAME", "only this alert" },
+	option_reason = { "reason", "TEXT", "why, for whoever reads the list of silences" },
+	option_socket = { "socket", "PATH", "ask this manager; not needed if only one runs" },
+	option_file = { "file", "STATE", "answer from a saved state, with no opensm" },
+	option_timeout = { "timeout", "TIME", "give up on the manager after this (default 10s)" };
+
+static const char *const output_names[OUTPUT_DUMP] = { "table", "json", "csv", "dot" };
+
+static bool parse_output(const char *name, uint32_t outputs, struct request *request,
+			 struct pm_error *error)
+{
+	struct pm_short_text choices = pm_short_text("table");
+	struct pm_error dumps;
+
+	if (!name)
+		return true;
+	PM_FOR_EACH_BIT(output, outputs & (PM_BIT(OUTPUT_DUMP) - 1)) {
+		request->output = output;
+		if (!strcasecmp(name, output_names[output]))
+			return true;
+		if (output != OUTPUT_TABLE)
+			choices = pm_short_text("%s, %s", choices.text, output_names[output]);
+	}
+	if (!(outputs & PM_BIT(OUTPUT_DUMP)))
+		return pm_fail(error, "unknown format \"%s\": use one of %s", name, choices.text);
+	request->output = OUTPUT_DUMP;
+	request->dump = pm_format_find(name, &dumps);
+	return request->dump || pm_fail(error, "%s, or table", dumps.text);
+}
+
+static bool check_fields(struct request *request, struct pm_error *error)
+{
+	if (!request_option(request, &option_fields))
+		return true;
+	if (!request_option(request, &option_format))
+		request->output = OUTPUT_CSV;
+	return request->output == OUTPUT_JSON || request->output == OUTPUT_CSV ||
+	       pm_fail(error, "--fields needs --format json or csv");
+}
+
+static bool parse_limit(const char *text, struct request *request, struct pm_error *error)
+{
+	uint64_t limit = 0;
+
+	if (text && !pm_parse_number(text, &limit))
+		return pm_fail(error, "--limit takes a whole number, not \"%s\"", text);
+	request->has_limit = text;
+	request->limit = (uint32_t)PM_MIN(limit, UINT32_MAX);
+	return true;
+}
+
+bool request_parse(struct request *request, const struct command *command, struct pm_error *error)
+{
+	request->source.socket = request_option(request, &option_socket);
+	request->source.file = request_option(request, &option_file);
+	request->interval_ms = DEFAULT_INTERVAL_MS;
+	request->bad = request_option(request, &option_bad);
+	request->details = request_option(request, &option_details);
+	request->duration = request_option(request, &option_for);
+	request->alert = request_option(request, &option_alert);
+	request->reason = request_option(request, &option_reason);
+	if (request->source.socket && request->source.file)
+		return pm_fail(error, "give --socket or --file, not both");
+	return parse_output(request_option(request, &option_format), command->outputs, request,
+			    error) &&
+	       check_fields(request, error) &&
+	       pm_cable_sort_parse(request_option(request, &option_sort), &request->sort, error) &&
+	       parse_limit(request_option(request, &option_limit), request, error) &&
+	       request_duration(request, &option_interval, &request->interval_ms, error) &&
+	       request_duration(request, &option_timeout, &request->source.timeout_ms, error);
+}
