@@ -16,6 +16,7 @@ CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy README.md docs include
 
 include plugin/core/Local.am
+include plugin/core/actions.am
 include plugin/report/Local.am
 include plugin/os/Local.am
 include plugin/manager/Local.am

@@ -22,4 +22,7 @@ void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_p
 /* Decides for the ports that have not been read since, and frees the inherited DB. */
 void pm_inherit_settle(struct pm_db *db);
 
+/* Decides for the ports whose entry is not 0, and leaves the others waiting. */
+void pm_inherit_settle_ports(struct pm_db *db, const uint8_t *chosen);
+
 #endif

@@ -20,9 +20,9 @@ static inline uint64_t pm_ledger_total(const struct pm_ledger *ledger, uint32_t 
 
 void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const struct pm_port *port);
 
-/* After this succeeds, storing the same cannot fail. */
-bool pm_ledger_reserve(const struct pm_ledger *ledger, const struct pm_db *db, struct pm_port *port,
-		       pm_set counters);
+/* The cells that storing these counters would add. With room for those it cannot fail. */
+uint32_t pm_ledger_lacks(const struct pm_ledger *ledger, const struct pm_db *db,
+			 const struct pm_port *port, pm_set counters);
 
 /* Writes back these counters, and the marks: all of it or, if memory is short, none. */
 bool pm_ledger_store(const struct pm_ledger *ledger, struct pm_db *db, struct pm_port *port,

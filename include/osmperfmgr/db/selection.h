@@ -1,16 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Finds the ports that an operator names. */
+/* Finds the ports, cables and nodes that an operator names. */
 #ifndef OSMPERFMGR_DB_SELECTION_H
 #define OSMPERFMGR_DB_SELECTION_H
 
 #include "osmperfmgr/db/db.h"
 
+/* In bytes. */
+#define PM_PATTERN_MAX 4096
+
 /*
- * The pattern is NODE or NODE:PORT. NODE is tried as a name, a node or port GUID, a LID and a glob,
- * and the first kind that matches wins. NULL or "" is every port. Only listed nodes match.
+ * The pattern is NODE or NODE:PORT. NODE is tried as a name, a node or port GUID, a LID, a short
+ * name, a glob and a hostlist, and the first kind that matches wins. NULL or "" is every port. Only
+ * listed nodes match.
  *
- * Returns one bool per entry of db->ports, to be freed, or NULL with the reason.
+ * Returns one bool per entry of db->ports, to be freed, or NULL with the reason. The work grows with
+ * the pattern, so the manager calls these on a copy.
  */
 bool *pm_select(const struct pm_db *db, const char *pattern, struct pm_error *error);
+
+/* The same with both ends of each cable. Absent nodes and those that are not polled match too. */
+bool *pm_select_cables(const struct pm_db *db, const char *pattern, struct pm_error *error);
+
+enum pm_chosen {
+	PM_CHOSEN_PORT = 1 << 0,    /* named as NODE:PORT, or by its own GUID or LID */
+	PM_CHOSEN_NODE = 1 << 1,    /* its node is named */
+	PM_CHOSEN_FAR_END = 1 << 2, /* the other end of its cable has one of those */
+};
+
+/* As pm_select_cables(), with a set of enum pm_chosen per port. */
+uint8_t *pm_choose(const struct pm_db *db, const char *pattern, struct pm_error *error);
+
+/* The same choice in the DB that "copy" was made from, which may have changed. NULL if no memory. */
+uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen);
+
+/* The other end of the port's present or last cable, unless that is now cabled elsewhere. */
+static inline struct pm_port *pm_far_end(const struct pm_db *db, const struct pm_port *port)
+{
+	struct pm_port *peer = pm_port_peer(db, port);
+
+	return peer && peer != port && pm_port_peer(db, peer) == port ? peer : NULL;
+}
+
+/* Where there is no DB. Any kind may match, but for LIDs and port GUIDs. NULL or "" matches all. */
+struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error);
+bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint64_t guid,
+			uint32_t port);
+void pm_pattern_free(struct pm_pattern *pattern);
 
 #endif

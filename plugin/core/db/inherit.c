@@ -312,14 +312,19 @@ static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_
 	port->flags &= ~PM_PORT_INHERITED;
 }
 
-void pm_inherit_settle(struct pm_db *db)
+void pm_inherit_settle_ports(struct pm_db *db, const uint8_t *chosen)
 {
 	if (!db->inherited)
 		return;
 	PM_FOR_EACH_NODE(node, db)
 		PM_FOR_EACH_PORT(port, db, node)
-			if (port->flags & PM_PORT_INHERITED)
+			if (port->flags & PM_PORT_INHERITED && (!chosen || chosen[port - db->ports]))
 				settle_port(db, node, port);
+}
+
+void pm_inherit_settle(struct pm_db *db)
+{
+	pm_inherit_settle_ports(db, NULL);
 	pm_db_destroy(db->inherited);
 	db->inherited = NULL;
 }

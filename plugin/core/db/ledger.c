@@ -38,8 +38,8 @@ static uint32_t lacks(const struct pm_port *port, uint8_t kind, uint32_t id, uin
 	return value && !pm_cells_find(port->cells, kind, (uint8_t)id);
 }
 
-bool pm_ledger_reserve(const struct pm_ledger *ledger, const struct pm_db *db, struct pm_port *port,
-		       pm_set counters)
+uint32_t pm_ledger_lacks(const struct pm_ledger *ledger, const struct pm_db *db,
+			 const struct pm_port *port, pm_set counters)
 {
 	uint32_t more = lacks(port, PM_CELL_LOWER_BOUND, 0, ledger->lower_bound) +
 			lacks(port, PM_CELL_CLEAR_SENT, 0, ledger->clear_sent);
@@ -48,15 +48,16 @@ bool pm_ledger_reserve(const struct pm_ledger *ledger, const struct pm_db *db, s
 		more += lacks(port, PM_CELL_BASELINE, id, ledger->baseline[id]);
 	PM_FOR_EACH_BIT(id, counters & ~carried_in_array(db))
 		more += lacks(port, PM_CELL_CARRIED, id, ledger->carried[id]);
-	return !more || pm_cells_reserve(&port->cells, more);
+	return more;
 }
 
 bool pm_ledger_store(const struct pm_ledger *ledger, struct pm_db *db, struct pm_port *port,
 		     pm_set counters)
 {
 	pm_set in_array = carried_in_array(db);
+	uint32_t more = pm_ledger_lacks(ledger, db, port, counters);
 
-	if (!pm_ledger_reserve(ledger, db, port, counters))
+	if (more && !pm_cells_reserve(&port->cells, more))
 		return false;
 	PM_FOR_EACH_BIT(id, counters & PM_TRAFFIC_SET)
 		port->traffic[id - PM_FIRST_TRAFFIC] = ledger->baseline[id];

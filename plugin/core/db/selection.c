@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/view.h"
+#include "osmperfmgr/util/hostlist.h"
 #include "osmperfmgr/util/text.h"
 
 #define ANY_PORT UINT64_MAX
@@ -13,7 +14,10 @@
 /* What opensm keeps of a node description. */
 #define DESCRIPTION_MAX 63
 
-enum kind { BY_NAME, BY_DESCRIPTION, BY_GUID, BY_PORT_GUID, BY_LID, BY_GLOB, KINDS };
+/* A managed switch calls itself "MF0;ib1:SX6036/U1". */
+#define SWITCH_PREFIX "MF0;"
+
+enum kind { BY_NAME, BY_DESCRIPTION, BY_GUID, BY_PORT_GUID, BY_LID, BY_SHORT_NAME, BY_GLOB, KINDS };
 
 struct query {
 	char text[PM_NAME_MAX + 1];
@@ -21,6 +25,23 @@ struct query {
 	uint64_t number;
 	bool numeric;
 	uint64_t port;
+};
+
+/* Of a hostlist. */
+struct item {
+	const char *text;
+	uint64_t guid; /* 0 if it is not a number */
+	uint64_t port;
+};
+
+struct pm_pattern {
+	struct query whole, split; /* as NODE, and as NODE:PORT */
+	char port_text[PM_NAME_MAX + 1];
+	bool empty, has_colon, has_port, has_numbers;
+	bool overlong; /* for a description */
+	char list[PM_PATTERN_MAX + 1];
+	uint32_t item_count;
+	struct item items[];
 };
 
 static void make_query(struct query *query, const char *text, size_t size, uint64_t port)
@@ -31,6 +52,79 @@ static void make_query(struct query *query, const char *text, size_t size, uint6
 	/* opensm cuts a host's own name, and blanks every byte of it that is not ASCII. */
 	for (size_t i = 0; i < PM_MIN(size, DESCRIPTION_MAX); i++)
 		query->description[i] = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : ' ');
+}
+
+static bool parse_port(const char *colon, uint64_t *port)
+{
+	return colon && pm_parse_number(colon + 1, port) && *port != ANY_PORT;
+}
+
+/* An item may have a port of its own. Those that have none take the last item's. */
+static void split_list(struct pm_pattern *pattern)
+{
+	for (char *next = pattern->list; next;) {
+		char *text = next, *end = text + pm_hostlist_item_size(text);
+		struct item *item = &pattern->items[pattern->item_count++];
+
+		next = *end ? end + 1 : NULL;
+		*end = '\0';
+		text = pm_trim(text);
+
+		char *colon = strrchr(text, ':');
+
+		if (colon && parse_port(colon, &item->port))
+			*colon = '\0';
+		else
+			item->port = pattern->has_port ? pattern->split.port : ANY_PORT;
+		if (!pm_parse_number(text, &item->guid))
+			item->guid = 0;
+		item->text = text;
+	}
+}
+
+struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error)
+{
+	text = text ? text : "";
+
+	const char *colon = strrchr(text, ':');
+	size_t size = strlen(text), commas = 0;
+	uint64_t port = 0;
+
+	if (size > PM_PATTERN_MAX) {
+		pm_fail(error, "the pattern is longer than %d bytes", PM_PATTERN_MAX);
+		return NULL;
+	}
+	if (!pm_hostlist_check(text, error))
+		return NULL;
+	for (size_t i = 0; i < size; i++)
+		commas += text[i] == ',';
+
+	struct pm_pattern *pattern =
+		calloc(1, sizeof(*pattern) + (commas + 1) * sizeof(struct item));
+
+	if (!pattern) {
+		pm_fail(error, "out of memory");
+		return NULL;
+	}
+	pattern->empty = !size;
+	pattern->overlong = size > DESCRIPTION_MAX;
+	pattern->has_colon = colon;
+	pattern->has_port = parse_port(colon, &port);
+	pattern->has_numbers = pm_hostlist_has_numbers(text);
+	make_query(&pattern->whole, text, size, ANY_PORT);
+	if (colon) {
+		make_query(&pattern->split, text, (size_t)(colon - text), port);
+		pm_name_clean(pattern->port_text, colon + 1);
+	}
+	memcpy(pattern->list, text, size);
+	if (commas || pattern->has_numbers)
+		split_list(pattern);
+	return pattern;
+}
+
+void pm_pattern_free(struct pm_pattern *pattern)
+{
+	free(pattern);
 }
 
 /* A command line cannot carry the spaces at the ends of a name. */
@@ -45,8 +139,42 @@ static bool same_but_for_ends(const char *a, const char *b)
 	return !a[size + strspn(a + size, " ")] && !b[size + strspn(b + size, " ")];
 }
 
-static bool node_matches(const struct query *query, enum kind kind, const struct pm_node *node,
-			 const char *name)
+typedef bool match_fn(const char *pattern, const char *name, size_t size);
+
+static bool equals(const char *pattern, const char *name, size_t size)
+{
+	return !strncmp(pattern, name, size) && !pattern[size];
+}
+
+static bool globs(const char *pattern, const char *name, size_t size)
+{
+	char part[PM_NAME_MAX + 1];
+
+	memcpy(part, name, size);
+	part[size] = '\0';
+	return !fnmatch(pattern, part, 0);
+}
+
+/* A short name is the host's part of a name, with or without its domain. */
+static bool short_name_matches(match_fn *matches, const char *pattern, const char *name)
+{
+	bool managed = !strncmp(name, SWITCH_PREFIX, strlen(SWITCH_PREFIX));
+
+	name += managed ? strlen(SWITCH_PREFIX) : strspn(name, " ");
+
+	size_t size = strcspn(name, managed ? ": " : " "), host = strcspn(name, ".");
+
+	return (size && matches(pattern, name, size)) ||
+	       (host && host < size && matches(pattern, name, host));
+}
+
+static bool any_name_matches(match_fn *matches, const char *pattern, const char *name)
+{
+	return matches(pattern, name, strnlen(name, PM_NAME_MAX)) ||
+	       short_name_matches(matches, pattern, name);
+}
+
+static bool node_matches(const struct query *query, enum kind kind, uint64_t guid, const char *name)
 {
 	switch (kind) {
 	case BY_NAME:
@@ -54,11 +182,80 @@ static bool node_matches(const struct query *query, enum kind kind, const struct
 	case BY_DESCRIPTION:
 		return same_but_for_ends(name, query->description);
 	case BY_GUID:
-		return query->numeric && node->guid == query->number;
+		return query->numeric && guid == query->number;
+	case BY_SHORT_NAME:
+		return short_name_matches(equals, query->text, name);
 	case BY_GLOB:
-		return !fnmatch(query->text, name, 0);
+		return any_name_matches(globs, query->text, name);
 	default:
 		return false;
+	}
+}
+
+static bool item_matches(const struct item *item, uint64_t guid, const char *name)
+{
+	return (item->guid && item->guid == guid) ||
+	       (*item->text && any_name_matches(pm_hostlist_item_matches, item->text, name));
+}
+
+/* To a glob, "[10-12]" would be one digit. */
+static enum kind kinds_of(const struct pm_pattern *pattern)
+{
+	return pattern->has_numbers ? BY_GLOB : KINDS;
+}
+
+/* A name may itself end in a colon and digits, but not past the end of a description. */
+static bool may_be_whole(const struct pm_pattern *pattern, enum kind kind)
+{
+	return !(kind == BY_DESCRIPTION && pattern->has_port && pattern->overlong);
+}
+
+static bool port_fits(uint64_t wanted, uint32_t number)
+{
+	return wanted == ANY_PORT || wanted == number;
+}
+
+bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint64_t guid,
+			uint32_t port)
+{
+	char clean[PM_NAME_MAX + 1];
+
+	pm_name_clean(clean, name ? name : "");
+	for (enum kind kind = 0; kind < kinds_of(pattern); kind++)
+		if ((may_be_whole(pattern, kind) &&
+		     node_matches(&pattern->whole, kind, guid, clean)) ||
+		    (pattern->has_port && pattern->split.port == port &&
+		     node_matches(&pattern->split, kind, guid, clean)))
+			return true;
+	for (uint32_t i = 0; i < pattern->item_count; i++)
+		if (port_fits(pattern->items[i].port, port) &&
+		    item_matches(&pattern->items[i], guid, clean))
+			return true;
+	return pattern->empty;
+}
+
+struct search {
+	const struct pm_db *db;
+	bool unlisted_too;
+	uint8_t *chosen;
+	bool any; /* port has been chosen */
+};
+
+static bool in_scope(const struct search *search, const struct pm_node *node)
+{
+	return search->unlisted_too || pm_node_listed(search->db, node);
+}
+
+static void take(struct search *search, const struct pm_node *node, uint64_t number)
+{
+	const struct pm_db *db = search->db;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		if (!port_fits(number, pm_port_number(db, node, port)))
+			continue;
+		search->chosen[port - db->ports] |=
+			number == ANY_PORT ? PM_CHOSEN_NODE : PM_CHOSEN_PORT;
+		search->any = true;
 	}
 }
 
@@ -70,74 +267,164 @@ static bool port_matches(const struct query *query, enum kind kind, const struct
 		(kind == BY_LID && port->lid && port->lid == query->number));
 }
 
-/* Returns whether a node matched, and sets *any if it also has the port. */
-static bool choose(const struct pm_db *db, const struct query *query, enum kind kind, bool *chosen,
-		   bool *any)
+/* An address that all of a node's ports have, as a switch's, names the node. */
+static bool take_by_address(struct search *search, const struct query *query, enum kind kind,
+			    const struct pm_node *node)
+{
+	uint32_t count = 0;
+
+	PM_FOR_EACH_PORT(port, search->db, node)
+		count += port_matches(query, kind, node, port);
+	if (count == pm_node_port_count(node)) {
+		take(search, node, query->port);
+		return true;
+	}
+	PM_FOR_EACH_PORT(port, search->db, node) {
+		uint8_t number = pm_port_number(search->db, node, port);
+
+		if (port_matches(query, kind, node, port) && port_fits(query->port, number))
+			take(search, node, number);
+	}
+	return count;
+}
+
+/* These two return whether a node matched, even if it lacks the port. */
+static bool take_by_query(struct search *search, const struct query *query, enum kind kind)
 {
 	bool found = false;
 
-	PM_FOR_EACH_NODE(node, db) {
-		if (!pm_node_listed(db, node))
+	PM_FOR_EACH_NODE(node, search->db) {
+		if (!in_scope(search, node))
 			continue;
-
-		bool whole = node_matches(query, kind, node, pm_node_name(db, node));
-
-		PM_FOR_EACH_PORT(port, db, node) {
-			if (!whole && !port_matches(query, kind, node, port))
-				continue;
+		if (node_matches(query, kind, node->guid, pm_node_name(search->db, node))) {
+			take(search, node, query->port);
 			found = true;
-			if (query->port == ANY_PORT ||
-			    query->port == pm_port_number(db, node, port))
-				*any = chosen[port - db->ports] = true;
+		} else if (query->numeric) {
+			found |= take_by_address(search, query, kind, node);
 		}
 	}
 	return found;
 }
 
-static bool search(const struct pm_db *db, const char *pattern, bool *chosen,
-		   struct pm_error *error)
+static bool take_by_list(struct search *search, const struct pm_pattern *pattern)
 {
-	const char *colon = strrchr(pattern, ':');
-	char shown[PM_NAME_MAX + 1];
-	struct query whole, split;
-	uint64_t port = 0;
-	bool any = false;
-	bool has_port = colon && pm_parse_number(colon + 1, &port) && port != ANY_PORT;
+	bool found = false;
 
-	make_query(&whole, pattern, strlen(pattern), ANY_PORT);
-	if (colon)
-		make_query(&split, pattern, (size_t)(colon - pattern), port);
-	for (enum kind kind = 0; kind < KINDS; kind++) {
-		/* A name may itself end in a colon and digits, so the whole goes first. */
-		bool whole_was_cut =
-			kind == BY_DESCRIPTION && has_port && strlen(pattern) > DESCRIPTION_MAX;
-
-		if (!whole_was_cut && choose(db, &whole, kind, chosen, &any))
-			return true;
-		if (!colon || !choose(db, &split, kind, chosen, &any))
-			continue;
-		if (any && has_port)
-			return true;
-		pm_name_clean(shown, colon + 1);
-		return pm_fail(error, "\"%s\" is not a valid port of that node", shown);
+	PM_FOR_EACH_NODE(node, search->db) {
+		for (uint32_t i = 0; i < pattern->item_count && in_scope(search, node); i++) {
+			if (!item_matches(&pattern->items[i], node->guid,
+					  pm_node_name(search->db, node)))
+				continue;
+			take(search, node, pattern->items[i].port);
+			found = true;
+		}
 	}
-	pm_name_clean(shown, has_port ? split.text : pattern);
+	return found;
+}
+
+static bool no_such_port(const struct pm_pattern *pattern, struct pm_error *error)
+{
+	return pm_fail(error, "\"%s\" is not a valid port of that node", pattern->port_text);
+}
+
+static bool find(struct search *search, const struct pm_pattern *pattern, struct pm_error *error)
+{
+	char shown[PM_NAME_MAX + 1];
+
+	if (pattern->empty) {
+		PM_FOR_EACH_NODE(node, search->db)
+			if (in_scope(search, node))
+				take(search, node, ANY_PORT);
+		return true;
+	}
+	for (enum kind kind = 0; kind < kinds_of(pattern); kind++) {
+		if (may_be_whole(pattern, kind) && take_by_query(search, &pattern->whole, kind))
+			return true;
+		/* In "leaf1:1,leaf2" the colon is not the pattern's own. */
+		if (pattern->has_colon && !strchr(pattern->port_text, ',') &&
+		    take_by_query(search, &pattern->split, kind))
+			return (search->any && pattern->has_port) || no_such_port(pattern, error);
+	}
+	if (take_by_list(search, pattern))
+		return search->any || no_such_port(pattern, error);
+	pm_name_clean(shown, pattern->has_port ? pattern->split.text : pattern->whole.text);
 	return pm_fail(error, "Node %s not found", shown);
+}
+
+static uint8_t *choose(const struct pm_db *db, const char *text, bool unlisted_too,
+		       struct pm_error *error)
+{
+	struct pm_pattern *pattern = pm_pattern_parse(text, error);
+
+	if (!pattern)
+		return NULL;
+
+	struct search search = { db, unlisted_too, calloc((size_t)db->port_count + 1, 1), false };
+	bool done = search.chosen ? find(&search, pattern, error) : pm_fail(error, "out of memory");
+
+	pm_pattern_free(pattern);
+	if (done)
+		return search.chosen;
+	free(search.chosen);
+	return NULL;
+}
+
+static uint8_t *with_far_ends(const struct pm_db *db, uint8_t *chosen)
+{
+	for (uint32_t i = 0; chosen && i < db->port_count; i++) {
+		const struct pm_port *far =
+			chosen[i] & ~PM_CHOSEN_FAR_END ? pm_far_end(db, &db->ports[i]) : NULL;
+
+		if (far)
+			chosen[far - db->ports] |= PM_CHOSEN_FAR_END;
+	}
+	return chosen;
+}
+
+static bool *as_bools(const struct pm_db *db, uint8_t *chosen)
+{
+	_Static_assert(sizeof(bool) == sizeof(*chosen), "the array is converted in place");
+	bool *bools = (bool *)chosen;
+
+	for (uint32_t i = 0; chosen && i < db->port_count; i++)
+		bools[i] = chosen[i] != 0;
+	return bools;
 }
 
 bool *pm_select(const struct pm_db *db, const char *pattern, struct pm_error *error)
 {
-	bool *chosen = calloc((size_t)db->port_count + 1, sizeof(*chosen));
+	return as_bools(db, choose(db, pattern, false, error));
+}
 
-	if (!chosen) {
-		pm_fail(error, "out of memory");
-	} else if (!pattern || !*pattern) {
-		PM_FOR_EACH_NODE(node, db)
-			memset(chosen + node->ports, pm_node_listed(db, node),
-			       pm_node_port_count(node));
-	} else if (!search(db, pattern, chosen, error)) {
-		free(chosen);
+uint8_t *pm_choose(const struct pm_db *db, const char *pattern, struct pm_error *error)
+{
+	return with_far_ends(db, choose(db, pattern, true, error));
+}
+
+bool *pm_select_cables(const struct pm_db *db, const char *pattern, struct pm_error *error)
+{
+	return as_bools(db, pm_choose(db, pattern, error));
+}
+
+uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen)
+{
+	uint8_t *again = calloc((size_t)db->port_count + 1, 1);
+
+	if (!again)
 		return NULL;
+	PM_FOR_EACH_NODE(old, copy) {
+		const struct pm_node *node = pm_db_find(db, old->guid);
+
+		if (!node)
+			continue;
+		PM_FOR_EACH_PORT(port, db, node) {
+			const struct pm_port *was =
+				pm_node_port(copy, old, pm_port_number(db, node, port));
+
+			again[port - db->ports] =
+				was ? chosen[was - copy->ports] & ~PM_CHOSEN_FAR_END :
+				      chosen[old->ports] & PM_CHOSEN_NODE;
+		}
 	}
-	return chosen;
+	return with_far_ends(db, again);
 }

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Slurm's hostlists, such as "r[1-2]-gpu[08-10],login1". Brackets that hold numbers with a range or
+ * a comma are a set of numbers, and all else is a glob. Names are matched, and never expanded.
+ */
+#ifndef OSMPERFMGR_UTIL_HOSTLIST_H
+#define OSMPERFMGR_UTIL_HOSTLIST_H
+
+#include "osmperfmgr/util/base.h"
+
+/* As many as a DB can hold. A list that stands for more is a slip. */
+#define PM_HOSTLIST_MOST_NAMES 262144
+
+/* False if a range runs backwards, or the list stands for too many names. */
+bool pm_hostlist_check(const char *list, struct pm_error *error);
+
+bool pm_hostlist_has_numbers(const char *list);
+
+/* The bytes before the first comma that is outside brackets, or before the end. */
+size_t pm_hostlist_item_size(const char *list);
+
+/* For one item of a list that passed the check. A name has at most PM_NAME_MAX bytes. */
+bool pm_hostlist_item_matches(const char *item, const char *name, size_t name_size);
+
+#endif
