@@ -7,6 +7,7 @@
 
 #include "dumps.h"
 #include "enabling.h"
+#include "journal.h"
 #include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/redirect.h"
@@ -346,6 +347,11 @@ static bool run_links(const struct call *call)
 	return done;
 }
 
+static bool run_events(const struct call *call)
+{
+	return pm_events_command(call->manager, call->argument, call->out, call->error);
+}
+
 static bool run_reload(const struct call *call)
 {
 	return pm_settings_reload(call->manager, call->out, call->error);
@@ -380,6 +386,7 @@ static const struct command commands[] = {
 	{ "sweep", NULL, "[wait]", run_sweep, CHANGES, "sweep now, or after the present sweep" },
 	{ "sweep_time", NULL, "TIME", run_sweep_time, CHANGES, "seconds, or with a unit, as in 250ms" },
 	{ "links", NULL, "[SORT] [N]", run_links, 0, "the worst cables, by errors, congestion or load" },
+	{ "events", NULL, "[ARGS]", run_events, 0, "what has happened lately" },
 	{ "print_counters", "pc", "[NODE[:PORT]]", run_print_counters, 0, "print the totals" },
 	{ "print_errors", "pe", "[NODE[:PORT]]", run_print_errors, 0, "print only errors" },
 	{ "dump_counters", NULL, "[FORMAT]", run_dump_counters, CHANGES, "to the dump file: text, mach, json, csv, prometheus" },
@@ -413,7 +420,8 @@ void pm_command_help(FILE *out)
 			 command->usage ? command->usage : "");
 		fprintf(out, "   %-24s -- %s\n", synopsis, command->help);
 	}
-	fputs("NODE is a name, a GUID, a LID or a glob. See osmperfmgr(8).\n", out);
+	fputs("NODE is a name, a short name, a GUID, a LID, a glob or a hostlist. See osmperfmgr(8).\n",
+	      out);
 }
 
 static const struct command *find(const char *name, enum pm_caller caller)

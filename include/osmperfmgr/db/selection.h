@@ -13,8 +13,8 @@
  * name, a glob and a hostlist, and the first kind that matches wins. NULL or "" is every port. Only
  * listed nodes match.
  *
- * Returns one bool per entry of db->ports, to be freed, or NULL with the reason. The work grows with
- * the pattern, so the manager calls these on a copy.
+ * Returns one bool per entry of db->ports, to be freed, or NULL with the reason. The work grows
+ * with the pattern, so the manager calls these on a copy.
  */
 bool *pm_select(const struct pm_db *db, const char *pattern, struct pm_error *error);
 
@@ -30,7 +30,8 @@ enum pm_chosen {
 /* As pm_select_cables(), with a set of enum pm_chosen per port. */
 uint8_t *pm_choose(const struct pm_db *db, const char *pattern, struct pm_error *error);
 
-/* The same choice in the DB that "copy" was made from, which may have changed. NULL if no memory. */
+/* The same choice in the DB that "copy" was made from, which may have changed. NULL if no memory.
+ */
 uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen);
 
 /* The other end of the port's present or last cable, unless that is now cabled elsewhere. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * How silences are kept. Each is one record on the port that was named, or on a port of the node that
- * was. One that has ended stays, without its reason, to outrank older copies in other state files.
+ * How silences are kept. Each is one record on the port that was named, or on a port of the node
+ * that was. One that has ended stays, without its reason, to outrank older copies in other state
+ * files.
  */
 #ifndef OSMPERFMGR_DB_SILENCE_CELLS_H
 #define OSMPERFMGR_DB_SILENCE_CELLS_H

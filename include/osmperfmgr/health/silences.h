@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Which alerts do not count. A silence of a port covers both ends of its cable. One of a node covers
- * all its cables, and the node's own alerts, such as silent_node and switch_lost.
+ * Which alerts do not count. A silence of a port covers both ends of its cable. One of a node
+ * covers all its cables, and the node's own alerts, such as silent_node and switch_lost.
  */
 #ifndef OSMPERFMGR_HEALTH_SILENCES_H
 #define OSMPERFMGR_HEALTH_SILENCES_H
@@ -28,13 +28,14 @@ bool pm_silenced_at(const struct pm_db *db, const struct pm_node *node, const st
 
 /* Commands. "chosen" is from pm_choose(). */
 
-/* Replaces any silence of the same alert there. Returns how many it set; 0, changing nothing, on failure. */
+/* Replaces any silence of the same alert there. Returns how many it set; 0, changing nothing, on
+ * failure. */
 uint32_t pm_silence_set(struct pm_db *db, const uint8_t *chosen, const struct pm_silence *silence,
 			int64_t wall_ms, struct pm_error *error);
 
 /*
- * Ends the silences of the chosen cables and nodes, and of a node whose cables are all chosen: those
- * of one alert, or all for PM_EVERY_ALERT. Returns how many.
+ * Ends the silences of the chosen cables and nodes, and of a node whose cables are all chosen:
+ * those of one alert, or all for PM_EVERY_ALERT. Returns how many.
  */
 uint32_t pm_silence_lift(struct pm_db *db, const uint8_t *chosen, uint8_t alert, int64_t wall_ms);
 

@@ -318,7 +318,8 @@ void pm_inherit_settle_ports(struct pm_db *db, const uint8_t *chosen)
 		return;
 	PM_FOR_EACH_NODE(node, db)
 		PM_FOR_EACH_PORT(port, db, node)
-			if (port->flags & PM_PORT_INHERITED && (!chosen || chosen[port - db->ports]))
+			if (port->flags & PM_PORT_INHERITED &&
+			    (!chosen || chosen[port - db->ports]))
 				settle_port(db, node, port);
 }
 

@@ -10,10 +10,10 @@ static struct pm_last_clear own_clear(const struct pm_port *port)
 
 	if (!cell)
 		return (struct pm_last_clear){ 0 };
-	return (struct pm_last_clear){
-		cell->value >> MS_BITS,
-		cell->when * INT64_C(1000) + (int64_t)(cell->value % PM_BIT(MS_BITS)), true
-	};
+	return (struct pm_last_clear){ cell->value >> MS_BITS,
+				       cell->when * INT64_C(1000) +
+					       (int64_t)(cell->value % PM_BIT(MS_BITS)),
+				       true };
 }
 
 struct pm_last_clear pm_last_clear(const struct pm_db *db, const struct pm_port *port)
@@ -32,10 +32,10 @@ void pm_last_clear_set(struct pm_port *port, struct pm_last_clear clear)
 {
 	pm_cells_set(&port->cells, PM_CELL_CLEARED, 0, 0);
 	if (clear.own)
-		pm_cells_append(&port->cells,
-				(struct pm_cell){ clear.id << MS_BITS | (uint64_t)(clear.wall_ms % 1000),
-						  (uint32_t)(clear.wall_ms / 1000), PM_CELL_CLEARED,
-						  0 });
+		pm_cells_append(
+			&port->cells,
+			(struct pm_cell){ clear.id << MS_BITS | (uint64_t)(clear.wall_ms % 1000),
+					  (uint32_t)(clear.wall_ms / 1000), PM_CELL_CLEARED, 0 });
 }
 
 int64_t pm_port_since_ms(const struct pm_node *node, const struct pm_port *port)

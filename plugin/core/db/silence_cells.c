@@ -6,9 +6,9 @@
 #include "osmperfmgr/util/text.h"
 
 /*
- * A silence's "when" is its end, or 0. Its value is this flag below a serial number: the time of the
- * command in ms, or one more than the last if that is more. So no clock can reorder two commands, if
- * the second knew of the first.
+ * A silence's "when" is its end, or 0. Its value is this flag below a serial number: the time of
+ * the command in ms, or one more than the last if that is more. So no clock can reorder two
+ * commands, if the second knew of the first.
  */
 #define ENDED 1
 
@@ -87,8 +87,8 @@ void pm_silence_store(struct pm_port *port, const struct pm_silence *silence, in
 	uint8_t kind = silence->of_node ? PM_CELL_NODE_SILENCE : PM_CELL_PORT_SILENCE;
 	uint32_t end_s = (uint32_t)PM_MIN((silence->until_ms + 999) / 1000, UINT32_MAX);
 
-	replace(port, (struct pm_cell){ next_value(port, kind, silence->alert, wall_ms), end_s, kind,
-					silence->alert });
+	replace(port, (struct pm_cell){ next_value(port, kind, silence->alert, wall_ms), end_s,
+					kind, silence->alert });
 	for (const char *text = silence->reason; *text;) {
 		struct pm_cell part = { .kind = reason_kind(kind), .id = silence->alert };
 

@@ -62,7 +62,8 @@ static struct lookup look_up(const struct pm_db *db, const struct pm_node *node,
 pm_set pm_port_silenced(const struct pm_db *db, const struct pm_node *node,
 			const struct pm_port *port)
 {
-	return look_up(db, node, port, PM_EVERY_ALERT, (int64_t)db->stat[PM_STAT_TAKEN_MS]).silenced;
+	return look_up(db, node, port, PM_EVERY_ALERT, (int64_t)db->stat[PM_STAT_TAKEN_MS])
+		.silenced;
 }
 
 pm_set pm_node_silenced(const struct pm_db *db, const struct pm_node *node)

@@ -53,7 +53,8 @@ static bool next_range(const char **at, struct range *range)
 	return true;
 }
 
-/* The size of the brackets at "text", or 0 if they are not closed. A "]" may be the first member. */
+/* The size of the brackets at "text", or 0 if they are not closed. A "]" may be the first member.
+ */
 static size_t brackets_size(const char *text)
 {
 	const char *at = text + 1 + (text[1] == '!' || text[1] == '^');
@@ -102,8 +103,8 @@ static bool count_numbers(const char *set, uint64_t *names, struct pm_error *err
 
 	for (const char *at = set; next_range(&at, &range);) {
 		if (range.width > MOST_DIGITS || range.last >= UINT64_C(1000000000000000000))
-			return pm_fail(error, "a number in %.*s has more than %d digits", shown, set,
-				       MOST_DIGITS);
+			return pm_fail(error, "a number in %.*s has more than %d digits", shown,
+				       set, MOST_DIGITS);
 		if (range.first > range.last)
 			return pm_fail(error, "a range in %.*s runs backwards", shown, set);
 		count = PM_MIN(count + range.last - range.first, PM_HOSTLIST_MOST_NAMES) + 1;
