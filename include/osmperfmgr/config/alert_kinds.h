@@ -5,7 +5,10 @@
 
 #include "osmperfmgr/ib/counters.h"
 
-/* These numbers are in state files. Release 1.0.0 would misname 13 to 20, so they stay unused. */
+/*
+ * These numbers are in state files. Release 1.0.0 would misname 13 to 20, so they stay unused. It
+ * does not see those from 32 on, so new ones go at the end.
+ */
 enum pm_alert {
 	PM_ALERT_SYMBOL_ERR,
 	PM_ALERT_LINK_RECOVER,
@@ -23,6 +26,10 @@ enum pm_alert {
 	PM_ALERT_QP1_DROPPED = 21,
 	PM_ALERT_DEGRADED = 30,
 	PM_ALERT_SILENT,
+	PM_ALERT_SWITCH_LOST,
+	PM_ALERT_LINK_DOWN,
+	PM_ALERT_COUNTER_STUCK,
+	PM_ALERT_MANAGER_PROBLEM, /* of no port */
 	PM_ALERTS
 };
 
@@ -33,6 +40,7 @@ struct pm_alert_kind {
 	bool counts;	  /* it has a threshold for a counter's growth in the alert window */
 	uint8_t counter;  /* enum pm_counter_id */
 	uint16_t preset;  /* that threshold by default; 0 for off */
+	bool warning;	  /* else it is critical */
 };
 
 extern const struct pm_alert_kind pm_alert_kinds[PM_ALERTS];

@@ -137,6 +137,14 @@ static inline struct pm_port *pm_port_peer(const struct pm_db *db, const struct 
 		       pm_node_port(db, &db->nodes[port->peer], port->peer_number);
 }
 
+/* The same, unless that end has been cabled elsewhere since. */
+static inline struct pm_port *pm_port_far_end(const struct pm_db *db, const struct pm_port *port)
+{
+	struct pm_port *peer = pm_port_peer(db, port);
+
+	return peer && pm_port_peer(db, peer) == port ? peer : NULL;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define PM_FOR_EACH_NODE(node, db) \
 	for (struct pm_node *node = (db)->nodes; node != (db)->nodes + (db)->node_count; node++)
@@ -168,7 +176,13 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 /* Makes room for these nodes and ports, and takes their names. New nodes start as absent. */
 bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_ms);
 
-/* Drops the nodes that left at or before this time, and returns how many. */
+/* True for a switch that has left, and has been neither forgotten nor replaced. */
+bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node);
+
+/*
+ * Drops the nodes that left at or before this time, and returns how many. Those whose loss is an
+ * alert stay, unless the time is INT64_MAX.
+ */
 uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms);
 
 size_t pm_db_bytes(const struct pm_db *db);

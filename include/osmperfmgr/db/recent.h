@@ -15,6 +15,9 @@ void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wa
 /* Adds the port's recent growth to recent[], and returns how often it went down. */
 uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
 
+/* As if the port had never had any. */
+void pm_recent_drop(struct pm_port *port);
+
 void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms);
 
 #endif

@@ -12,6 +12,12 @@ enum pm_event_type {
 	PM_EVENT_CLEAR_IGNORED, /* a counter has outlasted several Sets */
 	PM_EVENT_LID_MOVED,	/* another port answers at this one's LID */
 	PM_EVENT_SWEEP_ENDED,	/* of no port */
+	/* Each of these three comes once for a cable, at the end that leads it. */
+	PM_EVENT_LINK_DOWN,
+	PM_EVENT_LINK_UP,	/* again, or for the first time */
+	PM_EVENT_FORGOTTEN,	/* it is about to be no longer expected */
+	PM_EVENT_NODE_REBOOTED, /* once for the node, at a port that shows it */
+	PM_EVENT_NODE_REPLACED, /* of the old node, at a port whose place another has taken */
 };
 
 struct pm_reading {
@@ -22,7 +28,7 @@ struct pm_reading {
 	bool report_growth;		/* it happened while this process was watching */
 };
 
-/* Valid only during the call. */
+/* Valid only during the call, in which the DB has the port, and its present or last peer. */
 struct pm_event {
 	enum pm_event_type type;
 	struct pm_time time;

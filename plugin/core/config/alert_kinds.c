@@ -20,8 +20,12 @@ const struct pm_alert_kind pm_alert_kinds[PM_ALERTS] = {
 	[PM_ALERT_VL15_DROPPED] = { "vl15_dropped", true, PM_VL15_DROPPED, 0 },
 	[PM_ALERT_XMIT_WAIT] = { "xmit_wait", true, PM_XMIT_WAIT, 0 },
 	[PM_ALERT_QP1_DROPPED] = { "qp1_dropped", true, PM_QP1_DROPPED, 0 },
-	[PM_ALERT_DEGRADED] = { .name = "degraded_link" },
+	[PM_ALERT_DEGRADED] = { .name = "degraded_link", .warning = true },
 	[PM_ALERT_SILENT] = { .name = "silent_node" },
+	[PM_ALERT_SWITCH_LOST] = { .name = "switch_lost" },
+	[PM_ALERT_LINK_DOWN] = { .name = "link_down", .warning = true },
+	[PM_ALERT_COUNTER_STUCK] = { .name = "counter_stuck", .warning = true },
+	[PM_ALERT_MANAGER_PROBLEM] = { .name = "manager_problem", .warning = true },
 };
 
 const char *pm_alert_name(uint32_t alert)

@@ -1,7 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/recent.h"
 
+#include "osmperfmgr/db/link_cells.h"
+
 #define SLICES 16
+
+/* The cells that last as long as the window. */
+#define KINDS \
+	(PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_OPEN_DOWNS) | PM_BIT(PM_CELL_RESET) | \
+	 PM_BIT(PM_CELL_BOOTED))
 
 /* Recent growth must never take the room that totals need. */
 #define MOST_CELLS (PM_MAX_CELLS / 2)
@@ -35,12 +42,17 @@ uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
 	return PM_MAX(seen_down, recent[PM_LINK_DOWNED]);
 }
 
+void pm_recent_drop(struct pm_port *port)
+{
+	pm_cells_drop(port->cells, KINDS, UINT32_MAX);
+}
+
 void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms)
 {
 	/* "when" is rounded down, and growth must not go early. */
 	int64_t until = (wall_ms - (int64_t)window_ms) / 1000 - 1;
 
 	if (until >= 0)
-		pm_cells_drop(port->cells, PM_BIT(PM_CELL_RECENT), (uint32_t)until);
+		pm_cells_drop(port->cells, KINDS, (uint32_t)until);
 	pm_cells_trim(&port->cells);
 }

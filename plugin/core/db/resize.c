@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/db/view.h"
+
 #define KEEP_ALL INT64_MIN
 
 /* A node of the new DB, and where its parts come from. */
@@ -68,10 +71,33 @@ static struct plan plan_node(const struct pm_db *db, const struct pm_node *old,
 	return plan;
 }
 
-static bool expired(const struct pm_node *node, int64_t until_ms)
+bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node)
+{
+	if (node->type != PM_NODE_SWITCH || !(node->flags & PM_NODE_ABSENT))
+		return false;
+	PM_FOR_EACH_PORT(port, db, node)
+		if (port->peer != PM_NO_NODE)
+			return true;
+	return false;
+}
+
+static bool is_missed(const struct pm_db *db, const struct pm_node *node)
+{
+	PM_FOR_EACH_PORT(port, db, node) {
+		const struct pm_port *far = pm_port_far_end(db, port);
+
+		if (far && (pm_switch_lost(db, &db->nodes[port->peer]) ||
+			    pm_port_alerts(far) & PM_BIT(PM_ALERT_LINK_DOWN)))
+			return true;
+	}
+	return pm_switch_lost(db, node);
+}
+
+static bool expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms)
 {
 	/* left_s is rounded down, and a node must not go early. */
-	return node->flags & PM_NODE_ABSENT && (int64_t)node->left_s * 1000 + 999 <= until_ms;
+	return node->flags & PM_NODE_ABSENT && (int64_t)node->left_s * 1000 + 999 <= until_ms &&
+	       (until_ms == INT64_MAX || !is_missed(db, node));
 }
 
 /* Merges the two sorted lists. Returns the number of plans; *changed says if they differ. */
@@ -87,7 +113,7 @@ static uint32_t make_plans(struct plan *plans, const struct pm_db *db,
 		if (old && (next_seen == topology->node_count ||
 			    old->guid < topology->nodes[next_seen].guid)) {
 			next_old++;
-			if (expired(old, until_ms))
+			if (expired(db, old, until_ms))
 				*changed = true;
 			else
 				plans[count++] = keep_node(db, old);
@@ -224,6 +250,6 @@ uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms)
 	uint32_t count = 0;
 
 	PM_FOR_EACH_NODE(node, db)
-		count += expired(node, until_ms);
+		count += expired(db, node, until_ms);
 	return count && resize(db, &(struct pm_topology){ 0 }, 0, until_ms) ? count : 0;
 }

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What an operator can tell the manager about a cable. */
+#ifndef OSMPERFMGR_HEALTH_FORGET_H
+#define OSMPERFMGR_HEALTH_FORGET_H
+
+#include "osmperfmgr/health/events.h"
+
+/*
+ * "chosen" has one bool per port, and one end chooses a cable. NULL is the whole fabric. "now" has
+ * the DB's wall clock. The observer hears of each alert that ends. No index changes.
+ */
+
+struct pm_forgotten {
+	uint32_t nodes, cables;
+};
+
+/*
+ * Chosen cables that are down are no longer expected, and their alerts end. So is an absent node
+ * of which every cabled port is chosen, and all that was lost with such a switch. Its totals stay
+ * until pm_db_forget() drops it, so "clear_inactive" is this with NULL and then that.
+ */
+struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_time now,
+			      const struct pm_observer *observer);
+
+/*
+ * Drops the recent growth at both ends of the chosen cables, and ends the alerts that rest on
+ * counters. Those that tell of a state, such as link_down, last as long as that does.
+ */
+void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,
+		   const struct pm_observer *observer);
+
+#endif

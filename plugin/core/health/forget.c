@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/health/forget.h"
+
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/recent.h"
+#include "outage.h"
+#include "raise.h"
+
+/* It does not end with one of the switch's cables. */
+#define OF_THE_SWITCH PM_BIT(PM_ALERT_SWITCH_LOST)
+
+static bool cable_chosen(const struct pm_db *db, const bool *chosen, const struct pm_port *port)
+{
+	const struct pm_port *far = pm_port_far_end(db, port);
+
+	return !chosen || chosen[port - db->ports] || (far && chosen[far - db->ports]);
+}
+
+static bool node_chosen(const struct pm_db *db, const bool *chosen, const struct pm_node *node)
+{
+	bool cabled = false;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		if (port->peer != PM_NO_NODE && !cable_chosen(db, chosen, port))
+			return false;
+		cabled |= port->peer != PM_NO_NODE;
+	}
+	return cabled;
+}
+
+/* The mark tells the other manager of a failover pair, which may still expect the cable. */
+static void uncable(const struct pm_hearing *hearing, struct pm_port *port)
+{
+	pm_recent_drop(port);
+	pm_cells_set(&port->cells, PM_CELL_DOWN, 0, 0);
+	pm_port_stamp(port, PM_CELL_FORGOTTEN, 0, hearing->db->nodes[port->peer].guid,
+		      hearing->now.wall_ms);
+	port->peer = PM_NO_NODE;
+}
+
+/* Returns how many cables that ends: 0 or 1. */
+static uint32_t forget_cable(const struct pm_hearing *hearing, const struct pm_node *node,
+			     struct pm_port *port)
+{
+	const struct pm_db *db = hearing->db;
+	struct pm_port *far = pm_port_far_end(db, port);
+
+	if (port->peer == PM_NO_NODE || port->flags & PM_PORT_LINKED)
+		return 0;
+	if (far && far->flags & PM_PORT_LINKED)
+		far = NULL;
+	if (far && pm_port_leads_cable(db, node, port))
+		pm_tell(hearing, node, port, PM_EVENT_FORGOTTEN);
+	else if (far)
+		pm_tell(hearing, &db->nodes[port->peer], far, PM_EVENT_FORGOTTEN);
+	pm_set_alerts(hearing, node, port, pm_port_alerts(port) & OF_THE_SWITCH);
+	if (far && far != port) {
+		pm_set_alerts(hearing, &db->nodes[port->peer], far,
+			      pm_port_alerts(far) & OF_THE_SWITCH);
+		uncable(hearing, far);
+	}
+	uncable(hearing, port);
+	return far != NULL;
+}
+
+/* Marks the nodes first, since each cable that goes changes what leads from a switch. */
+static void find_nodes(struct pm_outage *outage, const struct pm_db *db, const bool *chosen)
+{
+	PM_FOR_EACH_NODE(node, db)
+		if (pm_switch_lost(db, node) && node_chosen(db, chosen, node))
+			pm_outage_gather(outage, db, node);
+	PM_FOR_EACH_NODE(node, db)
+		if (node->flags & PM_NODE_ABSENT && node_chosen(db, chosen, node))
+			outage->found[node - db->nodes] = true;
+}
+
+struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_time now,
+			      const struct pm_observer *observer)
+{
+	const struct pm_hearing hearing = { db, now, observer };
+	struct pm_forgotten forgotten = { 0 };
+	struct pm_outage outage;
+
+	if (!pm_outage_open(&outage, db))
+		return forgotten;
+	find_nodes(&outage, db, chosen);
+	/* An alert tells what was lost, so it ends while all of that is still known. */
+	PM_FOR_EACH_NODE(node, db)
+		if (outage.found[node - db->nodes])
+			PM_FOR_EACH_PORT(port, db, node)
+				pm_set_alerts(&hearing, node, port, 0);
+	PM_FOR_EACH_NODE(node, db) {
+		bool whole = outage.found[node - db->nodes];
+
+		forgotten.nodes += whole;
+		PM_FOR_EACH_PORT(port, db, node)
+			if (whole || cable_chosen(db, chosen, port))
+				forgotten.cables += forget_cable(&hearing, node, port);
+	}
+	pm_outage_close(&outage);
+	return forgotten;
+}
+
+void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,
+		   const struct pm_observer *observer)
+{
+	const struct pm_hearing hearing = { db, now, observer };
+	pm_set of_counters = 0;
+
+	for (uint32_t alert = 0; alert < PM_ALERTS; alert++)
+		of_counters |= pm_alert_kinds[alert].counts ? PM_BIT(alert) : 0;
+	PM_FOR_EACH_NODE(node, db) {
+		PM_FOR_EACH_PORT(port, db, node) {
+			if (!port->cells || !cable_chosen(db, chosen, port))
+				continue;
+			pm_recent_drop(port);
+			pm_set_alerts(&hearing, node, port, pm_port_alerts(port) & ~of_counters);
+		}
+	}
+}
