@@ -412,7 +412,8 @@ bool oracle_judge_port(struct oracle *oracle, const struct pm_db *db, const stru
 	for (uint32_t id = 0; id < MODEL_COUNTERS; id++) {
 		struct account *account = &oracle->accounts[port_index(oracle, node, number)][id];
 		const struct chain *last = &account->chain[account->chain_count - 1];
-		bool marked = view.lower_bound & PM_BIT(id);
+		/* A counter that is shown as unknown claims nothing. */
+		bool marked = (view.lower_bound | (view.total[id] ? ~view.known : 0)) & PM_BIT(id);
 		const char *verdict = judge(account, view.total[id], marked, !db->inherited);
 
 		if (verdict)

@@ -138,8 +138,11 @@ static void gather(struct manager *manager, const struct pm_event *event, uint32
 	struct reply_seen *seen = record_of(manager, tid);
 
 	require(manager, seen->node && seen->tid == tid, "a booking of a reply that never came");
-	require(manager, seen->node->guid == event->guid && seen->number == event->number,
-		"a booking of another port's reply");
+	if (seen->node->guid != event->guid || seen->number != event->number)
+		world_fail(manager->world, "a reply of %s[%u] was booked to %s[%u]",
+			   seen->node->name, seen->number,
+			   pm_node_name(manager->db, pm_db_find(manager->db, event->guid)),
+			   event->number);
 	if (seen->booked)
 		return;
 	seen->booked = true;

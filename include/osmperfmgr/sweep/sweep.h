@@ -85,8 +85,9 @@ void pm_sweep_advance(struct pm_sweep *sweep, struct pm_time now);
 int64_t pm_sweep_deadline(const struct pm_sweep *sweep);
 
 /*
- * In PM_PHASE_CHECKING: the LIDs of the readings so far, by LID and to be freed. Find out who has
- * them now, and give them to pm_sweep_checked() before asking again. NULL if memory is short.
+ * In PM_PHASE_CHECKING: the LIDs that readings so far may have come from, sorted and to be freed.
+ * Find out who has them now, and give them to pm_sweep_checked() before asking again. NULL if
+ * memory is short.
  */
 struct pm_lid_claim *pm_sweep_claims(struct pm_sweep *sweep, uint32_t *count);
 

@@ -28,26 +28,32 @@ bool pm_held_add(struct pm_round *round, const struct pm_finding *finding)
 	return true;
 }
 
+/* Those of every port that answers, since a move of any is a sign for the LIDs that do not. */
 struct pm_lid_claim *pm_held_claims(struct pm_round *round, uint32_t *count)
 {
-	struct pm_lid_claim *claims = calloc((size_t)round->held_count + 1, sizeof(*claims));
-	pm_set seen[(UINT16_MAX + 1) / PM_SET_SIZE] = { 0 };
+	const struct pm_db *db = round->db;
+	struct pm_lid_claim *claims = calloc((size_t)db->port_count + 1, sizeof(*claims));
 
 	*count = 0;
+	if (!claims)
+		return NULL;
 	round->claimed = round->held_count;
-	for (uint32_t i = 0; claims && i < round->held_count; i++) {
-		const struct pm_finding *finding = &round->held[i];
-		uint16_t lid = finding->port->lid;
+	PM_FOR_EACH_NODE(node, db) {
+		uint16_t last = 0;
 
-		if (!lid || seen[lid / PM_SET_SIZE] & PM_BIT(lid % PM_SET_SIZE))
-			continue;
-		seen[lid / PM_SET_SIZE] |= PM_BIT(lid % PM_SET_SIZE);
-		claims[(*count)++] = (struct pm_lid_claim){
-			.port_guid = pm_port_guid(finding->node, finding->port), .lid = lid
-		};
+		PM_FOR_EACH_PORT(port, db, node) {
+			bool answers = !node->silences && !(node->flags & PM_NODE_IGNORED);
+
+			if (!port->lid || port->lid == last ||
+			    !(answers || port->flags & PM_PORT_BUSY))
+				continue;
+			last = port->lid;
+			claims[(*count)++] =
+				(struct pm_lid_claim){ .port_guid = pm_port_guid(node, port),
+						       .lid = last };
+		}
 	}
-	if (claims)
-		pm_lid_claims_sort(claims, *count);
+	pm_lid_claims_sort(claims, *count);
 	return claims;
 }
 
@@ -126,9 +132,10 @@ static bool judge(struct pm_round *round, const struct pm_lid_claim *claims, uin
 	struct pm_finding *end = round->held + round->claimed;
 	bool moved = false, foreign = false;
 
+	for (uint32_t i = 0; i < count; i++)
+		moved |= claims[i].verdict == PM_LID_MOVED;
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {
 		finding->verdict = verdict_on(finding->port, claims, count);
-		moved |= finding->verdict == PM_LID_MOVED;
 		foreign |= finding->verdict == PM_LID_UNKNOWN && looks_foreign(round->db, finding);
 	}
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {
