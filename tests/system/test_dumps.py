@@ -88,7 +88,7 @@ def test_every_format_has_the_same_total(sm: OpenSM) -> None:
             in sm.dump("prometheus"))
 
 
-def test_a_missing_folder(lab: Lab) -> None:
+def test_a_dump_to_a_missing_folder_names_the_cause(lab: Lab) -> None:
     sm = lab.opensm(options={"event_db_dump_file": lab.directory / "missing/dump"})
     sm.sweep()
     assert re.fullmatch("Error: .*missing/dump.*No such file.*\n", sm.perfmgr("dump_counters"))
@@ -135,7 +135,7 @@ def test_a_dump_keeps_the_files_mode_and_follows_a_link(sm: OpenSM) -> None:
 
 @pytest.mark.parametrize("format, start", [("mach", "\nName\t"), ("json", "["), ("csv", "name,"),
                                            ("prometheus", "# HELP"), ("text", '"spine1"')])
-def test_periodic_dumps(lab: Lab, format: str, start: str) -> None:
+def test_periodic_dumps_come_in_each_format(lab: Lab, format: str, start: str) -> None:
     file = lab.directory / "periodic"
     lab.opensm(settings={"periodic_dump_file": file, "periodic_dump_format": format,
                          "periodic_dump_interval": "1s", "perfmgr_sweep_time_s": "100ms"})

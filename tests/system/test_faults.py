@@ -76,7 +76,7 @@ def test_a_counter_that_will_not_clear(lab: Lab, model: Model) -> None:
     assert len(sm.log_lines("does not clear")) == 1
 
 
-def test_wide_error_counters(lab: Lab, model: Model) -> None:
+def test_wide_error_counters_need_no_clear(lab: Lab, model: Model) -> None:
     model.capabilities(MODERN)
     sm = start(lab, model, **PATIENT)
     model.count(lab.sim.lid("leaf1"), 3, symbol_err_cnt=5 * 10**9)

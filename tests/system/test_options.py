@@ -26,7 +26,7 @@ def start(lab: Lab, request: pytest.FixtureRequest) -> Start:
     return with_values
 
 
-def test_sweep_time(start: Start) -> None:
+def test_the_sweep_time_of_opensm_conf_holds(start: Start) -> None:
     sm = start(perfmgr_sweep_time_s=1)
     assert sm.status()["sweep time"] == "1s"
     wait_figure(sm, "sweeps done")
@@ -39,7 +39,7 @@ def test_max_outstanding_queries(lab: Lab, start: Start) -> None:
     assert Tap(sm, from_start=True).most_outstanding() == 3
 
 
-def test_ignore_cas(lab: Lab, start: Start) -> None:
+def test_ignore_cas_polls_only_switches(lab: Lab, start: Start) -> None:
     sm = start(perfmgr_ignore_cas=True)
     switches = {"leaf1", "leaf2", "spine1"}
     assert sm.counters().names == switches
@@ -86,7 +86,7 @@ def test_xmit_wait_is_not_logged_by_default(sm: OpenSM) -> None:
     assert sm.log_lines(NEW_ERRORS) == []
 
 
-def test_redir_off(start: Start) -> None:
+def test_redirects_can_be_turned_off(start: Start) -> None:
     assert start(perfmgr_redir=False).do("dump_redir").startswith(
         "Perfmgr redirection not enabled\n")
 
@@ -124,7 +124,7 @@ def test_other_plugins_options_are_skipped(lab: Lab) -> None:
     assert sm.status()["sweep time"] == "77s"
 
 
-def test_console_switches(lab: Lab) -> None:
+def test_the_console_changes_these_options(lab: Lab) -> None:
     sm = lab.opensm(preload=[tap_library(lab)])
     sm.sweep()
     for command, label, value in (("clear_rm_nodes", "remove missing nodes from DB", "FALSE"),

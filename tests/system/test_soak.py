@@ -101,7 +101,7 @@ def stall_clients(sm: OpenSM) -> None:
     sm.hang_up()
 
 
-def test_soak(lab: Lab) -> None:
+def test_soak_leaves_no_descriptor_thread_or_memory_behind(lab: Lab) -> None:
     sm, model = start(lab)
     leaf = lab.sim.lid("leaf1")
     chance = random.Random(1)

@@ -110,7 +110,7 @@ def test_an_unknown_group_leaves_it_to_the_owner(lab: Lab) -> None:
     assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o600
 
 
-def test_off(lab: Lab) -> None:
+def test_control_socket_off_makes_no_socket(lab: Lab) -> None:
     sm = lab.opensm(settings={"control_socket": "off"})
     sm.sweep()
     assert not sm.run_directory.exists() and not (sm.directory / "off").exists()
@@ -217,7 +217,7 @@ def test_a_crowd_of_idle_clients_does_not_lock_the_owner_out(sm: OpenSM) -> None
         assert sm.request("status").startswith(b"OK\n")
 
 
-def test_rude_clients(lab: Lab) -> None:
+def test_rude_clients_hold_nobody_up(lab: Lab) -> None:
     sm = lab.opensm(console="off")  # with which opensm does not ignore SIGPIPE
     sm.sweep()
     for request in (b"", b"pc\n", b"snapshot\n", b"sweep wait\n", b"\0\xff\n", b"status") * 10:

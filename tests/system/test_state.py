@@ -15,7 +15,7 @@ from .support import NEW_ERRORS, count_and_clear, saved, symbol_errors, unreadab
 from .tap import tap_library
 
 
-def test_restart(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_restart_keeps_what_was_cleared(sm: OpenSM, sim: Ibsim) -> None:
     count_and_clear(sm)
     sim.set("leaf1", 3, symbol_err_cnt=100)
     sm.restart()
@@ -97,7 +97,7 @@ def test_unplugged_and_back(sm: OpenSM, sim: Ibsim) -> None:
     assert symbol_errors(sm, "host4", 1) == 60100
 
 
-def test_forget_after(lab: Lab) -> None:
+def test_forget_after_drops_the_totals_of_a_node_that_left(lab: Lab) -> None:
     sm = lab.opensm(settings={"forget_after": "1s", "perfmgr_rm_nodes": False})
     count_and_clear(sm, "host4", 1)
     lab.sim.unlink("host4")

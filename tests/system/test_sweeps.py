@@ -173,7 +173,7 @@ def test_a_client_that_stops_reading(lab: Lab, console: str) -> None:
     sm.stop()
 
 
-def test_a_silent_node(lab: Lab) -> None:
+def test_a_silent_node_is_backed_off_and_recovers(lab: Lab) -> None:
     sm, sim = settled(lab), lab.sim
     sm.do("sweep_time 60")  # the back-off is bounded in time too
     sim.silence("host4")
