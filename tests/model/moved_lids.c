@@ -79,6 +79,32 @@ START_TEST(a_failed_check_stops_the_counting_only_on_a_sign_of_a_move)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_STALE_PORTS), 4);
 }
 
+START_TEST(a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology)
+{
+	sm->is_master = false;
+	sm->check_fails = true;
+	model_count(host, 1, PM_SYMBOL_ERR, 20000);
+	sweep();
+	world_swap_lids(world, host, spine);
+	spine->silent = true;
+	for (uint32_t i = 0; i < 5; i++)
+		sweep_unaware();
+	expect_own_errors(20000);
+}
+
+START_TEST(a_fall_under_a_failing_check_counts_after_the_next_topology)
+{
+	sm->is_master = false;
+	sm->check_fails = true;
+	add_errors(100);
+	sweep();
+	model_wipe(leaf, 1, PM_ERROR_SET);
+	add_errors(5);
+	sweeps(2);
+	EXPECT_ERRORS_AT_LEAST(105);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_STALE_PORTS), 0);
+}
+
 START_TEST(traffic_that_outruns_the_link_is_such_a_sign)
 {
 	sm->is_master = false;
@@ -96,5 +122,7 @@ void add_moved_lid_tests(TCase *tests)
 	tcase_add_test(tests, capabilities_that_came_from_another_node_are_asked_for_again);
 	tcase_add_loop_test(tests, no_clear_goes_to_a_lid_that_has_moved, 0, 2);
 	tcase_add_test(tests, a_failed_check_stops_the_counting_only_on_a_sign_of_a_move);
+	tcase_add_test(tests, a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology);
+	tcase_add_test(tests, a_fall_under_a_failing_check_counts_after_the_next_topology);
 	tcase_add_test(tests, traffic_that_outruns_the_link_is_such_a_sign);
 }

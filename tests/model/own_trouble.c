@@ -89,6 +89,42 @@ START_TEST(a_fabric_that_is_silent_all_over_is_our_trouble)
 	expect_no_blame();
 }
 
+static void silence_all(bool silent)
+{
+	for (uint32_t i = 0; i < world->fabric.node_count; i++)
+		world->fabric.nodes[i].silent = silent;
+}
+
+START_TEST(the_end_of_our_own_outage_blames_nobody)
+{
+	add_many_ports();
+	sweep();
+	silence_all(true);
+	sweeps(2 + _i);
+	world_wait(world, 3000);
+	silence_all(false);
+	sweeps(9);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_STALE_PORTS), 0);
+	expect_no_blame();
+}
+
+START_TEST(a_node_that_returns_during_the_save_is_not_cleared_under_it)
+{
+	sweep();
+	host->silent = true;
+	sweep();
+	host->silent = false;
+	host->service_us = 100000;
+	sm->disk_us = 500000;
+	model_count(host, 1, PM_SYMBOL_ERR, 60000);
+	add_errors(60000);
+	sweep();
+	manager_crash(sm);
+	sweep();
+	EXPECT_EXACT(host, 1, PM_SYMBOL_ERR, 60000);
+	EXPECT_ERRORS(60000);
+}
+
 START_TEST(a_step_of_the_clock_changes_no_total_age_rate_or_alert)
 {
 	static const int64_t steps[] = { 2 * DAY_S, -3600 };
@@ -151,6 +187,8 @@ void add_own_trouble_tests(TCase *tests)
 	tcase_add_test(tests, a_stalled_send_queue_is_our_trouble);
 	tcase_add_loop_test(tests, a_clear_that_was_stuck_in_the_queue_marks_its_counter, 0, 2);
 	tcase_add_test(tests, a_fabric_that_is_silent_all_over_is_our_trouble);
+	tcase_add_loop_test(tests, the_end_of_our_own_outage_blames_nobody, 0, 8);
+	tcase_add_test(tests, a_node_that_returns_during_the_save_is_not_cleared_under_it);
 	tcase_add_loop_test(tests, a_step_of_the_clock_changes_no_total_age_rate_or_alert, 0, 2);
 	tcase_add_test(tests, an_alert_saved_before_the_clock_was_set_back_ends_in_time);
 	tcase_add_test(tests, lines_and_saves_are_capped_per_minute_however_often_we_sweep);

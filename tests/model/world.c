@@ -299,7 +299,8 @@ void manager_start(struct manager *manager)
 					 manager->serial + (manager->starts - 1) * 100003);
 	assert(manager->sweep);
 	pm_sweep_set_pkeys(manager->sweep, fabric->pkeys, PM_ARRAY_SIZE(fabric->pkeys));
-	strcpy(manager->config.inherit_file, manager->inherits ? "the other's" : "");
+	snprintf(manager->config.inherit_file, PM_PATH_SIZE, "%s",
+		 manager->inherits ? "other" : "");
 	manager->event_log = (struct pm_event_log){ .config = &manager->config,
 						    .write = write_log,
 						    .context = manager };
@@ -357,6 +358,7 @@ static void carry_on(struct manager *manager)
 void manager_look(struct manager *manager)
 {
 	take_topology(manager);
+	manager->db->stat[PM_STAT_DISCOVERIES] += !manager->is_master;
 	carry_on(manager);
 }
 

@@ -29,7 +29,7 @@ def test_two_hosts_swap_lids_under_a_standby(lab: Lab) -> None:
         return rows["host2", 1]["symbol_err_cnt"], rows["host4", 1]["symbol_err_cnt"]
 
     assert totals() == (20000, 0)
-    wait_for(lambda: sm.port("host2", 1)["lid"] == old["host4"], "a prompt discovery")
+    wait_for(lambda: int(sm.port("host2", 1)["lid"] or 0) == old["host4"], "a prompt discovery")
     sim.set("host2", 1, symbol_err_cnt=20005)
     assert totals() == (20005, 0)
     assert [port["name"] for port in sm.ports() if port["lower_bound"] or port["stale"]] == []

@@ -91,7 +91,7 @@ int64_t pm_sweep_deadline(const struct pm_sweep *sweep);
  */
 struct pm_lid_claim *pm_sweep_claims(struct pm_sweep *sweep, uint32_t *count);
 
-/* Books the readings whose LIDs have not moved. True if one has, so that the topology is old. */
+/* Books the readings whose LIDs have not moved. True if a new topology is needed. */
 bool pm_sweep_checked(struct pm_sweep *sweep, struct pm_time now, const struct pm_lid_claim *claims,
 		      uint32_t count);
 

@@ -126,34 +126,66 @@ static void remove_first(struct pm_round *round, uint32_t count)
 	round->held_room = 0;
 }
 
-/* Gives each finding its verdict. True if a LID has moved. */
+/* A port that has moved to another's LID leaves its own unanswered. */
+static bool some_port_newly_silent(const struct pm_db *db)
+{
+	PM_FOR_EACH_NODE(node, db) {
+		if (node->silences > 1 || node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
+			continue;
+		PM_FOR_EACH_PORT(port, db, node)
+			if (port->lid &&
+			    (port->flags & (PM_PORT_DUE | PM_PORT_BUSY)) == PM_PORT_DUE)
+				return true;
+	}
+	return false;
+}
+
+/*
+ * A check that gets no answer does not stop the counting, unless something suggests a move. Then
+ * the counting waits for a discovery, which settles whatever was seen before it.
+ */
+static void weigh_signs(struct pm_round *round, bool moved, bool foreign)
+{
+	uint64_t discoveries = round->db->stat[PM_STAT_DISCOVERIES];
+
+	if (round->move_suspected && discoveries == round->suspected_at)
+		return;
+	round->move_suspected =
+		moved || (!round->move_suspected && (foreign || some_port_newly_silent(round->db)));
+	round->suspected_at = discoveries;
+}
+
+/* Gives each finding its verdict. True if the topology may be out of date. */
 static bool judge(struct pm_round *round, const struct pm_lid_claim *claims, uint32_t count)
 {
 	struct pm_finding *end = round->held + round->claimed;
-	bool moved = false, foreign = false;
+	bool moved = false, unanswered = false, foreign = false;
 
 	for (uint32_t i = 0; i < count; i++)
 		moved |= claims[i].verdict == PM_LID_MOVED;
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {
 		finding->verdict = verdict_on(finding->port, claims, count);
+		unanswered |= finding->verdict == PM_LID_UNKNOWN;
 		foreign |= finding->verdict == PM_LID_UNKNOWN && looks_foreign(round->db, finding);
 	}
+	if (unanswered)
+		weigh_signs(round, moved, foreign);
+	else
+		round->move_suspected = false;
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {
-		/* A check that fails does not stop the counting, unless there is a sign of a move.
-		 */
-		if (finding->verdict == PM_LID_UNKNOWN && !moved && !foreign)
+		if (finding->verdict == PM_LID_UNKNOWN && !round->move_suspected)
 			finding->verdict = PM_LID_CONFIRMED;
 		if (finding->verdict == PM_LID_MOVED)
 			lose_lid(round, finding);
 		if (finding->verdict != PM_LID_CONFIRMED)
 			forget_capabilities(finding->node);
 	}
-	return moved;
+	return moved || round->move_suspected;
 }
 
 bool pm_held_settle(struct pm_round *round, const struct pm_lid_claim *claims, uint32_t count)
 {
-	bool moved = judge(round, claims, count);
+	bool outdated = judge(round, claims, count);
 
 	for (uint32_t i = 0; i < round->claimed; i++) {
 		const struct pm_finding *finding = &round->held[i];
@@ -165,7 +197,7 @@ bool pm_held_settle(struct pm_round *round, const struct pm_lid_claim *claims, u
 			pm_cells_set(&finding->port->cells, PM_CELL_CLEAR_UNBOOKED, 0, 0);
 	}
 	remove_first(round, round->claimed);
-	return moved;
+	return outdated;
 }
 
 void pm_held_drop(struct pm_round *round)

@@ -7,7 +7,7 @@
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/util/trace.h"
 
-/* For busy, bad, doubted and redirected replies. The kernel does the retries after silence. */
+/* For busy, bad, suspicious and redirected replies. The kernel does the retries after silence. */
 #define MOST_TRIES 3
 
 /* An optional attribute is given up after this many failures in a row, or one outright refusal. */
@@ -58,8 +58,8 @@ static void set_step(struct pm_poll *poll, enum pm_step step)
 {
 	poll->step = step;
 	poll->tries = 0;
-	poll->doubted = 0;
-	poll->doubted_blank = false;
+	poll->unconfirmed = 0;
+	poll->last_blank = false;
 }
 
 /* Goes to the first attribute from this one on that the port needs. */
@@ -96,6 +96,9 @@ void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node 
 static bool submit(struct pm_round *round, struct pm_poll *poll)
 {
 	struct pm_finding *finding = &poll->finding;
+
+	if (!round->first_pass)
+		finding->clear_later = 0;
 
 	bool done = finding->held ? pm_held_add(round, finding) : pm_finding_book(round, finding);
 
@@ -195,8 +198,8 @@ static void ask_again(struct pm_round *round, struct pm_poll *poll)
 
 static void take_capabilities(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad)
 {
-	if (pm_mad_blank(mad) && !poll->doubted_blank) {
-		poll->doubted_blank = true;
+	if (pm_mad_blank(mad) && !poll->last_blank) {
+		poll->last_blank = true;
 		ask_again(round, poll);
 		return;
 	}
@@ -251,11 +254,11 @@ static bool believe_falls(struct pm_round *round, struct pm_poll *poll, const ui
 	pm_set ours =
 		poll->to_clear | pm_cells_get(poll->finding.port->cells, PM_CELL_CLEAR_SENT, 0);
 	bool blank = pm_mad_blank(mad);
-	pm_set doubted = blank ? fell : fell & ~ours;
+	pm_set unconfirmed = blank ? fell : fell & ~ours;
 
-	if (doubted & ~poll->doubted || (blank && !poll->doubted_blank)) {
-		poll->doubted = doubted;
-		poll->doubted_blank = blank;
+	if (unconfirmed & ~poll->unconfirmed || (blank && !poll->last_blank)) {
+		poll->unconfirmed = unconfirmed;
+		poll->last_blank = blank;
 		ask_again(round, poll);
 		return false;
 	}

@@ -27,13 +27,13 @@ struct pm_poll {
 	pm_set read;		   /* all counters read so far */
 	pm_set changed;		   /* those of them that differ from their last reading */
 	pm_set to_clear;	   /* of this attribute */
-	pm_set doubted;		   /* these fell in the last reply, which is being asked again */
+	pm_set unconfirmed;	   /* these fell in the last reply, which is being asked again */
 	uint8_t number;
 	uint8_t step;
 	uint8_t attribute; /* enum pm_attribute_index */
 	uint8_t tries;	   /* at this step */
 	uint8_t capabilities;
-	bool doubted_blank; /* that reply was all zeros */
+	bool last_blank;    /* that reply was all zeros */
 	bool second_pass;   /* only to clear */
 	bool clear_pending; /* the Set was slow to leave, so it may lose far more than usual */
 	bool incomplete;

@@ -17,13 +17,16 @@ struct pm_round {
 	uint32_t pkey_count;
 	uint16_t default_pkey_index;
 	bool lids_doubted;
+	bool first_pass;    /* a clear that is wanted later would miss the save */
 	bool clears_wanted; /* some port waits for the pass that clears */
 	bool save_wanted;   /* and that pass for a save */
 
 	/* See held.h. */
 	struct pm_finding *held;
 	uint32_t held_count, held_room;
-	uint32_t claimed; /* how many of them the running check covers */
+	uint32_t claimed;      /* how many of them the running check covers */
+	bool move_suspected;   /* so readings count only if their LIDs are confirmed */
+	uint64_t suspected_at; /* PM_STAT_DISCOVERIES; the next one ends the suspicion */
 };
 
 static inline bool pm_needs_capabilities(const struct pm_round *round, const struct pm_node *node)

@@ -27,6 +27,7 @@ struct pm_sweep {
 	enum pm_phase phase;
 	enum pm_sweep_trouble trouble;
 	bool kernel_trouble; /* in this sweep */
+	bool outage;	     /* nobody has answered since an earlier sweep */
 	bool stopped;
 	int64_t began_us;
 };
@@ -126,6 +127,7 @@ bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 	pm_held_drop(round);
 	round->db->stat[PM_STAT_PERIOD_MS] = round->config->period_ms;
 	round->db->stat[PM_STAT_ALERT_WINDOW_MS] = round->config->alert_window_ms;
+	round->first_pass = true;
 	round->clears_wanted = round->save_wanted = false;
 	sweep->phase = PM_PHASE_READING;
 	sweep->stopped = sweep->kernel_trouble = false;
@@ -160,8 +162,9 @@ static void finish(struct pm_sweep *sweep)
 	db->stat[PM_STAT_SWEEP_END_MS] = (uint64_t)round->now.wall_ms;
 	sweep->phase = PM_PHASE_IDLE;
 	sweep->queues.second_pass = false;
+	sweep->outage = pm_nobody_answers(db);
 	sweep->trouble = sweep->kernel_trouble ? PM_SWEEP_UNSENT :
-			 pm_nobody_answers(db) ? PM_SWEEP_UNANSWERED :
+			 sweep->outage	       ? PM_SWEEP_UNANSWERED :
 						 PM_SWEEP_FINE;
 	round->observer->event(
 		round->observer->context, db,
@@ -177,6 +180,7 @@ static bool given_up(const struct pm_sweep *sweep)
 /* After a pass whose findings have all been booked or dropped. */
 static void end_pass(struct pm_sweep *sweep)
 {
+	sweep->round.first_pass = false;
 	if (sweep->queues.second_pass || !sweep->round.clears_wanted || given_up(sweep))
 		finish(sweep);
 	else if (sweep->round.save_wanted)
@@ -199,6 +203,18 @@ static void end_phase_if_done(struct pm_sweep *sweep)
 		end_pass(sweep);
 }
 
+/* What the nodes missed while nobody answered was not their fault, so all are tried again. */
+static void end_outage(struct pm_sweep *sweep)
+{
+	if (pm_nobody_answers(sweep->round.db))
+		return;
+	sweep->outage = false;
+	PM_FOR_EACH_NODE(node, sweep->round.db) {
+		node->silences = PM_MIN(node->silences, 1);
+		node->rest = 0;
+	}
+}
+
 static void carry_on(struct pm_sweep *sweep, struct pm_slot *slot)
 {
 	struct pm_poll *poll = &slot->poll;
@@ -206,6 +222,8 @@ static void carry_on(struct pm_sweep *sweep, struct pm_slot *slot)
 	if (poll->answered)
 		pm_window_end_probe(&sweep->window, slot);
 	pm_node_queue_heard(&sweep->queues, poll);
+	if (sweep->outage && poll->answered)
+		end_outage(sweep);
 	if (poll->step != PM_STEP_DONE) {
 		pm_window_make_ready(&sweep->window, slot);
 		return;

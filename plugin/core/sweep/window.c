@@ -80,7 +80,7 @@ struct pm_slot *pm_window_vacancy(const struct pm_window *window, uint64_t size,
 
 	if (window->free == NO_SLOT || window->used >= size ||
 	    (probe ? window->probes >= most_probes :
-		     window->queued - window->left >= window->allowance))
+		     window->queued - window->departed >= window->allowance))
 		return NULL;
 	return &window->slots[window->free];
 }
@@ -127,10 +127,10 @@ struct pm_slot *pm_window_find(const struct pm_window *window, uint32_t tid)
 	return slot && slot->state >= PM_SLOT_SENT && slot->tid == tid ? slot : NULL;
 }
 
-static void note_left(struct pm_window *window, const struct pm_slot *slot)
+static void note_departure(struct pm_window *window, const struct pm_slot *slot)
 {
-	if ((int32_t)(slot->order - window->left) > 0)
-		window->left = slot->order;
+	if ((int32_t)(slot->order - window->departed) > 0)
+		window->departed = slot->order;
 }
 
 void pm_window_outcome(struct pm_window *window, const struct pm_slot *slot, int64_t now_us)
@@ -145,7 +145,7 @@ void pm_window_outcome(struct pm_window *window, const struct pm_slot *slot, int
 	window->outcomes += window->outcomes < PM_MAX_WINDOW;
 	window->allowance = PM_MAX(window->allowance, LEAST_ALLOWANCE + window->outcomes);
 	window->outcome_us = now_us;
-	note_left(window, slot);
+	note_departure(window, slot);
 }
 
 void pm_window_expire(struct pm_window *window, int64_t now_us,
@@ -176,14 +176,14 @@ void pm_window_end_probe(struct pm_window *window, struct pm_slot *slot)
 
 void pm_window_make_ready(struct pm_window *window, struct pm_slot *slot)
 {
-	note_left(window, slot);
+	note_departure(window, slot);
 	push(window, &window->ready, slot, PM_SLOT_READY);
 }
 
 void pm_window_release(struct pm_window *window, struct pm_slot *slot)
 {
 	if (slot->state >= PM_SLOT_SENT)
-		note_left(window, slot);
+		note_departure(window, slot);
 	pm_window_end_probe(window, slot);
 	window->orphans -= slot->state == PM_SLOT_ORPHANED;
 	window->used--;

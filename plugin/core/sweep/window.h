@@ -19,7 +19,7 @@ struct pm_slot {
 	int64_t sent_us;
 	uint32_t wait_ms; /* how long the kernel tries, once the request has left its queue */
 	uint32_t tid;
-	uint32_t order; /* see "queued" */
+	uint32_t order; /* "queued" when it was sent */
 	uint32_t next;	/* in the free or the ready list */
 	uint8_t state;
 	bool probe; /* at a node that has not answered yet */
@@ -35,7 +35,8 @@ struct pm_window {
 
 	/* The kernel sends in order, so an outcome shows that all earlier requests have left too.
 	 */
-	uint32_t queued, left; /* counts of requests, without probes */
+	uint32_t queued,
+		departed; /* requests put into its queue, and known to have left; no probes */
 	int64_t outcome_us, interval_ends_us;
 	uint32_t outcomes; /* in this interval */
 	uint32_t allowance;
