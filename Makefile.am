@@ -24,6 +24,7 @@ include plugin/manager/journal.am
 include plugin/opensm/Local.am
 include daemon/Local.am
 include cli/Local.am
+include cli/commands/actions.am
 include cli/export/Local.am
 include packaging/Local.am
 include tests/Local.am

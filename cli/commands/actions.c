@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "actions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "osmperfmgr/os/protocol.h"
+#include "osmperfmgr/report/silence_list.h"
+
+/* In quotes, so that nothing in the text is taken for an option or ends the line. */
+static void put_argument(FILE *line, const char *option, const char *text)
+{
+	if (!text)
+		return;
+	fprintf(line, "%s \"", option);
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			fputc('\\', line);
+		fputc(*text == '\n' || *text == '\r' ? ' ' : *text, line);
+	}
+	fputc('"', line);
+}
+
+static int act(const struct request *request, const char *command, struct pm_error *error)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *line = open_memstream(&text, &size);
+	bool done;
+
+	if (line) {
+		fputs(command, line);
+		put_argument(line, "", request->operand[0]);
+		put_argument(line, " --for", request->duration);
+		put_argument(line, " --alert", request->alert);
+		put_argument(line, " --reason", request->reason);
+	}
+	if (!line || fclose(line))
+		done = pm_fail(error, "out of memory");
+	else if (size + sizeof("\n") > PM_MAX_COMMAND)
+		done = pm_fail(error, "the command is longer than %d bytes", PM_MAX_COMMAND - 2);
+	else
+		done = source_run(&request->source, text, stdout, error);
+	free(text);
+	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int command_clear(const struct request *request, struct pm_error *error)
+{
+	return act(request, request->operand[0] ? "clear" : "clear_counters", error);
+}
+
+int command_forget(const struct request *request, struct pm_error *error)
+{
+	return act(request, "forget", error);
+}
+
+int command_unsilence(const struct request *request, struct pm_error *error)
+{
+	return act(request, "unsilence", error);
+}
+
+static int list_silences(const struct request *request, struct pm_error *error)
+{
+	struct pm_db *db = source_load(&request->source, error);
+
+	if (!db)
+		return EXIT_FAILURE;
+	if (request->output == OUTPUT_TABLE)
+		pm_silences_write(stdout, db);
+	else
+		pm_silences_write_records(stdout, db, request_syntax(request));
+	pm_db_destroy(db);
+	return EXIT_SUCCESS;
+}
+
+int command_silence(const struct request *request, struct pm_error *error)
+{
+	if (!request->operand[0] && !request->duration && !request->alert && !request->reason)
+		return list_silences(request, error);
+	if (!request->operand[0] || !request->duration)
+		pm_fail(error, "a silence needs a PATTERN, and --for TIME or --for ever");
+	else if (request->output != OUTPUT_TABLE)
+		pm_fail(error, "--format is for the list of silences");
+	else
+		return act(request, "silence", error);
+	return EXIT_USAGE;
+}
