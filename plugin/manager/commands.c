@@ -5,12 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "actions.h"
 #include "dumps.h"
 #include "enabling.h"
 #include "journal.h"
-#include "osmperfmgr/db/clear_counters.h"
-#include "osmperfmgr/db/clock.h"
-#include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/report/cable_table.h"
@@ -25,24 +23,21 @@
 #define MOST_WAITERS 16
 #define DEFAULT_LINKS 20
 
-struct call {
-	struct pm_manager *manager;
-	char *argument; /* the rest of the line, trimmed */
-	FILE *out;
-	struct pm_error *error;
+enum {
+	CHANGES = 1 << 0,
+	BARE_READS = 1 << 1, /* but not if it has no argument */
+	SOCKET_ONLY = 1 << 2,
 };
-
-enum { CHANGES = 1 << 0, SOCKET_ONLY = 1 << 1 };
 
 struct command {
 	const char *name, *alias;
 	const char *usage; /* NULL if it takes no argument */
-	bool (*run)(const struct call *call);
+	bool (*run)(const struct pm_call *call);
 	uint32_t flags;
 	const char *help;
 };
 
-static bool unexpected(const struct call *call, const char *word)
+static bool unexpected(const struct pm_call *call, const char *word)
 {
 	char shown[PM_NAME_MAX + 1];
 
@@ -75,7 +70,7 @@ static void write_status(struct pm_manager *manager, const struct pm_db *figures
 				       manager->problems[problem]);
 }
 
-static bool run_status(const struct call *call)
+static bool run_status(const struct pm_call *call)
 {
 	struct pm_db *figures = pm_copy(call->manager, false, call->error);
 	const char *state, *sweep_state;
@@ -101,12 +96,12 @@ static bool run_status(const struct call *call)
 	return true;
 }
 
-static bool run_enable(const struct call *call)
+static bool run_enable(const struct pm_call *call)
 {
 	return pm_enable(call->manager, call->error);
 }
 
-static bool run_disable(const struct call *call)
+static bool run_disable(const struct pm_call *call)
 {
 	pm_disable(call->manager);
 	return true;
@@ -149,7 +144,7 @@ static bool sweep_locked(struct pm_manager *manager, bool wait, struct pm_error 
 	return true;
 }
 
-static bool run_sweep(const struct call *call)
+static bool run_sweep(const struct pm_call *call)
 {
 	bool wait = !strcmp(call->argument, "wait");
 
@@ -171,7 +166,7 @@ static bool run_sweep(const struct call *call)
 	return done;
 }
 
-static bool set(const struct call *call, const char *key, const char *value)
+static bool set(const struct pm_call *call, const char *key, const char *value)
 {
 	pm_lock(call->manager);
 
@@ -182,63 +177,32 @@ static bool set(const struct call *call, const char *key, const char *value)
 	return done;
 }
 
-static bool run_sweep_time(const struct call *call)
+static bool run_sweep_time(const struct pm_call *call)
 {
 	return set(call, "perfmgr_sweep_time_s", call->argument);
 }
 
-static bool run_set_rm_nodes(const struct call *call)
+static bool run_set_rm_nodes(const struct pm_call *call)
 {
 	return set(call, "perfmgr_rm_nodes", "TRUE");
 }
 
-static bool run_clear_rm_nodes(const struct call *call)
+static bool run_clear_rm_nodes(const struct pm_call *call)
 {
 	return set(call, "perfmgr_rm_nodes", "FALSE");
 }
 
-static bool run_set_query_cpi(const struct call *call)
+static bool run_set_query_cpi(const struct pm_call *call)
 {
 	return set(call, "perfmgr_query_cpi", "TRUE");
 }
 
-static bool run_clear_query_cpi(const struct call *call)
+static bool run_clear_query_cpi(const struct pm_call *call)
 {
 	return set(call, "perfmgr_query_cpi", "FALSE");
 }
 
-static bool run_clear_counters(const struct call *call)
-{
-	struct pm_manager *manager = call->manager;
-
-	pm_lock(manager);
-
-	bool exists = manager->db,
-	     done = exists && pm_db_reset(manager->db, pm_db_now(manager->db, pm_now()));
-
-	if (done)
-		pm_save_soon(manager);
-	pm_unlock(manager);
-	return done || pm_fail(call->error, exists ? "out of memory" :
-						     "there are no totals before the first enable");
-}
-
-static bool run_clear_inactive(const struct call *call)
-{
-	struct pm_manager *manager = call->manager;
-
-	pm_lock(manager);
-
-	uint32_t count = manager->db ? pm_db_forget(manager->db, INT64_MAX) : 0;
-
-	if (count)
-		pm_save_soon(manager);
-	pm_unlock(manager);
-	fprintf(call->out, "Removed %" PRIu32 " nodes from Database\n", count);
-	return true;
-}
-
-static bool run_dump_counters(const struct call *call)
+static bool run_dump_counters(const struct pm_call *call)
 {
 	const struct pm_format *format =
 		pm_format_find(*call->argument ? call->argument : "text", call->error);
@@ -252,7 +216,7 @@ static bool run_dump_counters(const struct call *call)
 	return format && pm_dump(call->manager, format, path, call->error);
 }
 
-static bool print(const struct call *call, const char *heading,
+static bool print(const struct pm_call *call, const char *heading,
 		  void (*write)(FILE *, const struct pm_db *, const bool *))
 {
 	struct pm_db *db = pm_copy(call->manager, true, call->error);
@@ -278,12 +242,12 @@ static void write_errors(FILE *out, const struct pm_db *db, const bool *chosen)
 	pm_format_text_ports(out, db, chosen, true);
 }
 
-static bool run_print_counters(const struct call *call)
+static bool run_print_counters(const struct pm_call *call)
 {
 	return print(call, "", write_counters);
 }
 
-static bool run_print_errors(const struct call *call)
+static bool run_print_errors(const struct pm_call *call)
 {
 	return print(call, "", write_errors);
 }
@@ -298,32 +262,20 @@ static const char *redirects_note(struct pm_manager *manager)
 	return followed ? "" : "Perfmgr redirection not enabled\n";
 }
 
-static bool run_dump_redir(const struct call *call)
+static bool run_dump_redir(const struct pm_call *call)
 {
 	return print(call, redirects_note(call->manager), pm_format_redirects);
 }
 
-static bool run_clear_redir(const struct call *call)
+static bool run_clear_redir(const struct pm_call *call)
 {
-	struct pm_manager *manager = call->manager;
-
-	pm_lock(manager);
-
-	struct pm_db *db = manager->db;
-	bool *chosen = db ? pm_select(db, call->argument, call->error) : NULL;
-	bool done = chosen || !db;
-
-	for (uint32_t i = 0; chosen && i < db->port_count; i++)
-		if (chosen[i])
-			pm_redirect_drop(&db->ports[i]);
-	pm_unlock(manager);
-	free(chosen);
-	if (done)
-		fputs(redirects_note(manager), call->out);
-	return done;
+	if (!pm_run_clear_redir(call))
+		return false;
+	fputs(redirects_note(call->manager), call->out);
+	return true;
 }
 
-static bool run_links(const struct call *call)
+static bool run_links(const struct pm_call *call)
 {
 	const char *sort = "errors";
 	uint64_t limit = DEFAULT_LINKS;
@@ -347,17 +299,17 @@ static bool run_links(const struct call *call)
 	return done;
 }
 
-static bool run_events(const struct call *call)
+static bool run_events(const struct pm_call *call)
 {
 	return pm_events_command(call->manager, call->argument, call->out, call->error);
 }
 
-static bool run_reload(const struct call *call)
+static bool run_reload(const struct pm_call *call)
 {
 	return pm_settings_reload(call->manager, call->out, call->error);
 }
 
-static bool run_snapshot(const struct call *call)
+static bool run_snapshot(const struct pm_call *call)
 {
 	if (*call->argument && strcmp(call->argument, "status") != 0)
 		return unexpected(call, call->argument);
@@ -372,7 +324,7 @@ static bool run_snapshot(const struct call *call)
 	return true;
 }
 
-static bool run_help(const struct call *call)
+static bool run_help(const struct pm_call *call)
 {
 	pm_command_help(call->out);
 	return true;
@@ -387,13 +339,17 @@ static const struct command commands[] = {
 	{ "sweep_time", NULL, "TIME", run_sweep_time, CHANGES, "seconds, or with a unit, as in 250ms" },
 	{ "links", NULL, "[SORT] [N]", run_links, 0, "the worst cables, by errors, congestion or load" },
 	{ "events", NULL, "[ARGS]", run_events, 0, "what has happened lately" },
+	{ "clear", NULL, "NODE[:PORT]", pm_run_clear, CHANGES, "start those cables again from 0" },
+	{ "forget", NULL, "NODE[:PORT]", pm_run_forget, CHANGES, "no longer expect what is missing there" },
+	{ "silence", NULL, "[NODE[:PORT]]", pm_run_silence, CHANGES | BARE_READS, "--for TIME|ever [--alert A] [--reason R], or list" },
+	{ "unsilence", NULL, "NODE[:PORT]", pm_run_unsilence, CHANGES, "[--alert A]: end its silences" },
 	{ "print_counters", "pc", "[NODE[:PORT]]", run_print_counters, 0, "print the totals" },
 	{ "print_errors", "pe", "[NODE[:PORT]]", run_print_errors, 0, "print only errors" },
 	{ "dump_counters", NULL, "[FORMAT]", run_dump_counters, CHANGES, "to the dump file: text, mach, json, csv, prometheus" },
-	{ "clear_counters", NULL, NULL, run_clear_counters, CHANGES, "start every total again from 0" },
+	{ "clear_counters", NULL, NULL, pm_run_clear_counters, CHANGES, "start every total again from 0" },
 	{ "set_rm_nodes", NULL, NULL, run_set_rm_nodes, CHANGES, "hide nodes that have left" },
 	{ "clear_rm_nodes", NULL, NULL, run_clear_rm_nodes, CHANGES, "show them, as not active" },
-	{ "clear_inactive", NULL, NULL, run_clear_inactive, CHANGES, "forget them and their totals" },
+	{ "clear_inactive", NULL, NULL, pm_run_clear_inactive, CHANGES, "forget them and their totals" },
 	{ "set_query_cpi", NULL, NULL, run_set_query_cpi, CHANGES, "ask new nodes for ClassPortInfo" },
 	{ "clear_query_cpi", NULL, NULL, run_clear_query_cpi, CHANGES, "do not" },
 	{ "dump_redir", NULL, "[NODE]", run_dump_redir, 0, "print the redirections" },
@@ -441,14 +397,15 @@ bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *lin
 {
 	const char *name = pm_next_word(&line);
 	const struct command *command = find(name, caller);
-	struct call call = { manager, pm_trim(line), out, error };
+	struct pm_call call = { manager, pm_trim(line), out, error };
 	char shown[PM_NAME_MAX + 1];
 
 	if (!command) {
 		pm_name_clean(shown, name);
 		return pm_fail(error, "\"%s\" option not found", shown);
 	}
-	if (command->flags & CHANGES && caller == PM_CALLER_READER)
+	if (command->flags & CHANGES && caller == PM_CALLER_READER &&
+	    (*call.argument || !(command->flags & BARE_READS)))
 		return pm_fail(error, "permission denied: only opensm's user may %s",
 			       command->name);
 	if (*call.argument && !command->usage)

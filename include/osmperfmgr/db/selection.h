@@ -34,14 +34,6 @@ uint8_t *pm_choose(const struct pm_db *db, const char *pattern, struct pm_error 
  */
 uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen);
 
-/* The other end of the port's present or last cable, unless that is now cabled elsewhere. */
-static inline struct pm_port *pm_far_end(const struct pm_db *db, const struct pm_port *port)
-{
-	struct pm_port *peer = pm_port_peer(db, port);
-
-	return peer && peer != port && pm_port_peer(db, peer) == port ? peer : NULL;
-}
-
 /* Where there is no DB. Any kind may match, but for LIDs and port GUIDs. NULL or "" matches all. */
 struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error);
 bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint64_t guid,

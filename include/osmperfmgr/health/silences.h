@@ -33,10 +33,16 @@ bool pm_silenced_at(const struct pm_db *db, const struct pm_node *node, const st
 uint32_t pm_silence_set(struct pm_db *db, const uint8_t *chosen, const struct pm_silence *silence,
 			int64_t wall_ms, struct pm_error *error);
 
+struct pm_lifted {
+	uint32_t count;
+	bool still_covered; /* a chosen cable, by a whole node's silence or one of every alert */
+};
+
 /*
  * Ends the silences of the chosen cables and nodes, and of a node whose cables are all chosen:
- * those of one alert, or all for PM_EVERY_ALERT. Returns how many.
+ * those of one alert, or all for PM_EVERY_ALERT.
  */
-uint32_t pm_silence_lift(struct pm_db *db, const uint8_t *chosen, uint8_t alert, int64_t wall_ms);
+struct pm_lifted pm_silence_lift(struct pm_db *db, const uint8_t *chosen, uint8_t alert,
+				 int64_t wall_ms);
 
 #endif

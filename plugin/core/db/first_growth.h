@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * When an error total first grew from 0. If another manager runs clear_counters, this tells how
+ * When an error total first grew from 0. If another manager clears the port, this tells how
  * much of our total came before that.
  */
 #ifndef PLUGIN_CORE_DB_FIRST_GROWTH_H

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 
 #include "first_growth.h"
+#include "merge_cables.h"
 #include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/db/silence_cells.h"
 #include "overrule.h"
 
 /* The ids of PM_CELL_MERGE, on an inherited port. */
@@ -83,17 +86,21 @@ static void assume_worst(struct pm_db *saved)
 	}
 }
 
-/* Totals from before the later clear_counters of the two managers no longer count. */
+/* Totals from before a later clear by the other manager, of the cable or of all, no longer count.
+ */
 static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
 {
-	int64_t cleared_ms = (int64_t)winner->stat[PM_STAT_CLEARED_MS];
-
 	PM_FOR_EACH_NODE(node, loser) {
-		node->reset_s = PM_MAX(node->reset_s, (uint32_t)(cleared_ms / 1000));
 		PM_FOR_EACH_PORT(port, loser, node) {
 			struct pm_port *theirs = counterpart(winner, loser, node, port);
-			struct pm_overruled left = pm_overrule_port(loser, port, cleared_ms);
+			struct pm_last_clear clear = pm_last_clear(winner, theirs);
 
+			if (clear.id <= pm_last_clear(loser, port).id)
+				continue;
+
+			struct pm_overruled left = pm_overrule_port(loser, port, clear.wall_ms);
+
+			pm_last_clear_set(port, clear);
 			if (!theirs || !(theirs->flags & PM_PORT_SOURCES) ||
 			    !(port->flags & PM_PORT_SOURCES))
 				continue;
@@ -102,19 +109,24 @@ static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
 				     ours_lose ? BINDING : DECIDED, PM_TOTAL_SET & ~left.usable);
 		}
 	}
-	loser->stat[PM_STAT_CLEARED_MS] = winner->stat[PM_STAT_CLEARED_MS];
-	loser->stat[PM_STAT_CLEAR_ID] = winner->stat[PM_STAT_CLEAR_ID];
+}
+
+static void take_clear_counters(struct pm_db *db, struct pm_last_clear clear)
+{
+	if (clear.id <= pm_last_clear(db, NULL).id)
+		return;
+	PM_FOR_EACH_NODE(node, db)
+		node->reset_s = PM_MAX(node->reset_s, (uint32_t)(clear.wall_ms / 1000));
+	db->stat[PM_STAT_CLEARED_MS] = (uint64_t)clear.wall_ms;
+	db->stat[PM_STAT_CLEAR_ID] = clear.id;
 }
 
 static void agree_on_clears(struct pm_db *db, struct pm_db *saved)
 {
-	/* Release 1.0.0 kept only the time. */
-	if (!saved->stat[PM_STAT_CLEAR_ID])
-		saved->stat[PM_STAT_CLEAR_ID] = saved->stat[PM_STAT_CLEARED_MS];
-	if (saved->stat[PM_STAT_CLEAR_ID] > db->stat[PM_STAT_CLEAR_ID])
-		overrule(db, saved, true);
-	else if (saved->stat[PM_STAT_CLEAR_ID] < db->stat[PM_STAT_CLEAR_ID])
-		overrule(saved, db, false);
+	overrule(db, saved, true);
+	overrule(saved, db, false);
+	take_clear_counters(db, pm_last_clear(saved, NULL));
+	take_clear_counters(saved, pm_last_clear(db, NULL));
 	db->stat[PM_STAT_HARDWARE_CLEAR_MS] =
 		PM_MAX(db->stat[PM_STAT_HARDWARE_CLEAR_MS], saved->stat[PM_STAT_HARDWARE_CLEAR_MS]);
 }
@@ -165,6 +177,17 @@ static void mark_shared(const struct pm_db *db, struct pm_port *port, const stru
 	pm_port_mark(inherited, shared);
 }
 
+static bool contest(const struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
+		    struct pm_port *theirs, bool late)
+{
+	if (!(theirs->flags & PM_PORT_SOURCES))
+		return false;
+	port->flags |= PM_PORT_INHERITED;
+	if (late)
+		mark_shared(db, port, saved, theirs);
+	return true;
+}
+
 /* Returns whether any port is left with two sets of accounts. */
 static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_node *from, bool late)
 {
@@ -180,12 +203,12 @@ static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_nod
 		struct pm_port *port = pm_node_port(db, node, pm_port_number(saved, from, theirs));
 
 		if (!(port->flags & PM_PORT_SOURCES)) {
+			pm_silences_merge(theirs, port);
 			take_port(db, node, port, saved, theirs);
-		} else if (theirs->flags & PM_PORT_SOURCES) {
-			port->flags |= PM_PORT_INHERITED;
-			contested = true;
-			if (late)
-				mark_shared(db, port, saved, theirs);
+		} else {
+			pm_silences_merge(port, theirs);
+			pm_take_last_peer(db, port, saved, theirs);
+			contested |= contest(db, port, saved, theirs, late);
 		}
 		port->flags |= PM_PORT_DUE;
 	}
@@ -201,13 +224,15 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	bool contested = false;
 
 	pm_inherit_settle(db);
+	/* The clock has been set back since, or the other host's is fast. */
+	if (ahead_s > 0)
+		pm_db_shift_times(saved, -ahead_s);
+	pm_forget_in_saved(saved, db);
 	if (!make_room(db, saved, wall_ms)) {
 		pm_db_destroy(saved);
 		return false;
 	}
-	/* The clock has been set back since, or the other host's is fast. */
-	if (ahead_s > 0)
-		pm_db_shift_times(saved, -ahead_s);
+	pm_forget_as_saved(db, saved, false);
 	assume_worst(saved);
 	agree_on_clears(db, saved);
 	PM_FOR_EACH_NODE(node, saved)
@@ -308,6 +333,8 @@ static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_
 	settle_group(db, port, inherited, PM_DATA_SET, PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA);
 	if (optional && pm_cells_include(&port->cells, PM_CELL_READ, 0, optional))
 		choose(db, port, inherited, optional);
+	if (pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING))
+		pm_overrule_recent(db, port);
 	port->flags |= inherited->flags & PM_PORT_BASELINE_SUSPECT;
 	port->flags &= ~PM_PORT_INHERITED;
 }
@@ -325,6 +352,9 @@ void pm_inherit_settle_ports(struct pm_db *db, const uint8_t *chosen)
 
 void pm_inherit_settle(struct pm_db *db)
 {
+	if (!db->inherited)
+		return;
+	pm_forget_as_saved(db, db->inherited, true);
 	pm_inherit_settle_ports(db, NULL);
 	pm_db_destroy(db->inherited);
 	db->inherited = NULL;

@@ -2,6 +2,8 @@
 #include "overrule.h"
 
 #include "first_growth.h"
+#include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/db/recent.h"
 
 static pm_set narrow_counters(const struct pm_port *port)
 {
@@ -13,7 +15,7 @@ static pm_set narrow_counters(const struct pm_port *port)
 struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms)
 {
 	bool cleared_hardware = (int64_t)db->stat[PM_STAT_HARDWARE_CLEAR_MS] >= cleared_ms;
-	bool all_newer = (int64_t)db->stat[PM_STAT_CLEARED_MS] >= cleared_ms;
+	bool all_newer = pm_last_clear(db, port).wall_ms >= cleared_ms;
 	struct pm_ledger ledger;
 	pm_set known = 0, emptied = 0;
 
@@ -32,11 +34,31 @@ struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int
 	}
 	pm_ledger_store(&ledger, db, port, PM_TOTAL_SET);
 	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FIRST_GROWTH), UINT32_MAX);
-	pm_cells_drop(port->cells, PM_BIT(PM_CELL_RECENT), (uint32_t)(cleared_ms / 1000) - 1);
+	pm_recent_expire(port, cleared_ms, 0);
 
 	/* A manager that has left the hardware alone since knows nothing that the other does not.
 	 */
 	pm_set in_doubt = cleared_hardware ? emptied & narrow_counters(port) : 0;
 
 	return (struct pm_overruled){ .usable = in_doubt & known, .hidden = in_doubt & ~known };
+}
+
+void pm_overrule_recent(const struct pm_db *db, struct pm_port *port)
+{
+	struct pm_ledger ledger;
+	uint64_t left[PM_COUNTERS];
+
+	pm_ledger_load(&ledger, db, port);
+	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+		left[id] =
+			ledger.lower_bound & PM_BIT(id) ? UINT64_MAX : pm_ledger_total(&ledger, id);
+	/* The newest growth is what the total holds. */
+	for (uint32_t i = pm_cells_count(port->cells); i--;) {
+		struct pm_cell *cell = &port->cells->cell[i];
+
+		if (cell->kind != PM_CELL_RECENT || cell->id >= PM_COUNTERS)
+			continue;
+		cell->value = PM_MIN(cell->value, left[cell->id]);
+		left[cell->id] -= cell->value;
+	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Brings accounts from before another manager's clear_counters in line with it. */
+/* Brings accounts from before another manager's clear in line with it. */
 #ifndef PLUGIN_CORE_DB_OVERRULE_H
 #define PLUGIN_CORE_DB_OVERRULE_H
 
@@ -13,5 +13,8 @@ struct pm_overruled {
 
 /* Lowers the port's totals to what is known to have come after that time. */
 struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms);
+
+/* Once the total is settled: growth that we read after that clear may have come before it. */
+void pm_overrule_recent(const struct pm_db *db, struct pm_port *port);
 
 #endif

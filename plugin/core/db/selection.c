@@ -373,7 +373,7 @@ static uint8_t *with_far_ends(const struct pm_db *db, uint8_t *chosen)
 {
 	for (uint32_t i = 0; chosen && i < db->port_count; i++) {
 		const struct pm_port *far =
-			chosen[i] & ~PM_CHOSEN_FAR_END ? pm_far_end(db, &db->ports[i]) : NULL;
+			chosen[i] & ~PM_CHOSEN_FAR_END ? pm_port_far_end(db, &db->ports[i]) : NULL;
 
 		if (far)
 			chosen[far - db->ports] |= PM_CHOSEN_FAR_END;

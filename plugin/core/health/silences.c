@@ -51,7 +51,7 @@ static struct lookup look_up(const struct pm_db *db, const struct pm_node *node,
 			     const struct pm_port *port, uint32_t alert, int64_t wall_ms)
 {
 	struct lookup lookup = { .db = db, .wall_ms = wall_ms, .alert = alert };
-	const struct pm_port *far = port ? pm_far_end(db, port) : NULL;
+	const struct pm_port *far = port ? pm_port_far_end(db, port) : NULL;
 
 	look_at_end(&lookup, node, port);
 	if (far)
@@ -141,7 +141,7 @@ uint32_t pm_silence_set(struct pm_db *db, const uint8_t *chosen, const struct pm
 	PM_FOR_EACH_NODE(node, db) {
 		record.of_node = chosen[node->ports] & PM_CHOSEN_NODE;
 		PM_FOR_EACH_PORT(port, db, node) {
-			struct pm_port *far = pm_far_end(db, port);
+			struct pm_port *far = pm_port_far_end(db, port);
 
 			/* The same silence may be on a former first port, or at the far end. */
 			if (record.of_node)
@@ -166,7 +166,7 @@ static bool wholly_chosen(const struct pm_db *db, const uint8_t *chosen, const s
 	PM_FOR_EACH_PORT(port, db, node) {
 		if (chosen[port - db->ports])
 			any = true;
-		else if (pm_far_end(db, port))
+		else if (pm_port_far_end(db, port))
 			return false;
 	}
 	return any;
@@ -185,7 +185,28 @@ static uint32_t lift(struct pm_port *port, uint8_t kind, uint8_t alert, int64_t 
 	return count;
 }
 
-uint32_t pm_silence_lift(struct pm_db *db, const uint8_t *chosen, uint8_t alert, int64_t wall_ms)
+static bool any_covered(const struct pm_db *db, const uint8_t *chosen, uint8_t alert,
+			int64_t wall_ms)
+{
+	PM_FOR_EACH_NODE(node, db) {
+		struct lookup lookup = { .db = db, .wall_ms = wall_ms, .alert = alert };
+		bool touched = false;
+
+		PM_FOR_EACH_PORT(port, db, node) {
+			touched |= chosen[port - db->ports];
+			look_at_port(&lookup, port, PM_CELL_NODE_SILENCE);
+			if (chosen[port - db->ports])
+				look_at_port(&lookup, port, PM_CELL_PORT_SILENCE);
+		}
+		if (touched &&
+		    (alert == PM_EVERY_ALERT ? lookup.silenced != 0 : lookup.cell != NULL))
+			return true;
+	}
+	return false;
+}
+
+struct pm_lifted pm_silence_lift(struct pm_db *db, const uint8_t *chosen, uint8_t alert,
+				 int64_t wall_ms)
 {
 	uint32_t count = 0;
 
@@ -199,5 +220,5 @@ uint32_t pm_silence_lift(struct pm_db *db, const uint8_t *chosen, uint8_t alert,
 				count += lift(port, PM_CELL_NODE_SILENCE, alert, wall_ms);
 		}
 	}
-	return count;
+	return (struct pm_lifted){ count, any_covered(db, chosen, alert, wall_ms) };
 }

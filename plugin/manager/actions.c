@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "actions.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "action_line.h"
+#include "event_queue.h"
+#include "osmperfmgr/db/clear_counters.h"
+#include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/redirect.h"
+#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/health/forget.h"
+#include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/report/humanize.h"
+#include "osmperfmgr/report/silence_list.h"
+
+struct action {
+	struct pm_action_line line; /* no pattern is the whole fabric */
+	struct pm_error *error;
+
+	/* While the lock is held. Both arrays are NULL for the whole fabric. */
+	struct pm_db *db;
+	uint8_t *chosen;
+	bool *ends; /* whether a port is chosen in any way */
+	struct pm_time now;
+	const struct pm_observer *observer;
+
+	uint32_t count;
+	struct pm_short_text outcome;
+};
+
+/* Runs with the lock held. If it fails it has changed nothing. */
+typedef bool change_fn(struct action *action);
+
+static const char *plural(uint32_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static bool take_choice(struct action *action, const struct pm_db *copy, const uint8_t *chosen)
+{
+	action->chosen = pm_choose_again(action->db, copy, chosen);
+	action->ends = calloc((size_t)action->db->port_count + 1, sizeof(*action->ends));
+	if (!action->chosen || !action->ends)
+		return pm_fail(action->error, "out of memory");
+	for (uint32_t i = 0; i < action->db->port_count; i++)
+		action->ends[i] = action->chosen[i];
+	return true;
+}
+
+/* The sweep thread's queue is its own, and is gone while we are disabled, so this has another. */
+static bool change_db(struct pm_manager *manager, struct action *action, change_fn *change,
+		      const struct pm_db *copy, const uint8_t *chosen)
+{
+	struct pm_event_log log = { .config = &manager->config };
+	struct pm_event_queue events;
+
+	pm_event_queue_init(&events, manager->host, &log);
+	log.caught_up = true;
+	action->observer = &events.observer;
+	pm_lock(manager);
+	action->db = manager->db;
+	action->now = pm_now();
+	action->now.wall_ms = pm_db_now(action->db, action->now);
+
+	bool done = (!chosen || take_choice(action, copy, chosen)) && change(action);
+
+	if (done)
+		pm_save_soon(manager);
+	if (!log.caught_up)
+		manager->event_log.caught_up = false;
+	pm_unlock(manager);
+	pm_event_queue_free(&events);
+	action->observer = NULL;
+	free(action->chosen);
+	free(action->ends);
+	return done;
+}
+
+static bool has_db(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	bool exists = manager->db;
+
+	pm_unlock(manager);
+	return exists;
+}
+
+/* The pattern is matched on a copy, so that none can hold the lock for long. */
+static bool act(const struct pm_call *call, struct action *action, change_fn *change)
+{
+	action->error = call->error;
+	if (!has_db(call->manager))
+		return pm_fail(call->error, "there are no totals before the first enable");
+	if (!action->line.pattern)
+		return change_db(call->manager, action, change, NULL, NULL);
+
+	struct pm_db *copy = pm_copy(call->manager, true, call->error);
+	uint8_t *chosen = copy ? pm_choose(copy, action->line.pattern, call->error) : NULL;
+	bool done = chosen && change_db(call->manager, action, change, copy, chosen);
+
+	free(chosen);
+	pm_db_destroy(copy);
+	return done;
+}
+
+static bool run(const struct pm_call *call, const char *name, pm_set options, change_fn *change)
+{
+	struct action action = { 0 };
+	char shown[PM_NAME_MAX + 1];
+
+	if (!pm_action_line_parse(&action.line, call->argument, options, call->error) ||
+	    !act(call, &action, change))
+		return false;
+	pm_name_clean(shown, action.line.pattern);
+	pm_log(call->manager, PM_LOG_INFO, "%s %s: %s", name, shown, action.outcome.text);
+	fprintf(call->out, "%s\n", action.outcome.text);
+	return true;
+}
+
+static uint32_t count_cables(const struct action *action)
+{
+	const struct pm_db *db = action->db;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		const struct pm_port *far = pm_port_far_end(db, &db->ports[i]);
+
+		count += action->ends[i] && far && far >= &db->ports[i];
+	}
+	return count;
+}
+
+static bool clear(struct action *action)
+{
+	struct pm_db *db = action->db;
+
+	if (!(action->chosen ? pm_db_reset_ports(db, action->chosen, action->now.wall_ms) :
+			       pm_db_reset(db, action->now.wall_ms)))
+		return pm_fail(action->error, "out of memory");
+	pm_alerts_end(db, action->ends, action->now, action->observer);
+	if (!action->chosen)
+		return true;
+
+	uint32_t cables = count_cables(action), ports = 0;
+
+	for (uint32_t i = 0; i < db->port_count; i++)
+		ports += action->ends[i];
+	action->outcome = pm_short_text("cleared %" PRIu32 " cable%s (%" PRIu32 " port%s)", cables,
+					plural(cables), ports, plural(ports));
+	return true;
+}
+
+bool pm_run_clear(const struct pm_call *call)
+{
+	return run(call, "clear", 0, clear);
+}
+
+bool pm_run_clear_counters(const struct pm_call *call)
+{
+	return act(call, &(struct action){ 0 }, clear);
+}
+
+static bool forget(struct action *action)
+{
+	struct pm_forgotten gone =
+		pm_forget(action->db, action->ends, action->now, action->observer);
+
+	action->outcome =
+		pm_short_text("forgot %" PRIu32 " node%s and %" PRIu32 " cable%s", gone.nodes,
+			      plural(gone.nodes), gone.cables, plural(gone.cables));
+	return gone.nodes || gone.cables ||
+	       pm_fail(action->error, "nothing to forget: no node or cable is missing there");
+}
+
+bool pm_run_forget(const struct pm_call *call)
+{
+	return run(call, "forget", 0, forget);
+}
+
+static bool remove_absent(struct action *action)
+{
+	pm_forget(action->db, NULL, action->now, action->observer);
+	action->count = pm_db_forget(action->db, INT64_MAX);
+	return true;
+}
+
+bool pm_run_clear_inactive(const struct pm_call *call)
+{
+	struct action action = { 0 };
+
+	if (has_db(call->manager))
+		act(call, &action, remove_absent);
+	fprintf(call->out, "Removed %" PRIu32 " nodes from Database\n", action.count);
+	return true;
+}
+
+static bool silence(struct action *action)
+{
+	struct pm_silence *wanted = &action->line.silence;
+
+	if (action->line.for_ms)
+		wanted->until_ms = action->now.wall_ms + (int64_t)action->line.for_ms;
+
+	uint32_t count = pm_silence_set(action->db, action->chosen, wanted, action->now.wall_ms,
+					action->error),
+		 cables = count_cables(action);
+
+	action->outcome = pm_short_text(
+		"set %" PRIu32 " silence%s on %" PRIu32 " cable%s, for %s", count, plural(count),
+		cables, plural(cables),
+		action->line.for_ms ? pm_duration_text(action->line.for_ms).text : "ever");
+	return count;
+}
+
+bool pm_run_silence(const struct pm_call *call)
+{
+	if (*call->argument)
+		return run(call, "silence", PM_BIT(PM_ACTION_OPTIONS) - 1, silence);
+
+	struct pm_db *db = pm_copy(call->manager, true, call->error);
+
+	if (!db)
+		return false;
+	pm_silences_write(call->out, db);
+	pm_db_destroy(db);
+	return true;
+}
+
+static bool unsilence(struct action *action)
+{
+	struct pm_lifted lifted = pm_silence_lift(action->db, action->chosen,
+						  action->line.silence.alert, action->now.wall_ms);
+
+	action->outcome = pm_short_text(
+		"ended %" PRIu32 " silence%s%s", lifted.count, plural(lifted.count),
+		lifted.still_covered ? "; a wider one still holds there: see \"silence\"" : "");
+	return true;
+}
+
+bool pm_run_unsilence(const struct pm_call *call)
+{
+	return run(call, "unsilence", PM_BIT(PM_OPTION_ALERT), unsilence);
+}
+
+static bool drop_redirects(struct action *action)
+{
+	for (uint32_t i = 0; i < action->db->port_count; i++)
+		if (!action->chosen || action->chosen[i] & ~PM_CHOSEN_FAR_END)
+			pm_redirect_drop(&action->db->ports[i]);
+	return true;
+}
+
+bool pm_run_clear_redir(const struct pm_call *call)
+{
+	struct action action = { .line.pattern = *call->argument ? call->argument : NULL };
+
+	return !has_db(call->manager) || act(call, &action, drop_redirects);
+}
