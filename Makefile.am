@@ -17,6 +17,7 @@ EXTRA_DIST = .clang-format .clang-tidy README.md docs include
 
 include plugin/core/Local.am
 include plugin/core/actions.am
+include plugin/core/fec.am
 include plugin/report/Local.am
 include plugin/os/Local.am
 include plugin/manager/Local.am
@@ -26,6 +27,10 @@ include daemon/Local.am
 include cli/Local.am
 include cli/commands/actions.am
 include cli/export/Local.am
+include cli/events/Local.am
+include cli/congestion/Local.am
+include cli/history/Local.am
+include cli/plan/Local.am
 include packaging/Local.am
 include tests/Local.am
 if BUILD_TESTS
@@ -34,6 +39,13 @@ include tests/cli/Local.am
 include tests/metrics/Local.am
 include tests/model/Local.am
 include tests/discovery/Local.am
+include tests/verdict/Local.am
+include tests/acting/Local.am
+include tests/events/Local.am
+include tests/fec/Local.am
+include tests/congestion/Local.am
+include tests/history/Local.am
+include tests/plan/Local.am
 include tests/fuzz/Local.am
 include tests/bench/Local.am
 include tests/kernel/Local.am

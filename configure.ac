@@ -39,6 +39,8 @@ PM_LIBRARY([CURSES_LIBS], [curses.h], [ncursesw], [initscr], [libncurses-dev], [
 PM_LIBRARY([TINFO_LIBS], [curses.h], [tinfo], [keypad], [libncurses-dev], [ncurses-devel])
 PM_LIBRARY([HTTP_LIBS], [microhttpd.h], [microhttpd], [MHD_start_daemon],
 	[libmicrohttpd-dev], [libmicrohttpd-devel])
+PM_LIBRARY([SQLITE_LIBS], [sqlite3.h], [sqlite3], [sqlite3_open_v2], [libsqlite3-dev], [sqlite-devel])
+PM_LIBRARY([CSV_LIBS], [csv.h], [csv], [csv_parse], [libcsv-dev], [libcsv-devel])
 AC_CHECK_FUNC([posix_spawn_file_actions_addclosefrom_np], [],
 	[AC_MSG_ERROR([glibc 2.34 or later is needed])])
 

@@ -4,6 +4,11 @@
 #define CLI_COMMANDS_COMMANDS_H
 
 #include "../common/command.h"
+#include "../congestion/list.h"
+#include "../events/list.h"
+#include "../history/list.h"
+#include "../plan/list.h"
+#include "action_list.h"
 
 /* In the order of the help. Each has a "const struct command NAME_command" in its file. */
 #define COMMANDS(EACH) \
@@ -11,13 +16,17 @@
 	EACH(ports) \
 	EACH(top) \
 	EACH(check) \
+	EVENTS_COMMANDS(EACH) \
+	CONGESTION_COMMANDS(EACH) \
+	HISTORY_COMMANDS(EACH) \
+	PLAN_COMMANDS(EACH) \
 	EACH(snapshot) \
 	EACH(diff) \
 	EACH(status) \
 	EACH(enable) \
 	EACH(disable) \
 	EACH(sweep) \
-	EACH(clear) \
+	ACTION_COMMANDS(EACH) \
 	EACH(reload)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;

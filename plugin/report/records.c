@@ -200,7 +200,7 @@ static void choose_field(struct pm_records *records, const char *name, size_t le
 		choice->place[choice->count++] = records->wanted;
 }
 
-static bool is_refused(const struct pm_records *records)
+bool pm_records_refused(const struct pm_records *records)
 {
 	return records->choice && *records->choice->error.text;
 }
@@ -212,14 +212,14 @@ static void choose_fields(struct pm_records *records)
 	const char *name = choice->list;
 
 	choice->count = 0;
-	for (name += strspn(name, separators); *name && !is_refused(records);
+	for (name += strspn(name, separators); *name && !pm_records_refused(records);
 	     name += strspn(name, separators)) {
 		size_t length = strcspn(name, separators);
 
 		choose_field(records, name, length);
 		name += length;
 	}
-	if (!choice->count && !is_refused(records))
+	if (!choice->count && !pm_records_refused(records))
 		pm_fail(&choice->error, "the list of fields is empty");
 }
 
@@ -236,7 +236,7 @@ void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax synt
 		records->choice = chosen_fields;
 		choose_fields(records);
 	}
-	if (is_refused(records))
+	if (pm_records_refused(records))
 		return;
 	if (syntax == PM_JSON)
 		put(records, "[");
@@ -246,7 +246,7 @@ void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax synt
 
 void pm_records_add(struct pm_records *records, const void *item)
 {
-	if (is_refused(records))
+	if (pm_records_refused(records))
 		return;
 	if (records->syntax == PM_JSON)
 		put(records, records->has_record ? ",\n" : "\n");
@@ -258,6 +258,6 @@ void pm_records_add(struct pm_records *records, const void *item)
 
 void pm_records_end(struct pm_records *records)
 {
-	if (records->syntax == PM_JSON && !is_refused(records))
+	if (records->syntax == PM_JSON && !pm_records_refused(records))
 		put(records, records->has_record ? "\n]\n" : "]\n");
 }

@@ -23,7 +23,8 @@ LIBRARY = [*CORE, "plugin/report", "plugin/os"]
 STACKS = [
     [*LIBRARY, "plugin/manager", "plugin/opensm"],
     [*LIBRARY, "plugin/manager", "daemon"],
-    [*LIBRARY, "cli/common", "cli/terminal", "cli/commands", "cli"],
+    [*LIBRARY, "cli/common", "cli/terminal", "cli/history", "cli/events", "cli/congestion",
+     "cli/plan", "cli/commands", "cli"],
     [*LIBRARY, "cli/common", "cli/terminal", "cli/export", "cli"],
 ]
 LAYERS = sorted({layer for stack in STACKS for layer in stack}, key=len, reverse=True)

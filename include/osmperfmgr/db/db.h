@@ -60,7 +60,8 @@ enum pm_node_flag {
 	PM_NODE_IGNORED = 1 << 1, /* kept only as a peer: perfmgr_ignore_cas */
 	PM_NODE_ALERT = 1 << 2,	  /* the silent-node alert is active */
 	PM_NODE_ALERT_LOGGED = 1 << 3,
-	PM_NODE_CAPS_FRESH = 1 << 4, /* no need to ask for ClassPortInfo */
+	PM_NODE_CAPS_FRESH = 1 << 4,  /* no need to ask for ClassPortInfo */
+	PM_NODE_NAME_SHARED = 1 << 5, /* in a reader's copy: its name does not identify it */
 };
 
 struct pm_node {

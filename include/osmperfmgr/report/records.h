@@ -52,6 +52,9 @@ void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax synt
 void pm_records_add(struct pm_records *records, const void *item);
 void pm_records_end(struct pm_records *records);
 
+/* True if the chosen fields are not among these records', so that nothing is written. */
+bool pm_records_refused(const struct pm_records *records);
+
 /* What is not known is null in JSON and empty in CSV: a NULL text, a GUID of 0, a negative real. */
 void pm_field_text(struct pm_records *records, const char *key, const char *text);
 void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid);
