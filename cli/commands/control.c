@@ -150,7 +150,7 @@ const struct command sweep_command = {
 	.options = OPTIONS(&option_wait, LIVE),
 };
 
-const struct command clear_command = {
+__attribute__((weak)) const struct command clear_command = {
 	.name = "clear",
 	.summary = "start every total again from 0",
 	.more = "The hardware's counters are not touched.\n",
