@@ -5,8 +5,6 @@
 
 #include "lid_check.h"
 
-/* Routing can hold the host's lock for this long and more. */
-#define TABLES_PATIENCE_MS 5000
 #define RETRY_MS 100
 
 bool pm_lids_in_doubt(const struct pm_engine *engine)
@@ -24,10 +22,13 @@ static void deliver(struct pm_engine *engine, struct pm_lid_claim *claims, uint3
 	if (pm_sweep_checked(engine->sweep, pm_now(), claims, count))
 		engine->manager->topology_changed = true;
 	free(claims);
-	engine->checking_us = 0;
 	pm_engine_wake_by(engine, 0);
 }
 
+/*
+ * Routing can hold the host's lock for minutes, just after LIDs have moved. The readings wait for
+ * as long, since to book them unchecked would be wrong exactly then.
+ */
 static void check_in_tables(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
@@ -37,16 +38,15 @@ static void check_in_tables(struct pm_engine *engine)
 
 	/* No reply is handed over meanwhile, so the copy is newer than every reading. */
 	bool copied = manager->host->copy_topology(manager->host->context, &topology, &hold_us);
-	bool ready = copied || pm_engine_elapsed(engine, engine->checking_us, TABLES_PATIENCE_MS);
 
 	pm_lock(manager);
 
-	struct pm_lid_claim *claims = ready ? pm_sweep_claims(engine->sweep, &count) : NULL;
+	struct pm_lid_claim *claims = copied ? pm_sweep_claims(engine->sweep, &count) : NULL;
 
-	if (claims && copied)
+	if (claims) {
 		pm_lid_claims_judge(claims, count, &topology);
-	if (claims)
 		deliver(engine, claims, count);
+	}
 	pm_unlock(manager);
 	pm_topology_free(&topology);
 	pm_engine_wake_by(engine, pm_in_ms(RETRY_MS));
@@ -76,8 +76,6 @@ void pm_lid_owners_check(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 
-	if (!engine->checking_us)
-		engine->checking_us = engine->now.mono_us;
 	if (engine->host.source == PM_TOPOLOGY_HOST && !engine->check_is_ours) {
 		check_in_tables(engine);
 		return;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Answers a sweep's question of who has its LIDs now: from the host's tables, or from the fabric.
- */
+/* Tells a sweep who has its LIDs now, from the host's tables or from the fabric. */
 #ifndef PLUGIN_MANAGER_LID_OWNERS_H
 #define PLUGIN_MANAGER_LID_OWNERS_H
 

@@ -3,7 +3,8 @@
  * A second event plugin, which writes the counter events that it receives to opensm's log. It takes
  * its time over each while the working directory has a file "slow-listener". A file
  * "stuck-listener" holds up the next one until it is removed, and aborts if this plugin or opensm's
- * routing engines are deleted meanwhile.
+ * routing engines are deleted meanwhile. A file "locking-listener" keeps opensm's lock from the
+ * start of a heavy sweep until it is removed, as a long routing would.
  */
 #include <opensm/osm_config.h>
 
@@ -40,6 +41,17 @@ static void wait_while_stuck(osm_log_t *log)
 	stuck = false;
 }
 
+static void lock_while_asked(osm_log_t *log)
+{
+	if (access("locking-listener", F_OK))
+		return;
+	cl_plock_excl_acquire(&opensm->lock);
+	osm_log(log, OSM_LOG_INFO, "listener: locked\n");
+	while (!access("locking-listener", F_OK))
+		usleep(10000);
+	cl_plock_release(&opensm->lock);
+}
+
 static void *create(osm_opensm_t *osm)
 {
 	opensm = osm;
@@ -58,6 +70,8 @@ static void report(void *log, osm_epi_event_id_t id, void *event)
 	const osm_epi_pe_event_t *errors = event;
 	const osm_epi_dc_event_t *data = event;
 
+	if (id == OSM_EVENT_ID_HEAVY_SWEEP_START)
+		lock_while_asked(log);
 	if (id == OSM_EVENT_ID_PORT_ERRORS)
 		wait_while_stuck(log);
 	if (id == OSM_EVENT_ID_PORT_ERRORS && !access("slow-listener", F_OK))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Moved LIDs, resets, clears on both managers, a stepped clock and floods, on the real opensm."""
 
+import signal
 import time
 
 import pytest
@@ -29,12 +30,28 @@ def test_two_hosts_swap_lids_under_a_standby(lab: Lab) -> None:
         return rows["host2", 1]["symbol_err_cnt"], rows["host4", 1]["symbol_err_cnt"]
 
     assert totals() == (20000, 0)
-    wait_for(lambda: int(sm.port("host2", 1)["lid"] or 0) == old["host4"], "a prompt discovery")
+    wait_for(lambda: bool(sm.port("host2", 1)["lid"] == old["host4"]), "a prompt discovery")
     sim.set("host2", 1, symbol_err_cnt=20005)
     assert totals() == (20005, 0)
     assert [port["name"] for port in sm.ports() if port["lower_bound"] or port["stale"]] == []
     sm.stop()
     assert saved(lab, sm.state_file) == 20005
+
+
+def test_readings_wait_for_their_lids_however_long_routing_takes(lab: Lab) -> None:
+    sm = lab.opensm(options={"event_plugin_name": "osmperfmgr listener"},
+                    settings={"perfmgr_sweep_time_s": "100ms"},
+                    libraries=[lab.build.test_library("plugins", "listener")])
+    sm.sweep()
+    (sm.directory / "locking-listener").touch()
+    sm.send_signal(signal.SIGHUP)
+    sm.wait_log("listener: locked")
+    wait_for(lambda: bool(sm.port("leaf1", 3)["stale"]), "the readings to be held")
+    lab.sim.set("leaf1", 3, symbol_err_cnt=200)
+    wait_for(lambda: int(sm.port("leaf1", 3)["age_ms"]) > 7000, "a long routing")
+    assert sm.port("leaf1", 3)["symbol_err_cnt"] == 0
+    (sm.directory / "locking-listener").unlink()
+    assert symbol_errors(sm) == 200
 
 
 def test_a_reset_that_errors_have_overtaken_is_marked(sm: OpenSM, sim: Ibsim) -> None:

@@ -53,8 +53,7 @@ static void assume_sent(struct pm_port *port)
 	pm_cells_include(&port->cells, PM_CELL_CLEAR_SENT, 0, wanted);
 }
 
-/* For a manager that was saved while running, and may have gone on to clear with no further save.
- */
+/* A manager that was saved while running may have gone on to clear, with no further save. */
 static void suspect_traffic(const struct pm_db *saved, struct pm_port *port)
 {
 	struct pm_cell *freely = pm_cells_find(port->cells, PM_CELL_CLEAR_FREELY, 0);
@@ -86,8 +85,7 @@ static void assume_worst(struct pm_db *saved)
 	}
 }
 
-/* Totals from before a later clear by the other manager, of the cable or of all, no longer count.
- */
+/* Where the winner has cleared a port since the loser did, the loser's older counts go. */
 static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
 {
 	PM_FOR_EACH_NODE(node, loser) {

@@ -36,8 +36,7 @@ struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int
 	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FIRST_GROWTH), UINT32_MAX);
 	pm_recent_expire(port, cleared_ms, 0);
 
-	/* A manager that has left the hardware alone since knows nothing that the other does not.
-	 */
+	/* If it has not cleared the hardware since, it knows nothing that the other does not. */
 	pm_set in_doubt = cleared_hardware ? emptied & narrow_counters(port) : 0;
 
 	return (struct pm_overruled){ .usable = in_doubt & known, .hidden = in_doubt & ~known };
