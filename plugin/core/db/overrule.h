@@ -5,7 +5,7 @@
  * Say the master holds 500 errors when the standby runs clear_counters. It then counts 60,000 more,
  * and clears the hardware before the standby reads it. The standby's 0 would be too low, and the
  * master's 60,500 too high. If the master knows that the 60,000 came after the clear, its total
- * becomes 60,000 and is "usable". If it cannot tell, they are "hidden", and the standby's is marked.
+ * becomes 60,000 and is "usable". If not, they are "hidden", and the standby's is marked.
  */
 #ifndef PLUGIN_CORE_DB_OVERRULE_H
 #define PLUGIN_CORE_DB_OVERRULE_H
