@@ -60,16 +60,21 @@ enum pm_node_flag {
 	PM_NODE_IGNORED = 1 << 1, /* kept only as a peer: perfmgr_ignore_cas */
 	PM_NODE_ALERT = 1 << 2,	  /* the silent-node alert is active */
 	PM_NODE_ALERT_LOGGED = 1 << 3,
-	PM_NODE_CAPS_FRESH = 1 << 4,  /* no need to ask for ClassPortInfo */
-	PM_NODE_NAME_SHARED = 1 << 5, /* in a reader's copy: its name does not identify it */
+	PM_NODE_CAPS_FRESH = 1 << 4,	    /* no need to ask for ClassPortInfo */
+	PM_NODE_NAME_SHARED = 1 << 5,	    /* in a reader's copy: its name does not identify it */
+	PM_NODE_SILENCE_NOTED = 1 << 6,	    /* a discovery has begun since it fell silent */
+	PM_NODE_SILENCE_CONFIRMED = 1 << 7, /* and has left it at the same LIDs */
 };
+
+#define PM_NODE_SILENCE_FLAGS (PM_NODE_SILENCE_NOTED | PM_NODE_SILENCE_CONFIRMED)
 
 struct pm_node {
 	uint64_t guid;
-	uint32_t name;	  /* offset in names */
-	uint32_t ports;	  /* index of its first port */
-	uint32_t reset_s; /* wall clock since which its totals count */
-	uint32_t left_s;  /* wall clock at which it became absent */
+	uint32_t name;			    /* offset in names */
+	uint32_t ports : 32 - PM_TICK_BITS; /* index of its first port */
+	uint32_t tick : PM_TICK_BITS;	    /* of its XmitWait: see tick.h */
+	uint32_t reset_s;		    /* wall clock since which its totals count */
+	uint32_t left_s;		    /* wall clock at which it became absent */
 	uint8_t first_number, last_number;
 	uint8_t flags;	      /* enum pm_node_flag */
 	uint8_t capabilities; /* enum pm_capability */
@@ -78,6 +83,8 @@ struct pm_node {
 	uint8_t rest : 4;     /* sweeps until the next try */
 	uint16_t refusals;    /* PM_REFUSAL_BITS for each optional attribute */
 };
+
+_Static_assert(PM_MAX_PORTS < 1 << (32 - PM_TICK_BITS), "a node cannot reach every port");
 
 #define PM_REFUSAL_BITS 2
 _Static_assert((PM_ATTRIBUTES - PM_FIRST_OPTIONAL) * PM_REFUSAL_BITS <= 16,
@@ -89,10 +96,14 @@ struct pm_db {
 	char *names;
 	/* Per port, in place of cells once most ports carry traffic counts; else NULL. */
 	uint64_t (*carried_traffic)[PM_TRAFFIC_COUNTERS];
-	int64_t clock_offset_ms; /* see clock.h */
+	struct pm_fec *fec; /* see fec.h */
+	uint32_t fec_count, fec_room;
+	uint16_t median_ber[PM_SPEEDS]; /* as levels: see ber.h */
+	int64_t clock_offset_ms;	/* see clock.h */
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation; /* changes whenever indexes or requests in flight become void */
 	bool has_topology;
+	bool topology_lags; /* it comes from discovery, so a silent node may only have a new LID */
 	struct pm_db *inherited; /* see inherit.h */
 	uint64_t stat[PM_STATS];
 };

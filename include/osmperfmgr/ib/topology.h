@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "osmperfmgr/ib/link.h"
+#include "osmperfmgr/ib/tick.h"
 
 /* A subnet has 49,151 LIDs. The rest is room for nodes that have left. */
 #define PM_MAX_NODES (1U << 18)
@@ -44,7 +45,8 @@ struct pm_topology_node {
 	uint32_t name;	/* offset in names */
 	uint32_t ports; /* index of its first port */
 	uint16_t port_count;
-	uint8_t type; /* enum pm_node_type */
+	uint16_t tick; /* of its XmitWait: see tick.h */
+	uint8_t type;  /* enum pm_node_type */
 };
 
 /* What a discovery asks. */
@@ -79,6 +81,10 @@ struct pm_topology {
 /* Nodes come in any order, each followed by its ports. A switch's port 0 only if it is enhanced. */
 void pm_topology_add_node(struct pm_topology *topology, uint64_t guid, uint8_t type,
 			  const char *name);
+
+/* Of the node that was added last: see pm_tick_of_device(). */
+void pm_topology_set_tick(struct pm_topology *topology, uint16_t tick);
+
 void pm_topology_add_port(struct pm_topology *topology, const struct pm_topology_port *port);
 void pm_topology_free(struct pm_topology *topology);
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/db/fec.h"
+
 struct pm_db *pm_db_allocate(uint32_t node_count, uint32_t port_count, uint32_t names_size)
 {
 	struct pm_db *db = calloc(1, sizeof(*db));
@@ -49,6 +51,16 @@ struct pm_db *pm_db_copy(const struct pm_db *db)
 		}
 		memcpy(copy->carried_traffic, db->carried_traffic, size);
 	}
+	if (db->fec_count) {
+		copy->fec = reallocarray(NULL, db->fec_count, sizeof(*db->fec));
+		if (!copy->fec) {
+			pm_db_destroy(copy);
+			return NULL;
+		}
+		memcpy(copy->fec, db->fec, db->fec_count * sizeof(*db->fec));
+		copy->fec_count = copy->fec_room = db->fec_count;
+	}
+	memcpy(copy->median_ber, db->median_ber, sizeof(db->median_ber));
 	copy->has_topology = db->has_topology;
 	memcpy(copy->stat, db->stat, sizeof(db->stat));
 	memcpy(copy->nodes, db->nodes, db->node_count * sizeof(*db->nodes));
@@ -76,6 +88,7 @@ void pm_db_destroy(struct pm_db *db)
 		free(db->ports);
 		free(db->names);
 		free(db->carried_traffic);
+		free(db->fec);
 		free(db);
 		db = inherited;
 	}
@@ -109,7 +122,7 @@ void pm_port_set_guid(const struct pm_node *node, struct pm_port *port, uint64_t
 size_t pm_db_bytes(const struct pm_db *db)
 {
 	size_t bytes = db->node_count * sizeof(*db->nodes) + db->port_count * sizeof(*db->ports) +
-		       db->names_size;
+		       db->names_size + db->fec_room * sizeof(*db->fec);
 
 	if (db->carried_traffic)
 		bytes += db->port_count * sizeof(*db->carried_traffic);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/view.h"
 
 #define KEEP_ALL INT64_MIN
@@ -136,6 +137,14 @@ static uint32_t make_plans(struct plan *plans, const struct pm_db *db,
 	return count;
 }
 
+static void move_fec(struct pm_db *to, const struct pm_port *port, const struct pm_fec *fec)
+{
+	if (fec) {
+		to->fec[to->fec_count] = *fec;
+		to->fec[to->fec_count++].port = (uint32_t)(port - to->ports);
+	}
+}
+
 static void move_ports(struct pm_db *to, const struct plan *plan, const struct pm_node *node,
 		       struct pm_db *from)
 {
@@ -147,6 +156,7 @@ static void move_ports(struct pm_db *to, const struct plan *plan, const struct p
 		if (old) {
 			*port = *old;
 			old->cells = NULL;
+			move_fec(to, port, pm_fec_find(from, old));
 			if (to->carried_traffic)
 				memcpy(to->carried_traffic[port - to->ports],
 				       from->carried_traffic[old - from->ports],
@@ -188,10 +198,14 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 
 	if (other && db->carried_traffic)
 		other->carried_traffic = calloc((size_t)ports + 1, sizeof(*other->carried_traffic));
-	if (!other || (db->carried_traffic && !other->carried_traffic)) {
+	if (other && db->fec_count)
+		other->fec = reallocarray(NULL, db->fec_count, sizeof(*other->fec));
+	if (!other || (db->carried_traffic && !other->carried_traffic) ||
+	    (db->fec_count && !other->fec)) {
 		pm_db_destroy(other);
 		return false;
 	}
+	other->fec_room = db->fec_count;
 	ports = names = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		struct pm_node *node = &other->nodes[i];
@@ -214,7 +228,9 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	db->generation = old.generation + 1;
 	db->clock_offset_ms = old.clock_offset_ms;
 	db->has_topology = old.has_topology;
+	db->topology_lags = old.topology_lags;
 	db->inherited = old.inherited;
+	memcpy(db->median_ber, old.median_ber, sizeof(db->median_ber));
 	memcpy(db->stat, old.stat, sizeof(db->stat));
 	*other = old;
 	other->inherited = NULL;
@@ -239,10 +255,26 @@ static bool resize(struct pm_db *db, const struct pm_topology *topology, int64_t
 	return done;
 }
 
+/* Both lists are sorted, and the DB has every node of the topology. */
+static void take_ticks(struct pm_db *db, const struct pm_topology *topology)
+{
+	struct pm_node *node = db->nodes;
+
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		while (node->guid != topology->nodes[i].guid)
+			node++;
+		if (!node->tick)
+			node->tick = topology->nodes[i].tick;
+	}
+}
+
 bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_ms)
 {
 	sort_unique(topology);
-	return !topology->failed && resize(db, topology, wall_ms, KEEP_ALL);
+	if (topology->failed || !resize(db, topology, wall_ms, KEEP_ALL))
+		return false;
+	take_ticks(db, topology);
+	return true;
 }
 
 uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms)

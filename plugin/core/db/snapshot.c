@@ -26,7 +26,7 @@ struct node_record {
 	uint64_t guid;
 	uint32_t name, ports, reset_s, left_s;
 	uint8_t first_number, last_number, type, flags, capabilities, silences;
-	uint8_t reserved[2];
+	uint16_t tick;
 };
 
 struct port_record {
@@ -135,7 +135,8 @@ static void put_node(struct stream *stream, const struct pm_node *node)
 				      .type = node->type,
 				      .flags = node->flags,
 				      .capabilities = node->capabilities,
-				      .silences = node->silences };
+				      .silences = node->silences,
+				      .tick = htole16(node->tick) };
 
 	put(stream, &record, sizeof(record));
 }
@@ -277,9 +278,11 @@ static const char *get_nodes(struct stream *stream, struct pm_db *db)
 					  .type = record.type,
 					  .flags = record.flags,
 					  .capabilities = record.capabilities,
-					  .silences = record.silences };
-		if ((node != db->nodes && node[-1].guid >= node->guid) || node->ports != ports ||
-		    node->first_number > node->last_number || node->name >= db->names_size)
+					  .silences = record.silences,
+					  .tick = le16toh(record.tick) };
+		if ((node != db->nodes && node[-1].guid >= node->guid) ||
+		    le32toh(record.ports) != ports || node->first_number > node->last_number ||
+		    node->name >= db->names_size)
 			return wrong;
 		ports += pm_node_port_count(node);
 	}

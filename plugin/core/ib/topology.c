@@ -12,7 +12,7 @@
 
 struct piped_node {
 	uint64_t guid;
-	uint16_t port_count;
+	uint16_t port_count, tick;
 	uint8_t type;
 	char description[69];
 };
@@ -57,6 +57,12 @@ void pm_topology_add_node(struct pm_topology *topology, uint64_t guid, uint8_t t
 	topology->names_size += (uint32_t)strlen(clean) + 1;
 }
 
+void pm_topology_set_tick(struct pm_topology *topology, uint16_t tick)
+{
+	if (!topology->failed)
+		topology->nodes[topology->node_count - 1].tick = tick;
+}
+
 void pm_topology_add_port(struct pm_topology *topology, const struct pm_topology_port *port)
 {
 	topology->ports = make_room(topology, topology->ports, &topology->port_room,
@@ -86,7 +92,8 @@ bool pm_topology_write(const struct pm_topology *topology, FILE *out)
 	fwrite(&topology->losses, sizeof(topology->losses), 1, out);
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		const struct pm_topology_node *node = &topology->nodes[i];
-		struct piped_node piped = { node->guid, node->port_count, node->type, "" };
+		struct piped_node piped = { node->guid, node->port_count, node->tick, node->type,
+					    "" };
 
 		snprintf(piped.description, sizeof(piped.description), "%s",
 			 topology->names + node->name);
@@ -118,6 +125,7 @@ static bool read_node(struct pm_topology *topology, FILE *in, pm_rename_fn *rena
 		return false;
 	pm_topology_add_node(topology, piped.guid, piped.type, name);
 	free(name);
+	pm_topology_set_tick(topology, piped.tick);
 	for (uint32_t i = 0; i < piped.port_count; i++) {
 		struct pm_topology_port port;
 

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The cells of bit error rates and stalls. Their "when" is 0. */
+#ifndef PLUGIN_CORE_DB_FEC_CELLS_H
+#define PLUGIN_CORE_DB_FEC_CELLS_H
+
+/* These numbers are in state files. Kinds up to 63 are kept for this list. */
+enum pm_fec_cell_kind {
+	PM_CELL_STALL = 48, /* 1 more than the billionths of the time; see pm_port_set_stall() */
+};
+
+#endif
