@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "actions.h"
+/* The commands that act on chosen cables. */
+#include "commands.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,17 +46,17 @@ static int act(const struct request *request, const char *command, struct pm_err
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int command_clear(const struct request *request, struct pm_error *error)
+static int run_clear(const struct request *request, struct pm_error *error)
 {
 	return act(request, request->operand[0] ? "clear" : "clear_counters", error);
 }
 
-int command_forget(const struct request *request, struct pm_error *error)
+static int run_forget(const struct request *request, struct pm_error *error)
 {
 	return act(request, "forget", error);
 }
 
-int command_unsilence(const struct request *request, struct pm_error *error)
+static int run_unsilence(const struct request *request, struct pm_error *error)
 {
 	return act(request, "unsilence", error);
 }
@@ -74,7 +75,7 @@ static int list_silences(const struct request *request, struct pm_error *error)
 	return EXIT_SUCCESS;
 }
 
-int command_silence(const struct request *request, struct pm_error *error)
+static int run_silence(const struct request *request, struct pm_error *error)
 {
 	if (!request->operand[0] && !request->duration && !request->alert && !request->reason)
 		return list_silences(request, error);
@@ -86,3 +87,47 @@ int command_silence(const struct request *request, struct pm_error *error)
 		return act(request, "silence", error);
 	return EXIT_USAGE;
 }
+
+const struct command clear_command = {
+	.name = "clear",
+	.operands = "[PATTERN[:PORT]]",
+	.summary = "start those cables again from 0, and end their alerts",
+	.more = "Without a pattern, every total starts again from 0.\n"
+		"The hardware's counters are not touched.\n",
+	.run = run_clear,
+	.options = OPTIONS(LIVE),
+	.most_operands = 1,
+};
+
+const struct command forget_command = {
+	.name = "forget",
+	.operands = "PATTERN[:PORT]",
+	.summary = "no longer expect a node or a cable that is gone",
+	.more = "Forgetting a lost switch also forgets all that was lost with it.\n",
+	.run = run_forget,
+	.options = OPTIONS(LIVE),
+	.least_operands = 1,
+	.most_operands = 1,
+};
+
+const struct command silence_command = {
+	.name = "silence",
+	.operands = "[PATTERN[:PORT]]",
+	.summary = "keep alerts from counting for a time, or list the silences",
+	.more = "A port's silence covers its cable. A node's covers the node and all its cables.\n"
+		"Without a pattern, it lists the silences.\n",
+	.run = run_silence,
+	.options = OPTIONS(&option_for, &option_alert, &option_reason, ANY_SOURCE),
+	.outputs = RECORDS,
+	.most_operands = 1,
+};
+
+const struct command unsilence_command = {
+	.name = "unsilence",
+	.operands = "PATTERN[:PORT]",
+	.summary = "end the silences of nodes or cables",
+	.run = run_unsilence,
+	.options = OPTIONS(&option_alert, LIVE),
+	.least_operands = 1,
+	.most_operands = 1,
+};
