@@ -33,21 +33,25 @@ static void put_json_string(FILE *out, const char *text)
 	putc_unlocked('"', out);
 }
 
-static void put_csv_cell(FILE *out, const char *text)
+/* Spreadsheets may trim a cell before they judge it, and some split at semicolons. */
+static void put_csv_cell(FILE *out, const char *const *texts, uint32_t count)
 {
-	/* Spreadsheets may trim a cell before they judge it, and some split at semicolons. */
-	char first = text[strspn(text, " ")];
+	char first = texts[0][strspn(texts[0], " ")];
 	bool formula = first && strchr("=+-@\t\r", first);
-	bool quoted = strpbrk(text, "\",;\t\r\n");
+	bool quoted = count > 1 || strpbrk(texts[0], "\",;\t\r\n");
 
 	if (quoted)
 		putc_unlocked('"', out);
 	if (formula)
 		putc_unlocked('\'', out);
-	for (const char *at = text; *at; at++) {
-		if (*at == '"')
-			putc_unlocked('"', out);
-		putc_unlocked(*at, out);
+	for (uint32_t i = 0; i < count; i++) {
+		if (i)
+			putc_unlocked(',', out);
+		for (const char *at = texts[i]; *at; at++) {
+			if (*at == '"')
+				putc_unlocked('"', out);
+			putc_unlocked(*at, out);
+		}
 	}
 	if (quoted)
 		putc_unlocked('"', out);
@@ -68,8 +72,12 @@ static bool is_left_out(struct pm_records *records, const char *key)
 	uint32_t place = records->place++;
 
 	if (records->sought && is_sought(records, key))
-		records->wanted = place;
-	return records->sought || place != records->wanted;
+		records->found = place;
+	if (records->sought || records->written == records->choice->count ||
+	    place != records->choice->place[records->written])
+		return true;
+	records->written++;
+	return false;
 }
 
 /* Writes all that precedes a value. True if the caller is to write the value. */
@@ -96,24 +104,57 @@ static bool open_field(struct pm_records *records, const char *key, bool known)
 	return known && !records->heading;
 }
 
+static void put_texts(struct pm_records *records, const char *const *texts, uint32_t count)
+{
+	if (records->syntax == PM_CSV && count) {
+		put_csv_cell(records->out, texts, count);
+		return;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		if (i)
+			putc_unlocked(',', records->out);
+		if (is_json(records))
+			put_json_string(records->out, texts[i]);
+		else
+			put(records, texts[i]);
+	}
+}
+
 void pm_field_text(struct pm_records *records, const char *key, const char *text)
 {
-	if (!open_field(records, key, text) || !text)
+	if (open_field(records, key, text) && text)
+		put_texts(records, &text, 1);
+}
+
+void pm_field_texts(struct pm_records *records, const char *key, const char *const *texts,
+		    uint32_t count)
+{
+	if (!open_field(records, key, true))
 		return;
-	if (is_json(records))
-		put_json_string(records->out, text);
-	else if (records->syntax == PM_CSV)
-		put_csv_cell(records->out, text);
-	else
-		put(records, text);
+	put(records, is_json(records) ? "[" : "");
+	put_texts(records, texts, count);
+	put(records, is_json(records) ? "]" : "");
+}
+
+void pm_field_numbers(struct pm_records *records, const char *key, const uint64_t *numbers,
+		      uint32_t count)
+{
+	const char *quote = records->syntax == PM_CSV && count > 1 ? "\"" : "";
+
+	if (!open_field(records, key, true))
+		return;
+	put(records, is_json(records) ? "[" : quote);
+	for (uint32_t i = 0; i < count; i++)
+		fprintf(records->out, "%s%" PRIu64, i ? "," : "", numbers[i]);
+	put(records, is_json(records) ? "]" : quote);
 }
 
 void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid)
 {
-	char text[sizeof("0x") + 16];
+	const char *quote = is_json(records) ? "\"" : "";
 
-	snprintf(text, sizeof(text), "0x%016" PRIx64, guid);
-	pm_field_text(records, key, guid ? text : NULL);
+	if (open_field(records, key, guid))
+		fprintf(records->out, "%s0x%016" PRIx64 "%s", quote, guid, quote);
 }
 
 void pm_field_number(struct pm_records *records, const char *key, bool known, uint64_t number)
@@ -166,12 +207,13 @@ static void name_fields(struct pm_records *records, const void *item)
 static void put_fields(struct pm_records *records, const void *item)
 {
 	records->has_field = false;
-	if (!records->choice)
+	records->written = 0;
+	name_fields(records, item);
+	/* A pass writes the chosen fields for as long as they come in the record's own order. */
+	for (uint32_t pass = 1; records->choice && pass < records->choice->count &&
+				records->written < records->choice->count;
+	     pass++)
 		name_fields(records, item);
-	for (uint32_t i = 0; records->choice && i < records->choice->count; i++) {
-		records->wanted = records->choice->place[i];
-		name_fields(records, item);
-	}
 	if (is_json(records))
 		putc_unlocked('}', records->out);
 	if (records->syntax != PM_JSON)
@@ -184,20 +226,20 @@ static void choose_field(struct pm_records *records, const char *name, size_t le
 
 	records->sought = name;
 	records->sought_length = length;
-	records->wanted = NO_PLACE;
+	records->found = NO_PLACE;
 	name_fields(records, NULL);
 	records->sought = NULL;
 	for (uint32_t i = 0; i < choice->count; i++)
-		if (choice->place[i] == records->wanted)
+		if (choice->place[i] == records->found)
 			return;
-	if (records->wanted == NO_PLACE)
+	if (records->found == NO_PLACE)
 		pm_fail(&choice->error,
 			"unknown field \"%.*s\"; the first line of --format csv names them all",
 			(int)length, name);
 	else if (choice->count == PM_MAX_CHOSEN_FIELDS)
 		pm_fail(&choice->error, "more than %d fields", PM_MAX_CHOSEN_FIELDS);
 	else
-		choice->place[choice->count++] = records->wanted;
+		choice->place[choice->count++] = records->found;
 }
 
 bool pm_records_refused(const struct pm_records *records)

@@ -29,7 +29,8 @@ struct pm_records {
 	enum pm_syntax syntax;
 	bool heading, has_record, has_field;
 	struct pm_field_choice *choice; /* NULL for every field */
-	uint32_t place, wanted;		/* among the fields that "fields" names */
+	uint32_t written;		/* of the chosen fields, in this record */
+	uint32_t place, found;		/* among the fields that "fields" names */
 	const char *sought;		/* a name in the choice, while its place is being found */
 	size_t sought_length;
 };
@@ -61,6 +62,12 @@ void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid);
 void pm_field_number(struct pm_records *records, const char *key, bool known, uint64_t number);
 void pm_field_real(struct pm_records *records, const char *key, double real, int decimals);
 void pm_field_boolean(struct pm_records *records, const char *key, bool value);
+
+/* A list in JSON. Elsewhere one text, with commas between the items. */
+void pm_field_texts(struct pm_records *records, const char *key, const char *const *texts,
+		    uint32_t count);
+void pm_field_numbers(struct pm_records *records, const char *key, const uint64_t *numbers,
+		      uint32_t count);
 
 /* The names of a mask's bits: a list in JSON, words in CSV. */
 void pm_field_names(struct pm_records *records, const char *key, pm_set mask,
