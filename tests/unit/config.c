@@ -62,6 +62,10 @@ static const char *const mistakes[][2] = {
 	{ "state_file \"/a", "the quote is not closed" },
 	{ "state_file \u201c/a\u201d", "curly quotes" },
 	{ "periodic_dump_format xml", "not \"xml\"" },
+	{ "alert_raw_ber 1,5e-5", "a rate such as 1e-5, or off" },
+	{ "alert_raw_ber nan", "a rate such as 1e-5, or off" },
+	{ "alert_raw_ber 5", "a rate such as 1e-5, or off" },
+	{ "fec_interval 10", "a time with a unit" },
 	{ "alert_xmit_data 5", "unknown key" },
 	{ "m_key 0x5ec2e7g", "2: m_key takes a number of 64 bits, such as 0x12ab" },
 	{ "m_key:0x5ec2e7", "2: unknown key that begins with \"m_key\"" },
@@ -79,6 +83,19 @@ START_TEST(a_bad_line_is_named_and_changes_nothing)
 	ck_assert(!parse(&config, text, strlen(text)));
 	ck_assert_msg(strstr(complaint.text, mistakes[_i][1]), "%s", complaint.text);
 	assert_same(&wanted, &config);
+}
+END_TEST
+
+START_TEST(a_rate_and_an_interval_can_be_off)
+{
+	static const char on[] = "alert_raw_ber 2.5E-7\nfec_interval 30s\n";
+	static const char off[] = "alert_raw_ber OFF\nfec_interval off\n";
+	struct pm_config config;
+
+	ck_assert(parse(&config, on, strlen(on)));
+	ck_assert(config.alert_raw_ber == 2.5e-7 && config.fec_interval_ms == 30000);
+	ck_assert(parse(&config, off, strlen(off)));
+	ck_assert(config.alert_raw_ber == 0 && config.fec_interval_ms == 0);
 }
 END_TEST
 
@@ -160,6 +177,7 @@ void add_config_tests(TCase *tests)
 	tcase_add_loop_test(tests, any_spelling_gives_the_same, 0, PM_ARRAY_SIZE(spellings));
 	tcase_add_loop_test(tests, a_bad_line_is_named_and_changes_nothing, 0,
 			    PM_ARRAY_SIZE(mistakes));
+	tcase_add_test(tests, a_rate_and_an_interval_can_be_off);
 	tcase_add_test(tests, limits_are_refused_by_name);
 	tcase_add_test(tests, the_sample_is_the_table);
 	tcase_add_test(tests, the_sample_holds_the_defaults_and_the_manual_every_key);

@@ -30,6 +30,7 @@ enum pm_alert {
 	PM_ALERT_LINK_DOWN,
 	PM_ALERT_COUNTER_STUCK,
 	PM_ALERT_MANAGER_PROBLEM, /* of no port */
+	PM_ALERT_RAW_BER,
 	PM_ALERTS
 };
 

@@ -54,7 +54,8 @@ struct pm_config {
 	uint64_t per_node;
 	uint64_t mad_timeout_ms;
 	uint64_t mad_retries;
-	uint64_t clears; /* enum pm_clears */
+	uint64_t clears;	  /* enum pm_clears */
+	uint64_t fec_interval_ms; /* 0 is off */
 	uint64_t log_lines;
 	uint64_t state_interval_ms;
 	uint64_t forget_ms;
@@ -65,6 +66,7 @@ struct pm_config {
 	uint64_t periodic_interval_ms;
 	uint64_t alert_window_ms;
 	uint64_t alert_at[PM_ALERTS];
+	double alert_raw_ber; /* 0 is off */
 	char periodic_format[PM_WORD_SIZE];
 	char control_group[PM_WORD_SIZE];
 	char device[PM_WORD_SIZE];

@@ -3,9 +3,10 @@
 #ifndef OSMPERFMGR_DB_VIEW_H
 #define OSMPERFMGR_DB_VIEW_H
 
-#include "osmperfmgr/db/db.h"
+#include "osmperfmgr/db/ber.h"
 
 struct pm_port_view {
+	const struct pm_db *db; /* NULL for pm_unknown_port */
 	const struct pm_node *node;
 	const struct pm_port *port;
 	const char *name;
@@ -26,6 +27,9 @@ struct pm_port_view {
 	/* Per second, between the last two readings; negative if unknown. */
 	double xmit_bytes, rcv_bytes, wait_ticks;
 	double utilisation; /* of the busier direction, 0 to 1; negative if unknown */
+	double stall;	    /* the share of time that it waited to send; negative if unknown */
+	double raw_ber;	    /* of what it receives; negative if unknown. ber.h has more. */
+	int8_t worst_lane;  /* from 0, or PM_NO_LANE */
 };
 
 void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struct pm_node *node,

@@ -26,6 +26,7 @@ const struct pm_alert_kind pm_alert_kinds[PM_ALERTS] = {
 	[PM_ALERT_LINK_DOWN] = { .name = "link_down", .warning = true },
 	[PM_ALERT_COUNTER_STUCK] = { .name = "counter_stuck", .warning = true },
 	[PM_ALERT_MANAGER_PROBLEM] = { .name = "manager_problem", .warning = true },
+	[PM_ALERT_RAW_BER] = { .name = "raw_ber", .warning = true },
 };
 
 const char *pm_alert_name(uint32_t alert)

@@ -2,6 +2,7 @@
 #include "osmperfmgr/config/config.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -13,7 +14,9 @@ enum type {
 	THRESHOLD, /* a number, or "off" for 0 */
 	SECRET,	   /* a number that is never shown */
 	DURATION,
-	SECONDS, /* a duration whose unit may be left out */
+	SECONDS,  /* a duration whose unit may be left out */
+	INTERVAL, /* a duration, or "off" for 0 */
+	RATE,	  /* from 0 to 1, or "off" for 0 */
 	CLEARS,
 	FORMAT,
 	WORD,
@@ -68,6 +71,9 @@ static const struct option options[] = {
 	{ "hardware_clears", CLEARS, AT(clears), "master", 0, 0,
 	  "Who clears narrow counters before they fill: master, always or never.\n"
 	  "Use never where other tools read the hardware.", false },
+	{ "fec_interval", INTERVAL, AT(fec_interval_ms), "10m", 0, 86400000,
+	  "How often each port's error correction counters are read, or off. A port with a\n"
+	  "high or rising bit error rate is read at every sweep.", false },
 	{ "max_log_lines", NUMBER, AT(log_lines), "100", 1, 100000,
 	  "The most error lines that are logged in a minute, and the most alert lines.", false },
 	{ "device", WORD, AT(device), "", 0, 0,
@@ -75,11 +81,11 @@ static const struct option options[] = {
 
 	{ "state_file", PATH, AT(state_file), "", 0, 0,
 	  "Where totals are saved: a path, or off. Empty is osmperfmgr-PORTGUID.state in\n"
-	  "opensm's cache directory. Read only at start.", true },
+	  "opensm's cache directory, or osmperfd's /var/lib/osmperfmgr. Read only at start.", true },
 	{ "state_interval", DURATION, AT(state_interval_ms), "60s", 10, YEAR,
 	  "How often totals that have changed are saved.", false },
 	{ "inherit_state_file", PATH, AT(inherit_file), "", 0, 0,
-	  "Another manager's state file, read on becoming master.", false },
+	  "Another manager's state file, read on becoming master; by osmperfd, at each enable.", false },
 	{ "forget_after", DURATION, AT(forget_ms), "24h", 0, 10 * YEAR,
 	  "How long the totals of a node that has gone are kept.", false },
 	{ "discovery_interval", DURATION, AT(discovery_interval_ms), "60s", 100, YEAR,
@@ -110,6 +116,8 @@ static const struct option options[] = {
 	  "Alert on a link that runs below the width or speed that both ends support.", false },
 	{ "alert_silent_nodes", BOOLEAN, AT(alert_silent), "TRUE", 0, 0,
 	  "Alert on a node that has not answered two tries in a row.", false },
+	{ "alert_raw_ber", RATE, AT(alert_raw_ber), "1e-5", 0, 0,
+	  "Alert on a port whose raw bit error rate has reached this. It clears at half.", false },
 	{ "alert_window", DURATION, AT(alert_window_ms), "1h", 1000, YEAR,
 	  "How long errors count as recent. A counter that grows by its threshold within\n"
 	  "the window raises an alert, which clears at half of that. 0 or off is no alert.", false },
@@ -152,6 +160,8 @@ static size_t size_of(const struct option *option)
 	switch (option->type) {
 	case BOOLEAN:
 		return sizeof(bool);
+	case RATE:
+		return sizeof(double);
 	case FORMAT:
 	case WORD:
 		return PM_WORD_SIZE;
@@ -189,6 +199,12 @@ static bool parse_quantity(const struct option *option, const char *text, uint64
 	if (option->type == CLEARS) {
 		if (!find_word(text, clears_names, PM_ARRAY_SIZE(clears_names), &value))
 			return pm_fail(error, "master, always or never");
+	} else if (option->type == INTERVAL) {
+		if (strcasecmp(text, PM_OFF) != 0 && strcmp(text, "0") != 0 &&
+		    (!pm_parse_duration(text, 0, &value) || value > option->most))
+			return pm_fail(error,
+				       "a time with a unit (ms, s, m, h or d) up to %s, or off",
+				       pm_duration_text(option->most).text);
 	} else if (option->type == DURATION || option->type == SECONDS) {
 		if (!pm_parse_duration(text, option->type == SECONDS ? 1000 : 0, &value) ||
 		    value < option->least || value > option->most)
@@ -203,6 +219,17 @@ static bool parse_quantity(const struct option *option, const char *text, uint64
 				       option->least, option->most);
 	}
 	*field = value;
+	return true;
+}
+
+static bool parse_rate(const char *text, double *field, struct pm_error *error)
+{
+	char *end;
+	double rate = strtod(text, &end);
+
+	if (strcasecmp(text, PM_OFF) != 0 && (end == text || *end || !(rate >= 0 && rate <= 1)))
+		return pm_fail(error, "a rate such as 1e-5, or off");
+	*field = rate > 0 ? rate : 0;
 	return true;
 }
 
@@ -240,6 +267,8 @@ static bool set_option(struct pm_config *config, const struct option *option, co
 
 	if (option->type == BOOLEAN)
 		done = parse_boolean(text, field, &wanted);
+	else if (option->type == RATE)
+		done = parse_rate(text, field, &wanted);
 	else if (option->type >= FORMAT)
 		done = parse_string(option, text, field, &wanted);
 	else
@@ -301,6 +330,12 @@ static const char *show(char text[SHOWN_SIZE], const struct pm_config *config,
 		return text;
 	case SECRET:
 		return *(const uint64_t *)field ? "(hidden)" : "0";
+	case RATE:
+		snprintf(text, SHOWN_SIZE, "%g", *(const double *)field);
+		return *(const double *)field > 0 ? text : PM_OFF;
+	case INTERVAL:
+		snprintf(text, SHOWN_SIZE, "%s", pm_duration_text(*(const uint64_t *)field).text);
+		return *(const uint64_t *)field ? text : PM_OFF;
 	case DURATION:
 	case SECONDS:
 		snprintf(text, SHOWN_SIZE, "%s", pm_duration_text(*(const uint64_t *)field).text);
@@ -346,7 +381,7 @@ void pm_config_write_sample(FILE *out)
 	struct row row;
 
 	fputs("# Settings of osmperfmgr, each at its default. See osmperfmgr.conf(5).\n"
-	      "# The file is optional, and belongs beside opensm.conf.\n"
+	      "# The file is optional, and belongs beside opensm.conf, or is /etc/osmperfmgr/osmperfd.conf.\n"
 	      "# osmperfd reads the same keys; osmperfd(8) says where its defaults differ.\n"
 	      "# \"osmperf reload\", or \"perfmgr reload\" on opensm's console, reads it again.\n",
 	      out);

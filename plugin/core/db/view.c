@@ -6,6 +6,7 @@
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/ledger.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/db/stall.h"
 
 /* Beyond the missed sweeps, for one that is slow. */
 #define STALE_SLACK_MS 2000
@@ -24,6 +25,9 @@ const struct pm_port_view pm_unknown_port = {
 	.rcv_bytes = -1,
 	.wait_ticks = -1,
 	.utilisation = -1,
+	.stall = -1,
+	.raw_ber = -1,
+	.worst_lane = PM_NO_LANE,
 };
 
 static pm_set known_counters(const struct pm_node *node, const struct pm_port *port)
@@ -114,7 +118,8 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 {
 	struct pm_ledger ledger;
 
-	*view = (struct pm_port_view){ .node = node,
+	*view = (struct pm_port_view){ .db = db,
+				       .node = node,
 				       .port = port,
 				       .name = pm_node_name(db, node),
 				       .number = pm_port_number(db, node, port),
@@ -134,6 +139,12 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 	if (port->cells)
 		view_cells(view);
 	view_rates(view);
+
+	struct pm_ber ber = pm_port_ber(db, port);
+
+	view->stall = pm_port_stall(node, port, view->wait_ticks);
+	view->raw_ber = ber.raw;
+	view->worst_lane = ber.worst_lane;
 }
 
 uint64_t pm_port_errors(const struct pm_port_view *view)
