@@ -79,6 +79,7 @@ struct pm_manager {
 	struct pm_topology *discovered;
 	struct pm_worker workers[PM_JOBS];
 	char *problems[PM_PROBLEMS];
+	int64_t problem_since_ms[PM_PROBLEMS]; /* by the wall clock */
 	bool problem_unlogged[PM_PROBLEMS];
 	struct pm_log_quota problem_lines[PM_PROBLEMS], binding_lines;
 	uint64_t sweeps_asked, sweeps_served;
