@@ -11,6 +11,13 @@
 #include "body.h"
 #include "filter.h"
 
+/* Before 0.9.71, as on RHEL 8, a result is a plain int. */
+#if MHD_VERSION < 0x00097002
+typedef int http_result;
+#else
+typedef enum MHD_Result http_result;
+#endif
+
 /* Each scrape holds a copy of the DB, so these bound the memory, and for how long it is held. */
 #define MAX_SCRAPES 4
 #define MAX_SCRAPE_S 120
@@ -89,10 +96,10 @@ static ssize_t scrape_read(void *context, uint64_t position, char *buffer, size_
 }
 
 /* "headers" is pairs of name and value, up to a NULL name. Consumes the response. */
-static enum MHD_Result respond(struct MHD_Connection *connection, uint32_t status,
-			       struct MHD_Response *response, const char *const *headers)
+static http_result respond(struct MHD_Connection *connection, uint32_t status,
+			   struct MHD_Response *response, const char *const *headers)
 {
-	enum MHD_Result result = MHD_YES;
+	http_result result = MHD_YES;
 
 	if (!response)
 		return MHD_NO;
@@ -104,7 +111,7 @@ static enum MHD_Result respond(struct MHD_Connection *connection, uint32_t statu
 	return result;
 }
 
-static enum MHD_Result say(struct MHD_Connection *connection, uint32_t status, const char *line)
+static http_result say(struct MHD_Connection *connection, uint32_t status, const char *line)
 {
 	static const char *const headers[] = {
 		"Content-Type", PLAIN_TEXT, "X-Content-Type-Options", "nosniff", "Allow",
@@ -118,8 +125,8 @@ static enum MHD_Result say(struct MHD_Connection *connection, uint32_t status, c
 		       headers);
 }
 
-static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, const char *key,
-				     const char *value)
+static http_result take_argument(void *context, enum MHD_ValueKind kind, const char *key,
+				 const char *value)
 {
 	struct query *query = context;
 
@@ -128,7 +135,7 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
 	return query->good ? MHD_YES : MHD_NO;
 }
 
-static enum MHD_Result serve_metrics(struct server *server, struct MHD_Connection *connection)
+static http_result serve_metrics(struct server *server, struct MHD_Connection *connection)
 {
 	bool gzip = accepts_gzip(
 		MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding"));
@@ -159,9 +166,9 @@ static enum MHD_Result serve_metrics(struct server *server, struct MHD_Connectio
 	return respond(connection, MHD_HTTP_OK, response, headers);
 }
 
-static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
-			     const char *method, const char *version, const char *upload,
-			     size_t *upload_size, void **request)
+static http_result serve(void *context, struct MHD_Connection *connection, const char *path,
+			 const char *method, const char *version, const char *upload,
+			 size_t *upload_size, void **request)
 {
 	(void)version, (void)upload;
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)

@@ -64,10 +64,12 @@ bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *h
 	uint64_t last_key = 0;
 
 	for (bool first = true, more = true; more; first = false) {
-		struct timespec deadline = pm_timespec(deadline_us);
+		/* On the wall clock, since glibc before 2.30 can time this lock by no other. */
+		struct pm_time now = pm_now();
+		struct timespec deadline =
+			pm_timespec(now.wall_ms * 1000 + deadline_us - now.mono_us);
 
-		if (osm_exit_flag ||
-		    pthread_rwlock_clockrdlock(&osm->lock.lock, CLOCK_MONOTONIC, &deadline))
+		if (osm_exit_flag || pthread_rwlock_timedrdlock(&osm->lock.lock, &deadline))
 			return false;
 
 		int64_t began_us = pm_mono_us();
