@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* osmperf-discover: sends the SMPs of a manager whose opensm is not the master. */
+/* osmperf-discover: sends the SMPs of a manager that is not in the master SM. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,14 +79,13 @@ static enum pm_discovery_status check_lids(uint64_t guid, struct window *window,
 
 static bool parse_arguments(int32_t count, char **words, uint64_t *guid, struct window *window)
 {
-	const char *m_key = getenv(PM_M_KEY_VARIABLE);
 	uint64_t size = WINDOW_DEFAULT;
 
 	if (count < 1 || count > 2 || !pm_parse_number(words[0], guid) ||
 	    (count == 2 && !pm_parse_number(words[1], &size)) || !size || size > WINDOW_MAX)
 		return false;
 	window->size = (uint32_t)size;
-	return !m_key || pm_parse_number(m_key, &window->m_key);
+	return true;
 }
 
 int main(int argc, char **argv)
@@ -96,8 +95,9 @@ int main(int argc, char **argv)
 	uint64_t guid;
 	sigset_t none;
 
-	if (!parse_arguments(argc - 1 - lids, argv + 1 + lids, &guid, &window)) {
-		fputs("osmperf-discover is run by the osmperfmgr plugin, and not by hand.\n",
+	if (!parse_arguments(argc - 1 - lids, argv + 1 + lids, &guid, &window) ||
+	    fread(&window.m_key, sizeof(window.m_key), 1, stdin) != 1) {
+		fputs("osmperf-discover is run by osmperfd and the osmperfmgr plugin, and not by hand.\n",
 		      stderr);
 		return PM_DISCOVERY_FAILED;
 	}

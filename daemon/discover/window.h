@@ -3,9 +3,10 @@
 #ifndef DAEMON_DISCOVER_WINDOW_H
 #define DAEMON_DISCOVER_WINDOW_H
 
+#include "osmperfmgr/config/config.h"
 #include "smp.h"
 
-enum { WINDOW_DEFAULT = 16, WINDOW_MAX = 256, WINDOW_TRIES = 4 };
+enum { WINDOW_DEFAULT = 16, WINDOW_MAX = PM_MAX_SMPS, WINDOW_TRIES = 4 };
 
 /* Where requests come from, and where each one's result goes, once. */
 struct smp_job {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -25,58 +26,58 @@
 struct child {
 	struct pm_manager *manager;
 	const struct pm_child_task *task;
+	uint64_t m_key, smps;
 	pid_t pid;
 	int channel; /* a socket, since writing to a dead pipe raises SIGPIPE */
 	int64_t deadline_us, grace_us;
 	bool overdue;
 };
 
-static char **environment_with(char *variable)
+/*
+ * A child that held opensm's issm descriptor would keep the port marked as an SM. glibc before 2.34
+ * has no action that closes them all. Returns an errno value.
+ */
+static int close_the_rest(posix_spawn_file_actions_t *actions)
 {
-	size_t count = 0;
+	DIR *folder = opendir("/proc/self/fd");
+	int failure = folder ? 0 : errno;
+	uint64_t fd;
 
-	while (environ[count])
-		count++;
-
-	char **environment = calloc(count + 2, sizeof(*environment));
-
-	if (environment) {
-		environment[0] = variable;
-		memcpy(environment + 1, environ, count * sizeof(*environment));
-	}
-	return environment;
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (pm_parse_number(entry->d_name, &fd) && fd > STDERR_FILENO &&
+		    posix_spawn_file_actions_addclose(actions, (int)fd) == ENOMEM)
+			failure = ENOMEM;
+	if (folder)
+		closedir(folder);
+	return failure;
 }
 
 /* Returns an errno value. */
 static int spawn(struct child *child, int channel)
 {
 	const struct pm_host *host = child->manager->host;
-	char guid[24], key[48];
-	char *option = (char *)child->task->option;
-	char *arguments[] = { (char *)host->discovery_program, option ? option : guid,
-			      option ? guid : NULL, NULL };
+	char guid[24], smps[24], *arguments[5] = { (char *)host->discovery_program };
+	char **next = arguments + 1;
 	posix_spawn_file_actions_t actions;
 
 	snprintf(guid, sizeof(guid), "0x%" PRIx64, host->port_guid);
-	snprintf(key, sizeof(key), PM_M_KEY_VARIABLE "=0x%" PRIx64, host->m_key);
-
-	char **environment = environment_with(key);
-
+	snprintf(smps, sizeof(smps), "%" PRIu64, child->smps);
+	if (child->task->option)
+		*next++ = (char *)child->task->option;
+	*next++ = guid;
+	*next = smps;
 	posix_spawn_file_actions_init(&actions);
 
-	/* A child that held opensm's issm descriptor would keep the port marked as an SM. */
-	bool ready = environment &&
-		     !posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO) &&
-		     !posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDIN_FILENO) &&
-		     !posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_RDWR,
-						       0) &&
-		     !posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-	int failure = ready ? posix_spawn(&child->pid, arguments[0], &actions, NULL, arguments,
-					  environment) :
-			      ENOMEM;
+	bool ready =
+		!posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO) &&
+		!posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDIN_FILENO) &&
+		!posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_RDWR, 0);
+	int failure = ready ? close_the_rest(&actions) : ENOMEM;
 
+	if (!failure)
+		failure =
+			posix_spawn(&child->pid, arguments[0], &actions, NULL, arguments, environ);
 	posix_spawn_file_actions_destroy(&actions);
-	free(environment);
 	return failure;
 }
 
@@ -89,8 +90,7 @@ static bool wait_until_ready(struct child *child, int16_t event)
 			child->grace_us = PM_MIN(child->grace_us, pm_in_ms(GRACE_MS));
 		if (poll(&watched, 1, CHECK_MS) <= 0)
 			continue;
-		if (child->task->while_silent)
-			child->deadline_us = pm_in_ms((int64_t)child->task->timeout_ms);
+		child->deadline_us = pm_in_ms((int64_t)child->task->timeout_ms);
 		return true;
 	}
 	child->overdue = true;
@@ -98,10 +98,9 @@ static bool wait_until_ready(struct child *child, int16_t event)
 }
 
 /* The program reads all of it before it writes. If it does not, its end will say why. */
-static void send_input(struct child *child)
+static void send_input(struct child *child, const void *input, size_t size)
 {
-	const uint8_t *rest = child->task->input;
-	size_t size = child->task->input_size;
+	const uint8_t *rest = input;
 
 	while (size && wait_until_ready(child, POLLOUT)) {
 		ssize_t sent = send(child->channel, rest, size, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -111,7 +110,6 @@ static void send_input(struct child *child)
 		rest += PM_MAX(sent, 0);
 		size -= (size_t)PM_MAX(sent, 0);
 	}
-	shutdown(child->channel, SHUT_WR);
 }
 
 static ssize_t read_child(void *cookie, char *buffer, size_t size)
@@ -127,7 +125,7 @@ static ssize_t read_child(void *cookie, char *buffer, size_t size)
 	return got < 0 && errno == ECONNRESET ? 0 : got;
 }
 
-static bool explain(int status, struct pm_error *error)
+static bool explain(const struct child *child, int status, struct pm_error *error)
 {
 	if (WIFSIGNALED(status))
 		return pm_fail(error, "the program died of signal %d", WTERMSIG(status));
@@ -139,7 +137,8 @@ static bool explain(int status, struct pm_error *error)
 		return pm_fail(error, "NodeInfo was not answered at or beyond the local port");
 	if (WEXITSTATUS(status))
 		return pm_fail(error, "the program exited with status %d", WEXITSTATUS(status));
-	return pm_fail(error, "the program's output is not of this version; restart opensm");
+	return pm_fail(error, "the program's output is not of this version; restart %s",
+		       pm_host_name(child->manager->host));
 }
 
 static bool explain_overdue(const struct child *child, struct pm_error *error)
@@ -148,14 +147,24 @@ static bool explain_overdue(const struct child *child, struct pm_error *error)
 
 	if (child->grace_us < child->deadline_us)
 		return pm_fail(error, "the manager was disabled");
-	if (child->task->while_silent)
-		return pm_fail(error, "the program made no progress for %s", limit.text);
-	return pm_fail(error, "it took longer than %s (discovery_timeout)", limit.text);
+	return pm_fail(error, "the program made no progress for %s", limit.text);
+}
+
+static bool explain_spawn(const struct child *child, int failure, struct pm_error *error)
+{
+	const char *program = child->manager->host->discovery_program;
+
+	if (failure == ENOENT)
+		return pm_fail(error, "%s is missing; if an upgrade has moved it, restart %s",
+			       program, pm_host_name(child->manager->host));
+	return pm_fail(error, "cannot run %s: %s", program, strerror(failure));
 }
 
 static bool collect(struct child *child, struct pm_error *error)
 {
-	send_input(child);
+	send_input(child, &child->m_key, sizeof(child->m_key));
+	send_input(child, child->task->input, child->task->input_size);
+	shutdown(child->channel, SHUT_WR);
 
 	FILE *in = fopencookie(child, "r", (cookie_io_functions_t){ .read = read_child });
 	bool whole = in && child->task->read(child->task->context, in);
@@ -171,7 +180,7 @@ static bool collect(struct child *child, struct pm_error *error)
 	if (child->overdue)
 		return explain_overdue(child, error);
 	/* Our own signal is not the reason. */
-	return (whole && ended && !status) || explain(ended ? status : 0, error);
+	return (whole && ended && !status) || explain(child, ended ? status : 0, error);
 }
 
 bool pm_child_run(struct pm_manager *manager, const struct pm_child_task *task,
@@ -182,7 +191,12 @@ bool pm_child_run(struct pm_manager *manager, const struct pm_child_task *task,
 			       .deadline_us = pm_in_ms((int64_t)task->timeout_ms),
 			       .grace_us = PM_NEVER };
 	int ends[2];
+	uint64_t hosts_key = manager->host->state(manager->host->context).m_key;
 
+	pm_lock(manager);
+	child.m_key = pm_m_key(&manager->config, hosts_key);
+	child.smps = manager->config.discovery_smps;
+	pm_unlock(manager);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return pm_fail(error, "%s", strerror(errno));
 	child.channel = ends[0];
@@ -191,9 +205,7 @@ bool pm_child_run(struct pm_manager *manager, const struct pm_child_task *task,
 
 	close(ends[1]);
 
-	bool done = failure ? pm_fail(error, "cannot run %s: %s", manager->host->discovery_program,
-				      strerror(failure)) :
-			      collect(&child, error);
+	bool done = failure ? explain_spawn(&child, failure, error) : collect(&child, error);
 
 	close(ends[0]);
 	return done;

@@ -12,16 +12,19 @@ struct pm_child_task {
 	const void *input;
 	size_t input_size;
 
-	/* It is ended after this long in all or, with "while_silent", since its last output. */
-	uint64_t timeout_ms;
-	bool while_silent;
+	uint64_t timeout_ms; /* it is ended when it has been silent for this long */
 
 	/* Takes its whole output. False if that is short or makes no sense. */
 	bool (*read)(void *context, FILE *in);
 	void *context;
 };
 
-/* Blocks until the program has ended, which is soon after a disable. Takes no lock. */
+static inline uint64_t pm_m_key(const struct pm_config *config, uint64_t hosts_key)
+{
+	return config->m_key ? config->m_key : hosts_key;
+}
+
+/* Blocks until the program has ended, which is soon after a disable. Without the lock. */
 bool pm_child_run(struct pm_manager *manager, const struct pm_child_task *task,
 		  struct pm_error *error);
 

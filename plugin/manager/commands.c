@@ -406,8 +406,8 @@ bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *lin
 	}
 	if (command->flags & CHANGES && caller == PM_CALLER_READER &&
 	    (*call.argument || !(command->flags & BARE_READS)))
-		return pm_fail(error, "permission denied: only opensm's user may %s",
-			       command->name);
+		return pm_fail(error, "permission denied: only %s's user may %s",
+			       pm_host_name(manager->host), command->name);
 	if (*call.argument && !command->usage)
 		return unexpected(&call, call.argument);
 	return command->run(&call);

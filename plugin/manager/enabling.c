@@ -9,7 +9,7 @@
 static bool enable_locked(struct pm_manager *manager, struct pm_error *error)
 {
 	if (manager->closing)
-		return pm_fail(error, "opensm is exiting");
+		return pm_fail(error, "%s is exiting", pm_host_name(manager->host));
 	if (!manager->db)
 		manager->db = pm_db_create();
 	if (!manager->db || !pm_job_ask(manager, PM_JOB_ENGINE))

@@ -29,6 +29,14 @@ static void publish_state(struct pm_engine *engine)
 	manager->outstanding = engine->sweep ? pm_sweep_outstanding(engine->sweep) : 0;
 }
 
+static void observe(void *context, struct pm_db *db, const struct pm_event *event)
+{
+	struct pm_engine *engine = context;
+
+	pm_engine_look_for_change(engine, event);
+	engine->events.observer.event(engine->events.observer.context, db, event);
+}
+
 static void bind_port(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
@@ -38,9 +46,8 @@ static void bind_port(struct pm_engine *engine)
 		engine->transport = pm_transport_open(&engine->port, &error);
 	if (engine->transport) {
 		pm_lock(manager);
-		engine->sweep =
-			pm_sweep_create(manager->db, &manager->config, &engine->events.observer,
-					(uint32_t)manager->db->stat[PM_STAT_MADS] + 1);
+		engine->sweep = pm_sweep_create(manager->db, &manager->config, &engine->observer,
+						(uint32_t)manager->db->stat[PM_STAT_MADS] + 1);
 		pm_unlock(manager);
 		pm_fail(&error, "out of memory");
 	}
@@ -143,6 +150,7 @@ static bool exchange(struct pm_engine *engine, bool working)
 	pm_lock(manager);
 	engine->now = pm_now();
 	engine->schedule.asked = manager->sweeps_asked;
+	pm_engine_time_discovery(engine);
 	if (engine->sweep) {
 		pm_sweep_doubt_lids(engine->sweep, doubted);
 		hand_over_arrivals(engine);
@@ -245,6 +253,11 @@ static void prepare_port(struct pm_engine *engine, bool newly_asked)
 	else if (!engine->has_topology &&
 		 pm_device_find(&engine->port, manager->host->port_guid, engine->device, &error))
 		pm_local_port_check(engine);
+	/* While our port was down, or before any SM set it up, we saw little of the fabric. */
+	if (engine->may_sweep && engine->failed_us) {
+		engine->discovery.prompted = true;
+		pm_engine_wake_by(engine, 0);
+	}
 	engine->failed_us = engine->may_sweep ? 0 : engine->now.mono_us;
 	if (!engine->may_sweep)
 		pm_engine_wake_by(engine, pm_in_ms(RETRY_MS));
@@ -356,6 +369,7 @@ void pm_engine_run(struct pm_manager *manager)
 		return;
 	}
 	engine->manager = manager;
+	engine->observer = (struct pm_observer){ observe, engine };
 	pm_event_queue_init(&engine->events, manager->host, &manager->event_log);
 	pm_lock(manager);
 	engine->schedule = (struct pm_schedule){ .saving = &manager->saving,

@@ -13,6 +13,7 @@
 
 struct pm_engine {
 	struct pm_manager *manager;
+	struct pm_observer observer; /* the sweep's, which passes all on to the queue's */
 	struct pm_event_queue events;
 	struct pm_time now;
 	struct pm_schedule schedule;
@@ -28,9 +29,12 @@ struct pm_engine {
 	struct pm_host_state host; /* as of this turn */
 	bool from_host;		   /* so was the source when the topology was last tracked */
 	bool has_topology;
-	int64_t topology_us, discovery_us; /* when each was last begun */
-	int64_t checking_us; /* since when the sweep has waited for a LID check; or 0 */
-	bool check_is_ours;  /* the manager's claims are this sweep's */
+	int64_t topology_us; /* when the host's was last copied */
+	struct pm_discovery_pace discovery;
+	uint64_t m_key;	       /* as of the last turn between sweeps */
+	uint64_t silent_nodes; /* a digest of which they are */
+	int64_t checking_us;   /* since when the sweep has waited for a LID check; or 0 */
+	bool check_is_ours;    /* the manager's claims are this sweep's */
 
 	/* To be reported once the lock is released. */
 	bool sweep_ended;

@@ -57,7 +57,6 @@ bool pm_check_lids(struct pm_manager *manager, struct pm_lid_claim *claims, uint
 	struct pm_child_task task = { .option = PM_LID_CHECK_OPTION,
 				      .input = input,
 				      .input_size = size,
-				      .while_silent = true,
 				      .read = read_verdicts,
 				      .context = &check };
 

@@ -13,6 +13,7 @@
 
 struct reading {
 	struct pm_manager *manager;
+	const char *path; /* of the file that is being read */
 	struct pm_error first;
 	uint32_t complaints;
 };
@@ -20,7 +21,7 @@ struct reading {
 static void complain(void *context, uint32_t line, const char *cause)
 {
 	struct reading *reading = context;
-	const char *path = reading->manager->host->settings_file;
+	const char *path = reading->path;
 	struct pm_error error;
 
 	if (line)
@@ -37,6 +38,7 @@ static bool read_settings(struct reading *reading, struct pm_config *config)
 	const struct pm_host *host = reading->manager->host;
 	FILE *in = pm_file_open(host->settings_file);
 
+	reading->path = host->settings_file;
 	if (!in && (errno != ENOENT || host->settings_required))
 		complain(reading, 0, pm_file_cause(errno));
 	pm_config_defaults(config);
@@ -48,11 +50,39 @@ static bool read_settings(struct reading *reading, struct pm_config *config)
 	return !reading->complaints;
 }
 
+/* True if they have changed. */
+static bool read_names(struct reading *reading, const struct pm_config *config, bool all_or_none)
+{
+	const struct pm_host *host = reading->manager->host;
+
+	reading->path = config->name_map;
+	return host->read_names &&
+	       host->read_names(host->context, config->name_map, all_or_none, complain, reading);
+}
+
+/* With the lock held. What a reload means to a manager that has no SM. True if it wrote a line. */
+static bool update_standalone(struct pm_manager *manager, struct pm_config *config, FILE *out)
+{
+	const struct pm_config *before = &manager->from_file;
+
+	/* As a failover would, this has the file read. */
+	if (strcmp(config->inherit_file, before->inherit_file) != 0)
+		manager->right_to_clear_lapsed = true;
+	if (!strcmp(config->device, before->device))
+		return false;
+	fprintf(out, "device: \"%s\" -> \"%s\" (at the next start)\n", before->device,
+		config->device);
+	memcpy(config->device, before->device, sizeof(config->device));
+	return true;
+}
+
 void pm_settings_load(struct pm_manager *manager)
 {
 	struct reading reading = { .manager = manager };
 
-	if (!read_settings(&reading, &manager->config))
+	read_settings(&reading, &manager->config);
+	read_names(&reading, &manager->config, false);
+	if (reading.complaints)
 		manager->problems[PM_PROBLEM_SETTINGS] = strdup(reading.first.text);
 	manager->from_file = manager->config;
 }
@@ -67,9 +97,12 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	if (read_settings(&reading, &config) && *config.control_group &&
 	    !pm_group_find(config.control_group, &(gid_t){ 0 }, error))
 		complain(&reading, 0, error->text);
+
+	bool renamed = !reading.complaints && read_names(&reading, &config, true);
+
 	if (reading.complaints)
 		return pm_fail(error, "%s%s; nothing was changed", reading.first.text,
-			       reading.complaints > 1 ? " (opensm's log has more)" : "");
+			       reading.complaints > 1 ? " (the log has more)" : "");
 
 	FILE *list = open_memstream(&changes, &size);
 
@@ -79,8 +112,12 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 
 	bool toggle = config.enabled != manager->from_file.enabled;
 	bool other_nodes = config.ignore_cas != manager->from_file.ignore_cas;
+	bool deferred = manager->host->standalone && update_standalone(manager, &config, list);
 
-	if (!pm_config_update(&manager->config, &manager->from_file, &config, list))
+	if (renamed)
+		fputs("node names: changed, as of the next discovery\n", list);
+	if (!pm_config_update(&manager->config, &manager->from_file, &config, list) && !deferred &&
+	    !renamed)
 		fputs("nothing changed\n", list);
 	manager->from_file = config;
 	pm_unlock(manager);
@@ -88,7 +125,7 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_problem(manager, PM_PROBLEM_SETTINGS, NULL);
 	/* The group may have been made since the last try, or the socket been lost. */
 	pm_socket_serve(manager, config.control_group);
-	if (other_nodes)
+	if (other_nodes || renamed)
 		pm_manager_topology_changed(manager);
 	pm_wake(manager);
 	if (toggle && !config.enabled)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "child.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/health/alerts.h"
 
@@ -10,6 +11,16 @@
 #define REFRESH_MS 60000
 #define RETRY_MS 100
 #define FIRST_DISCOVERY_RETRY_MS 2000
+
+static uint64_t digest_silent_nodes(const struct pm_db *db)
+{
+	uint64_t digest = 0;
+
+	PM_FOR_EACH_NODE(node, db)
+		if (node->silences && !(node->flags & PM_NODE_ABSENT))
+			digest = (digest + node->guid) * UINT64_C(0x9e3779b97f4a7c15);
+	return digest;
+}
 
 static void apply(struct pm_engine *engine, struct pm_topology *topology, bool sweep_due)
 {
@@ -24,6 +35,8 @@ static void apply(struct pm_engine *engine, struct pm_topology *topology, bool s
 
 	bool done = pm_db_apply(manager->db, topology, manager->config.ignore_cas, now.wall_ms);
 
+	/* A silent node that has now left is no news. */
+	engine->silent_nodes = digest_silent_nodes(manager->db);
 	/* Flaps and degraded links need not wait for the next sweep. */
 	if (done && engine->has_topology && !sweep_due)
 		pm_alerts_review(manager->db, &manager->config, now, &engine->events.observer);
@@ -62,21 +75,39 @@ static void copy_from_host(struct pm_engine *engine, bool changed, bool sweep_du
 	}
 }
 
+void pm_engine_time_discovery(struct pm_engine *engine)
+{
+	if (!pm_job_busy(engine->manager, PM_JOB_DISCOVER))
+		pm_schedule_discovery_ended(&engine->discovery, engine->now.mono_us);
+}
+
+void pm_engine_look_for_change(struct pm_engine *engine, const struct pm_event *event)
+{
+	if (event->type == PM_EVENT_READING && event->reading.report_growth &&
+	    event->reading.growth->counters & PM_BIT(PM_LINK_DOWNED))
+		engine->discovery.prompted = true;
+}
+
 static void plan_discovery(struct pm_engine *engine, bool changed)
 {
 	struct pm_manager *manager = engine->manager;
 	uint64_t interval_ms = manager->config.discovery_interval_ms;
+	uint64_t m_key = pm_m_key(&manager->config, engine->host.m_key);
+	uint64_t silent_nodes = digest_silent_nodes(manager->db);
 
 	if (!engine->has_topology)
 		interval_ms = PM_MIN(interval_ms, FIRST_DISCOVERY_RETRY_MS);
-	if (changed)
-		engine->discovery_us = 0;
-	if (pm_job_busy(manager, PM_JOB_DISCOVER) ||
-	    !pm_engine_elapsed(engine, engine->discovery_us, interval_ms))
+	engine->discovery.prompted |=
+		changed || m_key != engine->m_key || silent_nodes != engine->silent_nodes;
+	engine->m_key = m_key;
+	engine->silent_nodes = silent_nodes;
+	/* The end of a run wakes us, also of one from before a disable. */
+	if (pm_job_busy(manager, PM_JOB_DISCOVER))
 		return;
-	engine->discovery_us = engine->now.mono_us;
-	pm_job_ask(manager, PM_JOB_DISCOVER);
-	pm_engine_elapsed(engine, engine->discovery_us, interval_ms);
+	pm_engine_time_discovery(engine);
+	if (pm_schedule_discovery(&engine->schedule, &engine->discovery, engine->now.mono_us,
+				  interval_ms))
+		pm_job_ask(manager, PM_JOB_DISCOVER);
 }
 
 void pm_engine_track(struct pm_engine *engine, bool sweep_due)
@@ -91,7 +122,9 @@ void pm_engine_track(struct pm_engine *engine, bool sweep_due)
 	struct pm_topology *discovered = manager->discovered;
 
 	manager->discovered = NULL;
-	pm_saving_follow_right(&manager->saving, manager->db, engine->host.may_clear,
+	/* A standalone manager takes over for good, and still clears only by its own setting. */
+	pm_saving_follow_right(&manager->saving, manager->db,
+			       engine->host.may_clear || manager->host->standalone,
 			       engine->now.mono_us);
 	if (engine->host.source == PM_TOPOLOGY_DISCOVERY)
 		plan_discovery(engine, changed);

@@ -8,4 +8,10 @@
 /* Between sweeps, without the lock: acts on the host's state, and takes in a new topology. */
 void pm_engine_track(struct pm_engine *engine, bool sweep_due);
 
+/* With the lock held, at each turn: a discovery may end in the middle of a sweep. */
+void pm_engine_time_discovery(struct pm_engine *engine);
+
+/* With the lock held: prompts a discovery if the event suggests that the topology is old. */
+void pm_engine_look_for_change(struct pm_engine *engine, const struct pm_event *event);
+
 #endif

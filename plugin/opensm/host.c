@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "gate.h"
+#include "osmperfmgr/os/files.h"
 #include "osmperfmgr/util/text.h"
 
 uint8_t pm_opensm_sm_state(const osm_opensm_t *osm)
@@ -66,6 +67,8 @@ static struct pm_host_state host_state(void *context)
 	else if (pm_opensm_sm_state(osm) == IB_SMINFO_STATE_NOTACTIVE)
 		state = (struct pm_host_state){ .source = PM_TOPOLOGY_DISCOVERY,
 						.role = PM_ROLE_INACTIVE };
+	/* opensm reads it again on SIGHUP. */
+	state.m_key = cl_ntoh64(__atomic_load_n(&osm->subn.opt.m_key, __ATOMIC_RELAXED));
 	pm_gate_leave();
 	return state;
 }
@@ -168,14 +171,12 @@ bool pm_opensm_host_init(struct pm_opensm_host *opensm, osm_opensm_t *osm)
 	opensm->osm = osm;
 	opensm->settings_file = named ? named : beside(opensm_conf, "osmperfmgr.conf");
 	if (dladdr(&anchor, &library))
-		opensm->discovery_program =
-			beside(library.dli_fname, "osmperfmgr/osmperf-discover");
+		opensm->discovery_program = pm_path_from(library.dli_fname, PM_DISCOVERY_PROGRAM);
 	opensm->dump_directory =
 		strdup(options->dump_files_dir ? options->dump_files_dir : OSM_DEFAULT_TMP_DIR);
 	opensm->host = (struct pm_host){
 		.context = opensm,
 		.port_guid = cl_ntoh64(osm->subn.sm_port_guid),
-		.m_key = cl_ntoh64(options->m_key),
 		.settings_file = opensm->settings_file,
 		.settings_required = named,
 		.cache_directory = cache && *cache ? cache : OSM_DEFAULT_CACHE_DIR,

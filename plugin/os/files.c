@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "file_steps.h"
@@ -88,6 +89,21 @@ bool pm_path_follow(char target[PATH_MAX], const char *path)
 	return false;
 }
 
+char *pm_path_from(const char *file, const char *relative)
+{
+	char real[PATH_MAX], *path;
+
+	if (!realpath(file, real))
+		return NULL;
+
+	char *slash = strrchr(real, '/');
+
+	for (; !strncmp(relative, "../", 3); relative += 3)
+		if (slash != real)
+			slash = memrchr(real, '/', (size_t)(slash - real));
+	return asprintf(&path, "%.*s/%s", (int)(slash - real), real, relative) < 0 ? NULL : path;
+}
+
 int pm_file_create_like(const char *path, const char *model)
 {
 	struct stat old;
@@ -130,7 +146,8 @@ bool pm_file_replace(const char *path, pm_write_fn *write, const void *context,
 	char target[PATH_MAX], temporary[PATH_MAX + 32] = "";
 
 	if (pm_path_follow(target, path)) {
-		snprintf(temporary, sizeof(temporary), "%s.tmp%d", target, gettid());
+		snprintf(temporary, sizeof(temporary), "%s.tmp%d", target,
+			 (int)syscall(SYS_gettid));
 		unlink(temporary);
 		if (pm_file_fill(pm_file_create_like(temporary, target), write, context) &&
 		    !rename(temporary, target))

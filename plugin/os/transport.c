@@ -60,6 +60,22 @@ bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting
 	return pm_fail(error, "no local port has GUID 0x%016" PRIx64, guid);
 }
 
+bool pm_device_guid(const char *setting, uint64_t *guid, struct pm_error *error)
+{
+	struct pm_device device;
+	umad_port_t port;
+
+	if (!parse_device(&device, setting, error))
+		return false;
+	if (umad_get_port(*device.name ? device.name : NULL, device.port, &port) < 0)
+		return *setting ? pm_fail(error, "device \"%s\" is no InfiniBand port of this host",
+					  setting) :
+				  pm_fail(error, "this host has no InfiniBand port that is in use");
+	*guid = be64toh(port.port_guid);
+	umad_release_port(&port);
+	return true;
+}
+
 struct pm_transport *pm_transport_open(const struct pm_device *device, struct pm_error *error)
 {
 	struct pm_transport *transport = calloc(1, sizeof(*transport));

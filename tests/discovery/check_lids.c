@@ -9,6 +9,12 @@
 #include "../../plugin/manager/lid_check.h"
 #include "../../plugin/manager/store.h"
 
+static struct pm_host_state no_key(void *context)
+{
+	(void)context;
+	return (struct pm_host_state){ 0 };
+}
+
 int main(int argc, char **argv)
 {
 	static const char *const verdicts[] = { "unknown", "confirmed", "moved" };
@@ -23,7 +29,9 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	host.discovery_program = argv[1];
 	host.port_guid = strtoull(argv[2], NULL, 0);
+	host.state = no_key;
 	manager.host = &host;
+	pm_config_defaults(&manager.config);
 	manager.config.discovery_timeout_ms = strtoull(argv[3], NULL, 0);
 	manager.enabled = !strcmp(argv[4], "enabled");
 	for (; count < PM_ARRAY_SIZE(claims) && fgets(line, sizeof(line), stdin); count++) {

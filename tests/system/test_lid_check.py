@@ -21,7 +21,7 @@ def check(lab: Lab, claims: list[Claim], program: Path | None = None, timeout_ms
     """From host3. The verdicts, and then the error or "done"."""
     preload = [*lab.build.sanitizer_runtimes, lab.sim.library]
     command = [lab.build.directory / "tests/discovery/check-lids",
-               program or lab.build.prefix / "lib/osmperfmgr/osmperf-discover",
+               program or lab.build.prefix / "libexec/osmperfmgr/osmperf-discover",
                lab.sim.fabric["host3"].port_guid(), timeout_ms, state]
     environment = {**lab.sim.environment("host3"), **sanitizers.environment(lab.directory),
                    "LD_PRELOAD": " ".join(map(str, preload))}

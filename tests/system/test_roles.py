@@ -14,7 +14,7 @@ from tests.harness import Build, Lab, OpenSM, wait_for
 from .support import MASTER, count_and_clear, plain_master, symbol_errors, unreadable, wait_figure
 from .tap import Tap, tap_library
 
-DISCOVER = "lib/osmperfmgr/osmperf-discover"
+DISCOVER = "libexec/osmperfmgr/osmperf-discover"
 
 
 def beside(lab: Lab, role: str, **settings: object) -> OpenSM:
@@ -83,7 +83,8 @@ def test_discovery_applies_the_node_name_map(lab: Lab) -> None:
 def moved(lab: Lab) -> Path:
     """The discovery program, in an installation that has been moved to another prefix."""
     prefix = lab.directory / "prefix"
-    shutil.copytree(lab.build.prefix / "lib", prefix / "lib", symlinks=True)
+    for folder in ("lib", "libexec"):
+        shutil.copytree(lab.build.prefix / folder, prefix / folder, symlinks=True)
     lab.build = Build(lab.build.directory, prefix)
     return prefix / DISCOVER
 
@@ -93,7 +94,7 @@ def moved(lab: Lab) -> Path:
 def test_a_failed_discovery_keeps_the_last_topology(lab: Lab, moved: Path,
                                                     script: str | None) -> None:
     plain_master(lab)
-    sm = beside(lab, "inactive", discovery_interval="1s", discovery_timeout="2s")
+    sm = beside(lab, "inactive", discovery_interval="1s", discovery_timeout="1s")
     good = moved.rename(moved.with_name("good"))
     if script:
         moved.write_text(f"#!/bin/sh\n{script}\n")

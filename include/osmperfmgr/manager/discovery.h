@@ -4,25 +4,24 @@
  *
  *     osmperf-discover [--check-lids] PORT_GUID [SMPS_IN_FLIGHT]
  *
+ * Its input begins with the M_Key, a uint64_t: arguments and variables show in process listings.
+ *
  * It writes to its standard output with pm_topology_write_progress() as long as SMPs are being
  * settled, and then with pm_topology_write(). A topology that has losses is still a success.
  *
- * With --check-lids it first reads all its input: PM_LID_CHECK_MAGIC and a count, each a uint32_t,
- * and that many struct pm_lid_claim. It then writes the magic, and one struct pm_piped_verdict per
- * claim, in the order in which they are settled.
+ * With --check-lids it first reads the rest of its input: PM_LID_CHECK_MAGIC and a count, each a
+ * uint32_t, and that many struct pm_lid_claim. It then writes the magic, and one struct
+ * pm_piped_verdict per claim, in the order in which they are settled.
  */
 #ifndef OSMPERFMGR_MANAGER_DISCOVERY_H
 #define OSMPERFMGR_MANAGER_DISCOVERY_H
 
 #include <stdint.h>
 
-/* Not an argument, because any user can read those. */
-#define PM_M_KEY_VARIABLE "OSMPERFMGR_M_KEY"
-
 #define PM_LID_CHECK_OPTION "--check-lids"
 
 /* Change it with the records: a package upgrade puts a new program under a running plugin. */
-#define PM_LID_CHECK_MAGIC UINT32_C(0x706d6c01)
+#define PM_LID_CHECK_MAGIC UINT32_C(0x706d6c02)
 
 struct pm_piped_verdict {
 	uint32_t claim;	  /* its index */

@@ -29,20 +29,26 @@ struct pm_host_state {
 	enum pm_topology_source source;
 	/* Under "hardware_clears master". Gaining it reads inherit_state_file; losing it saves. */
 	bool may_clear;
-	bool assigning_lids; /* with PM_TOPOLOGY_HOST: they may move until the next topology change
-			      */
-	enum pm_role role;   /* only a figure in the status */
+	/* With PM_TOPOLOGY_HOST: they may move until the next topology change. */
+	bool assigning_lids;
+	enum pm_role role; /* only a figure in the status */
+	uint64_t m_key;	   /* unless the settings have one */
 };
 
 struct pm_host {
 	void *context;
 	uint64_t port_guid;
-	uint64_t m_key;
 	const char *settings_file;
 	bool settings_required; /* it was named, so its absence is an error */
 	const char *cache_directory;
 	const char *dump_directory;
 	const char *discovery_program;
+
+	/*
+	 * There is no SM in this process. So no failover ever comes, and inherit_state_file is read
+	 * at each enable; and "device" chose port_guid, so it stays as it was at the start.
+	 */
+	bool standalone;
 
 	/* Lays the host's own values, such as opensm.conf's, over the defaults. */
 	void (*settings)(void *context, struct pm_config *config);
@@ -58,9 +64,21 @@ struct pm_host {
 	/* Applies the node name map to what a discovery found. */
 	pm_rename_fn *rename_node;
 
+	/*
+	 * NULL if the host has a map of its own. Reads node_name_map_name, and is true if the names
+	 * have changed. With "all_or_none", a complaint leaves them as they were.
+	 */
+	bool (*read_names)(void *context, const char *path, bool all_or_none,
+			   pm_complaint_fn *complain, void *complaint_context);
+
 	/* Whether other plugins are loaded, and how a reading reaches them. */
 	bool (*has_listeners)(void *context);
 	void (*publish)(void *context, const struct pm_port_growth *reading);
 };
+
+static inline const char *pm_host_name(const struct pm_host *host)
+{
+	return host->standalone ? "osmperfd" : "opensm";
+}
 
 #endif

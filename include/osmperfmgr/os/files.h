@@ -13,6 +13,9 @@ FILE *pm_file_open(const char *path);
 /* strerror(), with pm_file_open()'s meaning of EINVAL. */
 const char *pm_file_cause(int cause);
 
+/* A path that is given from the real folder of a file, made absolute. To be freed; or NULL. */
+char *pm_path_from(const char *file, const char *relative);
+
 typedef bool pm_write_fn(FILE *out, const void *context);
 
 /*

@@ -14,6 +14,9 @@ struct pm_device {
 bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
 		    struct pm_error *error);
 
+/* The port that the setting names or, if that is empty, the first one that is active. */
+bool pm_device_guid(const char *setting, uint64_t *guid, struct pm_error *error);
+
 struct pm_local_port {
 	uint16_t *pkeys; /* in host order; to be freed */
 	uint32_t pkey_count;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * When an enabled manager sweeps, saves and dumps. It has no clock: each call gives the time, and
- * lowers wake_us to when the next one is needed.
+ * When an enabled manager sweeps, saves, dumps and discovers. It has no clock: each call gives the
+ * time, and lowers wake_us to when the next one is needed.
  */
 #ifndef OSMPERFMGR_SWEEP_SCHEDULE_H
 #define OSMPERFMGR_SWEEP_SCHEDULE_H
@@ -54,6 +54,21 @@ void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, str
 /* After taking them. Asks for saves and dumps, and is true if a sweep has just ended. */
 bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *sweep,
 			   struct pm_time now);
+
+/* Start with zeros. */
+struct pm_discovery_pace {
+	int64_t began_us, rested_us; /* of the last run */
+	bool running;
+	/* The driver sets this when the fabric may have changed since the last run began. */
+	bool prompted;
+};
+
+/* True if a discovery is to begin now. It then counts as running. */
+bool pm_schedule_discovery(struct pm_schedule *schedule, struct pm_discovery_pace *pace,
+			   int64_t now_us, uint64_t interval_ms);
+
+/* A rest follows, which keeps discovery under a tenth of the time. */
+void pm_schedule_discovery_ended(struct pm_discovery_pace *pace, int64_t now_us);
 
 /* With pm_sweep_stop(). The next sweep is due at once. */
 void pm_schedule_interrupt(struct pm_schedule *schedule);

@@ -16,6 +16,9 @@
 
 #define RETRY_US 1000000
 
+/* A discovery's rest, in multiples of the time that it took. */
+#define REST_FACTOR 9
+
 bool pm_schedule_elapsed(struct pm_schedule *schedule, int64_t now_us, int64_t then_us, uint64_t ms)
 {
 	int64_t when_us = then_us + (int64_t)ms * 1000;
@@ -213,6 +216,25 @@ bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *
 	if (!schedule->sweeping)
 		try_inheriting(schedule, now_us);
 	return ended;
+}
+
+bool pm_schedule_discovery(struct pm_schedule *schedule, struct pm_discovery_pace *pace,
+			   int64_t now_us, uint64_t interval_ms)
+{
+	if (pace->running ||
+	    !(pace->prompted ||
+	      pm_schedule_elapsed(schedule, now_us, pace->began_us, interval_ms)) ||
+	    !pm_schedule_elapsed(schedule, now_us, pace->rested_us, 0))
+		return false;
+	*pace = (struct pm_discovery_pace){ .began_us = now_us, .running = true };
+	return true;
+}
+
+void pm_schedule_discovery_ended(struct pm_discovery_pace *pace, int64_t now_us)
+{
+	if (pace->running)
+		pace->rested_us = now_us + REST_FACTOR * (now_us - pace->began_us) + 1;
+	pace->running = false;
 }
 
 void pm_schedule_interrupt(struct pm_schedule *schedule)
