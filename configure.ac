@@ -20,15 +20,38 @@ AC_DEFUN([PM_LIBRARY], [
 	AC_CHECK_LIB([$3], [$4], [AC_SUBST([$1], [-l$3])], [PM_MISSING([lib$3], [$5], [$6])])
 ])
 
+AC_ARG_WITH([opensm],
+	[AS_HELP_STRING([--without-opensm], [build only osmperfd and osmperf, and no plugin])])
 AC_ARG_WITH([opensm-headers],
 	[AS_HELP_STRING([--with-opensm-headers=DIR],
 		[the folder that holds opensm/osm_opensm.h @<:@/usr/include/infiniband@:>@])],
 	[], [with_opensm_headers=/usr/include/infiniband])
-AC_MSG_CHECKING([for opensm's headers in $with_opensm_headers])
-AS_IF([test -r "$with_opensm_headers/opensm/osm_config.h"], [AC_MSG_RESULT([yes])],
-	[AC_MSG_RESULT([no])
-	 PM_MISSING([opensm/osm_config.h], [libopensm-dev], [opensm-devel])])
-AC_SUBST([OPENSM_CPPFLAGS], ["-isystem $with_opensm_headers"])
+AS_IF([test "$with_opensm" != no], [
+	AC_SUBST([OPENSM_CPPFLAGS], ["-isystem $with_opensm_headers"])
+	AC_MSG_CHECKING([for opensm's headers in $with_opensm_headers])
+	AS_IF([test -r "$with_opensm_headers/opensm/osm_config.h"], [AC_MSG_RESULT([yes])],
+		[AC_MSG_RESULT([no])
+		 AC_MSG_ERROR([opensm/osm_config.h is missing: install libopensm-dev (Debian) or
+opensm-devel (RPM). Or use --without-opensm, which builds osmperfd and osmperf alone.])])
+
+	dnl The plugin's own sources are the list of what it needs.
+	AC_MSG_CHECKING([whether the plugin can be built for this opensm])
+	plain_CPPFLAGS=$CPPFLAGS
+	CPPFLAGS="$CPPFLAGS -D_GNU_SOURCE -I$srcdir -I$srcdir/include $OPENSM_CPPFLAGS"
+	CPPFLAGS="$CPPFLAGS -Werror=implicit-function-declaration"
+	fits=yes
+	for source in "$srcdir"/plugin/opensm/*.c; do
+		AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+			#define PM_DISCOVERY_PROGRAM ""
+			#include "plugin/opensm/${source##*/}"]])], [], [fits=no; break])
+	done
+	CPPFLAGS=$plain_CPPFLAGS
+	AC_MSG_RESULT([$fits])
+	AS_IF([test $fits = no],
+		[AC_MSG_ERROR([this opensm lacks what the plugin needs, as NVIDIA's 5.x does; see config.log.
+Use --without-opensm, and run osmperfd, which works beside any subnet manager.])])
+])
+AM_CONDITIONAL([WITH_OPENSM], [test "$with_opensm" != no])
 
 PM_LIBRARY([UMAD_LIBS], [infiniband/umad.h], [ibumad], [umad_open_port],
 	[libibumad-dev], [rdma-core-devel])
@@ -41,8 +64,7 @@ PM_LIBRARY([HTTP_LIBS], [microhttpd.h], [microhttpd], [MHD_start_daemon],
 	[libmicrohttpd-dev], [libmicrohttpd-devel])
 PM_LIBRARY([SQLITE_LIBS], [sqlite3.h], [sqlite3], [sqlite3_open_v2], [libsqlite3-dev], [sqlite-devel])
 PM_LIBRARY([CSV_LIBS], [csv.h], [csv], [csv_parse], [libcsv-dev], [libcsv-devel])
-AC_CHECK_FUNC([posix_spawn_file_actions_addclosefrom_np], [],
-	[AC_MSG_ERROR([glibc 2.34 or later is needed])])
+AC_SEARCH_LIBS([dladdr], [dl])
 
 AC_ARG_ENABLE([probes], [AS_HELP_STRING([--disable-probes], [build without USDT probes])])
 AS_IF([test "$enable_probes" = no], [AC_DEFINE([PM_NO_PROBES])],

@@ -3,6 +3,7 @@
 
 from .build import Build
 from .console import Console
+from .daemon import Daemon
 from .fabric import Fabric, Node, fat_tree, fat_tree_of
 from .ibsim import Ibsim
 from .lab import Lab
@@ -11,6 +12,6 @@ from .parsers import COUNTERS, Dump, Row, Status
 from .waiting import holds_for, wait_for
 
 __all__ = [
-    "Build", "COUNTERS", "Console", "Dump", "Fabric", "Ibsim", "Lab", "Node", "OpenSM", "Row",
-    "Setup", "Status", "fat_tree", "fat_tree_of", "holds_for", "wait_for",
+    "Build", "COUNTERS", "Console", "Daemon", "Dump", "Fabric", "Ibsim", "Lab", "Node", "OpenSM",
+    "Row", "Setup", "Status", "fat_tree", "fat_tree_of", "holds_for", "wait_for",
 ]

@@ -33,6 +33,14 @@ class Build:
     def osmperf(self) -> Path:
         return self.prefix / "bin/osmperf"
 
+    @property
+    def osmperfd(self) -> Path:
+        return self.prefix / "sbin/osmperfd"
+
+    @property
+    def discovery_program(self) -> Path:
+        return self.prefix / "libexec/osmperfmgr/osmperf-discover"
+
     def test_library(self, folder: str, name: str) -> Path:
         """A module among the check_LTLIBRARIES of tests/FOLDER."""
         path = self.directory / "tests" / folder / ".libs" / f"lib{name}.so"

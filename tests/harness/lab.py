@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import sanitizers
 from .build import Build
+from .daemon import Daemon
 from .fabric import Fabric, fat_tree
 from .ibsim import Ibsim
 from .opensm import OpenSM, Setup
@@ -56,6 +57,19 @@ class Lab:
         sm = self.prepare(**setup)
         sm.start()
         return sm
+
+    def prepare_daemon(self, **setup: "Unpack[Setup]") -> Daemon:
+        """An osmperfd that is yet to be started: on host3, unless `host` says otherwise."""
+        setup.setdefault("host", "host3")
+        daemon = Daemon(self.build, self.sim, self.directory / f"d{len(self.managers) + 1}", setup)
+        self.managers.append(daemon)
+        self._cleanup.callback(lambda: daemon.stop() if daemon.process else None)
+        return daemon
+
+    def daemon(self, **setup: "Unpack[Setup]") -> Daemon:
+        daemon = self.prepare_daemon(**setup)
+        daemon.start()
+        return daemon
 
     def environment(self) -> dict[str, str]:
         """In which the client finds this lab's managers, and no others."""

@@ -6,7 +6,7 @@ from pathlib import Path
 SUPPRESSIONS = Path(__file__).with_name("asan.supp")
 
 # opensm and ibsim's library leak, so a leak counts only with one of these modules on its stack.
-OURS = ("libosmperfmgr", "osmperf+")
+OURS = ("libosmperfmgr", "osmperf+", "osmperfd+")
 
 
 def environment(folder: Path) -> dict[str, str]:
