@@ -206,7 +206,6 @@ static void unbind_port(struct pm_engine *engine)
 	pm_schedule_interrupt(&engine->schedule);
 	pm_unlock(manager);
 	engine->may_sweep = engine->check_is_ours = false;
-	engine->checking_us = 0;
 	for (engine->schedule.wake_us = deadline_us; exchange(engine, false);
 	     engine->schedule.wake_us = deadline_us) {
 		if (engine->now.mono_us >= deadline_us || pm_transport_lost(engine->transport))

@@ -33,7 +33,6 @@ struct pm_engine {
 	struct pm_discovery_pace discovery;
 	uint64_t m_key;	       /* as of the last turn between sweeps */
 	uint64_t silent_nodes; /* a digest of which they are */
-	int64_t checking_us;   /* since when the sweep has waited for a LID check; or 0 */
 	bool check_is_ours;    /* the manager's claims are this sweep's */
 
 	/* To be reported once the lock is released. */
