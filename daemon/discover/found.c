@@ -134,6 +134,8 @@ void found_describe(const struct found *found, struct pm_topology *topology)
 		const struct found_node *node = found->nodes[i];
 
 		pm_topology_add_node(topology, node->info.guid, node->info.type, node->description);
+		pm_topology_set_tick(topology,
+				     pm_tick_of_device(node->info.vendor, node->info.device));
 		for (uint32_t number = 0; number <= node->info.port_count; number++) {
 			describe_port(topology, node, (uint8_t)number);
 			count_losses(&topology->losses, node, (uint8_t)number);

@@ -27,6 +27,9 @@ static void copy_node(const osm_opensm_t *osm, osm_node_t *node, struct pm_topol
 
 	pm_topology_add_node(topology, cl_ntoh64(osm_node_get_node_guid(node)),
 			     osm_node_get_type(node), node->print_desc ? node->print_desc : "");
+	pm_topology_set_tick(
+		topology, pm_tick_of_device(cl_ntoh32(ib_node_info_get_vendor_id(&node->node_info)),
+					    cl_ntoh16(node->node_info.device_id)));
 	if (is_switch && !port_zero)
 		return;
 	for (uint32_t number = enhanced ? 0 : 1; number < node->physp_tbl_size; number++) {
