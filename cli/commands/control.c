@@ -19,17 +19,16 @@ static int run(const struct source *source, const char *line, struct pm_error *e
 
 static int run_enable(const struct request *request, struct pm_error *error)
 {
-	return run(&request->source, "enable", error);
+	int status = run(&request->source, "enable", error);
+
+	if (status == EXIT_SUCCESS)
+		puts("Enabled until opensm restarts; \"perfmgr TRUE\" in opensm.conf makes it last.");
+	return status;
 }
 
 static int run_disable(const struct request *request, struct pm_error *error)
 {
 	return run(&request->source, "disable", error);
-}
-
-static int run_clear(const struct request *request, struct pm_error *error)
-{
-	return run(&request->source, "clear_counters", error);
 }
 
 static int run_reload(const struct request *request, struct pm_error *error)
@@ -130,7 +129,7 @@ const struct command status_command = {
 
 const struct command enable_command = {
 	.name = "enable",
-	.summary = "start sweeping",
+	.summary = "start sweeping, until opensm restarts",
 	.run = run_enable,
 	.options = OPTIONS(LIVE),
 };
@@ -148,14 +147,6 @@ const struct command sweep_command = {
 	.more = "With --wait, the default timeout is 10m; the manager gives up after 5m.\n",
 	.run = run_sweep,
 	.options = OPTIONS(&option_wait, LIVE),
-};
-
-__attribute__((weak)) const struct command clear_command = {
-	.name = "clear",
-	.summary = "start every total again from 0",
-	.more = "The hardware's counters are not touched.\n",
-	.run = run_clear,
-	.options = OPTIONS(LIVE),
 };
 
 const struct command reload_command = {

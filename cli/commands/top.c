@@ -18,13 +18,17 @@
 #define ROOM_FOR_NOTES 14
 #define NARROW_SCREEN 76
 
+static const struct option_spec option_sweep = { "sweep", NULL,
+						 "ask for a sweep at each interval" };
+
 struct top {
 	const struct request *request;
 	enum pm_cable_sort sort;
 	struct pm_db *db; /* NULL while the source fails, so that old figures never look live */
 	struct pm_ranking ranking;
 	struct pm_error trouble;
-	int32_t cursor, first; /* rows of the ranking */
+	struct pm_error refusal; /* of the last sweep that we asked for, or empty */
+	int32_t cursor, first;	 /* rows of the ranking */
 };
 
 /* The columns that are on the screen. */
@@ -53,11 +57,26 @@ static void rank(struct top *top)
 	}
 }
 
+/* It does not wait, so the keys work during a long sweep, and the next fetch shows the result. */
+static void ask_for_sweep(struct top *top)
+{
+	char answer[64];
+	FILE *out = fmemopen(answer, sizeof(answer), "w");
+
+	*top->refusal.text = '\0';
+	if (!out)
+		return;
+	source_run(&top->request->source, "sweep", out, &top->refusal);
+	fclose(out);
+}
+
 static void fetch(struct top *top)
 {
 	pm_db_destroy(top->db);
 	top->db = source_load(&top->request->source, &top->trouble);
 	rank(top);
+	if (top->db && request_option(top->request, &option_sweep))
+		ask_for_sweep(top);
 }
 
 /* Cuts the text off at the right edge, where curses would wrap it. */
@@ -86,6 +105,10 @@ static void draw_status(const struct top *top)
 			     state.text, top->ranking.cables, stat[PM_STAT_ALERTS],
 			     stat[PM_STAT_STALE_PORTS])
 		       .text);
+	if (*top->refusal.text) {
+		put_at(1, 0, pm_short_text("no sweep: %s", top->refusal.text).text);
+		return;
+	}
 	put_at(1, 0,
 	       pm_short_text("by %s   keys: [e]rrors [c]ongestion [l]oad [q]uit, arrows",
 			     pm_cable_sort_name(top->sort))
@@ -290,7 +313,10 @@ static int run_top(const struct request *request, struct pm_error *error)
 		return EXIT_FAILURE;
 	}
 	fetch(&top);
-	good = top.db ? run_screen(&top, error) : pm_fail(error, "%s", top.trouble.text);
+	if (top.db && !*top.refusal.text)
+		good = run_screen(&top, error);
+	else
+		good = pm_fail(error, "%s", top.db ? top.refusal.text : top.trouble.text);
 	free(top.ranking.best);
 	pm_db_destroy(top.db);
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -301,5 +327,6 @@ const struct command top_command = {
 	.summary = "watch the ranking of cables live",
 	.more = "Keys: e, c and l sort; the arrows choose a cable; q quits.\n",
 	.run = run_top,
-	.options = OPTIONS(&option_sort, &option_limit, &option_interval, ANY_SOURCE),
+	.options =
+		OPTIONS(&option_sort, &option_limit, &option_interval, &option_sweep, ANY_SOURCE),
 };

@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "journal.h"
+
 #define KEPT_ROOM 256
+
+/* The manager's problems begin on any thread, and the journal looks at them this often. */
+#define PROBLEMS_MS 500
 
 static void hold_line(void *context, const char *line)
 {
@@ -45,26 +50,51 @@ static void read_event(void *context, struct pm_db *db, const struct pm_event *e
 	struct pm_event_queue *queue = context;
 
 	pm_event_log_read(queue->log, db, event);
-	if (queue->has_listeners && event->type == PM_EVENT_READING)
+	if (event->type != PM_EVENT_READING)
+		queue->journal_due |= pm_journal_note(queue->manager, db, event);
+	else if (queue->has_listeners)
 		hold_reading(queue, db, event);
 }
 
-void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host,
+void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manager,
 			 struct pm_event_log *log)
 {
+	const struct pm_host *host = manager->host;
+
 	*queue = (struct pm_event_queue){ .observer = { read_event, queue },
-					  .host = host,
+					  .manager = manager,
 					  .log = log,
+					  .journal_due = true,
 					  .has_listeners = host->has_listeners(host->context) };
 	log->write = hold_line;
 	log->context = queue;
 	log->caught_up = false;
 }
 
+void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host,
+			 struct pm_event_log *log)
+{
+	(void)host;
+	pm_event_queue_open(
+		queue, (void *)((char *)log->config - offsetof(struct pm_manager, config)), log);
+}
+
+static void flush_journal(struct pm_event_queue *queue)
+{
+	if (pm_mono_us() >= queue->problems_due_us) {
+		queue->problems_due_us = pm_in_ms(PROBLEMS_MS);
+		queue->journal_due |= pm_journal_note_problems(queue->manager);
+	}
+	if (queue->journal_due)
+		pm_journal_flush(queue->manager);
+	queue->journal_due = false;
+}
+
 void pm_event_queue_flush(struct pm_event_queue *queue)
 {
-	const struct pm_host *host = queue->host;
+	const struct pm_host *host = queue->manager->host;
 
+	flush_journal(queue);
 	for (uint32_t i = 0; i < queue->reading_count; i++)
 		host->publish(host->context, &queue->readings[i]);
 	queue->reading_count = 0;

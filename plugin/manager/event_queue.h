@@ -3,22 +3,26 @@
 #ifndef PLUGIN_MANAGER_EVENT_QUEUE_H
 #define PLUGIN_MANAGER_EVENT_QUEUE_H
 
-#include "osmperfmgr/health/event_log.h"
-#include "osmperfmgr/manager/host.h"
+#include "store.h"
 
 struct pm_event_queue {
 	struct pm_observer observer; /* give this to the core */
-	const struct pm_host *host;
+	struct pm_manager *manager;
 	struct pm_event_log *log;
 	FILE *lines;
 	char *text;
 	size_t text_size;
-	bool has_listeners;
+	bool has_listeners, journal_due;
+	int64_t problems_due_us;
 	struct pm_port_growth *readings;
 	uint32_t reading_count, reading_room;
 };
 
 /* The log is the caller's, so that its quotas outlive the queue. It is given its writer here. */
+void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manager,
+			 struct pm_event_log *log);
+
+/* The same, for a log whose settings are the manager's own. */
 void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host,
 			 struct pm_event_log *log);
 

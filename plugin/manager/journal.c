@@ -1,11 +1,181 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "journal.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "journal_file.h"
+#include "osmperfmgr/report/humanize.h"
+
+#define DEFAULT_EVENTS 20
+
+/* A dead disk keeps the old events from readers, but not the new. */
+#define READING_MS 2000
+
+/* With the lock held. NULL before the first enable, or if memory is short. */
+static struct pm_journal_store *store_of(struct pm_manager *manager)
+{
+	if (!manager->journal && manager->db)
+		manager->journal = pm_journal_store_create(manager->state_file);
+	return manager->journal;
+}
+
+bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct pm_event *event)
+{
+	struct pm_journal_store *store = store_of(manager);
+
+	if (!store)
+		return false;
+
+	uint64_t next = pm_journal_next(store->events);
+
+	pm_journal_record(store->events, db, event);
+	/* What could not be written is tried again after each sweep. */
+	return pm_journal_next(store->events) != next ||
+	       (event->type == PM_EVENT_SWEEP_ENDED && store->behind);
+}
+
+void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
+			    const struct pm_action_line *line, const bool *ends, int64_t wall_ms)
+{
+	struct pm_journal_store *store = store_of(manager);
+	struct pm_journal_order order = { .action = action,
+					  .pattern = line->pattern,
+					  .ends = ends,
+					  .silence = &line->silence,
+					  .for_ms = line->for_ms };
+
+	if (store)
+		pm_journal_record_order(store->events, manager->db, &order, wall_ms);
+}
+
+static bool note_problems(const struct pm_manager *manager, struct pm_journal_store *store)
+{
+	uint64_t next = pm_journal_next(store->events);
+	int64_t wall_ms = pm_now().wall_ms;
+	pm_set present = 0;
+
+	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
+		present |= manager->problems[problem] ? PM_BIT(problem) : 0;
+	PM_FOR_EACH_BIT(problem, present & ~store->problems_told)
+		pm_journal_record_problem(store->events, pm_problem_name(problem),
+					  manager->problems[problem], wall_ms);
+	if (store->problem_raised && !present)
+		pm_journal_record_problem(store->events, NULL, NULL, wall_ms);
+	store->problems_told = present;
+	store->problem_raised = present;
+	return pm_journal_next(store->events) != next;
+}
+
+bool pm_journal_note_problems(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	struct pm_journal_store *store = store_of(manager);
+	bool noted = store && note_problems(manager, store);
+
+	pm_unlock(manager);
+	return noted;
+}
+
+void pm_journal_flush(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	struct pm_journal_store *store = store_of(manager);
+
+	if (store && *store->path && !pm_job_ask(manager, PM_JOB_JOURNAL))
+		store->behind = true;
+	pm_unlock(manager);
+}
+
+void pm_journal_close(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	bool exists = manager->journal;
+
+	if (exists)
+		manager->journal->closed = true;
+	pm_unlock(manager);
+	if (exists)
+		pm_journal_flush(manager);
+}
+
+/* With the lock held. Once a reader has seen a seq, the file can no longer change it. */
+static const struct pm_journal *events_to_show(struct pm_manager *manager)
+{
+	struct pm_journal_store *store = store_of(manager);
+	int64_t deadline_us = pm_in_ms(READING_MS);
+
+	if (!store)
+		return NULL;
+	while (!store->numbered && pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
+		;
+	store->numbered = true;
+	return store->events;
+}
+
+/* The encoding of the events after a seq, or of the last so many. NULL if memory is short. */
+static char *encode(struct pm_manager *manager, bool after, uint64_t number, size_t *size)
+{
+	char *text = NULL;
+	FILE *page = open_memstream(&text, size);
+
+	if (!page)
+		return NULL;
+	pm_lock(manager);
+
+	const struct pm_journal *events = events_to_show(manager);
+
+	pm_journal_write_heading(page, events);
+	if (events)
+		pm_journal_write_after(page, events,
+				       after ? number : pm_journal_before_last(events, number));
+	pm_unlock(manager);
+	fputs(PM_JOURNAL_END, page);
+	return pm_journal_page_close(page, &text);
+}
+
+static bool print_event(void *out, const struct pm_journal_entry *entry)
+{
+	pm_journal_print(out, pm_human_time(entry->time_ms).text, entry);
+	return true;
+}
+
+static bool print_events(char *text, size_t size, FILE *out, struct pm_error *error)
+{
+	struct pm_journal *events = pm_journal_decode(text, size, error);
+
+	if (!events)
+		return false;
+	fputs(PM_JOURNAL_HEADING, out);
+	pm_journal_each(events, print_event, out);
+	pm_journal_destroy(events);
+	return true;
+}
+
 bool pm_events_command(struct pm_manager *manager, char *argument, FILE *out,
 		       struct pm_error *error)
 {
-	(void)manager;
-	(void)argument;
-	(void)out;
-	return pm_fail(error, "this manager keeps no journal of events");
+	const char *word = pm_next_word(&argument);
+	bool after = !strcmp(word, "after"), done = true;
+	uint64_t number = DEFAULT_EVENTS;
+	size_t size;
+
+	if (after)
+		word = pm_next_word(&argument);
+	if (*argument || ((*word || after) && !pm_parse_number(word, &number)))
+		return pm_fail(error, "events takes a number, of how many to show");
+
+	char *text = encode(manager, after, number, &size);
+
+	if (!text)
+		return pm_fail(error, "out of memory");
+	if (after)
+		fwrite(text, 1, size, out);
+	else
+		done = print_events(text, size, out, error);
+	free(text);
+	return done;
 }

@@ -1,11 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The manager's journal of events. */
+/* The manager's journal of events: who adds to it, and who reads it. */
 #ifndef PLUGIN_MANAGER_JOURNAL_H
 #define PLUGIN_MANAGER_JOURNAL_H
 
+#include "action_line.h"
+#include "osmperfmgr/health/journal_events.h"
 #include "store.h"
 
-/* The command "events [N]". It changes nothing, so any caller may run it. */
+/* With the lock held. True if pm_journal_flush() should follow. */
+bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct pm_event *event);
+
+/* With the lock held, once it is done. "ends" has a bool per port, or is NULL for the fabric. */
+void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
+			    const struct pm_action_line *line, const bool *ends, int64_t wall_ms);
+
+/* Tells of problems that have begun, or that none is left. True as for pm_journal_note(). */
+bool pm_journal_note_problems(struct pm_manager *manager);
+
+/* Has the file read, the first time, and then kept up to date. It waits for no disk. */
+void pm_journal_flush(struct pm_manager *manager);
+
+/* When no more events can come: has the file marked as whole. */
+void pm_journal_close(struct pm_manager *manager);
+
+/*
+ * The command "events [N]", for people, or "events after SEQ", which gives the journal's encoding.
+ * It changes nothing, so any caller may run it.
+ */
 bool pm_events_command(struct pm_manager *manager, char *argument, FILE *out,
 		       struct pm_error *error);
 

@@ -11,6 +11,8 @@
 #include "dumps.h"
 #include "enabling.h"
 #include "engine.h"
+#include "journal.h"
+#include "journal_file.h"
 #include "lid_owners.h"
 #include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/control.h"
@@ -31,6 +33,7 @@ static const struct {
 	[PM_JOB_DUMP] = { "osmperf-dump", pm_dump_run },
 	[PM_JOB_DISCOVER] = { "osmperf-disco", pm_discover_run },
 	[PM_JOB_CHECK_LIDS] = { "osmperf-lids", pm_lid_owners_run },
+	[PM_JOB_JOURNAL] = { "osmperf-journal", pm_journal_run },
 };
 
 static void run_job(struct pm_worker *worker)
@@ -145,7 +148,10 @@ bool pm_manager_destroy(struct pm_manager *manager)
 	    !pm_job_busy(manager, PM_JOB_STATE))
 		pm_save_soon(manager);
 	pm_unlock(manager);
-	if (!pm_jobs_finish(manager, deadline_us) || !finished) {
+	finished &= pm_jobs_finish(manager, deadline_us);
+	if (finished)
+		pm_journal_close(manager);
+	if (!finished || !pm_jobs_finish(manager, deadline_us)) {
 		give_up(manager);
 		return false;
 	}
@@ -153,6 +159,7 @@ bool pm_manager_destroy(struct pm_manager *manager)
 		free(manager->problems[problem]);
 	pm_control_destroy(manager->control);
 	pm_held_file_release(&manager->held_state);
+	pm_journal_store_destroy(manager->journal);
 	free(manager->claims);
 	pm_db_destroy(manager->db);
 	pthread_cond_destroy(&manager->progress);

@@ -2,9 +2,9 @@
 /*
  * What the manager's threads share. docs/architecture.md has the threads and the lock order.
  *
- * A file of this folder calls only those before it: store; event_queue, state_file, dumps, child,
- * discovery, lid_check, socket, enabling; topology_source, lid_owners, local_port; engine;
- * settings; commands; manager.
+ * A file of this folder calls only those before it: store; journal_file; journal; event_queue,
+ * state_file, dumps, child, discovery, lid_check, socket, enabling; topology_source, lid_owners,
+ * local_port; engine; settings; commands; manager.
  */
 #ifndef PLUGIN_MANAGER_STORE_H
 #define PLUGIN_MANAGER_STORE_H
@@ -26,6 +26,7 @@ enum pm_job {
 	PM_JOB_ENGINE = PM_TASKS,
 	PM_JOB_DISCOVER,
 	PM_JOB_CHECK_LIDS,
+	PM_JOB_JOURNAL,
 	PM_JOBS
 };
 
@@ -90,6 +91,8 @@ struct pm_manager {
 	bool bound, closing;
 	struct pm_saving saving;
 	struct pm_event_log event_log;
+	struct pm_journal_store
+		*journal; /* NULL until the first enable, and then always the same */
 
 	/* The engine's question to PM_JOB_CHECK_LIDS, which owns them while it runs. */
 	struct pm_lid_claim *claims;

@@ -245,7 +245,8 @@ def test_a_failing_disk_is_reported_and_holds_clears_back(lab: Lab, fault: str, 
         assert lab.sim.perfquery("leaf1", 3)["symbol_err_cnt"] == count
     assert len(sm.log_lines(f"osmperfmgr: .*{file}.*{cause}")) == 1
     assert cause in sm.status().text
-    assert list(disk.folder.iterdir()) == [file] and saved(lab, file) == 60000
+    assert sorted(disk.folder.iterdir()) == [file, file.with_suffix(".events")]
+    assert saved(lab, file) == 60000
 
     sm.stop()
     disk.mend()

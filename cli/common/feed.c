@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "feed.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "clock.h"
+
+/* One read of the journal. */
+struct batch {
+	struct feed *feed;
+	uint64_t dropped_ms;
+	bool by_time;  /* there was no seq to go on from */
+	bool gap_told; /* a flood leaves a hole after each rare event, and one gap will do */
+};
+
+static struct pm_journal *load_file(const char *file, struct pm_error *error)
+{
+	const char *dot = strrchr(file, '.');
+	char path[PATH_MAX];
+	struct pm_error why;
+	bool whole;
+
+	if ((dot && !strcmp(dot, ".events")) || !pm_journal_path(path, sizeof(path), file))
+		snprintf(path, sizeof(path), "%s", file);
+
+	FILE *in = fopen(path, "re");
+	struct pm_journal *journal = in ? pm_journal_read(in, &whole, &why) : NULL;
+
+	if (!journal)
+		pm_fail(error, "cannot read %s: %s", path, in ? why.text : strerror(errno));
+	if (in)
+		fclose(in);
+	return journal;
+}
+
+/* The answer is read whole, so that a slow hook never holds a place on the manager's socket. */
+static struct pm_journal *load(const struct source *source, uint64_t after, struct pm_error *error)
+{
+	struct pm_journal *journal = NULL;
+	char request[48], *text = NULL;
+	size_t size;
+
+	if (source->file)
+		return load_file(source->file, error);
+
+	FILE *page = open_memstream(&text, &size);
+
+	snprintf(request, sizeof(request), "events after %" PRIu64, after);
+
+	bool answered =
+		page ? source_run(source, request, page, error) : pm_fail(error, "out of memory");
+
+	if (page)
+		fclose(page);
+	if (answered)
+		journal = pm_journal_decode(text, size, error);
+	free(text);
+	return journal;
+}
+
+static bool deliver(struct feed *feed, const struct pm_journal_entry *entry, struct position after)
+{
+	struct position before = feed->at;
+
+	feed->at = after;
+	if (feed->deliver(feed->context, entry))
+		return true;
+	feed->at = before;
+	return false;
+}
+
+/* Tells of any hole before this seq. The gap takes the number of the last event that is missing. */
+static bool bridge(struct batch *batch, uint64_t seq, uint64_t time_ms)
+{
+	struct position at = batch->feed->at;
+	bool hole = batch->by_time ? batch->dropped_ms >= at.time_ms : seq != at.seq + 1;
+	struct pm_journal_entry gap = {
+		.seq = seq - 1,
+		.time_ms = time_ms,
+		.event = PM_GAP_EVENT,
+		.description = "events may be missing: the journal has dropped them, or was lost",
+	};
+
+	batch->by_time = false;
+	if (batch->gap_told || !hole)
+		return true;
+	batch->gap_told = true;
+	return deliver(batch->feed, &gap, (struct position){ seq - 1, at.time_ms });
+}
+
+static bool take(void *context, const struct pm_journal_entry *entry)
+{
+	struct batch *batch = context;
+	struct feed *feed = batch->feed;
+
+	if (entry->seq <= feed->at.seq)
+		return true;
+	if (batch->by_time && entry->time_ms < feed->at.time_ms)
+		return true;
+	if (!strcmp(entry->event, PM_GAP_EVENT))
+		batch->by_time = false;
+	else if (!bridge(batch, entry->seq, entry->time_ms))
+		return false;
+	return deliver(feed, entry, (struct position){ entry->seq, entry->time_ms });
+}
+
+/* Our seq is of some other journal, so only the time can tell what is new. */
+static bool start_again(struct feed *feed)
+{
+	struct pm_journal_entry gap = {
+		.time_ms = (uint64_t)wall_clock_ms(),
+		.event = PM_GAP_EVENT,
+		.description =
+			"events may be missing: this is not the journal that was read before",
+	};
+
+	return deliver(feed, &gap, (struct position){ 0, feed->at.time_ms + 1 });
+}
+
+static void deliver_all(struct feed *feed, const struct pm_journal *journal)
+{
+	struct batch batch = {
+		.feed = feed,
+		.dropped_ms = pm_journal_dropped_ms(journal),
+		.by_time = !feed->at.seq,
+		/* Who asks for all that is kept has missed nothing. */
+		.gap_told = !feed->at.seq && !feed->at.time_ms,
+	};
+	uint64_t next = pm_journal_next(journal);
+
+	if (pm_journal_each(journal, take, &batch) &&
+	    bridge(&batch, next, (uint64_t)wall_clock_ms()))
+		feed->at.seq = next - 1;
+}
+
+bool feed_read(struct feed *feed, struct pm_error *error)
+{
+	struct pm_journal *journal = load(feed->source, feed->at.seq, error);
+
+	feed->never_enabled = journal && !pm_journal_has_begun(journal);
+	if (journal && !feed->never_enabled && feed->at.seq >= pm_journal_next(journal)) {
+		pm_journal_destroy(journal);
+		if (!start_again(feed))
+			return true;
+		journal = load(feed->source, 0, error);
+	}
+	if (!journal)
+		return false;
+	if (pm_journal_has_begun(journal))
+		deliver_all(feed, journal);
+	pm_journal_destroy(journal);
+	return true;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "moment.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include "osmperfmgr/util/text.h"
+
+#define DAY_S 86400
+
+/* The moments at which the local clocks show some time, earliest first. */
+struct moments {
+	int64_t second[2];
+	uint32_t count;
+};
+
+static int64_t utc_offset_at(int64_t second)
+{
+	struct tm local = { 0 };
+
+	localtime_r(&(time_t){ second }, &local);
+	return local.tm_gmtoff;
+}
+
+/* "shown" is the local time, counted as if it were UTC. mktime() would hide a second answer. */
+static struct moments moments_showing(int64_t shown)
+{
+	int64_t before = utc_offset_at(shown - DAY_S), after = utc_offset_at(shown + DAY_S);
+	struct moments found = { 0 };
+
+	if (utc_offset_at(shown - before) == before)
+		found.second[found.count++] = shown - before;
+	if (after != before && utc_offset_at(shown - after) == after)
+		found.second[found.count++] = shown - after;
+	return found;
+}
+
+static bool matches(const char *text, const char *format, struct tm *fields)
+{
+	*fields = (struct tm){ 0 };
+
+	const char *rest = strptime(text, format, fields);
+
+	return rest && !rest[strspn(rest, " ")];
+}
+
+static bool parse_date(const char *text, struct moments *found)
+{
+	static const char *const formats[] = { "%F %T", "%F %R", "%FT%T", "%FT%R", "%F" };
+	struct tm fields;
+
+	for (size_t i = 0; i < PM_ARRAY_SIZE(formats); i++) {
+		if (!matches(text, formats[i], &fields))
+			continue;
+
+		int day = fields.tm_mday;
+
+		*found = moments_showing(timegm(&fields));
+		/* timegm() makes March of 30 February, and strptime() the year 26 of "26". */
+		return fields.tm_mday == day && fields.tm_year >= 70;
+	}
+	return false;
+}
+
+static bool parse_time_of_day(const char *text, int64_t now_s, struct moments *found)
+{
+	int64_t now_shown = now_s + utc_offset_at(now_s);
+	struct tm fields;
+
+	if (!matches(text, "%T", &fields) && !matches(text, "%R", &fields))
+		return false;
+
+	int64_t shown = now_shown - now_shown % DAY_S +
+			(fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec);
+
+	*found = moments_showing(shown);
+	if (found->count ? found->second[0] > now_s : shown > now_shown)
+		*found = moments_showing(shown - DAY_S);
+	if (found->count == 2 && found->second[1] > now_s)
+		found->count = 1;
+	return true;
+}
+
+bool moment_parse(const char *text, int64_t now_ms, int64_t *wall_ms, struct pm_error *error)
+{
+	struct moments found;
+	uint64_t ms;
+
+	if (*text == '@' && !text[1 + strspn(text + 1, "0123456789.")] &&
+	    pm_parse_duration(text + 1, 1000, &ms) && ms <= INT64_MAX) {
+		*wall_ms = (int64_t)ms;
+		return true;
+	}
+	if (pm_parse_duration(text, 0, &ms)) {
+		*wall_ms = now_ms - (int64_t)PM_MIN(ms, (uint64_t)now_ms);
+		return true;
+	}
+	tzset();
+	if (!parse_date(text, &found) && !parse_time_of_day(text, now_ms / 1000, &found))
+		return pm_fail(
+			error,
+			"\"%s\" is not a time like 01:00, \"2026-12-25 01:00\", 2h (ago) or @SECONDS",
+			text);
+	if (!found.count)
+		return pm_fail(error, "there is no %s here: the clocks go forward past it", text);
+	if (found.count == 2)
+		return pm_fail(error,
+			       "%s is ambiguous, as the clocks go back: use @%" PRId64
+			       " for the first or @%" PRId64 " for the second",
+			       text, found.second[0], found.second[1]);
+	*wall_ms = PM_MAX(found.second[0], 0) * 1000;
+	return true;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A point in time as people type it, for --since and the like. */
+#ifndef CLI_COMMON_MOMENT_H
+#define CLI_COMMON_MOMENT_H
+
+#include "osmperfmgr/util/base.h"
+
+/*
+ * "01:00" (the last such time), "2026-12-25 01:00", "2026-12-25", "2h" (ago) or "@SECONDS". Seconds
+ * may follow the minutes. A local time that the clocks skip, or pass twice, is refused as such.
+ */
+bool moment_parse(const char *text, int64_t now_ms, int64_t *wall_ms, struct pm_error *error);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The events that a pattern chooses. */
+#ifndef CLI_EVENTS_CHOICE_H
+#define CLI_EVENTS_CHOICE_H
+
+#include "osmperfmgr/db/selection.h"
+
+#include "../common/feed.h"
+
+/* All zeros chooses every event. */
+struct event_choice {
+	struct pm_pattern *pattern;
+	/* An event has no LID or port GUID, so those are looked up once. NULL if that failed. */
+	struct pm_db *db;
+	uint8_t *chosen;
+};
+
+/*
+ * False if the pattern is bad, or if it is known to match no node and no event in the journal.
+ * event_choice_free() follows in either case.
+ */
+bool event_choice_make(struct event_choice *choice, const char *pattern,
+		       const struct source *source, struct pm_error *error);
+void event_choice_free(struct event_choice *choice);
+
+/* Either end will do. An event of no port, such as a gap, concerns every choice. */
+bool event_is_chosen(const struct event_choice *choice, const struct pm_journal_entry *entry);
+
+#endif

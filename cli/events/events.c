@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* "osmperf events": what happened, and a hook for each event. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../common/clock.h"
+#include "../common/command.h"
+#include "../common/moment.h"
+#include "../common/stop.h"
+#include "choice.h"
+#include "cursor.h"
+#include "hook.h"
+#include "osmperfmgr/health/journal_events.h"
+
+#define DEFAULT_POLL_MS 500
+#define DEFAULT_HOOK_MS 30000
+
+static const struct option_spec
+	option_since = { "since", "T", "from 01:00, \"2026-12-25 01:00\", 2h (ago) or @SECONDS" },
+	option_until = { "until", "T", "up to that time" },
+	option_follow = { "follow", NULL, "wait for more events, also while the manager is away" },
+	option_exec = { "exec", "CMD", "run CMD in sh for each event" },
+	option_exec_timeout = { "exec-timeout", "TIME", "end CMD after this (default 30s)" },
+	option_cursor_file = { "cursor-file", "FILE", "go on from where the last run stopped" },
+	option_poll = { "interval", "TIME", "between looks for new events (default 500ms)" };
+
+struct events {
+	const struct request *request;
+	bool follows, prints;
+	uint64_t poll_ms;
+	int64_t until_ms;
+	struct event_choice choice;
+	struct hook hook;
+	struct feed feed;
+	struct cursor cursor;
+	struct pm_records records;
+	bool begun, failed;
+	struct pm_error trouble, cursor_trouble; /* as last reported */
+};
+
+/* Scripts rely on these keys: add at the end, and never rename. */
+static void event_fields(struct pm_records *records, const void *item)
+{
+	const struct pm_journal_entry blank = { 0 }, *entry = item ? item : &blank;
+
+	pm_field_number(records, "seq", entry->seq, entry->seq);
+	pm_field_number(records, "time_ms", true, entry->time_ms);
+	pm_field_text(records, "event", entry->event);
+	pm_field_text(records, "alert", entry->alert);
+	pm_field_text(records, "severity", entry->severity);
+	pm_field_boolean(records, "silenced", entry->silenced);
+	pm_field_number(records, "value", entry->value, entry->value);
+	for (uint32_t i = 0; i < PM_ARRAY_SIZE(entry->end); i++) {
+		const struct pm_journal_port *port = &entry->end[i];
+
+		records->prefix = i ? "peer_" : NULL;
+		pm_field_text(records, "name", port->name);
+		pm_field_guid(records, "guid", port->guid);
+		pm_field_number(records, "port", port->guid, port->number);
+		pm_field_text(records, "node_type", port->node_type);
+	}
+	records->prefix = NULL;
+	pm_field_text(records, "description", entry->description);
+}
+
+/* Not before there is something to follow it, so that a failure prints nothing. */
+static void begin_output(struct events *events)
+{
+	enum pm_syntax syntax = request_syntax(events->request);
+
+	if (events->begun || !events->prints)
+		return;
+	events->begun = true;
+	if (events->request->output == OUTPUT_TABLE)
+		fputs(PM_JOURNAL_HEADING, stdout);
+	else
+		pm_records_begin(&events->records, stdout,
+				 syntax == PM_JSON && events->follows ? PM_JSON_LINES : syntax,
+				 event_fields);
+}
+
+static bool output_works(const struct events *events)
+{
+	return !ferror(stdout) && !pm_records_refused(&events->records);
+}
+
+static void print(struct events *events, const struct pm_journal_entry *entry)
+{
+	begin_output(events);
+	if (events->request->output == OUTPUT_TABLE)
+		pm_journal_print(stdout, pm_human_time(entry->time_ms).text, entry);
+	else
+		pm_records_add(&events->records, entry);
+}
+
+/* Says once when trouble begins or changes, and when it ends. */
+static void report(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
+		   const char *over)
+{
+	if (!strcmp(last->text, now->text))
+		return;
+	fprintf(stderr, "osmperf: %s%s\n", now->text, *now->text ? meanwhile : over);
+	*last = *now;
+}
+
+/* The cursor never passes an event that has not reached the output. */
+static void save_cursor(struct events *events)
+{
+	struct pm_error error = { "" };
+
+	if (fflush(stdout) || !output_works(events))
+		return;
+	events->failed |= !cursor_save(&events->cursor, events->feed.at, &error);
+	report(&events->cursor_trouble, &error, "; events may be repeated after a restart",
+	       "the cursor is saved again");
+}
+
+static bool run_hook(struct events *events, const struct pm_journal_entry *entry)
+{
+	struct pm_error error;
+	enum hook_outcome outcome = hook_run(&events->hook, entry, &error);
+
+	if (outcome == HOOK_INTERRUPTED)
+		return false;
+	if (outcome == HOOK_FAILED) {
+		fprintf(stderr, "osmperf: the hook for event %" PRIu64 " %s: %s %s\n", entry->seq,
+			error.text, entry->event, entry->description);
+		events->failed = true;
+	}
+	save_cursor(events);
+	return true;
+}
+
+static bool deliver(void *context, const struct pm_journal_entry *entry)
+{
+	struct events *events = context;
+	bool gap = !strcmp(entry->event, PM_GAP_EVENT);
+
+	/* A gap has the time at which it ends. */
+	if (stop_asked() || (!gap && entry->time_ms > (uint64_t)events->until_ms))
+		return false;
+	if (!event_is_chosen(&events->choice, entry))
+		return true;
+	if (events->prints)
+		print(events, entry);
+	return output_works(events) && (!events->hook.command || run_hook(events, entry));
+}
+
+static int list(struct events *events, struct pm_error *error)
+{
+	if (!feed_read(&events->feed, error))
+		return EXIT_FAILURE;
+	if (events->feed.never_enabled)
+		fputs("osmperf: the manager opens its journal when it is first enabled\n", stderr);
+	begin_output(events);
+	if (events->prints && events->request->output != OUTPUT_TABLE)
+		pm_records_end(&events->records);
+	save_cursor(events);
+	return events->failed || stop_asked() ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int follow(struct events *events)
+{
+	begin_output(events);
+	for (int64_t pause_ms = 0; output_works(events) && !stop_asked_within(pause_ms);
+	     pause_ms = (int64_t)events->poll_ms) {
+		struct pm_error error = { "" };
+
+		feed_read(&events->feed, &error);
+		save_cursor(events);
+		report(&events->trouble, &error, "; waiting", "the manager answers again");
+	}
+	return EXIT_SUCCESS;
+}
+
+static bool parse_options(struct events *events, const struct request *request,
+			  struct pm_error *error)
+{
+	const char *since = request_option(request, &option_since);
+	const char *until = request_option(request, &option_until);
+	int64_t now_ms = wall_clock_ms(), since_ms = 0;
+
+	events->follows = request_option(request, &option_follow);
+	events->hook.command = request_option(request, &option_exec);
+	events->prints = !events->hook.command || request->output != OUTPUT_TABLE ||
+			 request_option(request, &option_format);
+	/* A new hook must not drain nodes for what happened last month. */
+	if (events->follows && events->hook.command)
+		since_ms = now_ms;
+	if ((since && !moment_parse(since, now_ms, &since_ms, error)) ||
+	    (until && !moment_parse(until, now_ms, &events->until_ms, error)))
+		return false;
+	if (events->until_ms < since_ms && !events->follows)
+		return pm_fail(error, "--until is before --since");
+	if (events->follows && (until || since_ms > now_ms))
+		return pm_fail(error, "--follow takes no --until, and no --since in the future");
+	events->feed.at.time_ms = (uint64_t)since_ms;
+	if (events->follows && request->source.file)
+		return pm_fail(error, "--follow needs a running manager, not --file");
+	if (events->hook.command && !*events->hook.command)
+		return pm_fail(error, "--exec needs a command");
+	return request_duration(request, &option_poll, &events->poll_ms, error) &&
+	       request_duration(request, &option_exec_timeout, &events->hook.limit_ms, error);
+}
+
+static int run_events(const struct request *request, struct pm_error *error)
+{
+	struct events events = {
+		.request = request,
+		.poll_ms = DEFAULT_POLL_MS,
+		.until_ms = INT64_MAX,
+		.cursor = NO_CURSOR,
+		.hook = { .limit_ms = DEFAULT_HOOK_MS, .fields = event_fields },
+		.feed = { .source = &request->source, .deliver = deliver, .context = &events },
+	};
+	int status = EXIT_FAILURE;
+
+	if (!parse_options(&events, request, error))
+		return EXIT_USAGE;
+	if (events.follows || events.hook.command)
+		stop_signals_catch();
+	if (event_choice_make(&events.choice, request->operand[0], &request->source, error) &&
+	    cursor_open(&events.cursor, request_option(request, &option_cursor_file),
+			&events.feed.at, error))
+		status = events.follows ? follow(&events) : list(&events, error);
+	cursor_close(&events.cursor);
+	event_choice_free(&events.choice);
+	return status;
+}
+
+const struct command events_command = {
+	.name = "events",
+	.operands = "[PATTERN[:PORT]]",
+	.summary = "list what happened, or run a hook for each event",
+	.more = "CMD gets each JSON key as a variable: OSMPERF_EVENT, OSMPERF_NAME and so on.\n"
+		"--follow --exec begins with the next event, unless --since or a cursor is given.\n",
+	.run = run_events,
+	.options = OPTIONS(&option_since, &option_until, &option_follow, &option_exec,
+			   &option_exec_timeout, &option_cursor_file, &option_poll, ANY_SOURCE),
+	.outputs = RECORDS,
+	.most_operands = 1,
+};

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "hook.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../common/clock.h"
+#include "../common/stop.h"
+#include "osmperfmgr/report/humanize.h"
+
+/* For a hook to finish when we are stopped, and to obey each signal. */
+#define GRACE_MS 2000
+
+/* Between looks at whether we have been asked to stop. */
+#define LOOK_MS 200
+
+#define CANNOT_RUN 127
+
+static bool export_fields(pm_fields_fn *fields, const void *item)
+{
+	struct pm_records records;
+	char *text = NULL;
+	size_t size;
+	FILE *page = open_memstream(&text, &size);
+
+	if (!page)
+		return false;
+	pm_records_begin(&records, page, PM_VARIABLES, fields);
+	pm_records_add(&records, item);
+
+	bool done = !fclose(page);
+
+	for (char *at = text; done && at < text + size; at += strlen(at) + 1) {
+		struct pm_short_text name = pm_short_text("OSMPERF_%s", strsep(&at, "="));
+
+		for (char *letter = name.text; *letter; letter++)
+			*letter = (char)toupper((unsigned char)*letter);
+		done = !setenv(name.text, at, true);
+	}
+	free(text);
+	return done;
+}
+
+static sigset_t child_signal(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	return set;
+}
+
+static void hold_child_signal(int how)
+{
+	sigset_t child = child_signal();
+
+	sigprocmask(how, &child, NULL);
+}
+
+static _Noreturn void become_hook(const struct hook *hook, const void *item)
+{
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* Its group is in the background, where a write to the terminal might stop it. */
+	signal(SIGTTOU, SIG_IGN);
+	hold_child_signal(SIG_UNBLOCK);
+	if (freopen("/dev/null", "r", stdin) && export_fields(hook->fields, item))
+		execl("/bin/sh", "sh", "-c", hook->command, (char *)NULL);
+	perror("osmperf: cannot run the hook");
+	_exit(CANNOT_RUN);
+}
+
+/* SIGCHLD is held, so one that came a moment ago ends this too. */
+static void await_child(int64_t ms)
+{
+	sigset_t child = child_signal();
+
+	sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = PM_MIN(ms, LOOK_MS) * 1000000 });
+}
+
+/* It is not reaped, so its number cannot go to another group before we signal it. */
+static bool ends_within(pid_t child, int64_t ms, siginfo_t *end)
+{
+	for (int64_t deadline_ms = monotonic_ms() + ms;;) {
+		int64_t now_ms = monotonic_ms();
+
+		*end = (siginfo_t){ 0 };
+		waitid(P_PID, (id_t)child, end, WEXITED | WNOHANG | WNOWAIT);
+		if (end->si_pid || now_ms >= deadline_ms)
+			return end->si_pid;
+		if (stop_asked())
+			deadline_ms = PM_MIN(deadline_ms, now_ms + GRACE_MS);
+		await_child(deadline_ms - now_ms);
+	}
+}
+
+static void end_group(pid_t child)
+{
+	siginfo_t end;
+
+	kill(-child, SIGTERM);
+	ends_within(child, GRACE_MS, &end);
+	kill(-child, SIGKILL);
+	ends_within(child, GRACE_MS, &end);
+}
+
+enum hook_outcome hook_run(const struct hook *hook, const void *item, struct pm_error *error)
+{
+	siginfo_t end;
+
+	fflush(stdout);
+	/* If we inherited SIG_IGN, the kernel would discard the hook's status. */
+	signal(SIGCHLD, SIG_DFL);
+	hold_child_signal(SIG_BLOCK);
+
+	pid_t child = fork();
+
+	if (!child)
+		become_hook(hook, item);
+	if (child < 0) {
+		pm_fail(error, "could not start: %m");
+		return HOOK_FAILED;
+	}
+	setpgid(child, child);
+
+	bool ended = ends_within(child, (int64_t)hook->limit_ms, &end);
+
+	if (!ended)
+		end_group(child);
+	/* One that was stuck in the kernel may have ended since. */
+	while (waitpid(-1, NULL, WNOHANG) > 0)
+		;
+	if (ended && end.si_code == CLD_EXITED && !end.si_status)
+		return HOOK_DONE;
+	if (!ended)
+		pm_fail(error, "did not finish within %s, and was ended",
+			pm_duration_text(hook->limit_ms).text);
+	else if (end.si_code == CLD_EXITED)
+		pm_fail(error, "failed with status %d", end.si_status);
+	else
+		pm_fail(error, "was ended by signal %d", end.si_status);
+	return stop_asked() ? HOOK_INTERRUPTED : HOOK_FAILED;
+}

@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/health/journal_events.h"
+
+#include <string.h>
+
+#include "osmperfmgr/health/alert_text.h"
+#include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/util/text.h"
+
+#define NODE_ALERTS (PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_SWITCH_LOST))
+#define ALERTS_SILENCED 2
+
+/* Scripts rely on these names. Events that have none are not kept. */
+static const char *const event_names[] = {
+	[PM_EVENT_ALERT_RAISED] = "alert_raised",   [PM_EVENT_ALERT_CLEARED] = "alert_cleared",
+	[PM_EVENT_LINK_DOWN] = "link_down",	    [PM_EVENT_LINK_UP] = "link_up",
+	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = "node_rebooted",
+	[PM_EVENT_NODE_REPLACED] = "node_replaced",
+};
+
+static const char *const action_names[] = {
+	[PM_JOURNAL_CLEAR] = "counters_cleared",
+	[PM_JOURNAL_SILENCE] = "silenced",
+	[PM_JOURNAL_UNSILENCE] = "unsilenced",
+};
+
+/* Where and when something has happened. */
+struct scene {
+	struct pm_journal *journal;
+	struct pm_db *db;
+	int64_t wall_ms;
+	const struct pm_node *node;
+	struct pm_port *port; /* NULL if it is of no port */
+};
+
+static const char *type_name(uint8_t type)
+{
+	return type == PM_NODE_SWITCH ? "switch" : type == PM_NODE_ROUTER ? "router" : "ca";
+}
+
+static struct pm_journal_port end_at(const struct pm_db *db, const struct pm_node *node,
+				     uint8_t number)
+{
+	return (struct pm_journal_port){ pm_node_name(db, node), type_name(node->type), node->guid,
+					 number };
+}
+
+static void add(const struct scene *at, struct pm_journal_entry *entry)
+{
+	const struct pm_db *db = at->db;
+
+	entry->time_ms = (uint64_t)at->wall_ms;
+	if (at->port)
+		entry->end[0] = end_at(db, at->node, pm_port_number(db, at->node, at->port));
+	if (at->port && at->port->peer != PM_NO_NODE)
+		entry->end[1] = end_at(db, &db->nodes[at->port->peer], at->port->peer_number);
+	pm_journal_add(at->journal, entry);
+}
+
+static struct pm_journal_entry alert_entry(uint32_t alert, bool raised, const char *description)
+{
+	return (struct pm_journal_entry){
+		.event = event_names[raised ? PM_EVENT_ALERT_RAISED : PM_EVENT_ALERT_CLEARED],
+		.alert = pm_alert_name(alert),
+		.severity = pm_alert_kinds[alert].warning ? "warning" : "critical",
+		.value = raised,
+		.description = description,
+	};
+}
+
+static bool is_silenced(const struct scene *at, uint32_t alert)
+{
+	struct pm_silence silence;
+
+	at->db->stat[PM_STAT_TAKEN_MS] = (uint64_t)at->wall_ms;
+	return pm_silence_find(&silence, at->db, at->node,
+			       PM_BIT(alert) & NODE_ALERTS ? NULL : at->port, alert);
+}
+
+static void tell_alert(const struct scene *at, uint32_t alert, bool raised)
+{
+	char text[PM_LOG_LINE_SIZE];
+	struct pm_journal_entry entry = alert_entry(alert, raised, text);
+	struct pm_port_view view;
+
+	pm_port_view(&view, at->db, at->node, at->port);
+	pm_alert_describe(text, at->db, &view, alert);
+	entry.silenced = is_silenced(at, alert);
+	add(at, &entry);
+
+	/* The DB remembers this, so that the end of the silence is told even after a restart. */
+	pm_set others =
+		pm_cells_get(at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED) & ~PM_BIT(alert);
+
+	pm_cells_set(&at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED,
+		     others | (raised && entry.silenced ? PM_BIT(alert) : 0));
+}
+
+static void review_port(const struct scene *at, pm_set active)
+{
+	pm_set before = pm_cells_get(at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED),
+	       silenced = 0;
+
+	PM_FOR_EACH_BIT(alert, active)
+		if (is_silenced(at, alert))
+			silenced |= PM_BIT(alert);
+		else if (before & PM_BIT(alert))
+			tell_alert(at, alert, true);
+	if (silenced != before)
+		pm_cells_set(&at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED, silenced);
+}
+
+/* A hook ignores an alert that is silenced, so it must hear again when that begins to count. */
+static void review_silences(struct scene *at)
+{
+	PM_FOR_EACH_NODE(node, at->db) {
+		const struct pm_port *silent =
+			node->flags & PM_NODE_ALERT ? pm_alert_port_of(at->db, node) : NULL;
+
+		PM_FOR_EACH_PORT(port, at->db, node) {
+			if (!port->cells && port != silent)
+				continue;
+			at->node = node;
+			at->port = port;
+			review_port(at, pm_port_alerts(port) |
+						(port == silent ? PM_BIT(PM_ALERT_SILENT) : 0));
+		}
+	}
+}
+
+void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struct pm_event *event)
+{
+	struct scene at = { .journal = journal, .db = db, .wall_ms = event->time.wall_ms };
+	const char *name =
+		event->type < PM_ARRAY_SIZE(event_names) ? event_names[event->type] : NULL;
+
+	if (event->type == PM_EVENT_SWEEP_ENDED)
+		review_silences(&at);
+	if (!name)
+		return;
+	at.node = pm_db_find(db, event->guid);
+	at.port = pm_node_port(db, at.node, event->number);
+	if (event->type == PM_EVENT_ALERT_RAISED || event->type == PM_EVENT_ALERT_CLEARED) {
+		tell_alert(&at, event->alert, event->type == PM_EVENT_ALERT_RAISED);
+		return;
+	}
+
+	struct pm_cable_text cable = pm_cable_text(db, at.node, at.port, true);
+
+	add(&at, &(struct pm_journal_entry){ .event = name, .description = cable.text });
+}
+
+static bool stands_for_chosen_cable(const struct pm_db *db, const struct pm_node *node,
+				    const struct pm_port *port, const bool *ends)
+{
+	return ends[port - db->ports] &&
+	       (pm_port_far_end(db, port) ? pm_port_leads_cable(db, node, port) :
+					    pm_port_listed(port));
+}
+
+static bool few_are_chosen(const struct pm_db *db, const bool *ends)
+{
+	uint32_t count = 0;
+
+	PM_FOR_EACH_NODE(node, db)
+		PM_FOR_EACH_PORT(port, db, node)
+			count += stands_for_chosen_cable(db, node, port, ends);
+	return count <= PM_MOST_CABLES_TOLD;
+}
+
+static void tell_order(const struct scene *at, const struct pm_journal_order *order,
+		       const char *place)
+{
+	const struct pm_silence *silence = order->silence;
+	bool of_one = order->action != PM_JOURNAL_CLEAR && silence->alert != PM_EVERY_ALERT;
+	const char *alerts = of_one ? pm_alert_name(silence->alert) : "every alert";
+	char text[PM_LOG_LINE_SIZE];
+
+	if (order->action == PM_JOURNAL_SILENCE)
+		snprintf(text, sizeof(text), "%s : for %s%s%s : %s", alerts,
+			 order->for_ms ? pm_duration_text(order->for_ms).text : "ever",
+			 *silence->reason ? ", " : "", silence->reason, place);
+	else if (order->action == PM_JOURNAL_UNSILENCE)
+		snprintf(text, sizeof(text), "%s : %s", alerts, place);
+	else
+		snprintf(text, sizeof(text), "%s", place);
+	add(at, &(struct pm_journal_entry){ .event = action_names[order->action],
+					    .alert = of_one ? alerts : NULL,
+					    .description = text });
+}
+
+static void tell_order_by_cable(struct scene *at, const struct pm_journal_order *order)
+{
+	PM_FOR_EACH_NODE(node, at->db) {
+		PM_FOR_EACH_PORT(port, at->db, node) {
+			if (!stands_for_chosen_cable(at->db, node, port, order->ends))
+				continue;
+			at->node = node;
+			at->port = port;
+			tell_order(at, order, pm_cable_text(at->db, node, port, true).text);
+		}
+	}
+}
+
+void pm_journal_record_order(struct pm_journal *journal, struct pm_db *db,
+			     const struct pm_journal_order *order, int64_t wall_ms)
+{
+	struct scene at = { .journal = journal, .db = db, .wall_ms = wall_ms };
+
+	if (order->action == PM_JOURNAL_NOTHING)
+		return;
+	if (order->ends && few_are_chosen(db, order->ends))
+		tell_order_by_cable(&at, order);
+	else
+		tell_order(&at, order, order->pattern ? order->pattern : "the whole fabric");
+	review_silences(&at);
+}
+
+void pm_journal_record_problem(struct pm_journal *journal, const char *subject, const char *text,
+			       int64_t wall_ms)
+{
+	char line[PM_LOG_LINE_SIZE];
+	struct pm_journal_entry entry = alert_entry(PM_ALERT_MANAGER_PROBLEM, text, line);
+
+	if (text)
+		snprintf(line, sizeof(line), "%s : %s: %s", entry.alert, subject, text);
+	else
+		snprintf(line, sizeof(line), "%s : none is left", entry.alert);
+	add(&(struct scene){ .journal = journal, .wall_ms = wall_ms }, &entry);
+}
+
+static bool follow_problem(void *open, const struct pm_journal_entry *entry)
+{
+	if (entry->severity && entry->alert &&
+	    !strcmp(entry->alert, pm_alert_name(PM_ALERT_MANAGER_PROBLEM)))
+		*(bool *)open = !strcmp(entry->event, event_names[PM_EVENT_ALERT_RAISED]);
+	return true;
+}
+
+bool pm_journal_has_open_problem(const struct pm_journal *journal)
+{
+	bool open = false;
+
+	pm_journal_each(journal, follow_problem, &open);
+	return open;
+}
+
+void pm_journal_print(FILE *out, const char *time, const struct pm_journal_entry *entry)
+{
+	fprintf(out, "%-20s %-17s %s%s\n", time, entry->event, entry->silenced ? "(silenced) " : "",
+		entry->description);
+}

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "journal_file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "osmperfmgr/health/journal_events.h"
+
+/* Events are appended at once, which outlives a kill. Only a power cut needs the sync. */
+#define SYNCS_A_MINUTE 6
+#define REWRITES_A_MINUTE 4
+
+/* Past this the file is written anew, without the events that the journal has dropped. */
+#define LARGEST_FILE (2 * PM_JOURNAL_BYTES)
+
+/* Above every seq of an earlier run, since no fabric keeps up an event each microsecond. */
+static uint64_t seq_from_clock(void)
+{
+	return (uint64_t)PM_MAX(pm_now().wall_ms, 1) * 1000;
+}
+
+struct pm_journal_store *pm_journal_store_create(const char *state_file)
+{
+	struct pm_journal_store *store = calloc(1, sizeof(*store));
+
+	if (store)
+		store->events = pm_journal_create(seq_from_clock());
+	if (!store || !store->events) {
+		free(store);
+		return NULL;
+	}
+	if (*state_file)
+		pm_journal_path(store->path, sizeof(store->path), state_file);
+	store->numbered = !*store->path;
+	store->file = (struct pm_held_file){ .path = store->path, .fd = -1 };
+	return store;
+}
+
+void pm_journal_store_destroy(struct pm_journal_store *store)
+{
+	if (!store)
+		return;
+	pm_held_file_release(&store->file);
+	pm_journal_destroy(store->events);
+	free(store);
+}
+
+char *pm_journal_page_close(FILE *page, char **text)
+{
+	bool failed = ferror(page);
+
+	if (!fclose(page) && !failed)
+		return *text;
+	free(*text);
+	return NULL;
+}
+
+static const char *cause(void)
+{
+	return errno == EWOULDBLOCK ? "another process is using it" : pm_file_cause(errno);
+}
+
+/* Its seqs may go on only if no later start can take the file for whole, and give them again. */
+static bool cut_off_end(const struct pm_held_file *file)
+{
+	return !ftruncate(file->fd, file->status.st_size - (off_t)strlen(PM_JOURNAL_END)) &&
+	       !fdatasync(file->fd);
+}
+
+static void mark_gap(struct pm_journal *saved)
+{
+	/* Readers may have seen events that the file lacks, and the clock may have gone back. */
+	const uint64_t most_unwritten = 1000000;
+	struct pm_journal_entry gap = {
+		.time_ms = (uint64_t)pm_now().wall_ms,
+		.event = PM_GAP_EVENT,
+		.description = "the manager did not close its journal, so events may be missing",
+	};
+
+	pm_journal_skip_to(saved,
+			   PM_MAX(pm_journal_next(saved) + most_unwritten, seq_from_clock()));
+	pm_journal_add(saved, &gap);
+}
+
+static void take_over(struct pm_manager *manager, struct pm_journal *saved, bool whole)
+{
+	struct pm_journal_store *store = manager->journal;
+	bool problem_raised = pm_journal_has_open_problem(saved);
+
+	if (!whole || !cut_off_end(&store->file))
+		mark_gap(saved);
+	fstat(store->file.fd, &store->file.status);
+	pm_lock(manager);
+	pm_journal_absorb(saved, store->events, !store->numbered);
+	store->events = saved;
+	store->problem_raised |= problem_raised;
+	store->numbered = true;
+	pm_unlock(manager);
+}
+
+/* Puts the events of whatever is at the path before ours. True if it may then be replaced. */
+static bool restore(struct pm_manager *manager, struct pm_error *error)
+{
+	struct pm_held_file *file = &manager->journal->file;
+	FILE *in = pm_held_file_take(file);
+	char aside[PATH_MAX];
+	bool whole;
+
+	if (!in)
+		return errno == ENOENT || pm_fail(error, "%s", cause());
+
+	struct pm_journal *saved = pm_journal_read(in, &whole, error);
+	bool unusable = !saved && errno == EBADMSG;
+
+	fclose(in);
+	if (saved) {
+		take_over(manager, saved, whole);
+		return true;
+	}
+	if (!unusable || !pm_held_file_set_aside(file, aside, sizeof(aside)))
+		return false;
+	pm_held_file_release(file);
+	pm_log(manager, PM_LOG_ERROR, "cannot use %s: %s; set aside as %s", file->path, error->text,
+	       aside);
+	return true;
+}
+
+static bool catch_up(struct pm_manager *manager, struct pm_error *error)
+{
+	struct pm_journal_store *store = manager->journal;
+	bool done = pm_held_file_is_current(&store->file);
+
+	if (!done) {
+		store->appendable = false;
+		done = restore(manager, error);
+	}
+	if (!done)
+		pm_held_file_release(&store->file);
+	pm_lock(manager);
+	store->numbered = true;
+	pthread_cond_broadcast(&manager->progress);
+	pm_unlock(manager);
+	return done;
+}
+
+static bool write_text(FILE *out, const void *text)
+{
+	return fputs(text, out) >= 0;
+}
+
+static bool append(struct pm_journal_store *store, const char *text, bool closed)
+{
+	struct pm_held_file *file = &store->file;
+	off_t end = file->status.st_size;
+	ssize_t written = 1;
+
+	for (size_t left = strlen(text); left && written > 0; left -= (size_t)PM_MAX(written, 0)) {
+		written = pwrite(file->fd, text, left, end);
+		text += PM_MAX(written, 0);
+		end += PM_MAX(written, 0);
+	}
+	if (fstat(file->fd, &file->status) || written <= 0)
+		return false;
+	return !(closed || pm_quota_take(&store->syncs, SYNCS_A_MINUTE, pm_mono_us())) ||
+	       !fdatasync(file->fd);
+}
+
+/* The whole journal, or what the file lacks. NULL if memory is short. */
+static char *text_to_write(struct pm_manager *manager, bool whole, bool closed, uint64_t *last_seq)
+{
+	struct pm_journal_store *store = manager->journal;
+	char *text = NULL;
+	size_t size;
+	FILE *page = open_memstream(&text, &size);
+
+	if (!page)
+		return NULL;
+	pm_lock(manager);
+	*last_seq = pm_journal_next(store->events) - 1;
+	if (whole)
+		pm_journal_write_heading(page, store->events);
+	pm_journal_write_after(page, store->events, whole ? 0 : store->written_seq);
+	pm_unlock(manager);
+	if (closed)
+		fputs(PM_JOURNAL_END, page);
+	return pm_journal_page_close(page, &text);
+}
+
+/* False with no error if it has to wait for a later minute. */
+static bool save(struct pm_manager *manager, bool closed, struct pm_error *error)
+{
+	struct pm_journal_store *store = manager->journal;
+	bool rewrite = !store->appendable || (uint64_t)store->file.status.st_size > LARGEST_FILE;
+	uint64_t last_seq = 0;
+
+	if (rewrite && !closed && !pm_quota_take(&store->rewrites, REWRITES_A_MINUTE, pm_mono_us()))
+		return false;
+
+	char *text = text_to_write(manager, rewrite, closed, &last_seq);
+	bool done = text && (rewrite ? pm_held_file_replace(&store->file, write_text, text) :
+				       !*text || append(store, text, closed));
+
+	if (!done)
+		pm_fail(error, "%s", cause());
+	store->appendable = done;
+	store->written_seq = last_seq;
+	free(text);
+	return done;
+}
+
+static void report(struct pm_manager *manager, bool failing, const char *why)
+{
+	struct pm_journal_store *store = manager->journal;
+
+	if (failing == store->failing || !pm_log_allowed(manager, &store->lines, "journal"))
+		return;
+	store->failing = failing;
+	if (failing)
+		pm_log(manager, PM_LOG_ERROR, "journal: %s; events are not saved in %s", why,
+		       store->path);
+	else
+		pm_log(manager, PM_LOG_ERROR, "journal: events are saved again");
+}
+
+void pm_journal_run(struct pm_manager *manager)
+{
+	struct pm_error unread = { "" }, unwritten = { "" };
+
+	pm_lock(manager);
+
+	bool closed = manager->journal->closed;
+
+	pm_unlock(manager);
+
+	bool read = catch_up(manager, &unread), done = read && save(manager, closed, &unwritten);
+
+	pm_lock(manager);
+	manager->journal->behind = !done;
+	pm_unlock(manager);
+	if (done || !read || *unwritten.text)
+		report(manager, !done, read ? unwritten.text : unread.text);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Keeps the journal in a file beside the state file. docs/events.md has the rules. */
+#ifndef PLUGIN_MANAGER_JOURNAL_FILE_H
+#define PLUGIN_MANAGER_JOURNAL_FILE_H
+
+#include "osmperfmgr/health/journal.h"
+#include "store.h"
+
+struct pm_journal_store {
+	char path[PM_PATH_SIZE + 80]; /* empty if there is no file; never changes */
+
+	/* Guarded by the manager's lock. */
+	struct pm_journal *events;
+	bool numbered; /* their seqs are final */
+	bool behind;   /* the file lacks some, and no run is on its way */
+	bool closed;
+	bool problem_raised;  /* the last word on manager_problem */
+	pm_set problems_told; /* of enum pm_problem */
+
+	/* For PM_JOB_JOURNAL alone. */
+	struct pm_held_file file;
+	bool appendable;      /* the file is as we wrote it, and ends with a whole event */
+	uint64_t written_seq; /* it has the events up to this one */
+	struct pm_quota syncs, rewrites;
+	bool failing;
+	struct pm_log_quota lines;
+};
+
+/* NULL if memory is short. It touches no file. */
+struct pm_journal_store *pm_journal_store_create(const char *state_file);
+void pm_journal_store_destroy(struct pm_journal_store *store);
+
+/* The job PM_JOB_JOURNAL. */
+void pm_journal_run(struct pm_manager *manager);
+
+/* Closes a stream from open_memstream(). Returns its text, or NULL if that is not whole. */
+char *pm_journal_page_close(FILE *page, char **text);
+
+#endif
