@@ -56,7 +56,7 @@ static void general_help(void)
 	struct option_set options = all_options();
 
 	puts("Usage: osmperf [--socket PATH | --file STATE] COMMAND [OPTION]...\n"
-	     "Finds bad InfiniBand cables, from the counters that osmperfmgr keeps in opensm or osmperfd.\n"
+	     "Finds bad InfiniBand cables, from the counters in osmperfmgr or osmperfd.\n"
 	     "\nCommands:");
 	for (size_t i = 0; i < PM_ARRAY_SIZE(commands); i++)
 		printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
