@@ -13,7 +13,7 @@
 %bcond_without opensm
 
 %global units %{_prefix}/lib/systemd/system
-%global client_units osmperf-export.service
+%global client_units osmperf-events.service osmperf-export.service
 
 Name:           osmperfmgr
 Version:        1.0.0
@@ -133,6 +133,7 @@ groupadd --system --force osmperf
 %license COPYING
 %dir %{_datadir}/%{name}
 %{_bindir}/osmperf
+%{_datadir}/%{name}/events
 %{_datadir}/%{name}/grafana
 %{_datadir}/%{name}/prometheus
 %{_datadir}/bash-completion
