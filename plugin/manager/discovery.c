@@ -87,7 +87,8 @@ void pm_discover_run(struct pm_manager *manager)
 
 	bool wanted = manager->enabled;
 
-	manager->db->stat[whole ? PM_STAT_DISCOVERIES : PM_STAT_DISCOVERY_FAILURES] += wanted;
+	/* One that is whole is counted when it is applied. */
+	manager->db->stat[PM_STAT_DISCOVERY_FAILURES] += wanted && !whole;
 	if (done && wanted) {
 		struct pm_topology *older = manager->discovered;
 

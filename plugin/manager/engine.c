@@ -145,7 +145,7 @@ static bool exchange(struct pm_engine *engine, bool working)
 {
 	struct pm_manager *manager = engine->manager;
 	struct pm_turn_facts facts = { engine->host.may_clear, engine->may_sweep };
-	bool doubted = pm_lids_in_doubt(engine);
+	bool doubted = pm_lids_in_doubt(engine) || engine->copies_in_sweep;
 
 	pm_lock(manager);
 	engine->now = pm_now();
@@ -319,7 +319,9 @@ static void turn(struct pm_engine *engine)
 	engine->schedule.wake_us = PM_NEVER;
 	engine->host = host->state(host->context);
 	follow_lapse(engine);
-	if (!engine->schedule.sweeping)
+	if (engine->schedule.sweeping)
+		pm_engine_track_in_sweep(engine);
+	else
 		between_sweeps(engine);
 
 	bool outstanding = exchange(engine, true);
@@ -369,7 +371,7 @@ void pm_engine_run(struct pm_manager *manager)
 	}
 	engine->manager = manager;
 	engine->observer = (struct pm_observer){ observe, engine };
-	pm_event_queue_init(&engine->events, manager->host, &manager->event_log);
+	pm_event_queue_open(&engine->events, manager, &manager->event_log);
 	pm_lock(manager);
 	engine->schedule = (struct pm_schedule){ .saving = &manager->saving,
 						 .db = manager->db,

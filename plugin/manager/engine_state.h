@@ -29,11 +29,12 @@ struct pm_engine {
 	struct pm_host_state host; /* as of this turn */
 	bool from_host;		   /* so was the source when the topology was last tracked */
 	bool has_topology;
-	int64_t topology_us; /* when the host's was last copied */
+	int64_t topology_us;	  /* when the host's was last copied */
+	int64_t next_copy_us;	  /* after one that failed */
+	uint32_t copies_in_sweep; /* since this one began; its LIDs stay in doubt until it ends */
 	struct pm_discovery_pace discovery;
-	uint64_t m_key;	       /* as of the last turn between sweeps */
-	uint64_t silent_nodes; /* a digest of which they are */
-	bool check_is_ours;    /* the manager's claims are this sweep's */
+	uint64_t m_key;	    /* as of the last turn between sweeps */
+	bool check_is_ours; /* the manager's claims are this sweep's */
 
 	/* To be reported once the lock is released. */
 	bool sweep_ended;

@@ -83,7 +83,7 @@ void pm_settings_load(struct pm_manager *manager)
 	read_settings(&reading, &manager->config);
 	read_names(&reading, &manager->config, false);
 	if (reading.complaints)
-		manager->problems[PM_PROBLEM_SETTINGS] = strdup(reading.first.text);
+		pm_problem(manager, PM_PROBLEM_SETTINGS, reading.first.text);
 	manager->from_file = manager->config;
 }
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.harness import Build, Lab, OpenSM, fat_tree, holds_for, wait_for
 
-from .support import plain_master, reload, wait_figure
+from .support import plain_master, reload, symbol_errors, wait_figure
 
 Start = Callable[..., OpenSM]
 
@@ -141,3 +141,67 @@ def test_the_program_shows_no_m_key_and_has_none_of_opensms_files(lab: Lab) -> N
     wait_for(lambda: (child / "comm").read_text() == "sleep\n"
              and sorted(os.listdir(child / "fd")) == ["0", "1", "2"], "only three descriptors")
     assert_hidden((sm.directory / "arguments").read_bytes() + (child / "environ").read_bytes())
+
+
+def give_lids(lab: Lab, master: OpenSM, **lids: int) -> None:
+    master.stop()  # it would give the old ones back
+    (master.directory / "guid2lid").unlink()
+    for name, lid in lids.items():
+        lab.sim.set_lid(name, 1, lid)
+    master.start()
+
+
+def test_silent_node_waits_for_a_topology_newer_than_the_silence(lab: Lab, start: Start) -> None:
+    manager = start({"m_key": hex(KEY)}, m_key=hex(KEY))
+    (manager.directory / "m_key").write_text(hex(NEXT_KEY))  # no discovery works from here on
+    give_lids(lab, lab.managers[0], host2=99)
+    lab.sim.silence("host4")
+    for _ in range(4):
+        manager.sweep()
+    assert manager.status().number("silent nodes") == 2
+    assert not manager.log_lines("alert raised: .*host")
+
+    reload(manager, **RARELY, m_key=hex(NEXT_KEY))
+    wait_for(lambda: manager.swept() and manager.port("host2", 1)["lid"] == 99, "the new LID")
+    manager.wait_log("alert raised: .*host4")
+    manager.sweep()
+    assert manager.status().number("silent nodes") == 1
+    assert not manager.log_lines("alert raised: .*host2")
+
+
+@pytest.mark.unsanitized
+def test_lids_stay_in_doubt_on_a_master_that_is_short_of_memory(lab: Lab) -> None:
+    lab.sim.set("host2", 1, symbol_err_cnt=20000)
+    master = plain_master(lab)
+    sm = lab.opensm(host="host3", preload=[lab.build.test_library("discovery", "memory")])
+    sm.sweep()
+    old = {name: lab.sim.lid(name) for name in ("host2", "host4")}
+    (sm.directory / "no-memory").touch()
+    sm.send_signal(signal.SIGSTOP)  # so that it takes over only after the swap
+    master.stop()
+    lab.sim.set_lid("host2", 1, old["host4"])
+    lab.sim.set_lid("host4", 1, old["host2"])
+    sm.send_signal(signal.SIGCONT)
+    sm.wait_log("SUBNET UP")
+    sm.wait_log("out of memory; keeping the last one")
+    assert lab.sim.lid("host2") == old["host4"]
+    assert (symbol_errors(sm, "host2", 1), symbol_errors(sm, "host4", 1)) == (20000, 0)
+
+    (sm.directory / "no-memory").unlink()
+    wait_for(lambda: sm.port("host2", 1)["lid"] == old["host4"], "the next try")
+    lab.sim.set("host2", 1, symbol_err_cnt=20005)
+    assert (symbol_errors(sm, "host2", 1), symbol_errors(sm, "host4", 1)) == (20005, 0)
+
+
+@pytest.mark.unsanitized
+def test_a_discovery_that_cannot_be_applied_has_failed_and_is_repeated(lab: Lab) -> None:
+    plain_master(lab)
+    daemon = lab.daemon(settings=RARELY, preload=[lab.build.test_library("discovery", "memory")])
+    daemon.sweep()
+    (daemon.directory / "no-memory").touch()
+    failed = daemon.status().number("failed discoveries")
+    lab.sim.unlink("host2")
+    daemon.sweep()
+    wait_for(lambda: daemon.status().number("failed discoveries") > failed + 1, "two failures")
+    (daemon.directory / "no-memory").unlink()
+    wait_for(lambda: "host2" not in daemon.counters().names, "host2 to leave")
