@@ -7,9 +7,9 @@ import subprocess
 
 from ..harness.build import SOURCE, Build
 from ..harness.fabric import fat_tree_of
-from . import budget, idle, sweeps
+from . import budget, discovery, idle, sweeps
 
-PARTS = ("legacy", "modern", "down", "budget", "idle")
+PARTS = ("legacy", "modern", "down", "budget", "idle", "discovery")
 
 
 def build_without_probes(build: Build) -> Build:
@@ -41,6 +41,8 @@ def main() -> None:
             sweeps.legacy(build, bare, fabric, arguments.rounds)
         if "modern" in parts:
             sweeps.modern(build, fabric, arguments.rounds)
+        if "discovery" in parts:
+            discovery.beside_ibnetdiscover(build, fabric, arguments.rounds)
     if "down" in parts:
         sweeps.down_ports(build)
     if "budget" in parts:
