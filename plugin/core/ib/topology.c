@@ -7,7 +7,7 @@
 #include "osmperfmgr/util/text.h"
 
 /* Change it with the records: a package upgrade puts a new program under a running plugin. */
-#define PIPE_MAGIC UINT32_C(0x706d7402)
+#define PIPE_MAGIC UINT32_C(0x706d7403)
 #define PIPE_PROGRESS UINT32_C(0x2e2e2e2e)
 
 struct piped_node {
