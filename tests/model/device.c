@@ -62,6 +62,17 @@ static uint64_t narrow_max(uint32_t id)
 	return (UINT64_C(1) << fields[id].bits) - 1;
 }
 
+struct pm_link model_link(const struct model_port *port)
+{
+	struct pm_link link = port->link;
+
+	link.lanes = link.lanes ? link.lanes : 4;
+	link.speed = link.speed ? link.speed : PM_EDR;
+	link.speeds = link.speeds ? link.speeds : (uint16_t)PM_BIT(link.speed);
+	link.widths = link.widths ? link.widths : 3;
+	return link;
+}
+
 pm_set model_offered(const struct model_node *node)
 {
 	bool extended = node->capabilities & (MODEL_EXTENDED | MODEL_EXTENDED_NO_UNICAST);

@@ -6,6 +6,7 @@
 #ifndef MODEL_DEVICE_H
 #define MODEL_DEVICE_H
 
+#include "osmperfmgr/ib/link.h"
 #include "osmperfmgr/ib/pma.h"
 
 /* The counters that it keeps the truth of. */
@@ -67,6 +68,7 @@ struct model_port {
 	uint64_t truth[MODEL_COUNTERS]; /* every event since the model began */
 	uint32_t narrow[PM_COUNTERS];	/* and the details */
 	uint32_t requests;
+	struct pm_link link; /* while it is up; all zeros is 4x EDR */
 	struct model_node *peer;
 	uint16_t lid;
 	uint8_t peer_number;
@@ -92,6 +94,7 @@ struct model_node {
 	uint32_t quirks;       /* enum model_quirk */
 	pm_set unclearable;    /* counters whose select bit it ignores */
 	uint32_t service_us;   /* it serves one request at a time */
+	uint16_t tick;	       /* of its XmitWait, as its DeviceID gives it away: see ib/tick.h */
 	bool silent, absent;
 	struct pm_address redirect; /* where it really answers, if qp is not 0 */
 	struct model_plan plan;
@@ -108,6 +111,9 @@ struct model_reading {
 
 /* The width of a counter in PortCounters; 0 if it is not there. */
 uint32_t model_narrow_bits(uint32_t id);
+
+/* The port's link, as it is while it is up. */
+struct pm_link model_link(const struct model_port *port);
 
 pm_set model_offered(const struct model_node *node);
 

@@ -154,9 +154,10 @@ static void describe_port(const struct model_node *node, uint8_t number,
 			  struct pm_topology *topology)
 {
 	const struct model_port *port = &node->ports[number];
+	struct pm_link link = model_link(port);
 	struct pm_topology_port seen = {
 		.guid = node->guid + (node->type == PM_NODE_SWITCH ? 0 : number),
-		.link = { .speeds = PM_BIT(PM_EDR), .widths = 3, .state = PM_LINK_DOWN },
+		.link = { .speeds = link.speeds, .widths = link.widths, .state = PM_LINK_DOWN },
 		.lid = port->lid,
 		.number = number,
 		.sl = node->sl,
@@ -166,8 +167,8 @@ static void describe_port(const struct model_node *node, uint8_t number,
 		seen.peer_guid = port->peer->guid;
 		seen.peer_number = port->peer_number;
 		seen.link.state = port->unconfigured ? PM_LINK_INIT : PM_LINK_ACTIVE;
-		seen.link.lanes = 4;
-		seen.link.speed = PM_EDR;
+		seen.link.lanes = link.lanes;
+		seen.link.speed = link.speed;
 	}
 	if (model_reachable(node, number))
 		pm_topology_add_port(topology, &seen);
@@ -184,6 +185,7 @@ void model_describe(const struct model_fabric *fabric, struct pm_topology *topol
 		if (!found)
 			continue;
 		pm_topology_add_node(topology, node->guid, node->type, node->name);
+		pm_topology_set_tick(topology, node->tick);
 		for (uint32_t number = node->first_number; number <= node->last_number; number++)
 			describe_port(node, (uint8_t)number, topology);
 	}

@@ -15,6 +15,9 @@ struct pm_ber {
 	bool lopsided;	   /* the worst lane has ten times the errors of the next */
 };
 
+/* No count at all is kept as this earlier level. */
+#define PM_LEAST_BER 1e-15
+
 #define PM_UNKNOWN_BER \
 	{ \
 		.raw = -1, .earlier = -1, .median = -1, .worst_lane = PM_NO_LANE \
@@ -27,6 +30,9 @@ bool pm_port_set_ber(struct pm_db *db, const struct pm_port *port, struct pm_ber
 
 /* Finds the medians anew, after rates have changed. */
 void pm_db_find_median_bers(struct pm_db *db);
+
+/* True for a rise that is worth a look: tenfold, to a rate that chance counts do not reach. */
+bool pm_ber_has_risen(double raw, double earlier);
 
 /* Whether the raw_ber alert is to be active. A threshold of 0 is off. */
 bool pm_ber_alerts(const struct pm_db *db, const struct pm_port *port, double threshold,

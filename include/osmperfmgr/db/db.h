@@ -31,6 +31,7 @@ enum pm_port_flag {
 	PM_PORT_INHERITED = 1 << 11,   /* inherited totals wait for its next reading */
 	PM_PORT_BLANK = 1 << 12,       /* the last sweep got only zeros, and did not believe them */
 	PM_PORT_PEER_SILENT = 1 << 13, /* in INIT, and the last topology did not show its peer */
+	PM_PORT_FEC_DUE = 1 << 14,
 };
 
 #define PM_PORT_SAVED_FLAGS 0xff
@@ -86,7 +87,7 @@ struct pm_node {
 
 _Static_assert(PM_MAX_PORTS < 1 << (32 - PM_TICK_BITS), "a node cannot reach every port");
 
-#define PM_REFUSAL_BITS 2
+#define PM_REFUSAL_BITS 3
 _Static_assert((PM_ATTRIBUTES - PM_FIRST_OPTIONAL) * PM_REFUSAL_BITS <= 16,
 	       "the table of attributes has outgrown a node's refusals");
 
@@ -103,6 +104,7 @@ struct pm_db {
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation; /* changes whenever indexes or requests in flight become void */
 	bool has_topology;
+	bool of_span;	    /* made from the history, which has rates but no totals of traffic */
 	bool topology_lags; /* it comes from discovery, so a silent node may only have a new LID */
 	struct pm_db *inherited; /* see inherit.h */
 	uint64_t stat[PM_STATS];

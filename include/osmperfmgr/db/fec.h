@@ -8,22 +8,23 @@
 
 #include "osmperfmgr/db/db.h"
 
-#define PM_FEC_COUNTERS 3
 #define PM_FEC_USUAL_LANES 4
 #define PM_NO_LANE (-1)
 
 struct pm_fec {
 	uint32_t port : 21;	 /* its index in the DB */
+	uint32_t used : 1;	 /* else it only keeps a place */
+	uint32_t read : 1;	 /* it has totals */
 	uint32_t worst_lane : 4; /* counted from 1; 0 if unknown */
 	uint32_t lopsided : 1;	 /* that lane has ten times the errors of the next */
 	uint32_t ber_floor : 1;	 /* a counter was full, so the rate is at least raw_ber */
-	uint32_t read : 1;	 /* it has totals */
-	uint32_t fire_code : 1;	 /* the older code, which counts blocks and no symbols */
-	uint32_t lanes_at_ms;	 /* the monotonic clock at the last reading, cut short; 0 if none */
-	uint32_t lane[PM_FEC_USUAL_LANES]; /* last readings */
+	uint32_t measured : 1;	 /* its last two readings gave what rate there is to be had */
+	uint32_t blank : 1;	 /* the last reply was all zeros, and was not believed */
+	uint32_t read_at_ms;	 /* the monotonic clock, cut short; 0 if no rate can begin there */
+	uint32_t lane[PM_FEC_USUAL_LANES]; /* last readings; further lanes are in cells */
 	uint32_t baseline[PM_FEC_COUNTERS];
 	uint32_t total_low[PM_FEC_COUNTERS];
-	uint16_t total_high[PM_FEC_COUNTERS];
+	uint16_t total_high[PM_FEC_COUNTERS]; /* a cell holds what goes beyond these 48 bits */
 	uint16_t earlier; /* its usual rate, as pm_ber_level() gives it; 0 if unknown */
 	float raw_ber;	  /* negative if unknown */
 };
@@ -33,7 +34,34 @@ _Static_assert(PM_MAX_PORTS <= 1 << 21, "a port's index has outgrown struct pm_f
 /* NULL if the port has none. The next pm_fec_add() or change of topology may move it. */
 struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port);
 
-/* Finds it, or adds one with nothing known. NULL if memory is short. Fastest in port order. */
+/*
+ * Finds it, or adds one with nothing known. NULL if memory is short. Unless ports come in their
+ * order, each port of the DB gets a place until pm_fec_trim().
+ */
 struct pm_fec *pm_fec_add(struct pm_db *db, const struct pm_port *port);
+void pm_fec_trim(struct pm_db *db);
+
+/* The FEC counters, if the port has totals of them. */
+pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port);
+
+/* pm_ledger_load() for a caller that needs only these counters, and is in a hurry. */
+struct pm_ledger;
+void pm_ledger_load_for(struct pm_ledger *ledger, const struct pm_db *db,
+			const struct pm_port *port, pm_set counters);
+
+/* For ledger.h, through which all others see totals. Counters are numbered from the first FEC one.
+ */
+uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter);
+void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter, uint64_t total);
+
+/* Forgets its rates, as for a cable that has been replaced. */
+void pm_fec_start_over(struct pm_db *db, const struct pm_port *port);
+
+/*
+ * Gives the port what a saved one knew, where it knows nothing itself. If both have totals, it
+ * returns their counters, for the caller to choose between.
+ */
+pm_set pm_fec_inherit(struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
+		      const struct pm_port *theirs);
 
 #endif

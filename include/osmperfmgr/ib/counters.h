@@ -13,6 +13,7 @@ enum pm_capability {
 	PM_CAP_XMIT_WAIT = 1 << 2,
 	PM_CAP_QP1_DROPPED = 1 << 3,
 	PM_CAP_WIDE_ERRORS = 1 << 4,
+	PM_CAP_FEC = 1 << 5,
 };
 
 #define PM_ATTRIBUTE_NAME(name, ...) name,
@@ -24,6 +25,7 @@ enum pm_attribute_index { PM_ATTRIBUTE_TABLE(PM_ATTRIBUTE_NAME) PM_ATTRIBUTES };
 enum pm_clear_method {
 	PM_CLEAR_NEVER,
 	PM_CLEAR_SELECTED, /* by a Set with each counter's select bit */
+	PM_CLEAR_ALL,	   /* by a Set with all 64 select bits, which takes all its counters */
 };
 
 struct pm_attribute {
@@ -104,6 +106,12 @@ static const pm_set PM_STANDARD_SET =
 #define PM_TRAFFIC_SET ((PM_BIT(PM_TRAFFIC_COUNTERS) - 1) << PM_FIRST_TRAFFIC)
 #define PM_DATA_SET (PM_TRAFFIC_SET & ~PM_BIT(PM_XMIT_WAIT))
 
+/* So do these on a link with forward error correction, and db/fec.h has the room. */
+#define PM_FIRST_FEC PM_FEC_CORRECTED
+#define PM_FEC_COUNTERS (PM_FEC_SYMBOLS - PM_FIRST_FEC + 1)
+#define PM_FEC_SET ((PM_BIT(PM_FEC_COUNTERS) - 1) << PM_FIRST_FEC)
+#define PM_MOST_LANES 12
+
 /* The built-in PerfMgr's formats and events hold the counters below this one. */
 #define PM_LEGACY_COUNTERS PM_QP1_DROPPED
 
@@ -124,6 +132,7 @@ struct pm_sample {
 	pm_set counters;
 	pm_set wide; /* those that came from PortCountersExtended */
 	uint64_t value[PM_COUNTERS];
+	uint32_t lane[PM_MOST_LANES]; /* with the FEC counters: what each lane had corrected */
 };
 
 #endif

@@ -55,4 +55,10 @@ bool pm_mad_blank(const uint8_t *mad);
 void pm_mad_sample(const uint8_t *mad, uint32_t attribute, uint8_t capabilities,
 		   struct pm_sample *sample);
 
+/*
+ * Completes a sample of PortExtendedSpeedsCounters from a link at this speed. False if the reply
+ * cannot be that attribute.
+ */
+bool pm_mad_sample_lanes(const uint8_t *mad, uint8_t speed, struct pm_sample *sample);
+
 #endif

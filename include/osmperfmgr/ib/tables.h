@@ -15,6 +15,8 @@
 	ROW(PM_PORT_COUNTERS_EXTENDED, 0x1d, .every = 1, .needs = PM_CAP_WIDE_DATA) \
 	ROW(PM_RCV_ERROR_DETAILS, 0x15, .trigger = PM_BIT(PM_RCV_ERR) | PM_BIT(PM_RCV_RELAY_ERR)) \
 	ROW(PM_XMIT_DISCARD_DETAILS, 0x16, .trigger = PM_BIT(PM_XMIT_DISCARDS)) \
+	ROW(PM_EXTENDED_SPEEDS_COUNTERS, 0x1f, .needs = PM_CAP_FEC, .clear = PM_CLEAR_ALL, \
+	    .trigger = PM_BIT(PM_SYMBOL_ERR) | PM_BIT(PM_LINK_RECOVER) | PM_BIT(PM_RCV_ERR)) \
 	/* New attributes go here. */
 
 /* The bit offsets of PortCounters' CounterSelect and CounterSelect2 bits. */
@@ -108,6 +110,13 @@
 	    "xmit_lifetime_discards", "lifetime_discards") \
 	ROW(x, PM_XMIT_HEAD_OF_QUEUE, PM_DETAIL, PM_XMIT_DISCARD_DETAILS, 80, 16, 0, \
 	    "xmit_hoq_discards", "head_of_queue_discards") \
+	/* These are the places under RS-FEC. pma.c knows the other layout. */ \
+	ROW(x, PM_FEC_CORRECTED, PM_DIAGNOSTIC, PM_EXTENDED_SPEEDS_COUNTERS, 1120, 32, PM_CAP_FEC, \
+	    "fec_corrected_blocks", "fec_corrected_blocks", .select_at = 64) \
+	ROW(x, PM_FEC_UNCORRECTABLE, PM_DIAGNOSTIC, PM_EXTENDED_SPEEDS_COUNTERS, 1152, 32, PM_CAP_FEC, \
+	    "fec_uncorrectable_blocks", "fec_uncorrectable_blocks", .select_at = 64) \
+	ROW(x, PM_FEC_SYMBOLS, PM_DIAGNOSTIC, PM_EXTENDED_SPEEDS_COUNTERS, 1184, 32, PM_CAP_FEC, \
+	    "fec_corrected_symbols", "fec_corrected_symbols", .select_at = 64) \
 	/* New counters go here. */
 
 /* clang-format on */

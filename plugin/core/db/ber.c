@@ -11,6 +11,9 @@
 /* The median of fewer ports than this says nothing of what is usual. */
 #define FEWEST_FOR_MEDIAN 3
 
+#define RISE_RATIO 10
+#define LEAST_RISEN_BER 1e-9
+
 uint16_t pm_ber_level(double ber)
 {
 	float narrow = (float)PM_MIN(ber, 1);
@@ -46,7 +49,9 @@ struct pm_ber pm_port_ber(const struct pm_db *db, const struct pm_port *port)
 	ber.worst_lane = (int8_t)(fec->worst_lane - 1);
 	ber.lopsided = fec->lopsided;
 	if (fec->earlier)
-		ber.earlier = pm_ber_of_level(fec->earlier);
+		ber.earlier = fec->earlier > pm_ber_level(PM_LEAST_BER) ?
+				      pm_ber_of_level(fec->earlier) :
+				      0;
 	if (port->link.speed < PM_SPEEDS && db->median_ber[port->link.speed])
 		ber.median = pm_ber_of_level(db->median_ber[port->link.speed]);
 	return ber;
@@ -126,6 +131,11 @@ void pm_db_find_median_bers(struct pm_db *db)
 	}
 	PM_FOR_EACH_BIT(speed, speeds)
 		db->median_ber[speed] = median_level(db, (uint8_t)speed);
+}
+
+bool pm_ber_has_risen(double raw, double earlier)
+{
+	return earlier >= 0 && raw >= RISE_RATIO * earlier && raw >= LEAST_RISEN_BER;
 }
 
 bool pm_ber_alerts(const struct pm_db *db, const struct pm_port *port, double threshold,

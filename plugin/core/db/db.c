@@ -62,6 +62,7 @@ struct pm_db *pm_db_copy(const struct pm_db *db)
 	}
 	memcpy(copy->median_ber, db->median_ber, sizeof(db->median_ber));
 	copy->has_topology = db->has_topology;
+	copy->of_span = db->of_span;
 	memcpy(copy->stat, db->stat, sizeof(db->stat));
 	memcpy(copy->nodes, db->nodes, db->node_count * sizeof(*db->nodes));
 	memcpy(copy->names, db->names, db->names_size);

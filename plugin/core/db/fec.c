@@ -2,7 +2,10 @@
 #include "osmperfmgr/db/fec.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "fec_cells.h"
+
+#define TOTAL_BITS 48
 
 /* Where the port's record is, or would be. */
 static uint32_t position(const struct pm_db *db, uint32_t port)
@@ -22,42 +25,138 @@ static uint32_t position(const struct pm_db *db, uint32_t port)
 	return low;
 }
 
-struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port)
+static struct pm_fec *place_of(const struct pm_db *db, uint32_t port)
 {
-	if (!db->fec_count)
-		return NULL;
+	uint32_t at = position(db, port);
 
-	uint32_t index = (uint32_t)(port - db->ports), at = position(db, index);
-
-	return at < db->fec_count && db->fec[at].port == index ? &db->fec[at] : NULL;
+	return at < db->fec_count && db->fec[at].port == port ? &db->fec[at] : NULL;
 }
 
-static bool make_room(struct pm_db *db, uint32_t more)
+struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port)
 {
-	if (db->fec_count + more <= db->fec_room)
-		return true;
+	struct pm_fec *fec = db->fec_count ? place_of(db, (uint32_t)(port - db->ports)) : NULL;
 
-	uint32_t room = PM_MIN(db->fec_count + db->fec_count / 2 + more, db->port_count);
-	struct pm_fec *larger = reallocarray(db->fec, room, sizeof(*larger));
+	return fec && fec->used ? fec : NULL;
+}
 
-	if (!larger)
+static bool set_room(struct pm_db *db, uint32_t room)
+{
+	struct pm_fec *array = room ? reallocarray(db->fec, room, sizeof(*array)) : NULL;
+
+	if (room && !array)
 		return false;
-	db->fec = larger;
+	if (!room)
+		free(db->fec);
+	db->fec = array;
 	db->fec_room = room;
+	return true;
+}
+
+static struct pm_fec vacant(uint32_t port)
+{
+	return (struct pm_fec){ .port = port, .raw_ber = -1 };
+}
+
+static struct pm_fec *append(struct pm_db *db, uint32_t port)
+{
+	if (db->fec_count == db->fec_room &&
+	    !set_room(db, PM_MIN(2 * db->fec_room + 1, db->port_count)))
+		return NULL;
+	db->fec[db->fec_count] = vacant(port);
+	return &db->fec[db->fec_count++];
+}
+
+/* A sweep meets ports in no order, and making a gap for each would take time by the square. */
+static bool spread(struct pm_db *db)
+{
+	uint32_t left = db->fec_count;
+
+	if (!set_room(db, db->port_count))
+		return false;
+	for (uint32_t port = db->port_count; port--;)
+		db->fec[port] =
+			left && db->fec[left - 1].port == port ? db->fec[--left] : vacant(port);
+	db->fec_count = db->port_count;
 	return true;
 }
 
 struct pm_fec *pm_fec_add(struct pm_db *db, const struct pm_port *port)
 {
+	uint32_t index = (uint32_t)(port - db->ports);
+	struct pm_fec *fec = place_of(db, index);
+
+	if (!fec && (!db->fec_count || db->fec[db->fec_count - 1].port < index))
+		fec = append(db, index);
+	else if (!fec && spread(db))
+		fec = &db->fec[index];
+	if (fec)
+		fec->used = true;
+	return fec;
+}
+
+void pm_fec_trim(struct pm_db *db)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < db->fec_count; i++)
+		if (db->fec[i].used && kept++ != i)
+			db->fec[kept - 1] = db->fec[i];
+	db->fec_count = kept;
+	if (kept < db->fec_room)
+		set_room(db, kept);
+}
+
+pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_fec *fec = pm_fec_find(db, port);
+
+	return fec && fec->read ? PM_FEC_SET : 0;
+}
+
+uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter)
+{
+	uint64_t top =
+		port->cells ? pm_cells_get(port->cells, PM_CELL_FEC_TOP, (uint8_t)counter) : 0;
+
+	return top << TOTAL_BITS | (uint64_t)fec->total_high[counter] << 32 |
+	       fec->total_low[counter];
+}
+
+void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter, uint64_t total)
+{
+	fec->total_low[counter] = (uint32_t)total;
+	fec->total_high[counter] = (uint16_t)(total >> 32);
+	pm_cells_set(&port->cells, PM_CELL_FEC_TOP, (uint8_t)counter, total >> TOTAL_BITS);
+}
+
+void pm_fec_start_over(struct pm_db *db, const struct pm_port *port)
+{
 	struct pm_fec *fec = pm_fec_find(db, port);
 
-	if (fec || !make_room(db, 1))
-		return fec;
+	if (fec) {
+		fec->raw_ber = -1;
+		fec->earlier = 0;
+		fec->read_at_ms = 0;
+		fec->measured = false;
+	}
+}
 
-	uint32_t index = (uint32_t)(port - db->ports), at = position(db, index);
+pm_set pm_fec_inherit(struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
+		      const struct pm_port *theirs)
+{
+	const struct pm_fec *from = pm_fec_find(saved, theirs);
+	struct pm_fec *fec = from && from->read ? pm_fec_add(db, port) : NULL;
 
-	fec = &db->fec[at];
-	memmove(fec + 1, fec, (db->fec_count++ - at) * sizeof(*fec));
-	*fec = (struct pm_fec){ .port = index, .raw_ber = -1 };
-	return fec;
+	if (!fec)
+		return 0;
+	if (fec->read) {
+		fec->earlier = fec->earlier ? fec->earlier : from->earlier;
+		return PM_FEC_SET;
+	}
+	*fec = *from;
+	fec->port = (uint32_t)(port - db->ports);
+	/* If its cells have been moved to the port, they hold the top bits already. */
+	for (uint32_t i = 0; theirs->cells && i < PM_FEC_COUNTERS; i++)
+		pm_fec_set_total(fec, port, i, pm_fec_total(from, theirs, i));
+	return 0;
 }

@@ -5,7 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const struct pm_port *port)
+#include "osmperfmgr/db/fec.h"
+
+static void load_fec(struct pm_ledger *ledger, const struct pm_fec *fec, const struct pm_port *port)
+{
+	for (uint32_t i = 0; fec && i < PM_FEC_COUNTERS; i++) {
+		ledger->baseline[PM_FIRST_FEC + i] = fec->baseline[i];
+		ledger->carried[PM_FIRST_FEC + i] = pm_fec_total(fec, port, i) - fec->baseline[i];
+	}
+}
+
+void pm_ledger_load_for(struct pm_ledger *ledger, const struct pm_db *db,
+			const struct pm_port *port, pm_set counters)
 {
 	*ledger = (struct pm_ledger){ 0 };
 	if (db->carried_traffic)
@@ -26,6 +37,13 @@ void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const stru
 			ledger->clear_sent = cell->value;
 	}
 	memcpy(&ledger->baseline[PM_FIRST_TRAFFIC], port->traffic, sizeof(port->traffic));
+	if (counters & PM_FEC_SET)
+		load_fec(ledger, pm_fec_find(db, port), port);
+}
+
+void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const struct pm_port *port)
+{
+	pm_ledger_load_for(ledger, db, port, PM_TOTAL_SET);
 }
 
 static pm_set carried_in_array(const struct pm_db *db)
@@ -44,11 +62,33 @@ uint32_t pm_ledger_lacks(const struct pm_ledger *ledger, const struct pm_db *db,
 	uint32_t more = lacks(port, PM_CELL_LOWER_BOUND, 0, ledger->lower_bound) +
 			lacks(port, PM_CELL_CLEAR_SENT, 0, ledger->clear_sent);
 
+	counters &= ~PM_FEC_SET;
 	PM_FOR_EACH_BIT(id, counters & ~PM_TRAFFIC_SET)
 		more += lacks(port, PM_CELL_BASELINE, id, ledger->baseline[id]);
 	PM_FOR_EACH_BIT(id, counters & ~carried_in_array(db))
 		more += lacks(port, PM_CELL_CARRIED, id, ledger->carried[id]);
 	return more;
+}
+
+/* A port gets a record only once there is something to put in it. */
+static bool store_fec(const struct pm_ledger *ledger, struct pm_db *db, struct pm_port *port,
+		      pm_set counters)
+{
+	struct pm_fec *fec = pm_fec_find(db, port);
+	bool counted = false;
+
+	PM_FOR_EACH_BIT(id, counters)
+		counted |= ledger->baseline[id] || ledger->carried[id];
+	if (counted && !fec)
+		fec = pm_fec_add(db, port);
+	if (!fec)
+		return !counted;
+	fec->read |= counted;
+	PM_FOR_EACH_BIT(id, counters) {
+		fec->baseline[id - PM_FIRST_FEC] = (uint32_t)ledger->baseline[id];
+		pm_fec_set_total(fec, port, id - PM_FIRST_FEC, pm_ledger_total(ledger, id));
+	}
+	return true;
 }
 
 bool pm_ledger_store(const struct pm_ledger *ledger, struct pm_db *db, struct pm_port *port,
@@ -57,8 +97,10 @@ bool pm_ledger_store(const struct pm_ledger *ledger, struct pm_db *db, struct pm
 	pm_set in_array = carried_in_array(db);
 	uint32_t more = pm_ledger_lacks(ledger, db, port, counters);
 
-	if (more && !pm_cells_reserve(&port->cells, more))
+	if ((more && !pm_cells_reserve(&port->cells, more)) ||
+	    (counters & PM_FEC_SET && !store_fec(ledger, db, port, counters & PM_FEC_SET)))
 		return false;
+	counters &= ~PM_FEC_SET;
 	PM_FOR_EACH_BIT(id, counters & PM_TRAFFIC_SET)
 		port->traffic[id - PM_FIRST_TRAFFIC] = ledger->baseline[id];
 	PM_FOR_EACH_BIT(id, counters & in_array)

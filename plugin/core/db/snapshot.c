@@ -7,6 +7,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "fec_snapshot.h"
+#include "osmperfmgr/db/ber.h"
 #include "osmperfmgr/util/text.h"
 
 #define MAGIC "OSMPERF\n"
@@ -144,7 +146,9 @@ static void put_node(struct stream *stream, const struct pm_node *node)
 /* The format has no array of carried traffic counts, so they are written as cells. */
 static uint32_t cells_of(const struct pm_db *db, uint32_t index)
 {
-	uint32_t count = pm_cells_count(db->ports[index].cells);
+	struct pm_cell fec[PM_MOST_FEC_CELLS];
+	uint32_t count = pm_cells_count(db->ports[index].cells) +
+			 pm_fec_to_cells(db, &db->ports[index], fec);
 
 	for (uint32_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
 		count += db->carried_traffic[index][i] != 0;
@@ -190,9 +194,13 @@ static void put_cell(struct stream *stream, const struct pm_cell *cell)
 static void put_cells(struct stream *stream, const struct pm_db *db, uint32_t index)
 {
 	const struct pm_cells *cells = db->ports[index].cells;
+	struct pm_cell fec[PM_MOST_FEC_CELLS];
+	uint32_t fec_cells = pm_fec_to_cells(db, &db->ports[index], fec);
 
 	for (uint32_t i = 0; i < pm_cells_count(cells); i++)
 		put_cell(stream, &cells->cell[i]);
+	for (uint32_t i = 0; i < fec_cells; i++)
+		put_cell(stream, &fec[i]);
 	for (uint8_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
 		if (db->carried_traffic[index][i])
 			put_cell(stream, &(struct pm_cell){ .value = db->carried_traffic[index][i],
@@ -225,8 +233,10 @@ bool pm_snapshot_write(FILE *out, const struct pm_db *db)
 		put_node(stream, node);
 	cells = 0;
 	for (uint32_t i = 0; i < db->port_count; i++) {
-		put_port(stream, &db->ports[i], cells, cells_of(db, i));
-		cells += cells_of(db, i);
+		uint32_t count = cells_of(db, i);
+
+		put_port(stream, &db->ports[i], cells, count);
+		cells += count;
 	}
 	for (uint32_t i = 0; i < db->port_count; i++)
 		put_cells(stream, db, i);
@@ -289,7 +299,8 @@ static const char *get_nodes(struct stream *stream, struct pm_db *db)
 	return ports == db->port_count ? NULL : wrong;
 }
 
-static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t cell_count)
+static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t cell_count,
+			     uint16_t *counts)
 {
 	static const char wrong[] = "it is corrupt: a port is out of range";
 	uint32_t cells = 0;
@@ -321,29 +332,48 @@ static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t c
 		    (uint64_t)port->read_ms > LATEST_MS || le32toh(record.cells) != cells ||
 		    count > PM_MAX_CELLS || count > cell_count - cells)
 			return wrong;
-		if (count && !pm_cells_reserve(&port->cells, count))
-			return no_memory;
+		*counts++ = (uint16_t)count;
 		cells += count;
 	}
 	return cells == cell_count ? NULL : wrong;
 }
 
-static const char *get_cells(struct stream *stream, struct pm_db *db)
+/* Each port's list is read into "list" first, since most of it may be no cell in memory. */
+static const char *get_cells(struct stream *stream, struct pm_db *db, const uint16_t *counts,
+			     struct pm_cells *list)
 {
 	for (uint32_t i = 0; i < db->port_count; i++) {
-		struct pm_cells *cells = db->ports[i].cells;
-
-		while (cells && cells->count < cells->room) {
+		for (list->count = 0; list->count < counts[i]; list->count++) {
 			struct cell_record record;
 
 			if (!get(stream, &record, sizeof(record)))
 				return truncated;
-			cells->cell[cells->count++] =
+			list->cell[list->count] =
 				(struct pm_cell){ le64toh(record.value), le32toh(record.when),
 						  record.kind, record.id };
 		}
+		if (list->count && (!pm_fec_from_cells(db, &db->ports[i], list) ||
+				    !pm_cells_copy(&db->ports[i].cells, list)))
+			return no_memory;
 	}
+	pm_fec_trim(db);
+	pm_db_find_median_bers(db);
 	return NULL;
+}
+
+static const char *get_ports_and_cells(struct stream *stream, struct pm_db *db, uint32_t cell_count)
+{
+	uint16_t *counts = calloc((size_t)db->port_count + 1, sizeof(*counts));
+	struct pm_cells *list = NULL;
+	const char *fault = no_memory;
+
+	if (counts && pm_cells_reserve(&list, PM_MAX_CELLS)) {
+		fault = get_ports(stream, db, cell_count, counts);
+		fault = fault ? fault : get_cells(stream, db, counts, list);
+	}
+	free(counts);
+	free(list);
+	return fault;
 }
 
 static const char *get_names(struct stream *stream, struct pm_db *db)
@@ -400,8 +430,7 @@ static const char *get_all(struct stream *stream, struct pm_db **db)
 	const char *fault = get_stats(stream, *db, stats);
 
 	fault = fault ? fault : get_nodes(stream, *db);
-	fault = fault ? fault : get_ports(stream, *db, le32toh(header.cell_count));
-	fault = fault ? fault : get_cells(stream, *db);
+	fault = fault ? fault : get_ports_and_cells(stream, *db, le32toh(header.cell_count));
 	fault = fault ? fault : get_names(stream, *db);
 	return fault ? fault : get_end(stream);
 }

@@ -21,32 +21,29 @@ PM_COUNTER_TABLE(FITS, )
 
 #define IF_NEEDS(capability, id, class, in, offset, width, needs, ...) \
 	| (pm_set)(((needs) & (capability)) != 0) << (id)
-#define NEEDING(bit) (0 PM_COUNTER_TABLE(IF_NEEDS, 1 << (bit)))
+#define LACKING(bit) (capabilities & 1 << (bit) ? 0 : 0 PM_COUNTER_TABLE(IF_NEEDS, 1 << (bit)))
 
-/* By the bit's number in enum pm_capability. */
-static const pm_set needing[] = { NEEDING(0), NEEDING(1), NEEDING(2), NEEDING(3),
-				  NEEDING(4), NEEDING(5), NEEDING(6), NEEDING(7) };
+#define IF_TWIN(x, id, class, in, offset, width, needs, ...) \
+	| (pm_set)((struct pm_counter){ .name = __VA_ARGS__ }.wide_at != 0) << (id)
 /* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
 
+/* Each poll asks these two several times, so the compiler works out their sets from the table. */
 pm_set pm_counters_offered(uint32_t capabilities)
 {
-	pm_set offered = PM_TOTAL_SET | PM_DETAIL_SET;
-
-	for (uint32_t bit = 0; bit < PM_ARRAY_SIZE(needing); bit++)
-		if (!(capabilities & PM_BIT(bit)))
-			offered &= ~needing[bit];
-	return offered;
+	/* NOLINTBEGIN(misc-redundant-expression) */
+	return (PM_TOTAL_SET | PM_DETAIL_SET) &
+	       ~(LACKING(0) | LACKING(1) | LACKING(2) | LACKING(3) | LACKING(4) | LACKING(5) |
+		 LACKING(6) | LACKING(7));
+	/* NOLINTEND(misc-redundant-expression) */
 }
 
 /* Those that this device also has in 64 bits. */
 static pm_set twinned(uint32_t capabilities)
 {
-	pm_set twins = capabilities & PM_CAP_WIDE_DATA ? PM_DATA_SET : 0;
+	pm_set twins = 0 PM_COUNTER_TABLE(IF_TWIN, );
 
-	if (capabilities & PM_CAP_WIDE_ERRORS)
-		PM_FOR_EACH_BIT(id, pm_attributes[PM_PORT_COUNTERS].counters & ~PM_DATA_SET)
-			twins |= pm_counters[id].wide_at ? PM_BIT(id) : 0;
-	return twins;
+	return (capabilities & PM_CAP_WIDE_DATA ? PM_DATA_SET : 0) |
+	       (capabilities & PM_CAP_WIDE_ERRORS ? twins & ~PM_DATA_SET : 0);
 }
 
 pm_set pm_attribute_counters(uint32_t attribute, uint32_t capabilities)

@@ -4,6 +4,8 @@
 #include <endian.h>
 #include <string.h>
 
+#include "osmperfmgr/ib/link.h"
+
 /* Byte offsets in a MAD. */
 enum {
 	BASE_VERSION,
@@ -18,6 +20,14 @@ enum {
 
 /* Byte offsets in the attributes. */
 enum { PORT_SELECT = 1 };
+enum {
+	FEC_COUNTER_SELECT = 8,
+	FEC_PAST_FOUR_LANES = 28, /* of error detection, which only the older layout has */
+	FEC_CORRECTED_BY_LANE = 44,
+	FEC_UNCORRECTABLE_BY_LANE = 92, /* likewise */
+	FEC_OF_PORT = 140,		/* only under RS-FEC */
+	FEC_END = 152
+};
 enum { CAPABILITIES = 2, CAPABILITIES2 = 4 };
 enum {
 	REDIRECT_SL = 25,
@@ -76,6 +86,8 @@ void pm_mad_clear(uint8_t mad[PM_MAD_SIZE], uint32_t tid, uint8_t port, pm_set c
 
 	pm_mad_get(mad, tid, pm_attributes[first->attribute].id, port);
 	mad[METHOD] = SET;
+	if (pm_attributes[first->attribute].clear == PM_CLEAR_ALL)
+		memset(mad + DATA + first->select_at / 8, UINT8_MAX, sizeof(uint64_t));
 	PM_FOR_EACH_BIT(id, counters)
 		mad[DATA + pm_counters[id].select_at / 8] |= 0x80 >> pm_counters[id].select_at % 8;
 }
@@ -114,6 +126,8 @@ uint8_t pm_mad_capabilities(const uint8_t *mad)
 		capabilities |= PM_CAP_WIDE_DATA;
 	if (mask & PM_BIT(12))
 		capabilities |= PM_CAP_XMIT_WAIT;
+	if (mask & PM_BIT(14))
+		capabilities |= PM_CAP_FEC;
 	if (mask & PM_BIT(15))
 		capabilities |= PM_CAP_QP1_DROPPED;
 	if (mask2 & PM_BIT(1) && capabilities & PM_CAP_WIDE_DATA)
@@ -134,12 +148,17 @@ bool pm_mad_redirect(const uint8_t *mad, struct pm_address *address)
 	return address->lid && address->lid < FIRST_MULTICAST_LID && address->qp;
 }
 
-bool pm_mad_blank(const uint8_t *mad)
+static bool zeros(const uint8_t *mad, uint32_t from, uint32_t to)
 {
-	for (uint32_t at = DATA + PORT_SELECT + 1; at < PM_MAD_SIZE; at++)
+	for (uint32_t at = DATA + from; at < DATA + to; at++)
 		if (mad[at])
 			return false;
 	return true;
+}
+
+bool pm_mad_blank(const uint8_t *mad)
+{
+	return zeros(mad, PORT_SELECT + 1, PM_MAD_SIZE - DATA);
 }
 
 static uint64_t field(const uint8_t *mad, const struct pm_counter *counter)
@@ -162,4 +181,36 @@ void pm_mad_sample(const uint8_t *mad, uint32_t attribute, uint8_t capabilities,
 					    field(mad, counter) :
 					    get64(mad + DATA + counter->wide_at);
 	}
+}
+
+/* Some agents answer any attribute with PortCounters, which ends where the FEC counters begin. */
+static bool holds_fec_counters(const uint8_t *mad)
+{
+	return zeros(mad, PORT_SELECT + 1, FEC_COUNTER_SELECT) &&
+	       zeros(mad, FEC_END, PM_MAD_SIZE - DATA) &&
+	       (zeros(mad, FEC_PAST_FOUR_LANES, FEC_CORRECTED_BY_LANE) ||
+		!zeros(mad, FEC_CORRECTED_BY_LANE, FEC_END));
+}
+
+/* It sticks as a counter of 32 bits would. */
+static uint64_t sum_of_lanes(const uint8_t *mad, uint32_t from)
+{
+	uint64_t sum = 0;
+
+	for (size_t lane = 0; lane < PM_MOST_LANES; lane++)
+		sum += get32(mad + DATA + from + lane * sizeof(uint32_t));
+	return PM_MIN(sum, UINT32_MAX);
+}
+
+bool pm_mad_sample_lanes(const uint8_t *mad, uint8_t speed, struct pm_sample *sample)
+{
+	for (size_t lane = 0; lane < PM_MOST_LANES; lane++)
+		sample->lane[lane] =
+			get32(mad + DATA + FEC_CORRECTED_BY_LANE + lane * sizeof(uint32_t));
+	/* HDR and faster always run RS-FEC. Below that, only the port's own counts show it. */
+	if (speed < PM_HDR && zeros(mad, FEC_OF_PORT, FEC_END)) {
+		sample->value[PM_FEC_CORRECTED] = sum_of_lanes(mad, FEC_CORRECTED_BY_LANE);
+		sample->value[PM_FEC_UNCORRECTABLE] = sum_of_lanes(mad, FEC_UNCORRECTABLE_BY_LANE);
+	}
+	return holds_fec_counters(mad);
 }

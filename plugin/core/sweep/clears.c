@@ -32,6 +32,16 @@ static pm_set backed_off(struct pm_port *port, pm_set counters)
 	return resting;
 }
 
+/* Where a Set takes all of an attribute's counters, it is a clear of each that is not 0. */
+static pm_set taken_with(const struct pm_sample *sample, pm_set counters, pm_set needed)
+{
+	PM_FOR_EACH_BIT(id, needed ? counters : 0)
+		if (sample->value[id] &&
+		    pm_attributes[pm_counters[id].attribute].clear == PM_CLEAR_ALL)
+			needed |= PM_BIT(id);
+	return needed;
+}
+
 pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set counters,
 		      bool second_pass)
 {
@@ -45,8 +55,9 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 		return 0;
 	if (second_pass) {
 		needed &= pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
+		needed = taken_with(&finding->sample, counters, needed);
 	} else {
-		needed &= ~backed_off(port, needed);
+		needed = taken_with(&finding->sample, counters, needed & ~backed_off(port, needed));
 		if (round->policy == PM_CLEAR_AFTER_SAVE)
 			later = needed & ~pm_cells_get(port->cells, PM_CELL_CLEAR_FREELY, 0);
 		round->save_wanted |= later != 0;

@@ -1,42 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "port_poll.h"
 
+#include <string.h>
+
 #include "address.h"
 #include "clears.h"
+#include "fec_plan.h"
 #include "held.h"
+#include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/util/trace.h"
+#include "refusals.h"
 
 /* For busy, bad, suspicious and redirected replies. The kernel does the retries after silence. */
 #define MOST_TRIES 3
 
-/* An optional attribute is given up after this many failures in a row, or one outright refusal. */
-#define MOST_REFUSALS ((1U << PM_REFUSAL_BITS) - 1)
-
 static bool at_optional(const struct pm_poll *poll)
 {
 	return poll->step != PM_STEP_CAPABILITIES && poll->attribute >= PM_FIRST_OPTIONAL;
-}
-
-static uint32_t refusal_shift(const struct pm_poll *poll)
-{
-	return PM_REFUSAL_BITS * (uint32_t)(poll->attribute - PM_FIRST_OPTIONAL);
-}
-
-static uint32_t refusals(const struct pm_poll *poll)
-{
-	return at_optional(poll) ?
-		       poll->finding.node->refusals >> refusal_shift(poll) & MOST_REFUSALS :
-		       0;
-}
-
-static void set_refusals(struct pm_poll *poll, uint32_t count)
-{
-	struct pm_node *node = poll->finding.node;
-	uint32_t shift = refusal_shift(poll);
-
-	node->refusals = (uint16_t)((node->refusals & ~(MOST_REFUSALS << shift)) |
-				    PM_MIN(count, MOST_REFUSALS) << shift);
 }
 
 static bool attribute_due(const struct pm_round *round, const struct pm_poll *poll)
@@ -46,6 +27,9 @@ static bool attribute_due(const struct pm_round *round, const struct pm_poll *po
 
 	if (poll->second_pass)
 		return attribute->counters & pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
+	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
+		return port->flags & PM_PORT_FEC_DUE ||
+		       (attribute->trigger & poll->changed && pm_fec_wanted(round, port));
 	if (!poll->finding.report_growth)
 		return attribute->every;
 	/* Ports take their turns in different sweeps, so that all sweeps cost the same. */
@@ -70,7 +54,8 @@ static void read_from(const struct pm_round *round, struct pm_poll *poll, uint32
 	poll->clear_pending = false;
 	for (poll->attribute = (uint8_t)attribute; poll->attribute < PM_ATTRIBUTES;
 	     poll->attribute++)
-		if (attribute_due(round, poll) && refusals(poll) < MOST_REFUSALS &&
+		if (attribute_due(round, poll) &&
+		    !pm_given_up(poll->finding.node, poll->attribute) &&
 		    pm_attribute_counters(poll->attribute, poll->capabilities))
 			return;
 	poll->step = PM_STEP_DONE;
@@ -150,10 +135,12 @@ bool pm_poll_request(struct pm_round *round, struct pm_poll *poll, uint32_t tid,
 	return true;
 }
 
-static void set_capabilities(struct pm_poll *poll, uint8_t capabilities)
+static void set_capabilities(const struct pm_round *round, struct pm_poll *poll,
+			     uint8_t capabilities)
 {
 	poll->capabilities = poll->finding.node->capabilities = capabilities;
 	poll->finding.node->flags |= PM_NODE_CAPS_FRESH;
+	pm_fec_plan_node(round, poll->finding.node);
 }
 
 /* Fall back only if no port has ever answered PortCountersExtended. */
@@ -175,17 +162,20 @@ static void give_up_step(struct pm_round *round, struct pm_poll *poll, bool unsu
 		poll->incomplete = true;
 		poll->step = PM_STEP_DONE;
 	} else if (poll->step == PM_STEP_CAPABILITIES) {
-		set_capabilities(poll, poll->capabilities);
+		set_capabilities(round, poll, poll->capabilities);
 		read_from(round, poll, 0);
 	} else if (unsupported && lacks_extended(round, poll)) {
-		set_capabilities(poll, poll->capabilities & ~(PM_CAP_WIDE_DATA | PM_CAP_UNICAST |
-							      PM_CAP_WIDE_ERRORS));
+		set_capabilities(round, poll,
+				 poll->capabilities &
+					 ~(PM_CAP_WIDE_DATA | PM_CAP_UNICAST | PM_CAP_WIDE_ERRORS));
 		read_from(round, poll, 0);
 	} else {
-		if (at_optional(poll))
-			set_refusals(poll, unsupported ? MOST_REFUSALS : refusals(poll) + 1);
-		else
+		if (!at_optional(poll))
 			poll->incomplete = true;
+		else if (unsupported)
+			pm_set_refusals(poll->finding.node, poll->attribute, PM_MOST_REFUSALS);
+		else
+			pm_count_refusal(poll->finding.node, poll->attribute);
 		read_from(round, poll, poll->attribute + 1U);
 	}
 }
@@ -203,7 +193,7 @@ static void take_capabilities(struct pm_round *round, struct pm_poll *poll, cons
 		ask_again(round, poll);
 		return;
 	}
-	set_capabilities(poll, pm_mad_capabilities(mad));
+	set_capabilities(round, poll, pm_mad_capabilities(mad));
 	read_from(round, poll, 0);
 }
 
@@ -212,7 +202,7 @@ static pm_set compare(const struct pm_poll *poll, const struct pm_sample *sample
 {
 	pm_set fell = 0;
 
-	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET) {
+	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET & ~PM_FEC_SET) {
 		uint64_t last = poll->read & PM_BIT(id) ? poll->finding.sample.value[id] :
 							  pm_port_baseline(poll->finding.port, id);
 
@@ -222,20 +212,52 @@ static pm_set compare(const struct pm_poll *poll, const struct pm_sample *sample
 	return fell;
 }
 
+static pm_set fec_falls(const struct pm_round *round, const struct pm_poll *poll,
+			const struct pm_sample *sample)
+{
+	const struct pm_fec *fec = pm_fec_find(round->db, poll->finding.port);
+	pm_set fell = 0;
+
+	PM_FOR_EACH_BIT(id, PM_FEC_SET) {
+		uint64_t booked = fec ? fec->baseline[id - PM_FIRST_FEC] : 0;
+
+		if (sample->value[id] <
+		    (poll->read & PM_BIT(id) ? poll->finding.sample.value[id] : booked))
+			fell |= PM_BIT(id);
+	}
+	return fell;
+}
+
 /* False zeros would not show as a fall here, but later make old counts look new. */
-static bool lacks_baselines(const struct pm_poll *poll)
+static bool lacks_baselines(const struct pm_round *round, const struct pm_poll *poll)
 {
 	uint16_t flags = poll->finding.port->flags;
 
+	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
+		return !(poll->read & PM_FEC_SET) && !pm_fec_known(round->db, poll->finding.port);
 	return !at_optional(poll) && (flags & PM_PORT_INHERITED ||
 				      (flags & PM_PORT_LINKED && !(flags & PM_PORT_SOURCES)));
 }
 
+/* The port is fresh without its FEC counters, so their zeros have a flag of their own. */
+static bool wait_out_fec_zeros(const struct pm_round *round, struct pm_poll *poll)
+{
+	struct pm_fec *fec = pm_fec_find(round->db, poll->finding.port);
+
+	if (!fec || fec->blank)
+		return false;
+	fec->blank = true;
+	read_from(round, poll, poll->attribute + 1U);
+	return true;
+}
+
 /* A port that has carried traffic shows only zeros if its PMA is not ready, or after a reset. */
-static bool wait_out_zeros(struct pm_poll *poll)
+static bool wait_out_zeros(const struct pm_round *round, struct pm_poll *poll)
 {
 	struct pm_port *port = poll->finding.port;
 
+	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
+		return wait_out_fec_zeros(round, poll);
 	if (port->flags & PM_PORT_BLANK || !pm_port_baseline(port, PM_RCV_DATA))
 		return false;
 	port->flags |= PM_PORT_BLANK;
@@ -262,7 +284,7 @@ static bool believe_falls(struct pm_round *round, struct pm_poll *poll, const ui
 		ask_again(round, poll);
 		return false;
 	}
-	if (blank && fell & ~ours && wait_out_zeros(poll))
+	if (blank && fell & ~ours && wait_out_zeros(round, poll))
 		return false;
 	poll->finding.fell |= (fell & ~ours) != 0;
 	pm_clears_note_falls(poll->finding.port, fell);
@@ -278,6 +300,8 @@ static void keep_sample(struct pm_round *round, struct pm_poll *poll,
 
 	PM_FOR_EACH_BIT(id, sample->counters)
 		finding->sample.value[id] = sample->value[id];
+	if (sample->counters & PM_FEC_SET)
+		memcpy(finding->sample.lane, sample->lane, sizeof(sample->lane));
 	finding->sample.counters |= sample->counters;
 	finding->sample.wide |= sample->wide;
 	finding->tids[poll->attribute] = tid;
@@ -294,12 +318,22 @@ static void take_counters(struct pm_round *round, struct pm_poll *poll, const ui
 
 	pm_set fell = compare(poll, &sample, &changed);
 
-	if ((fell || lacks_baselines(poll)) && !believe_falls(round, poll, mad, fell))
+	if (sample.counters & PM_FEC_SET) {
+		if (!pm_mad_sample_lanes(mad, poll->finding.port->link.speed, &sample)) {
+			round->db->stat[PM_STAT_FAILURES]++;
+			give_up_step(round, poll, false);
+			return;
+		}
+		fell = fec_falls(round, poll, &sample);
+	}
+	if ((fell || lacks_baselines(round, poll)) && !believe_falls(round, poll, mad, fell))
 		return;
 	keep_sample(round, poll, &sample, pm_mad_tid(mad));
 	poll->changed |= changed;
 	if (at_optional(poll))
-		set_refusals(poll, 0);
+		pm_set_refusals(poll->finding.node, poll->attribute,
+				pm_refusals(poll->finding.node, poll->attribute) &
+					PM_ANSWERS_SLOWLY);
 	if (poll->step == PM_STEP_VERIFY) {
 		pm_clears_report(round, &poll->finding, poll->to_clear);
 	} else if (pm_attributes[poll->attribute].clear != PM_CLEAR_NEVER) {
@@ -365,6 +399,26 @@ void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, enum pm_si
 	poll->unreported = silence == PM_SILENCE_UNREPORTED;
 	poll->incomplete |= !at_optional(poll);
 	poll->step = PM_STEP_DONE;
+}
+
+bool pm_poll_may_leave(const struct pm_poll *poll)
+{
+	return poll->attribute >= PM_FIRST_OPTIONAL && poll->step == PM_STEP_READ &&
+	       !poll->second_pass &&
+	       !(pm_refusals(poll->finding.node, poll->attribute) & PM_ANSWERS_SLOWLY);
+}
+
+void pm_poll_leave(struct pm_poll *poll)
+{
+	pm_count_refusal(poll->finding.node, poll->attribute);
+	poll->left = true;
+	poll->step = PM_STEP_DONE;
+}
+
+void pm_poll_on_late_reply(const struct pm_poll *poll, const uint8_t *mad, size_t length)
+{
+	if (pm_mad_check(mad, length, pm_attributes[poll->attribute].id) == PM_REPLY_GOOD)
+		pm_set_refusals(poll->finding.node, poll->attribute, PM_ANSWERS_SLOWLY);
 }
 
 void pm_poll_end(struct pm_round *round, struct pm_poll *poll)

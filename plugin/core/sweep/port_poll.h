@@ -40,6 +40,7 @@ struct pm_poll {
 	bool answered; /* a request for counters got some reply */
 	bool timed_out;
 	bool unreported;
+	bool left; /* its last request is still out */
 };
 
 void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node *node,
@@ -52,6 +53,14 @@ bool pm_poll_request(struct pm_round *round, struct pm_poll *poll, uint32_t tid,
 void pm_poll_on_reply(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad,
 		      size_t length);
 void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, enum pm_silence silence);
+
+/*
+ * A device may ignore an optional attribute, so no sweep waits out the timeouts of such a request.
+ * The poll is left without it, and a reply that comes after all tells us to wait the next time.
+ */
+bool pm_poll_may_leave(const struct pm_poll *poll);
+void pm_poll_leave(struct pm_poll *poll);
+void pm_poll_on_late_reply(const struct pm_poll *poll, const uint8_t *mad, size_t length);
 
 /* Books or holds what the poll found, however far it got. */
 void pm_poll_end(struct pm_round *round, struct pm_poll *poll);

@@ -21,6 +21,10 @@ struct pm_round {
 	bool clears_wanted; /* some port waits for the pass that clears */
 	bool save_wanted;   /* and that pass for a save */
 
+	/* See fec_plan.h. */
+	int64_t fec_planned_us;
+	uint32_t fec_sweeps; /* a healthy port is read in one of so many */
+
 	/* See held.h. */
 	struct pm_finding *held;
 	uint32_t held_count, held_room;

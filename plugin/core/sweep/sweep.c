@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "address.h"
+#include "fec_plan.h"
 #include "held.h"
 #include "node_queue.h"
+#include "osmperfmgr/db/ber.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/health/alerts.h"
@@ -104,6 +106,8 @@ static void follow_generation(struct pm_sweep *sweep)
 	pm_window_orphan_all(&sweep->window);
 	pm_held_abandon(&sweep->round);
 	pm_node_queue_reset(&sweep->queues);
+	if (sweep->phase != PM_PHASE_IDLE)
+		pm_fec_plan(&sweep->round);
 	if (sweep->phase != PM_PHASE_IDLE && sweep->phase != PM_PHASE_SAVING)
 		begin_pass(sweep, sweep->queues.second_pass);
 }
@@ -134,6 +138,7 @@ bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 	sweep->unsent = 0;
 	sweep->began_us = now.mono_us;
 	PM_TRACE(sweep_start, round->db->stat[PM_STAT_SWEEPS] + 1);
+	pm_fec_plan(round);
 	pm_node_queue_begin(&sweep->queues);
 	return true;
 }
@@ -156,6 +161,8 @@ static void finish(struct pm_sweep *sweep)
 	if (round->clears_wanted)
 		drop_wanted_clears(db);
 	pm_inherit_settle(db);
+	pm_fec_trim(db);
+	pm_db_find_median_bers(db);
 	pm_alerts_review(db, round->config, round->now, round->observer);
 	db->stat[PM_STAT_SWEEPS]++;
 	db->stat[PM_STAT_SWEEP_US] = (uint64_t)(round->now.mono_us - sweep->began_us);
@@ -229,7 +236,10 @@ static void carry_on(struct pm_sweep *sweep, struct pm_slot *slot)
 		return;
 	}
 	pm_poll_end(&sweep->round, poll);
-	pm_window_release(&sweep->window, slot);
+	if (poll->left)
+		pm_window_leave(&sweep->window, slot);
+	else
+		pm_window_release(&sweep->window, slot);
 	if (sweep->stopped)
 		pm_held_drop(&sweep->round);
 }
@@ -291,19 +301,19 @@ bool pm_sweep_next(struct pm_sweep *sweep, struct pm_time now, struct pm_request
 	return false;
 }
 
-/* The slot that the kernel has told us of, if its poll still waits. */
-static struct pm_slot *slot_of(struct pm_sweep *sweep, uint32_t tid, bool was_sent)
+/* The kernel has told us of this slot, which may be NULL. True if its poll still waits. */
+static bool note_outcome(struct pm_sweep *sweep, struct pm_slot *slot, bool was_sent)
 {
-	struct pm_slot *slot = pm_window_find(&sweep->window, tid);
-
-	if (slot && was_sent) {
+	if (!slot)
+		return false;
+	if (was_sent) {
 		pm_window_outcome(&sweep->window, slot, sweep->round.now.mono_us);
 		sweep->unsent = given_up(sweep) ? sweep->unsent : 0;
 	}
-	if (!slot || slot->state == PM_SLOT_SENT)
-		return slot;
+	if (slot->state == PM_SLOT_SENT)
+		return true;
 	pm_window_release(&sweep->window, slot);
-	return NULL;
+	return false;
 }
 
 void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t *mad,
@@ -311,10 +321,14 @@ void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t
 {
 	enter(sweep, now);
 
-	struct pm_slot *slot =
-		length >= PM_MAD_HEADER_SIZE ? slot_of(sweep, pm_mad_tid(mad), true) : NULL;
+	if (length < PM_MAD_HEADER_SIZE)
+		return;
 
-	if (slot) {
+	struct pm_slot *slot = pm_window_find(&sweep->window, pm_mad_tid(mad));
+
+	if (slot && slot->state == PM_SLOT_LEFT)
+		pm_poll_on_late_reply(&slot->poll, mad, length);
+	if (note_outcome(sweep, slot, true)) {
 		pm_poll_on_reply(&sweep->round, &slot->poll, mad, length);
 		carry_on(sweep, slot);
 	}
@@ -322,9 +336,13 @@ void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t
 
 static void on_silence(struct pm_sweep *sweep, uint32_t tid, enum pm_silence silence)
 {
-	struct pm_slot *slot = slot_of(sweep, tid, silence == PM_SILENCE_TIMEOUT);
+	struct pm_slot *slot = pm_window_find(&sweep->window, tid);
 
-	if (!slot)
+	if (slot && slot->state == PM_SLOT_LEFT) {
+		sweep->round.db->stat[PM_STAT_FAILURES]++;
+		sweep->round.db->stat[PM_STAT_TIMEOUTS]++;
+	}
+	if (!note_outcome(sweep, slot, silence == PM_SILENCE_TIMEOUT))
 		return;
 	PM_TRACE(mad_timeout, slot->poll.finding.node->guid, slot->poll.number, tid,
 		 silence != PM_SILENCE_REFUSED);
@@ -348,7 +366,12 @@ void pm_sweep_on_refusal(struct pm_sweep *sweep, struct pm_time now, uint32_t ti
 
 static void expire(void *sweep, struct pm_slot *slot)
 {
-	on_silence(sweep, slot->tid, PM_SILENCE_UNREPORTED);
+	if (!slot->patience_ms) {
+		on_silence(sweep, slot->tid, PM_SILENCE_UNREPORTED);
+		return;
+	}
+	pm_poll_leave(&slot->poll);
+	carry_on(sweep, slot);
 }
 
 void pm_sweep_advance(struct pm_sweep *sweep, struct pm_time now)

@@ -24,6 +24,10 @@ _Static_assert(PM_MAX_WINDOW <= 1 << SLOT_BITS, "a TID must hold any slot's inde
 /* While other requests end, one may be waiting in the queue: for up to this many of its waits. */
 #define MOST_WAITS 16
 
+/* An optional request is waited for this long, and so many round trips of the one before it. */
+#define PATIENCE_MS 100
+#define PATIENCE_TRIPS 4
+
 void pm_window_init(struct pm_window *window, uint32_t first_serial)
 {
 	*window = (struct pm_window){
@@ -100,10 +104,20 @@ uint32_t pm_window_next_tid(struct pm_window *window, struct pm_slot *slot)
 
 static int64_t deadline_of(const struct pm_window *window, const struct pm_slot *slot)
 {
-	int64_t wait_us = (slot->wait_ms + DEADLINE_SLACK_MS) * INT64_C(1000);
+	uint32_t wait_ms =
+		slot->patience_ms ? slot->patience_ms : slot->wait_ms + DEADLINE_SLACK_MS;
+	int64_t wait_us = wait_ms * INT64_C(1000);
 
 	return PM_MIN(PM_MAX(slot->sent_us, window->outcome_us) + wait_us,
 		      slot->sent_us + MOST_WAITS * wait_us);
+}
+
+/* Before the slot forgets when its last request was sent. */
+static uint32_t patience_of(const struct pm_slot *slot, int64_t now_us)
+{
+	int64_t patience_ms = PATIENCE_MS + PATIENCE_TRIPS * (now_us - slot->sent_us) / 1000;
+
+	return patience_ms < slot->wait_ms ? (uint32_t)patience_ms : 0;
 }
 
 void pm_window_sent(struct pm_window *window, struct pm_slot *slot,
@@ -114,8 +128,9 @@ void pm_window_sent(struct pm_window *window, struct pm_slot *slot,
 	window->queued += !slot->probe;
 	slot->order = window->queued;
 	slot->state = PM_SLOT_SENT;
-	slot->sent_us = now_us;
 	slot->wait_ms = request->timeout_ms * (request->retries + 1);
+	slot->patience_ms = pm_poll_may_leave(&slot->poll) ? patience_of(slot, now_us) : 0;
+	slot->sent_us = now_us;
 	window->earliest_us = PM_MIN(window->earliest_us, deadline_of(window, slot));
 }
 
@@ -162,7 +177,8 @@ void pm_window_expire(struct pm_window *window, int64_t now_us,
 			window->earliest_us =
 				PM_MIN(window->earliest_us, deadline_of(window, slot));
 		} else {
-			window->allowance = LEAST_ALLOWANCE;
+			if (!slot->patience_ms)
+				window->allowance = LEAST_ALLOWANCE;
 			expire(context, slot);
 		}
 	}
@@ -185,9 +201,24 @@ void pm_window_release(struct pm_window *window, struct pm_slot *slot)
 	if (slot->state >= PM_SLOT_SENT)
 		note_departure(window, slot);
 	pm_window_end_probe(window, slot);
-	window->orphans -= slot->state == PM_SLOT_ORPHANED;
+	window->orphans -= slot->state >= PM_SLOT_ORPHANED;
 	window->used--;
 	push(window, &window->free, slot, PM_SLOT_FREE);
+}
+
+static void orphan(struct pm_window *window, struct pm_slot *slot, enum pm_slot_state state)
+{
+	pm_window_end_probe(window, slot);
+	window->orphans += slot->state == PM_SLOT_SENT;
+	slot->state = state;
+	slot->patience_ms = 0;
+}
+
+void pm_window_leave(struct pm_window *window, struct pm_slot *slot)
+{
+	orphan(window, slot, PM_SLOT_LEFT);
+	note_departure(window, slot);
+	window->earliest_us = PM_MIN(window->earliest_us, deadline_of(window, slot));
 }
 
 void pm_window_orphan_all(struct pm_window *window)
@@ -195,12 +226,9 @@ void pm_window_orphan_all(struct pm_window *window)
 	window->ready = NO_SLOT;
 	for (struct pm_slot *slot = window->slots; slot != window->slots + window->slot_count;
 	     slot++) {
-		if (slot->state == PM_SLOT_READY) {
+		if (slot->state == PM_SLOT_READY)
 			pm_window_release(window, slot);
-		} else if (slot->state == PM_SLOT_SENT) {
-			pm_window_end_probe(window, slot);
-			slot->state = PM_SLOT_ORPHANED;
-			window->orphans++;
-		}
+		else if (slot->state >= PM_SLOT_SENT)
+			orphan(window, slot, PM_SLOT_ORPHANED);
 	}
 }

@@ -13,11 +13,13 @@ enum pm_slot_state {
 	PM_SLOT_READY, /* its poll has a request to send */
 	PM_SLOT_SENT,
 	PM_SLOT_ORPHANED, /* sent for a DB that has changed since */
+	PM_SLOT_LEFT,	  /* an orphan too, whose poll has ended without it: see pm_poll_leave() */
 };
 
 struct pm_slot {
 	int64_t sent_us;
-	uint32_t wait_ms; /* how long the kernel tries, once the request has left its queue */
+	uint32_t wait_ms;     /* how long the kernel tries, once the request has left its queue */
+	uint32_t patience_ms; /* after which its poll leaves it; 0 for never */
 	uint32_t tid;
 	uint32_t order; /* "queued" when it was sent */
 	uint32_t next;	/* in the free or the ready list */
@@ -65,13 +67,17 @@ struct pm_slot *pm_window_find(const struct pm_window *window, uint32_t tid);
 /* The kernel has sent the slot's request, and told us its outcome. */
 void pm_window_outcome(struct pm_window *window, const struct pm_slot *slot, int64_t now_us);
 
-/* Calls "expire" for each slot of whose request the kernel should have told us by now. */
+/* Calls "expire" for each slot of whose request the kernel should have told us by now, or whose
+ * patience has run out. */
 void pm_window_expire(struct pm_window *window, int64_t now_us,
 		      void (*expire)(void *context, struct pm_slot *slot), void *context);
 
 void pm_window_end_probe(struct pm_window *window, struct pm_slot *slot);
 void pm_window_make_ready(struct pm_window *window, struct pm_slot *slot);
 void pm_window_release(struct pm_window *window, struct pm_slot *slot);
+
+/* Keeps the slot in use until its request ends, but nothing waits for that. */
+void pm_window_leave(struct pm_window *window, struct pm_slot *slot);
 
 /* Ends every poll. The slots of requests in flight stay in use until those end. */
 void pm_window_orphan_all(struct pm_window *window);

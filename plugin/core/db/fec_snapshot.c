@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "fec_snapshot.h"
+
+#include <string.h>
+
+#include "fec_cells.h"
+#include "osmperfmgr/db/ber.h"
+
+/* The bits of PM_CELL_FEC_RATE above the rate itself. */
+enum { EARLIER_AT = 32, WORST_LANE_AT = 48, LOPSIDED_AT = 52, FLOOR_AT, READ_AT };
+
+static uint64_t pack_rate(const struct pm_fec *fec)
+{
+	uint32_t rate;
+
+	memcpy(&rate, &fec->raw_ber, sizeof(rate));
+	return rate | (uint64_t)fec->earlier << EARLIER_AT |
+	       (uint64_t)fec->worst_lane << WORST_LANE_AT | (uint64_t)fec->lopsided << LOPSIDED_AT |
+	       (uint64_t)fec->ber_floor << FLOOR_AT | (uint64_t)fec->read << READ_AT;
+}
+
+static void unpack_rate(struct pm_fec *fec, uint64_t value)
+{
+	memcpy(&fec->raw_ber, &(uint32_t){ (uint32_t)value }, sizeof(fec->raw_ber));
+	if (!(fec->raw_ber >= 0 && fec->raw_ber <= 1))
+		fec->raw_ber = -1;
+	fec->earlier = (uint16_t)PM_MIN(value >> EARLIER_AT & UINT16_MAX, pm_ber_level(1));
+	fec->worst_lane = value >> WORST_LANE_AT & 0xf;
+	fec->lopsided = value >> LOPSIDED_AT & 1;
+	fec->ber_floor = value >> FLOOR_AT & 1;
+	fec->read = value >> READ_AT & 1;
+}
+
+uint32_t pm_fec_to_cells(const struct pm_db *db, const struct pm_port *port,
+			 struct pm_cell cells[PM_MOST_FEC_CELLS])
+{
+	const struct pm_fec *fec = pm_fec_find(db, port);
+	uint32_t count = 0;
+
+	if (!fec)
+		return 0;
+	for (uint8_t i = 0; i < PM_FEC_COUNTERS; i++) {
+		uint64_t baseline = fec->baseline[i], total = pm_fec_total(fec, port, i);
+		uint8_t id = PM_FIRST_FEC + i;
+
+		if (baseline)
+			cells[count++] = (struct pm_cell){ baseline, 0, PM_CELL_BASELINE, id };
+		if (total != baseline)
+			cells[count++] =
+				(struct pm_cell){ total - baseline, 0, PM_CELL_CARRIED, id };
+	}
+	cells[count++] = (struct pm_cell){ .value = pack_rate(fec), .kind = PM_CELL_FEC_RATE };
+	return count;
+}
+
+/* False if the cell is none of those that stand for a record. */
+static bool take_cell(struct pm_fec *fec, uint64_t totals[PM_FEC_COUNTERS], struct pm_cell cell)
+{
+	uint32_t counter = cell.id - (uint32_t)PM_FIRST_FEC;
+
+	if (cell.kind == PM_CELL_FEC_RATE) {
+		unpack_rate(fec, cell.value);
+		return true;
+	}
+	if ((cell.kind != PM_CELL_BASELINE && cell.kind != PM_CELL_CARRIED) ||
+	    counter >= PM_FEC_COUNTERS)
+		return false;
+	if (cell.kind == PM_CELL_BASELINE)
+		fec->baseline[counter] = (uint32_t)cell.value;
+	totals[counter] += cell.value;
+	return true;
+}
+
+bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_cells *cells)
+{
+	uint64_t totals[PM_FEC_COUNTERS] = { 0 };
+	uint32_t kept = 0;
+
+	if (!pm_cells_find(cells, PM_CELL_FEC_RATE, 0))
+		return true;
+
+	struct pm_fec *fec = pm_fec_add(db, port);
+
+	if (!fec)
+		return false;
+	for (uint32_t i = 0; i < cells->count; i++)
+		if (!take_cell(fec, totals, cells->cell[i]))
+			cells->cell[kept++] = cells->cell[i];
+	cells->count = kept;
+	/* PM_CELL_FEC_TOP stays in the list, and has the bits above these. */
+	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {
+		fec->total_low[i] = (uint32_t)totals[i];
+		fec->total_high[i] = (uint16_t)(totals[i] >> 32);
+	}
+	return true;
+}
