@@ -63,11 +63,10 @@ static bool plan_ports(const struct pm_round *round, const struct pm_node *node,
 	PM_FOR_EACH_PORT(port, round->db, node) {
 		struct pm_fec *fec = pm_fec_find(round->db, port);
 
-		if (fec && !served) {
-			pm_fec_start_over(round->db, port);
-		} else if (fec && is_interrupted(round, port, fec)) {
+		if (fec && (!served || is_interrupted(round, port, fec))) {
 			fec->read_at_ms = 0;
 			fec->measured = false;
+			fec->raw_ber = served ? fec->raw_ber : -1;
 		}
 		read |= fec && fec->read;
 		port->flags &= ~PM_PORT_FEC_DUE;

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/report/ber_text.h"
+
+#include "osmperfmgr/config/alert_kinds.h"
+
+/* Healthy rates wander by about this factor. */
+#define SAME_WITHIN 2
+
+static struct pm_ber ber_of(const struct pm_port_view *view)
+{
+	return view->raw_ber >= 0 ? pm_port_ber(view->db, view->port) :
+				    (struct pm_ber)PM_UNKNOWN_BER;
+}
+
+static struct pm_short_text rate_text(double ber, bool lower_bound)
+{
+	if (ber <= 0)
+		return pm_short_text("%s", ber < 0 ? "-" : "0");
+	return pm_short_text("%s%.1e", lower_bound ? ">=" : "", ber);
+}
+
+struct pm_short_text pm_human_ber(const struct pm_port_view *view)
+{
+	return rate_text(view->raw_ber, ber_of(view).lower_bound);
+}
+
+struct pm_short_text pm_human_worst_lane(const struct pm_port_view *view)
+{
+	return view->worst_lane == PM_NO_LANE ? pm_short_text("-") :
+						pm_short_text("%d", view->worst_lane);
+}
+
+bool pm_ber_notable(const struct pm_port_view *view)
+{
+	return view->alerts & PM_BIT(PM_ALERT_RAW_BER) ||
+	       pm_ber_has_risen(view->raw_ber, ber_of(view).earlier);
+}
+
+/* A lower bound cannot show that a rate is near another, or below it. */
+static void compare(struct pm_footnote *note, struct pm_ber ber, double other, const char *what)
+{
+	struct pm_short_text theirs = rate_text(other, false);
+
+	if (other < 0)
+		return;
+	if (other > 0 && ber.raw >= other * SAME_WITHIN)
+		pm_footnote_add(note, "%s%.0fx %s of %s", ber.lower_bound ? ">=" : "",
+				ber.raw / other, what, theirs.text);
+	else if (ber.raw > other * SAME_WITHIN)
+		pm_footnote_add(note, "above %s of %s", what, theirs.text);
+	else if (!ber.lower_bound)
+		pm_footnote_add(note, "%s %s of %s",
+				ber.raw * SAME_WITHIN < other ? "below" : "near", what,
+				theirs.text);
+}
+
+void pm_footnote_ber(struct pm_footnote *note, const struct pm_port_view *view)
+{
+	struct pm_ber ber = ber_of(view);
+
+	if (ber.raw < 0)
+		return;
+	pm_footnote_add(note, "raw BER %s", pm_human_ber(view).text);
+	if (ber.worst_lane != PM_NO_LANE)
+		pm_footnote_add(note, "worst lane %d%s", ber.worst_lane,
+				ber.lopsided ? " (10x the next or more)" : "");
+	compare(note, ber, ber.median,
+		pm_short_text("the %s median", pm_speed_name(view->port->link.speed)).text);
+	compare(note, ber, ber.earlier, "its earlier level");
+}
