@@ -6,6 +6,7 @@
 #include "first_growth.h"
 #include "merge_cables.h"
 #include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/silence_cells.h"
 #include "overrule.h"
@@ -139,6 +140,7 @@ static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_po
 	pm_ledger_load(&ledger, saved, theirs);
 	*port = *theirs;
 	*theirs = (struct pm_port){ .peer = PM_NO_NODE };
+	pm_fec_inherit(db, port, saved, theirs);
 	pm_ledger_store(&ledger, db, port, PM_TRAFFIC_SET);
 	if (port->peer != PM_NO_NODE)
 		port->peer = (uint32_t)(pm_db_find(db, saved->nodes[port->peer].guid) - db->nodes);
@@ -331,6 +333,7 @@ static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_
 	settle_group(db, port, inherited, PM_DATA_SET, PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA);
 	if (optional && pm_cells_include(&port->cells, PM_CELL_READ, 0, optional))
 		choose(db, port, inherited, optional);
+	choose(db, port, inherited, pm_fec_inherit(db, port, db->inherited, inherited));
 	if (pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING))
 		pm_overrule_recent(db, port);
 	port->flags |= inherited->flags & PM_PORT_BASELINE_SUSPECT;
