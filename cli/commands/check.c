@@ -1,109 +1,87 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* "osmperf check": a monitoring plugin's verdict, then one line for each active alert. */
+/* "osmperf check": a monitoring plugin's verdict, then one line for each alert. */
 #include "commands.h"
 
+#include <stdlib.h>
 #include <time.h>
 
+#include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/health/alert_text.h"
+#include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/health/verdict.h"
 
 /* A state file may be this much older, since it is saved only every state_interval. */
 #define SAVE_ALLOWANCE_MS 300000
 #define FRESH_PERIODS 3
 
-static const char *const verdict_names[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" };
+/* With the first line and the last, a screenful. Monitoring systems cut longer output. */
+#define GLANCE_LIMIT 20
+
+static const char *const headings[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" };
+
+struct report {
+	const struct pm_db *db;
+	struct pm_judgement verdict;
+	char *status; /* the manager's text, which has the causes of its problems; or NULL */
+};
 
 struct alert {
-	const struct pm_db *db;
+	const struct pm_active_alert *is;
 	struct pm_port_view view;
-	uint32_t id;
+	struct pm_silence silence;
+	char description[PM_LOG_LINE_SIZE];
 };
 
-struct tally {
-	uint32_t critical, warnings;
-	uint32_t fresh, stale; /* of the cabled ports that are polled */
-};
-
-typedef void alert_fn(void *context, const struct alert *alert);
-
-static enum verdict severity(uint32_t id)
-{
-	return id == PM_ALERT_DEGRADED ? CHECK_WARNING : CHECK_CRITICAL;
-}
-
-static void for_each_alert(const struct pm_db *db, alert_fn *visit, void *context)
-{
-	struct alert alert = { .db = db };
-
-	PM_FOR_EACH_NODE(node, db) {
-		const struct pm_port *silent =
-			node->flags & PM_NODE_ALERT ? pm_alert_port_of(db, node) : NULL;
-
-		PM_FOR_EACH_PORT(port, db, node) {
-			pm_set active = port == silent ? PM_BIT(PM_ALERT_SILENT) : 0;
-
-			pm_port_view(&alert.view, db, node, port);
-			active |= pm_port_listed(port) ? alert.view.alerts : 0;
-			PM_FOR_EACH_BIT(id, active) {
-				alert.id = id;
-				visit(context, &alert);
-			}
-		}
-	}
-}
-
-static void count_alert(void *context, const struct alert *alert)
-{
-	struct tally *tally = context;
-
-	tally->critical += severity(alert->id) == CHECK_CRITICAL;
-	tally->warnings += severity(alert->id) == CHECK_WARNING;
-}
-
-static struct tally take_tally(const struct pm_db *db)
-{
-	struct tally tally = { 0 };
-	struct pm_port_view view;
-
-	for_each_alert(db, count_alert, &tally);
-	PM_FOR_EACH_NODE(node, db) {
-		if (node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
-			continue;
-		PM_FOR_EACH_PORT(port, db, node) {
-			if (!(port->flags & PM_PORT_LINKED))
-				continue;
-			pm_port_view(&view, db, node, port);
-			tally.stale += view.stale;
-			tally.fresh += !view.stale && view.age_ms >= 0;
-		}
-	}
-	return tally;
-}
-
-/* Why the verdict cannot be OK even with no alert, or NULL. */
-static const char *why_unknown(const struct source *source, const struct pm_db *db,
-			       const struct tally *tally)
+static const char *why_doubted(const struct source *source, const struct pm_db *db)
 {
 	uint64_t expiry_ms = db->stat[PM_STAT_TAKEN_MS] + SAVE_ALLOWANCE_MS +
 			     FRESH_PERIODS * db->stat[PM_STAT_PERIOD_MS];
 
-	if (source->file && (uint64_t)time(NULL) * 1000 > expiry_ms)
-		return "the saved state is old";
-	if (!db->stat[PM_STAT_ENABLED])
-		return "the manager is disabled";
-	if (!db->stat[PM_STAT_BOUND])
-		return "the manager is not bound to its port";
-	if (!db->stat[PM_STAT_SWEEPS])
-		return "the manager has not finished a sweep";
-	return tally->fresh ? NULL : "no port has fresh counters";
+	return source->file && (uint64_t)time(NULL) * 1000 > expiry_ms ? "the saved state is old" :
+									 NULL;
 }
 
-static enum verdict verdict_of(const struct tally *tally, bool unknown)
+static char *read_status(const struct source *source)
 {
-	if (tally->critical)
-		return CHECK_CRITICAL;
-	if (unknown)
-		return CHECK_UNKNOWN;
-	return tally->warnings || tally->stale ? CHECK_WARNING : CHECK_OK;
+	struct pm_error unused;
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	source_run(source, "status", out, &unused);
+	fclose(out);
+	return text;
+}
+
+static void describe_problem(struct alert *alert, const char *status)
+{
+	const char *subject = pm_subject_name(alert->is->subject);
+	struct pm_short_text lead = pm_short_text(" : %s: ", subject);
+	const char *problems = status ? strstr(status, "\nproblem ") : NULL;
+	const char *found = problems ? strstr(problems, lead.text) : NULL;
+	const char *cause = found ? found + strlen(lead.text) : "the manager's log has the cause";
+
+	snprintf(alert->description, sizeof(alert->description), "%s : %s : %.*s",
+		 pm_alert_name(alert->is->id), subject, (int)strcspn(cause, "\n"), cause);
+}
+
+static void look_up(struct alert *alert, const struct report *report, uint32_t index)
+{
+	const struct pm_active_alert *is = alert->is = &report->verdict.alerts[index];
+
+	alert->view = pm_unknown_port;
+	alert->silence = (struct pm_silence){ 0 };
+	if (!is->node) {
+		describe_problem(alert, report->status);
+		return;
+	}
+	pm_port_view(&alert->view, report->db, is->node, is->port);
+	pm_alert_describe(alert->description, report->db, &alert->view, is->id);
+	if (is->silenced)
+		pm_silence_find(&alert->silence, report->db, is->node,
+				PM_BIT(is->id) & PM_NODE_ALERTS ? NULL : is->port, is->id);
 }
 
 /* A monitoring system reads whatever follows a "|" as figures. */
@@ -113,82 +91,174 @@ static void print_plain(const char *text)
 		putchar(*text == '|' ? '/' : *text);
 }
 
-static void print_alert(void *context, const struct alert *alert)
+static void print_heading(const struct pm_judgement *verdict)
 {
-	const enum verdict *wanted = context;
-	char text[PM_LOG_LINE_SIZE];
+	printf("%s - ", headings[verdict->severity]);
+	if (verdict->unknown)
+		printf("%s; ", verdict->unknown);
+	printf("%u alert%s, ", verdict->active, verdict->active == 1 ? "" : "s");
+	if (verdict->silenced)
+		printf("%u silenced, ", verdict->silenced);
+	printf("%u of %u ports stale", verdict->stale, verdict->polled);
+	if (verdict->inactive)
+		printf(", %u not active", verdict->inactive);
+	printf(" | alerts=%u stale_ports=%u\n", verdict->active, verdict->stale);
+}
 
-	if (severity(alert->id) != *wanted)
-		return;
-	pm_alert_describe(text, alert->db, &alert->view, alert->id);
-	printf("%s: ", verdict_names[*wanted]);
-	print_plain(text);
+static void print_alert(const struct alert *alert)
+{
+	const struct pm_silence *silence = &alert->silence;
+
+	printf("%s: ",
+	       alert->is->silenced ? "SILENCED" : headings[pm_severity_of(PM_BIT(alert->is->id))]);
+	print_plain(alert->description);
+	if (alert->is->silenced)
+		printf(" : %s", pm_human_until(silence->until_ms).text);
+	if (*silence->reason) {
+		fputs(" : ", stdout);
+		print_plain(silence->reason);
+	}
 	putchar('\n');
 }
 
-static void print_report(const struct pm_db *db, const struct tally *tally, const char *unknown)
+static void print_rest(const struct pm_judgement *verdict, uint32_t shown)
 {
-	uint32_t alerts = tally->critical + tally->warnings;
+	uint32_t left[PM_ALERTS] = { 0 }, silenced = verdict->silenced;
+	const char *separator = ": ";
 
-	printf("%s - ", verdict_names[verdict_of(tally, unknown)]);
-	if (unknown)
-		printf("%s; ", unknown);
-	printf("%u alert%s, %u of %u ports stale | alerts=%u stale_ports=%u\n", alerts,
-	       alerts == 1 ? "" : "s", tally->stale, tally->stale + tally->fresh, alerts,
-	       tally->stale);
-	for (enum verdict wanted = CHECK_CRITICAL; alerts && wanted != CHECK_OK; wanted--)
-		for_each_alert(db, print_alert, &wanted);
+	printf("... and %u more", verdict->active + silenced - shown);
+	for (uint32_t i = shown; i < verdict->active; i++)
+		left[verdict->alerts[i].id]++;
+	for (uint32_t id = 0; id < PM_ALERTS; id++) {
+		if (!left[id])
+			continue;
+		printf("%s%u %s", separator, left[id], pm_alert_name(id));
+		separator = ", ";
+	}
+	if (silenced)
+		printf("%s%u silenced", separator,
+		       PM_MIN(silenced, verdict->active + silenced - shown));
+	puts(". \"--limit 0\" lists them all.");
+}
+
+static void print_report(const struct report *report, uint32_t shown)
+{
+	const struct pm_judgement *verdict = &report->verdict;
+	struct alert alert;
+
+	print_heading(verdict);
+	for (uint32_t i = 0; i < shown; i++) {
+		look_up(&alert, report, i);
+		print_alert(&alert);
+	}
+	if (shown < verdict->active + verdict->silenced)
+		print_rest(verdict, shown);
 }
 
 static void alert_fields(struct pm_records *records, const void *item)
 {
-	const struct alert blank = { .view = pm_unknown_port };
-	const struct alert *alert = item ? item : &blank;
-	char text[PM_LOG_LINE_SIZE] = "";
+	const struct pm_active_alert none = { 0 };
+	const struct alert *alert = item;
+	const struct pm_active_alert *is = alert ? alert->is : &none;
+	const struct pm_port_view *view = alert ? &alert->view : &pm_unknown_port;
 
-	if (item)
-		pm_alert_describe(text, alert->db, &alert->view, alert->id);
-	pm_field_text(records, "alert", pm_alert_name(alert->id));
-	pm_field_text(records, "severity",
-		      severity(alert->id) == CHECK_WARNING ? "warning" : "critical");
-	pm_fields_of_ends(records, &alert->view);
-	pm_field_text(records, "description", text);
+	pm_field_text(records, "alert", pm_alert_name(is->id));
+	pm_field_text(records, "severity", pm_severity_name(pm_severity_of(PM_BIT(is->id))));
+	pm_fields_of_ends(records, view);
+	pm_field_text(records, "description", alert ? alert->description : NULL);
+	pm_field_number(records, "since_ms", is->since_ms, (uint64_t)is->since_ms);
+	if (is->id == PM_ALERT_RAW_BER)
+		pm_field_real(records, "value", view->raw_ber, 12);
+	else
+		pm_field_number(records, "value", true, is->value);
+	pm_field_text(records, "node_type", pm_node_type_name(view->node->type));
+	pm_field_boolean(records, "silenced", is->silenced);
 }
 
-static void add_alert(void *records, const struct alert *alert)
+static void write_records(const struct report *report, uint32_t shown, enum pm_syntax syntax,
+			  struct pm_error *error)
 {
-	pm_records_add(records, alert);
+	const struct pm_judgement *verdict = &report->verdict;
+	struct pm_records records;
+	struct alert alert;
+
+	pm_records_begin(&records, stdout, syntax, alert_fields);
+	for (uint32_t i = 0; i < shown; i++) {
+		look_up(&alert, report, i);
+		pm_records_add(&records, &alert);
+	}
+	pm_records_end(&records);
+	if (verdict->unknown)
+		pm_fail(error, "%s", verdict->unknown);
+	else if (verdict->stale)
+		pm_fail(error, "stale ports: %u", verdict->stale);
+	else if (verdict->inactive)
+		pm_fail(error, "ports that are up but not active: %u", verdict->inactive);
 }
 
-int command_check(const struct request *request, struct pm_error *error)
+static bool judge(struct report *report, const struct request *request, struct pm_error *error)
+{
+	const char *pattern = request->operand[0];
+	bool *chosen = pattern ? pm_select_cables(report->db, pattern, error) : NULL;
+
+	if (pattern && !chosen)
+		return false;
+
+	bool done = pm_judge(&report->verdict, report->db, chosen,
+			     why_doubted(&request->source, report->db));
+
+	free(chosen);
+	return done || pm_fail(error, "out of memory");
+}
+
+static void write_report(struct report *report, const struct request *request,
+			 struct pm_error *error)
+{
+	bool table = request->output == OUTPUT_TABLE;
+	uint32_t count = report->verdict.active + report->verdict.silenced;
+	uint32_t limit = request->has_limit || !table ? request->limit : GLANCE_LIMIT;
+	uint32_t shown = limit ? PM_MIN(limit, count) : count;
+
+	if (pm_problem_subjects(report->db))
+		report->status = read_status(&request->source);
+	if (table)
+		print_report(report, shown);
+	else
+		write_records(report, shown, request_syntax(request), error);
+	free(report->status);
+}
+
+static int run_check(const struct request *request, struct pm_error *error)
 {
 	struct pm_db *db = source_load(&request->source, error);
-	struct pm_records records;
-	struct tally tally;
-	const char *unknown;
+	struct report report = { .db = db };
+	int status = CHECK_UNKNOWN;
 
-	if (!db) {
-		if (request->output == OUTPUT_TABLE) {
-			printf("%s - ", verdict_names[CHECK_UNKNOWN]);
-			print_plain(error->text);
-			putchar('\n');
-			*error->text = '\0';
-		}
-		return CHECK_UNKNOWN;
-	}
-	tally = take_tally(db);
-	unknown = why_unknown(&request->source, db, &tally);
-	if (request->output == OUTPUT_TABLE) {
-		print_report(db, &tally, unknown);
-	} else {
-		pm_records_begin(&records, stdout, request_syntax(request), alert_fields);
-		for_each_alert(db, add_alert, &records);
-		pm_records_end(&records);
-		if (unknown)
-			pm_fail(error, "%s", unknown);
-		else if (tally.stale)
-			pm_fail(error, "stale ports: %u", tally.stale);
+	if (db)
+		pm_verdict_prepare(db);
+	if (db && judge(&report, request, error)) {
+		write_report(&report, request, error);
+		free(report.verdict.alerts);
+		status = (int)report.verdict.severity;
+	} else if (request->output == OUTPUT_TABLE) {
+		printf("%s - ", headings[PM_UNKNOWN]);
+		print_plain(error->text);
+		putchar('\n');
+		*error->text = '\0';
 	}
 	pm_db_destroy(db);
-	return (int)verdict_of(&tally, unknown);
+	return status;
 }
+
+const struct command check_command = {
+	.name = "check",
+	.operands = "[PATTERN[:PORT]]",
+	.summary = "list the active alerts, as a monitoring plugin",
+	.more = "Exits 0 (OK), 1 (WARNING), 2 (CRITICAL) or 3 (UNKNOWN).\n"
+		"The text stops at 20 alerts, and counts the rest, unless --limit is given.\n",
+	.run = run_check,
+	.options = OPTIONS(&option_limit, ANY_SOURCE),
+	.outputs = RECORDS,
+	.monitors = true,
+	.most_operands = 1,
+};

@@ -119,8 +119,8 @@ static void add_row(struct table *table, const struct growth *growth)
 	struct pm_footnote note = { .out = table->notes, .width = table->width, .subject = view };
 	uint64_t errors = pm_port_errors(view);
 	const struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
-		pm_human_port(view->name, view->number),
-		pm_human_port(view->peer_name, view->peer_number),
+		pm_human_end(view),
+		pm_human_peer(view),
 		pm_human_count(errors, view->known & PM_ERROR_SET,
 			       view->lower_bound & PM_ERROR_SET),
 		amount(view, PM_XMIT_DATA),

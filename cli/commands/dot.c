@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "../common/order.h"
+#include "../terminal/dot_name.h"
 #include "../terminal/fit.h"
 
 #define MAX_TIERS 8
@@ -26,9 +27,10 @@
 #define BUSY_COLOUR "royalblue"
 
 static const char *const colours[PM_CONDITIONS] = {
-	[PM_CABLE_STALE] = "gold3",	    [PM_CABLE_INACTIVE] = "gold3",
-	[PM_CABLE_DEGRADED] = "darkorange", [PM_CABLE_ERRORS] = "red",
-	[PM_CABLE_FLAPPING] = "magenta",    [PM_CABLE_DOWN] = "purple",
+	[PM_CABLE_STALE] = "gold3", [PM_CABLE_INACTIVE] = "gold3",
+	[PM_CABLE_STUCK] = "gold3", [PM_CABLE_DEGRADED] = "darkorange",
+	[PM_CABLE_ERRORS] = "red",  [PM_CABLE_FLAPPING] = "magenta",
+	[PM_CABLE_DOWN] = "purple",
 };
 
 struct box {
@@ -55,25 +57,19 @@ static bool is_host(const struct pm_db *db, uint32_t index)
 	return db->nodes[index].type != PM_NODE_SWITCH;
 }
 
-/* Inside quotes, Graphviz still reads backslash escapes and HTML entities. */
-static void put_name(FILE *out, const char *name, uint32_t width)
-{
-	struct pm_short_text fitted = fit_name(name, width);
-
-	for (const char *at = fitted.text; *at; at++) {
-		if (*at == '"' || *at == '\\')
-			fputc('\\', out);
-		fputc(*at, out);
-		if (*at == '&')
-			fputs("amp;", out);
-	}
-}
-
 static const char *colour_of(const struct drawing *drawing, const struct pm_ranked *ranked)
 {
 	if (colours[ranked->condition])
 		return colours[ranked->condition];
 	return drawing->sort != PM_BY_ERRORS && ranked->figure > 0 ? BUSY_COLOUR : NULL;
+}
+
+/* A port that has no peer is drawn as a loop. */
+static uint32_t far_node(const struct pm_db *db, const struct pm_ranked *ranked)
+{
+	uint32_t peer = db->ports[ranked->port].peer;
+
+	return peer == PM_NO_NODE ? ranked->node : peer;
 }
 
 static void mark_box(struct box *box, const char *colour)
@@ -101,7 +97,7 @@ static void choose_boxes(struct drawing *drawing)
 		if (!colour)
 			continue;
 		mark_box(&drawing->boxes[ranked.node], colour);
-		mark_box(&drawing->boxes[db->ports[ranked.port].peer], colour);
+		mark_box(&drawing->boxes[far_node(db, &ranked)], colour);
 		drawing->marked[ranked.port] = true;
 		ranking->best[marked++] = ranked;
 	}
@@ -140,7 +136,7 @@ static void put_box(const struct drawing *drawing, uint32_t index)
 
 	fprintf(out, "\tn%u [pos=\"%d,%d\", tooltip=\"0x%016" PRIx64 "\", label=\"", index, box->x,
 		box->y, node->guid);
-	put_name(out, pm_node_name(drawing->db, node), NAME_WIDTH);
+	dot_put_name(out, pm_node_name(drawing->db, node), NAME_WIDTH);
 	if (box->hosts)
 		fprintf(out, "\\n%u host%s", box->hosts, box->hosts == 1 ? "" : "s");
 	fputc('"', out);
@@ -243,7 +239,7 @@ static void put_marked_lines(const struct drawing *drawing)
 		const char *colour = colour_of(drawing, ranked);
 
 		fprintf(drawing->out, "\tn%u -- n%u [color=%s, penwidth=4, label=\"#%u\"%s];\n",
-			ranked->node, drawing->db->ports[ranked->port].peer, colour, i + 1,
+			ranked->node, far_node(drawing->db, ranked), colour, i + 1,
 			ranked->condition == PM_CABLE_DOWN ? ", style=dashed" : "");
 	}
 }
@@ -251,6 +247,7 @@ static void put_marked_lines(const struct drawing *drawing)
 static void put_list(const struct drawing *drawing)
 {
 	FILE *out = drawing->out;
+	uint32_t unmarked = drawing->ranking.bad;
 	struct pm_cable cable;
 
 	fprintf(out, "\tlabel=\" \\l%u of %u cables marked, at %s\\l\"", drawing->ranking.count,
@@ -260,11 +257,14 @@ static void put_list(const struct drawing *drawing)
 
 		pm_cable_view(&cable, drawing->db, &drawing->ranking.best[i]);
 		fprintf(out, " +\n\t\t\"#%u  ", i + 1);
-		put_name(out, near->name, PM_NAME_MAX);
-		fprintf(out, ":%u to ", near->number);
-		put_name(out, near->peer_name, PM_NAME_MAX);
-		fprintf(out, ":%u, %s\\l\"", near->peer_number, finding(drawing, &cable).text);
+		dot_put_name(out, pm_human_end(near).text, UINT16_MAX);
+		fputs(" to ", out);
+		dot_put_name(out, pm_human_peer(near).text, UINT16_MAX);
+		fprintf(out, ", %s\\l\"", finding(drawing, &cable).text);
+		unmarked -= cable.condition != PM_CABLE_OK;
 	}
+	if (unmarked)
+		fprintf(out, " +\n\t\t\"Not ok, and not marked: %u more\\l\"", unmarked);
 	fputs(";\n", out);
 }
 
@@ -291,11 +291,11 @@ static void put_drawing(struct drawing *drawing)
 	fputs("}\n", drawing->out);
 }
 
-bool dot_write(FILE *out, const struct pm_db *db, enum pm_cable_sort sort, uint32_t limit,
+bool dot_write(FILE *out, const struct pm_db *db, const struct pm_cable_query *query,
 	       struct pm_error *error)
 {
-	struct drawing drawing = { .out = out, .db = db, .sort = sort };
-	bool ready = pm_cables_rank(&drawing.ranking, db, sort, limit, error);
+	struct drawing drawing = { .out = out, .db = db, .sort = query->sort };
+	bool ready = pm_cables_find(&drawing.ranking, db, query, error);
 
 	drawing.boxes = calloc(db->node_count + 1, sizeof(*drawing.boxes));
 	drawing.marked = calloc(db->port_count + 1, sizeof(*drawing.marked));

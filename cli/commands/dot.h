@@ -5,11 +5,8 @@
 
 #include "osmperfmgr/report/cable_table.h"
 
-/*
- * Marks and labels the bad or busy cables among the first "limit" of the ranking, or among all for
- * 0. Writes nothing when it fails.
- */
-bool dot_write(FILE *out, const struct pm_db *db, enum pm_cable_sort sort, uint32_t limit,
+/* Marks and labels the bad or busy cables that the query finds. Writes nothing when it fails. */
+bool dot_write(FILE *out, const struct pm_db *db, const struct pm_cable_query *query,
 	       struct pm_error *error);
 
 #endif

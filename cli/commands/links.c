@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf links": the cables, worst first. */
-#include "commands.h"
+#include "links.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/db/selection.h"
+
 #include "../terminal/table.h"
+#include "commands.h"
 #include "dot.h"
 
 /* So that the worst cables do not scroll off a screen, and a drawing's marks stand out. */
@@ -28,6 +32,12 @@ static void cable_fields(struct pm_records *records, const void *item)
 	pm_fields_of_figures(records, near);
 	records->prefix = "peer_";
 	pm_fields_of_figures(records, far);
+	records->prefix = NULL;
+	pm_field_number(records, "cable_faults", known || cable->faults, cable->faults);
+	pm_field_names(records, "cable_alerts", cable->alerts.active, pm_alert_name);
+	pm_field_names(records, "cable_silenced_alerts", cable->alerts.silenced, pm_alert_name);
+	pm_field_number(records, "since_ms", item,
+			(uint64_t)pm_port_since_ms(near->node, near->port));
 	pm_fields_of_later_counters(records, near, far, true);
 }
 
@@ -68,22 +78,23 @@ static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking
 
 static uint32_t limit_of(const struct request *request)
 {
-	if (request->has_limit)
-		return request->limit;
-	if (request->output == OUTPUT_DOT)
-		return request->sort == PM_BY_ERRORS ? 0 : GLANCE_LIMIT;
-	return request->output == OUTPUT_TABLE && isatty(STDOUT_FILENO) ? GLANCE_LIMIT : 0;
+	bool glance = request->output == OUTPUT_DOT ||
+		      (request->output == OUTPUT_TABLE && isatty(STDOUT_FILENO));
+
+	return request->has_limit || !glance ? request->limit : GLANCE_LIMIT;
 }
 
-static bool write_links(const struct request *request, const struct pm_db *db,
-			struct pm_error *error)
+bool links_write(const struct request *request, const struct pm_db *db, const bool *chosen,
+		 struct pm_error *error)
 {
+	const struct pm_cable_query query = { request->sort, limit_of(request), chosen,
+					      request->bad };
 	struct pm_ranking ranking;
 	bool written = true;
 
 	if (request->output == OUTPUT_DOT)
-		return dot_write(stdout, db, request->sort, limit_of(request), error);
-	if (!pm_cables_rank(&ranking, db, request->sort, limit_of(request), error))
+		return dot_write(stdout, db, &query, error);
+	if (!pm_cables_find(&ranking, db, &query, error))
 		return false;
 	if (request->output == OUTPUT_TABLE)
 		written = write_table(db, &ranking, error);
@@ -93,11 +104,31 @@ static bool write_links(const struct request *request, const struct pm_db *db,
 	return written;
 }
 
-int command_links(const struct request *request, struct pm_error *error)
+static int run_links(const struct request *request, struct pm_error *error)
 {
+	const char *pattern = request->operand[0];
 	struct pm_db *db = load_counters(&request->source, error);
-	bool written = db && write_links(request, db, error);
 
+	if (!db)
+		return EXIT_FAILURE;
+	pm_verdict_prepare(db);
+
+	bool *chosen = pattern ? pm_select_cables(db, pattern, error) : NULL;
+	bool written = (chosen || !pattern) && links_write(request, db, chosen, error);
+
+	free(chosen);
 	pm_db_destroy(db);
 	return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct command links_command = {
+	.name = "links",
+	.operands = "[PATTERN[:PORT]]",
+	.summary = "rank the cables, worst first",
+	.more = "A table on a terminal, or a drawing, stops at 10 cables unless --limit is given.\n"
+		"--format dot draws the fabric for Graphviz, with the bad links coloured.\n",
+	.run = run_links,
+	.options = OPTIONS(&option_bad, &option_sort, &option_limit, ANY_SOURCE),
+	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
+	.most_operands = 1,
+};

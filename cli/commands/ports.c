@@ -19,7 +19,10 @@ static const struct pm_column columns[] = {
 
 static enum tone tone_of_port(const struct pm_port_view *view)
 {
-	if (view->recent_errors || view->flaps)
+	PM_FOR_EACH_BIT(id, PM_PHYSICAL_SET)
+		if (view->recent[id])
+			return TONE_BAD;
+	if (view->alerts || view->flaps)
 		return TONE_BAD;
 	return view->stale || view->degraded ? TONE_WARNING : TONE_PLAIN;
 }
@@ -27,8 +30,8 @@ static enum tone tone_of_port(const struct pm_port_view *view)
 static void add_row(struct table *table, const struct pm_port_view *view)
 {
 	const struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
-		pm_human_port(view->name, view->number),
-		pm_human_port(view->peer_name, view->peer_number),
+		pm_human_end(view),
+		pm_human_peer(view),
 		pm_short_text("%s", pm_link_state_name(view->port->link.state)),
 		pm_human_link(&view->port->link),
 		pm_human_scaled(view->xmit_bytes, "B"),

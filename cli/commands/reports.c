@@ -1,23 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/*
- * The declarations of links, ports, check and diff. They are weak: one that is copied to the end
- * of its command's own file takes the place of the one here.
- *
- * A pattern is request->operand[0], and operand[2] for diff. For links to take one, copy its
- * declaration to links.c with .operands and .most_operands as for ports, and change the row
- * "links leaf1" in tests/cli/program.c.
- */
+/* The declarations of ports and diff. They are weak, so one in a command's own file wins. */
 #include "commands.h"
-
-__attribute__((weak)) const struct command links_command = {
-	.name = "links",
-	.summary = "rank the cables, worst first",
-	.more = "A table on a terminal stops at 10 cables unless --limit is given.\n"
-		"--format dot draws the fabric for Graphviz, with the bad links coloured.\n",
-	.run = command_links,
-	.options = OPTIONS(&option_bad, &option_sort, &option_limit, ANY_SOURCE),
-	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
-};
 
 __attribute__((weak)) const struct command ports_command = {
 	.name = "ports",
@@ -28,18 +11,6 @@ __attribute__((weak)) const struct command ports_command = {
 	.run = command_ports,
 	.options = OPTIONS(&option_details, ANY_SOURCE),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DUMP),
-	.most_operands = 1,
-};
-
-__attribute__((weak)) const struct command check_command = {
-	.name = "check",
-	.operands = "[PATTERN[:PORT]]",
-	.summary = "list the active alerts, as a monitoring plugin",
-	.more = "Exits 0 (OK), 1 (WARNING), 2 (CRITICAL) or 3 (UNKNOWN).\n",
-	.run = command_check,
-	.options = OPTIONS(ANY_SOURCE),
-	.outputs = RECORDS,
-	.monitors = true,
 	.most_operands = 1,
 };
 

@@ -26,6 +26,7 @@ bool colour_wanted(void)
 	       strcmp(terminal, "dumb") != 0;
 }
 
+/* 0 for a pipe or a file. */
 static uint32_t output_width(void)
 {
 	const char *setting = getenv("COLUMNS");
@@ -36,14 +37,15 @@ static uint32_t output_width(void)
 		return (uint32_t)PM_MIN(columns, UINT16_MAX);
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) && window.ws_col)
 		return window.ws_col;
-	return DEFAULT_WIDTH;
+	return isatty(STDOUT_FILENO) ? DEFAULT_WIDTH : 0;
 }
 
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
 		 struct pm_error *error)
 {
 	*table = (struct table){ .columns = columns, .column_count = count };
-	table->width = output_width();
+	table->room = output_width();
+	table->width = table->room ? table->room : DEFAULT_WIDTH;
 	table->grid = scols_new_table();
 	table->notes = open_memstream(&table->note_text, &table->note_size);
 	table->failed = !table->grid || !table->notes;
@@ -83,7 +85,8 @@ static bool fit_names(struct table *table)
 	struct libscols_line *line;
 	bool good = rows;
 
-	fit_columns(table->widths, table->columns, table->column_count, table->width);
+	if (table->room)
+		fit_columns(table->widths, table->columns, table->column_count, table->room);
 	while (good && !scols_table_next_line(table->grid, rows, &line)) {
 		for (uint32_t i = 0; i < table->column_count && good; i++) {
 			const char *text = scols_cell_get_data(scols_line_get_cell(line, i));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A table on stdout that fits the terminal, or 80 columns, with notes under its rows. */
+/* A table on stdout, with notes under its rows. It fits a terminal; a pipe gets whole names. */
 #ifndef CLI_TERMINAL_TABLE_H
 #define CLI_TERMINAL_TABLE_H
 
@@ -16,6 +16,7 @@ struct table {
 	struct libscols_table *grid;
 	const struct pm_column *columns;
 	uint32_t column_count;
+	uint32_t room; /* for a row; 0 for any */
 	uint32_t widths[TABLE_MAX_COLUMNS];
 	char *note_text; /* each row's notes start with a NUL */
 	size_t note_size;

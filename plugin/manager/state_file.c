@@ -110,7 +110,7 @@ static bool copy_to_write(struct pm_manager *manager, struct pm_db **copy, struc
 	pm_lock(manager);
 
 	bool wanted = pm_saving_should_write(&manager->saving, manager->db);
-	bool clears_may_follow = manager->saving.vouching;
+	bool clears_may_follow = manager->saving.clears_may_follow;
 
 	pm_unlock(manager);
 	*copy = wanted ? pm_copy(manager, true, error) : NULL;

@@ -9,6 +9,7 @@
 
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/health/alert_text.h"
+#include "osmperfmgr/health/verdict.h"
 
 /* After a reader has held the lock during a sweep, the sweep has it this many times as long. */
 #define SWEEP_SHARE 4
@@ -46,18 +47,24 @@ bool pm_log_allowed(struct pm_manager *manager, struct pm_log_quota *quota, cons
 	return allowed;
 }
 
+static const uint8_t subjects[PM_PROBLEMS] = {
+	[PM_PROBLEM_BIND] = PM_SUBJECT_BINDING,
+	[PM_PROBLEM_LOCAL_PORT] = PM_SUBJECT_LOCAL_PORT,
+	[PM_PROBLEM_SWEEP] = PM_SUBJECT_SWEEP,
+	[PM_PROBLEM_TOPOLOGY] = PM_SUBJECT_TOPOLOGY,
+	[PM_PROBLEM_STATE] = PM_SUBJECT_STATE,
+	[PM_PROBLEM_INHERIT] = PM_SUBJECT_INHERIT,
+	[PM_PROBLEM_DUMP] = PM_SUBJECT_DUMP,
+	[PM_PROBLEM_DISCOVERY] = PM_SUBJECT_DISCOVERY,
+	[PM_PROBLEM_LID_CHECK] = PM_SUBJECT_LID_CHECK,
+	[PM_PROBLEM_SOCKET] = PM_SUBJECT_SOCKET,
+	[PM_PROBLEM_GROUP] = PM_SUBJECT_SOCKET,
+	[PM_PROBLEM_SETTINGS] = PM_SUBJECT_SETTINGS,
+};
+
 const char *pm_problem_name(enum pm_problem problem)
 {
-	static const char *const names[PM_PROBLEMS] = {
-		[PM_PROBLEM_BIND] = "binding",	       [PM_PROBLEM_LOCAL_PORT] = "local port",
-		[PM_PROBLEM_SWEEP] = "sweep",	       [PM_PROBLEM_TOPOLOGY] = "topology",
-		[PM_PROBLEM_STATE] = "state file",     [PM_PROBLEM_INHERIT] = "inherited state",
-		[PM_PROBLEM_DUMP] = "periodic dump",   [PM_PROBLEM_DISCOVERY] = "discovery",
-		[PM_PROBLEM_LID_CHECK] = "LID check",  [PM_PROBLEM_SOCKET] = "control socket",
-		[PM_PROBLEM_GROUP] = "control socket", [PM_PROBLEM_SETTINGS] = "settings",
-	};
-
-	return names[problem];
+	return pm_subject_name(subjects[problem]);
 }
 
 void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char *text)
@@ -67,6 +74,10 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 	char *old = manager->problems[problem];
 	bool changed = old && text ? strcmp(old, text) != 0 : old || text;
 
+	bool toggled = !old != !text || manager->problem_unlogged[problem];
+
+	if (!old && text)
+		manager->problem_since_ms[problem] = pm_now().wall_ms;
 	if (changed) {
 		free(old);
 		manager->problems[problem] = text ? strdup(text) : NULL;
@@ -84,6 +95,9 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 
 	if (allowed)
 		pm_log(manager, PM_LOG_ERROR, "%s: %s", name, text ? text : "working again");
+	if (allowed && toggled)
+		pm_log(manager, PM_LOG_ERROR, "alert %s: %s : %s", text ? "raised" : "cleared",
+		       pm_alert_name(PM_ALERT_MANAGER_PROBLEM), name);
 	/* What was held back is logged at a later try, so that the log ends with the truth. */
 	pm_lock(manager);
 	manager->problem_unlogged[problem] = !allowed;
@@ -147,6 +161,11 @@ static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enu
 	db->stat[PM_STAT_PERIOD_MS] = manager->config.period_ms;
 	db->stat[PM_STAT_ALERT_WINDOW_MS] = manager->config.alert_window_ms;
 	db->stat[PM_STAT_HIDE_ABSENT] = manager->config.hide_absent;
+	memset(&db->stat[PM_STAT_PROBLEM_MS], 0, PM_SUBJECTS * sizeof(*db->stat));
+	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
+		if (manager->problems[problem])
+			db->stat[PM_STAT_PROBLEM_MS + subjects[problem]] =
+				(uint64_t)PM_MAX(manager->problem_since_ms[problem], 1);
 }
 
 static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm_role role)
@@ -160,9 +179,12 @@ static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm
 	if (db && !ports) {
 		fill_figures(manager, db, role, wall_ms);
 		pm_db_count(db);
+		pm_verdict_count(db);
 		memcpy(copy->stat, db->stat, sizeof(db->stat));
 	}
 	fill_figures(manager, copy, role, wall_ms);
+	if (!db)
+		pm_verdict_count(copy);
 	return copy;
 }
 
@@ -182,10 +204,12 @@ struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *e
 	if (sweeping)
 		usleep((useconds_t)PM_MIN((pm_mono_us() - began_us) * SWEEP_SHARE, 100000));
 	pthread_mutex_unlock(&manager->readers);
-	if (!copy)
+	if (!copy) {
 		pm_fail(error, "out of memory");
-	else if (ports)
+	} else if (ports) {
 		pm_db_count(copy);
+		pm_verdict_prepare(copy);
+	}
 	return copy;
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/footnotes.h"
 
 #define CONSOLE_WIDTH 80
@@ -24,8 +26,8 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 	bool known = (near->known | far->known) & PM_ERROR_SET;
 	bool lower_bound = (near->lower_bound | far->lower_bound) & PM_ERROR_SET;
 
-	cells[PM_COLUMN_PORT] = pm_human_port(near->name, near->number);
-	cells[PM_COLUMN_PEER] = pm_human_port(near->peer_name, near->peer_number);
+	cells[PM_COLUMN_PORT] = pm_human_end(near);
+	cells[PM_COLUMN_PEER] = pm_human_peer(near);
 	cells[PM_COLUMN_LINK] = pm_human_link(&near->port->link);
 	cells[PM_COLUMN_LOAD] = pm_human_percent(cable->utilisation);
 	cells[PM_COLUMN_WAIT] = pm_human_scaled(cable->wait_ticks, "");
@@ -36,8 +38,47 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 
 static bool name_may_be_cut(const struct pm_port_view *end, uint32_t width)
 {
-	return end->name &&
-	       2 * strlen(pm_human_port(end->name, end->number).text) + FIGURES_WIDTH > width;
+	return end->name && 2 * strlen(pm_human_end(end).text) + FIGURES_WIDTH > width;
+}
+
+static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
+{
+	pm_set silenced = cable->alerts.silenced;
+	struct pm_silence silence;
+
+	PM_FOR_EACH_BIT(alert, cable->alerts.active)
+		pm_footnote_add(note, "alert %s", pm_alert_name(alert));
+	for (const struct pm_port_view *end = cable->end; end != cable->end + 2 && end->db; end++) {
+		PM_FOR_EACH_BIT(alert, silenced) {
+			if (!pm_silence_find(&silence, end->db, end->node,
+					     PM_BIT(alert) & PM_NODE_ALERTS ? NULL : end->port,
+					     alert))
+				continue;
+			pm_footnote_add(note, "%s silenced %s", pm_alert_name(alert),
+					pm_human_until(silence.until_ms).text);
+			silenced &= ~PM_BIT(alert);
+		}
+	}
+	if (cable->trouble_silenced && !cable->alerts.silenced)
+		pm_footnote_add(note, "silenced");
+	if (cable->lost &&
+	    !((cable->alerts.active | cable->alerts.silenced) & PM_BIT(PM_ALERT_SWITCH_LOST)))
+		pm_footnote_add(note, "lost with a switch");
+}
+
+/* A repair is proved by traffic with no errors. */
+static void note_clear(struct pm_footnote *note, const struct pm_port_view *end)
+{
+	struct pm_last_clear clear = pm_last_clear(end->db, end->port);
+	double words = (double)end->total[PM_XMIT_DATA] + (double)end->total[PM_RCV_DATA];
+
+	if (!clear.own)
+		return;
+	pm_footnote_add(note, "cleared %s", pm_human_time((uint64_t)clear.wall_ms).text);
+	if (end->known & PM_BIT(PM_XMIT_DATA))
+		pm_footnote_add(note, "%s%s carried since",
+				end->lower_bound & PM_DATA_SET ? ">=" : "",
+				pm_human_scaled(words * PM_WORD_BYTES, "B").text);
 }
 
 void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const struct pm_cable *cable)
@@ -56,13 +97,23 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 			pm_footnote_add(&note, note.subject->known ? "no errors" : "not read");
 		pm_footnote_end(&note);
 	}
+	note.subject = NULL;
+	note_alerts(&note, cable);
+	note_clear(&note, &cable->end[0]);
+	pm_footnote_end(&note);
 }
 
 void pm_cables_footer(FILE *out, const struct pm_db *db, const struct pm_ranking *ranking)
 {
+	uint32_t unshown = ranking->bad;
+
+	for (uint32_t i = 0; i < ranking->count; i++)
+		unshown -= ranking->best[i].condition != PM_CABLE_OK;
 	fprintf(out, "%u of %u cables. RECENT is the errors in the %s up to %s.\n", ranking->count,
 		ranking->cables, pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
 		pm_human_time(db->stat[PM_STAT_TAKEN_MS]).text);
+	if (unshown)
+		fprintf(out, "%u more %s not ok.\n", unshown, unshown == 1 ? "is" : "are");
 }
 
 /* opensm sets no locale, so the nearest thing to a width is a count of UTF-8 characters. */

@@ -32,7 +32,7 @@ static void put_subject(struct pm_footnote *note, const struct pm_port_view *vie
 {
 	put(note, FIRST_INDENT);
 	put(note, pm_human_port(view->name, view->number).text);
-	if (view->port->lid && !(view->node->flags & PM_NODE_ABSENT))
+	if (view->port->lid && !(view->node->flags & (PM_NODE_ABSENT | PM_NODE_NAME_SHARED)))
 		put_wrapped(note, pm_short_text("(lid %u):", view->port->lid).text);
 	else
 		put_wrapped(note, pm_short_text("(0x%016" PRIx64 "):", view->node->guid).text);
@@ -105,7 +105,7 @@ void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *vie
 
 pm_set pm_notable_counters(const struct pm_port_view *view)
 {
-	pm_set mask = view->lower_bound;
+	pm_set mask = view->lower_bound & ~PM_FEC_SET;
 
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
 		if (view->total[id])

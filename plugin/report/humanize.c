@@ -22,6 +22,24 @@ struct pm_short_text pm_human_port(const char *name, uint8_t number)
 	return name ? pm_short_text("%s:%u", name, number) : pm_short_text("-");
 }
 
+static struct pm_short_text unique_port(const struct pm_node *node, const char *name,
+					uint8_t number)
+{
+	if (!name || !(node->flags & PM_NODE_NAME_SHARED))
+		return pm_human_port(name, number);
+	return pm_short_text("%s%s0x%016" PRIx64 ":%u", name, *name ? " " : "", node->guid, number);
+}
+
+struct pm_short_text pm_human_end(const struct pm_port_view *view)
+{
+	return unique_port(view->node, view->name, view->number);
+}
+
+struct pm_short_text pm_human_peer(const struct pm_port_view *view)
+{
+	return unique_port(view->peer_node, view->peer_name, view->peer_number);
+}
+
 struct pm_short_text pm_human_link(const struct pm_link *link)
 {
 	if (link->state <= PM_LINK_DOWN || !link->lanes)
@@ -88,4 +106,10 @@ struct pm_short_text pm_human_time(uint64_t wall_ms)
 	if (localtime_r(&seconds, &local))
 		strftime(shown.text, sizeof(shown.text), "%F %T", &local);
 	return shown;
+}
+
+struct pm_short_text pm_human_until(int64_t wall_ms)
+{
+	return wall_ms ? pm_short_text("until %s", pm_human_time((uint64_t)wall_ms).text) :
+			 pm_short_text("for ever");
 }

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/humanize.h"
 
 #define SPINE_GUIDS 0x1000000
@@ -68,7 +70,9 @@ static void read_all(struct pm_db *db, int64_t now_ms)
 			if (!(port->flags & PM_PORT_LINKED))
 				continue;
 			port->flags |= PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_DATA | PM_PORT_RATES;
+			port->flags &= ~PM_PORT_DUE;
 			port->read_ms = now_ms;
+			pm_port_note(port, PM_NOTE_UNREAD, false);
 		}
 	}
 }
@@ -153,4 +157,5 @@ void fixture_review(struct pm_db *db)
 			 (struct pm_time){ .wall_ms = (int64_t)db->stat[PM_STAT_TAKEN_MS] },
 			 &(struct pm_observer){ .event = fixture_ignore_event });
 	pm_db_count(db);
+	pm_verdict_count(db);
 }

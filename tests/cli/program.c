@@ -77,7 +77,8 @@ static const struct {
 	{ "links --limit -1", 2, "--limit takes a whole number, not \"-1\"" },
 	{ "links --sort=speed", 2, "cannot sort by \"speed\"" },
 	{ "links --format mach", 2, "use one of table, json, csv, dot" },
-	{ "links leaf1", 2, "unexpected \"leaf1\" after links" },
+	{ "links leaf1 leaf2", 2, "unexpected \"leaf2\" after links" },
+	{ "links --file s leaf9", 1, "leaf9" },
 	{ "ports --format dot", 2, "dot" },
 	{ "ports --limit 1", 2, "ports does not take --limit" },
 	{ "top --interval 0", 2, "--interval takes a time" },
@@ -132,6 +133,7 @@ static void make_unwieldy(void)
 
 START_TEST(output_fits_80_columns_with_no_colour)
 {
+	setenv("COLUMNS", "80", 1);
 	make_unwieldy();
 	ck_assert_str_ne(run(0, reports[_i]), "");
 	assert_lacks(output, "\033");
@@ -153,6 +155,7 @@ START_TEST(both_ends_of_a_bad_cable_are_named_in_full)
 {
 	struct tree tree = SMALL_TREE;
 
+	setenv("COLUMNS", "80", 1);
 	tree.host1_name = "a-host-whose-name-differs-only-at-its-very-end-17 HCA-1";
 	fixture_advance(fabric, tree);
 	fixture_add_recent(fabric, fixture_port(fabric, "leaf1", 1), PM_SYMBOL_ERR, 1);

@@ -138,8 +138,19 @@ START_TEST(errors_that_overtake_zeros_which_were_not_believed_are_marked)
 	EXPECT_ERRORS_AT_LEAST(150);
 }
 
+START_TEST(a_reset_beside_our_own_clear_marks_the_counter_that_we_cleared)
+{
+	sm->file = NULL;
+	sweep_busy_port();
+	model_wipe(leaf, 1, MODEL_COUNTER_SET);
+	add_errors(40000);
+	sweeps(2);
+	EXPECT_ERRORS_AT_LEAST(40000);
+}
+
 void add_reset_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_reset_beside_our_own_clear_marks_the_counter_that_we_cleared);
 	tcase_add_loop_test(tests, a_fall_of_traffic_gives_away_a_reset_that_errors_have_overtaken,
 			    0, 3);
 	tcase_add_test(tests, a_fall_of_one_error_counter_gives_away_a_clear_of_them_all);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "witness.h"
 
+#include "osmperfmgr/health/verdict.h"
+
 #include <infiniband/mad.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -204,5 +206,6 @@ uint64_t manager_figure(struct manager *manager, enum pm_stat_id id)
 {
 	manager->db->stat[PM_STAT_TAKEN_MS] = (uint64_t)pm_db_now(manager->db, manager->world->now);
 	pm_db_count(manager->db);
+	pm_verdict_count(manager->db);
 	return manager->db->stat[id];
 }

@@ -99,7 +99,8 @@ def test_a_link_that_is_down_counts_while_smps_are_lost(lab: Lab) -> None:
     wait_discovery(sm)
     assert set(sm.swept().names) == {"host1", "leaf1", "spine1"}
     assert "problem" not in sm.status()
-    assert len(sm.log_lines("link_flaps")) == 2
+    assert sm.log_lines("link_flaps") == [flap]
+    assert len(sm.log_lines("alert raised: switch_lost .*leaf2")) == 1
 
 
 def test_a_switch_that_never_answers_stays_with_its_hosts(lab: Lab) -> None:

@@ -48,6 +48,7 @@ struct pm_config {
 	bool log_xmit_wait;
 	bool alert_degraded;
 	bool alert_silent;
+	bool alert_host_links;
 	uint64_t period_ms;
 	uint64_t window;
 	uint64_t xmit_wait_threshold;

@@ -20,6 +20,10 @@ static inline uint64_t pm_ledger_total(const struct pm_ledger *ledger, uint32_t 
 
 void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const struct pm_port *port);
 
+/* The same, but quicker: of counters other than these it may leave zeros. */
+void pm_ledger_load_for(struct pm_ledger *ledger, const struct pm_db *db,
+			const struct pm_port *port, pm_set counters);
+
 /* The cells that storing these counters would add. With room for those it cannot fail. */
 uint32_t pm_ledger_lacks(const struct pm_ledger *ledger, const struct pm_db *db,
 			 const struct pm_port *port, pm_set counters);
@@ -65,6 +69,7 @@ uint64_t pm_port_most_traffic(const struct pm_port *port, int64_t wall_ms);
 struct pm_growth {
 	pm_set counters; /* those that grew */
 	uint64_t amount[PM_COUNTERS];
+	bool reset; /* the port's counters have begun again */
 };
 
 /* What is known about a reading besides its values. */

@@ -22,7 +22,9 @@ enum pm_link_cell_kind {
 enum pm_link_note {
 	PM_NOTE_UNREAD = 1 << 0,    /* it has not been read since its link went down or came up */
 	PM_NOTE_NEW_CABLE = 1 << 1, /* and no event has told of it */
-	PM_NOTE_RESET_UNTOLD = 1 << 2, /* no event has told of the reboot that this may be */
+	PM_NOTE_RESET = 1 << 2,	    /* its counters began again, and no event has told why */
+	PM_NOTE_REBOOTED = 1 << 3,  /* and its link was down meanwhile */
+	PM_NOTE_NO_BOOT = 1 << 4,   /* its open downs have waited too long to be a reboot's */
 };
 
 /* 0 if there is no such cell. */
@@ -41,12 +43,12 @@ static inline void pm_port_stamp(struct pm_port *port, uint8_t kind, uint8_t id,
 		pm_cells_find(port->cells, kind, id)->when = (uint32_t)(wall_ms / 1000);
 }
 
-static inline bool pm_port_noted(const struct pm_port *port, enum pm_link_note note)
+static inline bool pm_port_noted(const struct pm_port *port, uint32_t note)
 {
 	return port->cells && pm_cells_get(port->cells, PM_CELL_LINK_NOTES, 0) & note;
 }
 
-static inline void pm_port_note(struct pm_port *port, enum pm_link_note note, bool set)
+static inline void pm_port_note(struct pm_port *port, uint32_t note, bool set)
 {
 	uint64_t notes = pm_cells_get(port->cells, PM_CELL_LINK_NOTES, 0) & ~(uint64_t)note;
 

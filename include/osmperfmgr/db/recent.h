@@ -15,9 +15,29 @@ void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wa
 /* Adds the port's recent growth to recent[], and returns how often it went down. */
 uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
 
+/* Downs are recent at once, and also open until it is known whether a reboot explains them. */
+void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,
+			 uint64_t window_ms);
+
+/* Of the counter and the topology, by the one that saw more. */
+uint64_t pm_recent_open_downs(const struct pm_port *port);
+
+/* Closes them. Up to "excused" are no longer recent. */
+void pm_recent_close_downs(struct pm_port *port, uint64_t excused);
+
+/* Power off, firmware, network boot and driver: each may take the link down. */
+#define PM_DOWNS_PER_BOOT 4
+
+/* The most downs that reboots can cause between two readings this far apart. */
+uint64_t pm_downs_of_boots(int64_t interval_ms);
+
+/* When the latest of its open downs was, in wall seconds; 0 if it has none. */
+int64_t pm_recent_last_down_s(const struct pm_port *port);
+
 /* As if the port had never had any. */
 void pm_recent_drop(struct pm_port *port);
 
 void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms);
+void pm_recent_expire_all(struct pm_db *db, int64_t wall_ms);
 
 #endif

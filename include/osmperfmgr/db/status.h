@@ -5,6 +5,23 @@
 
 #include "osmperfmgr/util/base.h"
 
+/* What a lasting problem of the manager is about. These numbers are in state files. */
+enum pm_subject {
+	PM_SUBJECT_OTHER,
+	PM_SUBJECT_BINDING,
+	PM_SUBJECT_LOCAL_PORT,
+	PM_SUBJECT_SWEEP,
+	PM_SUBJECT_TOPOLOGY,
+	PM_SUBJECT_STATE,
+	PM_SUBJECT_INHERIT,
+	PM_SUBJECT_DUMP,
+	PM_SUBJECT_DISCOVERY,
+	PM_SUBJECT_LID_CHECK,
+	PM_SUBJECT_SOCKET,
+	PM_SUBJECT_SETTINGS,
+	PM_SUBJECTS = 16 /* with room for later ones */
+};
+
 /* These numbers are in state files, so new figures go at the end. */
 enum pm_stat_id {
 	PM_STAT_TAKEN_MS,   /* wall clock: the "now" of a snapshot */
@@ -39,11 +56,17 @@ enum pm_stat_id {
 	PM_STAT_CLEAR_ID,     /* orders runs of clear_counters, whatever the clock has done since */
 	PM_STAT_HARDWARE_CLEAR_MS, /* wall clock at which we last planned or sent a Set */
 	PM_STAT_EDITION,	   /* PM_EDITION of the manager; 0 for release 1.0.0 */
+	PM_STAT_SILENCED_ALERTS,   /* which are not among PM_STAT_ALERTS */
+	PM_STAT_PROBLEM_MS, /* per subject: wall clock at which its problem began; 0 if none */
+	PM_STAT_LAST_PROBLEM_MS = PM_STAT_PROBLEM_MS + PM_SUBJECTS - 1,
 	PM_STATS
 };
 
 /* Rises when a reader may rely on cells or figures that earlier managers did not write. */
-#define PM_EDITION 1
+#define PM_EDITION 2
+
+/* The first in which the manager itself alerts on lost switches, cables down and full counters. */
+#define PM_EDITION_OF_LOSSES 2
 
 /* What opensm is in the subnet. These numbers are in state files. */
 enum pm_role { PM_ROLE_STARTING, PM_ROLE_MASTER, PM_ROLE_STANDBY, PM_ROLE_INACTIVE };
@@ -68,5 +91,6 @@ struct pm_stat {
 extern const struct pm_stat pm_stats[PM_STATS];
 
 const char *pm_role_name(uint64_t role);
+const char *pm_subject_name(uint32_t subject);
 
 #endif

@@ -41,11 +41,27 @@ extern const struct pm_port_view pm_unknown_port;
 /* The sum of a port's error totals. */
 uint64_t pm_port_errors(const struct pm_port_view *view);
 
+/* Stale, and not just waiting for the first sweep since its link came up. */
+bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node,
+		     const struct pm_port *port);
+
+/* The error counters whose last reading was the value at which they stick. */
+pm_set pm_port_full(const struct pm_port *port);
+
 /* The ids of PM_CELL_ALERTS. */
-enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED };
+enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED, PM_ALERTS_SILENCED };
 
 /* The port's active alerts, of the kinds that this release knows. */
 pm_set pm_port_alerts(const struct pm_port *port);
+
+/*
+ * The same, less those whose growth has left the alert window. Only a sweep ends an alert, and a
+ * manager that is disabled makes none.
+ */
+pm_set pm_port_present_alerts(const struct pm_db *db, const struct pm_port *port);
+
+/* "ca", "switch" or "router"; NULL if unknown. */
+const char *pm_node_type_name(uint8_t type);
 
 /* False for a peer that is not polled, and for an absent node under perfmgr_rm_nodes. */
 bool pm_node_listed(const struct pm_db *db, const struct pm_node *node);
@@ -65,7 +81,10 @@ bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port);
 bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port);
 
-/* Fills in the figures that count nodes, ports, marks, alerts and bytes. */
+/* Sets PM_NODE_NAME_SHARED where a name is empty, or another node's too. */
+void pm_db_mark_shared_names(struct pm_db *db);
+
+/* Fills in the figures that count nodes, ports, marks and bytes. */
 void pm_db_count(struct pm_db *db);
 
 #endif

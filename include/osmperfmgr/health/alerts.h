@@ -7,12 +7,15 @@
 #include "osmperfmgr/db/view.h"
 #include "osmperfmgr/health/events.h"
 
-/* Flaps and degraded links belong to the end that leads the cable. */
+/* Flaps, and links that are degraded or down, belong to the end that leads the cable. */
 
 /* The port that stands for a node in its PM_ALERT_SILENT: its first cabled one. */
-const struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);
+struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);
 
-/* How often the port's cable went down in the alert window, by the end that saw more. */
+/*
+ * How often the port's cable went down in the alert window, by the end that saw more. It leaves
+ * out what a reboot explains, or may yet.
+ */
 uint64_t pm_cable_flaps(const struct pm_db *db, const struct pm_port *port);
 
 /* True if so few nodes answer that the fault is at our end. Then none of them gets an alert. */
@@ -21,5 +24,8 @@ bool pm_nobody_answers(const struct pm_db *db);
 /* Lets old growth go, and raises and clears alerts. "now" has the DB's wall clock. */
 void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		      const struct pm_observer *observer);
+
+/* For a snapshot from before PM_EDITION_OF_LOSSES: adds the alerts that its manager lacks. */
+void pm_alerts_complete(struct pm_db *db);
 
 #endif

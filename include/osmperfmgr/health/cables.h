@@ -3,9 +3,9 @@
 #ifndef OSMPERFMGR_HEALTH_CABLES_H
 #define OSMPERFMGR_HEALTH_CABLES_H
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/verdict.h"
 
-/* By recent errors and flaps, by XmitWait rate, by utilisation. */
+/* By alerts and recent physical errors, by XmitWait rate, by utilisation. */
 enum pm_cable_sort { PM_BY_ERRORS, PM_BY_CONGESTION, PM_BY_LOAD, PM_CABLE_SORTS };
 
 /* Worst last. A cable has the worst that applies. */
@@ -13,6 +13,7 @@ enum pm_condition {
 	PM_CABLE_OK,
 	PM_CABLE_STALE,
 	PM_CABLE_INACTIVE,
+	PM_CABLE_STUCK,
 	PM_CABLE_DEGRADED,
 	PM_CABLE_ERRORS,
 	PM_CABLE_FLAPPING,
@@ -21,11 +22,19 @@ enum pm_condition {
 };
 
 struct pm_cable {
-	/* The leading end first. Of an end that is now cabled elsewhere, nothing is known. */
+	/*
+	 * The leading end first. Of an end that is now cabled elsewhere, nothing is known. A port
+	 * that is in trouble stands for a cable even if it has never had a peer.
+	 */
 	struct pm_port_view end[2];
 	uint64_t recent; /* errors at both ends in the alert window, and flaps that none counted */
 	uint64_t total;	 /* errors at both ends ever */
-	uint64_t flaps;
+	uint64_t flaps;	 /* that no reboot explains */
+	/* Of "recent": physical errors, flaps, and the growth of other counters that alert. */
+	uint64_t faults;
+	struct pm_port_verdict alerts;	/* of both ends */
+	bool lost;			/* with a switch */
+	bool trouble_silenced;		/* it is stale or inactive, and a silence covers that */
 	double wait_ticks, utilisation; /* of the worse end; negative if unknown */
 	enum pm_condition condition;
 };
@@ -35,13 +44,22 @@ struct pm_ranked {
 	uint64_t total;
 	uint32_t node, port; /* indexes of the leading end */
 	uint8_t condition;
+	uint8_t urgency;
 	bool degraded;
 };
 
 struct pm_ranking {
 	struct pm_ranked *best; /* to be freed */
 	uint32_t count;
-	uint32_t cables; /* in the fabric */
+	uint32_t cables; /* that were chosen */
+	uint32_t bad;	 /* of those, the ones that are not ok */
+};
+
+struct pm_cable_query {
+	enum pm_cable_sort sort;
+	uint32_t limit;	    /* 0 for all */
+	const bool *chosen; /* per port, and one end chooses a cable; NULL for all */
+	bool only_bad;
 };
 
 /* NULL and "" mean errors. */
@@ -50,9 +68,14 @@ const char *pm_cable_sort_name(enum pm_cable_sort sort);
 const char *pm_condition_name(enum pm_condition condition);
 
 /*
- * The first "limit" cables, or all for 0. Ties go to degraded links, then to others that are not
- * ok, then to lifetime errors.
+ * By errors, the cables with alerts come first, then the others that are not ok, each by their
+ * faults. Then come hosts that are off, silenced cables, and those that are ok, by lifetime errors.
+ * The other sorts break their ties in this way.
  */
+bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
+		    const struct pm_cable_query *query, struct pm_error *error);
+
+/* The same for the whole fabric. */
 bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
 		    uint32_t limit, struct pm_error *error);
 void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked);

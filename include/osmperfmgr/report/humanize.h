@@ -7,13 +7,17 @@
 #include "osmperfmgr/util/text.h"
 
 struct pm_short_text {
-	char text[PM_NAME_MAX + sizeof(":255")];
+	char text[PM_NAME_MAX + sizeof(" 0x0123456789abcdef:255")];
 };
 
 struct pm_short_text pm_short_text(const char *format, ...) PM_PRINTF(1, 2);
 
 /* "leaf01:3". */
 struct pm_short_text pm_human_port(const char *name, uint8_t number);
+
+/* The same for a port and for its peer, with the node's GUID if its name is empty or shared. */
+struct pm_short_text pm_human_end(const struct pm_port_view *view);
+struct pm_short_text pm_human_peer(const struct pm_port_view *view);
 
 /* "4x EDR". */
 struct pm_short_text pm_human_link(const struct pm_link *link);
@@ -32,5 +36,8 @@ struct pm_short_text pm_human_age(int64_t ms);
 
 /* Local time, to the second. */
 struct pm_short_text pm_human_time(uint64_t wall_ms);
+
+/* "until 2026-12-25 01:00:00", or "for ever" for 0. */
+struct pm_short_text pm_human_until(int64_t wall_ms);
 
 #endif

@@ -70,14 +70,15 @@ static const struct option options[] = {
 	{ "mad_retries", NUMBER, AT(mad_retries), "3", 0, 10, NULL, false },
 	{ "hardware_clears", CLEARS, AT(clears), "master", 0, 0,
 	  "Who clears narrow counters before they fill: master, always or never.\n"
-	  "Use never where other tools read the hardware.", false },
+	  "Use never where other tools read the hardware. osmperfd is never the master.", false },
 	{ "fec_interval", INTERVAL, AT(fec_interval_ms), "10m", 0, 86400000,
 	  "How often each port's error correction counters are read, or off. A port with a\n"
 	  "high or rising bit error rate is read at every sweep.", false },
 	{ "max_log_lines", NUMBER, AT(log_lines), "100", 1, 100000,
 	  "The most error lines that are logged in a minute, and the most alert lines.", false },
 	{ "device", WORD, AT(device), "", 0, 0,
-	  "NAME or NAME:PORT to send from, such as mlx5_0:1. Empty is opensm's own port.", false },
+	  "NAME or NAME:PORT to send from, such as mlx5_0:1. Empty is opensm's own port;\n"
+	  "in osmperfd, the first active one.", false },
 
 	{ "state_file", PATH, AT(state_file), "", 0, 0,
 	  "Where totals are saved: a path, or off. Empty is osmperfmgr-PORTGUID.state in\n"
@@ -114,6 +115,9 @@ static const struct option options[] = {
 
 	{ "alert_degraded_links", BOOLEAN, AT(alert_degraded), "TRUE", 0, 0,
 	  "Alert on a link that runs below the width or speed that both ends support.", false },
+	{ "alert_down_host_links", BOOLEAN, AT(alert_host_links), "FALSE", 0, 0,
+	  "Raise link_down for a host's cable too, and so for each host that is off or rebooting.",
+	  false },
 	{ "alert_silent_nodes", BOOLEAN, AT(alert_silent), "TRUE", 0, 0,
 	  "Alert on a node that has not answered two tries in a row.", false },
 	{ "alert_raw_ber", RATE, AT(alert_raw_ber), "1e-5", 0, 0,

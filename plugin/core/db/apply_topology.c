@@ -3,25 +3,31 @@
 #include <stdlib.h>
 
 #include "fill_gaps.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/redirect.h"
 
 #define CONTESTED UINT32_MAX
 
-static void set_linked(struct pm_port *port, bool linked)
+static void set_linked(const struct pm_db *db, struct pm_port *port, bool linked)
 {
+	if (linked == !!(port->flags & PM_PORT_LINKED))
+		return;
+	if (db->has_topology)
+		pm_port_note(port, PM_NOTE_UNREAD, true);
 	if (linked)
-		port->flags |= PM_PORT_LINKED;
-	else if (port->flags & PM_PORT_LINKED)
+		port->flags = (port->flags & ~PM_PORT_MISSED) | PM_PORT_LINKED;
+	else
 		/* Its last errors may say why it went down. */
-		port->flags = (port->flags & ~PM_PORT_LINKED) | PM_PORT_DUE;
+		port->flags = (port->flags & ~(PM_PORT_LINKED | PM_PORT_RATES)) | PM_PORT_DUE;
 }
 
 static void count_flap(struct pm_db *db, struct pm_port *port, int64_t wall_ms)
 {
 	if (port->flags & PM_PORT_LINKED)
-		pm_recent_add(port, PM_SEEN_DOWN, 1, wall_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
-	set_linked(port, false);
+		pm_recent_add_downs(port, PM_SEEN_DOWN, 1, wall_ms,
+				    db->stat[PM_STAT_ALERT_WINDOW_MS]);
+	set_linked(db, port, false);
 }
 
 /*
@@ -47,14 +53,22 @@ static void count_flaps(struct pm_db *db, const struct pm_topology *topology,
 	}
 }
 
-static void lose_port(struct pm_port *port)
+static void lose_port(const struct pm_db *db, struct pm_port *port)
 {
-	set_linked(port, false);
+	set_linked(db, port, false);
 	pm_redirect_drop(port);
 	port->link.state = PM_LINK_DOWN;
 	port->link.lanes = 0;
 	port->link.speed = PM_SPEED_UNKNOWN;
 	port->lid = 0;
+}
+
+static void set_peer(const struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number)
+{
+	if (db->has_topology && (port->peer != peer || port->peer_number != number))
+		pm_port_note(port, PM_NOTE_NEW_CABLE, true);
+	port->peer = peer;
+	port->peer_number = number;
 }
 
 static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_topology_port *seen)
@@ -65,15 +79,16 @@ static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_
 	if (port->lid != seen->lid) {
 		pm_redirect_drop(port);
 		node->rest = 0;
+		/* It has not been tried at this LID. */
+		node->silences = PM_MIN(node->silences, 1);
+		node->flags &= ~PM_NODE_SILENCE_FLAGS;
 		port->flags |= PM_PORT_DUE;
 		/* What is in flight went to a LID that may now be another node's. */
 		db->generation++;
 	}
-	if (peer) {
-		port->peer = (uint32_t)(peer - db->nodes);
-		port->peer_number = seen->peer_number;
-	}
-	set_linked(port, peer);
+	if (peer)
+		set_peer(db, port, (uint32_t)(peer - db->nodes), seen->peer_number);
+	set_linked(db, port, peer);
 	port->flags &= ~PM_PORT_PEER_SILENT;
 	if (seen->unseen & PM_UNSEEN_PEER)
 		port->flags |= PM_PORT_PEER_SILENT;
@@ -99,7 +114,7 @@ static void follow_node(struct pm_db *db, struct pm_node *node, const struct pm_
 
 		if (!(present[number / 32] & PM_BIT(number % 32))) {
 			db->generation += port->lid != 0;
-			lose_port(port);
+			lose_port(db, port);
 		}
 	}
 }
@@ -161,6 +176,9 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 		if (ignore_cas && node->type == PM_NODE_CA)
 			node->flags |= PM_NODE_IGNORED;
 		follow_node(db, node, topology, seen);
+		if (node->flags & PM_NODE_IGNORED)
+			PM_FOR_EACH_PORT(port, db, node)
+				pm_port_note(port, PM_NOTE_UNREAD, false);
 	}
 	db->has_topology = true;
 	return true;

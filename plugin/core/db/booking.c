@@ -101,13 +101,15 @@ static bool shows_reset(struct comparison found, const struct pm_sample *sample,
 
 /* The counters that may have been reset, and have since reached their baselines again. */
 static pm_set maybe_reset(const struct pm_ledger *ledger, const struct pm_port *port,
-			  const struct pm_sample *sample, struct pm_occasion occasion)
+			  const struct pm_sample *sample, struct pm_occasion occasion, bool *reset)
 {
 	struct comparison found = compare(ledger, sample);
 	pm_set suspects = port->flags & PM_PORT_BLANK ? found.rose : 0, marks = 0;
 
-	if (shows_reset(found, sample, occasion.master_clears))
-		suspects = found.rose | found.stood | (PM_STANDARD_SET & ~sample->counters);
+	*reset = shows_reset(found, sample, occasion.master_clears);
+	if (*reset)
+		suspects = found.rose | found.stood | ledger->clear_sent |
+			   (PM_STANDARD_SET & ~sample->counters);
 	PM_FOR_EACH_BIT(id, suspects) {
 		uint64_t value =
 			sample->counters & PM_BIT(id) ? sample->value[id] : ledger->baseline[id];
@@ -146,7 +148,7 @@ static uint64_t step(struct pm_ledger *ledger, uint32_t id, uint64_t value)
 
 static void keep_optional(struct pm_port *port, const struct pm_sample *sample)
 {
-	pm_set optional = sample->counters & ~PM_STANDARD_SET;
+	pm_set optional = sample->counters & ~PM_STANDARD_SET & ~PM_FEC_SET;
 
 	PM_FOR_EACH_BIT(id, sample->counters & PM_DETAIL_SET)
 		pm_cells_set(&port->cells, PM_CELL_DETAIL, (uint8_t)(id - PM_RCV_LOCAL_PHYSICAL),
@@ -163,12 +165,12 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 	bool read_before = flags & PM_PORT_SOURCES;
 	pm_set moved = 0;
 
-	pm_ledger_load(&ledger, db, port);
+	pm_ledger_load_for(&ledger, db, port, sample->counters);
 
 	pm_set rebased = follow_source(&ledger, &flags, sample);
 
 	*growth = (struct pm_growth){ 0 };
-	ledger.lower_bound |= maybe_reset(&ledger, port, sample, occasion);
+	ledger.lower_bound |= maybe_reset(&ledger, port, sample, occasion, &growth->reset);
 	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET) {
 		uint64_t value = sample->value[id];
 

@@ -5,6 +5,9 @@
 
 #define SLICES 16
 
+/* A node may have rebooted once more between two readings for each time this long. */
+#define BOOT_MS 300000
+
 /* The cells that last as long as the window. */
 #define KINDS \
 	(PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_OPEN_DOWNS) | PM_BIT(PM_CELL_RESET) | \
@@ -42,6 +45,51 @@ uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
 	return PM_MAX(seen_down, recent[PM_LINK_DOWNED]);
 }
 
+void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,
+			 uint64_t window_ms)
+{
+	uint64_t open = pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, id);
+
+	pm_recent_add(port, id, downs, wall_ms, window_ms);
+	pm_port_stamp(port, PM_CELL_OPEN_DOWNS, id, pm_capped_sum(open, downs), wall_ms);
+}
+
+uint64_t pm_recent_open_downs(const struct pm_port *port)
+{
+	return PM_MAX(pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, PM_LINK_DOWNED),
+		      pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, PM_SEEN_DOWN));
+}
+
+uint64_t pm_downs_of_boots(int64_t interval_ms)
+{
+	return (1 + (uint64_t)PM_MAX(interval_ms, 0) / BOOT_MS) * PM_DOWNS_PER_BOOT;
+}
+
+int64_t pm_recent_last_down_s(const struct pm_port *port)
+{
+	return PM_MAX(pm_port_when(port, PM_CELL_OPEN_DOWNS, PM_LINK_DOWNED),
+		      pm_port_when(port, PM_CELL_OPEN_DOWNS, PM_SEEN_DOWN));
+}
+
+static void close_downs(struct pm_port *port, uint8_t id, uint64_t excused)
+{
+	excused = PM_MIN(excused, pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, id));
+	pm_cells_set(&port->cells, PM_CELL_OPEN_DOWNS, id, 0);
+	for (const struct pm_cell *newest;
+	     excused && (newest = pm_cells_find(port->cells, PM_CELL_RECENT, id));) {
+		uint64_t part = PM_MIN(excused, newest->value);
+
+		excused -= part;
+		pm_cells_set(&port->cells, PM_CELL_RECENT, id, newest->value - part);
+	}
+}
+
+void pm_recent_close_downs(struct pm_port *port, uint64_t excused)
+{
+	close_downs(port, PM_LINK_DOWNED, excused);
+	close_downs(port, PM_SEEN_DOWN, excused);
+}
+
 void pm_recent_drop(struct pm_port *port)
 {
 	pm_cells_drop(port->cells, KINDS, UINT32_MAX);
@@ -55,4 +103,11 @@ void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms)
 	if (until >= 0)
 		pm_cells_drop(port->cells, KINDS, (uint32_t)until);
 	pm_cells_trim(&port->cells);
+}
+
+void pm_recent_expire_all(struct pm_db *db, int64_t wall_ms)
+{
+	for (uint32_t i = 0; i < db->port_count; i++)
+		if (db->ports[i].cells)
+			pm_recent_expire(&db->ports[i], wall_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
 }

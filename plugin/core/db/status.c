@@ -34,6 +34,7 @@ const struct pm_stat pm_stats[PM_STATS] = {
 	[PM_STAT_CLEAR_ID] = { NULL, NULL, PM_AS_MS },
 	[PM_STAT_HARDWARE_CLEAR_MS] = { NULL, NULL, PM_AS_TIME },
 	[PM_STAT_EDITION] = { NULL, NULL, PM_AS_NUMBER },
+	[PM_STAT_SILENCED_ALERTS] = { "silenced_alerts", "silenced alerts", PM_AS_NUMBER },
 };
 
 const char *pm_role_name(uint64_t role)
@@ -41,4 +42,18 @@ const char *pm_role_name(uint64_t role)
 	static const char *const names[] = { "starting", "master", "standby", "inactive" };
 
 	return role < PM_ARRAY_SIZE(names) ? names[role] : "unknown";
+}
+
+const char *pm_subject_name(uint32_t subject)
+{
+	static const char *const names[PM_SUBJECTS] = {
+		[PM_SUBJECT_OTHER] = "manager",		  [PM_SUBJECT_BINDING] = "binding",
+		[PM_SUBJECT_LOCAL_PORT] = "local port",	  [PM_SUBJECT_SWEEP] = "sweep",
+		[PM_SUBJECT_TOPOLOGY] = "topology",	  [PM_SUBJECT_STATE] = "state file",
+		[PM_SUBJECT_INHERIT] = "inherited state", [PM_SUBJECT_DUMP] = "periodic dump",
+		[PM_SUBJECT_DISCOVERY] = "discovery",	  [PM_SUBJECT_LID_CHECK] = "LID check",
+		[PM_SUBJECT_SOCKET] = "control socket",	  [PM_SUBJECT_SETTINGS] = "settings",
+	};
+
+	return names[subject < PM_SUBJECTS && names[subject] ? subject : PM_SUBJECT_OTHER];
 }

@@ -2,9 +2,13 @@
 #include "osmperfmgr/db/view.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
 
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/stall.h"
 
@@ -68,6 +72,29 @@ static bool is_stale(const struct pm_db *db, const struct pm_node *node, const s
 	       (uint64_t)age_of(db, port) > sweeps * sweep_ms + STALE_SLACK_MS;
 }
 
+bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	return is_stale(db, node, port) &&
+	       (port->flags & PM_PORT_MISSED || !pm_port_noted(port, PM_NOTE_UNREAD));
+}
+
+/* A 64-bit register passes 15 or 255 in its stride, but stands at 65,535 only if it sticks. */
+pm_set pm_port_full(const struct pm_port *port)
+{
+	uint32_t least_bits = port->flags & PM_PORT_WIDE_ERRORS ? 16 : 0;
+	pm_set full = 0;
+
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+
+		if (cell->kind == PM_CELL_BASELINE && cell->id < PM_COUNTERS &&
+		    cell->value == pm_narrow_max(cell->id) &&
+		    pm_counters[cell->id].bits >= least_bits)
+			full |= PM_BIT(cell->id);
+	}
+	return full & PM_ERROR_SET;
+}
+
 pm_set pm_port_alerts(const struct pm_port *port)
 {
 	pm_set known = 0;
@@ -78,6 +105,35 @@ pm_set pm_port_alerts(const struct pm_port *port)
 	return known;
 }
 
+pm_set pm_port_present_alerts(const struct pm_db *db, const struct pm_port *port)
+{
+	pm_set alerts = port->cells ? pm_port_alerts(port) : 0;
+
+	if (!alerts)
+		return 0;
+
+	const struct pm_port *far = pm_port_far_end(db, port);
+	uint64_t recent[PM_COUNTERS] = { 0 }, far_recent[PM_COUNTERS] = { 0 };
+	uint64_t downs = pm_recent_sum(port, recent);
+
+	recent[PM_LINK_DOWNED] = downs || !far ? downs : pm_recent_sum(far, far_recent);
+	PM_FOR_EACH_BIT(alert, alerts)
+		if (pm_alert_kinds[alert].counts && !recent[pm_alert_kinds[alert].counter])
+			alerts &= ~PM_BIT(alert);
+	return alerts;
+}
+
+const char *pm_node_type_name(uint8_t type)
+{
+	static const char *const names[] = {
+		[PM_NODE_CA] = "ca",
+		[PM_NODE_SWITCH] = "switch",
+		[PM_NODE_ROUTER] = "router",
+	};
+
+	return type < PM_ARRAY_SIZE(names) ? names[type] : NULL;
+}
+
 static void view_cells(struct pm_port_view *view)
 {
 	view->flaps = pm_recent_sum(view->port, view->recent);
@@ -85,7 +141,7 @@ static void view_cells(struct pm_port_view *view)
 		view->recent_errors += view->recent[id];
 	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
 		view->total[id] = pm_port_detail(view->port, id);
-	view->alerts = pm_port_alerts(view->port);
+	view->alerts = pm_port_present_alerts(view->db, view->port);
 }
 
 static double rate_of(const struct pm_port_view *view, enum pm_rate rate, uint32_t id, double unit)
@@ -93,7 +149,11 @@ static double rate_of(const struct pm_port_view *view, enum pm_rate rate, uint32
 	const struct pm_port *port = view->port;
 
 	if (!(port->flags & PM_PORT_RATES) || !(view->known & PM_BIT(id)) ||
-	    !isfinite(port->rate[rate]) || port->rate[rate] < 0)
+	    !isfinite(port->rate[rate]) || port->rate[rate] < 0 ||
+	    view->node->flags & PM_NODE_ABSENT)
+		return -1;
+	/* A counter that is full stands still, whatever happens. */
+	if (pm_port_baseline(port, id) == pm_narrow_max(id))
 		return -1;
 	return port->rate[rate] * unit;
 }
@@ -126,7 +186,8 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 				       .stale = is_stale(db, node, port),
 				       .degraded = pm_port_degraded(db, port),
 				       .age_ms = age_of(db, port),
-				       .known = known_counters(node, port) };
+				       .known = known_counters(node, port) |
+						pm_fec_known(db, port) };
 	if (port->peer != PM_NO_NODE) {
 		view->peer_node = &db->nodes[port->peer];
 		view->peer_name = pm_node_name(db, view->peer_node);
@@ -145,6 +206,8 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 	view->stall = pm_port_stall(node, port, view->wait_ticks);
 	view->raw_ber = ber.raw;
 	view->worst_lane = ber.worst_lane;
+	if (db->of_span)
+		view->known &= ~PM_TRAFFIC_SET;
 }
 
 uint64_t pm_port_errors(const struct pm_port_view *view)
@@ -190,6 +253,31 @@ bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 	return ours == theirs ? port <= peer : ours > theirs;
 }
 
+void pm_db_mark_shared_names(struct pm_db *db)
+{
+	uint32_t room = 2 * db->node_count + 1;
+	uint32_t *table = calloc(room, sizeof(*table)); /* 1 + a node's index, by its name's hash */
+
+	PM_FOR_EACH_NODE(node, db) {
+		const char *name = pm_node_name(db, node);
+		uint32_t at = (uint32_t)(crc32_z(0, (const uint8_t *)name, strlen(name)) % room);
+
+		node->flags &= ~PM_NODE_NAME_SHARED;
+		if (!table || !name[strspn(name, " ")]) {
+			node->flags |= PM_NODE_NAME_SHARED;
+			continue;
+		}
+		while (table[at] && strcmp(name, pm_node_name(db, &db->nodes[table[at] - 1])) != 0)
+			at = (at + 1) % room;
+		if (table[at]) {
+			node->flags |= PM_NODE_NAME_SHARED;
+			db->nodes[table[at] - 1].flags |= PM_NODE_NAME_SHARED;
+		}
+		table[at] = (uint32_t)(node - db->nodes) + 1;
+	}
+	free(table);
+}
+
 static void count_port(struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
 {
 	db->stat[PM_STAT_PORTS]++;
@@ -204,15 +292,10 @@ static void count_port(struct pm_db *db, const struct pm_node *node, const struc
 
 void pm_db_count(struct pm_db *db)
 {
-	for (uint32_t id = PM_STAT_NODES; id <= PM_STAT_ALERTS; id++)
+	for (uint32_t id = PM_STAT_NODES; id <= PM_STAT_LOWER_BOUNDS; id++)
 		db->stat[id] = 0;
 	db->stat[PM_STAT_DB_BYTES] = pm_db_bytes(db);
 	PM_FOR_EACH_NODE(node, db) {
-		/* A cable that is bad enough to take its node away must not take its alert too. */
-		db->stat[PM_STAT_ALERTS] += (node->flags & PM_NODE_ALERT) != 0;
-		PM_FOR_EACH_PORT(port, db, node)
-			if (port->cells && pm_port_listed(port))
-				db->stat[PM_STAT_ALERTS] += pm_set_count(pm_port_alerts(port));
 		if (!pm_node_listed(db, node))
 			continue;
 		db->stat[PM_STAT_NODES]++;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/alerts.h"
 
+#include "losses.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
+#include "reboots.h"
 
 /* One lost request is not a silent node. */
 #define SILENCES_FOR_ALERT 2
@@ -9,15 +12,15 @@
 /* Fewer silent nodes than this may well be their own fault, even if they are all that there are. */
 #define MANY_SILENT 3
 
+#define FLAPS PM_BIT(PM_ALERT_FLAPS)
+
 struct review {
-	struct pm_db *db;
+	struct pm_hearing hearing;
 	const struct pm_config *config;
-	const struct pm_observer *observer;
-	struct pm_time now;
 	bool nobody_answers;
 };
 
-const struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node)
+struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node)
 {
 	PM_FOR_EACH_PORT(port, db, node)
 		if (port->peer != PM_NO_NODE)
@@ -25,15 +28,27 @@ const struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_n
 	return &db->ports[node->ports];
 }
 
+static uint64_t flaps_of_end(const struct pm_port *port)
+{
+	uint64_t recent[PM_COUNTERS] = { 0 };
+	uint64_t downs = pm_recent_sum(port, recent);
+
+	if (!downs || pm_port_noted(port, PM_NOTE_NO_BOOT))
+		return downs;
+
+	int64_t unread_ms = port->read_ms ? pm_recent_last_down_s(port) * 1000 - port->read_ms : 0;
+	uint64_t doubtful = PM_MIN(pm_recent_open_downs(port), pm_downs_of_boots(unread_ms));
+
+	return downs - PM_MIN(downs, doubtful);
+}
+
 uint64_t pm_cable_flaps(const struct pm_db *db, const struct pm_port *port)
 {
-	const struct pm_port *peer = pm_port_peer(db, port);
-	uint64_t ours[PM_COUNTERS] = { 0 }, theirs[PM_COUNTERS] = { 0 };
-	uint64_t flaps = pm_recent_sum(port, ours);
-	uint64_t peer_flaps =
-		peer && pm_port_peer(db, peer) == port ? pm_recent_sum(peer, theirs) : 0;
+	const struct pm_port *far = pm_port_far_end(db, port);
+	uint64_t ours = port->cells ? flaps_of_end(port) : 0;
+	uint64_t theirs = far && far->cells ? flaps_of_end(far) : 0;
 
-	return PM_MAX(flaps, peer_flaps);
+	return PM_MAX(ours, theirs);
 }
 
 bool pm_nobody_answers(const struct pm_db *db)
@@ -50,26 +65,28 @@ bool pm_nobody_answers(const struct pm_db *db)
 	return silent >= MANY_SILENT && answering <= 1;
 }
 
-static void announce(const struct review *review, const struct pm_node *node,
-		     const struct pm_port *port, uint32_t alert, bool raised)
+/* Which end leads can change, as when a switch is lost. An alert stays where it was raised. */
+static bool answers_for_flaps(const struct pm_db *db, const struct pm_node *node,
+			      const struct pm_port *port)
 {
-	pm_emit(review->observer, review->db, node, port,
-		&(struct pm_event){ .type = raised ? PM_EVENT_ALERT_RAISED : PM_EVENT_ALERT_CLEARED,
-				    .time = review->now,
-				    .alert = alert });
+	const struct pm_port *far = pm_port_far_end(db, port);
+
+	if (!far || far == port)
+		return true;
+	if (pm_port_alerts(far) & FLAPS)
+		return pm_port_alerts(port) & FLAPS && pm_port_leads_cable(db, node, port);
+	return pm_port_alerts(port) & FLAPS || pm_port_leads_cable(db, node, port);
 }
 
 static pm_set over_thresholds(const struct review *review, const struct pm_node *node,
 			      const struct pm_port *port)
 {
+	const struct pm_db *db = review->hearing.db;
 	uint64_t recent[PM_COUNTERS] = { 0 };
 	pm_set before = pm_port_alerts(port), now = 0;
 
 	pm_recent_sum(port, recent);
-	if (pm_port_leads_cable(review->db, node, port))
-		recent[PM_LINK_DOWNED] = pm_cable_flaps(review->db, port);
-	else if (port->peer != PM_NO_NODE)
-		recent[PM_LINK_DOWNED] = 0;
+	recent[PM_LINK_DOWNED] = answers_for_flaps(db, node, port) ? pm_cable_flaps(db, port) : 0;
 	for (uint32_t alert = 0; alert < PM_ALERTS; alert++) {
 		uint64_t threshold = review->config->alert_at[alert];
 		uint64_t growth = recent[pm_alert_kinds[alert].counter];
@@ -82,51 +99,132 @@ static pm_set over_thresholds(const struct review *review, const struct pm_node 
 	return now;
 }
 
+/* Full in one reading is no fault yet: our clear, or the master's, may be about to come. */
+static bool is_stuck(const struct review *review, const struct pm_node *node,
+		     const struct pm_port *port)
+{
+	pm_set full = pm_port_full(port), watched = PM_PHYSICAL_SET;
+
+	if (!full || node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
+		return false;
+	for (uint32_t alert = 0; alert < PM_ALERTS; alert++)
+		if (review->config->alert_at[alert])
+			watched |= PM_BIT(pm_alert_kinds[alert].counter);
+	if (review->config->clears != PM_CLEARS_NEVER &&
+	    !(pm_port_alerts(port) & PM_BIT(PM_ALERT_COUNTER_STUCK)))
+		full &= pm_cells_get(port->cells, PM_CELL_STILL_FULL, 0) &
+			~pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0) &
+			~pm_cells_get(port->cells, PM_CELL_CLEAR_SENT, 0);
+	return full & watched;
+}
+
+static bool is_missed(const struct review *review, const struct pm_node *node,
+		      const struct pm_port *port)
+{
+	const struct pm_db *db = review->hearing.db;
+
+	if (port->flags & PM_PORT_LINKED || !pm_port_leads_cable(db, node, port) ||
+	    pm_port_lost(db, node, port))
+		return false;
+	return review->config->alert_host_links ||
+	       (node->type == PM_NODE_SWITCH && db->nodes[port->peer].type == PM_NODE_SWITCH);
+}
+
+/* The alerts that follow from how the port is now, whatever it has counted lately. */
+static pm_set of_state(const struct review *review, const struct pm_node *node,
+		       const struct pm_port *port)
+{
+	const struct pm_db *db = review->hearing.db;
+	pm_set active = 0;
+
+	if (review->config->alert_degraded && pm_port_degraded(db, port) &&
+	    pm_port_leads_cable(db, node, port))
+		active |= PM_BIT(PM_ALERT_DEGRADED);
+	if (is_missed(review, node, port))
+		active |= PM_BIT(PM_ALERT_LINK_DOWN);
+	if (port->cells && is_stuck(review, node, port))
+		active |= PM_BIT(PM_ALERT_COUNTER_STUCK);
+	if (db->fec_count && pm_ber_alerts(db, port, review->config->alert_raw_ber,
+					   pm_port_alerts(port) & PM_BIT(PM_ALERT_RAW_BER),
+					   review->hearing.now.wall_ms))
+		active |= PM_BIT(PM_ALERT_RAW_BER);
+	return active;
+}
+
 static void review_port(const struct review *review, const struct pm_node *node,
 			struct pm_port *port)
 {
-	const struct pm_port *peer = pm_port_peer(review->db, port);
-	pm_set active = 0;
+	const struct pm_db *db = review->hearing.db;
+	const struct pm_port *peer = pm_port_peer(db, port);
+	pm_set active = of_state(review, node, port);
 
 	if (port->cells || (peer && peer->cells))
-		active = over_thresholds(review, node, port);
-	if (review->config->alert_degraded && pm_port_degraded(review->db, port) &&
-	    pm_port_leads_cable(review->db, node, port))
-		active |= PM_BIT(PM_ALERT_DEGRADED);
+		active |= over_thresholds(review, node, port);
 	if (!active && !port->cells)
 		return;
 
 	pm_set before = pm_port_alerts(port);
 
-	if (pm_cells_set(&port->cells, PM_CELL_ALERTS, PM_ALERTS_ACTIVE, active))
-		PM_FOR_EACH_BIT(alert, active ^ before)
-			announce(review, node, port, alert, active & PM_BIT(alert));
+	/* A cable that flaps is often down, and that is the same fault. */
+	if (active & FLAPS)
+		active &= ~PM_BIT(PM_ALERT_LINK_DOWN);
+	/* A cable that is bad enough to take its switch away keeps its alerts, but gets no more. */
+	if (pm_port_lost(db, node, port))
+		active &= before;
+	pm_set_alerts(&review->hearing, node, port,
+		      active | (before & PM_BIT(PM_ALERT_SWITCH_LOST)));
+	pm_cells_trim(&port->cells);
 }
 
 static void review_node(const struct review *review, struct pm_node *node)
 {
+	const struct pm_db *db = review->hearing.db;
 	bool before = node->flags & PM_NODE_ALERT;
+	bool may_have_moved = db->topology_lags && !(node->flags & PM_NODE_SILENCE_CONFIRMED);
 	bool active = review->config->alert_silent && !(node->flags & PM_NODE_IGNORED) &&
 		      (before ? node->silences :
-				node->silences >= SILENCES_FOR_ALERT && !review->nobody_answers);
+				node->silences >= SILENCES_FOR_ALERT && !review->nobody_answers &&
+					!may_have_moved);
 
 	if (active != before) {
 		node->flags ^= PM_NODE_ALERT;
-		announce(review, node, pm_alert_port_of(review->db, node), PM_ALERT_SILENT, active);
+		pm_tell_alert(&review->hearing, node, pm_alert_port_of(db, node), PM_ALERT_SILENT,
+			      active);
 	}
-	PM_FOR_EACH_PORT(port, review->db, node)
+	PM_FOR_EACH_PORT(port, db, node)
 		review_port(review, node, port);
 }
 
 void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		      const struct pm_observer *observer)
 {
-	struct review review = { db, config, observer, now, pm_nobody_answers(db) };
+	struct review review = { { db, now, observer }, config, pm_nobody_answers(db) };
 
 	db->stat[PM_STAT_ALERT_WINDOW_MS] = config->alert_window_ms;
-	for (uint32_t i = 0; i < db->port_count; i++)
-		if (db->ports[i].cells)
-			pm_recent_expire(&db->ports[i], now.wall_ms, config->alert_window_ms);
+	pm_recent_expire_all(db, now.wall_ms);
+	pm_losses_review(&review.hearing);
+	/* A threshold of 1 asks to hear of every down, at once. */
+	pm_reboots_review(&review.hearing, config->alert_at[PM_ALERT_FLAPS] != 1);
 	PM_FOR_EACH_NODE(node, db)
 		review_node(&review, node);
+}
+
+static void ignore_event(void *context, struct pm_db *db, const struct pm_event *event)
+{
+	(void)context, (void)db, (void)event;
+}
+
+void pm_alerts_complete(struct pm_db *db)
+{
+	/* Nothing says when these began, and a counter that is full in a snapshot has stayed so. */
+	const struct pm_config config = { .clears = PM_CLEARS_NEVER };
+	const struct review review = { { db, { 0 }, &(struct pm_observer){ ignore_event, NULL } },
+				       &config,
+				       false };
+
+	pm_losses_review(&review.hearing);
+	PM_FOR_EACH_NODE(node, db)
+		PM_FOR_EACH_PORT(port, db, node)
+			pm_set_alerts(&review.hearing, node, port,
+				      pm_port_alerts(port) | of_state(&review, node, port));
 }

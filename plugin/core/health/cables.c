@@ -4,6 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "losses.h"
+#include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/alerts.h"
+
+/* How soon a cable needs a person. */
+enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };
+
 static const char *const sort_names[PM_CABLE_SORTS] = { "errors", "congestion", "load" };
 
 bool pm_cable_sort_parse(const char *name, enum pm_cable_sort *sort, struct pm_error *error)
@@ -25,44 +32,81 @@ const char *pm_cable_sort_name(enum pm_cable_sort sort)
 const char *pm_condition_name(enum pm_condition condition)
 {
 	static const char *const names[PM_CONDITIONS] = {
-		"ok", "stale", "inactive", "degraded", "errors", "flapping", "down",
+		"ok", "stale", "inactive", "stuck", "degraded", "errors", "flapping", "down",
 	};
 
 	return names[condition];
 }
 
-static enum pm_condition condition_of(const struct pm_cable *cable)
+static pm_set counters_that_alert(pm_set alerts)
 {
-	const struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
+	pm_set counters = 0;
 
-	if (!(near->port->flags & PM_PORT_LINKED))
+	PM_FOR_EACH_BIT(alert, alerts)
+		if (pm_alert_kinds[alert].counts)
+			counters |= PM_BIT(pm_alert_kinds[alert].counter);
+	return counters;
+}
+
+/* Flaps are the cable's, so they are not added here. Returns the end's trouble. */
+static enum pm_port_trouble add_end(struct pm_cable *cable, const struct pm_port_view *end)
+{
+	if (!end->db)
+		return PM_PORT_FINE;
+
+	struct pm_port_verdict found = pm_judge_port(end->db, end->node, end->port);
+	enum pm_port_trouble trouble = pm_port_trouble(end->db, end->node, end->port);
+	pm_set counters = end->port->cells ? PM_PHYSICAL_SET | counters_that_alert(end->alerts) : 0;
+
+	PM_FOR_EACH_BIT(id, counters & ~PM_BIT(PM_LINK_DOWNED))
+		cable->faults = pm_capped_sum(cable->faults, end->recent[id]);
+	cable->alerts.active |= found.active;
+	cable->alerts.silenced |= found.silenced;
+	if (trouble != PM_PORT_FINE)
+		cable->trouble_silenced =
+			pm_trouble_silenced(end->db, end->node, end->port, trouble);
+	return trouble;
+}
+
+static enum pm_condition condition_of(const struct pm_cable *cable, bool troubled)
+{
+	const struct pm_port *port = cable->end[0].port;
+	pm_set alerts = cable->alerts.active | cable->alerts.silenced;
+
+	if (port->peer != PM_NO_NODE && !(port->flags & PM_PORT_LINKED))
 		return PM_CABLE_DOWN;
-	if (cable->flaps > 1)
+	if (cable->flaps > 1 || alerts & PM_BIT(PM_ALERT_FLAPS))
 		return PM_CABLE_FLAPPING;
-	if (cable->recent)
+	if (cable->faults || alerts & PM_BIT(PM_ALERT_RAW_BER))
 		return PM_CABLE_ERRORS;
-	if (near->degraded)
+	if (cable->end[0].degraded)
 		return PM_CABLE_DEGRADED;
-	if (near->port->link.state != PM_LINK_ACTIVE)
+	if (alerts & PM_BIT(PM_ALERT_COUNTER_STUCK))
+		return PM_CABLE_STUCK;
+	if (troubled && port->link.state != PM_LINK_ACTIVE)
 		return PM_CABLE_INACTIVE;
-	return near->stale || far->stale ? PM_CABLE_STALE : PM_CABLE_OK;
+	if (troubled || alerts & PM_BIT(PM_ALERT_SILENT))
+		return PM_CABLE_STALE;
+	/* The next sweep ends such an alert. */
+	return alerts ? PM_CABLE_ERRORS : PM_CABLE_OK;
 }
 
 void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked)
 {
-	const struct pm_port *port = &db->ports[ranked->port], *peer = pm_port_peer(db, port);
+	const struct pm_port *port = &db->ports[ranked->port], *peer = pm_port_far_end(db, port);
 	struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
 	uint64_t counted_flaps;
+	bool troubled;
 
 	pm_port_view(near, db, &db->nodes[ranked->node], port);
-	if (peer && peer != port && pm_port_peer(db, peer) == port)
+	if (peer && peer != port)
 		pm_port_view(far, db, near->peer_node, peer);
 	else
 		*far = pm_unknown_port;
 	if (far->node->flags & PM_NODE_IGNORED)
 		far->stale = false;
 
-	cable->flaps = PM_MAX(near->flaps, far->flaps);
+	cable->faults = cable->flaps = near->flaps || far->flaps ? pm_cable_flaps(db, port) : 0;
 	counted_flaps = PM_MAX(near->recent[PM_LINK_DOWNED], far->recent[PM_LINK_DOWNED]);
 	cable->recent = pm_capped_sum(near->recent_errors, far->recent_errors);
 	if (cable->flaps > counted_flaps)
@@ -70,7 +114,26 @@ void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct 
 	cable->total = pm_capped_sum(pm_port_errors(near), pm_port_errors(far));
 	cable->wait_ticks = PM_MAX(near->wait_ticks, far->wait_ticks);
 	cable->utilisation = PM_MAX(near->utilisation, far->utilisation);
-	cable->condition = condition_of(cable);
+	cable->lost = pm_port_lost(db, near->node, port);
+	cable->alerts = (struct pm_port_verdict){ 0 };
+	cable->trouble_silenced = false;
+	troubled = add_end(cable, near) != PM_PORT_FINE;
+	troubled |= add_end(cable, far) != PM_PORT_FINE;
+	cable->condition = condition_of(cable, troubled);
+}
+
+static enum urgency urgency_of(const struct pm_cable *cable)
+{
+	if (cable->alerts.active & PM_BIT(PM_ALERT_SWITCH_LOST))
+		return SWITCH_LOST;
+	if (cable->alerts.active)
+		return pm_severity_of(cable->alerts.active) == PM_CRITICAL ? CRITICAL : WARNING;
+	if (cable->condition == PM_CABLE_OK)
+		return FINE;
+	if (cable->alerts.silenced || cable->trouble_silenced)
+		return SILENCED;
+	return cable->condition == PM_CABLE_DOWN && !cable->lost && !cable->faults ? HOST_OFF :
+										     NOTABLE;
 }
 
 static void score(struct pm_ranked *ranked, const struct pm_db *db, enum pm_cable_sort sort)
@@ -78,25 +141,26 @@ static void score(struct pm_ranked *ranked, const struct pm_db *db, enum pm_cabl
 	struct pm_cable cable;
 
 	pm_cable_view(&cable, db, ranked);
-	ranked->figure = sort == PM_BY_ERRORS	  ? (double)cable.recent :
+	ranked->figure = sort == PM_BY_ERRORS	  ? (double)cable.faults :
 			 sort == PM_BY_CONGESTION ? cable.wait_ticks :
 						    cable.utilisation;
 	ranked->total = cable.total;
 	ranked->condition = (uint8_t)cable.condition;
+	ranked->urgency = (uint8_t)urgency_of(&cable);
 	ranked->degraded = cable.end[0].degraded;
 }
 
-static int worst_first(const void *left, const void *right)
+static int worst_first(const void *left, const void *right, void *sort)
 {
 	const struct pm_ranked *a = left, *b = right;
+	bool figure_leads = *(const enum pm_cable_sort *)sort != PM_BY_ERRORS;
 
-	if (a->figure != b->figure)
+	if (a->figure != b->figure && (figure_leads || a->urgency == b->urgency))
 		return a->figure > b->figure ? -1 : 1;
+	if (a->urgency != b->urgency)
+		return a->urgency > b->urgency ? -1 : 1;
 	if (a->degraded != b->degraded)
 		return a->degraded ? -1 : 1;
-	/* Most old cables have some lifetime errors, which must hide no present fault. */
-	if ((a->condition == PM_CABLE_OK) != (b->condition == PM_CABLE_OK))
-		return a->condition == PM_CABLE_OK ? 1 : -1;
 	if (a->total != b->total)
 		return a->total > b->total ? -1 : 1;
 	if (a->condition != b->condition)
@@ -104,28 +168,64 @@ static int worst_first(const void *left, const void *right)
 	return (a->port > b->port) - (a->port < b->port);
 }
 
-static void keep_worst(struct pm_ranking *ranking, uint32_t limit)
+static void keep_worst(struct pm_ranking *ranking, enum pm_cable_sort sort, uint32_t limit)
 {
-	qsort(ranking->best, ranking->count, sizeof(*ranking->best), worst_first);
+	qsort_r(ranking->best, ranking->count, sizeof(*ranking->best), worst_first, &sort);
 	ranking->count = PM_MIN(ranking->count, limit);
 }
 
-static bool leads_listed_cable(const struct pm_db *db, const struct pm_node *node,
-			       const struct pm_port *port)
+static bool has_alert(const struct pm_db *db, const struct pm_node *node,
+		      const struct pm_port *port)
 {
-	return port->peer != PM_NO_NODE && pm_port_leads_cable(db, node, port) &&
-	       (pm_node_listed(db, node) || pm_node_listed(db, &db->nodes[port->peer]));
+	return pm_port_present_alerts(db, port) ||
+	       (node->flags & PM_NODE_ALERT && port == pm_alert_port_of(db, node));
+}
+
+static bool has_faults(const struct pm_db *db, const struct pm_port *port)
+{
+	uint64_t recent[PM_COUNTERS] = { 0 };
+
+	pm_recent_sum(port, recent);
+	PM_FOR_EACH_BIT(id, PM_PHYSICAL_SET & ~PM_BIT(PM_LINK_DOWNED))
+		if (recent[id])
+			return true;
+	return pm_cable_flaps(db, port);
+}
+
+/* Whatever alerts has a row, and so has each cable of a lost switch. */
+static bool leads_row(const struct pm_db *db, const struct pm_node *node,
+		      const struct pm_port *port)
+{
+	const struct pm_port *far = pm_port_far_end(db, port);
+
+	if (!pm_port_leads_cable(db, node, port))
+		return !far && (has_alert(db, node, port) ||
+				(port->cells && pm_node_listed(db, node) && has_faults(db, port)));
+
+	const struct pm_node *peer = &db->nodes[port->peer];
+
+	return pm_node_listed(db, node) || pm_node_listed(db, peer) ||
+	       pm_port_lost(db, node, port) || has_alert(db, node, port) ||
+	       (far && has_alert(db, peer, far));
+}
+
+static bool is_chosen(const struct pm_db *db, const bool *chosen, const struct pm_port *port)
+{
+	const struct pm_port *far = chosen ? pm_port_far_end(db, port) : NULL;
+
+	return !chosen || chosen[port - db->ports] || (far && chosen[far - db->ports]);
 }
 
 /*
  * Candidates gather in twice the room, and are cut back to the limit whenever that is full. From
  * then on most cables fall to one comparison with the last that was kept.
  */
-bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
-		    uint32_t limit, struct pm_error *error)
+bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
+		    const struct pm_cable_query *query, struct pm_error *error)
 {
 	const struct pm_ranked *last_kept = NULL;
-	uint32_t room;
+	enum pm_cable_sort sort = query->sort;
+	uint32_t limit = query->limit, room;
 
 	if (!limit || limit > db->port_count)
 		limit = db->port_count;
@@ -137,20 +237,29 @@ bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_
 		PM_FOR_EACH_PORT(port, db, node) {
 			struct pm_ranked *next = &ranking->best[ranking->count];
 
-			if (!leads_listed_cable(db, node, port))
+			if (!is_chosen(db, query->chosen, port) || !leads_row(db, node, port))
 				continue;
 			ranking->cables++;
 			next->node = (uint32_t)(node - db->nodes);
 			next->port = (uint32_t)(port - db->ports);
 			score(next, db, sort);
-			if (last_kept && worst_first(next, last_kept) > 0)
+			ranking->bad += next->condition != PM_CABLE_OK;
+			if ((query->only_bad && next->condition == PM_CABLE_OK) ||
+			    (last_kept && worst_first(next, last_kept, &sort) > 0))
 				continue;
 			if (++ranking->count == room) {
-				keep_worst(ranking, limit);
+				keep_worst(ranking, sort, limit);
 				last_kept = &ranking->best[limit - 1];
 			}
 		}
 	}
-	keep_worst(ranking, limit);
+	keep_worst(ranking, sort, limit);
 	return true;
+}
+
+bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
+		    uint32_t limit, struct pm_error *error)
+{
+	return pm_cables_find(ranking, db, &(struct pm_cable_query){ .sort = sort, .limit = limit },
+			      error);
 }

@@ -4,13 +4,16 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/health/verdict.h"
+
 /* A port that an event is about. */
 struct subject {
 	struct pm_event_log *log;
 	struct pm_db *db;
 	struct pm_node *node;
 	struct pm_port *port;
-	int64_t mono_us;
+	int64_t mono_us, wall_ms;
 };
 
 PM_PRINTF(2, 3) static void write_line(const struct pm_event_log *log, const char *format, ...)
@@ -78,7 +81,16 @@ static bool log_alert(const struct subject *about, const struct pm_port *port, u
 	}
 	pm_port_view(&view, about->db, about->node, port);
 	pm_alert_describe(text, about->db, &view, alert);
-	write_line(log, "osmperfmgr: alert %s: %s", raised ? "raised" : "cleared", text);
+
+	bool silenced =
+		pm_silenced_at(about->db, about->node, PM_BIT(alert) & PM_NODE_ALERTS ? NULL : port,
+			       alert, about->wall_ms);
+
+	write_line(log, "osmperfmgr: alert %s: %s",
+		   !raised  ? "cleared" :
+		   silenced ? "silenced" :
+			      "raised",
+		   text);
 	return true;
 }
 
@@ -136,7 +148,10 @@ static void end_sweep(struct subject *about)
 
 void pm_event_log_read(void *context, struct pm_db *db, const struct pm_event *event)
 {
-	struct subject about = { .log = context, .db = db, .mono_us = event->time.mono_us };
+	struct subject about = { .log = context,
+				 .db = db,
+				 .mono_us = event->time.mono_us,
+				 .wall_ms = event->time.wall_ms };
 
 	if (event->type == PM_EVENT_SWEEP_ENDED) {
 		end_sweep(&about);

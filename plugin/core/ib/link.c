@@ -19,6 +19,13 @@ enum {
 };
 
 enum { UP_TO_4X = 0x13 };
+
+/* LinkSpeedExtEnabled's value for "none", which is no mask. */
+enum { EXT_SPEEDS_DISABLED = 30 };
+
+/* XDR in LinkSpeedExtSupported2 and LinkSpeedExtEnabled2. */
+enum { XDR_SUPPORTED_AND_ENABLED = 0x08 | 0x01 };
+
 enum { HAS_EXT_SPEEDS = 0x40, HAS_CAPABILITIES2 = 0x80, HAS_XDR = 0x18 };
 
 static const struct {
@@ -54,6 +61,7 @@ struct pm_link pm_link_decode(const uint8_t *info, const uint8_t *capable, const
 		(info[SPEED_SUPPORTED_AND_STATE] >> 4 & info[SPEED_ACTIVE_AND_ENABLED] & 7U)
 		<< PM_SDR;
 	uint32_t active = (info[SPEED_ACTIVE_AND_ENABLED] >> 4 & 7U) << PM_SDR;
+	bool extended = (info[SPEED_EXT_ENABLED] & 0x1f) != EXT_SPEEDS_DISABLED;
 	struct pm_link link = { .widths = info[WIDTH_SUPPORTED] & (info[WIDTH_ENABLED] | UP_TO_4X),
 				.state = info[SPEED_SUPPORTED_AND_STATE] & 0xf };
 
@@ -62,12 +70,15 @@ struct pm_link pm_link_decode(const uint8_t *info, const uint8_t *capable, const
 	if (vendor[VENDOR_ACTIVE] & 1 && active == PM_BIT(PM_QDR))
 		active = PM_BIT(PM_FDR10);
 	if (capable[CAPABILITIES_BITS_8_TO_15] & HAS_EXT_SPEEDS) {
-		supported |= (info[SPEED_EXT] & info[SPEED_EXT_ENABLED] & 0xfU) << PM_FDR;
+		if (extended)
+			supported |= (info[SPEED_EXT] & info[SPEED_EXT_ENABLED] & 0xfU) << PM_FDR;
 		active |= (uint32_t)(info[SPEED_EXT] >> 4) << PM_FDR;
 	}
 	if (capable[CAPABILITIES_BITS_8_TO_15] & HAS_CAPABILITIES2 &&
 	    (capable[CAPABILITIES2_BITS_8_TO_15] & HAS_XDR) == HAS_XDR) {
-		supported |= PM_BIT(PM_XDR);
+		if (extended &&
+		    (info[SPEED_EXT2] & XDR_SUPPORTED_AND_ENABLED) == XDR_SUPPORTED_AND_ENABLED)
+			supported |= PM_BIT(PM_XDR);
 		if ((info[SPEED_EXT2] & 0x60) == 0x20)
 			active |= PM_BIT(PM_XDR);
 	}

@@ -3,17 +3,64 @@
 
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/inherit.h"
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/measure_ber.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/db/view.h"
+
+/* A port drops what is sent to it while its link is down, which is no fault of its own. */
+static uint64_t discards_while_up(const struct pm_db *db, const struct pm_finding *finding,
+				  const struct pm_growth *growth, uint64_t inactive_before)
+{
+	const struct pm_port *port = finding->port;
+	uint64_t discards = growth->amount[PM_XMIT_DISCARDS];
+	uint64_t inactive = pm_port_detail(port, PM_XMIT_INACTIVE);
+
+	if ((!(port->flags & PM_PORT_LINKED) && pm_port_number(db, finding->node, port)) ||
+	    pm_port_noted(port, PM_NOTE_UNREAD) || growth->amount[PM_LINK_DOWNED])
+		return 0;
+	if (inactive >= inactive_before)
+		inactive -= inactive_before;
+	return discards - PM_MIN(discards, inactive);
+}
 
 static void keep_recent(const struct pm_round *round, struct pm_port *port,
-			const struct pm_growth *growth, int64_t wall_ms)
+			const struct pm_growth *growth, uint64_t discards, int64_t wall_ms)
 {
 	/* XmitWait grows on every busy port, so it is kept only where it has a threshold. */
 	pm_set wait = round->config->alert_at[PM_ALERT_XMIT_WAIT] ? PM_BIT(PM_XMIT_WAIT) : 0;
+	uint64_t window_ms = round->config->alert_window_ms;
 
-	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait))
-		pm_recent_add(port, (uint8_t)id, growth->amount[id], wall_ms,
-			      round->config->alert_window_ms);
+	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait)) {
+		uint64_t amount = id == PM_XMIT_DISCARDS ? discards : growth->amount[id];
+
+		if (id == PM_LINK_DOWNED)
+			pm_recent_add_downs(port, PM_LINK_DOWNED, amount, wall_ms, window_ms);
+		else if (amount)
+			pm_recent_add(port, (uint8_t)id, amount, wall_ms, window_ms);
+	}
+}
+
+static void note_reset(struct pm_port *port, int64_t interval_ms, int64_t wall_ms)
+{
+	pm_port_stamp(port, PM_CELL_RESET, 0, pm_downs_of_boots(interval_ms), wall_ms);
+	pm_port_note(port,
+		     PM_NOTE_RESET | (pm_port_noted(port, PM_NOTE_UNREAD) ? PM_NOTE_REBOOTED : 0),
+		     true);
+}
+
+/* A counter that only waits for our first clear is not stuck. */
+static void note_full(const struct pm_finding *finding, const struct pm_growth *growth)
+{
+	struct pm_port *port = finding->port;
+	pm_set read = finding->sample.counters;
+	pm_set full = pm_port_full(port) & read & ~growth->counters;
+
+	PM_FOR_EACH_BIT(id, full & finding->clear_later)
+		if (!pm_cells_get(port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id))
+			full &= ~PM_BIT(id);
+	pm_cells_set(&port->cells, PM_CELL_STILL_FULL, 0,
+		     full | (pm_cells_get(port->cells, PM_CELL_STILL_FULL, 0) & ~read));
 }
 
 static void keep_rates(const struct pm_finding *finding, const struct pm_growth *growth,
@@ -34,14 +81,27 @@ static bool book_sample(struct pm_round *round, const struct pm_finding *finding
 	int64_t wall_ms = pm_db_time_of(round->db, finding->mono_us);
 	int64_t interval_ms = port->read_ms ? PM_MAX(wall_ms - port->read_ms, 0) : 0;
 	struct pm_occasion occasion = { wall_ms, round->policy == PM_CLEAR_BY_MASTER };
+	uint64_t inactive = pm_port_detail(port, PM_XMIT_INACTIVE);
 	struct pm_growth growth;
 
+	if (sample->counters & PM_FEC_SET)
+		pm_measure_ber(round->db, port, sample,
+			       (struct pm_ber_occasion){ finding->mono_us,
+							 finding->reread & PM_FEC_SET,
+							 occasion.master_clears });
 	if (!pm_ledger_book(round->db, port, sample, occasion, &growth))
 		return false;
 	if (port->flags & PM_PORT_INHERITED)
 		pm_inherit_sample(round->db, finding->node, port, sample, occasion);
 	if (finding->report_growth)
-		keep_recent(round, port, &growth, wall_ms);
+		keep_recent(round, port, &growth,
+			    discards_while_up(round->db, finding, &growth, inactive), wall_ms);
+	if (growth.reset) {
+		note_reset(port, interval_ms, wall_ms);
+		pm_fec_note_reset(round->db, port);
+	}
+	if (port->cells)
+		note_full(finding, &growth);
 	if (interval_ms > 0 && (finding->whole || !finding->last))
 		keep_rates(finding, &growth, interval_ms);
 	if (sample->counters & PM_ERROR_SET)
@@ -82,6 +142,8 @@ bool pm_finding_book(struct pm_round *round, const struct pm_finding *finding)
 	if (finding->whole) {
 		port->read_ms = pm_db_time_of(round->db, finding->mono_us);
 		port->flags &= ~(PM_PORT_DUE | PM_PORT_MISSED | PM_PORT_BLANK);
+		if (port->cells)
+			pm_port_note(port, PM_NOTE_UNREAD, false);
 	}
 	return !finding->then_cleared ||
 	       pm_cells_include(&port->cells, PM_CELL_CLEAR_SENT, 0, finding->then_cleared);

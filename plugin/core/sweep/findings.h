@@ -1,29 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What a poll has read, and all that follows from booking it. */
+/* A finding is what a poll has read. Booking it updates all that depends on a reading. */
 #ifndef PLUGIN_CORE_SWEEP_FINDINGS_H
 #define PLUGIN_CORE_SWEEP_FINDINGS_H
 
 #include "round.h"
 
-/* A poll has one of these, and one more before each Set. */
+/* A poll makes one finding at its end, and one more before each Set. */
 struct pm_finding {
 	struct pm_node *node;
 	struct pm_port *port;
 	int64_t mono_us;
-	pm_set then_cleared; /* our Set of these follows it */
-	pm_set clear_later;  /* these wait for the pass that clears */
-	pm_set reread;	     /* these were in the poll's finding before it, so they give no rate */
+	pm_set then_cleared; /* Our Set of these counters follows this reading. */
+	pm_set clear_later;  /* These counters wait for the pass that clears. */
+	pm_set reread;	     /* This poll has read these counters before, so they give no rate. */
 	uint32_t tids[PM_ATTRIBUTES];
-	uint8_t verdict;    /* on its LID, if it is held: enum pm_lid_verdict */
-	bool held;	    /* a reply of its poll may have been another node's */
-	bool last;	    /* of its poll */
-	bool whole;	    /* and that poll missed nothing */
-	bool report_growth; /* as in struct pm_reading */
-	bool fell;	    /* something in it did, with no clear of ours */
+	uint8_t verdict;    /* The check of a held finding's LID gave this enum pm_lid_verdict. */
+	bool held;	    /* One of the poll's replies may have come from another node. */
+	bool last;	    /* The poll ends with this finding. */
+	bool whole;	    /* The poll has ended, and has missed nothing. */
+	bool report_growth; /* The growth happened while this process was watching. */
+	bool fell;	    /* A counter fell, and we had not cleared it. */
 	struct pm_sample sample;
 };
 
-/* Totals, rates, recent growth and the event. False, with nothing booked, if memory is short. */
+/*
+ * Updates the port's totals, rates and recent growth, and emits the event. If memory is short, it
+ * books nothing and returns false.
+ */
 bool pm_finding_book(struct pm_round *round, const struct pm_finding *finding);
 
 #endif

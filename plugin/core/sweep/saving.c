@@ -26,8 +26,8 @@ void pm_saving_save_soon(struct pm_saving *saving, int64_t mono_us)
 void pm_saving_set_enabled(struct pm_saving *saving, bool enabled, int64_t mono_us)
 {
 	saving->enabled = enabled;
-	saving->file_current = saving->vouching = saving->may_clear = saving->inherit_pending =
-		false;
+	saving->file_current = saving->clears_may_follow = saving->may_clear =
+		saving->inherit_pending = false;
 	pm_saving_save_soon(saving, mono_us);
 }
 
@@ -80,7 +80,7 @@ static void end_state_task(struct pm_saving *saving, struct pm_db *db, enum pm_t
 	db->stat[done ? PM_STAT_SAVES : PM_STAT_SAVE_FAILURES]++;
 	saving->unsaved |= !done;
 	if (done) {
-		saving->file_current = saving->vouching;
+		saving->file_current = saving->clears_may_follow;
 		saving->last_good_save = saving->saves_begun;
 		saving->took_us = mono_us - saving->tasks[PM_TASK_STATE].began_us;
 	}
@@ -128,6 +128,6 @@ bool pm_saving_should_write(struct pm_saving *saving, struct pm_db *db)
 		saving->writing = false;
 		saving->unsaved = true;
 	}
-	saving->vouching = saving->enabled;
+	saving->clears_may_follow = saving->enabled;
 	return saving->writing;
 }

@@ -2,6 +2,7 @@
 #include "osmperfmgr/report/prometheus.h"
 
 #include "health.h"
+#include "osmperfmgr/health/verdict.h"
 #include "writer.h"
 
 static const struct figure {
@@ -27,6 +28,8 @@ static const struct figure {
 	{ PM_STAT_STALE_PORTS, "stale_ports", "Ports whose reading is overdue." },
 	{ PM_STAT_LOWER_BOUNDS, "lower_bounds", "Totals that may be too low." },
 	{ PM_STAT_ALERTS, "alerts", "The manager's active alerts." },
+	{ PM_STAT_SILENCED_ALERTS, "silenced_alerts",
+	  "Alerts that a silence keeps from counting." },
 	{ PM_STAT_DB_BYTES, "db_bytes", "Memory that the totals take." },
 	{ PM_STAT_SAVES, "state_saves_total", "Writes of the state file." },
 	{ PM_STAT_SAVE_FAILURES, "state_save_failures_total", "Failed writes of the state file." },
@@ -46,12 +49,19 @@ const char *pm_metrics_why_down(const struct pm_db *db)
 	return NULL;
 }
 
-static struct pm_writer begin(FILE *out, const char *name, const char *help)
+static struct pm_writer name_family(FILE *out, const char *name, const char *help)
 {
 	struct pm_writer writer = { .out = out };
 
 	snprintf(writer.name, sizeof(writer.name), "osmperfmgr_%s", name);
 	snprintf(writer.help, sizeof(writer.help), "%s", help);
+	return writer;
+}
+
+static struct pm_writer begin(FILE *out, const char *name, const char *help)
+{
+	struct pm_writer writer = name_family(out, name, help);
+
 	pm_write_begin(&writer);
 	return writer;
 }
@@ -87,5 +97,13 @@ void pm_metrics_write_health(FILE *out, const struct pm_db *db)
 	for (const struct figure *at = figures; at != figures + PM_ARRAY_SIZE(figures); at++) {
 		writer = begin(out, at->name, at->help);
 		pm_write_fixed(&writer, db->stat[at->stat], decimals_of(at->stat));
+	}
+
+	writer = name_family(out, "manager_problem",
+			     "There while the manager has a problem of its own.");
+	PM_FOR_EACH_BIT(subject, pm_problem_subjects(db)) {
+		pm_write_begin(&writer);
+		pm_write_text_label(&writer, "subject", pm_subject_name(subject));
+		pm_write_value(&writer, 1);
 	}
 }

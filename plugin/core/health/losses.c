@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "losses.h"
+
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/silences.h"
+#include "outage.h"
+
+#define LOST PM_BIT(PM_ALERT_SWITCH_LOST)
+
+bool pm_port_lost(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	return !(port->flags & PM_PORT_LINKED) &&
+	       (pm_switch_lost(db, node) ||
+		(pm_port_far_end(db, port) && pm_switch_lost(db, &db->nodes[port->peer])));
+}
+
+static bool leads_to_present_switch(const struct pm_db *db, const struct pm_port *port)
+{
+	return pm_port_far_end(db, port) && db->nodes[port->peer].type == PM_NODE_SWITCH &&
+	       !(db->nodes[port->peer].flags & PM_NODE_ABSENT);
+}
+
+/* The port's last far end, if that is now cabled to another node of the same type. */
+static struct pm_port *taken_place(const struct pm_db *db, const struct pm_node *node,
+				   const struct pm_port *port)
+{
+	struct pm_port *place = pm_port_peer(db, port);
+
+	return place && place->flags & PM_PORT_LINKED && &db->nodes[place->peer] != node &&
+			       db->nodes[place->peer].type == node->type ?
+		       place :
+		       NULL;
+}
+
+/* A host that is moved to another old switch does not replace the one that it came from. */
+static const struct pm_port *shows_new_switch(const struct pm_db *db, const struct pm_node *node)
+{
+	const struct pm_port *witness = NULL;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		const struct pm_port *place = taken_place(db, node, port);
+
+		if (leads_to_present_switch(db, port))
+			return NULL;
+		if (place && (db->nodes[port->peer].type == PM_NODE_SWITCH ||
+			      db->nodes[place->peer].reset_s >= node->left_s))
+			witness = port;
+	}
+	return witness;
+}
+
+/* What was counted on a link says nothing of the node that is there now. */
+static void retire(const struct pm_hearing *hearing, const struct pm_node *node)
+{
+	const struct pm_db *db = hearing->db;
+	const struct pm_port *witness =
+		pm_switch_lost(db, node) ? shows_new_switch(db, node) : NULL;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		struct pm_port *place = taken_place(db, node, port);
+
+		if (!place)
+			continue;
+		pm_recent_drop(port);
+		if (!pm_port_noted(place, PM_NOTE_NEW_CABLE))
+			continue;
+		pm_recent_drop(place);
+		if (node->type != PM_NODE_SWITCH)
+			witness = port;
+	}
+	if (!witness)
+		return;
+	pm_tell(hearing, node, witness, PM_EVENT_NODE_REPLACED);
+	if (node->type != PM_NODE_SWITCH)
+		return;
+	PM_FOR_EACH_PORT(port, db, node)
+		pm_set_alerts(hearing, node, port, 0);
+	PM_FOR_EACH_PORT(port, db, node) {
+		pm_recent_drop(port);
+		port->peer = PM_NO_NODE;
+	}
+}
+
+static void follow_link(const struct pm_hearing *hearing, const struct pm_node *node,
+			struct pm_port *port)
+{
+	bool was_down = pm_cells_get(port->cells, PM_CELL_DOWN, 0);
+	bool down = !(port->flags & PM_PORT_LINKED) && port->peer != PM_NO_NODE;
+	bool news = down ? !was_down : was_down || pm_port_noted(port, PM_NOTE_NEW_CABLE);
+
+	if (!news)
+		return;
+	pm_port_stamp(port, PM_CELL_DOWN, 0, down, hearing->now.wall_ms);
+	pm_port_note(port, PM_NOTE_NEW_CABLE, false);
+	if (pm_port_leads_cable(hearing->db, node, port))
+		pm_tell(hearing, node, port, down ? PM_EVENT_LINK_DOWN : PM_EVENT_LINK_UP);
+}
+
+static struct pm_port *alerting_port(const struct pm_db *db, const struct pm_node *node)
+{
+	PM_FOR_EACH_PORT(port, db, node)
+		if (port->cells && pm_port_alerts(port) & LOST)
+			return port;
+	return NULL;
+}
+
+/* At a cable that led to the rest of the fabric, and of a switch that nobody has silenced. */
+static void raise_for(const struct pm_hearing *hearing, const struct pm_outage *outage)
+{
+	const struct pm_db *db = hearing->db;
+	const struct pm_node *best_node = NULL;
+	struct pm_port *best = NULL;
+	uint32_t best_merit = 0;
+
+	for (uint32_t i = 0; i < outage->count; i++) {
+		const struct pm_node *node = &db->nodes[outage->nodes[i]];
+
+		if (node->type != PM_NODE_SWITCH)
+			continue;
+
+		bool heard =
+			!pm_silenced_at(db, node, NULL, PM_ALERT_SWITCH_LOST, hearing->now.wall_ms);
+
+		PM_FOR_EACH_PORT(port, db, node) {
+			uint32_t merit = 1U + leads_to_present_switch(db, port) + 2U * heard;
+
+			if (port->peer == PM_NO_NODE || merit <= best_merit)
+				continue;
+			best_node = node;
+			best = port;
+			best_merit = merit;
+		}
+	}
+	if (best)
+		pm_set_alerts(hearing, best_node, best, pm_port_alerts(best) | LOST);
+}
+
+static void review_switches(const struct pm_hearing *hearing)
+{
+	const struct pm_db *db = hearing->db;
+	struct pm_outage outage = { 0 };
+
+	PM_FOR_EACH_NODE(node, db) {
+		struct pm_port *port =
+			node->type == PM_NODE_SWITCH ? alerting_port(db, node) : NULL;
+		bool lost = pm_switch_lost(db, node);
+
+		if (lost && !outage.found && !pm_outage_open(&outage, db))
+			return;
+		if (port && lost && !outage.found[node - db->nodes])
+			pm_outage_gather(&outage, db, node);
+		else if (port)
+			pm_set_alerts(hearing, node, port, pm_port_alerts(port) & ~LOST);
+	}
+	PM_FOR_EACH_NODE(node, db) {
+		if (!outage.found || !pm_switch_lost(db, node))
+			continue;
+		pm_outage_gather(&outage, db, node);
+		raise_for(hearing, &outage);
+	}
+	pm_outage_close(&outage);
+}
+
+void pm_losses_review(const struct pm_hearing *hearing)
+{
+	const struct pm_db *db = hearing->db;
+
+	PM_FOR_EACH_NODE(node, db)
+		if (node->flags & PM_NODE_ABSENT)
+			retire(hearing, node);
+	/* The cause comes first among the events. */
+	review_switches(hearing);
+	PM_FOR_EACH_NODE(node, db)
+		PM_FOR_EACH_PORT(port, db, node)
+			if (port->cells || !(port->flags & PM_PORT_LINKED))
+				follow_link(hearing, node, port);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Cables that go down and come up, and nodes that are lost or replaced. */
+#ifndef PLUGIN_CORE_HEALTH_LOSSES_H
+#define PLUGIN_CORE_HEALTH_LOSSES_H
+
+#include "raise.h"
+
+/* Tells of all those, and raises and clears PM_ALERT_SWITCH_LOST. */
+void pm_losses_review(const struct pm_hearing *hearing);
+
+/* True if the port is on a lost switch, or its last cable led to one. */
+bool pm_port_lost(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
+
+#endif

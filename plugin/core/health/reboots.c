@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "reboots.h"
+
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/recent.h"
+
+/* A node that has not come back by then is off, or its cable is dead. */
+#define LONGEST_BOOT_S 900
+
+static bool has_been_read(const struct pm_node *node, const struct pm_port *port)
+{
+	return node->flags & PM_NODE_IGNORED || (!(port->flags & (PM_PORT_DUE | PM_PORT_MISSED)) &&
+						 !pm_port_noted(port, PM_NOTE_UNREAD));
+}
+
+static uint64_t counted_downs(const struct pm_port *port)
+{
+	return pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, PM_LINK_DOWNED);
+}
+
+/*
+ * How many downs a reboot of this end explains. Counters that are young may outgrow their last
+ * reading after the next boot, and show no fall. But a flap counts at both ends, and a boot erases
+ * the count at its own.
+ */
+static uint64_t explained_by(struct pm_port *port, const struct pm_port *far, int64_t wall_ms)
+{
+	uint64_t downs = pm_cells_get(port->cells, PM_CELL_RESET, 0);
+
+	if (downs) {
+		pm_port_stamp(port, PM_CELL_BOOTED, 0, 1, wall_ms);
+	} else if (pm_cells_get(port->cells, PM_CELL_BOOTED, 0) && !counted_downs(port) &&
+		   counted_downs(far)) {
+		downs = PM_DOWNS_PER_BOOT;
+		pm_port_note(port, PM_NOTE_RESET, true);
+	}
+	if (pm_port_noted(port, PM_NOTE_RESET))
+		pm_port_note(port, PM_NOTE_REBOOTED, true);
+	return downs;
+}
+
+static void close_end(struct pm_port *port, uint64_t excused)
+{
+	pm_recent_close_downs(port, excused);
+	pm_cells_set(&port->cells, PM_CELL_RESET, 0, 0);
+	pm_port_note(port, PM_NOTE_NO_BOOT, false);
+	if (!pm_port_noted(port, PM_NOTE_REBOOTED))
+		pm_port_note(port, PM_NOTE_RESET, false);
+}
+
+static void wait_for_boot(struct pm_port *port, int64_t wall_ms, bool patient)
+{
+	int64_t latest_s = pm_recent_last_down_s(port);
+
+	pm_port_note(port, PM_NOTE_NO_BOOT,
+		     latest_s && (!patient || wall_ms / 1000 > latest_s + LONGEST_BOOT_S));
+}
+
+static void review_port(const struct pm_hearing *hearing, const struct pm_node *node,
+			struct pm_port *port, bool patient)
+{
+	struct pm_port *far = pm_port_far_end(hearing->db, port);
+	int64_t wall_ms = hearing->now.wall_ms;
+	uint64_t excused = 0;
+
+	if (!far) {
+		close_end(port, pm_cells_get(port->cells, PM_CELL_RESET, 0));
+		return;
+	}
+	if (!(port->flags & PM_PORT_LINKED) || !has_been_read(node, port) ||
+	    !has_been_read(&hearing->db->nodes[port->peer], far)) {
+		wait_for_boot(port, wall_ms, patient);
+		return;
+	}
+	if (pm_recent_open_downs(port) || pm_recent_open_downs(far))
+		excused = pm_capped_sum(explained_by(port, far, wall_ms),
+					explained_by(far, port, wall_ms));
+	close_end(port, excused);
+	close_end(far, excused);
+}
+
+/* Once all its ports have had their turn, so that a switch gives one event. */
+static void tell_of_reboot(const struct pm_hearing *hearing, const struct pm_node *node)
+{
+	const struct pm_port *witness = NULL;
+
+	PM_FOR_EACH_PORT(port, hearing->db, node) {
+		if (port->lid && (port->flags & (PM_PORT_DUE | PM_PORT_MISSED)) == PM_PORT_DUE)
+			return;
+		if (!witness && pm_port_noted(port, PM_NOTE_REBOOTED))
+			witness = port;
+	}
+	if (!witness)
+		return;
+	pm_tell(hearing, node, witness, PM_EVENT_NODE_REBOOTED);
+	PM_FOR_EACH_PORT(port, hearing->db, node)
+		pm_port_note(port, PM_NOTE_RESET | PM_NOTE_REBOOTED, false);
+}
+
+void pm_reboots_review(const struct pm_hearing *hearing, bool patient)
+{
+	PM_FOR_EACH_NODE(node, hearing->db)
+		PM_FOR_EACH_PORT(port, hearing->db, node)
+			if (port->cells)
+				review_port(hearing, node, port, patient);
+	PM_FOR_EACH_NODE(node, hearing->db)
+		tell_of_reboot(hearing, node);
+}
