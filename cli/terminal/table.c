@@ -27,7 +27,7 @@ bool colour_wanted(void)
 }
 
 /* 0 for a pipe or a file. */
-static uint32_t output_width(void)
+static uint32_t room_for_rows(void)
 {
 	const char *setting = getenv("COLUMNS");
 	struct winsize window;
@@ -40,12 +40,19 @@ static uint32_t output_width(void)
 	return isatty(STDOUT_FILENO) ? DEFAULT_WIDTH : 0;
 }
 
+uint32_t output_width(void)
+{
+	uint32_t room = room_for_rows();
+
+	return room ? room : DEFAULT_WIDTH;
+}
+
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
 		 struct pm_error *error)
 {
 	*table = (struct table){ .columns = columns, .column_count = count };
-	table->room = output_width();
-	table->width = table->room ? table->room : DEFAULT_WIDTH;
+	table->room = room_for_rows();
+	table->width = output_width();
 	table->grid = scols_new_table();
 	table->notes = open_memstream(&table->note_text, &table->note_size);
 	table->failed = !table->grid || !table->notes;

@@ -28,6 +28,9 @@ enum tone tone_of(enum pm_condition condition);
 /* False where the user has asked for no colour. */
 bool colour_wanted(void);
 
+/* Of the terminal, or 80. */
+uint32_t output_width(void);
+
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
 		 struct pm_error *error);
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone);

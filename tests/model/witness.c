@@ -95,6 +95,9 @@ void witness_clear(struct manager *manager, struct model_mad *mad, struct reply_
 		clears == PM_CLEARS_ALWAYS || (clears == PM_CLEARS_MASTER && manager->is_master),
 		"a Set against the settings");
 	require(manager, !mad->retries, "a Set that the kernel may repeat");
+	/* The oracle knows no FEC counters: tests/fec keeps their truth. */
+	if (model_mad_attribute(mad->request) == IB_GSI_PORT_EXT_SPEEDS_COUNTERS)
+		return;
 	require(manager, model_mad_attribute(mad->request) == IB_GSI_PORT_COUNTERS,
 		"a Set of another attribute than PortCounters");
 	if (manager->world->unjudged)
