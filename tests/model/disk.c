@@ -102,7 +102,7 @@ static void copy_db(struct manager *manager)
 		"a save that leaves out totals which the file holds");
 	witness_totals(manager);
 	manager->db->stat[PM_STAT_TAKEN_MS] = (uint64_t)pm_db_now(manager->db, manager->world->now);
-	manager->db->stat[PM_STAT_ENABLED] = manager->saving.vouching;
+	manager->db->stat[PM_STAT_ENABLED] = manager->saving.clears_may_follow;
 	require(manager, out && pm_snapshot_write(out, manager->db) && !fclose(out),
 		"a save failed");
 	copy->oracle = oracle_save(manager->oracle);
