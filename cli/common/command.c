@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "command.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
+#include "clock.h"
+#include "moment.h"
+
 #define DEFAULT_INTERVAL_MS 2000
+#define DEFAULT_HISTORY "/var/lib/osmperf/history.db"
 
 const struct option_spec
 	option_format = { "format", "FORMAT", "table (the default), json or csv" },
@@ -19,6 +24,12 @@ const struct option_spec
 	option_socket = { "socket", "PATH", "ask this manager; not needed if only one runs" },
 	option_file = { "file", "STATE", "answer from a saved state, with no opensm" },
 	option_timeout = { "timeout", "TIME", "give up on the manager after this (default 10s)" };
+
+const struct option_spec span_options[SPAN_OPTIONS] = {
+	[SPAN_SINCE] = { "since", "T", "from 01:00, \"2026-12-25 01:00\", 2h (ago) or @SECONDS" },
+	[SPAN_UNTIL] = { "until", "T", "up to this time (default now)" },
+	[SPAN_HISTORY] = { "history", "FILE", "in place of " DEFAULT_HISTORY },
+};
 
 static const char *const output_names[OUTPUT_DUMP] = { "table", "json", "csv", "dot" };
 
@@ -65,6 +76,29 @@ static bool parse_limit(const char *text, struct request *request, struct pm_err
 	return true;
 }
 
+static bool parse_span(struct request *request, struct pm_error *error)
+{
+	const char *since = request_option(request, &span_options[SPAN_SINCE]);
+	const char *until = request_option(request, &span_options[SPAN_UNTIL]);
+	const char *usual = getenv("OSMPERFMGR_HISTORY");
+	struct span *span = &request->span;
+	int64_t now_ms = wall_clock_ms();
+
+	request->history = request_option(request, &span_options[SPAN_HISTORY]);
+	*span = (struct span){ .asked = since || until || request->history, .until_ms = now_ms };
+	if (!request->history)
+		request->history = usual && *usual ? usual : DEFAULT_HISTORY;
+	if ((since && !moment_parse(since, now_ms, &span->since_ms, error)) ||
+	    (until && !moment_parse(until, now_ms, &span->until_ms, error)))
+		return false;
+	if (until && span->until_ms < span->since_ms)
+		return pm_fail(error, "--until is before --since: they mean %s and %s",
+			       pm_human_time((uint64_t)span->until_ms).text,
+			       pm_human_time((uint64_t)span->since_ms).text);
+	span->until_ms = PM_MIN(span->until_ms, now_ms);
+	return true;
+}
+
 bool request_parse(struct request *request, const struct command *command, struct pm_error *error)
 {
 	request->source.socket = request_option(request, &option_socket);
@@ -79,7 +113,7 @@ bool request_parse(struct request *request, const struct command *command, struc
 		return pm_fail(error, "give --socket or --file, not both");
 	return parse_output(request_option(request, &option_format), command->outputs, request,
 			    error) &&
-	       check_fields(request, error) &&
+	       check_fields(request, error) && parse_span(request, error) &&
 	       pm_cable_sort_parse(request_option(request, &option_sort), &request->sort, error) &&
 	       parse_limit(request_option(request, &option_limit), request, error) &&
 	       request_duration(request, &option_interval, &request->interval_ms, error) &&

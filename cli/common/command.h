@@ -25,12 +25,16 @@ struct command {
 #define OPTIONS(...) ((const struct option_spec *const[]){ __VA_ARGS__, NULL })
 #define LIVE &option_socket, &option_timeout
 #define ANY_SOURCE &option_socket, &option_file, &option_timeout
+#define SPAN &span_options[SPAN_SINCE], &span_options[SPAN_UNTIL], &span_options[SPAN_HISTORY]
 #define RECORDS (PM_BIT(OUTPUT_TABLE) | PM_BIT(OUTPUT_JSON) | PM_BIT(OUTPUT_CSV))
 
 /* The options that fill in struct request. A command declares any other in its own file. */
 extern const struct option_spec option_format, option_fields, option_sort, option_limit, option_bad,
 	option_details, option_interval, option_for, option_alert, option_reason, option_socket,
 	option_file, option_timeout;
+
+enum { SPAN_SINCE, SPAN_UNTIL, SPAN_HISTORY, SPAN_OPTIONS };
+extern const struct option_spec span_options[SPAN_OPTIONS];
 
 /* Fills in the request from its "given". */
 bool request_parse(struct request *request, const struct command *command, struct pm_error *error);

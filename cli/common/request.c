@@ -56,3 +56,12 @@ struct pm_db *load_counters(const struct source *source, struct pm_error *error)
 		fputs("osmperf: the manager has not finished a sweep yet\n", stderr);
 	return db;
 }
+
+void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
+		   const char *over)
+{
+	if (!strcmp(last->text, now->text))
+		return;
+	fprintf(stderr, "osmperf: %s%s\n", now->text, *now->text ? meanwhile : over);
+	*last = *now;
+}

@@ -37,8 +37,17 @@ const char *option_set_get(const struct option_set *set, const struct option_spe
 
 enum output { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_DOT, OUTPUT_DUMP };
 
+/* Of --since and --until. */
+struct span {
+	bool asked;	  /* one of those was given, or --history */
+	int64_t since_ms; /* 0 for the start of the history */
+	int64_t until_ms; /* never in the future */
+};
+
 struct request {
 	struct source source;
+	struct span span;
+	const char *history;		   /* its file, given or not */
 	const char *operand[MAX_OPERANDS]; /* NULL where none was given */
 	enum output output;
 	const struct pm_format *dump; /* for OUTPUT_DUMP */
@@ -70,5 +79,9 @@ static inline enum pm_syntax request_syntax(const struct request *request)
 
 /* source_load(), and a warning on stderr if the manager is disabled or has not swept yet. */
 struct pm_db *load_counters(const struct source *source, struct pm_error *error);
+
+/* Says on stderr, once, when trouble begins or changes, and when it is over. */
+void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
+		   const char *over);
 
 #endif

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/os/protocol.h"
 #include "osmperfmgr/util/text.h"
 
@@ -97,7 +98,7 @@ static bool find_manager(char found[PATH_MAX], struct pm_error *error)
 	if (!live)
 		return pm_fail(
 			error,
-			"no manager is running in %s: start opensm with \"event_plugin_name osmperfmgr\", or use --socket PATH or --file STATE",
+			"no manager is running in %s: start opensm with \"event_plugin_name osmperfmgr\" or start osmperfd, or use --socket PATH or --file STATE",
 			directory);
 	return true;
 }
@@ -195,6 +196,8 @@ static struct pm_db *read_snapshot(FILE *in, const char *path, struct pm_error *
 
 	if (!db)
 		pm_fail(error, "%s: %s", path, cause.text);
+	else if (db->node_count) /* a status alone keeps the manager's count of alerts */
+		pm_verdict_prepare(db);
 	return db;
 }
 

@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "recorder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "counting.h"
+#include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/db/ledger.h"
+#include "port_facts.h"
+#include "replay.h"
+
+bool recorder_open(struct recorder *recorder, const char *path, struct limits limits,
+		   uint64_t interval_ms, struct pm_error *error)
+{
+	*recorder = (struct recorder){ .limits = limits,
+				       .interval_ms = interval_ms,
+				       .interrupted = true };
+	store_open(&recorder->store, path, true);
+	recorder->last = sample_until(&recorder->store, INT64_MAX);
+	if (recorder->store.failed)
+		*error = recorder->store.error;
+	return !recorder->store.failed;
+}
+
+static void let_go(struct recorder *recorder)
+{
+	facts_clear(&recorder->stored);
+	facts_clear(&recorder->now);
+	recorder->stored.slots = recorder->now.slots = 0;
+	pm_db_destroy(recorder->last_db);
+	recorder->last_db = NULL;
+	recorder->in_step = false;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	let_go(recorder);
+	free(recorder->slots.sorted);
+	store_close(&recorder->store, &(struct pm_error){ "" });
+}
+
+static bool clock_went_back(const struct recorder *recorder, const struct pm_db *db)
+{
+	return recorder->last.time_ms > (int64_t)db->stat[PM_STAT_TAKEN_MS];
+}
+
+bool recorder_wants(const struct recorder *recorder, const struct pm_db *status)
+{
+	int64_t elapsed_ms = (int64_t)status->stat[PM_STAT_SWEEP_END_MS] - recorder->last.time_ms;
+	int64_t quiet_ms = (int64_t)(status->stat[PM_STAT_TAKEN_MS] - recorder->interval_ms) -
+			   recorder->last.time_ms;
+
+	if (!status->stat[PM_STAT_SWEEPS])
+		return false;
+	if (clock_went_back(recorder, status))
+		return true;
+	/* Sweeps that are one interval apart may come a little early. */
+	return elapsed_ms > 0 &&
+	       (elapsed_ms >= (int64_t)recorder->interval_ms * 9 / 10 || quiet_ms >= 0);
+}
+
+static void copy_fact(void *context, uint32_t fact, uint32_t slot, uint64_t value)
+{
+	fact_set(context, fact, slot, value);
+}
+
+/* The file is the recorder's only memory, so a kill at any instant loses nothing. */
+static void read_file(struct recorder *recorder)
+{
+	struct store *store = &recorder->store;
+	struct replay replay;
+
+	recorder->last = sample_until(store, INT64_MAX);
+	slots_read(&recorder->slots, store);
+	replay_begin(&replay, store, recorder->last.id + 1);
+	recorder->stored = replay.facts;
+	replay.facts = (struct facts){ 0 };
+	replay_end(&replay);
+	recorder->now.slots = recorder->stored.slots;
+	facts_each(&recorder->stored, &(struct fact_observer){ copy_fact, &recorder->now });
+	recorder->in_step = true;
+}
+
+/* What was stamped with a time that is yet to come has happened by now, and keeps its order. */
+static void follow_clock_back(struct recorder *recorder, int64_t time_ms)
+{
+	STORE_RUN(
+		&recorder->store,
+		"UPDATE samples SET time_ms = ?1, previous_ms = min(previous_ms, ?1) WHERE time_ms > ?1",
+		time_ms);
+	STORE_RUN(&recorder->store, "UPDATE events SET time_ms = ?1 WHERE time_ms > ?1", time_ms);
+	recorder->last.time_ms = time_ms;
+}
+
+/* A snapshot in the middle of a sweep has readings that are newer than the end of the last. */
+static int64_t time_of(const struct pm_db *db)
+{
+	int64_t time_ms = (int64_t)db->stat[PM_STAT_SWEEP_END_MS];
+
+	for (uint32_t i = 0; i < db->port_count; i++)
+		time_ms = PM_MAX(time_ms, db->ports[i].read_ms);
+	return time_ms;
+}
+
+static bool follows_at_once(const struct sample *last, const struct sample *next)
+{
+	return next->manager == last->manager && next->sweeps == last->sweeps + 1;
+}
+
+static struct sample describe(const struct recorder *recorder, const struct pm_db *db,
+			      int64_t time_ms)
+{
+	const struct sample *last = &recorder->last;
+	uint64_t sweep_ms = PM_MAX(db->stat[PM_STAT_PERIOD_MS], db->stat[PM_STAT_SWEEP_US] / 1000);
+	struct sample next = { .id = last->id + 1,
+			       .time_ms = time_ms,
+			       .previous_ms = last->id ? last->time_ms : time_ms,
+			       .period_ms = (int64_t)PM_MAX(sweep_ms, recorder->interval_ms),
+			       .manager = db->stat[PM_STAT_PORT_GUID],
+			       .sweeps = db->stat[PM_STAT_SWEEPS],
+			       .edition = db->stat[PM_STAT_EDITION] };
+
+	if (last->id &&
+	    (time_ms > sample_expiry_ms(last) + PM_MAX(next.period_ms - last->period_ms, 0) ||
+	     (recorder->interrupted && !follows_at_once(last, &next))))
+		next.flags |= SAMPLE_AFTER_GAP;
+	return next;
+}
+
+/* The manager's rates are those of its last sweep, and a sample may cover several. */
+static void average_rates(double rates[PM_RATES], const struct pm_port_view *view,
+			  const struct pm_db *before)
+{
+	const struct pm_node *node = pm_db_find(before, view->node->guid);
+	const struct pm_port *old = node ? pm_node_port(before, node, view->number) : NULL;
+	struct pm_ledger ledger;
+
+	if (!old || !old->read_ms || old->read_ms >= view->port->read_ms ||
+	    node->reset_s != view->node->reset_s ||
+	    pm_last_clear(before, old).id != pm_last_clear(view->db, view->port).id)
+		return;
+	pm_ledger_load(&ledger, before, old);
+	for (uint32_t rate = 0, id = PM_FIRST_TRAFFIC; rate < PM_RATES; rate++, id++)
+		if (rates[rate] >= 0 && view->total[id] >= pm_ledger_total(&ledger, id))
+			rates[rate] = (double)(view->total[id] - pm_ledger_total(&ledger, id)) *
+				      1000 / (double)(view->port->read_ms - old->read_ms);
+}
+
+static void take_loads(struct load loads[PM_RATES], const struct pm_port_view *view,
+		       const struct pm_db *before)
+{
+	double rates[PM_RATES] = { [PM_RATE_WAIT] = view->wait_ticks,
+				   [PM_RATE_XMIT] = view->xmit_bytes / PM_WORD_BYTES,
+				   [PM_RATE_RCV] = view->rcv_bytes / PM_WORD_BYTES };
+
+	if (before)
+		average_rates(rates, view, before);
+	for (uint32_t rate = 0; rate < PM_RATES; rate++)
+		if (rates[rate] >= 0)
+			load_add(&loads[rate], (float)rates[rate], (float)rates[rate], 1);
+}
+
+static void take_ports(struct recorder *recorder, struct sample *next, const struct pm_db *db,
+		       const uint32_t *slot_of, struct loads *loads)
+{
+	struct last_sample last = { recorder->last.time_ms,
+				    follows_at_once(&recorder->last, next) };
+	bool averages = !last.of_sweep_before && !(next->flags & SAMPLE_AFTER_GAP) &&
+			next->manager == recorder->last.manager;
+	struct pm_port_view view;
+
+	for (uint32_t slot = 0; slot < recorder->now.slots; slot++)
+		fact_set(&recorder->now, FACT_PRESENT, slot, false);
+	PM_FOR_EACH_NODE(node, db) {
+		PM_FOR_EACH_PORT(port, db, node) {
+			uint32_t slot = slot_of[port - db->ports];
+
+			pm_port_view(&view, db, node, port);
+			port_to_facts(&recorder->now, slot_of, &view);
+			if (view.known & PM_ERROR_SET &&
+			    !count_port(&recorder->now, slot, db, &view, last))
+				next->flags |= SAMPLE_SHORT;
+			if (port->read_ms > last.time_ms)
+				take_loads(loads->of[slot], &view,
+					   averages ? recorder->last_db : NULL);
+		}
+	}
+}
+
+static void write_sample(struct recorder *recorder, struct sample *next, const struct pm_db *db)
+{
+	struct store *store = &recorder->store;
+	uint32_t *slot_of = slots_assign(&recorder->slots, store, db);
+	struct bytes block = { 0 };
+	struct loads loads = { 0 };
+
+	if (slot_of &&
+	    store_has_memory(store, facts_widen(&recorder->now, recorder->slots.count) &&
+					    loads_reset(&loads, recorder->slots.count))) {
+		take_ports(recorder, next, db, slot_of, &loads);
+		if (next->flags & SAMPLE_KEYFRAME)
+			facts_clear(&recorder->stored);
+		store_has_memory(store, facts_encode(&recorder->stored, &recorder->now, &block));
+		sample_insert(store, next, &block);
+		store_has_memory(store, loads_encode_sample(&loads, &recorder->now, &block));
+		store_put_block(store,
+				STORE_QUERY(store, "INSERT INTO loads VALUES (?, ?)", next->id),
+				&block);
+		names_write(store, db, recorder->last_db, next->id);
+	}
+	free(loads.of);
+	free(slot_of);
+}
+
+/* Damage must not end the recording: a keyframe needs nothing that came before it. */
+static void start_afresh(struct recorder *recorder, struct sample *next)
+{
+	recorder->store.failed = recorder->store.damaged = false;
+	let_go(recorder);
+	recorder->in_step = slots_read(&recorder->slots, &recorder->store);
+	next->flags |= SAMPLE_KEYFRAME | SAMPLE_SHORT;
+}
+
+bool recorder_add(struct recorder *recorder, struct pm_db *db, int64_t now_ms,
+		  struct pm_error *error)
+{
+	struct store *store = &recorder->store;
+	int64_t time_ms = time_of(db);
+
+	STORE_RUN(store, "BEGIN IMMEDIATE");
+	if (!recorder->in_step)
+		read_file(recorder);
+
+	struct sample before = recorder->last, next;
+
+	if (time_ms <= recorder->last.time_ms)
+		follow_clock_back(recorder, time_ms - 1);
+	next = describe(recorder, db, time_ms);
+	if (!before.id || upkeep_before(store, &recorder->limits, &before, &next))
+		next.flags |= SAMPLE_KEYFRAME;
+	if (store->damaged)
+		start_afresh(recorder, &next);
+	write_sample(recorder, &next, db);
+	upkeep_after(store, &recorder->limits, now_ms);
+	pm_db_destroy(recorder->last_db);
+	recorder->last_db = db;
+	recorder->interrupted = !store_commit(store, error);
+	recorder->last = recorder->interrupted ? before : next;
+	if (recorder->interrupted)
+		let_go(recorder);
+	return !recorder->interrupted;
+}

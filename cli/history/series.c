@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "series.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "osmperfmgr/db/stall.h"
+#include "port_facts.h"
+#include "replay.h"
+#include "slots.h"
+#include "upkeep.h"
+
+#define DAY_MS (24 * SUMMARY_MS)
+
+/* Ports times samples: about a third of a second's work. Past that, the summaries must do. */
+#define MOST_LOADS 12000000
+
+/* In memory, about 150 MiB. */
+#define MOST_POINTS 2000000
+
+struct reading {
+	struct series *series;
+	struct replay replay;
+	uint32_t *slot_of; /* by port */
+	uint32_t *port_of; /* by slot: 1 more than its place among the ports, or 0 */
+	uint32_t step;
+};
+
+/* Steps begin on round times of the local clock. */
+static int64_t step_number(int64_t time_ms, int64_t step_ms, int64_t offset_ms)
+{
+	return (time_ms + DAY_MS + offset_ms) / step_ms;
+}
+
+static int64_t offset_of(const struct coverage *coverage, int64_t step_ms)
+{
+	struct tm local = { 0 };
+
+	localtime_r(&(time_t){ coverage->until_ms / 1000 }, &local);
+	/* Steps of hours must not split the summaries, which follow the hours of UTC. */
+	return step_ms < SUMMARY_MS ? local.tm_gmtoff * 1000 : local.tm_gmtoff / 3600 * SUMMARY_MS;
+}
+
+static int64_t count_steps(const struct coverage *coverage, int64_t step_ms)
+{
+	int64_t offset_ms = offset_of(coverage, step_ms);
+
+	return step_number(coverage->until_ms - 1, step_ms, offset_ms) -
+	       step_number(coverage->since_ms, step_ms, offset_ms) + 1;
+}
+
+int64_t series_step_ms(struct store *store, const struct coverage *coverage, uint32_t most_steps)
+{
+	static const int32_t round_s[] = { 1,	 2,    5,    10,    15,	   20,	  30,
+					   60,	 120,  180,  300,   600,   900,	  1200,
+					   1800, 3600, 7200, 10800, 21600, 43200, 86400 };
+	int64_t samples = coverage->last.id - coverage->first.id + 1;
+	int64_t spacing_ms = (coverage->last.time_ms - coverage->first.previous_ms) / samples;
+	int64_t least_ms = PM_MIN(spacing_ms, coverage->last.period_ms) * 9 / 10, step_ms = 0;
+	bool thinned = !STORE_RUN(store, "SELECT 1 FROM loads WHERE sample = ?", coverage->last.id);
+
+	if (thinned || samples > MOST_LOADS / (slots_count(store) + 1))
+		least_ms = PM_MAX(least_ms, PM_MIN(SUMMARY_MS,
+						   (coverage->until_ms - coverage->since_ms) / 4));
+	for (size_t i = 0;
+	     !step_ms || step_ms < least_ms || count_steps(coverage, step_ms) > most_steps; i++)
+		step_ms = i < PM_ARRAY_SIZE(round_s) ? round_s[i] * INT64_C(1000) : 2 * step_ms;
+	return step_ms;
+}
+
+static struct point *point_of(const struct series *series, uint32_t port, uint32_t step)
+{
+	return &series->points[(size_t)port * series->step_count + step];
+}
+
+static void observe(void *context, uint32_t fact, uint32_t slot, uint64_t value)
+{
+	const struct reading *reading = context;
+
+	if (!reading->port_of[slot])
+		return;
+
+	struct point *point = point_of(reading->series, reading->port_of[slot] - 1, reading->step);
+
+	if (fact_is_growth(fact))
+		point->errors = pm_capped_sum(point->errors, value);
+	else if (fact == FACT_BER)
+		point->raw_ber = PM_MAX(point->raw_ber, ber_of_fact(value));
+}
+
+static struct figure scaled(const struct load *load, double factor, double most)
+{
+	if (load->weight <= 0 || factor <= 0)
+		return (struct figure){ -1, -1 };
+	return (struct figure){ PM_MIN(load_mean(load) * factor, most),
+				PM_MIN(load->peak * factor, most) };
+}
+
+/* By the link as it was at the end of the step. */
+static void finish_point(struct point *point, const struct replay *replay, uint32_t slot)
+{
+	const struct load *loads = replay->loads.of[slot];
+	struct pm_port port = { .link = link_of_fact(fact_of(&replay->facts, FACT_LINK, slot)) };
+	double capacity = pm_link_data_rate(&port.link);
+	struct pm_node node = { 0 };
+
+	node_from_facts(&node, &replay->facts, slot);
+	point->bytes = scaled(&loads[PM_RATE_XMIT], PM_WORD_BYTES, (double)UINT64_MAX);
+	point->utilisation =
+		scaled(&loads[PM_RATE_XMIT], capacity > 0 ? PM_WORD_BYTES / capacity : -1, 1);
+	point->wait_ticks = scaled(&loads[PM_RATE_WAIT], 1, (double)UINT64_MAX);
+	point->stall = (struct figure){ pm_port_stall(&node, &port, point->wait_ticks.mean),
+					pm_port_stall(&node, &port, point->wait_ticks.peak) };
+	point->raw_ber =
+		PM_MAX(point->raw_ber, ber_of_fact(fact_of(&replay->facts, FACT_BER, slot)));
+}
+
+/* A step that lies between two samples has the rates of the later one, which covers it. */
+static void fill_backwards(struct series *series, uint32_t step, uint32_t ports, int64_t from_ms)
+{
+	for (; step && !series->steps[step - 1].recorded &&
+	       series->steps[step - 1].until_ms > from_ms;
+	     step--) {
+		series->steps[step - 1].recorded = true;
+		for (uint32_t port = 0; port < ports; port++) {
+			*point_of(series, port, step - 1) = *point_of(series, port, step);
+			point_of(series, port, step - 1)->errors = 0;
+		}
+	}
+}
+
+static void read_step(struct reading *reading, uint32_t ports)
+{
+	static const struct point unknown = {
+		{ -1, -1 }, { -1, -1 }, { -1, -1 }, { -1, -1 }, -1, 0
+	};
+	struct series *series = reading->series;
+	struct replay *replay = &reading->replay;
+	struct step *step = &series->steps[reading->step];
+	struct sample first = replay->next;
+
+	for (uint32_t port = 0; port < ports; port++)
+		*point_of(series, port, reading->step) = unknown;
+	if (!first.id || first.time_ms > step->until_ms)
+		return;
+	replay_through(replay, sample_until(replay->store, step->until_ms).id,
+		       &(struct fact_observer){ observe, reading });
+	step->recorded = true;
+	for (uint32_t port = 0; port < ports && !replay->store->failed; port++)
+		finish_point(point_of(series, port, reading->step), replay, reading->slot_of[port]);
+	if (!(first.flags & SAMPLE_AFTER_GAP))
+		fill_backwards(series, reading->step, ports, first.previous_ms);
+}
+
+static void find_slots(struct reading *reading, const struct pm_port_view *ports, uint32_t count)
+{
+	struct store *store = reading->replay.store;
+	struct slots slots = { 0 };
+
+	slots_read(&slots, store);
+	for (uint32_t i = 0; i < count && !store->failed; i++) {
+		const struct slot *found = slot_find(&slots, ports[i].node->guid, ports[i].number);
+
+		if (!found) {
+			store_damaged(store, "a port is missing");
+			break;
+		}
+		reading->slot_of[i] = found->slot;
+		reading->port_of[found->slot] = i + 1;
+	}
+	free(slots.sorted);
+}
+
+static bool lay_out(struct series *series, struct store *store, const struct coverage *coverage,
+		    uint32_t port_count)
+{
+	int64_t step_ms = series->step_ms, offset_ms = offset_of(coverage, step_ms);
+	int64_t count = count_steps(coverage, step_ms);
+	int64_t end_ms =
+		step_number(coverage->since_ms, step_ms, offset_ms) * step_ms - DAY_MS - offset_ms;
+
+	if (count > MOST_POINTS / (port_count + 1))
+		return store_fail(
+			store, "that is over %d points: choose fewer cables or a longer --interval",
+			MOST_POINTS);
+	series->steps = calloc((size_t)count + 1, sizeof(*series->steps));
+	series->points = calloc((size_t)count * port_count + 1, sizeof(*series->points));
+	if (!store_has_memory(store, series->steps && series->points))
+		return false;
+	for (; series->step_count < count; end_ms += step_ms)
+		series->steps[series->step_count++] =
+			(struct step){ PM_MAX(end_ms, coverage->since_ms),
+				       PM_MIN(end_ms + step_ms, coverage->until_ms), false };
+	return true;
+}
+
+void series_read(struct series *series, struct store *store, const struct coverage *coverage,
+		 int64_t step_ms, const struct pm_port_view *ports, uint32_t port_count)
+{
+	struct reading reading = { .series = series };
+
+	*series = (struct series){ .step_ms = step_ms };
+	if (!lay_out(series, store, coverage, port_count))
+		return;
+	replay_begin(&reading.replay, store, coverage->first.id);
+	reading.slot_of = calloc((size_t)port_count + 1, sizeof(*reading.slot_of));
+	reading.port_of = calloc((size_t)reading.replay.facts.slots + 1, sizeof(*reading.port_of));
+	if (store_has_memory(store, reading.slot_of && reading.port_of))
+		find_slots(&reading, ports, port_count);
+	for (; reading.step < series->step_count && !store->failed; reading.step++)
+		read_step(&reading, port_count);
+	replay_end(&reading.replay);
+	free(reading.slot_of);
+	free(reading.port_of);
+}
+
+void series_free(struct series *series)
+{
+	free(series->steps);
+	free(series->points);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "span.h"
+
+#include "past_events.h"
+#include "span_db.h"
+
+struct pm_db *span_load(const struct request *request, struct pm_error *error)
+{
+	struct coverage coverage;
+	struct pm_db *db = NULL;
+	struct store store;
+
+	if (!request->span.asked)
+		return load_counters(&request->source, error);
+	if (request->source.file ||
+	    (request->source.socket && !request_option(request, &span_options[SPAN_HISTORY]))) {
+		pm_fail(error, "a span is answered from the history: give --history FILE, not --%s",
+			request->source.file ? "file" : "socket");
+		return NULL;
+	}
+	if (store_open(&store, request->history, false) &&
+	    coverage_find(&coverage, &store, request->span.since_ms, request->span.until_ms,
+			  stderr))
+		db = span_db(&store, &coverage, stderr);
+	store_close(&store, error);
+	return db;
+}
+
+static bool note_any(void *context, const struct pm_journal_entry *entry)
+{
+	(void)entry;
+	*(bool *)context = true;
+	return false;
+}
+
+/* The journal outlasts the recorder's gaps, so a span with no samples may well have events. */
+bool span_events(const struct request *request, pm_entry_fn *visit, void *context,
+		 struct pm_error *error)
+{
+	int64_t since_ms = request->span.since_ms - 1, until_ms = request->span.until_ms;
+	struct store store;
+	bool any = false;
+
+	if (store_open(&store, request->history, false)) {
+		past_events_each(&store, since_ms, until_ms, note_any, &any);
+		coverage_of_events(&store, request->span.since_ms, until_ms, any, stderr);
+		past_events_each(&store, since_ms, until_ms, visit, context);
+	}
+	return store_close(&store, error);
+}

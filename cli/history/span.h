@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What a command needs in order to answer for --since and --until. */
+#ifndef CLI_HISTORY_SPAN_H
+#define CLI_HISTORY_SPAN_H
+
+#include "../common/command.h"
+#include "osmperfmgr/health/journal.h"
+
+/* load_counters(), or for a request with a span its DB: see span_db.h. Notes go to stderr. */
+struct pm_db *span_load(const struct request *request, struct pm_error *error);
+
+/* The recorded events of the request's span, until "visit" returns false. */
+bool span_events(const struct request *request, pm_entry_fn *visit, void *context,
+		 struct pm_error *error);
+
+#endif

@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "span_db.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/report/humanize.h"
+#include "port_facts.h"
+#include "replay.h"
+#include "slots.h"
+#include "span_downs.h"
+
+struct gathering {
+	struct replay replay;
+	struct facts span; /* the growth over the span, and the worst of some other facts */
+	struct downs downs;
+	int64_t recabled_ms; /* when a port first had another peer */
+};
+
+static double rate_of(uint64_t link_fact)
+{
+	struct pm_link link = link_of_fact(link_fact);
+
+	return link.state == PM_LINK_ACTIVE ? pm_link_data_rate(&link) : 0;
+}
+
+static bool is_slower(uint64_t link, uint64_t than)
+{
+	return rate_of(link) > 0 && (!than || rate_of(link) < rate_of(than));
+}
+
+static void follow_peer(struct gathering *gathering, uint32_t slot, uint64_t peer)
+{
+	uint64_t before = fact_of(&gathering->span, FACT_PEER, slot);
+
+	if (before && peer != before) {
+		fact_set(&gathering->span, FACT_LINK, slot, 0);
+		if (!gathering->recabled_ms)
+			gathering->recabled_ms = gathering->replay.sample.time_ms;
+	}
+	fact_set(&gathering->span, FACT_PEER, slot, peer);
+}
+
+static void gather(void *context, uint32_t fact, uint32_t slot, uint64_t value)
+{
+	struct gathering *gathering = context;
+	struct facts *span = &gathering->span;
+	uint64_t so_far = fact_of(span, fact, slot);
+
+	if (fact == FACT_GROWTH + PM_LINK_DOWNED)
+		downs_add(&gathering->downs, slot, value, gathering->replay.sample.time_ms);
+	else if (fact_is_growth(fact))
+		fact_set(span, fact, slot, pm_capped_sum(so_far, value));
+	else if (fact == FACT_PRESENT || fact == FACT_ALERTS)
+		fact_set(span, fact, slot, so_far | value);
+	else if (fact == FACT_PEER && value)
+		follow_peer(gathering, slot, value);
+	else if ((fact == FACT_LINK && is_slower(value, so_far)) ||
+		 (fact == FACT_BER && value > so_far))
+		fact_set(span, fact, slot, value);
+
+	/* The lanes follow the rate in a block, and belong to it. */
+	if (fact == FACT_BER || fact == FACT_LANES) {
+		const struct facts *now = &gathering->replay.facts;
+
+		if (fact_of(now, FACT_BER, slot) == fact_of(span, FACT_BER, slot))
+			fact_set(span, FACT_LANES, slot, fact_of(now, FACT_LANES, slot));
+	}
+}
+
+/* Puts the span's facts in place of the last ones. */
+static void overlay(struct facts *facts, const struct facts *span, uint32_t slot)
+{
+	static const uint32_t replaced[] = { FACT_PEER, FACT_ALERTS, FACT_BER, FACT_LANES };
+	uint64_t slowest = fact_of(span, FACT_LINK, slot);
+
+	for (size_t i = 0; i < PM_ARRAY_SIZE(replaced); i++)
+		fact_set(facts, replaced[i], slot, fact_of(span, replaced[i], slot));
+	if (is_slower(slowest, fact_of(facts, FACT_LINK, slot)))
+		fact_set(facts, FACT_LINK, slot, slowest);
+}
+
+/* Keeps only the ports that the manager knew at some time in the span. */
+static void keep_present(struct slots *slots, const struct facts *span)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < slots->count; i++)
+		if (fact_of(span, FACT_PRESENT, slots->sorted[i].slot))
+			slots->sorted[kept++] = slots->sorted[i];
+	slots->count = kept;
+}
+
+static struct pm_db *outline(struct store *store, const struct slots *slots, int64_t sample)
+{
+	sqlite3_stmt *names = names_query(store, sample);
+	struct pm_topology topology = { 0 };
+	struct pm_db *db = pm_db_create();
+
+	for (const struct slot *port = slots->sorted; port != slots->sorted + slots->count;
+	     port++) {
+		if (port == slots->sorted || port->guid != port[-1].guid)
+			pm_topology_add_node(&topology, port->guid, PM_NODE_CA,
+					     name_of(store, names, port->guid));
+		pm_topology_add_port(&topology,
+				     &(struct pm_topology_port){ .number = port->number });
+	}
+	sqlite3_finalize(names);
+	store_has_memory(store, db && pm_db_extend(db, &topology, 0));
+	pm_topology_free(&topology);
+	return db;
+}
+
+static void set_figures(struct pm_db *db, const struct coverage *coverage)
+{
+	int64_t length_s = (coverage->until_ms - coverage->since_ms + 999) / 1000;
+
+	db->has_topology = db->of_span = true;
+	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)coverage->until_ms;
+	db->stat[PM_STAT_ALERT_WINDOW_MS] = (uint64_t)length_s * 1000;
+	db->stat[PM_STAT_SWEEP_END_MS] = (uint64_t)coverage->last.time_ms;
+	db->stat[PM_STAT_SWEEPS] = (uint64_t)(coverage->last.id - coverage->first.id + 1);
+	/* A gap at the end makes no port stale: the notes tell of it. */
+	db->stat[PM_STAT_PERIOD_MS] = (uint64_t)PM_MAX(coverage->last.period_ms,
+						       coverage->until_ms - coverage->last.time_ms);
+	db->stat[PM_STAT_PORT_GUID] = coverage->last.manager;
+	db->stat[PM_STAT_EDITION] = coverage->last.edition;
+	db->stat[PM_STAT_ENABLED] = db->stat[PM_STAT_BOUND] = true;
+}
+
+static void fill_figures(const struct pm_db *db, struct pm_port *port,
+			 const struct gathering *gathering, uint32_t slot)
+{
+	port->flags |= PM_PORT_RATES;
+	for (uint32_t rate = 0; rate < PM_RATES; rate++)
+		port->rate[rate] = (float)load_mean(&gathering->replay.loads.of[slot][rate]);
+	PM_FOR_EACH_BIT(id, PM_ERROR_SET) {
+		uint64_t growth = fact_of(&gathering->span, FACT_GROWTH + id, slot);
+
+		if (growth)
+			pm_recent_add(port, (uint8_t)id, growth,
+				      (int64_t)db->stat[PM_STAT_TAKEN_MS], 0);
+	}
+}
+
+static void connect_peer(const struct pm_db *db, struct pm_port *port, uint64_t peer,
+			 const struct place *place_of, uint32_t slots)
+{
+	if (peer && peer <= slots && place_of[peer - 1].port) {
+		const struct place *far = &place_of[peer - 1];
+
+		port->peer = (uint32_t)(far->node - db->nodes);
+		port->peer_number = pm_port_number(db, far->node, far->port);
+	} else {
+		port->flags &= ~PM_PORT_LINKED;
+	}
+}
+
+static bool fill(struct pm_db *db, struct gathering *gathering, const struct slots *slots,
+		 struct place *place_of)
+{
+	struct facts *facts = &gathering->replay.facts;
+	const struct slot *end = slots->sorted + slots->count;
+	bool filled = true;
+
+	for (const struct slot *each = slots->sorted; each != end; each++) {
+		struct pm_node *node = pm_db_find(db, each->guid);
+		struct pm_port *port = pm_node_port(db, node, each->number);
+
+		place_of[each->slot] = (struct place){ node, port };
+		overlay(facts, &gathering->span, each->slot);
+		node_from_facts(node, facts, each->slot);
+		filled &= port_from_facts(db, node, port, facts, each->slot);
+		fill_figures(db, port, gathering, each->slot);
+		/* The manager forgot it within the span. */
+		if (!fact_of(facts, FACT_PRESENT, each->slot)) {
+			port->flags &= ~PM_PORT_LINKED;
+			port->link.state = PM_LINK_DOWN;
+			node->flags |= PM_NODE_ABSENT;
+		}
+	}
+	for (const struct slot *each = slots->sorted; each != end; each++) {
+		const struct place *place = &place_of[each->slot];
+
+		connect_peer(db, place->port, fact_of(facts, FACT_PEER, each->slot), place_of,
+			     facts->slots);
+		/* It may have forgotten only an adapter's other port. */
+		if (fact_of(facts, FACT_PRESENT, each->slot))
+			node_from_facts(place->node, facts, each->slot);
+	}
+	return filled && !facts->failed && !gathering->span.failed;
+}
+
+static struct pm_db *build(struct store *store, const struct coverage *coverage,
+			   struct gathering *gathering)
+{
+	struct place *place_of = calloc((size_t)gathering->span.slots + 1, sizeof(*place_of));
+	struct slots slots = { 0 };
+	struct pm_db *db = NULL;
+
+	if (store_has_memory(store, place_of) && slots_read(&slots, store)) {
+		keep_present(&slots, &gathering->span);
+		db = outline(store, &slots, coverage->last.id);
+	}
+	if (db && !store->failed) {
+		set_figures(db, coverage);
+		store_has_memory(store, fill(db, gathering, &slots, place_of));
+		downs_apply(&gathering->downs, db, place_of, store, coverage);
+		pm_db_find_median_bers(db);
+		pm_db_count(db);
+		pm_verdict_prepare(db);
+	}
+	free(place_of);
+	free(slots.sorted);
+	if (!store->failed)
+		return db;
+	pm_db_destroy(db);
+	return NULL;
+}
+
+struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes)
+{
+	struct gathering gathering = { 0 };
+
+	replay_begin(&gathering.replay, store, coverage->first.id);
+	gathering.span.slots = gathering.replay.facts.slots;
+	replay_through(&gathering.replay, coverage->last.id,
+		       &(struct fact_observer){ gather, &gathering });
+
+	struct pm_db *db = build(store, coverage, &gathering);
+
+	if (db && gathering.recabled_ms)
+		fprintf(notes,
+			"osmperf: cables were moved at %s; each port is shown with its last peer, and --until @%" PRId64
+			" shows them before\n",
+			pm_human_time((uint64_t)gathering.recabled_ms).text,
+			(gathering.recabled_ms - 1) / 1000);
+	replay_end(&gathering.replay);
+	facts_clear(&gathering.span);
+	free(gathering.downs.each);
+	return db;
+}

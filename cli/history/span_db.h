@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * A span of the history as a DB, so that it is shown and judged as the present is. Its recent
+ * errors are those of the span, its rates the means, and its cabling and totals those of the end.
+ * Each link has its slowest rate and highest BER, and every alert that it had in the span.
+ */
+#ifndef CLI_HISTORY_SPAN_DB_H
+#define CLI_HISTORY_SPAN_DB_H
+
+#include "coverage.h"
+#include "osmperfmgr/db/db.h"
+
+/* NULL if the store has failed. Says on "notes" if the cabling changed. */
+struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes);
+
+#endif
