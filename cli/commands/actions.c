@@ -43,6 +43,10 @@ static int act(const struct request *request, const char *command, struct pm_err
 	else
 		done = source_run(&request->source, text, stdout, error);
 	free(text);
+	/* A failover pair is upgraded one host at a time. */
+	if (!done && !strcmp(error->text, pm_short_text("\"%s\" option not found", command).text))
+		pm_fail(error, "this manager is too old: \"%s PATTERN\" needs osmperfmgr 1.1",
+			command);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

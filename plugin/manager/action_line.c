@@ -94,6 +94,8 @@ static bool parse_time(const char *text, uint64_t *ms, struct pm_error *error)
 
 static bool parse_alert(const char *name, uint8_t *alert, struct pm_error *error)
 {
+	if (!strcmp(name, pm_alert_name(PM_ALERT_MANAGER_PROBLEM)))
+		return pm_fail(error, "%s is of no node or cable, and cannot be silenced", name);
 	for (uint32_t id = 0; id < PM_ALERTS; id++) {
 		if (pm_alert_kinds[id].name && !strcmp(name, pm_alert_kinds[id].name)) {
 			*alert = (uint8_t)id;

@@ -6,6 +6,7 @@
 
 #include "action_line.h"
 #include "event_queue.h"
+#include "journal.h"
 #include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/redirect.h"
@@ -26,8 +27,10 @@ struct action {
 	struct pm_time now;
 	const struct pm_observer *observer;
 
+	enum pm_journal_action journal_as; /* set by a change that the journal is to tell of */
 	uint32_t count;
 	struct pm_short_text outcome;
+	char unmatched[PM_NAME_MAX + 1];
 };
 
 /* Runs with the lock held. If it fails it has changed nothing. */
@@ -56,7 +59,7 @@ static bool change_db(struct pm_manager *manager, struct action *action, change_
 	struct pm_event_log log = { .config = &manager->config };
 	struct pm_event_queue events;
 
-	pm_event_queue_init(&events, manager->host, &log);
+	pm_event_queue_open(&events, manager, &log);
 	log.caught_up = true;
 	action->observer = &events.observer;
 	pm_lock(manager);
@@ -66,8 +69,11 @@ static bool change_db(struct pm_manager *manager, struct action *action, change_
 
 	bool done = (!chosen || take_choice(action, copy, chosen)) && change(action);
 
-	if (done)
+	if (done) {
+		pm_journal_note_action(manager, action->journal_as, &action->line, action->ends,
+				       action->now.wall_ms);
 		pm_save_soon(manager);
+	}
 	if (!log.caught_up)
 		manager->event_log.caught_up = false;
 	pm_unlock(manager);
@@ -98,7 +104,9 @@ static bool act(const struct pm_call *call, struct action *action, change_fn *ch
 		return change_db(call->manager, action, change, NULL, NULL);
 
 	struct pm_db *copy = pm_copy(call->manager, true, call->error);
-	uint8_t *chosen = copy ? pm_choose(copy, action->line.pattern, call->error) : NULL;
+	uint8_t *chosen = copy ? pm_choose_and_check(copy, action->line.pattern, action->unmatched,
+						     call->error) :
+				 NULL;
 	bool done = chosen && change_db(call->manager, action, change, copy, chosen);
 
 	free(chosen);
@@ -117,6 +125,10 @@ static bool run(const struct pm_call *call, const char *name, pm_set options, ch
 	pm_name_clean(shown, action.line.pattern);
 	pm_log(call->manager, PM_LOG_INFO, "%s %s: %s", name, shown, action.outcome.text);
 	fprintf(call->out, "%s\n", action.outcome.text);
+	/* A site's hostlist may have hosts with no adapter, so this is no error. It may be a slip.
+	 */
+	if (*action.unmatched)
+		fprintf(call->out, "nothing matches \"%s\"\n", action.unmatched);
 	return true;
 }
 
@@ -137,6 +149,7 @@ static bool clear(struct action *action)
 {
 	struct pm_db *db = action->db;
 
+	action->journal_as = PM_JOURNAL_CLEAR;
 	if (!(action->chosen ? pm_db_reset_ports(db, action->chosen, action->now.wall_ms) :
 			       pm_db_reset(db, action->now.wall_ms)))
 		return pm_fail(action->error, "out of memory");
@@ -201,6 +214,7 @@ static bool silence(struct action *action)
 {
 	struct pm_silence *wanted = &action->line.silence;
 
+	action->journal_as = PM_JOURNAL_SILENCE;
 	if (action->line.for_ms)
 		wanted->until_ms = action->now.wall_ms + (int64_t)action->line.for_ms;
 
@@ -234,6 +248,7 @@ static bool unsilence(struct action *action)
 	struct pm_lifted lifted = pm_silence_lift(action->db, action->chosen,
 						  action->line.silence.alert, action->now.wall_ms);
 
+	action->journal_as = lifted.count ? PM_JOURNAL_UNSILENCE : PM_JOURNAL_NOTHING;
 	action->outcome = pm_short_text(
 		"ended %" PRIu32 " silence%s%s", lifted.count, plural(lifted.count),
 		lifted.still_covered ? "; a wider one still holds there: see \"silence\"" : "");

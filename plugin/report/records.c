@@ -174,6 +174,12 @@ void pm_field_real(struct pm_records *records, const char *key, double real, int
 		fprintf(records->out, "%.*f", decimals, real);
 }
 
+void pm_field_ratio(struct pm_records *records, const char *key, double ratio)
+{
+	if (open_field(records, key, isfinite(ratio) && ratio >= 0))
+		fprintf(records->out, "%.4g", ratio);
+}
+
 void pm_field_boolean(struct pm_records *records, const char *key, bool value)
 {
 	if (open_field(records, key, true))

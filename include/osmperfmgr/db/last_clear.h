@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* When a port's totals last started again from 0: by a "clear" of its cable, or by clear_counters.
- */
+/* When a port's totals last started again from 0, by "clear" or by "clear_counters". */
 #ifndef OSMPERFMGR_DB_LAST_CLEAR_H
 #define OSMPERFMGR_DB_LAST_CLEAR_H
 

@@ -4,9 +4,18 @@
 #define OSMPERFMGR_DB_SELECTION_H
 
 #include "osmperfmgr/db/db.h"
+#include "osmperfmgr/util/text.h"
 
-/* In bytes. */
-#define PM_PATTERN_MAX 4096
+/* In bytes. A job on every other one of 10,000 hosts has a hostlist of half this. */
+#define PM_PATTERN_MAX 65536
+
+/* The host's part of a name: "node07.hpc" of "node07.hpc mlx5_0", "ib1" of "MF0;ib1:SX6036/U1". */
+struct pm_short_name {
+	const char *text;
+	size_t size, host_size; /* with and without its domain */
+};
+
+struct pm_short_name pm_short_name(const char *name);
 
 /*
  * The pattern is NODE or NODE:PORT. NODE is tried as a name, a node or port GUID, a LID, a short
@@ -30,8 +39,11 @@ enum pm_chosen {
 /* As pm_select_cables(), with a set of enum pm_chosen per port. */
 uint8_t *pm_choose(const struct pm_db *db, const char *pattern, struct pm_error *error);
 
-/* The same choice in the DB that "copy" was made from, which may have changed. NULL if no memory.
- */
+/* The same. "unmatched" becomes the first item of a hostlist that chose no port, if any did not. */
+uint8_t *pm_choose_and_check(const struct pm_db *db, const char *pattern,
+			     char unmatched[PM_NAME_MAX + 1], struct pm_error *error);
+
+/* The same choice in the DB that "copy" was made from, as that is now. NULL if memory is short. */
 uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen);
 
 /* Where there is no DB. Any kind may match, but for LIDs and port GUIDs. NULL or "" matches all. */

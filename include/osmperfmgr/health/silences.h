@@ -28,8 +28,10 @@ bool pm_silenced_at(const struct pm_db *db, const struct pm_node *node, const st
 
 /* Commands. "chosen" is from pm_choose(). */
 
-/* Replaces any silence of the same alert there. Returns how many it set; 0, changing nothing, on
- * failure. */
+/*
+ * Replaces any silence of the same alert there. Returns how many it set, or 0 on failure, when
+ * nothing has changed.
+ */
 uint32_t pm_silence_set(struct pm_db *db, const uint8_t *chosen, const struct pm_silence *silence,
 			int64_t wall_ms, struct pm_error *error);
 

@@ -63,6 +63,9 @@ void pm_field_number(struct pm_records *records, const char *key, bool known, ui
 void pm_field_real(struct pm_records *records, const char *key, double real, int decimals);
 void pm_field_boolean(struct pm_records *records, const char *key, bool value);
 
+/* Four significant digits, with an exponent where that is shorter. */
+void pm_field_ratio(struct pm_records *records, const char *key, double ratio);
+
 /* A list in JSON. Elsewhere one text, with commas between the items. */
 void pm_field_texts(struct pm_records *records, const char *key, const char *const *texts,
 		    uint32_t count);

@@ -11,7 +11,10 @@
 /* As many as a DB can hold. A list that stands for more is a slip. */
 #define PM_HOSTLIST_MOST_NAMES 262144
 
-/* False if a range runs backwards, or the list stands for too many names. */
+/* Each of "*", "?" and a glob's brackets multiplies the work of matching. */
+#define PM_HOSTLIST_MOST_WILDCARDS 64
+
+/* False if a range runs backwards, or the list is past one of those limits. */
 bool pm_hostlist_check(const char *list, struct pm_error *error);
 
 bool pm_hostlist_has_numbers(const char *list);
@@ -19,7 +22,14 @@ bool pm_hostlist_has_numbers(const char *list);
 /* The bytes before the first comma that is outside brackets, or before the end. */
 size_t pm_hostlist_item_size(const char *list);
 
-/* For one item of a list that passed the check. A name has at most PM_NAME_MAX bytes. */
-bool pm_hostlist_item_matches(const char *item, const char *name, size_t name_size);
+/*
+ * For one item of a list that passed the check. The result points into the text, and is to be
+ * freed. NULL if memory is short.
+ */
+struct pm_hostlist_item *pm_hostlist_item_parse(const char *text);
+
+/* A name has at most PM_NAME_MAX bytes. */
+bool pm_hostlist_item_matches(const struct pm_hostlist_item *item, const char *name,
+			      size_t name_size);
 
 #endif

@@ -5,8 +5,7 @@
 
 #include "osmperfmgr/db/db.h"
 
-/* Forgets in a saved state what we have forgotten. Call it while we still lack the nodes we
- * dropped. */
+/* Forgets in a saved state what we have forgotten. Call it before the DB takes that one's nodes. */
 void pm_forget_in_saved(struct pm_db *saved, const struct pm_db *db);
 
 /*

@@ -2,6 +2,7 @@
 #include "osmperfmgr/db/selection.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,8 +31,10 @@ struct query {
 /* Of a hostlist. */
 struct item {
 	const char *text;
+	struct pm_hostlist_item *names;
 	uint64_t guid; /* 0 if it is not a number */
 	uint64_t port;
+	bool used;
 };
 
 struct pm_pattern {
@@ -39,7 +42,7 @@ struct pm_pattern {
 	char port_text[PM_NAME_MAX + 1];
 	bool empty, has_colon, has_port, has_numbers;
 	bool overlong; /* for a description */
-	char list[PM_PATTERN_MAX + 1];
+	char *list;
 	uint32_t item_count;
 	struct item items[];
 };
@@ -60,7 +63,7 @@ static bool parse_port(const char *colon, uint64_t *port)
 }
 
 /* An item may have a port of its own. Those that have none take the last item's. */
-static void split_list(struct pm_pattern *pattern)
+static bool split_list(struct pm_pattern *pattern)
 {
 	for (char *next = pattern->list; next;) {
 		char *text = next, *end = text + pm_hostlist_item_size(text);
@@ -79,7 +82,11 @@ static void split_list(struct pm_pattern *pattern)
 		if (!pm_parse_number(text, &item->guid))
 			item->guid = 0;
 		item->text = text;
+		item->names = pm_hostlist_item_parse(text);
+		if (!item->names)
+			return false;
 	}
+	return true;
 }
 
 struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error)
@@ -116,14 +123,21 @@ struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error)
 		make_query(&pattern->split, text, (size_t)(colon - text), port);
 		pm_name_clean(pattern->port_text, colon + 1);
 	}
-	memcpy(pattern->list, text, size);
-	if (commas || pattern->has_numbers)
-		split_list(pattern);
-	return pattern;
+	pattern->list = strdup(text);
+	if (pattern->list && (!(commas || pattern->has_numbers) || split_list(pattern)))
+		return pattern;
+	pm_pattern_free(pattern);
+	pm_fail(error, "out of memory");
+	return NULL;
 }
 
 void pm_pattern_free(struct pm_pattern *pattern)
 {
+	if (!pattern)
+		return;
+	for (uint32_t i = 0; i < pattern->item_count; i++)
+		free(pattern->items[i].names);
+	free(pattern->list);
 	free(pattern);
 }
 
@@ -139,14 +153,38 @@ static bool same_but_for_ends(const char *a, const char *b)
 	return !a[size + strspn(a + size, " ")] && !b[size + strspn(b + size, " ")];
 }
 
-typedef bool match_fn(const char *pattern, const char *name, size_t size);
-
-static bool equals(const char *pattern, const char *name, size_t size)
+struct pm_short_name pm_short_name(const char *name)
 {
-	return !strncmp(pattern, name, size) && !pattern[size];
+	bool managed = !strncmp(name, SWITCH_PREFIX, strlen(SWITCH_PREFIX));
+
+	name += managed ? strlen(SWITCH_PREFIX) : strspn(name, " ");
+
+	size_t size = strcspn(name, managed ? ": " : " "), host_size = strcspn(name, ".");
+
+	return (struct pm_short_name){ name, size, PM_MIN(size, host_size) };
 }
 
-static bool globs(const char *pattern, const char *name, size_t size)
+/* A node, with all that it is called. */
+struct names {
+	uint64_t guid;
+	const char *whole;
+	size_t size;
+	struct pm_short_name part;
+};
+
+static struct names names_of(uint64_t guid, const char *name)
+{
+	return (struct names){ guid, name, strnlen(name, PM_NAME_MAX), pm_short_name(name) };
+}
+
+typedef bool match_fn(const void *pattern, const char *name, size_t size);
+
+static bool equals(const void *pattern, const char *name, size_t size)
+{
+	return !strncmp(pattern, name, size) && !((const char *)pattern)[size];
+}
+
+static bool globs(const void *pattern, const char *name, size_t size)
 {
 	char part[PM_NAME_MAX + 1];
 
@@ -155,47 +193,48 @@ static bool globs(const char *pattern, const char *name, size_t size)
 	return !fnmatch(pattern, part, 0);
 }
 
-/* A short name is the host's part of a name, with or without its domain. */
-static bool short_name_matches(match_fn *matches, const char *pattern, const char *name)
+static bool lists(const void *item, const char *name, size_t size)
 {
-	bool managed = !strncmp(name, SWITCH_PREFIX, strlen(SWITCH_PREFIX));
-
-	name += managed ? strlen(SWITCH_PREFIX) : strspn(name, " ");
-
-	size_t size = strcspn(name, managed ? ": " : " "), host = strcspn(name, ".");
-
-	return (size && matches(pattern, name, size)) ||
-	       (host && host < size && matches(pattern, name, host));
+	return pm_hostlist_item_matches(item, name, size);
 }
 
-static bool any_name_matches(match_fn *matches, const char *pattern, const char *name)
+static bool short_name_matches(match_fn *matches, const void *pattern, const struct names *names)
 {
-	return matches(pattern, name, strnlen(name, PM_NAME_MAX)) ||
-	       short_name_matches(matches, pattern, name);
+	const struct pm_short_name *part = &names->part;
+
+	return (part->size && matches(pattern, part->text, part->size)) ||
+	       (part->host_size && part->host_size < part->size &&
+		matches(pattern, part->text, part->host_size));
 }
 
-static bool node_matches(const struct query *query, enum kind kind, uint64_t guid, const char *name)
+static bool any_name_matches(match_fn *matches, const void *pattern, const struct names *names)
+{
+	return matches(pattern, names->whole, names->size) ||
+	       short_name_matches(matches, pattern, names);
+}
+
+static bool node_matches(const struct query *query, enum kind kind, const struct names *names)
 {
 	switch (kind) {
 	case BY_NAME:
-		return !strcmp(name, query->text);
+		return !strcmp(names->whole, query->text);
 	case BY_DESCRIPTION:
-		return same_but_for_ends(name, query->description);
+		return same_but_for_ends(names->whole, query->description);
 	case BY_GUID:
-		return query->numeric && guid == query->number;
+		return query->numeric && names->guid == query->number;
 	case BY_SHORT_NAME:
-		return short_name_matches(equals, query->text, name);
+		return short_name_matches(equals, query->text, names);
 	case BY_GLOB:
-		return any_name_matches(globs, query->text, name);
+		return any_name_matches(globs, query->text, names);
 	default:
 		return false;
 	}
 }
 
-static bool item_matches(const struct item *item, uint64_t guid, const char *name)
+static bool item_matches(const struct item *item, const struct names *names)
 {
-	return (item->guid && item->guid == guid) ||
-	       (*item->text && any_name_matches(pm_hostlist_item_matches, item->text, name));
+	return (item->guid && item->guid == names->guid) ||
+	       (*item->text && any_name_matches(lists, item->names, names));
 }
 
 /* To a glob, "[10-12]" would be one digit. */
@@ -221,15 +260,17 @@ bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint
 	char clean[PM_NAME_MAX + 1];
 
 	pm_name_clean(clean, name ? name : "");
+
+	const struct names names = names_of(guid, clean);
+
 	for (enum kind kind = 0; kind < kinds_of(pattern); kind++)
-		if ((may_be_whole(pattern, kind) &&
-		     node_matches(&pattern->whole, kind, guid, clean)) ||
+		if ((may_be_whole(pattern, kind) && node_matches(&pattern->whole, kind, &names)) ||
 		    (pattern->has_port && pattern->split.port == port &&
-		     node_matches(&pattern->split, kind, guid, clean)))
+		     node_matches(&pattern->split, kind, &names)))
 			return true;
 	for (uint32_t i = 0; i < pattern->item_count; i++)
 		if (port_fits(pattern->items[i].port, port) &&
-		    item_matches(&pattern->items[i], guid, clean))
+		    item_matches(&pattern->items[i], &names))
 			return true;
 	return pattern->empty;
 }
@@ -237,8 +278,9 @@ bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint
 struct search {
 	const struct pm_db *db;
 	bool unlisted_too;
+	char *unmatched; /* or NULL */
 	uint8_t *chosen;
-	bool any; /* port has been chosen */
+	uint32_t taken; /* times that a port has been chosen */
 };
 
 static bool in_scope(const struct search *search, const struct pm_node *node)
@@ -255,7 +297,7 @@ static void take(struct search *search, const struct pm_node *node, uint64_t num
 			continue;
 		search->chosen[port - db->ports] |=
 			number == ANY_PORT ? PM_CHOSEN_NODE : PM_CHOSEN_PORT;
-		search->any = true;
+		search->taken++;
 	}
 }
 
@@ -288,6 +330,15 @@ static bool take_by_address(struct search *search, const struct query *query, en
 	return count;
 }
 
+static void name_item(char name[PM_NAME_MAX + 1], const struct item *item)
+{
+	char text[PM_NAME_MAX + 1];
+
+	snprintf(text, sizeof(text), item->port == ANY_PORT ? "%.80s" : "%.80s:%" PRIu64,
+		 item->text, item->port);
+	pm_name_clean(name, text);
+}
+
 /* These two return whether a node matched, even if it lacks the port. */
 static bool take_by_query(struct search *search, const struct query *query, enum kind kind)
 {
@@ -296,7 +347,10 @@ static bool take_by_query(struct search *search, const struct query *query, enum
 	PM_FOR_EACH_NODE(node, search->db) {
 		if (!in_scope(search, node))
 			continue;
-		if (node_matches(query, kind, node->guid, pm_node_name(search->db, node))) {
+
+		const struct names names = names_of(node->guid, pm_node_name(search->db, node));
+
+		if (node_matches(query, kind, &names)) {
 			take(search, node, query->port);
 			found = true;
 		} else if (query->numeric) {
@@ -306,19 +360,27 @@ static bool take_by_query(struct search *search, const struct query *query, enum
 	return found;
 }
 
-static bool take_by_list(struct search *search, const struct pm_pattern *pattern)
+static bool take_by_list(struct search *search, struct pm_pattern *pattern)
 {
+	struct item *end = pattern->items + pattern->item_count;
 	bool found = false;
 
 	PM_FOR_EACH_NODE(node, search->db) {
-		for (uint32_t i = 0; i < pattern->item_count && in_scope(search, node); i++) {
-			if (!item_matches(&pattern->items[i], node->guid,
-					  pm_node_name(search->db, node)))
+		const struct names names = names_of(node->guid, pm_node_name(search->db, node));
+
+		for (struct item *item = pattern->items; item != end; item++) {
+			uint32_t taken = search->taken;
+
+			if (!item_matches(item, &names) || !in_scope(search, node))
 				continue;
-			take(search, node, pattern->items[i].port);
+			take(search, node, item->port);
+			item->used |= search->taken != taken;
 			found = true;
 		}
 	}
+	for (const struct item *item = end; item-- != pattern->items;)
+		if (search->unmatched && !item->used && *item->text)
+			name_item(search->unmatched, item);
 	return found;
 }
 
@@ -327,7 +389,7 @@ static bool no_such_port(const struct pm_pattern *pattern, struct pm_error *erro
 	return pm_fail(error, "\"%s\" is not a valid port of that node", pattern->port_text);
 }
 
-static bool find(struct search *search, const struct pm_pattern *pattern, struct pm_error *error)
+static bool find(struct search *search, struct pm_pattern *pattern, struct pm_error *error)
 {
 	char shown[PM_NAME_MAX + 1];
 
@@ -343,23 +405,22 @@ static bool find(struct search *search, const struct pm_pattern *pattern, struct
 		/* In "leaf1:1,leaf2" the colon is not the pattern's own. */
 		if (pattern->has_colon && !strchr(pattern->port_text, ',') &&
 		    take_by_query(search, &pattern->split, kind))
-			return (search->any && pattern->has_port) || no_such_port(pattern, error);
+			return (search->taken && pattern->has_port) || no_such_port(pattern, error);
 	}
 	if (take_by_list(search, pattern))
-		return search->any || no_such_port(pattern, error);
+		return search->taken || no_such_port(pattern, error);
 	pm_name_clean(shown, pattern->has_port ? pattern->split.text : pattern->whole.text);
 	return pm_fail(error, "Node %s not found", shown);
 }
 
-static uint8_t *choose(const struct pm_db *db, const char *text, bool unlisted_too,
-		       struct pm_error *error)
+static uint8_t *choose(struct search search, const char *text, struct pm_error *error)
 {
 	struct pm_pattern *pattern = pm_pattern_parse(text, error);
 
 	if (!pattern)
 		return NULL;
+	search.chosen = calloc((size_t)search.db->port_count + 1, 1);
 
-	struct search search = { db, unlisted_too, calloc((size_t)db->port_count + 1, 1), false };
 	bool done = search.chosen ? find(&search, pattern, error) : pm_fail(error, "out of memory");
 
 	pm_pattern_free(pattern);
@@ -393,12 +454,22 @@ static bool *as_bools(const struct pm_db *db, uint8_t *chosen)
 
 bool *pm_select(const struct pm_db *db, const char *pattern, struct pm_error *error)
 {
-	return as_bools(db, choose(db, pattern, false, error));
+	return as_bools(db, choose((struct search){ .db = db }, pattern, error));
+}
+
+uint8_t *pm_choose_and_check(const struct pm_db *db, const char *pattern,
+			     char unmatched[PM_NAME_MAX + 1], struct pm_error *error)
+{
+	const struct search search = { .db = db, .unlisted_too = true, .unmatched = unmatched };
+
+	return with_far_ends(db, choose(search, pattern, error));
 }
 
 uint8_t *pm_choose(const struct pm_db *db, const char *pattern, struct pm_error *error)
 {
-	return with_far_ends(db, choose(db, pattern, true, error));
+	char unmatched[PM_NAME_MAX + 1];
+
+	return pm_choose_and_check(db, pattern, unmatched, error);
 }
 
 bool *pm_select_cables(const struct pm_db *db, const char *pattern, struct pm_error *error)

@@ -18,6 +18,22 @@ struct range {
 	size_t width;
 };
 
+/* A pair of brackets, an escaped byte or a byte. */
+struct token {
+	const char *text;
+	size_t size;
+	const struct range *ranges; /* of a set of numbers */
+	size_t range_count;
+};
+
+/* The ranges follow the tokens. */
+struct pm_hostlist_item {
+	const char *text;
+	size_t prefix_size; /* of the plain bytes before the first token */
+	size_t token_count;
+	struct token tokens[];
+};
+
 /* The size of the set of numbers at "text", with its brackets, or 0 if there is none. */
 static size_t numbers_size(const char *text)
 {
@@ -53,7 +69,7 @@ static bool next_range(const char **at, struct range *range)
 	return true;
 }
 
-/* The size of the brackets at "text", or 0 if they are not closed. A "]" may be the first member.
+/* The size of the brackets at "text", or 0 if they are not closed. "]" may be their first member.
  */
 static size_t brackets_size(const char *text)
 {
@@ -70,7 +86,6 @@ static size_t brackets_size(const char *text)
 	return *at ? (size_t)(at + 1 - text) : 0;
 }
 
-/* A token is a pair of brackets, an escaped byte or a byte. */
 static size_t token_size(const char *text)
 {
 	size_t brackets = *text == '[' ? brackets_size(text) : 0;
@@ -115,75 +130,121 @@ static bool count_numbers(const char *set, uint64_t *names, struct pm_error *err
 
 bool pm_hostlist_check(const char *list, struct pm_error *error)
 {
-	uint64_t earlier = 0, names = 1;
+	uint64_t earlier = 0, names = 1, wildcards = 0;
+	bool is_list = false;
 
 	for (; *list; list += token_size(list)) {
+		bool numbers = numbers_size(list);
+
+		if (numbers && !count_numbers(list, &names, error))
+			return false;
 		if (*list == ',') {
 			earlier += names;
 			names = 1;
-		} else if (numbers_size(list) && !count_numbers(list, &names, error)) {
-			return false;
 		}
+		is_list |= numbers || *list == ',';
+		wildcards += !numbers && strchr("*?[", *list);
 	}
+	if (is_list && wildcards > PM_HOSTLIST_MOST_WILDCARDS)
+		return pm_fail(error, "the hostlist has more than %d wildcards",
+			       PM_HOSTLIST_MOST_WILDCARDS);
 	return earlier + names <= PM_HOSTLIST_MOST_NAMES ||
 	       pm_fail(error, "the hostlist stands for more than %d names", PM_HOSTLIST_MOST_NAMES);
 }
 
+struct pm_hostlist_item *pm_hostlist_item_parse(const char *text)
+{
+	size_t prefix_size = strcspn(text, "*?[\\"), room = strlen(text + prefix_size);
+	struct pm_hostlist_item *item =
+		calloc(1, sizeof(*item) + room * (sizeof(struct token) + sizeof(struct range)));
+
+	if (!item)
+		return NULL;
+
+	struct range *range = (struct range *)(item->tokens + room);
+
+	item->text = text;
+	item->prefix_size = prefix_size;
+	for (text += prefix_size; *text; text += token_size(text)) {
+		struct token *token = &item->tokens[item->token_count++];
+		const char *at = numbers_size(text) ? text : "]";
+
+		*token = (struct token){ text, token_size(text), range, 0 };
+		for (; next_range(&at, range); range++)
+			token->range_count++;
+	}
+	return item;
+}
+
+static bool has_number(const struct token *set, uint64_t number, size_t digits, bool padded)
+{
+	for (const struct range *range = set->ranges; range != set->ranges + set->range_count;
+	     range++)
+		if (number >= range->first && number <= range->last &&
+		    (digits == range->width || (digits > range->width && !padded)))
+			return true;
+	return false;
+}
+
 /* Sets ends[n] for each n such that the first n bytes of the text are a number of the set. */
-static void mark_numbers(const char *set, const char *text, size_t size, bool *ends)
+static void mark_numbers(const struct token *set, const char *text, size_t size, bool *ends)
 {
 	uint64_t number = 0;
-	struct range range;
 
 	for (size_t n = 1; n <= PM_MIN(size, MOST_DIGITS) && strchr(DIGITS, text[n - 1]); n++) {
 		number = number * 10 + (uint64_t)(text[n - 1] - '0');
-		for (const char *at = set; !ends[n] && next_range(&at, &range);)
-			ends[n] = number >= range.first && number <= range.last &&
-				  (n == range.width || (n > range.width && *text != '0'));
+		ends[n] = ends[n] || has_number(set, number, n, *text == '0');
 	}
 }
 
 /* How many bytes of the text a token for one character takes; 0 if it does not match. */
-static size_t character_match(const char *token, size_t token_bytes, const char *text, size_t size)
+static size_t character_match(const struct token *token, const char *text, size_t size)
 {
+	if (*token->text != '?' && (*token->text != '[' || token->size == 1))
+		return *text == token->text[token->size - 1];
+
 	char class[PM_NAME_MAX + 1] = "", character[5] = "";
 	size_t bytes = 1;
 
-	if (*token != '?' && (*token != '[' || token_bytes == 1))
-		return *text == token[token_bytes - 1];
 	while (bytes < PM_MIN(size, 4) && (text[bytes] & 0xc0) == 0x80)
 		bytes++;
-	memcpy(class, token, PM_MIN(token_bytes, PM_NAME_MAX));
+	memcpy(class, token->text, PM_MIN(token->size, PM_NAME_MAX));
 	memcpy(character, text, bytes);
-	return *token == '?' || !fnmatch(class, character, 0) ? bytes : 0;
+	return *token->text == '?' || !fnmatch(class, character, 0) ? bytes : 0;
+}
+
+/* From the places in the name that are reached before the token, marks those after it. */
+static void follow_token(const struct token *token, const char *name, size_t size,
+			 const bool *reached, bool *next)
+{
+	memset(next, false, size + 1);
+	for (size_t at = 0, taken; at <= size; at++) {
+		if (*token->text == '*')
+			next[at] = reached[at] || (at && next[at - 1]);
+		else if (!reached[at] || at == size)
+			continue;
+		else if (token->range_count)
+			mark_numbers(token, name + at, size - at, next + at);
+		else if ((taken = character_match(token, name + at, size - at)))
+			next[at + taken] = true;
+	}
 }
 
 /* Follows every way to match at once, so the work is at most the product of the two lengths. */
-bool pm_hostlist_item_matches(const char *item, const char *name, size_t name_size)
+bool pm_hostlist_item_matches(const struct pm_hostlist_item *item, const char *name,
+			      size_t name_size)
 {
 	bool reached[PM_NAME_MAX + 1], next[PM_NAME_MAX + 1];
 
 	/* Most names fail here. */
-	for (; name_size && *item && !strchr("*?[\\", *item); item++, name++, name_size--)
-		if (*item != *name)
-			return false;
+	if (name_size < item->prefix_size || memcmp(item->text, name, item->prefix_size) != 0)
+		return false;
+	name += item->prefix_size;
+	name_size -= item->prefix_size;
 	memset(reached, false, name_size + 1);
 	reached[0] = true;
-	for (size_t bytes; *item; item += bytes) {
-		bool numbers = numbers_size(item);
-
-		bytes = token_size(item);
-		memset(next, false, name_size + 1);
-		for (size_t at = 0, taken; at <= name_size; at++) {
-			if (*item == '*')
-				next[at] = reached[at] || (at && next[at - 1]);
-			else if (!reached[at] || at == name_size)
-				continue;
-			else if (numbers)
-				mark_numbers(item, name + at, name_size - at, next + at);
-			else if ((taken = character_match(item, bytes, name + at, name_size - at)))
-				next[at + taken] = true;
-		}
+	for (size_t i = 0; i < item->token_count; i++) {
+		follow_token(&item->tokens[i], name, name_size, reached, next);
 		if (!memchr(next, true, name_size + 1))
 			return false;
 		memcpy(reached, next, name_size + 1);
