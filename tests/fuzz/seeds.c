@@ -45,8 +45,36 @@ static void split(void (*write)(FILE *out), const char *target, const char *end)
 static void write_arguments(FILE *out)
 {
 	fputs("pc leaf:1\npe 0x0002c9030000a700\npc *host\ndump_redir 3\nlinks load 2\nsweep wait\n"
-	      "sweep_time 1.5s\ndump_counters json\nsnapshot\nsnapshot status\n",
+	      "sweep_time 1.5s\ndump_counters json\nsnapshot\nsnapshot status\n"
+	      "clear leaf:[1-2],*host\nforget leaf\nunsilence * --alert link_flaps\n"
+	      "silence \"leaf\":1 --for 2h --alert=degraded_link --reason new cable\n",
 	      out);
+}
+
+static void write_actions(FILE *out)
+{
+	fputs("r[1-2]-gpu[08-10],host[1,10-12]:1\nh*[[:digit:]]?,0x2000001\n"
+	      "leaf[1-2]:3 --for ever --alert degraded_link --reason 'it\\'s 2x'\n"
+	      "host2:1,leaf1 --for=1.5h\n",
+	      out);
+}
+
+static void write_plans(void)
+{
+	static const char *const plans[] = {
+		"name,port,guid,peer_name,peer_port,peer_guid,width,speed,state,cable_recent_errors\n"
+		"leaf1,1,0x2000001,\"host2 mlx5_1\",1,0x7,4x,HDR,down,0\nhost3,1.0,,leaf1,2,,,\r\n",
+		"Switch 3 \"S-0000000002000001\" # \"leaf1\" base port 0 lid 2 lmc 0\n"
+		"[2] \"H-0000000003000003\"[1](3000003) # \"host3\" lid 4 4xEDR\n",
+		"SW 2 2 0x0000000002000001 4x EDR - CA 4 1 0x0000000003000002 ( 'leaf1' - 'host2' )\n",
+	};
+
+	for (size_t i = 0; i < PM_ARRAY_SIZE(plans); i++) {
+		FILE *out = create("plan");
+
+		fputs(plans[i], out);
+		fclose(out);
+	}
 }
 
 static void write_swept(size_t sweep_bytes)
@@ -56,6 +84,9 @@ static void write_swept(size_t sweep_bytes)
 	FILE *out = create("snapshot");
 
 	fuzz_sweep(db, nothing_wrong, sweep_bytes);
+	pm_snapshot_write(out, db);
+	fclose(out);
+	out = create("plan");
 	pm_snapshot_write(out, db);
 	fclose(out);
 	pm_db_destroy(db);
@@ -81,6 +112,8 @@ int main(void)
 	split(pm_config_write_sample, "settings", "");
 	split(pm_command_help, "commands", " (");
 	split(write_arguments, "commands", "");
+	split(write_actions, "actions", "");
+	write_plans();
 	write_session();
 	write_swept(1);
 	write_swept(64);

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""osmperf verify, with the plans that real programs write of a simulated fabric."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from tests.harness import Lab, OpenSM, fat_tree
+
+FIELDS = "finding,name,port,peer_name,peer_port,expected_name,expected_port"
+
+CABLE_LIST = """\ufeffRack;Name;Port;Peer Name;Peer Port\r
+A;leaf1;1.0;host1;1\r
+A;host2;1;leaf1;2\r
+;;;;\r
+B;leaf2;1;host3;1\r
+B;leaf2;2;host4;1\r
+C;spine1;1;leaf1;3\r
+C;spine1;2;leaf2;3\r
+C;spine2;1;leaf1;4\r
+C;spine2;2;leaf2;4\r
+"""
+
+
+def plans(lab: Lab, sm: OpenSM) -> list[Path]:
+    contents = {"list": CABLE_LIST.encode(), "utf16": CABLE_LIST[1:].encode("utf-16"),
+                "links": lab.osmperf("links", "--format", "csv").stdout.encode(),
+                "snapshot": sm.request("snapshot").removeprefix(b"OK\n"),
+                **{f"ibnetdiscover{option}": lab.sim.run("ibnetdiscover", *option.split()).encode()
+                   for option in ("", "-p", "-g", "-f")}}
+    for name, content in contents.items():
+        (lab.directory / name).write_bytes(content)
+    return [lab.directory / name for name in contents]
+
+
+def test_every_kind_of_plan_finds_a_lost_uplink_and_swapped_hosts(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(spines=2))
+    sm = lab.opensm()
+    sm.sweep()
+    files = plans(lab, sm)
+    for file in files:
+        assert lab.osmperf("verify", file).stdout.startswith("8 of 8 cables as planned.\n")
+
+    for name, port in ("leaf2", 4), ("leaf2", 1), ("leaf1", 2):
+        sim.unlink(name, port)
+    sim.link("leaf2", 1, "host2", 1)
+    sim.link("leaf1", 2, "host3", 1)
+    sim.link("leaf1", 5, "leaf2", 6)
+    sm.resweep()
+    sm.sweep()
+    for file in files:
+        result = lab.osmperf("verify", file, "--fields", FIELDS, check=False)
+        assert (result.returncode, result.stderr, result.stdout.splitlines()[1:]) == (2, "", [
+            "miswired,leaf1,2,host3,1,host2,1", "extra,leaf1,5,leaf2,6,,",
+            "miswired,leaf2,1,host2,1,host3,1", "missing,leaf2,4,,,spine2,2"]), file.name
+
+    for file in plans(lab, sm)[2:]:
+        assert lab.osmperf_json("verify", file) == [], file.name
+
+
+def test_the_list_for_the_floor_has_whole_names_and_what_is_absent(lab: Lab) -> None:
+    fabric = fat_tree(leaves=1, hosts=2)
+    fabric["host2"].name = "hpc-prod-gpu-r12-n002 mlx5_1"
+    fabric.cable("leaf1", 2, "hpc-prod-gpu-r12-n002 mlx5_1", 1, "1xEDR")
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    result = subprocess.run(
+        [lab.build.osmperf, "verify", "-", "--expect", "4xEDR"], env=lab.environment(), text=True,
+        input="name,port,peer_name,peer_port\nleaf1,1,host1,1\nleaf1,2,hpc-prod-gpu-r12-n002,1\n"
+        "leaf1,33,spine1,1\nleaf1,4,login1,1\n", capture_output=True)
+    assert (result.returncode, result.stdout) == (2, """\
+FINDING  PORT     FOUND                                    EXPECTED
+slow     leaf1:2  hpc-prod-gpu-r12-n002 mlx5_1:1 at 1x EDR 4x EDR
+missing  leaf1:4  -                                        login1:1 (absent)
+miswired spine1:1 leaf1:3                                  leaf1:33 (no such port)
+1 of 4 cables as planned: 1 missing, 1 miswired, 1 slow.
+""")
+
+
+def test_nodes_that_share_a_name_need_their_guids(lab: Lab) -> None:
+    fabric = fat_tree()
+    leaves = [fabric["leaf1"], fabric["leaf2"]]
+    for leaf in leaves:
+        leaf.name = "Quantum Mellanox Technologies"
+    sim = lab.simulate(fabric)
+    sm = lab.opensm()
+    sm.sweep()
+    plan = lab.directory / "plan"
+    plan.write_text(lab.osmperf("links", "--fields", "name,port,peer_name,peer_port").stdout)
+    result = lab.osmperf("verify", plan, check=False)
+    assert (result.returncode, result.stdout) == (3, "")
+    assert 'line 2: "Quantum Mellanox Technologies" is ambiguous: 2 nodes' in result.stderr
+
+    plan.write_text(sim.run("ibnetdiscover", "-p"))
+    sim.unlink("host4")
+    sm.resweep()
+    sm.sweep()
+    [finding] = json.loads(lab.osmperf("verify", plan, "--format", "json", check=False).stdout)
+    assert (finding["finding"], int(finding["guid"], 16), finding["expected_absent"]) == (
+        "missing", leaves[1].guid, True)
+    table = lab.osmperf("verify", plan, check=False).stdout
+    assert f"{leaves[1].guid:016x}" in table
+
+
+def test_any_error_exits_3_and_compares_nothing(lab: Lab, sm: OpenSM) -> None:
+    plan = lab.directory / "plan"
+    plan.write_text(CABLE_LIST)
+    sm.do("disable")
+    for arguments, cause in (([], "needs PLAN"), (["none"], "cannot open none"),
+                             (["."], "Is a directory"), ([plan, "--expect", "200G"], "--expect"),
+                             ([plan, "--socket", "none"], "cannot reach"),
+                             ([plan], "the manager is disabled")):
+        result = lab.osmperf("verify", *arguments, check=False)
+        assert (result.returncode, result.stdout) == (3, "") and cause in result.stderr
