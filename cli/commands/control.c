@@ -22,7 +22,7 @@ static int run_enable(const struct request *request, struct pm_error *error)
 	int status = run(&request->source, "enable", error);
 
 	if (status == EXIT_SUCCESS)
-		puts("Enabled until opensm restarts; \"perfmgr TRUE\" in opensm.conf makes it last.");
+		puts("Enabled until opensm restarts (or osmperfd does). \"perfmgr TRUE\" makes it last.");
 	return status;
 }
 

@@ -137,12 +137,25 @@ static void deliver_all(struct feed *feed, const struct pm_journal *journal)
 		feed->at.seq = next - 1;
 }
 
+static bool fits(void *position, const struct pm_journal_entry *entry)
+{
+	const struct position *at = position;
+
+	return entry->seq != at->seq || entry->time_ms <= at->time_ms;
+}
+
+/* A journal that was restored from a backup is short of our seq, or has given it again. */
+static bool is_another(const struct pm_journal *journal, struct position at)
+{
+	return at.seq >= pm_journal_next(journal) || !pm_journal_each(journal, fits, &at);
+}
+
 bool feed_read(struct feed *feed, struct pm_error *error)
 {
-	struct pm_journal *journal = load(feed->source, feed->at.seq, error);
+	struct pm_journal *journal = load(feed->source, PM_MAX(feed->at.seq, 1) - 1, error);
 
 	feed->never_enabled = journal && !pm_journal_has_begun(journal);
-	if (journal && !feed->never_enabled && feed->at.seq >= pm_journal_next(journal)) {
+	if (journal && !feed->never_enabled && is_another(journal, feed->at)) {
 		pm_journal_destroy(journal);
 		if (!start_again(feed))
 			return true;

@@ -72,7 +72,9 @@ bool cursor_open(struct cursor *cursor, const char *path, struct position *at,
 
 bool cursor_save(struct cursor *cursor, struct position at, struct pm_error *error)
 {
-	return !cursor->file.path || at.seq == cursor->saved.seq || replace(cursor, at, error);
+	bool moved = at.seq != cursor->saved.seq || at.time_ms != cursor->saved.time_ms;
+
+	return !cursor->file.path || !moved || replace(cursor, at, error);
 }
 
 void cursor_close(struct cursor *cursor)

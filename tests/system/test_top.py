@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""What `osmperf top` asks of the manager, and which cables it shows."""
+
+from tests.harness import Ibsim, OpenSM
+
+from .test_client_terminal import Terminal, terminal
+
+__all__ = ["terminal"]
+
+
+def test_top_sweeps_for_as_long_as_it_runs(sim: Ibsim, sm: OpenSM, terminal: Terminal) -> None:
+    terminal.start("top", "--sweep", "--interval", "100ms")
+    for count in 120, 150:
+        sim.set("host4", 1, symbol_err_cnt=count)
+        terminal.shows(rf"^leaf2:2 +host4:1 +4x EDR +{count} ")
+    sm.do("disable")
+    terminal.shows("^no sweep: the performance manager is disabled")
+    sm.do("enable")
+    terminal.shows("^by errors")
+    terminal.tmux("send-keys", "q")
+    terminal.shows("^exit 0")
+    assert sm.status()["sweep time"] == "3600s"
+
+
+def test_top_does_not_start_if_it_cannot_sweep(sm: OpenSM, terminal: Terminal) -> None:
+    sm.do("disable")
+    terminal.start("top", "--sweep")
+    terminal.shows("enable it first\nexit 1")
