@@ -11,6 +11,8 @@
 #include "../common/clock.h"
 #include "../terminal/fit.h"
 #include "../terminal/table.h"
+#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/health/verdict.h"
 
 #define DEFAULT_LIMIT 1000
 #define HEAD_LINES 3 /* status, keys, headings */
@@ -45,13 +47,27 @@ static const enum pm_cable_column sort_columns[PM_CABLE_SORTS] = {
 	[PM_BY_LOAD] = PM_COLUMN_LOAD,
 };
 
+static bool find_cables(struct top *top)
+{
+	const struct request *request = top->request;
+	const char *pattern = request->operand[0];
+	bool *chosen = pattern ? pm_select_cables(top->db, pattern, &top->trouble) : NULL;
+	struct pm_cable_query query = { .sort = top->sort,
+					.limit =
+						request->has_limit ? request->limit : DEFAULT_LIMIT,
+					.chosen = chosen };
+	bool found = (chosen || !pattern) &&
+		     pm_cables_find(&top->ranking, top->db, &query, &top->trouble);
+
+	free(chosen);
+	return found;
+}
+
 static void rank(struct top *top)
 {
-	uint32_t limit = top->request->has_limit ? top->request->limit : DEFAULT_LIMIT;
-
 	free(top->ranking.best);
 	top->ranking = (struct pm_ranking){ 0 };
-	if (top->db && !pm_cables_rank(&top->ranking, top->db, top->sort, limit, &top->trouble)) {
+	if (top->db && !find_cables(top)) {
 		pm_db_destroy(top->db);
 		top->db = NULL;
 	}
@@ -74,6 +90,8 @@ static void fetch(struct top *top)
 {
 	pm_db_destroy(top->db);
 	top->db = source_load(&top->request->source, &top->trouble);
+	if (top->db)
+		pm_verdict_prepare(top->db);
 	rank(top);
 	if (top->db && request_option(top->request, &option_sweep))
 		ask_for_sweep(top);
@@ -210,8 +228,8 @@ static void draw_notes(const struct top *top, int y)
 	if (!out)
 		return;
 	pm_cable_view(&cable, top->db, &top->ranking.best[top->cursor]);
-	fprintf(out, "%s:%u to %s:%u\n", cable.end[0].name, cable.end[0].number,
-		cable.end[0].peer_name, cable.end[0].peer_number);
+	fprintf(out, "%s to %s\n", pm_human_end(&cable.end[0]).text,
+		pm_human_peer(&cable.end[0]).text);
 	pm_cable_notes(out, (uint32_t)COLS, top->db, &cable);
 	fclose(out);
 	mvhline(y, 0, '-', COLS);
@@ -324,9 +342,11 @@ static int run_top(const struct request *request, struct pm_error *error)
 
 const struct command top_command = {
 	.name = "top",
+	.operands = "[PATTERN[:PORT]]",
 	.summary = "watch the ranking of cables live",
 	.more = "Keys: e, c and l sort; the arrows choose a cable; q quits.\n",
 	.run = run_top,
 	.options =
 		OPTIONS(&option_sort, &option_limit, &option_interval, &option_sweep, ANY_SOURCE),
+	.most_operands = 1,
 };

@@ -50,7 +50,8 @@ static void event_fields(struct pm_records *records, const void *item)
 	pm_field_text(records, "alert", entry->alert);
 	pm_field_text(records, "severity", entry->severity);
 	pm_field_boolean(records, "silenced", entry->silenced);
-	pm_field_number(records, "value", entry->value, entry->value);
+	pm_field_number(records, "value", item && !strcmp(entry->event, PM_RAISED_EVENT),
+			entry->value);
 	for (uint32_t i = 0; i < PM_ARRAY_SIZE(entry->end); i++) {
 		const struct pm_journal_port *port = &entry->end[i];
 

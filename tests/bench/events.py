@@ -28,7 +28,7 @@ def journal(build: Build) -> None:
                 for _ in range(times):
                     action()
                 costs.append(1000 * (_cpu_seconds(sm.pid) - before) / times)
-            line(label, f"{median(costs):.2f} ms of CPU (from {min(costs):.2f} to {max(costs):.2f})")
+            line(label, f"{median(costs):.2f} ms of CPU ({min(costs):.2f} to {max(costs):.2f})")
 
         for _ in range(CLEARS_TO_FILL):
             sm.do("clear leaf*")

@@ -25,7 +25,8 @@ def has_ended(pid_file: Path) -> bool:
 def test_a_hook_gets_each_json_key_as_a_variable(lab: Lab) -> None:
     span = ["events", "--file", SAMPLE, "--until", "@1798160400"]
     [event] = lab.osmperf_json(*span)
-    assert sorted(lab.osmperf(*span, "--exec", "env | grep ^OSMPERF_").stdout.splitlines()) == sorted(
+    variables = lab.osmperf(*span, "--exec", "env | grep ^OSMPERF_").stdout.splitlines()
+    assert sorted(variables) == sorted(
         f"OSMPERF_{key.upper()}={value if isinstance(value, str) else json.dumps(value)}"
         for key, value in event.items())
     assert lab.osmperf("events", "--file", SAMPLE, "--since", "@1798164060", "--exec",

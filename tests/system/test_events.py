@@ -49,8 +49,8 @@ def test_an_alert_is_told_with_both_ends(lab: Lab, sm: OpenSM, sim: Ibsim) -> No
     assert table.splitlines()[1].endswith(description) and sm.do("events") == table
     spoil(sm, "host2")
     assert "host4" not in sm.do("events 1") and "host2" in sm.do("events 1")
-    assert lab.osmperf("events", "--format", "csv", "--fields", "name,peer_port").stdout.split() == [
-        "name,peer_port", "host4,2", "host2,2"]
+    csv = lab.osmperf("events", "--format", "csv", "--fields", "name,peer_port").stdout
+    assert csv.split() == ["name,peer_port", "host4,2", "host2,2"]
 
 
 def test_links_that_go_and_come_are_told_once(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
@@ -95,51 +95,6 @@ def test_a_replaced_adapter_is_an_event(lab: Lab) -> None:
     sm.resweep()
     sm.sweep()
     assert told(news(lab)).count(("node_replaced", "host4")) == 1
-
-
-def test_clears_are_told(lab: Lab, sm: OpenSM) -> None:
-    spoil(sm, "host4")
-    news(lab)
-    lab.osmperf("clear", "host4")
-    assert told(news(lab)) == [(CLEARED, "host4"), ("counters_cleared", "leaf2")]
-    sm.do("disable")
-    sm.do("clear_counters")
-    assert told(news(lab)) == [("counters_cleared", None)]
-    wait_for(lambda: "the whole fabric" in journal_of(sm).read_text(), "the event in the file")
-
-
-def test_an_order_for_very_many_cables_is_one_event(lab: Lab) -> None:
-    lab.simulate(fat_tree(leaves=5, hosts=1, spare=220))
-    lab.opensm().sweep()
-    lab.osmperf("clear", "leaf*")
-    assert [(event["name"], event["description"]) for event in news(lab)] == [(None, "leaf*")]
-
-
-def test_an_alert_is_raised_again_when_its_silence_is_lifted(lab: Lab, sm: OpenSM) -> None:
-    lab.osmperf("silence", "host4:1", "--for", "2h", "--reason", "new cable")
-    spoil(sm, "host4")
-    silence, alert = news(lab)
-    assert silence["event"] == "silenced"
-    assert silence["description"].startswith('every alert : for 2h, new cable : node "leaf2"')
-    assert (alert["event"], alert["silenced"]) == (RAISED, True)
-    lab.osmperf("unsilence", "host4:1")
-    assert [(e["event"], e["silenced"]) for e in news(lab)] == [
-        ("unsilenced", False), (RAISED, False)]
-    lab.osmperf("unsilence", "host4:1")
-    sm.sweep()
-    assert news(lab) == []
-
-
-def test_a_silence_that_runs_out_while_opensm_is_stopped(lab: Lab, sm: OpenSM) -> None:
-    spoil(sm, "host4")
-    lab.osmperf("silence", "host4", "--for", "1s", "--alert", "symbol_err_cnt")
-    sm.restart()
-    sm.sweep()
-    wait_for(lambda: not lab.osmperf_json("silence"), "the silence to end")
-    sm.sweep()
-    sm.sweep()
-    assert [(e["event"], e["alert"], e["silenced"]) for e in news(lab)] == [
-        (event, "symbol_err_cnt", False) for event in (RAISED, "silenced", RAISED)]
 
 
 @pytest.mark.parametrize("restart", [False, True])

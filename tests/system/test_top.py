@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """What `osmperf top` asks of the manager, and which cables it shows."""
 
+import re
+
 from tests.harness import Ibsim, OpenSM
 
 from .test_client_terminal import Terminal, terminal
@@ -26,3 +28,14 @@ def test_top_does_not_start_if_it_cannot_sweep(sm: OpenSM, terminal: Terminal) -
     sm.do("disable")
     terminal.start("top", "--sweep")
     terminal.shows("enable it first\nexit 1")
+
+
+def test_top_shows_the_cables_of_a_hostlist(sm: OpenSM, terminal: Terminal) -> None:
+    terminal.start("top", "host[2-3]")
+    screen = terminal.shows("^leaf.* to host")
+    assert set(re.findall(r"host\d|spine", screen)) == {"host2", "host3"}
+
+
+def test_top_names_a_pattern_that_matches_nothing(sm: OpenSM, terminal: Terminal) -> None:
+    terminal.start("top", "hots2")
+    terminal.shows("Node hots2 not found\nexit 1")

@@ -15,6 +15,9 @@
 /* The event that stands for others that may be missing. */
 #define PM_GAP_EVENT "gap"
 
+/* The only one that has a value. */
+#define PM_RAISED_EVENT "alert_raised"
+
 /* The last line of a journal that lacks nothing. */
 #define PM_JOURNAL_END "end\n"
 

@@ -5,14 +5,12 @@
 
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/util/text.h"
-
-#define NODE_ALERTS (PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_SWITCH_LOST))
-#define ALERTS_SILENCED 2
 
 /* Scripts rely on these names. Events that have none are not kept. */
 static const char *const event_names[] = {
-	[PM_EVENT_ALERT_RAISED] = "alert_raised",   [PM_EVENT_ALERT_CLEARED] = "alert_cleared",
+	[PM_EVENT_ALERT_RAISED] = PM_RAISED_EVENT,  [PM_EVENT_ALERT_CLEARED] = "alert_cleared",
 	[PM_EVENT_LINK_DOWN] = "link_down",	    [PM_EVENT_LINK_UP] = "link_up",
 	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = "node_rebooted",
 	[PM_EVENT_NODE_REPLACED] = "node_replaced",
@@ -33,16 +31,11 @@ struct scene {
 	struct pm_port *port; /* NULL if it is of no port */
 };
 
-static const char *type_name(uint8_t type)
-{
-	return type == PM_NODE_SWITCH ? "switch" : type == PM_NODE_ROUTER ? "router" : "ca";
-}
-
 static struct pm_journal_port end_at(const struct pm_db *db, const struct pm_node *node,
 				     uint8_t number)
 {
-	return (struct pm_journal_port){ pm_node_name(db, node), type_name(node->type), node->guid,
-					 number };
+	return (struct pm_journal_port){ pm_node_name(db, node), pm_node_type_name(node->type),
+					 node->guid, number };
 }
 
 static void add(const struct scene *at, struct pm_journal_entry *entry)
@@ -62,7 +55,7 @@ static struct pm_journal_entry alert_entry(uint32_t alert, bool raised, const ch
 	return (struct pm_journal_entry){
 		.event = event_names[raised ? PM_EVENT_ALERT_RAISED : PM_EVENT_ALERT_CLEARED],
 		.alert = pm_alert_name(alert),
-		.severity = pm_alert_kinds[alert].warning ? "warning" : "critical",
+		.severity = pm_severity_name(pm_severity_of(PM_BIT(alert))),
 		.value = raised,
 		.description = description,
 	};
@@ -70,11 +63,8 @@ static struct pm_journal_entry alert_entry(uint32_t alert, bool raised, const ch
 
 static bool is_silenced(const struct scene *at, uint32_t alert)
 {
-	struct pm_silence silence;
-
-	at->db->stat[PM_STAT_TAKEN_MS] = (uint64_t)at->wall_ms;
-	return pm_silence_find(&silence, at->db, at->node,
-			       PM_BIT(alert) & NODE_ALERTS ? NULL : at->port, alert);
+	return pm_silenced_at(at->db, at->node, PM_BIT(alert) & PM_NODE_ALERTS ? NULL : at->port,
+			      alert, at->wall_ms);
 }
 
 static void tell_alert(const struct scene *at, uint32_t alert, bool raised)
@@ -86,19 +76,20 @@ static void tell_alert(const struct scene *at, uint32_t alert, bool raised)
 	pm_port_view(&view, at->db, at->node, at->port);
 	pm_alert_describe(text, at->db, &view, alert);
 	entry.silenced = is_silenced(at, alert);
+	entry.value = raised ? pm_alert_value(at->db, at->node, at->port, alert) : 0;
 	add(at, &entry);
 
 	/* The DB remembers this, so that the end of the silence is told even after a restart. */
 	pm_set others =
-		pm_cells_get(at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED) & ~PM_BIT(alert);
+		pm_cells_get(at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED) & ~PM_BIT(alert);
 
-	pm_cells_set(&at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED,
+	pm_cells_set(&at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED,
 		     others | (raised && entry.silenced ? PM_BIT(alert) : 0));
 }
 
 static void review_port(const struct scene *at, pm_set active)
 {
-	pm_set before = pm_cells_get(at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED),
+	pm_set before = pm_cells_get(at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED),
 	       silenced = 0;
 
 	PM_FOR_EACH_BIT(alert, active)
@@ -107,7 +98,7 @@ static void review_port(const struct scene *at, pm_set active)
 		else if (before & PM_BIT(alert))
 			tell_alert(at, alert, true);
 	if (silenced != before)
-		pm_cells_set(&at->port->cells, PM_CELL_ALERTS, ALERTS_SILENCED, silenced);
+		pm_cells_set(&at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED, silenced);
 }
 
 /* A hook ignores an alert that is silenced, so it must hear again when that begins to count. */
@@ -233,7 +224,7 @@ static bool follow_problem(void *open, const struct pm_journal_entry *entry)
 {
 	if (entry->severity && entry->alert &&
 	    !strcmp(entry->alert, pm_alert_name(PM_ALERT_MANAGER_PROBLEM)))
-		*(bool *)open = !strcmp(entry->event, event_names[PM_EVENT_ALERT_RAISED]);
+		*(bool *)open = !strcmp(entry->event, PM_RAISED_EVENT);
 	return true;
 }
 
