@@ -35,6 +35,4 @@ COMMANDS(DECLARE_COMMAND)
 /* A monitoring plugin's exit codes. */
 enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN };
 
-command_fn command_ports, command_links, command_check, command_diff;
-
 #endif

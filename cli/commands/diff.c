@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/report/footnotes.h"
 
 #include "../terminal/table.h"
@@ -23,6 +24,7 @@ struct row {
 
 struct diff {
 	struct pm_db *before, *after;
+	bool *chosen_before, *chosen_after; /* per port; NULL where the pattern matches nothing */
 	struct row *rows;
 	uint32_t count;
 };
@@ -42,11 +44,23 @@ static int most_growth_first(const void *left, const void *right)
 	return a->number - b->number;
 }
 
+static bool is_chosen(const struct pm_db *db, const bool *chosen, uint64_t guid, uint8_t number)
+{
+	const struct pm_node *node = chosen ? pm_db_find(db, guid) : NULL;
+	const struct pm_port *port = node ? pm_node_port(db, node, number) : NULL;
+
+	return port && chosen[port - db->ports];
+}
+
 static void consider(struct diff *diff, uint64_t guid, uint8_t number)
 {
 	const uint64_t *total;
 	struct growth growth;
 
+	if ((diff->chosen_before || diff->chosen_after) &&
+	    !is_chosen(diff->before, diff->chosen_before, guid, number) &&
+	    !is_chosen(diff->after, diff->chosen_after, guid, number))
+		return;
 	growth_measure(&growth, diff->before, diff->after, guid, number);
 	total = growth.view.total;
 	if (growth.change != CHANGE_NONE)
@@ -79,14 +93,18 @@ static void measure_row(struct growth *growth, const struct diff *diff, uint32_t
 
 static void growth_fields(struct pm_records *records, const void *item)
 {
-	const struct growth blank = { .view = pm_unknown_port };
+	const struct growth blank = { .view = pm_unknown_port, .old = pm_unknown_port };
 	const struct growth *growth = item ? item : &blank;
+	const struct pm_port_view *old = &growth->old;
 
 	pm_fields_of_ends(records, &growth->view);
 	pm_field_text(records, "change", change_name(growth->change));
 	pm_field_number(records, "interval_ms", growth->interval_ms >= 0,
 			(uint64_t)growth->interval_ms);
 	pm_fields_of_totals(records, &growth->view);
+	pm_field_text(records, "previous_peer_name", old->peer_name);
+	pm_field_guid(records, "previous_peer_guid", old->peer_node ? old->peer_node->guid : 0);
+	pm_field_number(records, "previous_peer_port", old->peer_node, old->peer_number);
 	pm_fields_of_later_counters(records, &growth->view, NULL, false);
 }
 
@@ -133,6 +151,11 @@ static void add_row(struct table *table, const struct growth *growth)
 		  errors			? TONE_BAD :
 		  growth->change == CHANGE_GREW ? TONE_PLAIN :
 						  TONE_WARNING);
+	if (growth->change == CHANGE_RECABLED)
+		pm_footnote_add(&note, "was cabled to %s", pm_human_peer(&growth->old).text);
+	if (growth->change == CHANGE_RETRAINED)
+		pm_footnote_add(&note, "was %s, is %s", pm_human_link(&growth->old.port->link).text,
+				pm_human_link(&view->port->link).text);
 	if (view->stale && view->known && growth->change != CHANGE_GONE)
 		pm_footnote_add(&note, "a reading is stale");
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
@@ -165,11 +188,27 @@ static bool write_table(const struct diff *diff, struct pm_error *error)
 	return true;
 }
 
+/* A node may be in only one of the two. */
+static bool choose(struct diff *diff, const char *pattern, struct pm_error *error)
+{
+	struct pm_error cause;
+
+	if (!pattern)
+		return true;
+	diff->chosen_before = pm_select_cables(diff->before, pattern, &cause);
+	diff->chosen_after = pm_select_cables(diff->after, pattern, &cause);
+	return diff->chosen_before || diff->chosen_after || pm_fail(error, "%s", cause.text);
+}
+
 static bool write_diff(struct diff *diff, const struct request *request, struct pm_error *error)
 {
 	if (diff->before->stat[PM_STAT_TAKEN_MS] > diff->after->stat[PM_STAT_TAKEN_MS])
 		return pm_fail(error, "%s is newer than %s: give the older state first",
 			       request->operand[0], request->operand[1]);
+	if (!choose(diff, request->operand[2], error))
+		return false;
+	pm_db_mark_shared_names(diff->before);
+	pm_db_mark_shared_names(diff->after);
 	diff->rows =
 		calloc(diff->before->port_count + diff->after->port_count + 1, sizeof(*diff->rows));
 	if (!diff->rows)
@@ -183,7 +222,7 @@ static bool write_diff(struct diff *diff, const struct request *request, struct 
 	return true;
 }
 
-int command_diff(const struct request *request, struct pm_error *error)
+static int run_diff(const struct request *request, struct pm_error *error)
 {
 	struct diff diff = { 0 };
 	bool written;
@@ -193,7 +232,20 @@ int command_diff(const struct request *request, struct pm_error *error)
 		diff.after = source_load(&(struct source){ .file = request->operand[1] }, error);
 	written = diff.after && write_diff(&diff, request, error);
 	free(diff.rows);
+	free(diff.chosen_before);
+	free(diff.chosen_after);
 	pm_db_destroy(diff.before);
 	pm_db_destroy(diff.after);
 	return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "BEFORE AFTER [PATTERN]",
+	.summary = "show what grew or changed between two saved states",
+	.more = "Each is a state file, or the output of \"osmperf snapshot\".\n",
+	.run = run_diff,
+	.outputs = RECORDS,
+	.least_operands = 2,
+	.most_operands = 3,
+};

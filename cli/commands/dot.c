@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/report/ber_text.h"
+
 #include "../common/order.h"
 #include "../terminal/dot_name.h"
 #include "../terminal/fit.h"
@@ -220,15 +222,18 @@ static struct pm_short_text finding(const struct drawing *drawing, const struct 
 	struct pm_short_text cells[PM_CABLE_COLUMNS];
 
 	pm_cable_cells(cells, cable);
+	if (cable->condition == PM_CABLE_ERRORS && !cable->faults)
+		return pm_short_text("raw BER: %s", pm_human_ber(pm_cable_noisier_end(cable)).text);
 	if (cable->condition == PM_CABLE_ERRORS)
 		return pm_short_text("errors: %s", cells[PM_COLUMN_RECENT].text);
 	if (cable->condition == PM_CABLE_DEGRADED)
 		return pm_short_text("degraded: %s", cells[PM_COLUMN_LINK].text);
 	if (cable->condition != PM_CABLE_OK)
 		return cells[PM_COLUMN_STATE];
-	return drawing->sort == PM_BY_LOAD ?
-		       pm_short_text("load: %s", cells[PM_COLUMN_LOAD].text) :
-		       pm_short_text("wait: %s/s", cells[PM_COLUMN_WAIT].text);
+	if (drawing->sort == PM_BY_LOAD)
+		return pm_short_text("load: %s", cells[PM_COLUMN_LOAD].text);
+	return pm_short_text("%s: %s", drawing->sort == PM_BY_BER ? "raw BER" : "wait",
+			     cells[PM_COLUMN_WAIT].text);
 }
 
 /* A long label would cover other nodes, so a line gets only a number, which the legend explains. */

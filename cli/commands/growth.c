@@ -3,12 +3,14 @@
 
 #include <string.h>
 
+#include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/report/records.h"
 
 const char *change_name(enum change change)
 {
 	static const char *const names[] = {
-		"none", "grew", "cleared", "restarted", "new", "gone", "back", "unsure",
+		"none", "grew",	  "cleared", "restarted", "new",      "gone",
+		"back", "unsure", "down",    "up",	  "recabled", "retrained",
 	};
 
 	return names[change];
@@ -46,9 +48,12 @@ static enum change continuity(const struct pm_port_view *old, const struct pm_po
 			      const struct pm_db *before, const struct pm_db *after)
 {
 	uint64_t cleared_ms = after->stat[PM_STAT_CLEARED_MS];
+	struct pm_last_clear clear = pm_last_clear(after, new->port);
 
 	if (!old->known)
 		return new->known ? CHANGE_NEW : CHANGE_GREW;
+	if (clear.own && clear.id != pm_last_clear(before, old->port).id)
+		return CHANGE_CLEARED;
 	if (cleared_ms != before->stat[PM_STAT_CLEARED_MS])
 		return cleared_ms >= before->stat[PM_STAT_TAKEN_MS] &&
 				       new->node->reset_s == cleared_ms / 1000 ?
@@ -65,9 +70,26 @@ static bool subtract(struct pm_port_view *new, const struct pm_port_view *old)
 
 	PM_FOR_EACH_BIT(id, new->known) {
 		new->total[id] -= old->total[id];
-		grew |= new->total[id] != 0;
+		/* Error correction counts on every healthy link, even an idle one. */
+		grew |= new->total[id] && !(PM_BIT(id) & PM_FEC_SET);
 	}
 	return grew;
+}
+
+static enum change change_of_link(const struct pm_port_view *old, const struct pm_port_view *new)
+{
+	const struct pm_link *before = &old->port->link, *after = &new->port->link;
+	bool was_up = old->port->flags & PM_PORT_LINKED, is_up = new->port->flags &PM_PORT_LINKED;
+
+	if (!is_up)
+		return was_up ? CHANGE_DOWN : CHANGE_NONE;
+	if (old->peer_node &&
+	    (old->peer_node->guid != new->peer_node->guid || old->peer_number != new->peer_number))
+		return CHANGE_RECABLED;
+	if (!was_up)
+		return CHANGE_UP;
+	return before->lanes != after->lanes || before->speed != after->speed ? CHANGE_RETRAINED :
+										CHANGE_NONE;
 }
 
 static void compare(struct growth *growth, const struct pm_port_view *old)
@@ -103,10 +125,14 @@ void growth_measure(struct growth *growth, const struct pm_db *before, const str
 	struct pm_port_view old, *new = &growth->view;
 	bool was_there = look_up(&old, before, guid, number);
 
+	growth->old = old;
 	growth->interval_ms = -1;
 	if (look_up(new, after, guid, number)) {
 		growth->change = was_there ? continuity(&old, new, before, after) : CHANGE_NEW;
 		compare(growth, &old);
+		if ((growth->change <= CHANGE_GREW || growth->change == CHANGE_UNSURE) &&
+		    change_of_link(&old, new) != CHANGE_NONE)
+			growth->change = change_of_link(&old, new);
 		new->stale |= old.stale;
 	} else {
 		growth->change = was_there && !is_absent(&old) ? CHANGE_GONE : CHANGE_NONE;

@@ -8,17 +8,22 @@
 enum change {
 	CHANGE_NONE,
 	CHANGE_GREW,
-	CHANGE_CLEARED,	  /* by clear_counters: what came before that is lost */
+	CHANGE_CLEARED,	  /* by clear or clear_counters: what came before that is lost */
 	CHANGE_RESTARTED, /* the totals began again from the hardware's, whose age is unknown */
 	CHANGE_NEW,	  /* a first reading: when its counts happened is unknown */
 	CHANGE_GONE,
 	CHANGE_BACK,
 	CHANGE_UNSURE, /* no growth was seen, but some may have been missed */
+	CHANGE_DOWN,
+	CHANGE_UP,
+	CHANGE_RECABLED,  /* it has another peer */
+	CHANGE_RETRAINED, /* its link has another width or speed */
 };
 
 struct growth {
 	/* The port's latest view, but total[], known, lower_bound and stale are the growth's. */
 	struct pm_port_view view;
+	struct pm_port_view old;
 	int64_t interval_ms; /* between the two readings; -1 if there are not two */
 	enum change change;
 };

@@ -56,13 +56,16 @@ static void write_records(const struct pm_db *db, const struct pm_ranking *ranki
 }
 
 static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking,
-			struct pm_error *error)
+			enum pm_cable_sort sort, struct pm_error *error)
 {
 	struct pm_short_text cells[PM_CABLE_COLUMNS];
 	struct pm_cable cable;
+	struct pm_column columns[PM_CABLE_COLUMNS];
 	struct table table;
 
-	if (!table_begin(&table, pm_cable_columns, PM_CABLE_COLUMNS, error))
+	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
+		columns[i] = pm_cable_column(i, sort);
+	if (!table_begin(&table, columns, PM_CABLE_COLUMNS, error))
 		return false;
 	for (uint32_t i = 0; i < ranking->count; i++) {
 		pm_cable_view(&cable, db, &ranking->best[i]);
@@ -97,7 +100,7 @@ bool links_write(const struct request *request, const struct pm_db *db, const bo
 	if (!pm_cables_find(&ranking, db, &query, error))
 		return false;
 	if (request->output == OUTPUT_TABLE)
-		written = write_table(db, &ranking, error);
+		written = write_table(db, &ranking, request->sort, error);
 	else
 		write_records(db, &ranking, request_syntax(request));
 	free(ranking.best);

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 #include "osmperfmgr/db/selection.h"
-#include "osmperfmgr/report/footnotes.h"
+#include "osmperfmgr/report/ber_text.h"
+#include "osmperfmgr/report/wait_text.h"
 
 #include "../common/order.h"
 #include "../terminal/table.h"
@@ -15,7 +16,11 @@ static const struct pm_column columns[] = {
 	{ "PORT", PM_NAMES },	{ "PEER", PM_NAMES },	  { "STATE", PM_WORDS },
 	{ "LINK", PM_WORDS },	{ "TX/s", PM_FIGURES },	  { "RX/s", PM_FIGURES },
 	{ "LOAD", PM_FIGURES }, { "ERRORS", PM_FIGURES }, { "AGE", PM_FIGURES },
+	{ "BER", PM_FIGURES },	{ "LANE", PM_FIGURES },
 };
+
+/* The last ones, which only a fabric with error correction has. */
+#define FEC_COLUMNS 2
 
 static enum tone tone_of_port(const struct pm_port_view *view)
 {
@@ -40,6 +45,8 @@ static void add_row(struct table *table, const struct pm_port_view *view)
 		pm_human_count(pm_port_errors(view), view->known & PM_ERROR_SET,
 			       view->lower_bound & PM_ERROR_SET),
 		pm_human_age(view->age_ms),
+		pm_human_ber(view),
+		pm_human_worst_lane(view),
 	};
 
 	table_add(table, cells, tone_of_port(view));
@@ -64,9 +71,7 @@ static void note_details(struct pm_footnote *note, const struct pm_port_view *vi
 		pm_footnote_add(note, "capacity %s", pm_human_scaled(rate, "B/s").text);
 	note_bytes(note, view, PM_XMIT_DATA, "sent");
 	note_bytes(note, view, PM_RCV_DATA, "received");
-	if (view->wait_ticks >= 0)
-		pm_footnote_add(note, "waits %s ticks/s",
-				pm_human_scaled(view->wait_ticks, "").text);
+	pm_footnote_wait(note, view);
 	pm_footnote_end(note);
 	note->subject = NULL;
 }
@@ -80,6 +85,8 @@ static void add_notes(struct table *table, const struct pm_db *db, const struct 
 		note_details(&note, view);
 	pm_footnote_degraded(&note, db, view);
 	pm_footnote_flaps(&note, db, view->flaps);
+	if (details || pm_ber_notable(view))
+		pm_footnote_ber(&note, view);
 	pm_footnote_port(&note, view, details ? PM_TOTAL_SET : pm_notable_counters(view));
 	pm_footnote_end(&note);
 }
@@ -113,7 +120,8 @@ static bool write_table(const struct pm_db *db, const bool *chosen, bool details
 	struct table table;
 	uint32_t *order;
 
-	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
+	if (!table_begin(&table, columns,
+			 PM_ARRAY_SIZE(columns) - (db->fec_count ? 0 : FEC_COLUMNS), error))
 		return false;
 	order = nodes_by_name(db);
 	table.failed = !order;
@@ -148,7 +156,7 @@ static bool write_ports(const struct request *request, const struct pm_db *db,
 	return written;
 }
 
-int command_ports(const struct request *request, struct pm_error *error)
+static int run_ports(const struct request *request, struct pm_error *error)
 {
 	struct pm_db *db = load_counters(&request->source, error);
 	bool written = db && write_ports(request, db, error);
@@ -156,3 +164,15 @@ int command_ports(const struct request *request, struct pm_error *error)
 	pm_db_destroy(db);
 	return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct command ports_command = {
+	.name = "ports",
+	.operands = "[PATTERN[:PORT]]",
+	.summary = "show the totals, rates and state of ports",
+	.more = "PATTERN is a node's name, a glob, a GUID or a LID. One port implies --details.\n"
+		"--format also takes the dump formats: text, mach and prometheus.\n",
+	.run = run_ports,
+	.options = OPTIONS(&option_details, ANY_SOURCE),
+	.outputs = RECORDS | PM_BIT(OUTPUT_DUMP),
+	.most_operands = 1,
+};

@@ -57,15 +57,31 @@ struct pm_short_text fit_text(const char *text, uint32_t width)
 	return head;
 }
 
+/* The longest end of the text that is no wider than this. */
+static const char *tail_of(const char *text, uint32_t width)
+{
+	for (uint32_t left = text_width(text); left > width;) {
+		struct glyph glyph = next_glyph(text);
+
+		left -= glyph.width;
+		text += glyph.bytes;
+	}
+	return text;
+}
+
+/* Names in one fabric mostly begin alike, so two thirds of the room go to the end. */
 struct pm_short_text fit_name(const char *text, uint32_t width)
 {
 	const char *colon = strrchr(text, ':');
-	const char *tail = colon && strlen(colon) <= strlen(":255") ? colon : "";
-	uint32_t kept = 1 + text_width(tail);
+	uint32_t port = colon && strlen(colon) <= strlen(":255") ? text_width(colon) : 0;
 
-	if (text_width(text) <= width || width < kept)
+	if (text_width(text) <= width || width <= port)
 		return fit_text(text, width);
-	return pm_short_text("%s~%s", fit_text(text, width - kept).text, tail);
+
+	struct pm_short_text head = fit_text(text, (width - port - 1) / 3);
+	uint32_t room = width - 1 - text_width(head.text);
+
+	return pm_short_text("%s~%s", head.text, fit_text(tail_of(text, room), room).text);
 }
 
 void fit_columns(uint32_t *widths, const struct pm_column *columns, uint32_t count, uint32_t room)

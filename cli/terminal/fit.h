@@ -11,7 +11,7 @@ uint32_t text_width(const char *text);
 /* As much of the text as fits. What cannot be shown becomes "?". */
 struct pm_short_text fit_text(const char *text, uint32_t width);
 
-/* The same, but "name:port" that is too wide becomes "na~:port". */
+/* The same, but "name:port" that is too wide becomes "n~me:port". */
 struct pm_short_text fit_name(const char *text, uint32_t width);
 
 /* Narrows the columns of names, widest first, until a row with one space between cells fits. */

@@ -6,19 +6,26 @@
 
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/health/silences.h"
-#include "osmperfmgr/report/footnotes.h"
+#include "osmperfmgr/report/ber_text.h"
+#include "osmperfmgr/report/wait_text.h"
 
 #define CONSOLE_WIDTH 80
 
 /* The most of a row that is not names. */
-#define FIGURES_WIDTH 47
+#define FIGURES_WIDTH 53
 
 const struct pm_column pm_cable_columns[PM_CABLE_COLUMNS] = {
 	[PM_COLUMN_PORT] = { "PORT", PM_NAMES },     [PM_COLUMN_PEER] = { "PEER", PM_NAMES },
 	[PM_COLUMN_LINK] = { "LINK", PM_WORDS },     [PM_COLUMN_LOAD] = { "LOAD", PM_FIGURES },
-	[PM_COLUMN_WAIT] = { "WAIT/s", PM_FIGURES }, [PM_COLUMN_RECENT] = { "RECENT", PM_FIGURES },
+	[PM_COLUMN_WAIT] = { "WAIT", PM_FIGURES },   [PM_COLUMN_RECENT] = { "RECENT", PM_FIGURES },
 	[PM_COLUMN_TOTAL] = { "TOTAL", PM_FIGURES }, [PM_COLUMN_STATE] = { "STATE", PM_WORDS },
 };
+
+struct pm_column pm_cable_column(enum pm_cable_column id, enum pm_cable_sort sort)
+{
+	return id == PM_COLUMN_WAIT && sort == PM_BY_BER ? (struct pm_column){ "BER", PM_FIGURES } :
+							   pm_cable_columns[id];
+}
 
 void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct pm_cable *cable)
 {
@@ -30,7 +37,9 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 	cells[PM_COLUMN_PEER] = pm_human_peer(near);
 	cells[PM_COLUMN_LINK] = pm_human_link(&near->port->link);
 	cells[PM_COLUMN_LOAD] = pm_human_percent(cable->utilisation);
-	cells[PM_COLUMN_WAIT] = pm_human_scaled(cable->wait_ticks, "");
+	cells[PM_COLUMN_WAIT] = cable->sort == PM_BY_BER ?
+					pm_human_ber(pm_cable_noisier_end(cable)) :
+					pm_human_cable_wait(near, far);
 	cells[PM_COLUMN_RECENT] = pm_human_count(cable->recent, known || cable->recent, false);
 	cells[PM_COLUMN_TOTAL] = pm_human_count(cable->total, known, lower_bound);
 	cells[PM_COLUMN_STATE] = pm_short_text("%s", pm_condition_name(cable->condition));
@@ -90,6 +99,9 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 	pm_footnote_end(&note);
 	for (uint32_t i = 0; i < PM_ARRAY_SIZE(cable->end); i++) {
 		note.subject = &cable->end[i];
+		if (pm_ber_notable(note.subject) ||
+		    (cable->sort == PM_BY_BER && note.subject == pm_cable_noisier_end(cable)))
+			pm_footnote_ber(&note, note.subject);
 		pm_footnote_port(&note, note.subject, pm_notable_counters(note.subject));
 		/* Whoever goes to a bad cable needs the whole name of both ends. */
 		if (!note.column && cable->condition != PM_CABLE_OK &&
@@ -103,6 +115,18 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 	pm_footnote_end(&note);
 }
 
+static bool any_waits(const struct pm_db *db, const struct pm_ranking *ranking)
+{
+	struct pm_cable cable;
+
+	for (uint32_t i = 0; i < ranking->count && ranking->best[i].sort != PM_BY_BER; i++) {
+		pm_cable_view(&cable, db, &ranking->best[i]);
+		if (cable.end[0].wait_ticks > 0 || cable.end[1].wait_ticks > 0)
+			return true;
+	}
+	return false;
+}
+
 void pm_cables_footer(FILE *out, const struct pm_db *db, const struct pm_ranking *ranking)
 {
 	uint32_t unshown = ranking->bad;
@@ -112,6 +136,9 @@ void pm_cables_footer(FILE *out, const struct pm_db *db, const struct pm_ranking
 	fprintf(out, "%u of %u cables. RECENT is the errors in the %s up to %s.\n", ranking->count,
 		ranking->cables, pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
 		pm_human_time(db->stat[PM_STAT_TAKEN_MS]).text);
+	if (any_waits(db, ranking))
+		fputs("WAIT is the end that waits to send: its share of the time, or its ticks.\n",
+		      out);
 	if (unshown)
 		fprintf(out, "%u more %s not ok.\n", unshown, unshown == 1 ? "is" : "are");
 }
@@ -159,7 +186,7 @@ bool pm_cables_write(FILE *out, const struct pm_db *db, const char *sort, uint32
 	    !pm_cables_rank(&ranking, db, order, limit, error))
 		return false;
 	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
-		headings[i] = pm_short_text("%s", pm_cable_columns[i].heading);
+		headings[i] = pm_short_text("%s", pm_cable_column(i, order).heading);
 	widen(widths, headings);
 	for (uint32_t i = 0; i < ranking.count; i++) {
 		pm_cable_view(&cable, db, &ranking.best[i]);

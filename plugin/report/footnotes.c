@@ -41,7 +41,7 @@ static void put_subject(struct pm_footnote *note, const struct pm_port_view *vie
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...)
 {
 	va_list arguments;
-	char item[128];
+	char item[sizeof(struct pm_short_text) + 32];
 
 	va_start(arguments, format);
 	vsnprintf(item, sizeof(item), format, arguments);

@@ -19,12 +19,12 @@ START_TEST(fresh_errors_rank_above_old_ones_and_degraded_links_between)
 	fixture_set_link(fabric, fixture_port(fabric, "leaf2", 1), 1, PM_FDR);
 	ck_assert_str_eq(
 		table(NULL, 3),
-		"PORT    PEER    LINK   LOAD WAIT/s RECENT TOTAL STATE\n"
-		"leaf2:2 host4:1 4x EDR   0%      0    120   120 errors\n"
+		"PORT    PEER    LINK   LOAD WAIT RECENT TOTAL STATE\n"
+		"leaf2:2 host4:1 4x EDR   0%    0    120   120 errors\n"
 		"  host4:1 (lid 7): symbol_err_cnt 120 (120 recent)\n"
-		"leaf2:1 host3:1 1x FDR   0%      0      0     0 degraded\n"
+		"leaf2:1 host3:1 1x FDR   0%    0      0     0 degraded\n"
 		"  degraded: both ends support 4x EDR\n"
-		"leaf1:1 host1:1 4x EDR   0%      0      0 40000 ok\n"
+		"leaf1:1 host1:1 4x EDR   0%    0      0 40000 ok\n"
 		"  leaf1:1 (lid 2): symbol_err_cnt 40000\n"
 		"3 of 6 cables. RECENT is the errors in the 1h up to 2023-11-14 22:13:20.\n");
 }
@@ -36,7 +36,7 @@ START_TEST(congestion_and_load_take_the_worse_end)
 	fixture_port(fabric, "leaf1", 1)->rate[PM_RATE_WAIT] = 3000;
 	fixture_port(fabric, "host1", 1)->rate[PM_RATE_WAIT] = 3000;
 	fixture_port(fabric, "host3", 1)->rate[PM_RATE_XMIT] = 12.5e9f / 2 / PM_WORD_BYTES;
-	assert_has(table("congestion", 1), "leaf1:2 host2:1 4x EDR   0%  5.00k");
+	assert_has(table("congestion", 1), "leaf1:2 host2:1 4x EDR   0% peer 5.00k/s");
 	assert_has(table("load", 1), "leaf2:1 host3:1 4x EDR  50%");
 }
 END_TEST
@@ -102,7 +102,8 @@ START_TEST(a_bad_sort_writes_nothing)
 
 	ck_assert(!pm_cables_write(capture(), fabric, "speed", 1, &error));
 	ck_assert_str_eq(captured(), "");
-	ck_assert_str_eq(error.text, "cannot sort by \"speed\": use errors, congestion or load");
+	ck_assert_str_eq(error.text,
+			 "cannot sort by \"speed\": use errors, congestion, load or ber");
 }
 END_TEST
 

@@ -140,6 +140,50 @@ START_TEST(an_unread_port_is_not_called_quiet)
 }
 END_TEST
 
+static const char *change_at(const char *name, uint8_t number)
+{
+	struct growth growth = { 0 };
+
+	PM_FOR_EACH_NODE(node, fabric)
+		if (!strcmp(pm_node_name(fabric, node), name))
+			growth_measure(&growth, before, fabric, node->guid, number);
+	return change_name(growth.change);
+}
+
+START_TEST(a_link_that_died_or_came_back_is_told)
+{
+	take_before();
+	advance(false);
+	ck_assert_str_eq(change_at("leaf1", 2), "down");
+	pm_db_destroy(before);
+	take_before();
+	advance(true);
+	ck_assert_str_eq(change_at("leaf1", 2), "up");
+}
+END_TEST
+
+START_TEST(a_link_at_another_rate_is_told)
+{
+	take_before();
+	fixture_set_link(fabric, host2(), 1, PM_EDR);
+	expect("retrained 0");
+}
+END_TEST
+
+START_TEST(a_clear_of_one_cable_is_seen_there_alone)
+{
+	uint8_t *chosen = calloc(fabric->port_count, 1);
+
+	start_at(100);
+	chosen[host2() - fabric->ports] = 1;
+	ck_assert(pm_db_reset_ports(fabric, chosen, (int64_t)fabric->stat[PM_STAT_TAKEN_MS]));
+	fixture_add(host2(), PM_SYMBOL_ERR, 130);
+	expect("cleared >=130");
+	ck_assert_str_eq(change_at("host1", 1), "none");
+	free(chosen);
+}
+END_TEST
+
 static void drop_before(void)
 {
 	pm_db_destroy(before);
@@ -157,4 +201,7 @@ void add_growth_tests(TCase *tests)
 	tcase_add_test(tests, a_new_node_brings_no_growth);
 	tcase_add_test(tests, a_node_that_returns_goes_on);
 	tcase_add_test(tests, an_unread_port_is_not_called_quiet);
+	tcase_add_test(tests, a_link_that_died_or_came_back_is_told);
+	tcase_add_test(tests, a_link_at_another_rate_is_told);
+	tcase_add_test(tests, a_clear_of_one_cable_is_seen_there_alone);
 }

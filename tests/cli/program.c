@@ -160,7 +160,7 @@ START_TEST(both_ends_of_a_bad_cable_are_named_in_full)
 	fixture_advance(fabric, tree);
 	fixture_add_recent(fabric, fixture_port(fabric, "leaf1", 1), PM_SYMBOL_ERR, 1);
 	run(0, "--file s links --limit 1");
-	assert_has(output, "~:1 4x EDR");
+	assert_has(output, " a-host-who~-its-very-end-17 HCA-1:1 4x EDR");
 	assert_has(output, "-very-end-17 HCA-1:1 (lid 3): no errors\n");
 }
 END_TEST

@@ -125,11 +125,13 @@ START_TEST(figures_keep_their_size)
 }
 END_TEST
 
-START_TEST(a_cut_name_keeps_its_port)
+START_TEST(a_cut_name_keeps_its_end_and_its_port)
 {
 	ck_assert_str_eq(fit_name("MF0;sw1:MQM8700/U1:17", 21).text, "MF0;sw1:MQM8700/U1:17");
-	ck_assert_str_eq(fit_name("MF0;sw1:MQM8700/U1:17", 12).text, "MF0;sw1:~:17");
-	ck_assert_str_eq(fit_name("\u65e5\u672c\u8a9e\u65e5\u672c:1", 8).text, "\u65e5\u672c~:1");
+	ck_assert_str_eq(fit_name("MF0;sw1:MQM8700/U1:17", 12).text, "MF~700/U1:17");
+	ck_assert_str_eq(fit_name("\u65e5\u672c\u8a9e\u65e5\u672c:1", 8).text, "~\u65e5\u672c:1");
+	ck_assert_str_eq(fit_name("hpc-prod-gpu-r12-n002 mlx5_1:1", 19).text,
+			 "hpc-p~n002 mlx5_1:1");
 	ck_assert_str_eq(fit_name("a\xffz:1", 8).text, "a?z:1");
 }
 END_TEST
@@ -142,5 +144,5 @@ void add_text_tests(TCase *tests)
 	tcase_add_test(tests, what_is_lacking_or_unread_is_null);
 	tcase_add_test(tests, details_show_only_where_they_were_found);
 	tcase_add_test(tests, figures_keep_their_size);
-	tcase_add_test(tests, a_cut_name_keeps_its_port);
+	tcase_add_test(tests, a_cut_name_keeps_its_end_and_its_port);
 }

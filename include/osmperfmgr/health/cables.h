@@ -5,8 +5,8 @@
 
 #include "osmperfmgr/health/verdict.h"
 
-/* By alerts and recent physical errors, by XmitWait rate, by utilisation. */
-enum pm_cable_sort { PM_BY_ERRORS, PM_BY_CONGESTION, PM_BY_LOAD, PM_CABLE_SORTS };
+/* By alerts and recent physical errors, by waiting, by utilisation, by raw bit error rate. */
+enum pm_cable_sort { PM_BY_ERRORS, PM_BY_CONGESTION, PM_BY_LOAD, PM_BY_BER, PM_CABLE_SORTS };
 
 /* Worst last. A cable has the worst that applies. */
 enum pm_condition {
@@ -32,17 +32,20 @@ struct pm_cable {
 	uint64_t flaps;	 /* that no reboot explains */
 	/* Of "recent": physical errors, flaps, and the growth of other counters that alert. */
 	uint64_t faults;
-	struct pm_port_verdict alerts;	/* of both ends */
-	bool lost;			/* with a switch */
-	bool trouble_silenced;		/* it is stale or inactive, and a silence covers that */
-	double wait_ticks, utilisation; /* of the worse end; negative if unknown */
+	struct pm_port_verdict alerts; /* of both ends */
+	bool lost;		       /* with a switch */
+	bool trouble_silenced;	       /* it is stale or inactive, and a silence covers that */
+	double utilisation;	       /* of the worse end; negative if unknown */
 	enum pm_condition condition;
+	enum pm_cable_sort sort; /* of the ranking that it is in */
 };
 
 struct pm_ranked {
 	double figure;
 	uint64_t total;
 	uint32_t node, port; /* indexes of the leading end */
+	float raw_ber;	     /* of the worse end */
+	uint8_t sort;
 	uint8_t condition;
 	uint8_t urgency;
 	bool degraded;
@@ -78,6 +81,9 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 /* The same for the whole fabric. */
 bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
 		    uint32_t limit, struct pm_error *error);
+/* The end with the higher raw bit error rate. */
+const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable);
+
 void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked);
 
 #endif

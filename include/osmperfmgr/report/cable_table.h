@@ -27,6 +27,9 @@ struct pm_column {
 
 extern const struct pm_column pm_cable_columns[PM_CABLE_COLUMNS];
 
+/* When sorting by raw bit error rate, that takes the place of WAIT. */
+struct pm_column pm_cable_column(enum pm_cable_column id, enum pm_cable_sort sort);
+
 void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct pm_cable *cable);
 
 /* Lines that say what is wrong, and at which end. None for a cable that never had a fault. */

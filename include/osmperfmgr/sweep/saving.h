@@ -30,14 +30,11 @@ struct pm_saving {
 
 	struct pm_task_state tasks[PM_TASKS];
 	bool enabled;
-	bool unsaved; /* the DB has changed since the last save began */
-	bool writing; /* this run of PM_TASK_STATE is to save */
-	union {
-		bool clears_may_follow; /* its copy of the DB says that we are enabled */
-		bool vouching;
-	};
-	bool restored; /* this process has read a file of ours */
-	bool merging;  /* some of what the file holds waits for the next reading, so it must stay */
+	bool unsaved;		/* the DB has changed since the last save began */
+	bool writing;		/* this run of PM_TASK_STATE is to save */
+	bool clears_may_follow; /* its copy of the DB says that we are enabled */
+	bool restored;		/* this process has read a file of ours */
+	bool merging; /* some of what the file holds waits for the next reading, so it must stay */
 	bool file_current; /* it was written since we were enabled, so a restart expects clears */
 	uint64_t saves_begun, last_good_save;
 	int64_t asked_us, took_us; /* of the last save */

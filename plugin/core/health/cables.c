@@ -6,12 +6,13 @@
 
 #include "losses.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/db/waiting.h"
 #include "osmperfmgr/health/alerts.h"
 
 /* How soon a cable needs a person. */
 enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };
 
-static const char *const sort_names[PM_CABLE_SORTS] = { "errors", "congestion", "load" };
+static const char *const sort_names[PM_CABLE_SORTS] = { "errors", "congestion", "load", "ber" };
 
 bool pm_cable_sort_parse(const char *name, enum pm_cable_sort *sort, struct pm_error *error)
 {
@@ -21,7 +22,7 @@ bool pm_cable_sort_parse(const char *name, enum pm_cable_sort *sort, struct pm_e
 	for (; *sort < PM_CABLE_SORTS; ++*sort)
 		if (!strcmp(name, sort_names[*sort]))
 			return true;
-	return pm_fail(error, "cannot sort by \"%s\": use errors, congestion or load", name);
+	return pm_fail(error, "cannot sort by \"%s\": use errors, congestion, load or ber", name);
 }
 
 const char *pm_cable_sort_name(enum pm_cable_sort sort)
@@ -112,7 +113,7 @@ void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct 
 	if (cable->flaps > counted_flaps)
 		cable->recent = pm_capped_sum(cable->recent, cable->flaps - counted_flaps);
 	cable->total = pm_capped_sum(pm_port_errors(near), pm_port_errors(far));
-	cable->wait_ticks = PM_MAX(near->wait_ticks, far->wait_ticks);
+	cable->sort = ranked->sort;
 	cable->utilisation = PM_MAX(near->utilisation, far->utilisation);
 	cable->lost = pm_port_lost(db, near->node, port);
 	cable->alerts = (struct pm_port_verdict){ 0 };
@@ -136,24 +137,42 @@ static enum urgency urgency_of(const struct pm_cable *cable)
 										     NOTABLE;
 }
 
-static void score(struct pm_ranked *ranked, const struct pm_db *db, enum pm_cable_sort sort)
+const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable)
+{
+	return &cable->end[cable->end[1].raw_ber > cable->end[0].raw_ber];
+}
+
+static double figure_of(const struct pm_cable *cable)
+{
+	switch (cable->sort) {
+	case PM_BY_CONGESTION:
+		return PM_MAX(pm_waiting_rank(&cable->end[0]), pm_waiting_rank(&cable->end[1]));
+	case PM_BY_LOAD:
+		return cable->utilisation;
+	case PM_BY_BER:
+		return pm_cable_noisier_end(cable)->raw_ber;
+	default:
+		return (double)cable->faults;
+	}
+}
+
+static void score(struct pm_ranked *ranked, const struct pm_db *db)
 {
 	struct pm_cable cable;
 
 	pm_cable_view(&cable, db, ranked);
-	ranked->figure = sort == PM_BY_ERRORS	  ? (double)cable.faults :
-			 sort == PM_BY_CONGESTION ? cable.wait_ticks :
-						    cable.utilisation;
+	ranked->figure = figure_of(&cable);
+	ranked->raw_ber = (float)pm_cable_noisier_end(&cable)->raw_ber;
 	ranked->total = cable.total;
 	ranked->condition = (uint8_t)cable.condition;
 	ranked->urgency = (uint8_t)urgency_of(&cable);
 	ranked->degraded = cable.end[0].degraded;
 }
 
-static int worst_first(const void *left, const void *right, void *sort)
+static int worst_first(const void *left, const void *right)
 {
 	const struct pm_ranked *a = left, *b = right;
-	bool figure_leads = *(const enum pm_cable_sort *)sort != PM_BY_ERRORS;
+	bool figure_leads = a->sort != PM_BY_ERRORS;
 
 	if (a->figure != b->figure && (figure_leads || a->urgency == b->urgency))
 		return a->figure > b->figure ? -1 : 1;
@@ -161,6 +180,8 @@ static int worst_first(const void *left, const void *right, void *sort)
 		return a->urgency > b->urgency ? -1 : 1;
 	if (a->degraded != b->degraded)
 		return a->degraded ? -1 : 1;
+	if (a->urgency != FINE && a->raw_ber != b->raw_ber)
+		return a->raw_ber > b->raw_ber ? -1 : 1;
 	if (a->total != b->total)
 		return a->total > b->total ? -1 : 1;
 	if (a->condition != b->condition)
@@ -168,9 +189,9 @@ static int worst_first(const void *left, const void *right, void *sort)
 	return (a->port > b->port) - (a->port < b->port);
 }
 
-static void keep_worst(struct pm_ranking *ranking, enum pm_cable_sort sort, uint32_t limit)
+static void keep_worst(struct pm_ranking *ranking, uint32_t limit)
 {
-	qsort_r(ranking->best, ranking->count, sizeof(*ranking->best), worst_first, &sort);
+	qsort(ranking->best, ranking->count, sizeof(*ranking->best), worst_first);
 	ranking->count = PM_MIN(ranking->count, limit);
 }
 
@@ -224,7 +245,6 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		    const struct pm_cable_query *query, struct pm_error *error)
 {
 	const struct pm_ranked *last_kept = NULL;
-	enum pm_cable_sort sort = query->sort;
 	uint32_t limit = query->limit, room;
 
 	if (!limit || limit > db->port_count)
@@ -242,18 +262,19 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 			ranking->cables++;
 			next->node = (uint32_t)(node - db->nodes);
 			next->port = (uint32_t)(port - db->ports);
-			score(next, db, sort);
+			next->sort = (uint8_t)query->sort;
+			score(next, db);
 			ranking->bad += next->condition != PM_CABLE_OK;
 			if ((query->only_bad && next->condition == PM_CABLE_OK) ||
-			    (last_kept && worst_first(next, last_kept, &sort) > 0))
+			    (last_kept && worst_first(next, last_kept) > 0))
 				continue;
 			if (++ranking->count == room) {
-				keep_worst(ranking, sort, limit);
+				keep_worst(ranking, limit);
 				last_kept = &ranking->best[limit - 1];
 			}
 		}
 	}
-	keep_worst(ranking, sort, limit);
+	keep_worst(ranking, limit);
 	return true;
 }
 
