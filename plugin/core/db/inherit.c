@@ -8,6 +8,7 @@
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/silence_cells.h"
 #include "overrule.h"
 
@@ -155,6 +156,8 @@ static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_po
 	if (ours.lid)
 		pm_port_set_guid(node, port, guid);
 	if (ours.peer != PM_NO_NODE) {
+		if (port->peer != PM_NO_NODE && port->peer != ours.peer)
+			pm_port_note(port, PM_NOTE_NEW_CABLE, true);
 		port->peer = ours.peer;
 		port->peer_number = ours.peer_number;
 	}
