@@ -7,9 +7,9 @@ import subprocess
 
 from ..harness.build import SOURCE, Build
 from ..harness.fabric import fat_tree_of
-from . import budget, discovery, idle, sweeps
+from . import budget, discovery, idle, plan, sweeps
 
-PARTS = ("legacy", "modern", "down", "budget", "idle", "discovery")
+PARTS = ("legacy", "modern", "down", "budget", "idle", "discovery", "verify")
 
 
 def build_without_probes(build: Build) -> Build:
@@ -45,6 +45,8 @@ def main() -> None:
             discovery.beside_ibnetdiscover(build, fabric, arguments.rounds)
     if "down" in parts:
         sweeps.down_ports(build)
+    if "verify" in parts:
+        plan.verify(build, arguments.rounds)
     if "budget" in parts:
         budget.enabled(build, arguments.rounds)
     if "budget" in parts or "idle" in parts:
