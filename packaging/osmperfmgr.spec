@@ -13,7 +13,7 @@
 %bcond_without opensm
 
 %global units %{_prefix}/lib/systemd/system
-%global client_units osmperf-events.service osmperf-export.service
+%global client_units osmperf-events.service osmperf-export.service osmperf-record.service
 
 Name:           osmperfmgr
 Version:        1.0.0
