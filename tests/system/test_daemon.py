@@ -47,8 +47,13 @@ def test_the_client_gets_the_plugins_answers(lab: Lab) -> None:
         keys = ("name", "guid", "port", "lid", "peer_name", "width", "speed", "symbol_err_cnt")
         check = lab.osmperf("--socket", manager.socket, "check", check=False)
         [status] = lab.osmperf_json("--socket", manager.socket, "status")
+        events = [(event["event"], event["alert"], event["name"])
+                  for event in lab.osmperf_json("--socket", manager.socket, "events")
+                  if event["name"]]
+        assert ("alert_raised", "symbol_err_cnt", "leaf1") in events
         return [[[port[key] for key in keys] for port in manager.ports()], list(status),
-                check.returncode, re.findall("^# TYPE .*", manager.dump("prometheus"), re.M)]
+                events, check.returncode,
+                re.findall("^# TYPE .*", manager.dump("prometheus"), re.M)]
 
     assert answers(daemon) == answers(master)
     assert lab.osmperf("--socket", daemon.socket, "check", check=False).returncode
@@ -69,6 +74,15 @@ def test_it_clears_only_when_told_to_always(lab: Lab, daemon: Daemon) -> None:
     assert "set" not in umad_calls(daemon)
     reload(daemon, hardware_clears="always")
     count_and_clear(daemon)
+
+
+def test_counter_stuck_says_how_to_allow_clears(lab: Lab, daemon: Daemon) -> None:
+    lab.sim.set("leaf1", 3, symbol_err_cnt=65535)
+    for _ in range(2):  # the master has one sweep's time in which to clear it
+        daemon.sweep()
+    daemon.wait_log('alert raised: counter_stuck .* set "hardware_clears always"')
+    reload(daemon, hardware_clears="always")
+    wait_for(lambda: daemon.swept() and daemon.log_lines("alert cleared: counter_stuck"), "its end")
 
 
 def test_it_binds_only_while_enabled(lab: Lab) -> None:
