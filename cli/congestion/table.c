@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A row for each root, with its hosts and its tree underneath. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "osmperfmgr/report/footnotes.h"
+
+#include "../terminal/fit.h"
+#include "../terminal/table.h"
+#include "formats.h"
+#include "summary.h"
+
+/* Without --details. The ports are those nearest to the root. */
+#define HOSTS_SHOWN 8
+#define PORTS_SHOWN 20
+
+#define FAR_MORE 1.5
+
+#define HOST_NAME_WIDTH 32
+#define NARROWEST_PORT 16
+#define DEEPEST_INDENT 12
+
+static const struct pm_column columns[] = {
+	{ "ROOT", PM_NAMES },	      { "SENDS TO", PM_NAMES }, { "LINK", PM_WORDS },
+	{ "LOAD", PM_FIGURES },	      { "STALL", PM_FIGURES },	{ "HOSTS", PM_FIGURES },
+	{ "LIKELY CAUSE", PM_WORDS },
+};
+
+static void note_cause(struct pm_footnote *note, const struct summary *summary)
+{
+	const struct forest *forest = summary->forest;
+	const struct sender *root = &forest->senders[forest->branches[summary->tree->root].port];
+	enum cause cause = summary->tree->cause;
+
+	if (cause == CAUSE_CREDIT_LOOP)
+		pm_footnote_add(note, "the ports marked (loop) wait for each other in a circle");
+	else if (cause == CAUSE_UNKNOWN)
+		pm_footnote_add(note, "no port of the next switch is seen to be full or waiting");
+	else if (cause != CAUSE_SLOW_HOST && !sender_is_full(root) && summary->tree->waiting)
+		pm_footnote_add(note, "not full on average, so probably full in bursts");
+	else if (!summary->tree->waiting)
+		pm_footnote_add(note, "judged by its load, since its hosts' waiting is unknown");
+	pm_footnote_degraded(note, forest->db, &summary->root);
+	pm_footnote_end(note);
+}
+
+static struct pm_short_text host_name(const struct feeding_host *host)
+{
+	return fit_name(host->node->flags & PM_NODE_NAME_SHARED ? host->guid : host->name,
+			HOST_NAME_WIDTH);
+}
+
+static void note_hosts(struct pm_footnote *note, const struct summary *summary, bool details)
+{
+	uint32_t shown = details ? summary->host_count : PM_MIN(summary->host_count, HOSTS_SHOWN);
+
+	for (uint32_t i = 0; i < shown; i++)
+		pm_footnote_add(note, "%s%s (%s%s)", i ? "" : "fed by ",
+				host_name(&summary->hosts[i]).text,
+				pm_human_scaled(summary->hosts[i].bytes, "B/s").text,
+				summary->hosts[i].unsure ? ", unsure" : "");
+	if (shown < summary->host_count)
+		pm_footnote_add(note, "and %u more", summary->host_count - shown);
+	if (summary->host_count > 1)
+		pm_footnote_add(note, "%s in all",
+				pm_human_scaled(summary->host_bytes, "B/s").text);
+	pm_footnote_end(note);
+	if (summary->host_count > 1 && summary->bytes > 0 &&
+	    summary->host_bytes > summary->bytes * FAR_MORE)
+		pm_footnote_add(note,
+				"that is more than the root carries, so some may only be held up");
+	pm_footnote_end(note);
+}
+
+/* A branch's children lie together, so those that are shown end at "end" or before. */
+static bool has_next_sibling(const struct forest *forest, const struct branch *branch,
+			     const struct branch *end)
+{
+	return !is_root_branch(forest, branch) && branch + 1 < end &&
+	       branch[1].parent == branch->parent;
+}
+
+static uint32_t hidden_behind(const struct forest *forest, const struct branch *branch,
+			      const struct branch *end)
+{
+	uint32_t hidden = 0;
+
+	for (uint32_t i = 0; i < branch->child_count; i++) {
+		const struct branch *child = &forest->branches[branch->first_child + i];
+
+		hidden += child < end ? 0 : child->behind + 1;
+	}
+	return hidden;
+}
+
+static void put_branch(const struct table *table, const struct forest *forest,
+		       const struct branch *branch, const char *indent, const struct branch *end)
+{
+	uint32_t hidden = hidden_behind(forest, branch, end), used;
+	struct pm_short_text figures =
+		pm_short_text("%s%s%s%s", human_branch(forest, branch).text,
+			      branch->in_loop ? " (loop)" : "", branch->unsure ? " (unsure)" : "",
+			      hidden ? pm_short_text(", %u more behind it", hidden).text : "");
+	struct pm_port_view view;
+
+	branch_view(&view, forest, branch);
+	used = (uint32_t)(strlen(indent) + strlen(figures.text) + strlen("    "));
+	fprintf(table->notes, "  %s%s  %s\n", indent,
+		fit_name(pm_human_end(&view).text,
+			 PM_MAX(table->width, used + NARROWEST_PORT) - used)
+			.text,
+		figures.text);
+}
+
+/* The lines that join a branch to its parent, and that pass it on their way to later branches. */
+static struct pm_short_text indent_of(const struct forest *forest, const struct branch *branch,
+				      const struct branch *end)
+{
+	struct pm_short_text indent = { "" };
+
+	for (uint32_t depth = 0; depth < DEEPEST_INDENT && !is_root_branch(forest, branch);
+	     depth++, branch = &forest->branches[branch->parent]) {
+		bool more = has_next_sibling(forest, branch, end);
+
+		indent = pm_short_text("%s%s",
+				       depth ? (more ? "|  " : "   ") : (more ? "|- " : "`- "),
+				       indent.text);
+	}
+	return indent;
+}
+
+/* Depth first. NULL after the last. */
+static const struct branch *next_branch(const struct forest *forest, const struct branch *branch,
+					const struct branch *end)
+{
+	if (branch->child_count && &forest->branches[branch->first_child] < end)
+		return &forest->branches[branch->first_child];
+	for (; !is_root_branch(forest, branch); branch = &forest->branches[branch->parent])
+		if (has_next_sibling(forest, branch, end))
+			return branch + 1;
+	return NULL;
+}
+
+static void add_row(struct table *table, const struct summary *summary, bool details)
+{
+	const struct forest *forest = summary->forest;
+	const struct tree *tree = summary->tree;
+	const struct pm_port_view *root = &summary->root;
+	const struct branch *branch = &forest->branches[tree->root];
+	const struct branch *end =
+		branch + (details ? tree->size : PM_MIN(tree->size, PORTS_SHOWN));
+	struct pm_footnote note = { .out = table->notes, .width = table->width };
+	struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
+		pm_human_end(root),
+		pm_human_peer(root),
+		pm_human_link(&root->port->link),
+		pm_human_percent(summary->utilisation),
+		pm_human_percent(root->stall),
+		pm_short_text("%u", summary->host_count),
+		pm_short_text("%s", cause_words(tree->cause)),
+	};
+
+	table_add(table, cells, tree->cause == CAUSE_CREDIT_LOOP ? TONE_BAD : TONE_WARNING);
+	note_cause(&note, summary);
+	note_hosts(&note, summary, details);
+	for (; branch; branch = next_branch(forest, branch, end))
+		put_branch(table, forest, branch, indent_of(forest, branch, end).text, end);
+}
+
+/* So that "no congestion" is never said of what we could not see. */
+static void put_blind_spots(const struct forest *forest)
+{
+	uint32_t linked = 0, unmeasured = 0;
+
+	for (uint32_t i = 0; i < forest->db->port_count; i++) {
+		const struct sender *sender = &forest->senders[i];
+
+		linked += sender->from_switch;
+		unmeasured += sender->from_switch && !sender->has_wait;
+	}
+	if (unmeasured)
+		printf("%u of %u linked switch ports have no fresh rate of XmitWait, which takes two "
+		       "sweeps.\n",
+		       unmeasured, linked);
+}
+
+static void put_footer(const struct showing *showing)
+{
+	const struct forest *forest = showing->forest;
+	struct pm_short_text now = pm_human_time(forest->db->stat[PM_STAT_TAKEN_MS]);
+
+	if (!showing->found)
+		printf("No congestion seen at %s.\n", now.text);
+	else if (!showing->count)
+		printf("No congestion seen there at %s. Roots elsewhere: %u.\n", now.text,
+		       showing->found);
+	else
+		printf("%u of %u roots, at %s. Each port waits for the one above it.\n"
+		       "This is likely, not certain: it comes from counters, and not from routes.\n",
+		       showing->count, showing->found, now.text);
+	put_blind_spots(forest);
+}
+
+bool congestion_table(const struct showing *showing, struct pm_error *error)
+{
+	struct summary summary;
+	struct table table;
+
+	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
+		return false;
+	for (uint32_t i = 0; i < showing->count && !table.failed; i++) {
+		if (summarise(&summary, showing->forest, &showing->forest->trees[i], error))
+			add_row(&table, &summary, showing->details);
+		else
+			table.failed = true;
+		free(summary.hosts);
+	}
+	if (!table_end(&table, error))
+		return false;
+	put_footer(showing);
+	return true;
+}

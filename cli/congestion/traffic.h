@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What each port sends and how much it waits, in the terms that tracing needs. */
+#ifndef CLI_CONGESTION_TRAFFIC_H
+#define CLI_CONGESTION_TRAFFIC_H
+
+#include "osmperfmgr/db/view.h"
+
+#define NO_PORT UINT32_MAX
+
+/* Shares of time. The data counters leave out some of each packet, so no link reaches 1. */
+#define WAITING_FROM 0.02F
+#define FULL_FROM 0.85F
+
+/* One direction of a cable. */
+struct sender {
+	uint32_t node;
+	uint32_t receiver; /* the port at the far end; NO_PORT unless the link is up */
+	float bytes;	   /* a second; 0 if unknown */
+	float capacity;	   /* the same */
+	float busy;	   /* their ratio, at most 1 */
+	/* The share of time stalled lies between these, which are equal if it is known. */
+	float least_stall, most_stall;
+	float likely_stall; /* a figure between them, only to compare ports by */
+	int8_t climb;	    /* 1 if it sends away from the hosts, -1 if towards them, else 0 */
+	uint8_t generation; /* the fastest speed that it supports */
+	bool to_switch, from_switch;
+	bool has_bytes, has_wait, has_stall;
+	bool wait_filled; /* its 32 bits ran out between two sweeps, so it waited for longer */
+	bool degraded;
+};
+
+/* One per entry of db->ports, to be freed. NULL if memory is short. */
+struct sender *senders_measure(const struct pm_db *db);
+
+static inline bool sender_waits(const struct sender *sender)
+{
+	return sender->most_stall >= WAITING_FROM;
+}
+
+static inline bool sender_is_full(const struct sender *sender)
+{
+	return sender->busy >= FULL_FROM;
+}
+
+/* No route sends a packet back to the switch that it came from. */
+static inline bool is_u_turn(const struct sender *senders, const struct sender *in,
+			     const struct sender *out)
+{
+	return in->from_switch ? senders[out->receiver].node == in->node :
+				 &senders[out->receiver] == in;
+}
+
+/* In a tree, few routes climb again once they have come down. */
+static inline bool is_valley(const struct sender *in, const struct sender *out)
+{
+	return in->climb < 0 && out->climb > 0;
+}
+
+static inline bool may_route(const struct sender *senders, const struct sender *in,
+			     const struct sender *out)
+{
+	return !is_u_turn(senders, in, out) && !is_valley(in, out);
+}
+
+/* How far two rates are apart, from 0 to 1. Rates well below "noise" count as equal. */
+static inline float rate_gap(float a, float b, float noise)
+{
+	return (a > b ? a - b : b - a) / (PM_MAX(a, b) + noise);
+}
+
+#endif

@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""osmperf congestion, on counters that the real opensm has read."""
+
+import csv
+import json
+import subprocess
+from typing import Any, Iterator
+
+import pytest
+
+from tests.harness import Fabric, Lab, OpenSM, fat_tree
+from tests.harness.congestion import SlowHost, congest
+
+HOSTILE = "=a,b\\N&lt;<i>"
+
+
+def with_known_tick(lab: Lab, fabric: Fabric) -> Fabric:
+    """Its switches become Switch-IBs."""
+    file = lab.directory / "switch-ib.topo"
+    file.write_text(fabric.text().replace("switchguid=", "vendid=0x2c9\ndevid=0xcb20\nswitchguid="))
+    return Fabric.read(file)
+
+
+@pytest.fixture(scope="module")
+def crossing() -> Iterator[Lab]:
+    """Two trees that cross spine1: host7 and host8 feed host1, and host10 feeds host4."""
+    with Lab() as lab:
+        fabric = fat_tree(leaves=4, hosts=3)
+        fabric["host8"].name = HOSTILE
+        fabric = with_known_tick(lab, fabric)
+        sim = lab.simulate(fabric)
+        congest(lab.opensm(), sim,
+                SlowHost(fabric["host1"], [fabric["host7"], fabric[HOSTILE]], 0.1),
+                SlowHost(fabric["host4"], [fabric["host10"]], 0.4))
+        yield lab
+
+
+def ends(row: dict[str, Any]) -> tuple[object, ...]:
+    return row["name"], row["port"], row["peer_name"], row["peer_port"]
+
+
+def test_each_root_has_a_row_with_its_own_sources(crossing: Lab) -> None:
+    rows = crossing.osmperf_json("congestion")
+    assert [(*ends(row), row["likely_cause"], set(row["sources"])) for row in rows] == [
+        ("leaf1", 1, "host1", 1, "slow_host", {"host7", HOSTILE}),
+        ("leaf2", 1, "host4", 1, "slow_host", {"host10"})]
+
+
+def test_the_figures_are_those_of_the_ports(crossing: Lab) -> None:
+    [row] = crossing.osmperf_json("congestion", "host4")
+    [root], [source] = (crossing.osmperf_json("ports", name) for name in ("leaf2:1", "host10"))
+    assert 0.05 < row["stall"] <= 0.6
+    assert row["stall"] == pytest.approx(root["xmit_wait_per_second"] * 128 / 12.5e9, abs=1e-4)
+    assert row["source_guids"] == [source["guid"]]
+    assert row["stall"] / row["utilisation"] == pytest.approx(0.6 / 0.4, rel=0.2)
+    assert row["source_bytes_per_second"] == [
+        pytest.approx(source["xmit_bytes_per_second"], rel=0.2)]
+    assert list(zip(row["tree_names"], row["tree_ports"], row["tree_parents"])) == [
+        ("leaf2", 1, 0), ("spine1", 2, 0), ("leaf4", 4, 1), ("host10", 1, 2)]
+    assert (row["waiting_ports"], row["loop_names"]) == (4, [])
+
+
+@pytest.mark.parametrize("pattern, roots", [
+    ("host1", ["leaf1"]), ("host10", ["leaf2"]), ("spine1", ["leaf1", "leaf2"]),
+    ("spine1:3", ["leaf1"]), ("host[4,7]", ["leaf1", "leaf2"]), ("host2", [])])
+def test_a_pattern_keeps_the_trees_that_touch_it(crossing: Lab, pattern: str,
+                                                 roots: list[str]) -> None:
+    assert [row["name"] for row in crossing.osmperf_json("congestion", pattern)] == roots
+
+
+def test_the_table_shows_the_tree_and_calls_it_likely(crossing: Lab) -> None:
+    lines = crossing.osmperf("congestion", "--limit", 1).stdout.splitlines()
+    assert lines[0].endswith("LIKELY CAUSE")
+    assert lines[1].startswith("leaf1:1 host1:1") and lines[1].endswith("2 slow host")
+    assert lines[2].startswith("  fed by ") and lines[2].endswith("B/s in all")
+    assert [line.split(":")[0] for line in lines[3:6]] == [
+        "  leaf1", "  `- spine1", "     `- leaf3"]
+    assert [line[:11] for line in lines[6:8]] == ["        |- ", "        `- "]
+    # The switches' tick is known, and the adapters' is not.
+    assert [("stalled" in line, "ticks/s" in line) for line in lines[3:8]] == [
+        *[(True, False)] * 3, *[(False, True)] * 2]
+    assert lines[8].startswith("1 of 2 roots") and "likely, not certain" in lines[9]
+    assert "Roots elsewhere: 2" in crossing.osmperf("congestion", "host2").stdout
+
+
+def test_csv_has_the_chosen_fields(crossing: Lab) -> None:
+    text = crossing.osmperf("congestion", "host10", "--fields", "peer_name,sources,tree_ports")
+    assert list(csv.reader(text.stdout.splitlines())) == [
+        ["peer_name", "sources", "tree_ports"], ["host4", "host10", "1,2,4,1"]]
+
+
+def test_graphviz_draws_arrows_towards_each_root(crossing: Lab) -> None:
+    drawn = json.loads(subprocess.run(
+        ["dot", "-Tjson"], input=crossing.osmperf("congestion", "--format", "dot").stdout,
+        capture_output=True, text=True, check=True).stdout)
+    names = {box["_gvid"]: step["text"] for box in drawn["objects"] for step in box["_ldraw_"]
+             if step["op"] == "T"}
+    arrows = {(names[edge["tail"]], names[edge["head"]]): edge["color"] for edge in drawn["edges"]}
+    assert drawn["directed"]
+    assert arrows == {("leaf1", "host1"): "red", ("leaf2", "host4"): "red", **dict.fromkeys([
+        ("host7", "leaf3"), (HOSTILE, "leaf3"), ("leaf3", "spine1"), ("spine1", "leaf1"),
+        ("host10", "leaf4"), ("leaf4", "spine1"), ("spine1", "leaf2")], "darkorange")}
+    assert list(names.values()).count("spine1") == 2
+
+
+def test_a_large_tree_is_cut_short_and_no_share_is_guessed(lab: Lab) -> None:
+    fabric = fat_tree(leaves=3, hosts=12)
+    sim = lab.simulate(fabric)
+    congest(lab.opensm(), sim, SlowHost(fabric["host1"], fabric.nodes[12:36], 0.3))
+    [row] = lab.osmperf_json("congestion")
+    assert (row["stall"], row["worst_stall"], len(row["sources"])) == (None, None, 24)
+    short, whole = (lab.osmperf("congestion", *more).stdout for more in ([], ["--details"]))
+    assert "and 16 more" in short and "8 more behind it" in short and "stalled" not in short
+    assert (short.count("ticks/s"), whole.count("ticks/s")) == (20, 28)
+    assert max(map(len, whole.splitlines())) <= 80
+
+
+def test_a_circle_of_waiting_ports_is_a_possible_credit_loop(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(spines=2))
+    sm = lab.opensm()
+    circle = {("leaf1", 3), ("spine1", 2), ("leaf2", 4), ("spine2", 1)}
+    sm.sweep()
+    for name, port in [*circle, ("host2", 1)]:
+        sim.set(name, port, xmit_wait=2_000_000_000)
+    sm.sweep()
+    [row] = lab.osmperf_json("congestion")
+    assert (row["likely_cause"], row["sources"]) == ("credit_loop", ["host2"])
+    assert set(zip(row["loop_names"], row["loop_ports"])) == circle
+    assert "possible credit loop" in lab.osmperf("congestion").stdout
+
+
+def test_a_quiet_fabric_has_no_rows_and_says_what_was_not_seen(lab: Lab, sm: OpenSM) -> None:
+    sm.sweep()
+    assert lab.osmperf_json("congestion") == []
+    assert lab.osmperf("congestion").stdout.count("\n") == 1
+    lab.sim.silence("leaf2")
+    sm.sweep()
+    lines = lab.osmperf("congestion").stdout.splitlines()
+    assert lines[0].startswith("No congestion seen") and lines[1].startswith("3 of 8 linked")
+    missing = lab.osmperf("congestion", "nobody", check=False)
+    assert missing.returncode == 1 and "nobody" in missing.stderr
