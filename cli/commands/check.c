@@ -234,8 +234,6 @@ static int run_check(const struct request *request, struct pm_error *error)
 	struct report report = { .db = db };
 	int status = CHECK_UNKNOWN;
 
-	if (db)
-		pm_verdict_prepare(db);
 	if (db && judge(&report, request, error)) {
 		write_report(&report, request, error);
 		free(report.verdict.alerts);

@@ -207,8 +207,6 @@ static bool write_diff(struct diff *diff, const struct request *request, struct 
 			       request->operand[0], request->operand[1]);
 	if (!choose(diff, request->operand[2], error))
 		return false;
-	pm_db_mark_shared_names(diff->before);
-	pm_db_mark_shared_names(diff->after);
 	diff->rows =
 		calloc(diff->before->port_count + diff->after->port_count + 1, sizeof(*diff->rows));
 	if (!diff->rows)

@@ -8,12 +8,18 @@
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/selection.h"
 
+#include "../history/paths.h"
+#include "../history/span.h"
 #include "../terminal/table.h"
 #include "commands.h"
 #include "dot.h"
 
 /* So that the worst cables do not scroll off a screen, and a drawing's marks stand out. */
 #define GLANCE_LIMIT 10
+
+static const struct option_spec option_paths = {
+	"paths", NULL, "also the cables on the shortest paths between those hosts"
+};
 
 static void cable_fields(struct pm_records *records, const void *item)
 {
@@ -110,14 +116,21 @@ bool links_write(const struct request *request, const struct pm_db *db, const bo
 static int run_links(const struct request *request, struct pm_error *error)
 {
 	const char *pattern = request->operand[0];
-	struct pm_db *db = load_counters(&request->source, error);
+	bool paths = request_option(request, &option_paths);
+
+	if (paths && !pattern) {
+		pm_fail(error, "--paths needs a PATTERN that names hosts");
+		return EXIT_USAGE;
+	}
+
+	struct pm_db *db = span_load(request, error);
 
 	if (!db)
 		return EXIT_FAILURE;
-	pm_verdict_prepare(db);
 
 	bool *chosen = pattern ? pm_select_cables(db, pattern, error) : NULL;
-	bool written = (chosen || !pattern) && links_write(request, db, chosen, error);
+	bool written = (chosen || !pattern) && (!paths || paths_add(db, chosen, error)) &&
+		       links_write(request, db, chosen, error);
 
 	free(chosen);
 	pm_db_destroy(db);
@@ -131,7 +144,8 @@ const struct command links_command = {
 	.more = "A table on a terminal, or a drawing, stops at 10 cables unless --limit is given.\n"
 		"--format dot draws the fabric for Graphviz, with the bad links coloured.\n",
 	.run = run_links,
-	.options = OPTIONS(&option_bad, &option_sort, &option_limit, ANY_SOURCE),
+	.options =
+		OPTIONS(&option_bad, &option_paths, &option_sort, &option_limit, SPAN, ANY_SOURCE),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
 	.most_operands = 1,
 };

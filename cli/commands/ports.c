@@ -10,6 +10,7 @@
 #include "osmperfmgr/report/wait_text.h"
 
 #include "../common/order.h"
+#include "../history/span.h"
 #include "../terminal/table.h"
 
 static const struct pm_column columns[] = {
@@ -145,6 +146,9 @@ static bool write_ports(const struct request *request, const struct pm_db *db,
 			write_table(db, chosen, request->details || is_one_port(db, chosen), error);
 	else if (request->output != OUTPUT_DUMP)
 		pm_format_port_records(stdout, db, chosen, request_syntax(request));
+	else if (db->of_span)
+		written = pm_fail(error,
+				  "the history has no totals of traffic: use table, json or csv");
 	else if (!request->operand[0])
 		request->dump->write(stdout, db);
 	else if (request->dump->write == pm_format_text)
@@ -158,7 +162,7 @@ static bool write_ports(const struct request *request, const struct pm_db *db,
 
 static int run_ports(const struct request *request, struct pm_error *error)
 {
-	struct pm_db *db = load_counters(&request->source, error);
+	struct pm_db *db = span_load(request, error);
 	bool written = db && write_ports(request, db, error);
 
 	pm_db_destroy(db);
@@ -172,7 +176,7 @@ const struct command ports_command = {
 	.more = "PATTERN is a node's name, a glob, a GUID or a LID. One port implies --details.\n"
 		"--format also takes the dump formats: text, mach and prometheus.\n",
 	.run = run_ports,
-	.options = OPTIONS(&option_details, ANY_SOURCE),
+	.options = OPTIONS(&option_details, SPAN, ANY_SOURCE),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DUMP),
 	.most_operands = 1,
 };

@@ -129,13 +129,18 @@ static bool any_waits(const struct pm_db *db, const struct pm_ranking *ranking)
 
 void pm_cables_footer(FILE *out, const struct pm_db *db, const struct pm_ranking *ranking)
 {
+	uint64_t now_ms = db->stat[PM_STAT_TAKEN_MS], window_ms = db->stat[PM_STAT_ALERT_WINDOW_MS];
 	uint32_t unshown = ranking->bad;
 
 	for (uint32_t i = 0; i < ranking->count; i++)
 		unshown -= ranking->best[i].condition != PM_CABLE_OK;
-	fprintf(out, "%u of %u cables. RECENT is the errors in the %s up to %s.\n", ranking->count,
-		ranking->cables, pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
-		pm_human_time(db->stat[PM_STAT_TAKEN_MS]).text);
+	fprintf(out, "%u of %u cables. ", ranking->count, ranking->cables);
+	if (db->of_span)
+		fprintf(out, "Rates are means.\nRECENT is the errors from %s to %s.\n",
+			pm_human_time(now_ms - window_ms).text, pm_human_time(now_ms).text);
+	else
+		fprintf(out, "RECENT is the errors in the %s up to %s.\n",
+			pm_duration_text(window_ms).text, pm_human_time(now_ms).text);
 	if (any_waits(db, ranking))
 		fputs("WAIT is the end that waits to send: its share of the time, or its ticks.\n",
 		      out);

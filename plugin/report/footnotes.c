@@ -80,10 +80,16 @@ void pm_footnote_degraded(struct pm_footnote *note, const struct pm_db *db,
 
 void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_t flaps)
 {
-	if (flaps)
-		pm_footnote_add(note, "went down %s in the last %s",
-				flaps == 1 ? "once" :
-					     pm_short_text("%" PRIu64 " times", flaps).text,
+	if (!flaps)
+		return;
+
+	struct pm_short_text times =
+		flaps == 1 ? pm_short_text("once") : pm_short_text("%" PRIu64 " times", flaps);
+
+	if (db->of_span)
+		pm_footnote_add(note, "went down %s in the span", times.text);
+	else
+		pm_footnote_add(note, "went down %s in the last %s", times.text,
 				pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text);
 }
 

@@ -36,6 +36,7 @@ static const char *const spellings[] = {
 	"perfmgr TRUE\r\nstate_file /a b\r\nforget_after 2h",
 	"perfmgr TRUE\rstate_file /a b\rforget_after 2h\r",
 	"\ufeffPerfMgr\ttrue  # on\n\n  STATE_FILE \"/a b\" # quoted\nforget_after '120 m'\n",
+	"perfmgr TRUE\nstate_file /a\u00a0b\nforget_after 2h\n",
 	"perfmgr = yes\nstate_file=/a b\nforget_after\u00a02H\u00a0\n",
 };
 

@@ -12,8 +12,16 @@
 
 static void blank_out(char *text, const char *sequence)
 {
-	while ((text = strstr(text, sequence)))
-		memset(text, ' ', strlen(sequence));
+	size_t size = strlen(sequence);
+	char *to = text;
+
+	while (*text) {
+		bool found = !strncmp(text, sequence, size);
+
+		*to++ = (char)(found ? ' ' : *text);
+		text += found ? size : 1;
+	}
+	*to = '\0';
 }
 
 static bool apply_line(struct pm_config *config, char *line, struct pm_error *error)
