@@ -18,7 +18,7 @@
 #define GLANCE_LIMIT 10
 
 static const struct option_spec option_paths = {
-	"paths", NULL, "also the cables on the shortest paths between those hosts"
+	"paths", NULL, "also the cables on shortest paths between those hosts"
 };
 
 static void cable_fields(struct pm_records *records, const void *item)

@@ -55,8 +55,10 @@ static void note_full(const struct pm_finding *finding, const struct pm_growth *
 	struct pm_port *port = finding->port;
 	pm_set read = finding->sample.counters;
 	pm_set full = pm_port_full(port) & read & ~growth->counters;
+	pm_set waiting = finding->clear_later |
+			 (finding->reread & pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0));
 
-	PM_FOR_EACH_BIT(id, full & finding->clear_later)
+	PM_FOR_EACH_BIT(id, full & waiting)
 		if (!pm_cells_get(port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id))
 			full &= ~PM_BIT(id);
 	pm_cells_set(&port->cells, PM_CELL_STILL_FULL, 0,
@@ -122,7 +124,9 @@ static bool book_sample(struct pm_round *round, const struct pm_finding *finding
 static void note_wanted_clears(const struct pm_round *round, const struct pm_finding *finding)
 {
 	struct pm_cells **cells = &finding->port->cells;
-	pm_set wanted = pm_cells_get(*cells, PM_CELL_CLEAR_WANTED, 0) & ~finding->sample.counters;
+	/* The reading that follows a Set of other counters plans nothing, and changes no plan. */
+	pm_set planned = finding->sample.counters & ~finding->reread;
+	pm_set wanted = pm_cells_get(*cells, PM_CELL_CLEAR_WANTED, 0) & ~planned;
 
 	if (round->policy >= PM_CLEAR_AT_ONCE)
 		wanted |= finding->clear_later;
