@@ -5,12 +5,18 @@ import argparse
 import shlex
 import signal
 import sys
+import time
 from pathlib import Path
 
-from .harness import Dump, Fabric, Lab, Node, OpenSM
+from .harness import Dump, Fabric, Lab, Node, OpenSM, wait_for
+from .harness.fabric import SWITCH_IB, fat_tree
+from .harness.model import FEC, MODERN, Model
 
 BUNDLED = Path(__file__).parent / "fabrics/demo.topo"
 FAULT = {"symbol_err_cnt": 1200, "rcv_err": 37}
+WEAK_BER = 3e-5
+TICKS_A_SECOND = 12.5e9 / 128  # of a Switch-IB at 4x EDR that waits all of the time
+STALL = 0.3
 
 
 def choose_port(fabric: Fabric) -> tuple[Node, int]:
@@ -59,6 +65,36 @@ def demonstrate(lab: Lab, fabric: Fabric) -> OpenSM:
         sys.exit("demo: the counts differ")
     print("The dump agrees with perfquery.")
     return sm
+
+
+def demonstrate_early_warning(lab: Lab) -> None:
+    """ibsim has no FEC counters, so here the tests' model answers in its place."""
+    print("\nStarting again, with modelled devices whose links correct their errors.", flush=True)
+    fabric = fat_tree(leaves=3, spines=2, hosts=4)
+    fabric["leaf3"].device = SWITCH_IB
+    sim = lab.simulate(fabric)
+    model = Model(lab.build, lab.directory / "model")
+    model.capabilities(MODERN | FEC)
+    model.draw_bers()
+    sm = lab.opensm(preload=[model.library], environment=model.environment,
+                    options={"perfmgr_sweep_time_s": 1}, settings={"fec_interval": "1s"})
+    wait_for(lambda: sm.status().number("sweeps") >= 3, "three sweeps")
+    sm.do("sweep_time 3600")
+
+    print(f'Letting lane 2 of "leaf2" port 5 fade to a raw bit error rate of {WEAK_BER:g},\n'
+          f'and "leaf3" port 1 wait to send for {STALL:.0%} of the next second.')
+    model.ber(sim.lid("leaf2"), 5, WEAK_BER, weak_lane=2)
+    sm.sweep()
+    model.count(sim.lid("leaf3"), 1, xmit_wait=round(STALL * TICKS_A_SECOND))
+    time.sleep(1)
+    sm.sweep()
+    for order, limit in (("ber", 3), ("congestion", 1)):
+        show(f"$ osmperf links --sort {order} --limit {limit}",
+             lab.osmperf("links", "--sort", order, "--limit", limit).stdout)
+    first = lab.osmperf_json("links")[0]
+    if first["cable_alerts"] != ["raw_ber"] or first["cable_errors"]:
+        sys.exit("demo: the weak cable is not first")
+    print("The weak cable alerts while all its error counters are still 0.")
 
 
 def stay(lab: Lab, sm: OpenSM) -> None:
@@ -114,6 +150,9 @@ def main() -> None:
             sm = demonstrate(lab, fabric)
             if arguments.stay:
                 stay(lab, sm)
+        if arguments.file == BUNDLED and not arguments.stay:
+            with Lab() as lab:
+                demonstrate_early_warning(lab)
     except KeyboardInterrupt:
         print()
     except (OSError, ValueError) as error:

@@ -6,7 +6,7 @@
 /* Healthy rates wander by about this factor. */
 #define SAME_WITHIN 2
 
-static struct pm_ber ber_of(const struct pm_port_view *view)
+struct pm_ber pm_view_ber(const struct pm_port_view *view)
 {
 	return view->raw_ber >= 0 ? pm_port_ber(view->db, view->port) :
 				    (struct pm_ber)PM_UNKNOWN_BER;
@@ -21,7 +21,7 @@ static struct pm_short_text rate_text(double ber, bool lower_bound)
 
 struct pm_short_text pm_human_ber(const struct pm_port_view *view)
 {
-	return rate_text(view->raw_ber, ber_of(view).lower_bound);
+	return rate_text(view->raw_ber, pm_view_ber(view).lower_bound);
 }
 
 struct pm_short_text pm_human_worst_lane(const struct pm_port_view *view)
@@ -33,7 +33,7 @@ struct pm_short_text pm_human_worst_lane(const struct pm_port_view *view)
 bool pm_ber_notable(const struct pm_port_view *view)
 {
 	return view->alerts & PM_BIT(PM_ALERT_RAW_BER) ||
-	       pm_ber_has_risen(view->raw_ber, ber_of(view).earlier);
+	       pm_ber_has_risen(view->raw_ber, pm_view_ber(view).earlier);
 }
 
 /* A lower bound cannot show that a rate is near another, or below it. */
@@ -56,7 +56,7 @@ static void compare(struct pm_footnote *note, struct pm_ber ber, double other, c
 
 void pm_footnote_ber(struct pm_footnote *note, const struct pm_port_view *view)
 {
-	struct pm_ber ber = ber_of(view);
+	struct pm_ber ber = pm_view_ber(view);
 
 	if (ber.raw < 0)
 		return;

@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/report/ber_text.h"
 
 /* The counters that have columns among a port's other fields. Later ones end the record. */
 #define FIRST_COLUMNS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
@@ -14,24 +17,13 @@ static const char *counter_name(uint32_t id)
 	return pm_counters[id].name;
 }
 
-static const char *type_name(uint8_t type)
-{
-	static const char *const names[] = {
-		[PM_NODE_CA] = "ca",
-		[PM_NODE_SWITCH] = "switch",
-		[PM_NODE_ROUTER] = "router",
-	};
-
-	return type < PM_ARRAY_SIZE(names) ? names[type] : NULL;
-}
-
 void pm_fields_of_ends(struct pm_records *records, const struct pm_port_view *view)
 {
 	const struct pm_node *peer = view->peer_node;
 
 	pm_field_text(records, "name", view->name);
 	pm_field_guid(records, "guid", view->node->guid);
-	pm_field_number(records, "port", true, view->number);
+	pm_field_number(records, "port", view->name, view->number);
 	pm_field_text(records, "peer_name", peer ? view->peer_name : NULL);
 	pm_field_guid(records, "peer_guid", peer ? peer->guid : 0);
 	pm_field_number(records, "peer_port", peer, view->peer_number);
@@ -90,9 +82,26 @@ static void detail_fields(struct pm_records *records, const struct pm_port_view 
 				view->total[id]);
 }
 
+static void stall_and_ber_fields(struct pm_records *records, const struct pm_port_view *view)
+{
+	struct pm_ber ber = pm_view_ber(view);
+
+	pm_field_ratio(records, "stall", view->stall);
+	pm_field_ratio(records, "raw_ber", ber.raw);
+	pm_field_boolean(records, "raw_ber_lower_bound", ber.lower_bound);
+	pm_field_number(records, "worst_lane", ber.worst_lane != PM_NO_LANE,
+			(uint64_t)ber.worst_lane);
+	pm_field_ratio(records, "median_raw_ber", ber.median);
+	pm_field_ratio(records, "earlier_raw_ber", ber.earlier);
+}
+
 void pm_fields_of_later_counters(struct pm_records *records, const struct pm_port_view *view,
 				 const struct pm_port_view *peer, bool with_figures)
 {
+	for (uint32_t end = 0; with_figures && end < (peer ? 2 : 1); end++) {
+		records->prefix = end ? "peer_" : NULL;
+		stall_and_ber_fields(records, end ? peer : view);
+	}
 	/* One counter at a time, so that the next one's columns move none of these. */
 	PM_FOR_EACH_BIT(id, (PM_TOTAL_SET | PM_DETAIL_SET) & ~FIRST_COLUMNS) {
 		for (uint32_t end = 0; end < (peer ? 2 : 1); end++) {
@@ -108,7 +117,7 @@ void pm_fields_of_later_counters(struct pm_records *records, const struct pm_por
 
 void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view *view)
 {
-	pm_field_text(records, "node_type", type_name(view->node->type));
+	pm_field_text(records, "node_type", pm_node_type_name(view->node->type));
 	pm_field_guid(records, "port_guid", pm_port_guid(view->node, view->port));
 	pm_field_number(records, "lid", view->port->lid, view->port->lid);
 	pm_field_boolean(records, "absent", view->node->flags & PM_NODE_ABSENT);
@@ -132,6 +141,11 @@ static void port_fields(struct pm_records *records, const void *item)
 
 	pm_fields_of_ends(records, view);
 	pm_fields_of_figures(records, view);
+	pm_field_names(records, "silenced_alerts",
+		       item ? pm_judge_port(view->db, view->node, view->port).silenced : 0,
+		       pm_alert_name);
+	pm_field_number(records, "since_ms", item,
+			(uint64_t)pm_port_since_ms(view->node, view->port));
 	pm_fields_of_later_counters(records, view, NULL, true);
 }
 

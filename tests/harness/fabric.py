@@ -11,6 +11,9 @@ HOST_GUIDS = 0x0002C90300000000
 OTHER_GUIDS = 0x0002C90400000000
 GUID_STEP = 0x10
 
+NVIDIA = 0x2C9
+SWITCH_IB, QUANTUM = 0xCB20, 54000
+
 GUID_KEYS = {"Switch": "switchguid", "Ca": "caguid", "Rt": "rtguid"}
 LETTERS = {"Switch": "S", "Ca": "H", "Rt": "R"}
 
@@ -22,6 +25,7 @@ class Node:
     kind: str  # "Switch", "Ca" or "Rt"
     ports: int
     enhanced: bool = False  # a switch whose port 0 has counters
+    device: int = 0  # the DeviceID of one of NVIDIA's
     cables: dict[int, tuple["Node", int, str]] = field(default_factory=dict, repr=False)
 
     @property
@@ -97,6 +101,7 @@ def _describe(node: Node) -> str:
     if node.is_switch:
         head += f" {'enhanced' if node.enhanced else 'base'} port 0 lid 0 lmc 0"
     lines = [f"sysimgguid={node.guid:#x}", f"{GUID_KEYS[node.kind]}={node.guid:#x}", head]
+    lines[:0] = [f"vendid={NVIDIA if node.device else 0:#x}", f"devid={node.device:#x}"]
     for port, (peer, peer_port, rate) in sorted(node.cables.items()):
         own = "" if node.is_switch else "lid 0 lmc 0 "
         lines.append(f'[{port}]\t"{peer.id}"[{peer_port}]\t# {own}"peer" lid 0 {rate}')

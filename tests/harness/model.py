@@ -13,15 +13,17 @@ from .parsers import COUNTERS
 # The numbers and layouts here are those of tests/model/device.h and steering.h.
 LEGACY = 1 << 9 | 1 << 12
 MODERN = LEGACY | 1 << 15 | 1 << 17
+FEC = 1 << 14
 GET, SET = 1, 2
-PORT_COUNTERS = 0x12
+PORT_COUNTERS, FEC_COUNTERS = 0x12, 0x1f
 EVERY_NODE = 0
 DOWN, INIT, ARMED, ACTIVE = 1, 2, 3, 4
 
 Fault = IntEnum("Fault", "LOST_REQUEST LOST_REPLY LATE_REPLY DUPLICATE_REPLY NEVER_COMPLETES "
-                "REFUSED BUSY SHORT_REPLY OTHER_ATTRIBUTE OTHER_METHOD ERROR_STATUS UNSUPPORTED")
+                "REFUSED BUSY SHORT_REPLY OTHER_ATTRIBUTE OTHER_METHOD ERROR_STATUS ZEROS "
+                "UNSUPPORTED")
 _Verb = IntEnum("_Verb", "CAPABILITIES SERVICE SILENCE COUNT PLAN UNCLEARABLE REDIRECT UNPLUG "
-                "LOCAL_PORT", start=0)
+                "LOCAL_PORT DRAW_BERS BER FEC_COUNT", start=0)
 _COUNT = struct.Struct("Q")
 _REPORT = struct.Struct("7Q")
 _ORDER = struct.Struct("6Q")
@@ -84,6 +86,19 @@ class Model:
         """Adds to counters, named as in the dump."""
         for name, number in events.items():
             self._order(_Verb.COUNT, lid, port, list(COUNTERS).index(name), number)
+
+    def draw_bers(self) -> None:
+        """Gives each port that has no raw bit error rate one like those of a real fabric."""
+        self._order(_Verb.DRAW_BERS, EVERY_NODE)
+
+    def ber(self, lid: int, port: int, rate: float, weak_lane: int | None = None) -> None:
+        """The raw bit error rate from now on, at 4x EDR. The node needs the capability FEC."""
+        self._order(_Verb.BER, lid, port, round(rate * 1e18),
+                    0 if weak_lane is None else weak_lane + 1)
+
+    def count_fec(self, lid: int, port: int, lane: int = 0, symbols: int = 0,
+                  uncorrectable: int = 0) -> None:
+        self._order(_Verb.FEC_COUNT, lid, port, lane, symbols, uncorrectable)
 
     def plan(self, lid: int, fault: Fault, method: int = 0, attribute: int = 0,
              times: int = 1) -> None:

@@ -224,6 +224,22 @@ static void witness(const struct model_port *port, pm_set mask, bool wide,
 		reading->value[id] = wide ? port->wide[id] : port->narrow[id];
 }
 
+static void serve_fec(struct model_node *node, struct model_port *port, uint8_t *request,
+		      uint8_t *data)
+{
+	if (node->draws_bers && !port->fec.ber)
+		model_fec_draw(&port->fec,
+			       &(uint64_t){ node->guid << 8 | model_mad_port(request) });
+	model_fec_run(&port->fec, model_link(port), node->free_us);
+	if (node->fec_answer == MODEL_FEC_AS_PORT_COUNTERS)
+		put_narrow(node, port, data);
+	else if (node->fec_answer == MODEL_FEC_AS_ONES)
+		memset(data, UINT8_MAX, IB_PC_DATA_SZ);
+	else
+		model_fec_serve(&port->fec, model_mad_method(request) == MODEL_SET,
+				request + IB_PC_DATA_OFFS, data);
+}
+
 /* Returns the MAD status. */
 static uint32_t serve_port(struct model_node *node, struct model_port *port, uint8_t *request,
 			   uint8_t *data, struct model_reading *reading)
@@ -247,6 +263,8 @@ static uint32_t serve_port(struct model_node *node, struct model_port *port, uin
 		for (uint32_t id = PM_RCV_LOCAL_PHYSICAL; id <= PM_XMIT_HEAD_OF_QUEUE; id++)
 			if ((id < PM_XMIT_INACTIVE) == receive)
 				mad_set_field(data, 0, fields[id].narrow, port->narrow[id]);
+	} else if (attribute == IB_GSI_PORT_EXT_SPEEDS_COUNTERS && node->capabilities & MODEL_FEC) {
+		serve_fec(node, port, request, data);
 	} else {
 		return NO_SUCH_ATTRIBUTE;
 	}

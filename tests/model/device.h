@@ -6,7 +6,7 @@
 #ifndef MODEL_DEVICE_H
 #define MODEL_DEVICE_H
 
-#include "osmperfmgr/ib/link.h"
+#include "fec.h"
 #include "osmperfmgr/ib/pma.h"
 
 /* The counters that it keeps the truth of. */
@@ -21,6 +21,7 @@ enum model_capability {
 	MODEL_EXTENDED = 1 << 9,
 	MODEL_EXTENDED_NO_UNICAST = 1 << 10,
 	MODEL_XMIT_WAIT = 1 << 12,
+	MODEL_FEC = 1 << 14,
 	MODEL_QP1_DROPPED = 1 << 15,
 	MODEL_WIDE_ERRORS = 1 << 17,
 
@@ -37,6 +38,9 @@ enum model_quirk {
 	MODEL_WIDE_STICKS = 1 << 4, /* the 64-bit error counters stop at the narrow maximum */
 	MODEL_QUIRKS = 1 << 5,
 };
+
+/* What a node that claims MODEL_FEC answers when asked for those counters. */
+enum model_fec_answer { MODEL_FEC_SERVED, MODEL_FEC_AS_PORT_COUNTERS, MODEL_FEC_AS_ONES };
 
 /* What can go wrong with one try of a request. */
 enum model_fault {
@@ -68,6 +72,7 @@ struct model_port {
 	uint64_t truth[MODEL_COUNTERS]; /* every event since the model began */
 	uint32_t narrow[PM_COUNTERS];	/* and the details */
 	uint32_t requests;
+	struct model_fec fec;
 	struct pm_link link; /* while it is up; all zeros is 4x EDR */
 	struct model_node *peer;
 	uint16_t lid;
@@ -80,7 +85,7 @@ struct model_port {
 
 /* Requests that were sent, not counting the kernel's retries. */
 struct model_tally {
-	uint64_t mads, sets, details, redirected, timeouts;
+	uint64_t mads, sets, details, fec, redirected, timeouts;
 	uint64_t at_once, most_at_once;
 };
 
@@ -89,12 +94,15 @@ struct model_node {
 	char name[32];
 	uint8_t type; /* enum pm_node_type */
 	uint8_t first_number, last_number;
-	uint8_t sl;	       /* the only one that reaches it, where the fabric checks */
-	uint32_t capabilities; /* enum model_capability */
-	uint32_t quirks;       /* enum model_quirk */
-	pm_set unclearable;    /* counters whose select bit it ignores */
-	uint32_t service_us;   /* it serves one request at a time */
-	uint16_t tick;	       /* of its XmitWait, as its DeviceID gives it away: see ib/tick.h */
+	uint8_t sl;		 /* the only one that reaches it, where the fabric checks */
+	uint32_t capabilities;	 /* enum model_capability */
+	uint32_t quirks;	 /* enum model_quirk */
+	pm_set unclearable;	 /* counters whose select bit it ignores */
+	uint32_t service_us;	 /* it serves one request at a time */
+	uint16_t tick;		 /* of its XmitWait, as its DeviceID gives it away: see ib/tick.h */
+	uint32_t fec_service_us; /* what a request for FEC counters takes on top */
+	uint8_t fec_answer;	 /* enum model_fec_answer */
+	bool draws_bers; /* each port gets a rate by chance when first asked, unless it has one */
 	bool silent, absent;
 	struct pm_address redirect; /* where it really answers, if qp is not 0 */
 	struct model_plan plan;

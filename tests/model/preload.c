@@ -185,11 +185,13 @@ EXPORT int umad_send(int portid, int agentid, void *umad, int length, int timeou
 	if (result)
 		return model_umad_fail(-result);
 
-	/* ibsim knows no redirects. */
+	/* ibsim knows no redirects, and would drop a request for FEC counters. */
 	_Alignas(ib_user_mad_t) uint8_t copy[UMAD_ROOM];
 
 	memcpy(copy, umad, umad_size() + PM_MAD_SIZE);
 	umad_get_mad_addr(copy)->qpn = htobe32(PM_DEFAULT_QP);
+	if (model_mad_attribute(umad_get_mad(copy)) == IB_GSI_PORT_EXT_SPEEDS_COUNTERS)
+		mad_set_field(umad_get_mad(copy), 0, IB_MAD_ATTRID_F, IB_GSI_PORT_COUNTERS);
 	return real_send(portid, agentid, copy, length, timeout_ms, retries);
 }
 

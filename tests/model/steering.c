@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "osmperfmgr/ib/link.h"
+#include "umad_io.h"
 
 #define LIDS 0xc000
 #define PORTS 256
@@ -22,12 +23,23 @@ enum verb {
 	UNCLEARABLE,
 	REDIRECT,
 	UNPLUG,
-	LOCAL_PORT
+	LOCAL_PORT,
+	DRAW_BERS,
+	BER,
+	FEC_COUNT
 };
 
 static struct model_steering steering;
 static struct model_node *nodes[LIDS];
 static uint64_t orders_done;
+
+/* The rate comes in parts per 10^18. */
+static void set_ber(struct model_port *port, const uint64_t *argument)
+{
+	model_fec_run(&port->fec, model_link(port), model_now_us());
+	port->fec.ber = (double)argument[1] / 1e18;
+	port->fec.weak_lane = (uint8_t)argument[2];
+}
 
 static void obey(struct model_node *node, uint16_t lid, const struct model_order *order)
 {
@@ -55,6 +67,17 @@ static void obey(struct model_node *node, uint16_t lid, const struct model_order
 	case UNCLEARABLE:
 		node->unclearable = (uint32_t)argument[0];
 		break;
+	case DRAW_BERS:
+		node->draws_bers = true;
+		break;
+	case BER:
+		set_ber(&node->ports[argument[0] % PORTS], argument);
+		break;
+	case FEC_COUNT:
+		model_fec_correct(&node->ports[argument[0] % PORTS].fec, argument[1] % MODEL_LANES,
+				  argument[2]);
+		model_fec_lose(&node->ports[argument[0] % PORTS].fec, argument[3]);
+		break;
 	case REDIRECT:
 		node->redirect = (struct pm_address){ .qp = (uint32_t)argument[0],
 						      .qkey = QKEY_WHEN_REDIRECTED,
@@ -74,6 +97,7 @@ static struct model_node *create_node(uint16_t lid)
 	if (node == MAP_FAILED)
 		err(EXIT_FAILURE, "model: a node");
 	node->ports = (struct model_port *)(node + 1);
+	node->guid = lid;
 	node->last_number = PORTS - 2;
 	node->capabilities = MODEL_LEGACY;
 	for (uint64_t i = 0; i < orders_done; i++)

@@ -120,6 +120,7 @@ static void count_request(struct model_tally *tally, const struct model_mad *mad
 	tally->sets += set;
 	tally->details += attribute == IB_GSI_PORT_RCV_ERROR_DETAILS ||
 			  attribute == IB_GSI_PORT_XMIT_DISCARD_DETAILS;
+	tally->fec += attribute == IB_GSI_PORT_EXT_SPEEDS_COUNTERS;
 	tally->redirected += mad->to.qp != PM_DEFAULT_QP;
 	tally->at_once++;
 	tally->most_at_once = PM_MAX(tally->most_at_once, tally->at_once);
@@ -206,6 +207,9 @@ static void try_once(struct model_wire *wire, struct model_mad *mad)
 	}
 	node->free_us =
 		PM_MAX(node->free_us, mad->due_us + wire->subnet->latency_us) + node->service_us;
+	if (node->fec_service_us &&
+	    model_mad_attribute(mad->request) == IB_GSI_PORT_EXT_SPEEDS_COUNTERS)
+		node->free_us += node->fec_service_us;
 	if (node->free_us + wire->subnet->latency_us <= last_try_ends(mad)) {
 		schedule(wire, mad, TO_SERVE, node->free_us);
 		return;

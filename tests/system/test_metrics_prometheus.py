@@ -12,6 +12,8 @@ import pytest
 
 from tests.harness import Lab, fat_tree, wait_for
 from tests.harness.build import SOURCE
+from tests.harness.fabric import SWITCH_IB
+from tests.harness.model import FEC, LEGACY, Model
 from tests.metrics.exporter import Exporter, daemon, exporting, fetch
 
 SAMPLES = SOURCE / "conf/prometheus"
@@ -66,14 +68,19 @@ def test_promtool(arguments: list[str]) -> None:
 def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
     fabric = fat_tree()
     fabric.cable("leaf2", 3, "spine1", 2, "1xEDR")
+    fabric["leaf1"].device = SWITCH_IB
     sim = lab.simulate(fabric)
-    sim.set("leaf2", 1, symbol_err_cnt=20_000)
-    sm = lab.opensm()
-    sm.sweep()
+    model = Model(lab.build, lab.directory / "model")
+    model.capabilities(LEGACY | FEC)
+    model.draw_bers()
+    sm = lab.opensm(preload=[model.library], environment=model.environment)
+    model.count(sim.lid("leaf2"), 1, symbol_err_cnt=20_000)
+    wait_for(lambda: sm.sweep() or any(port["earlier_raw_ber"] for port in sm.ports()), "a level")
     with exporting(lab) as exporter, scraping(lab, exporter) as prometheus:
         prometheus.wait_result("osmperfmgr_up == 1")
-        sim.set("leaf1", 3, symbol_err_cnt=500, xmit_discards=40, xmit_wait=10**6, link_downed=11)
-        sim.set("host2", 1, rcv_switch_relay_err=65535)
+        model.count(sim.lid("leaf1"), 3, symbol_err_cnt=500, xmit_discards=40, xmit_wait=10**6,
+                    link_downed=11)
+        model.count(sim.lid("host2"), 1, rcv_switch_relay_err=65535)
         sim.unlink("host4", 1)
         sm.resweep()
         sm.sweep()

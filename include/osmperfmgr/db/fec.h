@@ -44,11 +44,6 @@ void pm_fec_trim(struct pm_db *db);
 /* The FEC counters, if the port has totals of them. */
 pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port);
 
-/* pm_ledger_load() for a caller that needs only these counters, and is in a hurry. */
-struct pm_ledger;
-void pm_ledger_load_for(struct pm_ledger *ledger, const struct pm_db *db,
-			const struct pm_port *port, pm_set counters);
-
 /* For ledger.h, through which all others see totals. Counters are numbered from the first FEC one.
  */
 uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter);

@@ -6,6 +6,9 @@
 #include "osmperfmgr/report/footnotes.h"
 #include "osmperfmgr/report/humanize.h"
 
+/* pm_port_ber(), also for pm_unknown_port. */
+struct pm_ber pm_view_ber(const struct pm_port_view *view);
+
 /* "2.1e-05", with ">=" before a lower bound. */
 struct pm_short_text pm_human_ber(const struct pm_port_view *view);
 

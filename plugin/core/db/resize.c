@@ -7,6 +7,7 @@
 
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/fec.h"
+#include "osmperfmgr/db/silence_cells.h"
 #include "osmperfmgr/db/view.h"
 
 #define KEEP_ALL INT64_MIN
@@ -98,7 +99,8 @@ static bool expired(const struct pm_db *db, const struct pm_node *node, int64_t 
 {
 	/* left_s is rounded down, and a node must not go early. */
 	return node->flags & PM_NODE_ABSENT && (int64_t)node->left_s * 1000 + 999 <= until_ms &&
-	       (until_ms == INT64_MAX || !is_missed(db, node));
+	       (until_ms == INT64_MAX ||
+		(!is_missed(db, node) && !pm_node_has_silence(db, node, until_ms)));
 }
 
 /* Merges the two sorted lists. Returns the number of plans; *changed says if they differ. */

@@ -54,8 +54,7 @@ static void read_from(const struct pm_round *round, struct pm_poll *poll, uint32
 	poll->clear_pending = false;
 	for (poll->attribute = (uint8_t)attribute; poll->attribute < PM_ATTRIBUTES;
 	     poll->attribute++)
-		if (attribute_due(round, poll) &&
-		    !pm_given_up(poll->finding.node, poll->attribute) &&
+		if (attribute_due(round, poll) && pm_may_ask(poll->finding.node, poll->attribute) &&
 		    pm_attribute_counters(poll->attribute, poll->capabilities))
 			return;
 	poll->step = PM_STEP_DONE;
@@ -330,10 +329,9 @@ static void take_counters(struct pm_round *round, struct pm_poll *poll, const ui
 		return;
 	keep_sample(round, poll, &sample, pm_mad_tid(mad));
 	poll->changed |= changed;
-	if (at_optional(poll))
-		pm_set_refusals(poll->finding.node, poll->attribute,
-				pm_refusals(poll->finding.node, poll->attribute) &
-					PM_ANSWERS_SLOWLY);
+	if (at_optional(poll) &&
+	    pm_refusals(poll->finding.node, poll->attribute) != PM_ANSWERS_SLOWLY)
+		pm_set_refusals(poll->finding.node, poll->attribute, 0);
 	if (poll->step == PM_STEP_VERIFY) {
 		pm_clears_report(round, &poll->finding, poll->to_clear);
 	} else if (pm_attributes[poll->attribute].clear != PM_CLEAR_NEVER) {
@@ -405,20 +403,37 @@ bool pm_poll_may_leave(const struct pm_poll *poll)
 {
 	return poll->attribute >= PM_FIRST_OPTIONAL && poll->step == PM_STEP_READ &&
 	       !poll->second_pass &&
-	       !(pm_refusals(poll->finding.node, poll->attribute) & PM_ANSWERS_SLOWLY);
+	       pm_refusals(poll->finding.node, poll->attribute) != PM_ANSWERS_SLOWLY;
 }
 
 void pm_poll_leave(struct pm_poll *poll)
 {
-	pm_count_refusal(poll->finding.node, poll->attribute);
+	struct pm_node *node = poll->finding.node;
+
+	pm_count_refusal(node, poll->attribute);
+	pm_set_refusals(node, poll->attribute,
+			pm_refusals(node, poll->attribute) | PM_ANSWERS_SLOWLY);
 	poll->left = true;
 	poll->step = PM_STEP_DONE;
 }
 
-void pm_poll_on_late_reply(const struct pm_poll *poll, const uint8_t *mad, size_t length)
+void pm_poll_on_late_outcome(struct pm_round *round, const struct pm_poll *poll, const uint8_t *mad,
+			     size_t length)
 {
-	if (pm_mad_check(mad, length, pm_attributes[poll->attribute].id) == PM_REPLY_GOOD)
+	if (mad && pm_mad_check(mad, length, pm_attributes[poll->attribute].id) == PM_REPLY_GOOD) {
 		pm_set_refusals(poll->finding.node, poll->attribute, PM_ANSWERS_SLOWLY);
+		return;
+	}
+	round->db->stat[PM_STAT_FAILURES]++;
+	round->db->stat[PM_STAT_TIMEOUTS] += !mad;
+	pm_stop_awaiting(poll->finding.node, poll->attribute);
+}
+
+void pm_poll_forget_left(struct pm_round *round)
+{
+	PM_FOR_EACH_NODE(node, round->db)
+		for (uint32_t attribute = PM_FIRST_OPTIONAL; attribute < PM_ATTRIBUTES; attribute++)
+			pm_stop_awaiting(node, attribute);
 }
 
 void pm_poll_end(struct pm_round *round, struct pm_poll *poll)

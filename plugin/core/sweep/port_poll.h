@@ -60,7 +60,13 @@ void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, enum pm_si
  */
 bool pm_poll_may_leave(const struct pm_poll *poll);
 void pm_poll_leave(struct pm_poll *poll);
-void pm_poll_on_late_reply(const struct pm_poll *poll, const uint8_t *mad, size_t length);
+
+/* "mad" is NULL if no reply came. */
+void pm_poll_on_late_outcome(struct pm_round *round, const struct pm_poll *poll, const uint8_t *mad,
+			     size_t length);
+
+/* For a new sweep or a changed DB, where no such outcome can reach its node any more. */
+void pm_poll_forget_left(struct pm_round *round);
 
 /* Books or holds what the poll found, however far it got. */
 void pm_poll_end(struct pm_round *round, struct pm_poll *poll);

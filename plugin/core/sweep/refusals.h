@@ -8,7 +8,11 @@
 /* An attribute is given up after this many failures in a row, or one outright refusal. */
 #define PM_MOST_REFUSALS 3U
 
-/* Above that count: it has answered after we had stopped waiting, so now we wait. */
+/*
+ * The bit above that count. Alone, it says that the node has answered after we had stopped waiting,
+ * so now we wait. With a count, it says that such a request is still out, and no other is to
+ * follow.
+ */
 #define PM_ANSWERS_SLOWLY 4U
 
 static inline uint32_t pm_refusal_shift(uint32_t attribute)
@@ -30,6 +34,19 @@ static inline void pm_set_refusals(struct pm_node *node, uint32_t attribute, uin
 static inline bool pm_given_up(const struct pm_node *node, uint32_t attribute)
 {
 	return attribute >= PM_FIRST_OPTIONAL && pm_refusals(node, attribute) == PM_MOST_REFUSALS;
+}
+
+static inline bool pm_may_ask(const struct pm_node *node, uint32_t attribute)
+{
+	return attribute < PM_FIRST_OPTIONAL || pm_refusals(node, attribute) < PM_MOST_REFUSALS ||
+	       pm_refusals(node, attribute) == PM_ANSWERS_SLOWLY;
+}
+
+/* For a request that was still out, and has come to nothing. Its refusal is counted already. */
+static inline void pm_stop_awaiting(struct pm_node *node, uint32_t attribute)
+{
+	if (pm_refusals(node, attribute) > PM_ANSWERS_SLOWLY)
+		pm_set_refusals(node, attribute, pm_refusals(node, attribute) & ~PM_ANSWERS_SLOWLY);
 }
 
 static inline void pm_count_refusal(struct pm_node *node, uint32_t attribute)

@@ -45,6 +45,7 @@ struct pm_sweep *pm_sweep_create(struct pm_db *db, const struct pm_config *confi
 	sweep->queues.round = &sweep->round;
 	sweep->generation = db->generation;
 	pm_window_init(&sweep->window, first_serial);
+	pm_poll_forget_left(&sweep->round);
 	if (!pm_node_queue_reset(&sweep->queues) ||
 	    !pm_sweep_set_pkeys(sweep, &(uint16_t){ PM_DEFAULT_PKEY }, 1)) {
 		pm_sweep_destroy(sweep);
@@ -104,6 +105,7 @@ static void follow_generation(struct pm_sweep *sweep)
 		return;
 	sweep->generation = sweep->round.db->generation;
 	pm_window_orphan_all(&sweep->window);
+	pm_poll_forget_left(&sweep->round);
 	pm_held_abandon(&sweep->round);
 	pm_node_queue_reset(&sweep->queues);
 	if (sweep->phase != PM_PHASE_IDLE)
@@ -327,7 +329,7 @@ void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t
 	struct pm_slot *slot = pm_window_find(&sweep->window, pm_mad_tid(mad));
 
 	if (slot && slot->state == PM_SLOT_LEFT)
-		pm_poll_on_late_reply(&slot->poll, mad, length);
+		pm_poll_on_late_outcome(&sweep->round, &slot->poll, mad, length);
 	if (note_outcome(sweep, slot, true)) {
 		pm_poll_on_reply(&sweep->round, &slot->poll, mad, length);
 		carry_on(sweep, slot);
@@ -338,10 +340,8 @@ static void on_silence(struct pm_sweep *sweep, uint32_t tid, enum pm_silence sil
 {
 	struct pm_slot *slot = pm_window_find(&sweep->window, tid);
 
-	if (slot && slot->state == PM_SLOT_LEFT) {
-		sweep->round.db->stat[PM_STAT_FAILURES]++;
-		sweep->round.db->stat[PM_STAT_TIMEOUTS]++;
-	}
+	if (slot && slot->state == PM_SLOT_LEFT)
+		pm_poll_on_late_outcome(&sweep->round, &slot->poll, NULL, 0);
 	if (!note_outcome(sweep, slot, silence == PM_SILENCE_TIMEOUT))
 		return;
 	PM_TRACE(mad_timeout, slot->poll.finding.node->guid, slot->poll.number, tid,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/ledger.h"
-#include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/db/stall.h"
+#include "osmperfmgr/health/verdict.h"
 
 #include "families.h"
 
@@ -171,6 +172,52 @@ static void write_stale(struct pm_family *family, const struct pm_indexed_port *
 	pm_write_value(begin_port(family, entry), view_of(family, entry).stale);
 }
 
+/* A tick lasts longer on a slower link, so each link has a series of its own and none jumps. */
+static void write_stall(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	const struct pm_port *port = port_of(family, entry);
+	double tick_seconds = pm_tick_seconds(entry->node, port);
+	struct pm_ledger ledger;
+	char link[sizeof("255xunknown")];
+
+	if (tick_seconds < 0 || !(entry->known & PM_BIT(PM_XMIT_WAIT)))
+		return;
+	pm_ledger_load(&ledger, family->db, port);
+	snprintf(link, sizeof(link), "%ux%s", port->link.lanes, pm_speed_name(port->link.speed));
+	pm_write_text_label(begin_port(family, entry), "link", link);
+
+	double microseconds = (double)pm_ledger_total(&ledger, PM_XMIT_WAIT) * tick_seconds * 1e6;
+
+	pm_write_fixed(&family->writer, (uint64_t)PM_MIN(microseconds + 0.5, 1e19), 6);
+}
+
+static struct pm_ber ber_of(const struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	return pm_port_ber(family->db, port_of(family, entry));
+}
+
+static void write_if_known(struct pm_family *family, const struct pm_indexed_port *entry,
+			   double value)
+{
+	if (value >= 0)
+		pm_write_ratio(begin_port(family, entry), value);
+}
+
+static void write_raw_ber(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_if_known(family, entry, ber_of(family, entry).raw);
+}
+
+static void write_earlier_ber(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_if_known(family, entry, ber_of(family, entry).earlier);
+}
+
+static void write_worst_lane(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_if_known(family, entry, ber_of(family, entry).worst_lane);
+}
+
 static void write_mark(struct pm_family *family, const struct pm_indexed_port *entry,
 		       const char *label, const char *name)
 {
@@ -182,17 +229,36 @@ static void write_lower_bounds(struct pm_family *family, const struct pm_indexed
 {
 	PM_FOR_EACH_BIT(id, view_of(family, entry).lower_bound)
 		write_mark(family, entry, "counter", pm_counters[id].metric);
+	if (ber_of(family, entry).lower_bound)
+		write_mark(family, entry, "counter", "raw_ber");
+}
+
+static struct pm_port_verdict verdict_of(const struct pm_family *family,
+					 const struct pm_indexed_port *entry)
+{
+	return pm_judge_port(family->db, entry->node, port_of(family, entry));
 }
 
 static void write_alerts(struct pm_family *family, const struct pm_indexed_port *entry)
 {
-	pm_set alerts = view_of(family, entry).alerts;
-
-	if ((entry->node->flags & PM_NODE_ALERT) &&
-	    port_of(family, entry) == pm_alert_port_of(family->db, entry->node))
-		alerts |= PM_BIT(PM_ALERT_SILENT);
-	PM_FOR_EACH_BIT(alert, alerts)
+	PM_FOR_EACH_BIT(alert, verdict_of(family, entry).active)
 		write_mark(family, entry, "alert", pm_alert_name(alert));
+}
+
+static void write_silenced_alerts(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	PM_FOR_EACH_BIT(alert, verdict_of(family, entry).silenced)
+		write_mark(family, entry, "alert", pm_alert_name(alert));
+}
+
+static void write_trouble(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	const struct pm_port *port = port_of(family, entry);
+	enum pm_port_trouble trouble = pm_port_trouble(family->db, entry->node, port);
+
+	if (trouble != PM_PORT_FINE && !pm_trouble_silenced(family->db, entry->node, port, trouble))
+		write_mark(family, entry, "trouble",
+			   trouble == PM_PORT_STALE ? "stale" : "inactive");
 }
 
 static const struct gauge {
@@ -222,6 +288,22 @@ static const struct gauge {
 	  PM_METRICS_STATUS, write_lower_bounds },
 	{ "port_alert", NULL, "There while one of the manager's own alerts is active.",
 	  PM_METRICS_STATUS, write_alerts },
+	{ "port_silenced_alert", NULL,
+	  "There while an alert is active, and a silence keeps it from counting.",
+	  PM_METRICS_STATUS, write_silenced_alerts },
+	{ "port_trouble", NULL,
+	  "There while a cabled port is stale or not active, and not silenced.", PM_METRICS_STATUS,
+	  write_trouble },
+	{ "port_transmit_stall_seconds_total", NULL,
+	  "XmitWait as time, where the length of the device's tick is known.",
+	  PM_METRICS_CONGESTION, write_stall },
+	{ "port_raw_ber", NULL, "The bit error rate of what the port receives, before correction.",
+	  PM_METRICS_ERRORS, write_raw_ber },
+	{ "port_earlier_raw_ber", NULL,
+	  "The level that the port's raw bit error rate used to have.", PM_METRICS_DETAILS,
+	  write_earlier_ber },
+	{ "port_worst_lane", NULL, "The lane that needed the most corrections, counted from 0.",
+	  PM_METRICS_DETAILS, write_worst_lane },
 };
 
 static void take_gauge(struct pm_family *family, const struct gauge *gauge)

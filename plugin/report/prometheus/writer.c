@@ -99,3 +99,9 @@ void pm_write_large(struct pm_writer *writer, double value)
 	close_labels(writer);
 	fprintf(writer->out, "%.0f\n", value);
 }
+
+void pm_write_ratio(struct pm_writer *writer, double value)
+{
+	close_labels(writer);
+	fprintf(writer->out, "%.4g\n", value);
+}

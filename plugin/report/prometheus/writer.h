@@ -27,6 +27,8 @@ void pm_write_number_label(struct pm_writer *writer, const char *label, uint64_t
 void pm_write_value(struct pm_writer *writer, uint64_t value);
 /* For a whole number that may not fit in 64 bits. */
 void pm_write_large(struct pm_writer *writer, double value);
+/* To four significant digits. */
+void pm_write_ratio(struct pm_writer *writer, double value);
 /* value / 10^decimals, exactly. */
 void pm_write_fixed(struct pm_writer *writer, uint64_t value, uint32_t decimals);
 
