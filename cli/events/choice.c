@@ -58,8 +58,9 @@ bool event_choice_make(struct event_choice *choice, const char *pattern,
 	if (!choice->db || !choice->db->node_count)
 		return true;
 	choice->chosen = pm_choose(choice->db, pattern, &why);
-	return choice->chosen || may_be_in_journal(choice, source) ||
-	       pm_fail(error, "%s", why.text);
+	if (!choice->chosen && !may_be_in_journal(choice, source))
+		choice->unknown = why;
+	return true;
 }
 
 void event_choice_free(struct event_choice *choice)

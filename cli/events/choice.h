@@ -13,12 +13,10 @@ struct event_choice {
 	/* An event has no LID or port GUID, so those are looked up once. NULL if that failed. */
 	struct pm_db *db;
 	uint8_t *chosen;
+	struct pm_error unknown; /* set if the manager has no such node, and no event of one */
 };
 
-/*
- * False if the pattern is bad, or if it is known to match no node and no event in the journal.
- * event_choice_free() follows in either case.
- */
+/* False if the pattern is bad. event_choice_free() follows in either case. */
 bool event_choice_make(struct event_choice *choice, const char *pattern,
 		       const struct source *source, struct pm_error *error);
 void event_choice_free(struct event_choice *choice);

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../common/clock.h"
 #include "../common/command.h"
-#include "../common/moment.h"
 #include "../common/stop.h"
+#include "../history/span.h"
 #include "choice.h"
 #include "cursor.h"
 #include "hook.h"
@@ -17,8 +18,6 @@
 #define DEFAULT_HOOK_MS 30000
 
 static const struct option_spec
-	option_since = { "since", "T", "from 01:00, \"2026-12-25 01:00\", 2h (ago) or @SECONDS" },
-	option_until = { "until", "T", "up to that time" },
 	option_follow = { "follow", NULL, "wait for more events, also while the manager is away" },
 	option_exec = { "exec", "CMD", "run CMD in sh for each event" },
 	option_exec_timeout = { "exec-timeout", "TIME", "end CMD after this (default 30s)" },
@@ -27,7 +26,7 @@ static const struct option_spec
 
 struct events {
 	const struct request *request;
-	bool follows, prints;
+	bool follows, prints, from_record;
 	uint64_t poll_ms;
 	int64_t until_ms;
 	struct event_choice choice;
@@ -35,9 +34,14 @@ struct events {
 	struct feed feed;
 	struct cursor cursor;
 	struct pm_records records;
-	bool begun, failed;
+	bool begun, failed, any_matched;
 	struct pm_error trouble, cursor_trouble; /* as last reported */
 };
+
+static bool given(const struct request *request, uint32_t span_option)
+{
+	return request_option(request, &span_options[span_option]);
+}
 
 /* Scripts rely on these keys: add at the end, and never rename. */
 static void event_fields(struct pm_records *records, const void *item)
@@ -95,16 +99,6 @@ static void print(struct events *events, const struct pm_journal_entry *entry)
 		pm_records_add(&events->records, entry);
 }
 
-/* Says once when trouble begins or changes, and when it ends. */
-static void report(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
-		   const char *over)
-{
-	if (!strcmp(last->text, now->text))
-		return;
-	fprintf(stderr, "osmperf: %s%s\n", now->text, *now->text ? meanwhile : over);
-	*last = *now;
-}
-
 /* The cursor never passes an event that has not reached the output. */
 static void save_cursor(struct events *events)
 {
@@ -113,8 +107,8 @@ static void save_cursor(struct events *events)
 	if (fflush(stdout) || !output_works(events))
 		return;
 	events->failed |= !cursor_save(&events->cursor, events->feed.at, &error);
-	report(&events->cursor_trouble, &error, "; events may be repeated after a restart",
-	       "the cursor is saved again");
+	report_change(&events->cursor_trouble, &error, "; events may be repeated after a restart",
+		      "the cursor is saved again");
 }
 
 static bool run_hook(struct events *events, const struct pm_journal_entry *entry)
@@ -143,17 +137,56 @@ static bool deliver(void *context, const struct pm_journal_entry *entry)
 		return false;
 	if (!event_is_chosen(&events->choice, entry))
 		return true;
+	events->any_matched |= entry->end[0].guid != 0;
 	if (events->prints)
 		print(events, entry);
 	return output_works(events) && (!events->hook.command || run_hook(events, entry));
 }
 
-static int list(struct events *events, struct pm_error *error)
+static bool deliver_recorded(void *context, const struct pm_journal_entry *entry)
+{
+	struct events *events = context;
+
+	events->feed.at = (struct position){ entry->seq, entry->time_ms };
+	return deliver(events, entry);
+}
+
+static bool read_journal(struct events *events, struct pm_error *error)
 {
 	if (!feed_read(&events->feed, error))
-		return EXIT_FAILURE;
+		return false;
 	if (events->feed.never_enabled)
 		fputs("osmperf: the manager opens its journal when it is first enabled\n", stderr);
+	return true;
+}
+
+/* The usual record reaches further back than the journal, but its recorder may have stopped. */
+static bool read_record(struct events *events, struct pm_error *error)
+{
+	const struct request *request = events->request;
+	struct pm_error ignored;
+
+	if (given(request, SPAN_HISTORY))
+		return span_events(request, deliver_recorded, events, error);
+	if (!span_events(request, deliver_recorded, events, error)) {
+		if (!read_journal(events, &ignored))
+			return false;
+		fprintf(stderr, "osmperf: %s; using the manager's journal\n", error->text);
+		*error->text = '\0';
+	} else if (!given(request, SPAN_UNTIL)) {
+		feed_read(&events->feed, &ignored);
+	}
+	return true;
+}
+
+static int list(struct events *events, struct pm_error *error)
+{
+	if (!(events->from_record ? read_record(events, error) : read_journal(events, error)))
+		return EXIT_FAILURE;
+	if (*events->choice.unknown.text && !events->any_matched) {
+		*error = events->choice.unknown;
+		return EXIT_FAILURE;
+	}
 	begin_output(events);
 	if (events->prints && events->request->output != OUTPUT_TABLE)
 		pm_records_end(&events->records);
@@ -170,39 +203,57 @@ static int follow(struct events *events)
 
 		feed_read(&events->feed, &error);
 		save_cursor(events);
-		report(&events->trouble, &error, "; waiting", "the manager answers again");
+		report_change(&events->trouble, &error, "; waiting", "the manager answers again");
 	}
 	return EXIT_SUCCESS;
+}
+
+static bool choose_source(struct events *events, struct pm_error *error)
+{
+	const struct request *request = events->request;
+	bool of_journal = events->follows || request_option(request, &option_cursor_file);
+
+	if (of_journal && given(request, SPAN_HISTORY))
+		return pm_fail(error, "--follow and --cursor-file do not work with --history");
+	events->from_record = given(request, SPAN_HISTORY) ||
+			      (request->span.asked && !of_journal && !request->source.socket &&
+			       !request->source.file && !access(request->history, R_OK));
+	return true;
 }
 
 static bool parse_options(struct events *events, const struct request *request,
 			  struct pm_error *error)
 {
-	const char *since = request_option(request, &option_since);
-	const char *until = request_option(request, &option_until);
-	int64_t now_ms = wall_clock_ms(), since_ms = 0;
+	int64_t now_ms = wall_clock_ms(), since_ms = request->span.since_ms;
 
 	events->follows = request_option(request, &option_follow);
 	events->hook.command = request_option(request, &option_exec);
-	events->prints = !events->hook.command || request->output != OUTPUT_TABLE ||
-			 request_option(request, &option_format);
+	events->prints = !events->hook.command || request_option(request, &option_format);
+	events->until_ms = given(request, SPAN_UNTIL) ? request->span.until_ms : INT64_MAX;
 	/* A new hook must not drain nodes for what happened last month. */
-	if (events->follows && events->hook.command)
+	if (events->follows && events->hook.command && !given(request, SPAN_SINCE))
 		since_ms = now_ms;
-	if ((since && !moment_parse(since, now_ms, &since_ms, error)) ||
-	    (until && !moment_parse(until, now_ms, &events->until_ms, error)))
-		return false;
-	if (events->until_ms < since_ms && !events->follows)
-		return pm_fail(error, "--until is before --since");
-	if (events->follows && (until || since_ms > now_ms))
+	if (events->follows && (given(request, SPAN_UNTIL) || since_ms > now_ms))
 		return pm_fail(error, "--follow takes no --until, and no --since in the future");
 	events->feed.at.time_ms = (uint64_t)since_ms;
 	if (events->follows && request->source.file)
 		return pm_fail(error, "--follow needs a running manager, not --file");
 	if (events->hook.command && !*events->hook.command)
 		return pm_fail(error, "--exec needs a command");
-	return request_duration(request, &option_poll, &events->poll_ms, error) &&
+	return choose_source(events, error) &&
+	       request_duration(request, &option_poll, &events->poll_ms, error) &&
 	       request_duration(request, &option_exec_timeout, &events->hook.limit_ms, error);
+}
+
+/* A name that the manager does not know may yet be in the record. */
+static bool choose(struct events *events, struct pm_error *error)
+{
+	const struct request *request = events->request;
+
+	if (!event_choice_make(&events->choice, request->operand[0], &request->source, error))
+		return false;
+	return events->from_record || !*events->choice.unknown.text ||
+	       pm_fail(error, "%s", events->choice.unknown.text);
 }
 
 static int run_events(const struct request *request, struct pm_error *error)
@@ -210,7 +261,6 @@ static int run_events(const struct request *request, struct pm_error *error)
 	struct events events = {
 		.request = request,
 		.poll_ms = DEFAULT_POLL_MS,
-		.until_ms = INT64_MAX,
 		.cursor = NO_CURSOR,
 		.hook = { .limit_ms = DEFAULT_HOOK_MS, .fields = event_fields },
 		.feed = { .source = &request->source, .deliver = deliver, .context = &events },
@@ -221,7 +271,7 @@ static int run_events(const struct request *request, struct pm_error *error)
 		return EXIT_USAGE;
 	if (events.follows || events.hook.command)
 		stop_signals_catch();
-	if (event_choice_make(&events.choice, request->operand[0], &request->source, error) &&
+	if (choose(&events, error) &&
 	    cursor_open(&events.cursor, request_option(request, &option_cursor_file),
 			&events.feed.at, error))
 		status = events.follows ? follow(&events) : list(&events, error);
@@ -235,10 +285,10 @@ const struct command events_command = {
 	.operands = "[PATTERN[:PORT]]",
 	.summary = "list what happened, or run a hook for each event",
 	.more = "CMD gets each JSON key as a variable: OSMPERF_EVENT, OSMPERF_NAME and so on.\n"
-		"--follow --exec begins with the next event, unless --since or a cursor is given.\n",
+		"--follow --exec begins with the next event, but for --since or a cursor.\n",
 	.run = run_events,
-	.options = OPTIONS(&option_since, &option_until, &option_follow, &option_exec,
-			   &option_exec_timeout, &option_cursor_file, &option_poll, ANY_SOURCE),
+	.options = OPTIONS(SPAN, &option_follow, &option_exec, &option_exec_timeout,
+			   &option_cursor_file, &option_poll, ANY_SOURCE),
 	.outputs = RECORDS,
 	.most_operands = 1,
 };

@@ -71,14 +71,6 @@ void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manage
 	log->caught_up = false;
 }
 
-void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host,
-			 struct pm_event_log *log)
-{
-	(void)host;
-	pm_event_queue_open(
-		queue, (void *)((char *)log->config - offsetof(struct pm_manager, config)), log);
-}
-
 static void flush_journal(struct pm_event_queue *queue)
 {
 	if (pm_mono_us() >= queue->problems_due_us) {

@@ -22,10 +22,6 @@ struct pm_event_queue {
 void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manager,
 			 struct pm_event_log *log);
 
-/* The same, for a log whose settings are the manager's own. */
-void pm_event_queue_init(struct pm_event_queue *queue, const struct pm_host *host,
-			 struct pm_event_log *log);
-
 /* Without the lock. */
 void pm_event_queue_flush(struct pm_event_queue *queue);
 void pm_event_queue_free(struct pm_event_queue *queue);

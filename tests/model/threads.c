@@ -91,7 +91,7 @@ static void ask(uint64_t *random)
 {
 	command(RANDOM_CHOICE(random, const char *, "status", "sweep", "sweep wait", "sweep wait",
 			      "pc", "pe", "links", "dump_redir", "clear_redir", "set_rm_nodes",
-			      "clear_rm_nodes", "sweep_time 10ms"));
+			      "clear_rm_nodes", "sweep_time 10ms", "events", "events after 0"));
 }
 
 static void dump(uint64_t *random)

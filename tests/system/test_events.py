@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.history.recorder import moment, recording
 
 from .disk import Disk
 from .follower import spoil, told
@@ -97,6 +98,51 @@ def test_a_replaced_adapter_is_an_event(lab: Lab) -> None:
     assert told(news(lab)).count(("node_replaced", "host4")) == 1
 
 
+def test_clears_are_told(lab: Lab, sm: OpenSM) -> None:
+    spoil(sm, "host4")
+    news(lab)
+    lab.osmperf("clear", "host4")
+    assert told(news(lab)) == [(CLEARED, "host4"), ("counters_cleared", "leaf2")]
+    sm.do("disable")
+    sm.do("clear_counters")
+    assert told(news(lab)) == [("counters_cleared", None)]
+    wait_for(lambda: "the whole fabric" in journal_of(sm).read_text(), "the event in the file")
+
+
+def test_an_order_for_very_many_cables_is_one_event(lab: Lab) -> None:
+    lab.simulate(fat_tree(leaves=5, hosts=1, spare=220))
+    lab.opensm().sweep()
+    lab.osmperf("clear", "leaf*")
+    assert [(event["name"], event["description"]) for event in news(lab)] == [(None, "leaf*")]
+
+
+def test_an_alert_is_raised_again_when_its_silence_is_lifted(lab: Lab, sm: OpenSM) -> None:
+    lab.osmperf("silence", "host4:1", "--for", "2h", "--reason", "new cable")
+    spoil(sm, "host4")
+    silence, alert = news(lab)
+    assert silence["event"] == "silenced"
+    assert silence["description"].startswith('every alert : for 2h, new cable : node "leaf2"')
+    assert (alert["event"], alert["silenced"]) == (RAISED, True)
+    lab.osmperf("unsilence", "host4:1")
+    assert [(e["event"], e["silenced"]) for e in news(lab)] == [
+        ("unsilenced", False), (RAISED, False)]
+    lab.osmperf("unsilence", "host4:1")
+    sm.sweep()
+    assert news(lab) == []
+
+
+def test_a_silence_that_runs_out_while_opensm_is_stopped(lab: Lab, sm: OpenSM) -> None:
+    spoil(sm, "host4")
+    lab.osmperf("silence", "host4", "--for", "1s", "--alert", "symbol_err_cnt")
+    sm.restart()
+    sm.sweep()
+    wait_for(lambda: not lab.osmperf_json("silence"), "the silence to end")
+    sm.sweep()
+    sm.sweep()
+    assert [(e["event"], e["alert"], e["silenced"]) for e in news(lab)] == [
+        (event, "symbol_err_cnt", False) for event in (RAISED, "silenced", RAISED)]
+
+
 @pytest.mark.parametrize("restart", [False, True])
 def test_the_managers_own_problem_is_raised_and_cleared(lab: Lab, restart: bool) -> None:
     sm = lab.opensm(settings={"alert_windw": "1h"})
@@ -163,6 +209,21 @@ def test_a_file_that_is_deleted_under_the_manager_is_written_again(lab: Lab, sm:
     assert told(news(lab)) == [(RAISED, "host4")]
 
 
+def test_a_flood_is_bounded_and_spares_the_rare_event(lab: Lab) -> None:
+    lab.simulate(fat_tree(leaves=4, hosts=1, spare=220))
+    sm = lab.opensm(console="off")
+    sm.sweep()
+    spoil(sm, "host4")
+    news(lab)
+    for _ in range(100):  # 11 MB
+        sm.do("clear leaf*")
+    assert told(news(lab)).count(GAP) == 1
+    sm.stop()
+    assert journal_of(sm).stat().st_size < 9 << 20
+    assert told(lab.osmperf_json("events", "--file", sm.state_file, "host4"))[:2] == [
+        (RAISED, "host4"), (CLEARED, "host4")]
+
+
 @pytest.mark.parametrize("fault", ["full", "slow"])
 def test_a_failing_disk_delays_no_event_and_loses_none(lab: Lab, fault: str) -> None:
     disk = Disk(lab)
@@ -203,6 +264,36 @@ def test_a_pattern_chooses_either_end(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     sm.sweep()
     sm.do("clear_inactive")
     assert (RAISED, "host4") in told(lab.osmperf_json("events", "host4"))
+
+
+def test_the_record_answers_for_a_span_with_no_manager(lab: Lab, sm: OpenSM) -> None:
+    with recording(lab, sm) as recorder:
+        spoil(sm, "host2")
+        between = recorder.sweep(sm)
+        spoil(sm, "host3")
+        recorder.catch_up(sm)
+    first, second = lab.osmperf_json("events")
+    assert recorder.ask("events", "hots2", check=False).stderr.endswith("Node hots2 not found\n")
+    sm.stop()
+    assert recorder.rows("events") == [first, second]
+    assert recorder.rows("events", "--since", between) == [second]
+    assert recorder.rows("events", "--until", between) == [first]
+    assert recorder.rows("events", "leaf1") == [first]
+
+
+def test_the_journal_adds_what_the_usual_record_lacks(lab: Lab, sm: OpenSM,
+                                                      monkeypatch: pytest.MonkeyPatch) -> None:
+    with recording(lab, sm) as recorder:
+        spoil(sm, "host2")
+        recorder.catch_up(sm)
+    stopped = moment()
+    spoil(sm, "host3")
+    first, second = lab.osmperf_json("events")
+    monkeypatch.setenv("OSMPERFMGR_HISTORY", str(recorder.file))
+    assert lab.osmperf_json("events", "--since", "1h") == [first, second]
+    assert lab.osmperf_json("events", "--since", stopped) == [second]
+    sm.stop()
+    assert lab.osmperf_json("events", "--since", "1h") == [first]
 
 
 @pytest.mark.parametrize("arguments, expected", [
