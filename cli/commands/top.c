@@ -45,6 +45,7 @@ static const enum pm_cable_column sort_columns[PM_CABLE_SORTS] = {
 	[PM_BY_ERRORS] = PM_COLUMN_RECENT,
 	[PM_BY_CONGESTION] = PM_COLUMN_WAIT,
 	[PM_BY_LOAD] = PM_COLUMN_LOAD,
+	[PM_BY_BER] = PM_COLUMN_WAIT,
 };
 
 static bool find_cables(struct top *top)
@@ -128,7 +129,7 @@ static void draw_status(const struct top *top)
 		return;
 	}
 	put_at(1, 0,
-	       pm_short_text("by %s   keys: [e]rrors [c]ongestion [l]oad [q]uit, arrows",
+	       pm_short_text("by %s   keys: [e]rrors [c]ongestion [l]oad [b]er [q]uit, arrows",
 			     pm_cable_sort_name(top->sort))
 		       .text);
 }
@@ -152,8 +153,8 @@ static void plan(struct layout *layout, const struct top *top, int32_t rows)
 		if (!column_fits(top, id))
 			continue;
 		layout->id[layout->count] = id;
-		layout->column[layout->count] = pm_cable_columns[id];
-		layout->width[layout->count++] = text_width(pm_cable_columns[id].heading);
+		layout->column[layout->count] = pm_cable_column(id, top->sort);
+		layout->width[layout->count++] = text_width(pm_cable_column(id, top->sort).heading);
 	}
 	for (int32_t row = top->first; row < top->first + rows; row++) {
 		pm_cable_view(&cable, top->db, &top->ranking.best[row]);
@@ -199,7 +200,7 @@ static void draw_rows(const struct top *top, int32_t rows)
 
 	plan(&layout, top, rows);
 	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
-		cells[i] = pm_short_text("%s", pm_cable_columns[i].heading);
+		cells[i] = pm_short_text("%s", pm_cable_column(i, top->sort).heading);
 	attrset(A_BOLD);
 	draw_cells(&layout, HEAD_LINES - 1, cells);
 	for (int32_t row = top->first; row < top->first + rows; row++) {
@@ -344,7 +345,7 @@ const struct command top_command = {
 	.name = "top",
 	.operands = "[PATTERN[:PORT]]",
 	.summary = "watch the ranking of cables live",
-	.more = "Keys: e, c and l sort; the arrows choose a cable; q quits.\n",
+	.more = "Keys: e, c, l and b sort; the arrows choose a cable; q quits.\n",
 	.run = run_top,
 	.options =
 		OPTIONS(&option_sort, &option_limit, &option_interval, &option_sweep, ANY_SOURCE),

@@ -24,7 +24,7 @@ static struct pm_journal *load_file(const char *file, struct pm_error *error)
 	struct pm_error why;
 	bool whole;
 
-	if ((dot && !strcmp(dot, ".events")) || !pm_journal_path(path, sizeof(path), file))
+	if ((dot && !strcmp(dot, PM_JOURNAL_SUFFIX)) || !pm_journal_path(path, sizeof(path), file))
 		snprintf(path, sizeof(path), "%s", file);
 
 	FILE *in = fopen(path, "re");

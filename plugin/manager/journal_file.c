@@ -24,7 +24,8 @@ static uint64_t seq_from_clock(void)
 
 struct pm_journal_store *pm_journal_store_create(const char *state_file)
 {
-	struct pm_journal_store *store = calloc(1, sizeof(*store));
+	size_t path_size = strlen(state_file) + sizeof(PM_JOURNAL_SUFFIX);
+	struct pm_journal_store *store = calloc(1, sizeof(*store) + path_size);
 
 	if (store)
 		store->events = pm_journal_create(seq_from_clock());
@@ -33,7 +34,7 @@ struct pm_journal_store *pm_journal_store_create(const char *state_file)
 		return NULL;
 	}
 	if (*state_file)
-		pm_journal_path(store->path, sizeof(store->path), state_file);
+		pm_journal_path(store->path, path_size, state_file);
 	store->numbered = !*store->path;
 	store->file = (struct pm_held_file){ .path = store->path, .fd = -1 };
 	return store;

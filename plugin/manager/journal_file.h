@@ -7,8 +7,6 @@
 #include "store.h"
 
 struct pm_journal_store {
-	char path[PM_PATH_SIZE + 80]; /* empty if there is no file; never changes */
-
 	/* Guarded by the manager's lock. */
 	struct pm_journal *events;
 	bool numbered; /* their seqs are final */
@@ -24,6 +22,8 @@ struct pm_journal_store {
 	struct pm_quota syncs, rewrites;
 	bool failing;
 	struct pm_log_quota lines;
+
+	char path[]; /* empty if there is no file; never changes */
 };
 
 /* NULL if memory is short. It touches no file. */

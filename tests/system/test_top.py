@@ -39,3 +39,10 @@ def test_top_shows_the_cables_of_a_hostlist(sm: OpenSM, terminal: Terminal) -> N
 def test_top_names_a_pattern_that_matches_nothing(sm: OpenSM, terminal: Terminal) -> None:
     terminal.start("top", "hots2")
     terminal.shows("Node hots2 not found\nexit 1")
+
+
+def test_top_sorts_by_bit_error_rate(sm: OpenSM, terminal: Terminal) -> None:
+    terminal.start("top")
+    terminal.shows(r"\[b\]er")
+    terminal.tmux("send-keys", "b")
+    terminal.shows("BER STATE")

@@ -91,6 +91,8 @@ static inline bool pm_journal_has_begun(const struct pm_journal *journal)
 	return pm_journal_next(journal) > 1;
 }
 
+#define PM_JOURNAL_SUFFIX ".events"
+
 /* The journal's place beside a state file. False if that does not fit. */
 bool pm_journal_path(char *path, size_t size, const char *state_file);
 

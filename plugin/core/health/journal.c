@@ -23,7 +23,8 @@
 struct item {
 	TAILQ_ENTRY(item) by_seq, in_kind;
 	uint64_t seq;
-	uint32_t kind, size;
+	struct kind *kind;
+	uint32_t size;
 	char line[];
 };
 
@@ -31,6 +32,7 @@ TAILQ_HEAD(items, item);
 
 /* The events with the same name and alert. */
 struct kind {
+	struct kind *next;
 	struct items items;
 	uint32_t key; /* a hash of the two */
 	uint32_t bytes;
@@ -39,8 +41,7 @@ struct kind {
 struct pm_journal {
 	struct items items;
 	uint64_t next, bytes, dropped_ms;
-	uint32_t kind_count;
-	struct kind kinds[MOST_KINDS];
+	struct kind *kinds;
 };
 
 struct pm_journal *pm_journal_create(uint64_t next_seq)
@@ -56,10 +57,15 @@ struct pm_journal *pm_journal_create(uint64_t next_seq)
 
 void pm_journal_destroy(struct pm_journal *journal)
 {
-	for (struct item *item = journal ? TAILQ_FIRST(&journal->items) : NULL, *next; item;
-	     item = next) {
+	if (!journal)
+		return;
+	for (struct item *item = TAILQ_FIRST(&journal->items), *next; item; item = next) {
 		next = TAILQ_NEXT(item, by_seq);
 		free(item);
+	}
+	for (struct kind *kind = journal->kinds, *next; kind; kind = next) {
+		next = kind->next;
+		free(kind);
 	}
 	free(journal);
 }
@@ -79,22 +85,25 @@ void pm_journal_skip_to(struct pm_journal *journal, uint64_t seq)
 	journal->next = PM_MAX(journal->next, seq);
 }
 
-static uint32_t kind_with(struct pm_journal *journal, uint32_t key)
+/* NULL if memory is short. */
+static struct kind *kind_with(struct pm_journal *journal, uint32_t key)
 {
-	for (uint32_t id = 0; id < journal->kind_count; id++)
-		if (id == MOST_KINDS - 1 || journal->kinds[id].key == key)
-			return id;
+	struct kind **place = &journal->kinds;
 
-	struct kind *kind = &journal->kinds[journal->kind_count];
-
-	kind->key = key;
-	TAILQ_INIT(&kind->items);
-	return journal->kind_count++;
+	for (uint32_t count = 1; *place; place = &(*place)->next, count++)
+		if ((*place)->key == key || count == MOST_KINDS)
+			return *place;
+	*place = calloc(1, sizeof(**place));
+	if (*place) {
+		(*place)->key = key;
+		TAILQ_INIT(&(*place)->items);
+	}
+	return *place;
 }
 
 static void drop(struct pm_journal *journal, struct item *item)
 {
-	struct kind *kind = &journal->kinds[item->kind];
+	struct kind *kind = item->kind;
 
 	TAILQ_REMOVE(&journal->items, item, by_seq);
 	TAILQ_REMOVE(&kind->items, item, in_kind);
@@ -107,9 +116,9 @@ static struct kind *largest_kind(struct pm_journal *journal)
 {
 	struct kind *largest = journal->kinds;
 
-	for (uint32_t id = 1; id < journal->kind_count; id++)
-		if (journal->kinds[id].bytes > largest->bytes)
-			largest = &journal->kinds[id];
+	for (struct kind *kind = largest; kind; kind = kind->next)
+		if (kind->bytes > largest->bytes)
+			largest = kind;
 	return largest;
 }
 
@@ -127,20 +136,21 @@ static void make_room(struct pm_journal *journal, size_t size)
 static void append(struct pm_journal *journal, uint32_t key, const char *line)
 {
 	size_t size = sizeof(struct item) + strlen(line) + 1;
-	struct item *item = malloc(size);
+	struct kind *kind = kind_with(journal, key);
+	struct item *item = kind ? malloc(size) : NULL;
 	uint64_t seq = journal->next++;
 
 	if (!item)
 		return;
 	make_room(journal, size);
 	item->seq = seq;
-	item->kind = kind_with(journal, key);
+	item->kind = kind;
 	item->size = (uint32_t)size;
 	memcpy(item->line, line, size - sizeof(*item));
 	TAILQ_INSERT_TAIL(&journal->items, item, by_seq);
-	TAILQ_INSERT_TAIL(&journal->kinds[item->kind].items, item, in_kind);
+	TAILQ_INSERT_TAIL(&kind->items, item, in_kind);
 	journal->bytes += size;
-	journal->kinds[item->kind].bytes += item->size;
+	kind->bytes += item->size;
 }
 
 static uint32_t hash_onto(uint32_t hash, const char *text)
@@ -185,7 +195,7 @@ void pm_journal_absorb(struct pm_journal *journal, struct pm_journal *newer, boo
 
 	for (struct item *item = first; item; item = TAILQ_NEXT(item, by_seq)) {
 		journal->next = item->seq + shift;
-		append(journal, newer->kinds[item->kind].key, item->line);
+		append(journal, item->kind->key, item->line);
 	}
 	journal->next = newer->next + shift;
 	journal->dropped_ms = PM_MAX(journal->dropped_ms, newer->dropped_ms);
@@ -314,5 +324,5 @@ bool pm_journal_path(char *path, size_t size, const char *state_file)
 	size_t stem =
 		dot && !strcmp(dot, ".state") ? (size_t)(dot - state_file) : strlen(state_file);
 
-	return (size_t)snprintf(path, size, "%.*s.events", (int)stem, state_file) < size;
+	return (size_t)snprintf(path, size, "%.*s" PM_JOURNAL_SUFFIX, (int)stem, state_file) < size;
 }
