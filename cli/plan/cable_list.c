@@ -36,8 +36,8 @@ static const char *const column_names[COLUMNS] = {
 };
 
 /* What people put in a cell that has no value. */
-static const char *const blanks[] = { "-",    "--",    "\u2013", "\u2014", "n/a",  "#n/a", "na",
-				      "none", "empty", "spare",	 "unused", "null", "" };
+static const char *const blanks[] = { "-",     "--",	"n/a",	  "#n/a", "na", "none",
+				      "empty", "spare", "unused", "null", "" };
 
 struct reader {
 	struct plan *plan;

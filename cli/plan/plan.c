@@ -77,34 +77,46 @@ bool plan_is_sound(const struct plan *plan, struct pm_error *error)
 		       plan->path, plan->complaints, plan->complaints == 1 ? "" : "s");
 }
 
-/* Text that is pasted from the web brings these. */
-static size_t space_size(const char *text)
+/* Pasting from the web, autocorrection and East Asian keyboards bring these in place of ASCII. */
+static char take_plain_byte(const char **text)
 {
-	static const char *const spaces[] = { "\u00a0", "\u200b", "\u202f", "\ufeff" };
+	static const struct {
+		const char *text;
+		char plain;
+	} twins[] = { { "\u00a0", ' ' }, { "\u200b", ' ' }, { "\u202f", ' ' }, { "\u3000", ' ' },
+		      { "\ufeff", ' ' }, { "\u2010", '-' }, { "\u2011", '-' }, { "\u2013", '-' },
+		      { "\u2014", '-' }, { "\u2212", '-' } };
+	const uint8_t *at = (const uint8_t *)*text;
 
-	for (size_t i = 0; *text & 0x80 && i < PM_ARRAY_SIZE(spaces); i++)
-		if (!strncmp(text, spaces[i], strlen(spaces[i])))
-			return strlen(spaces[i]);
-	return *text == ' ';
+	for (size_t i = 0; *at & 0x80 && i < PM_ARRAY_SIZE(twins); i++) {
+		if (!strncmp(*text, twins[i].text, strlen(twins[i].text))) {
+			*text += strlen(twins[i].text);
+			return twins[i].plain;
+		}
+	}
+	/* The full-width forms, U+FF01 to U+FF5E, are in the order of ASCII. */
+	uint32_t wide = *at == 0xef ? (at[1] - 0xbcU) * 64 + (at[2] & 0x3fU) : 0;
+
+	if (wide < 0x01 || wide > 0x5e)
+		return *(*text)++;
+	*text += 3;
+	return (char)(' ' + wide);
 }
 
 struct pm_short_text plan_tidy(const char *text)
 {
 	struct pm_short_text tidy;
 	char *to = tidy.text;
-	bool gap = false;
 
 	pm_name_clean(tidy.text, text);
 	for (const char *from = tidy.text; *from;) {
-		size_t space = space_size(from);
+		char byte = take_plain_byte(&from);
 
-		if (!space && gap && to != tidy.text)
-			*to++ = ' ';
-		if (!space)
-			*to++ = *from++;
-		from += space;
-		gap = space;
+		if (byte != ' ' || (to != tidy.text && to[-1] != ' '))
+			*to++ = byte;
 	}
+	while (to != tidy.text && (to[-1] == ' ' || to[-1] == '.'))
+		to--;
 	*to = '\0';
 	return tidy;
 }

@@ -47,7 +47,7 @@ void plan_remark(const struct plan *plan, uint32_t line, const char *text);
 void plan_complain(struct plan *plan, uint32_t line, const char *format, ...) PM_PRINTF(3, 4);
 bool plan_is_sound(const struct plan *plan, struct pm_error *error);
 
-/* As clean as a node's name, with one plain space between words and none around them. */
+/* As clean as a node's name, with plain letters, one space between words and no last full stop. */
 struct pm_short_text plan_tidy(const char *text);
 
 /* The end's name, or else its GUID. */

@@ -59,6 +59,7 @@ static const struct example matches[] = {
 	{ .plan = HEADING "0x2000001,1,0000:0000:0300:0001,1\n" OTHERS },
 	{ .plan = RATED
 	  "leaf1,1,host1,1,4.0,edr\nleaf1,2,host2,1,x1,\nleaf1,3,spine1,1,,4X FDR10\n" },
+	{ "r1-n1", HEADING "leaf1.,\uff11,\uff521\u2013n1,1\n" OTHERS, NULL },
 	{ "host1 mlx5_0", HEADING ROWS, NULL },
 	{ "host1.hpc.example HCA-1", HEADING ROWS, NULL },
 	{ "MF0;host1:SX6036/U1", HEADING ROWS, NULL },
