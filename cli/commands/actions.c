@@ -96,7 +96,8 @@ const struct command clear_command = {
 	.name = "clear",
 	.operands = "[PATTERN[:PORT]]",
 	.summary = "start those cables again from 0, and end their alerts",
-	.more = "Without a pattern, every total starts again from 0.\n"
+	.more = "A sweep comes first, so that no earlier error counts later.\n"
+		"Without a pattern, every total starts again from 0, and no sweep is made.\n"
 		"The hardware's counters are not touched.\n",
 	.run = run_clear,
 	.options = OPTIONS(LIVE),

@@ -15,10 +15,16 @@
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/humanize.h"
 #include "osmperfmgr/report/silence_list.h"
+#include "sweep_request.h"
+
+/* Half of what a client waits for its answer. */
+#define READING_WAIT_MS 5000
 
 struct action {
 	struct pm_action_line line; /* no pattern is the whole fabric */
 	struct pm_error *error;
+	bool reads_first;
+	struct pm_error unread; /* why that failed */
 
 	/* While the lock is held. Both arrays are NULL for the whole fabric. */
 	struct pm_db *db;
@@ -35,6 +41,13 @@ struct action {
 
 /* Runs with the lock held. If it fails it has changed nothing. */
 typedef bool change_fn(struct action *action);
+
+struct verb {
+	const char *name;
+	change_fn *change;
+	pm_set options;
+	bool reads_first;
+};
 
 static const char *plural(uint32_t count)
 {
@@ -107,6 +120,10 @@ static bool act(const struct pm_call *call, struct action *action, change_fn *ch
 	uint8_t *chosen = copy ? pm_choose_and_check(copy, action->line.pattern, action->unmatched,
 						     call->error) :
 				 NULL;
+
+	if (chosen && action->reads_first)
+		pm_sweep_request(call->manager, READING_WAIT_MS, &action->unread);
+
 	bool done = chosen && change_db(call->manager, action, change, copy, chosen);
 
 	free(chosen);
@@ -114,21 +131,24 @@ static bool act(const struct pm_call *call, struct action *action, change_fn *ch
 	return done;
 }
 
-static bool run(const struct pm_call *call, const char *name, pm_set options, change_fn *change)
+static bool run(const struct pm_call *call, const struct verb *verb)
 {
-	struct action action = { 0 };
+	struct action action = { .reads_first = verb->reads_first };
 	char shown[PM_NAME_MAX + 1];
 
-	if (!pm_action_line_parse(&action.line, call->argument, options, call->error) ||
-	    !act(call, &action, change))
+	if (!pm_action_line_parse(&action.line, call->argument, verb->options, call->error) ||
+	    !act(call, &action, verb->change))
 		return false;
 	pm_name_clean(shown, action.line.pattern);
-	pm_log(call->manager, PM_LOG_INFO, "%s %s: %s", name, shown, action.outcome.text);
+	pm_log(call->manager, PM_LOG_INFO, "%s %s: %s", verb->name, shown, action.outcome.text);
 	fprintf(call->out, "%s\n", action.outcome.text);
 	/* A site's hostlist may have hosts with no adapter, so this is no error. It may be a slip.
 	 */
 	if (*action.unmatched)
 		fprintf(call->out, "nothing matches \"%s\"\n", action.unmatched);
+	if (*action.unread.text)
+		fprintf(call->out, "errors since the last sweep will still count: %s\n",
+			action.unread.text);
 	return true;
 }
 
@@ -166,9 +186,10 @@ static bool clear(struct action *action)
 	return true;
 }
 
+/* What the old cable has caused since the last sweep must not be blamed on the new one. */
 bool pm_run_clear(const struct pm_call *call)
 {
-	return run(call, "clear", 0, clear);
+	return run(call, &(struct verb){ "clear", clear, .reads_first = true });
 }
 
 bool pm_run_clear_counters(const struct pm_call *call)
@@ -190,7 +211,7 @@ static bool forget(struct action *action)
 
 bool pm_run_forget(const struct pm_call *call)
 {
-	return run(call, "forget", 0, forget);
+	return run(call, &(struct verb){ "forget", forget, .options = 0 });
 }
 
 static bool remove_absent(struct action *action)
@@ -232,7 +253,8 @@ static bool silence(struct action *action)
 bool pm_run_silence(const struct pm_call *call)
 {
 	if (*call->argument)
-		return run(call, "silence", PM_BIT(PM_ACTION_OPTIONS) - 1, silence);
+		return run(call, &(struct verb){ "silence", silence,
+						 .options = PM_BIT(PM_ACTION_OPTIONS) - 1 });
 
 	struct pm_db *db = pm_copy(call->manager, true, call->error);
 
@@ -257,7 +279,8 @@ static bool unsilence(struct action *action)
 
 bool pm_run_unsilence(const struct pm_call *call)
 {
-	return run(call, "unsilence", PM_BIT(PM_OPTION_ALERT), unsilence);
+	return run(call,
+		   &(struct verb){ "unsilence", unsilence, .options = PM_BIT(PM_OPTION_ALERT) });
 }
 
 static bool drop_redirects(struct action *action)

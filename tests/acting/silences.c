@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What a silence covers, and how long it lasts. */
+/* What a silence covers and how long it lasts, and which alerts a clear ends. */
 #include "suite.h"
 
 #include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/health/forget.h"
 #include "osmperfmgr/health/silences.h"
 
 #define HOUR_MS INT64_C(3600000)
@@ -93,8 +94,25 @@ START_TEST(one_silence_too_many_changes_nothing)
 }
 END_TEST
 
+START_TEST(clear_ends_the_alerts_of_counts_and_not_those_of_a_state)
+{
+	db = fixture_create(SMALL_TREE);
+
+	struct pm_port *port = fixture_port(db, "leaf1", 1);
+
+	pm_cells_set(&port->cells, PM_CELL_ALERTS, PM_ALERTS_ACTIVE,
+		     PM_BIT(PM_ALERT_SYMBOL_ERR) | PM_BIT(PM_ALERT_RAW_BER) |
+			     PM_BIT(PM_ALERT_DEGRADED));
+	pm_alerts_end(db, NULL, (struct pm_time){ .wall_ms = FIXTURE_NOW_MS },
+		      &(struct pm_observer){ .event = fixture_ignore_event });
+	ck_assert_uint_eq(pm_port_alerts(port), PM_BIT(PM_ALERT_DEGRADED));
+	pm_db_destroy(db);
+}
+END_TEST
+
 void add_silence_tests(TCase *tests)
 {
+	tcase_add_test(tests, clear_ends_the_alerts_of_counts_and_not_those_of_a_state);
 	tcase_add_test(tests, a_port_covers_its_cable_and_a_node_its_own_alerts_too);
 	tcase_add_test(tests, the_far_end_replaces_or_ends_a_silence_and_a_wider_one_is_told_of);
 	tcase_add_test(tests, one_silence_too_many_changes_nothing);

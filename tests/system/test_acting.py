@@ -2,13 +2,14 @@
 """clear, forget, silence and unsilence, from the client and from opensm's console."""
 
 import json
+import re
 import shlex
 import time
 from typing import Any, Callable
 
 import pytest
 
-from tests.harness import Lab, OpenSM, wait_for
+from tests.harness import Lab, OpenSM, fat_tree, wait_for
 
 from .support import count_and_clear, saved
 from .test_roles import pair, wait_role
@@ -70,10 +71,21 @@ def test_clear_zeroes_both_ends_of_one_cable_for_good(lab: Lab, sm: OpenSM, act:
     assert (errors(sm), alerts(lab)) == ({("leaf2", 2): 7, ("host3", 1): 4}, [])
 
 
+def test_errors_that_no_sweep_has_read_are_cleared_too(lab: Lab, sm: OpenSM, act: Act) -> None:
+    lab.sim.set("leaf2", 1, symbol_err_cnt=500)
+    act(sm, "clear leaf2:1")
+    sm.sweep()
+    assert (errors(sm), alerts(lab)) == ({}, [])
+
+    sm.do("disable")
+    assert "will still count: the performance manager is disabled" in act(sm, "clear leaf2:1")
+
+
 def test_a_refused_command_changes_nothing(lab: Lab, sm: OpenSM, act: Act) -> None:
     lab.sim.set("leaf1", 2, symbol_err_cnt=7)
     unlink(sm, "host4")
     sm.do("silence host1 --for ever")
+    lab.sim.set("leaf1", 2, symbol_err_cnt=8)
     for pattern, cause in (("host[5-9]", "not found"), ("leaf1:9", "not a valid port"),
                            ("host[1-999999]", "more than 262144 names"),
                            ("host[4-1]", "runs backwards"), ('""', "name a node or a port")):
@@ -150,3 +162,58 @@ def test_the_next_master_knows_what_the_last_was_told(lab: Lab) -> None:
     first.sweep()
     assert silences(lab) == [("host4", None, None, None)]
     assert errors(first) == {("leaf1", 1): 7, ("leaf2", 1): 4}
+
+
+def check(lab: Lab) -> str:
+    return lab.osmperf("check", check=False).stdout
+
+
+def test_a_replaced_cable_is_ok_at_once_and_tells_since_when(lab: Lab, sm: OpenSM,
+                                                             act: Act) -> None:
+    lab.sim.set("leaf2", 1, symbol_err_cnt=5000, xmit_data=10**12)
+    lab.sim.set("host3", 1, rcv_err=900)
+    sm.sweep()
+    assert check(lab).startswith("CRITICAL")
+    began_ms = int(time.time() * 1000)
+    act(sm, "clear leaf2:1")
+    [link] = lab.osmperf_json("links", "leaf2:1")
+    assert check(lab).startswith("OK")
+    assert (link["condition"], link["symbol_err_cnt"], link["peer_rcv_err"]) == ("ok", 0, 0)
+    assert began_ms <= link["since_ms"] <= time.time() * 1000
+
+    lab.sim.set("leaf2", 1, xmit_data=10**12 + 10**9)
+    sm.sweep()
+    since = time.strftime("%F %T", time.localtime(link["since_ms"] // 1000))
+    assert re.search(f"cleared {since}.*4.00GB carried", lab.osmperf("links", "host3").stdout)
+
+
+def test_a_mute_device_a_narrow_link_and_a_rack_can_each_be_silenced(lab: Lab, act: Act) -> None:
+    fabric = fat_tree(leaves=3)
+    fabric.cable("leaf2", 3, "spine1", 2, "2xEDR")
+    sim = lab.simulate(fabric)
+    sm = lab.opensm()
+    sm.sweep()
+    sim.silence("host2")
+    unlink(sm, "leaf3")
+    wait_for(lambda: sm.do("sweep wait") and len(alerts(lab)) == 3, "three alerts")
+    for line, verdict in (("host2 --for ever --alert silent_node", "CRITICAL"),
+                          ("host[5-6],leaf3 --for 4h --reason reinstall", "WARNING"),
+                          ("spine1:2 --for ever --alert degraded_link", "OK")):
+        act(sm, f"silence {line}")
+        assert check(lab).startswith(verdict), line
+    assert check(lab).count("\nSILENCED: ") == 3
+    assert [row["silenced"] for row in lab.osmperf_json("check")] == [True] * 3
+
+    sim.set("leaf2", 3, symbol_err_cnt=500)
+    sm.sweep()
+    assert check(lab).startswith("CRITICAL - 1 alert, 3 silenced")
+
+
+def test_a_silence_runs_out_with_no_sweep(lab: Lab, sm: OpenSM) -> None:
+    lab.sim.set("leaf2", 1, symbol_err_cnt=500)
+    sm.sweep()
+    sm.do("silence host3 --for 1h")
+    assert check(lab).startswith("OK")
+    sm.do("silence host3 --for 1s")
+    wait_for(lambda: check(lab).startswith("CRITICAL"), "the silence to end")
+    assert silences(lab) == []
