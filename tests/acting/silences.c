@@ -110,8 +110,24 @@ START_TEST(clear_ends_the_alerts_of_counts_and_not_those_of_a_state)
 }
 END_TEST
 
+START_TEST(a_host_that_is_off_is_kept_while_its_silence_lasts)
+{
+	struct tree tree = SMALL_TREE;
+
+	db = fixture_create(tree);
+	silence("host1", (struct pm_silence){ .until_ms = FIXTURE_NOW_MS + 48 * HOUR_MS,
+					      .alert = PM_EVERY_ALERT });
+	tree.missing_host = 1;
+	fixture_advance(db, tree);
+	ck_assert_uint_eq(pm_db_forget(db, FIXTURE_NOW_MS + 47 * HOUR_MS), 0);
+	ck_assert_uint_eq(pm_db_forget(db, FIXTURE_NOW_MS + 49 * HOUR_MS), 1);
+	pm_db_destroy(db);
+}
+END_TEST
+
 void add_silence_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_host_that_is_off_is_kept_while_its_silence_lasts);
 	tcase_add_test(tests, clear_ends_the_alerts_of_counts_and_not_those_of_a_state);
 	tcase_add_test(tests, a_port_covers_its_cable_and_a_node_its_own_alerts_too);
 	tcase_add_test(tests, the_far_end_replaces_or_ends_a_silence_and_a_wider_one_is_told_of);
