@@ -32,6 +32,18 @@ START_TEST(every_narrow_counter_is_cleared_at_half_its_range)
 	EXPECT_EXACT(leaf, 1, id, leaf->ports[1].truth[id]);
 }
 
+START_TEST(errors_are_cleared_on_a_port_whose_traffic_is_cleared_at_every_sweep)
+{
+	leaf->capabilities = MODEL_XMIT_WAIT;
+	for (uint64_t round = 1; round <= 4; round++) {
+		model_count(leaf, 1, PM_XMIT_WAIT, 3 * BILLION);
+		add_errors(40000);
+		sweep();
+		EXPECT_ERRORS(round * 40000);
+		EXPECT_EXACT(leaf, 1, PM_XMIT_WAIT, round * 3 * BILLION);
+	}
+}
+
 START_TEST(someone_clears_one_counter)
 {
 	add_errors(120);
@@ -299,6 +311,7 @@ void add_total_tests(TCase *tests)
 	tcase_add_test(tests, only_the_full_counter_is_cleared);
 	tcase_add_loop_test(tests, every_narrow_counter_is_cleared_at_half_its_range, 0,
 			    MODEL_COUNTERS);
+	tcase_add_test(tests, errors_are_cleared_on_a_port_whose_traffic_is_cleared_at_every_sweep);
 	tcase_add_test(tests, someone_clears_one_counter);
 	tcase_add_loop_test(tests, counting_goes_on_after_an_outside_clear, 0, 2);
 	tcase_add_loop_test(tests, any_fault_strikes_our_clear_twice, MODEL_LOST_REQUEST,
