@@ -4,12 +4,13 @@
 import argparse
 import os
 import subprocess
+from typing import Callable
 
 from ..harness.build import SOURCE, Build
-from ..harness.fabric import fat_tree_of
-from . import budget, discovery, idle, plan, sweeps
+from ..harness.fabric import Fabric, fat_tree_of
+from . import budget, congestion, discovery, events, fec, idle, plan, sweeps
 
-PARTS = ("legacy", "modern", "down", "budget", "idle", "discovery", "verify")
+Part = Callable[[Build, argparse.Namespace], None]
 
 
 def build_without_probes(build: Build) -> Build:
@@ -19,6 +20,43 @@ def build_without_probes(build: Build) -> Build:
                     ["make", f"-j{os.cpu_count()}", "install"]):
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     return Build(build.directory, folder / "stage")
+
+
+def legacy(build: Build, arguments: argparse.Namespace) -> None:
+    bare = build_without_probes(build) if arguments.probes else None
+    for ports in arguments.ports:
+        sweeps.legacy(build, bare, fat_tree_of(ports), arguments.rounds)
+
+
+def at_each_size(measure: Callable[[Build, Fabric, int], None]) -> Part:
+    def part(build: Build, arguments: argparse.Namespace) -> None:
+        for ports in arguments.ports:
+            measure(build, fat_tree_of(ports), arguments.rounds)
+
+    return part
+
+
+def in_rounds(measure: Callable[[Build, int], None]) -> Part:
+    return lambda build, arguments: measure(build, arguments.rounds)
+
+
+def once(measure: Callable[[Build], None]) -> Part:
+    return lambda build, arguments: measure(build)
+
+
+PARTS: dict[str, Part] = {
+    "legacy": legacy,
+    "modern": at_each_size(sweeps.modern),
+    "down": once(sweeps.down_ports),
+    "budget": in_rounds(budget.enabled),
+    "idle": once(idle.disabled),
+    "discovery": at_each_size(discovery.beside_ibnetdiscover),
+    "events": once(events.journal),
+    "fec": at_each_size(fec.costs),
+    "ber": once(fec.survey),
+    "congestion": in_rounds(congestion.tracing),
+    "verify": in_rounds(plan.verify),
+}
 
 
 def main() -> None:
@@ -32,25 +70,13 @@ def main() -> None:
     parser.add_argument("--probes", action="store_true",
                         help="also compare with a build that has no USDT probes")
     arguments = parser.parse_args()
-    parts = arguments.only or PARTS
-    build = Build.from_environment()
-    bare = build_without_probes(build) if arguments.probes else None
-    print("All figures come from the ibsim simulator. Each is a median over rounds taken in turn.")
-    for fabric in map(fat_tree_of, arguments.ports):
-        if "legacy" in parts:
-            sweeps.legacy(build, bare, fabric, arguments.rounds)
-        if "modern" in parts:
-            sweeps.modern(build, fabric, arguments.rounds)
-        if "discovery" in parts:
-            discovery.beside_ibnetdiscover(build, fabric, arguments.rounds)
-    if "down" in parts:
-        sweeps.down_ports(build)
-    if "verify" in parts:
-        plan.verify(build, arguments.rounds)
-    if "budget" in parts:
-        budget.enabled(build, arguments.rounds)
-    if "budget" in parts or "idle" in parts:
-        idle.disabled(build)
+    chosen = set(arguments.only or PARTS)
+    if "budget" in chosen:
+        chosen.add("idle")
+    print("All figures come from simulated fabrics. Each is a median over rounds taken in turn.")
+    for name, part in PARTS.items():
+        if name in chosen:
+            part(Build.from_environment(), arguments)
 
 
 main()
