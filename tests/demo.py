@@ -78,7 +78,7 @@ def demonstrate_early_warning(lab: Lab) -> None:
     model.draw_bers()
     sm = lab.opensm(preload=[model.library], environment=model.environment,
                     options={"perfmgr_sweep_time_s": 1}, settings={"fec_interval": "1s"})
-    wait_for(lambda: sm.status().number("sweeps") >= 3, "three sweeps")
+    wait_for(lambda: sm.status().number("sweeps done") >= 3, "three sweeps")
     sm.do("sweep_time 3600")
 
     print(f'Letting lane 2 of "leaf2" port 5 fade to a raw bit error rate of {WEAK_BER:g},\n'

@@ -294,6 +294,16 @@ START_TEST(each_speed_has_a_median_of_its_own)
 	EXPECT_NEAR(pm_port_ber(sm->db, manager_view(sm, slower, 1).port).median, 3e-7);
 }
 
+START_TEST(sweeps_in_quick_succession_give_a_rate_and_no_false_level)
+{
+	sm->config.period_ms = sm->config.fec_interval_ms = 3;
+	set_ber(2e-11);
+	host->ports[1].fec.ber = 1e-4;
+	sweeps(20);
+	ck_assert(seen().raw_ber >= 0 && seen_ber().earlier < 0);
+	ck_assert_double_eq_tol(manager_view(sm, host, 1).raw_ber, 1e-4, 1e-5);
+}
+
 START_TEST(a_rise_shows_for_days_and_then_becomes_the_level)
 {
 	sweeps(6);
@@ -340,6 +350,7 @@ void add_rate_tests(TCase *tests)
 	tcase_add_test(tests, clearing_a_cable_forgets_its_rates_and_ends_its_alert);
 	tcase_add_test(tests, a_step_of_the_clock_changes_no_rate);
 	tcase_add_test(tests, each_speed_has_a_median_of_its_own);
+	tcase_add_test(tests, sweeps_in_quick_succession_give_a_rate_and_no_false_level);
 	tcase_add_test(tests, a_rise_shows_for_days_and_then_becomes_the_level);
 	tcase_add_test(tests, a_cable_that_fades_threefold_each_day_is_seen_to_rise);
 }

@@ -44,6 +44,7 @@ def wait_for_ber(sm: OpenSM, rate: float, name: str = "leaf1", number: int = 3) 
 def test_a_fading_cable_is_found_while_its_error_counters_stay_0(lab: Lab, model: Model) -> None:
     model.draw_bers()
     sm = start(lab, model)
+    model.ber(lab.sim.lid("host3"), 1, 5e-7)
     wait_for(lambda: swept(sm, "host3", 1)["earlier_raw_ber"], "an earlier level")
     assert lab.osmperf("check").stdout.startswith("OK")
 
@@ -61,11 +62,10 @@ def test_a_fading_cable_is_found_while_its_error_counters_stay_0(lab: Lab, model
                      r"\S+, \d+x its earlier level", table), table
     assert re.search(r"^host3:1 .*e-05 +2$", lab.osmperf("ports", "host3").stdout, re.MULTILINE)
 
-    model.ber(lab.sim.lid("host3"), 1, 1e-9)
+    model.ber(lab.sim.lid("host3"), 1, 5e-7)
     lab.osmperf("clear", "host3")
-    sm.sweep()
     assert lab.osmperf("check").stdout.startswith("OK")
-    wait_for_ber(sm, 1e-9, "host3", 1)
+    wait_for_ber(sm, 5e-7, "host3", 1)
 
 
 @pytest.mark.unsanitized

@@ -75,7 +75,13 @@ def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
     model.draw_bers()
     sm = lab.opensm(preload=[model.library], environment=model.environment)
     model.count(sim.lid("leaf2"), 1, symbol_err_cnt=20_000)
-    wait_for(lambda: sm.sweep() or any(port["earlier_raw_ber"] for port in sm.ports()), "a level")
+    model.ber(sim.lid("leaf1"), 1, 5e-7)
+
+    def level() -> Any:
+        sm.sweep()
+        return sm.port("leaf1", 1)["earlier_raw_ber"]
+
+    wait_for(level, "an earlier level of the raw BER")
     with exporting(lab) as exporter, scraping(lab, exporter) as prometheus:
         prometheus.wait_result("osmperfmgr_up == 1")
         model.count(sim.lid("leaf1"), 3, symbol_err_cnt=500, xmit_discards=40, xmit_wait=10**6,

@@ -18,6 +18,7 @@ struct pm_fec {
 	uint32_t worst_lane : 4; /* counted from 1; 0 if unknown */
 	uint32_t lopsided : 1;	 /* that lane has ten times the errors of the next */
 	uint32_t ber_floor : 1;	 /* a counter was full, so the rate is at least raw_ber */
+	uint32_t rough : 1;	 /* the rate rests on too few counts to be taken for a level */
 	uint32_t measured : 1;	 /* its last two readings gave what rate there is to be had */
 	uint32_t blank : 1;	 /* the last reply was all zeros, and was not believed */
 	uint32_t read_at_ms;	 /* the monotonic clock, cut short; 0 if no rate can begin there */

@@ -12,6 +12,10 @@
 /* Readings are timed at our end, to the millisecond. */
 #define SHORTEST_MS 10
 
+/* A rate is rough with fewer counts than this, in a shorter time than this. */
+#define ROUGH_COUNTS 100
+#define ROUGH_MS 60000
+
 /* One lane stands out if it has so many times the errors of the next, and too many for chance. */
 #define LOPSIDED_RATIO 10
 #define LOPSIDED_LEAST 100
@@ -85,7 +89,7 @@ int64_t pm_fec_age_ms(const struct pm_fec *fec, int64_t mono_us)
 /* Moves the earlier level towards the rate that is about to be replaced. */
 static void follow_level(struct pm_fec *fec, int64_t now_ms, int64_t interval_ms)
 {
-	if (fec->raw_ber < 0 || fec->ber_floor)
+	if (fec->raw_ber < 0 || fec->ber_floor || fec->rough)
 		return;
 
 	int64_t level = pm_ber_level(PM_MAX(fec->raw_ber, PM_LEAST_BER));
@@ -149,7 +153,7 @@ static void measure(struct pm_fec *fec, const struct pm_port *port, const struct
 	int64_t interval_ms = pm_fec_age_ms(fec, occasion.mono_us);
 	bool was_measured = fec->measured;
 
-	fec->measured = interval_ms >= SHORTEST_MS && bits_per_second(port) > 0;
+	fec->measured = interval_ms > 0 && bits_per_second(port) > 0;
 	if (!fec->measured)
 		return;
 
@@ -166,6 +170,8 @@ static void measure(struct pm_fec *fec, const struct pm_port *port, const struct
 	}
 	follow_level(fec, occasion.mono_us / 1000, interval_ms);
 	take_rate(fec, port, sample, change, ber);
+	fec->rough =
+		PM_MAX(change.of_port, change.of_lanes) < ROUGH_COUNTS && interval_ms < ROUGH_MS;
 }
 
 void pm_measure_ber(struct pm_db *db, struct pm_port *port, const struct pm_sample *sample,
@@ -174,6 +180,12 @@ void pm_measure_ber(struct pm_db *db, struct pm_port *port, const struct pm_samp
 	struct pm_fec *fec = pm_fec_add(db, port);
 
 	if (!fec)
+		return;
+
+	int64_t interval_ms = pm_fec_age_ms(fec, occasion.mono_us);
+
+	/* The lanes keep their last readings, so the next rate covers this moment too. */
+	if (!occasion.reread && interval_ms >= 0 && interval_ms < SHORTEST_MS)
 		return;
 	if (!occasion.reread)
 		measure(fec, port, sample, occasion);
