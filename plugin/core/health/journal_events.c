@@ -50,14 +50,13 @@ static void add(const struct scene *at, struct pm_journal_entry *entry)
 	pm_journal_add(at->journal, entry);
 }
 
-static struct pm_journal_entry alert_entry(uint32_t alert, bool raised, const char *description)
+static struct pm_journal_entry alert_entry(uint32_t alert, bool raised)
 {
 	return (struct pm_journal_entry){
 		.event = event_names[raised ? PM_EVENT_ALERT_RAISED : PM_EVENT_ALERT_CLEARED],
 		.alert = pm_alert_name(alert),
 		.severity = pm_severity_name(pm_severity_of(PM_BIT(alert))),
 		.value = raised,
-		.description = description,
 	};
 }
 
@@ -70,11 +69,12 @@ static bool is_silenced(const struct scene *at, uint32_t alert)
 static void tell_alert(const struct scene *at, uint32_t alert, bool raised)
 {
 	char text[PM_LOG_LINE_SIZE];
-	struct pm_journal_entry entry = alert_entry(alert, raised, text);
+	struct pm_journal_entry entry = alert_entry(alert, raised);
 	struct pm_port_view view;
 
 	pm_port_view(&view, at->db, at->node, at->port);
 	pm_alert_describe(text, at->db, &view, alert);
+	entry.description = text;
 	entry.silenced = is_silenced(at, alert);
 	entry.value = raised ? pm_alert_value(at->db, at->node, at->port, alert) : 0;
 	add(at, &entry);
@@ -211,12 +211,13 @@ void pm_journal_record_problem(struct pm_journal *journal, const char *subject, 
 			       int64_t wall_ms)
 {
 	char line[PM_LOG_LINE_SIZE];
-	struct pm_journal_entry entry = alert_entry(PM_ALERT_MANAGER_PROBLEM, text, line);
+	struct pm_journal_entry entry = alert_entry(PM_ALERT_MANAGER_PROBLEM, text);
 
 	if (text)
 		snprintf(line, sizeof(line), "%s : %s: %s", entry.alert, subject, text);
 	else
 		snprintf(line, sizeof(line), "%s : none is left", entry.alert);
+	entry.description = line;
 	add(&(struct scene){ .journal = journal, .wall_ms = wall_ms }, &entry);
 }
 
