@@ -9,23 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "streams.h"
+
 #define MOST_PORTS 256
 
 /* An output that is neither full nor waiting may have been full for a part of the interval. */
-#define BURSTY_OUTPUTS 4
+#define BURSTY_OUTPUTS 3 /* in each direction */
 #define BURSTY_FROM 0.08F
-
-/* Of a link's capacity. With no sight of the waiting, only so much load makes a root. */
-#define SATURATED_FROM 0.95F
-#define SATURATED_IF_DEGRADED_FROM 0.55F
-#define UNSEEN_FROM 0.3F /* of its traffic */
 
 /* Of a link's capacity. Management packets alone stay far below it. */
 #define NOISE 0.002F
-
-/* An input that brings this nearly all of an output's traffic explains why that is full. */
-#define SAME_RATE 0.03F
-#define CLEARLY_CLOSER 0.002F
 
 /* The unit of cost is one input whose rate does not fit at all. tests/congestion/survey set these.
  */
@@ -44,152 +37,112 @@
 #define COST_UNHELD_IF_DOUBTFUL 1.9F
 #define COST_IMPOSSIBLE 1000.0F
 
-/* The search's steps are shared out among all waiting ports, which bounds its time. */
-#define STEPS_IN_ALL 600000
+/* These are shared out among all waiting ports, which bounds the time however many wait. */
+#define STEPS_IN_ALL 400000
+#define PAIRS_IN_ALL 1000000
+
 #define STEPS_PER_PAIR 200
 #define FIRST_TOLERANCE 0.6F
 
 struct input {
-	uint32_t port;
+	const struct sender *sender;
 	uint32_t output; /* index in outputs */
-	float bytes;
-	float cost[MOST_PORTS + 1]; /* of each output, whatever else that holds up */
+	float cost;	 /* of that pair, whatever else the output holds up */
 };
 
 /* Of the inputs that are matched to an output. */
 struct sums {
-	float count, bytes, squares;
+	double count, bytes, squares;
 };
 
 struct output {
-	uint32_t port; /* NO_PORT for the first, which stands for no output at all */
-	float bytes, noise;
-	float cost_unfed, cost_fed;
+	const struct sender *sender; /* NULL for the first, which stands for no output at all */
 	struct sums sums;
+	float noise;
+	float cost, cost_unfed, cost_fed;
 	bool passed_through;
 };
 
 struct matching {
-	const struct sender *senders;
-	uint32_t first_port, port_count; /* of the switch */
+	struct switch_ports ports;
+	uint32_t steps_per_input, pairs_per_input;
 	uint32_t input_count, output_count;
+	uint32_t first_climbing; /* the outputs that send away from the hosts come last */
 	struct input inputs[MOST_PORTS];
 	struct output outputs[MOST_PORTS + 1];
 	unsigned short random[3];
 };
-
-static const struct sender *far_sender(const struct matching *matching, uint32_t port)
-{
-	uint32_t far = matching->senders[port].receiver;
-
-	return far == NO_PORT ? NULL : &matching->senders[far];
-}
 
 static bool is_blocked(const struct sender *out)
 {
 	return sender_waits(out) || sender_is_full(out);
 }
 
-static int by_bytes_falling(const void *left, const void *right, void *context)
+static int by_bytes_falling(const void *left, const void *right)
 {
-	const struct sender *senders = context;
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const struct sender *a = ((const struct input *)left)->sender;
+	const struct sender *b = ((const struct input *)right)->sender;
 
-	if (senders[a].bytes != senders[b].bytes)
-		return senders[a].bytes < senders[b].bytes ? 1 : -1;
+	if (a->bytes != b->bytes)
+		return a->bytes < b->bytes ? 1 : -1;
 	return (a > b) - (a < b);
 }
 
-static void find_inputs(struct matching *matching)
+static float cost_unheld(const struct sender *in)
 {
-	const struct sender *senders = matching->senders;
-	uint32_t ports[MOST_PORTS], count = 0;
+	return in->least_stall >= WAITING_FROM ? COST_UNHELD : COST_UNHELD_IF_DOUBTFUL;
+}
 
-	for (uint32_t i = 0; i < matching->port_count; i++) {
-		const struct sender *in = far_sender(matching, matching->first_port + i);
+/* False if nothing waits for this switch, seen or unseen. */
+static bool find_inputs(struct matching *matching)
+{
+	bool unseen = false;
 
+	matching->input_count = 0;
+	FOR_EACH_OUTPUT(out, &matching->ports) {
+		const struct sender *in = input_at(&matching->ports, out);
+
+		unseen |= in && !in->has_wait;
 		if (in && sender_waits(in))
-			ports[count++] = (uint32_t)(in - senders);
+			matching->inputs[matching->input_count++] =
+				(struct input){ .sender = in, .cost = cost_unheld(in) };
 	}
-	qsort_r(ports, count, sizeof(*ports), by_bytes_falling, (void *)senders);
-	for (uint32_t i = 0; i < count; i++) {
-		matching->inputs[i].port = ports[i];
-		matching->inputs[i].bytes = senders[ports[i]].bytes;
-	}
-	matching->input_count = count;
+	qsort(matching->inputs, matching->input_count, sizeof(*matching->inputs), by_bytes_falling);
+	return matching->input_count || unseen;
 }
 
-/* True if no other output's rate is nearly as close to this input's. */
-static bool fits_best(const struct matching *matching, const struct sender *in,
-		      const struct sender *out)
+static void add_output(struct matching *matching, const struct sender *out)
 {
-	const struct sender *first = &matching->senders[matching->first_port];
-	float gap = rate_gap(in->bytes, out->bytes, 1) + CLEARLY_CLOSER;
-
-	for (const struct sender *other = first; other < first + matching->port_count; other++)
-		if (other != out && sender_is_full(other) &&
-		    may_route(matching->senders, in, other) &&
-		    rate_gap(in->bytes, other->bytes, 1) < gap)
-			return false;
-	return true;
-}
-
-/* True if a stream that does not wait is what fills this output. */
-static bool is_passed_through(const struct matching *matching, const struct sender *out)
-{
-	uint32_t streams = 0, alike = 0;
-
-	for (uint32_t i = 0; i < matching->port_count; i++) {
-		const struct sender *in = far_sender(matching, matching->first_port + i);
-		const struct sender *other = &matching->senders[matching->first_port + i];
-
-		alike += sender_is_full(other) && rate_gap(other->bytes, out->bytes, 1) < SAME_RATE;
-		if (!in || sender_waits(in) || rate_gap(in->bytes, out->bytes, 1) >= SAME_RATE ||
-		    !(in->has_wait || sender_is_full(in)) || !may_route(matching->senders, in, out))
-			continue;
-		if (fits_best(matching, in, out))
-			return true;
-		streams++;
-	}
-	return streams && streams >= alike;
-}
-
-static void add_output(struct matching *matching, uint32_t port)
-{
-	const struct sender *out = &matching->senders[port];
 	struct output *output = &matching->outputs[matching->output_count++];
 
-	*output = (struct output){ .port = port,
-				   .bytes = out->bytes,
-				   .noise = out->capacity * NOISE + 1 };
-	output->passed_through =
-		!sender_waits(out) && sender_is_full(out) && is_passed_through(matching, out);
+	*output = (struct output){ .sender = out,
+				   .noise = out->capacity * NOISE + 1,
+				   .passed_through = is_passed_through(&matching->ports, out) };
 	if (!is_blocked(out))
 		output->cost_fed =
 			(1 - out->busy) * (out->degraded ? COST_BURSTY_IF_DEGRADED : COST_BURSTY);
 	else if (!output->passed_through)
-		output->cost_unfed = COST_UNFED;
+		output->cost = output->cost_unfed = COST_UNFED;
 	else
 		output->cost_fed = COST_PASSED_THROUGH;
 }
 
-static void find_outputs(struct matching *matching)
+static void add_outputs(struct matching *matching, bool climbing)
 {
-	const struct sender *senders = matching->senders;
-	uint32_t busiest[BURSTY_OUTPUTS + 1], count = 0;
+	const struct sender *busiest[BURSTY_OUTPUTS + 1];
+	uint32_t count = 0;
 
-	matching->outputs[0] = (struct output){ .port = NO_PORT };
-	matching->output_count = 1;
-	for (uint32_t i = 0; i < matching->port_count; i++) {
-		uint32_t port = matching->first_port + i, place = count;
-		const struct sender *out = &senders[port];
+	FOR_EACH_OUTPUT(out, &matching->ports) {
+		uint32_t place = count;
 
+		if ((out->climb > 0) != climbing)
+			continue;
 		if (is_blocked(out) || (out->degraded && out->busy >= BURSTY_FROM)) {
-			add_output(matching, port);
+			add_output(matching, out);
 		} else if (out->has_wait && out->busy >= BURSTY_FROM) {
-			for (; place && senders[busiest[place - 1]].busy < out->busy; place--)
+			for (; place && busiest[place - 1]->busy < out->busy; place--)
 				busiest[place] = busiest[place - 1];
-			busiest[place] = port;
+			busiest[place] = out;
 			count = PM_MIN(count + 1, BURSTY_OUTPUTS);
 		}
 	}
@@ -197,14 +150,28 @@ static void find_outputs(struct matching *matching)
 		add_output(matching, busiest[i]);
 }
 
-static float pair_cost(const struct sender *senders, const struct sender *in,
-		       const struct sender *out)
+static void find_outputs(struct matching *matching)
 {
+	matching->outputs[0] = (struct output){ .sender = NULL };
+	matching->output_count = 1;
+	add_outputs(matching, false);
+	matching->first_climbing = matching->output_count;
+	add_outputs(matching, true);
+}
+
+static float pair_cost(const struct matching *matching, const struct input *input, uint32_t output)
+{
+	const struct sender *in = input->sender, *out = matching->outputs[output].sender;
+
+	if (!out)
+		return cost_unheld(in);
+
 	/* An input waits for an output only while that is sending or waiting itself. */
 	float occupied = out->busy + out->likely_stall;
 	float excess = PM_MAX(in->likely_stall - occupied, 0);
 
-	if (is_u_turn(senders, in, out) || (!is_blocked(out) && in->least_stall > 2 * occupied))
+	if (is_u_turn(matching->ports.senders, in, out) ||
+	    (!is_blocked(out) && in->least_stall > 2 * occupied))
 		return COST_IMPOSSIBLE;
 	return excess * (is_blocked(out) ? COST_TOO_IDLE : COST_TOO_IDLE_IF_BURSTY) +
 	       COST_OTHER_TIMES * rate_gap(in->busy + in->likely_stall, occupied, WAITING_FROM) +
@@ -213,65 +180,80 @@ static float pair_cost(const struct sender *senders, const struct sender *in,
 
 static float output_cost(const struct output *output, struct sums sums)
 {
-	if (output->port == NO_PORT)
-		return 0;
-	if (!sums.count)
+	if (!output->sender || !sums.count)
 		return output->cost_unfed;
 
 	/* By Jain's index of fairness: 0 for equal shares, and count - 1 if one has all. */
-	float floor = output->noise * output->noise;
-	float unequal = sums.count - (sums.bytes * sums.bytes + sums.count * floor) /
-					     (PM_MAX(sums.squares, 0) + floor);
+	double least = (double)output->noise * output->noise;
+	double unequal = sums.count - (sums.bytes * sums.bytes + sums.count * least) /
+					      (PM_MAX(sums.squares, 0) + least);
+	float brought = (float)PM_MAX(sums.bytes, 0), sent = output->sender->bytes;
 
-	return output->cost_fed + COST_UNEQUAL * unequal +
-	       (sums.bytes > output->bytes ? COST_SURPLUS : COST_SHORTFALL) * (sums.count + 1) / 2 *
-		       rate_gap(PM_MAX(sums.bytes, 0), output->bytes, output->noise);
+	return output->cost_fed + COST_UNEQUAL * (float)unequal +
+	       (brought > sent ? COST_SURPLUS : COST_SHORTFALL) * (float)(sums.count + 1) / 2 *
+		       rate_gap(brought, sent, output->noise);
 }
 
-/* "sign" is 1 to add the input and -1 to take it away. */
-static struct sums with(struct sums sums, const struct input *input, float sign)
+/* "sign" is 1 to add the input and -1 to take it away. NULL changes nothing. */
+static struct sums with(struct sums sums, const struct input *input, double sign)
 {
-	return (struct sums){ sums.count + sign, sums.bytes + sign * input->bytes,
-			      sums.squares + sign * input->bytes * input->bytes };
+	double bytes = input ? input->sender->bytes : 0;
+
+	return (struct sums){ sums.count + (input ? sign : 0), sums.bytes + sign * bytes,
+			      sums.squares + sign * bytes * bytes };
 }
 
 /*
  * Moves an input to another output, in exchange for "other" unless that is NULL, if the cost rises
  * by less than the tolerance.
  */
-static bool try_move(struct matching *matching, struct input *input, uint32_t target,
+static void try_move(struct matching *matching, struct input *input, uint32_t target,
 		     struct input *other, float tolerance)
 {
 	uint32_t origin = input->output;
 	struct output *from = &matching->outputs[origin], *to = &matching->outputs[target];
-	struct sums left = with(from->sums, input, -1), joined = with(to->sums, input, 1);
-	float rise = input->cost[target] - input->cost[origin];
+	float cost = pair_cost(matching, input, target);
+	float other_cost = other ? pair_cost(matching, other, origin) : 0;
+	float rise =
+		cost - input->cost + (other ? other_cost - other->cost : 0) - from->cost - to->cost;
 
-	if (origin == target)
-		return false;
-	if (other) {
-		left = with(left, other, 1);
-		joined = with(joined, other, -1);
-		rise += other->cost[origin] - other->cost[target];
-	}
-	rise += output_cost(from, left) - output_cost(from, from->sums) + output_cost(to, joined) -
-		output_cost(to, to->sums);
-	if (rise >= tolerance)
-		return false;
+	/* No cost is negative, so the rest can only add to it. */
+	if (origin == target || rise >= tolerance)
+		return;
+
+	struct sums left = with(with(from->sums, input, -1), other, 1);
+	struct sums joined = with(with(to->sums, input, 1), other, -1);
+	float left_cost = output_cost(from, left), joined_cost = output_cost(to, joined);
+
+	if (rise + left_cost + joined_cost >= tolerance)
+		return;
 	from->sums = left;
+	from->cost = left_cost;
 	to->sums = joined;
-	input->output = target;
+	to->cost = joined_cost;
+	*input = (struct input){ input->sender, target, cost };
 	if (other)
-		other->output = origin;
-	return true;
+		*other = (struct input){ other->sender, origin, other_cost };
+}
+
+/* 1, unless so many ports wait that we can afford to look at only some of these. */
+static uint32_t stride_over(const struct matching *matching, uint32_t count)
+{
+	return count / (matching->pairs_per_input + 1) + 1;
 }
 
 /* Each input in turn goes where it fits best, given where the others are. */
-static void settle(struct matching *matching)
+static void settle(struct matching *matching, bool with_valleys)
 {
-	for (uint32_t i = 0; i < matching->input_count; i++)
-		for (uint32_t target = 0; target < matching->output_count; target++)
-			try_move(matching, &matching->inputs[i], target, NULL, 0);
+	for (uint32_t i = 0; i < matching->input_count; i++) {
+		struct input *input = &matching->inputs[i];
+		uint32_t end = with_valleys || input->sender->climb >= 0 ? matching->output_count :
+									   matching->first_climbing;
+		uint32_t stride = stride_over(matching, end);
+
+		for (uint32_t target = (i + with_valleys) % stride; target < end; target += stride)
+			try_move(matching, input, target, NULL, 0);
+	}
 }
 
 static uint32_t pick(struct matching *matching, uint32_t count)
@@ -296,93 +278,72 @@ static void search(struct matching *matching, uint32_t steps)
 	}
 }
 
-static void price_pairs(struct matching *matching)
-{
-	const struct sender *senders = matching->senders;
-
-	for (uint32_t i = 0; i < matching->input_count; i++) {
-		struct input *input = &matching->inputs[i];
-		const struct sender *in = &senders[input->port];
-
-		input->cost[0] =
-			in->least_stall >= WAITING_FROM ? COST_UNHELD : COST_UNHELD_IF_DOUBTFUL;
-		for (uint32_t o = 1; o < matching->output_count; o++)
-			input->cost[o] =
-				pair_cost(senders, in, &senders[matching->outputs[o].port]);
-		input->output = 0;
-		matching->outputs[0].sums = with(matching->outputs[0].sums, input, 1);
-	}
-}
-
 /* The input that best accounts for an output's traffic with what its own output does not take. */
-static uint32_t find_shared_feeder(const struct matching *matching, uint32_t index)
+static const struct sender *find_shared_feeder(const struct matching *matching, uint32_t index)
 {
 	const struct output *output = &matching->outputs[index];
+	uint32_t stride = stride_over(matching, matching->input_count);
+	const struct sender *best = NULL;
 	float least = COST_VALLEY;
-	uint32_t best = NO_PORT;
 
-	for (uint32_t i = 0; i < matching->input_count; i++) {
+	for (uint32_t i = index % stride; i < matching->input_count; i += stride) {
 		const struct input *input = &matching->inputs[i];
 		const struct output *own = &matching->outputs[input->output];
-		float spare = PM_MIN(PM_MAX(own->sums.bytes - own->bytes, 0), input->bytes);
-		float cost = input->cost[index] + rate_gap(spare, output->bytes, output->noise);
+		float surplus = (float)own->sums.bytes - (own->sender ? own->sender->bytes : 0);
+		float spare = PM_MIN(PM_MAX(surplus, 0), input->sender->bytes);
+		float cost = pair_cost(matching, input, index) +
+			     rate_gap(spare, output->sender->bytes, output->noise);
 
 		if (cost < least) {
 			least = cost;
-			best = input->port;
+			best = input->sender;
 		}
 	}
 	return best;
 }
 
-/* True if it is near its limit, and inputs whose waiting we cannot see could have filled it. */
-static bool is_fed_unseen(const struct matching *matching, const struct output *output)
+static uint32_t port_of(const struct matching *matching, const struct sender *sender)
 {
-	const struct sender *out = &matching->senders[output->port];
-	bool saturated = out->busy >= (out->degraded ? SATURATED_IF_DEGRADED_FROM : SATURATED_FROM);
-	float unseen = 0;
-
-	for (uint32_t i = 0; saturated && i < matching->port_count; i++) {
-		const struct sender *in = far_sender(matching, matching->first_port + i);
-
-		if (in && !in->has_wait && may_route(matching->senders, in, out))
-			unseen += in->bytes;
-	}
-	return unseen > out->bytes * UNSEEN_FROM;
+	return sender ? (uint32_t)(sender - matching->ports.senders) : NO_PORT;
 }
 
 static void record(const struct matching *matching, struct crossing *crossings)
 {
 	for (uint32_t i = matching->input_count; i--;) {
 		const struct input *input = &matching->inputs[i];
-		uint32_t holder = matching->outputs[input->output].port;
+		uint32_t port = port_of(matching, input->sender);
+		uint32_t holder = port_of(matching, matching->outputs[input->output].sender);
 
 		if (holder == NO_PORT)
 			continue;
-		crossings[input->port].held_by = holder;
-		crossings[input->port].next_feeder = crossings[holder].first_feeder;
-		crossings[holder].first_feeder = input->port;
+		crossings[port].held_by = holder;
+		crossings[port].next_feeder = crossings[holder].first_feeder;
+		crossings[holder].first_feeder = port;
 	}
-	for (uint32_t o = 1; o < matching->output_count; o++) {
-		const struct output *output = &matching->outputs[o];
+	for (uint32_t i = 1; i < matching->output_count; i++) {
+		const struct output *output = &matching->outputs[i];
+		struct crossing *crossing = &crossings[port_of(matching, output->sender)];
 
 		if (!output->sums.count && output->cost_unfed > 0)
-			crossings[output->port].shared_feeder = find_shared_feeder(matching, o);
-		crossings[output->port].contended =
-			!output->passed_through && is_fed_unseen(matching, output);
+			crossing->shared_feeder =
+				port_of(matching, find_shared_feeder(matching, i));
+		crossing->contended =
+			!output->passed_through && is_fed_unseen(&matching->ports, output->sender);
 	}
 }
 
-static void match_switch(struct matching *matching, uint32_t steps_per_input,
-			 struct crossing *crossings)
+static void match_switch(struct matching *matching, struct crossing *crossings)
 {
-	find_inputs(matching);
+	if (!find_inputs(matching))
+		return;
 	find_outputs(matching);
-	price_pairs(matching);
-	settle(matching);
-	search(matching, matching->input_count *
-				 PM_MIN(steps_per_input, STEPS_PER_PAIR * matching->output_count));
-	settle(matching);
+	for (uint32_t i = 0; i < matching->input_count; i++)
+		matching->outputs[0].sums =
+			with(matching->outputs[0].sums, &matching->inputs[i], 1);
+	settle(matching, false);
+	search(matching, matching->input_count * PM_MIN(matching->steps_per_input,
+							STEPS_PER_PAIR * matching->output_count));
+	settle(matching, true);
 	record(matching, crossings);
 }
 
@@ -401,13 +362,12 @@ struct crossing *crossings_match(const struct pm_db *db, const struct sender *se
 		crossings[i] = (struct crossing){ NO_PORT, NO_PORT, NO_PORT, NO_PORT, false };
 		waiting += sender_waits(&senders[i]);
 	}
-	matching->senders = senders;
+	matching->steps_per_input = STEPS_IN_ALL / waiting;
+	matching->pairs_per_input = PAIRS_IN_ALL / waiting;
 	PM_FOR_EACH_NODE(node, db) {
-		if (node->type != PM_NODE_SWITCH)
-			continue;
-		matching->first_port = node->ports;
-		matching->port_count = pm_node_port_count(node);
-		match_switch(matching, STEPS_IN_ALL / waiting, crossings);
+		matching->ports = ports_of(senders, node);
+		if (node->type == PM_NODE_SWITCH)
+			match_switch(matching, crossings);
 	}
 	free(matching);
 	return crossings;

@@ -23,7 +23,7 @@ static void host_fields(struct pm_records *records, const struct record *record)
 
 	for (uint32_t i = 0; i < summary->host_count; i++) {
 		record->lists.texts[i] = summary->hosts[i].name;
-		record->lists.numbers[i] = (uint64_t)PM_MIN(summary->hosts[i].bytes, 1e18);
+		record->lists.numbers[i] = (uint64_t)summary->hosts[i].bytes;
 	}
 	pm_field_texts(records, "sources", record->lists.texts, summary->host_count);
 	pm_field_numbers(records, "source_bytes_per_second", record->lists.numbers,
@@ -45,8 +45,7 @@ static uint32_t list_ports(const struct record *record, bool only_loop)
 
 	if (!forest)
 		return 0;
-	FOR_EACH_BRANCH(branch, forest, record->summary.tree)
-	{
+	FOR_EACH_BRANCH(branch, forest, record->summary.tree) {
 		const struct pm_db *db = forest->db;
 		const struct pm_node *node = &db->nodes[forest->senders[branch->port].node];
 

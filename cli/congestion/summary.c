@@ -78,8 +78,7 @@ bool summarise(struct summary *summary, const struct forest *forest, const struc
 		return pm_fail(error, "out of memory");
 	branch_view(&summary->root, forest, &forest->branches[tree->root]);
 	measure_root(summary, &forest->senders[forest->branches[tree->root].port]);
-	FOR_EACH_BRANCH(branch, forest, tree)
-	{
+	FOR_EACH_BRANCH(branch, forest, tree) {
 		const struct sender *sender = &forest->senders[branch->port];
 		const struct pm_node *node = &db->nodes[sender->node];
 		struct feeding_host *host = &summary->hosts[summary->host_count];

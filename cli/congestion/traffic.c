@@ -10,6 +10,9 @@
 #define SHORTEST_TICK_BYTES 8
 #define LONGEST_TICK_BYTES_PER_LANE 32
 
+/* Far above any link's rate. A state file can hold any number. */
+#define MOST_BYTES 1e15
+
 #define NO_TIER UINT32_MAX
 
 /* The counter is cleared once it is half full, so one that fills has counted at least the rest. */
@@ -42,7 +45,7 @@ static void measure_wait(struct sender *sender, const struct pm_port_view *view)
 static void note_bytes(struct sender *sender, double bytes)
 {
 	sender->has_bytes |= bytes >= 0;
-	sender->bytes = PM_MAX(sender->bytes, (float)bytes);
+	sender->bytes = PM_MAX(sender->bytes, (float)PM_MIN(bytes, MOST_BYTES));
 }
 
 static void measure_port(struct sender *senders, const struct pm_db *db, const struct pm_node *node,
@@ -58,6 +61,7 @@ static void measure_port(struct sender *senders, const struct pm_db *db, const s
 		return;
 	pm_port_view(&view, db, node, port);
 	sender->receiver = (uint32_t)(far - db->ports);
+	sender->far_node = port->peer;
 	sender->capacity = (float)pm_link_data_rate(&port->link);
 	sender->from_switch = node->type == PM_NODE_SWITCH;
 	sender->to_switch = view.peer_node->type == PM_NODE_SWITCH;
@@ -143,8 +147,7 @@ struct sender *senders_measure(const struct pm_db *db)
 	find_tiers(tiers, tiers + db->node_count, db, senders);
 	for (struct sender *sender = senders; sender < senders + db->port_count; sender++)
 		if (sender->receiver != NO_PORT)
-			complete(sender, tiers[sender->node],
-				 tiers[senders[sender->receiver].node]);
+			complete(sender, tiers[sender->node], tiers[sender->far_node]);
 	narrow_stalls(senders, db->port_count);
 	free(tiers);
 	return senders;

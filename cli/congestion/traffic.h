@@ -15,9 +15,10 @@
 struct sender {
 	uint32_t node;
 	uint32_t receiver; /* the port at the far end; NO_PORT unless the link is up */
-	float bytes;	   /* a second; 0 if unknown */
-	float capacity;	   /* the same */
-	float busy;	   /* their ratio, at most 1 */
+	uint32_t far_node;
+	float bytes;	/* a second; 0 if unknown */
+	float capacity; /* the same */
+	float busy;	/* their ratio, at most 1 */
 	/* The share of time stalled lies between these, which are equal if it is known. */
 	float least_stall, most_stall;
 	float likely_stall; /* a figure between them, only to compare ports by */
@@ -31,6 +32,30 @@ struct sender {
 
 /* One per entry of db->ports, to be freed. NULL if memory is short. */
 struct sender *senders_measure(const struct pm_db *db);
+
+/* The outputs of one switch, among all the senders. */
+struct switch_ports {
+	const struct sender *senders, *first, *end;
+};
+
+static inline struct switch_ports ports_of(const struct sender *senders, const struct pm_node *node)
+{
+	const struct sender *first = &senders[node->ports];
+
+	return (struct switch_ports){ senders, first, first + pm_node_port_count(node) };
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_OUTPUT(out, ports) \
+	for (const struct sender *out = (ports)->first; out != (ports)->end; out++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* What sends into the switch over the same cable, or NULL. */
+static inline const struct sender *input_at(const struct switch_ports *ports,
+					    const struct sender *out)
+{
+	return out->receiver == NO_PORT ? NULL : &ports->senders[out->receiver];
+}
 
 static inline bool sender_waits(const struct sender *sender)
 {
@@ -46,8 +71,7 @@ static inline bool sender_is_full(const struct sender *sender)
 static inline bool is_u_turn(const struct sender *senders, const struct sender *in,
 			     const struct sender *out)
 {
-	return in->from_switch ? senders[out->receiver].node == in->node :
-				 &senders[out->receiver] == in;
+	return in->from_switch ? out->far_node == in->node : &senders[out->receiver] == in;
 }
 
 /* In a tree, few routes climb again once they have come down. */

@@ -13,8 +13,9 @@
 #define REPORT_FROM 0.10F
 #define DOUBT_FACTOR 2
 
-/* A degraded link that is this busy is a root, even if it also waits. */
-#define DEGRADED_ROOT_FROM 0.6F
+/* A link that also waits is a root if it is this busy, and is degraded or waits far less. */
+#define BUSY_ROOT_FROM 0.55F
+#define FAR_LESS 0.2F
 
 /* Shares of a port's traffic. */
 #define UNEXPLAINED_FROM 0.15F /* what its waiting feeders must leave for us to seek others */
@@ -39,7 +40,8 @@ struct tracing {
 	struct forest *forest;
 	const struct sender *senders;
 	const struct crossing *crossings;
-	struct marks *marks; /* per port */
+	struct marks *marks;   /* per port */
+	bool *has_quiet_input; /* per node; saves a search where every port waits */
 	uint32_t branch_room, tree_room;
 	bool failed;
 };
@@ -73,9 +75,18 @@ static void follow_downstream(struct tracing *tracing, uint32_t start)
 		marks[port].end = end;
 }
 
-static bool is_often_full(const struct sender *sender)
+/* True if a link that waits also adds much waiting of its own, and does not just pass it on. */
+static bool is_also_bottleneck(const struct tracing *tracing, uint32_t port)
 {
-	return sender->busy >= (sender->degraded ? DEGRADED_ROOT_FROM : FULL_FROM);
+	const struct sender *sender = &tracing->senders[port];
+	const struct crossing *crossing = &tracing->crossings[port];
+	bool adds = crossing->contended;
+
+	for (uint32_t feeder = crossing->first_feeder; feeder != NO_PORT;
+	     feeder = tracing->crossings[feeder].next_feeder)
+		adds |= tracing->senders[feeder].likely_stall >= sender->likely_stall + REPORT_FROM;
+	return adds && sender->busy >= BUSY_ROOT_FROM &&
+	       (sender->degraded || sender->likely_stall < sender->busy * FAR_LESS);
 }
 
 static bool stalls_for(const struct sender *sender, float share)
@@ -92,8 +103,7 @@ static bool is_root(const struct tracing *tracing, uint32_t port)
 
 	if (tracing->marks[port].end == port)
 		return fed || sender_waits(sender);
-	/* A link that is full is a root, even if it also waits now and then. */
-	return fed && is_often_full(sender) && !tracing->marks[port].in_loop;
+	return !tracing->marks[port].in_loop && is_also_bottleneck(tracing, port);
 }
 
 static enum cause cause_of(const struct tracing *tracing, uint32_t port)
@@ -141,14 +151,10 @@ static bool add_branch(struct tracing *tracing, const struct tree *tree, uint32_
 	return true;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FOR_EACH_OUTPUT(output, tracing, of_node) \
-	for (const struct sender * \
-		     output = &(tracing)->senders[(tracing)->forest->db->nodes[of_node].ports], \
-		    *output##_end = \
-			    output + pm_node_port_count(&(tracing)->forest->db->nodes[of_node]); \
-	     output != output##_end; output++)
-/* NOLINTEND(bugprone-macro-parentheses) */
+static struct switch_ports switch_of(const struct tracing *tracing, const struct sender *out)
+{
+	return ports_of(tracing->senders, &tracing->forest->db->nodes[out->node]);
+}
 
 static bool are_alike(const struct sender *a, const struct sender *b)
 {
@@ -160,9 +166,9 @@ static bool has_double(const struct tracing *tracing, uint32_t port)
 {
 	const struct sender *senders = tracing->senders, *in = &senders[port];
 	const struct sender *out = &senders[tracing->crossings[port].held_by];
+	struct switch_ports ports = switch_of(tracing, out);
 
-	FOR_EACH_OUTPUT(beside, tracing, out->node)
-	{
+	FOR_EACH_OUTPUT(beside, &ports) {
 		uint32_t other = beside->receiver;
 		const struct sender *other_out;
 
@@ -202,10 +208,10 @@ static void add_quiet_feeders(struct tracing *tracing, const struct tree *tree, 
 {
 	const struct sender *out = &tracing->senders[tracing->forest->branches[parent].port];
 	bool unfed = unexplained >= out->bytes * UNFED_FROM, unsure;
+	struct switch_ports ports = switch_of(tracing, out);
 	float offered = 0;
 
-	FOR_EACH_OUTPUT(beside, tracing, out->node)
-	{
+	FOR_EACH_OUTPUT(beside, &ports) {
 		const struct sender *in = quiet_input(tracing, beside, out);
 
 		offered += in ? in->bytes : 0;
@@ -214,8 +220,7 @@ static void add_quiet_feeders(struct tracing *tracing, const struct tree *tree, 
 	while (offered > 0 && unexplained > out->bytes * (unsure ? UNEXPLAINED_FROM : -1)) {
 		const struct sender *best = NULL;
 
-		FOR_EACH_OUTPUT(beside, tracing, out->node)
-		{
+		FOR_EACH_OUTPUT(beside, &ports) {
 			const struct sender *in = quiet_input(tracing, beside, out);
 
 			if (!in || (best && in->bytes <= best->bytes))
@@ -248,7 +253,8 @@ static void add_feeders(struct tracing *tracing, const struct tree *tree, uint32
 		add_branch(tracing, tree, parent, shared, true);
 		unexplained -= tracing->senders[shared].bytes;
 	}
-	if (out->from_switch && unexplained > out->bytes * UNEXPLAINED_FROM)
+	if (out->from_switch && tracing->has_quiet_input[out->node] &&
+	    unexplained > out->bytes * UNEXPLAINED_FROM)
 		add_quiet_feeders(tracing, tree, parent, unexplained);
 	forest->branches[parent].first_child = first;
 	forest->branches[parent].child_count = forest->branch_count - first;
@@ -261,8 +267,9 @@ static bool is_worth_reporting(const struct forest *forest, const struct tree *t
 		     (tree->cause != CAUSE_UNKNOWN && stalls_for(root, REPORT_IF_PLAIN_FROM));
 
 	FOR_EACH_BRANCH(branch, forest, tree)
-	if (stalls_for(&forest->senders[branch->port], plain ? REPORT_IF_PLAIN_FROM : REPORT_FROM))
-		return true;
+		if (stalls_for(&forest->senders[branch->port],
+			       plain ? REPORT_IF_PLAIN_FROM : REPORT_FROM))
+			return true;
 	return false;
 }
 
@@ -271,8 +278,7 @@ static void complete_tree(const struct tracing *tracing, struct tree *tree)
 	const struct forest *forest = tracing->forest;
 	struct branch *root = &forest->branches[tree->root];
 
-	FOR_EACH_BRANCH(branch, forest, tree)
-	{
+	FOR_EACH_BRANCH(branch, forest, tree) {
 		const struct sender *sender = &forest->senders[branch->port];
 		const struct marks *marks = &tracing->marks[branch->port];
 
@@ -324,8 +330,13 @@ static void grow_trees(struct tracing *tracing)
 	struct forest *forest = tracing->forest;
 	uint32_t ports = forest->db->port_count;
 
-	for (uint32_t port = 0; port < ports; port++)
+	for (uint32_t port = 0; port < ports; port++) {
+		const struct sender *sender = &tracing->senders[port];
+
 		tracing->marks[port].end = NO_PORT;
+		if (sender->receiver != NO_PORT && !sender_waits(sender))
+			tracing->has_quiet_input[sender->far_node] = true;
+	}
 	for (uint32_t port = 0; port < ports; port++)
 		follow_downstream(tracing, port);
 	for (uint32_t port = 0; port < ports && !tracing->failed; port++)
@@ -340,13 +351,15 @@ bool forest_trace(struct forest *forest, const struct pm_db *db, struct pm_error
 	struct sender *senders = senders_measure(db);
 	struct crossing *crossings = senders ? crossings_match(db, senders) : NULL;
 	struct marks *marks = crossings ? calloc(db->port_count + 1, sizeof(*marks)) : NULL;
-	struct tracing tracing = { forest, senders, crossings, marks, .failed = !marks };
+	bool *quiet = marks ? calloc(db->node_count + 1, sizeof(*quiet)) : NULL;
+	struct tracing tracing = { forest, senders, crossings, marks, quiet, .failed = !quiet };
 
 	*forest = (struct forest){ .db = db, .senders = senders };
-	if (marks)
+	if (quiet)
 		grow_trees(&tracing);
 	free(crossings);
 	free(marks);
+	free(quiet);
 	return !tracing.failed || pm_fail(error, "out of memory");
 }
 
@@ -365,7 +378,7 @@ void forest_keep(struct forest *forest, const bool *chosen)
 		bool wanted = false;
 
 		FOR_EACH_BRANCH(branch, forest, &forest->trees[i])
-		wanted |= chosen[branch->port];
+			wanted |= chosen[branch->port];
 		if (wanted)
 			forest->trees[kept++] = forest->trees[i];
 	}

@@ -68,8 +68,9 @@ static struct pm_short_text hosts_of(const struct tree *tree)
 
 	for (uint32_t number = 1; number <= scene.host_count; number++)
 		FOR_EACH_BRANCH(branch, &scene.forest, tree)
-	if (scene_port(&scene, branch)->node == host(number))
-		list = pm_short_text("%s%s%u", list.text, *list.text ? " " : "", number);
+			if (scene_port(&scene, branch)->node == host(number))
+				list = pm_short_text("%s%s%u", list.text, *list.text ? " " : "",
+						     number);
 	return list;
 }
 
@@ -87,7 +88,7 @@ static uint32_t unsure_branches(const struct tree *tree)
 	uint32_t count = 0;
 
 	FOR_EACH_BRANCH(branch, &scene.forest, tree)
-	count += branch->unsure;
+		count += branch->unsure;
 	return count;
 }
 
@@ -162,10 +163,22 @@ START_TEST(a_slow_host_is_traced_through_three_levels)
 }
 END_TEST
 
+START_TEST(links_that_only_pass_the_waiting_on_are_no_roots_however_busy)
+{
+	slow_down(1, 0.88);
+	flow(5, 1, 1);
+	trace_to(1);
+	expect("leaf1", 1, CAUSE_SLOW_HOST, "5");
+}
+END_TEST
+
 START_TEST(streams_at_the_full_rate_are_no_congestion)
 {
+	scene.world->manager->config.ignore_cas = _i;
 	flow(1, 5, 1);
+	flow(5, 1, 1);
 	flow(9, 10, 1);
+	flow(10, 9, 1);
 	trace_to(0);
 }
 END_TEST
@@ -333,7 +346,7 @@ START_TEST(a_deadlock_on_a_ring_is_a_possible_credit_loop)
 	ck_assert_double_eq(flows_port(scene.flows, host(1), 1)->sent, 0);
 	ck_assert_int_eq(scene.forest.trees->cause, CAUSE_CREDIT_LOOP);
 	FOR_EACH_BRANCH(branch, &scene.forest, scene.forest.trees)
-	in_loop += branch->in_loop;
+		in_loop += branch->in_loop;
 	ck_assert_uint_eq(in_loop, 5);
 	ck_assert(!strcmp(hosts_of(scene.forest.trees).text, "1 2 5 6 9 10 13 14 17 18"));
 }
@@ -364,7 +377,8 @@ int main(void)
 	tcase_add_test(tests, a_degraded_link_between_switches_is_the_root);
 	tcase_add_test(tests, a_link_to_an_older_adapter_is_full_and_not_degraded);
 	tcase_add_test(tests, a_slow_host_is_traced_through_three_levels);
-	tcase_add_test(tests, streams_at_the_full_rate_are_no_congestion);
+	tcase_add_test(tests, links_that_only_pass_the_waiting_on_are_no_roots_however_busy);
+	tcase_add_loop_test(tests, streams_at_the_full_rate_are_no_congestion, 0, 2);
 	tcase_add_test(tests, a_stream_beside_a_root_is_not_taken_for_another);
 	tcase_add_loop_test(tests, two_trees_that_cross_one_switch_stay_apart, 0, 2);
 	tcase_add_test(tests, two_roots_on_one_switch_each_get_their_own_hosts);

@@ -123,8 +123,7 @@ static void score_hosts(const struct scene *scene, const struct tree *tree)
 	const uint16_t *carried = flows->carried[root - flows->ports];
 	bool named[MODEL_MOST_NODES] = { false };
 
-	FOR_EACH_BRANCH(branch, &scene->forest, tree)
-	{
+	FOR_EACH_BRANCH(branch, &scene->forest, tree) {
 		const struct flow_port *port = scene_port(scene, branch);
 		size_t host = (size_t)(port->node - scene->hosts);
 		bool belongs;
