@@ -8,17 +8,11 @@ from typing import Any, Iterator
 
 import pytest
 
-from tests.harness import Fabric, Lab, OpenSM, fat_tree
+from tests.harness import Lab, OpenSM, fat_tree
 from tests.harness.congestion import SlowHost, congest
+from tests.harness.fabric import SWITCH_IB
 
 HOSTILE = "=a,b\\N&lt;<i>"
-
-
-def with_known_tick(lab: Lab, fabric: Fabric) -> Fabric:
-    """Its switches become Switch-IBs."""
-    file = lab.directory / "switch-ib.topo"
-    file.write_text(fabric.text().replace("switchguid=", "vendid=0x2c9\ndevid=0xcb20\nswitchguid="))
-    return Fabric.read(file)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +21,8 @@ def crossing() -> Iterator[Lab]:
     with Lab() as lab:
         fabric = fat_tree(leaves=4, hosts=3)
         fabric["host8"].name = HOSTILE
-        fabric = with_known_tick(lab, fabric)
+        for node in fabric.nodes:
+            node.device = SWITCH_IB if node.is_switch else 0
         sim = lab.simulate(fabric)
         congest(lab.opensm(), sim,
                 SlowHost(fabric["host1"], [fabric["host7"], fabric[HOSTILE]], 0.1),
@@ -139,3 +134,13 @@ def test_a_quiet_fabric_has_no_rows_and_says_what_was_not_seen(lab: Lab, sm: Ope
     assert lines[0].startswith("No congestion seen") and lines[1].startswith("3 of 8 linked")
     missing = lab.osmperf("congestion", "nobody", check=False)
     assert missing.returncode == 1 and "nobody" in missing.stderr
+
+
+def test_a_fabric_in_which_every_port_waits_is_traced_whole(lab: Lab) -> None:
+    state = lab.directory / "storm.state"
+    with open(state, "wb") as file:
+        subprocess.run([lab.build.directory / "tests/congestion/large-state", "12000", "100"],
+                       stdout=file, env=lab.environment(), check=True)
+    rows = lab.osmperf_json("--file", state, "congestion")
+    assert [row["likely_cause"] for row in rows] == ["slow_host"] * 3000
+    assert len({port for row in rows for port in zip(row["tree_names"], row["tree_ports"])}) == 12000
