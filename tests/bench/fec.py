@@ -14,6 +14,7 @@ from .sweeps import in_turn
 MORE_MADS = 0.35
 MORE_BYTES = 64
 FABRICS = 1000
+SERVICE_US = 5000
 
 # A healthy port is read in one of so many sweeps, at the default period and interval.
 TURN = 3
@@ -25,7 +26,10 @@ def _manager(stack: ExitStack, build: Build, fabric: Fabric, capabilities: int) 
     manager.model.draw_bers()
     manager.wait_up()
     manager.sm.do("sweep_time 180")
+    # The model's buffers are on the same heap. Slow nodes make both models fill the whole window.
+    manager.model.service_time(SERVICE_US)
     manager.enable()
+    manager.model.service_time(0)
     return manager
 
 
