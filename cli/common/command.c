@@ -13,7 +13,7 @@
 const struct option_spec
 	option_format = { "format", "FORMAT", "table (the default), json or csv" },
 	option_fields = { "fields", "A,B", "only these fields of json or csv, in this order" },
-	option_sort = { "sort", "KEY", "errors (the default), congestion or load" },
+	option_sort = { "sort", "KEY", "errors (the default), congestion, load or ber" },
 	option_limit = { "limit", "N", "only the first N cables; 0 for all" },
 	option_bad = { "bad", NULL, "only the cables that are not ok" },
 	option_details = { "details", NULL, "list every counter under each port" },

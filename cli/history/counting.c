@@ -3,6 +3,9 @@
 
 #include "osmperfmgr/db/last_clear.h"
 
+/* Below the amount in FACT_OWED: the totals began again, so an inheritance will show as one. */
+#define ONLY_BY_INHERITING 1
+
 /* How a port's totals relate to those that were last recorded. */
 enum descent {
 	SAME,
@@ -61,36 +64,36 @@ static uint64_t watched_since(const struct pm_port *port, uint32_t id, uint64_t 
  */
 static uint64_t growth_of_rise(struct counting *counting, uint32_t id, uint64_t rise)
 {
-	uint64_t owed = get(counting, FACT_OWED + id);
+	uint64_t debt = get(counting, FACT_OWED + id), owed = debt >> 1;
 	uint64_t slice = owed ? get(counting, FACT_SLICE + id) :
 				(uint64_t)(counting->last.time_ms / 1000 + 1) << 32;
-	uint64_t watched = watched_since(counting->view->port, id, slice);
-	uint64_t repaid = PM_MIN(owed, rise - PM_MIN(rise, watched));
+	uint64_t unwatched = rise - PM_MIN(rise, watched_since(counting->view->port, id, slice));
+	uint64_t repaid = debt & ONLY_BY_INHERITING ? 0 : PM_MIN(owed, unwatched);
 
-	set(counting, FACT_OWED + id, owed - repaid);
-	rise -= repaid;
-	/* The other manager's totals may go back to before the record. */
-	if (counting->descent == INHERITED && rise > watched) {
-		counting->whole = false;
-		return watched;
-	}
-	return rise;
+	/* The other manager's totals may also go back to before the record. */
+	if (counting->descent == INHERITED)
+		repaid = unwatched;
+	set(counting, FACT_OWED + id, repaid < owed ? debt - (repaid << 1) : 0);
+	counting->whole &= !repaid;
+	return rise - repaid;
 }
 
 static uint64_t growth_of(struct counting *counting, uint32_t id)
 {
 	uint64_t total = counting->view->total[id], last = get(counting, FACT_TOTAL + id);
+	bool begun_again = counting->descent == BEGUN_AGAIN;
 
 	if (counting->descent == CLEARED || counting->descent == UNRELATED) {
 		set(counting, FACT_OWED + id, 0);
 		return counting->descent == CLEARED ? total : 0;
 	}
-	if (total < last || (last && counting->descent == BEGUN_AGAIN))
+	if (total < last || begun_again)
 		counting->whole = false;
-	if (total > last)
-		return growth_of_rise(counting, id, total - last);
-	set(counting, FACT_OWED + id, pm_capped_sum(get(counting, FACT_OWED + id), last - total));
-	return 0;
+	if (total < last)
+		set(counting, FACT_OWED + id,
+		    ((get(counting, FACT_OWED + id) >> 1) + last - total) << 1 |
+			    (begun_again ? ONLY_BY_INHERITING : 0));
+	return total > last ? growth_of_rise(counting, id, total - last) : 0;
 }
 
 /* The id of a clear comes with a bit that says that the totals have not followed it. */

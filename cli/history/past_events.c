@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "past_events.h"
 
-#include "samples.h"
-
-#define NUMBERS 7
+#define NUMBERS 8
 #define TEXTS 8
 
-static bool insert(void *context, const struct pm_journal_entry *entry)
+bool past_event_insert(void *context, const struct pm_journal_entry *entry)
 {
 	const struct pm_journal_port *near = &entry->end[0], *far = &entry->end[1];
 	const char *texts[TEXTS] = { entry->event,	 entry->alert,	entry->severity,
@@ -14,45 +12,14 @@ static bool insert(void *context, const struct pm_journal_entry *entry)
 				     far->name,		 far->node_type };
 	struct store *store = context;
 	sqlite3_stmt *statement = STORE_QUERY(
-		store, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		store, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		(int64_t)entry->seq, (int64_t)entry->time_ms, entry->silenced, (int64_t)near->guid,
-		near->number, (int64_t)far->guid, far->number);
+		near->number, (int64_t)far->guid, far->number, (int64_t)entry->value);
 
 	for (int i = 0; i < TEXTS; i++)
 		sqlite3_bind_text(statement, NUMBERS + 1 + i, texts[i], -1, SQLITE_STATIC);
 	store_finish(store, statement);
 	return !store->failed;
-}
-
-/* Another manager numbers its events in its own way, and has seen what we have, by its own clock.
- */
-static struct position position_in(struct store *store, uint64_t manager)
-{
-	struct position at = { (uint64_t)STORE_RUN(store, "SELECT seq FROM journal"),
-			       (uint64_t)STORE_RUN(store, "SELECT time_ms FROM journal") };
-	uint64_t followed = (uint64_t)STORE_RUN(store, "SELECT manager FROM journal");
-
-	if (!followed || followed == manager)
-		return at;
-	return (struct position){ 0, 1 + PM_MAX(at.time_ms,
-						(uint64_t)sample_until(store, INT64_MAX).time_ms) };
-}
-
-bool past_events_follow(struct store *store, const struct source *source, uint64_t manager,
-			struct pm_error *error)
-{
-	struct feed feed = { .source = source, .deliver = insert, .context = store };
-
-	STORE_RUN(store, "BEGIN");
-	feed.at = position_in(store, manager);
-
-	bool answered = store->failed || feed_read(&feed, error);
-
-	STORE_RUN(store,
-		  "UPDATE journal SET manager = ?1, seq = ?2, time_ms = ?3"
-		  " WHERE manager != ?1 OR seq != ?2",
-		  (int64_t)manager, (int64_t)feed.at.seq, (int64_t)feed.at.time_ms);
-	return store_commit(store, error) && answered;
 }
 
 static const char *text_in(sqlite3_stmt *row, int column)
@@ -81,6 +48,7 @@ void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, p
 			.seq = (uint64_t)sqlite3_column_int64(row, 0),
 			.time_ms = (uint64_t)sqlite3_column_int64(row, 1),
 			.silenced = sqlite3_column_int(row, 2),
+			.value = (uint64_t)sqlite3_column_int64(row, 7),
 			.event = text_in(row, 0),
 			.alert = text_in(row, 1),
 			.severity = text_in(row, 2),

@@ -3,12 +3,11 @@
 #ifndef CLI_HISTORY_PAST_EVENTS_H
 #define CLI_HISTORY_PAST_EVENTS_H
 
-#include "../common/feed.h"
+#include "osmperfmgr/health/journal.h"
 #include "store.h"
 
-/* Stores the events that are new, and how far we have come, in one transaction. */
-bool past_events_follow(struct store *store, const struct source *source, uint64_t manager,
-			struct pm_error *error);
+/* Its context is the store. */
+pm_entry_fn past_event_insert;
 
 /* Those after since_ms and up to until_ms, oldest first, until "visit" returns false. */
 void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, pm_entry_fn *visit,

@@ -7,6 +7,7 @@
 
 #include "../common/clock.h"
 #include "../common/command.h"
+#include "../common/feed.h"
 #include "../common/stop.h"
 #include "past_events.h"
 #include "recorder.h"
@@ -57,11 +58,43 @@ static void take_sample(struct following *following)
 		      "samples are stored again");
 }
 
+/* Another manager numbers its events in its own way, and has seen what we have, by its own clock.
+ */
+static struct position position_in(struct store *store, uint64_t manager)
+{
+	struct position at = { (uint64_t)STORE_RUN(store, "SELECT seq FROM journal"),
+			       (uint64_t)STORE_RUN(store, "SELECT time_ms FROM journal") };
+	uint64_t followed = (uint64_t)STORE_RUN(store, "SELECT manager FROM journal");
+
+	if (!followed || followed == manager)
+		return at;
+	return (struct position){ 0, 1 + PM_MAX(at.time_ms,
+						(uint64_t)sample_until(store, INT64_MAX).time_ms) };
+}
+
+/* The new events, and how far we have come, are one transaction. */
+static bool store_events(struct store *store, const struct source *source, uint64_t manager,
+			 struct pm_error *error)
+{
+	struct feed feed = { .source = source, .deliver = past_event_insert, .context = store };
+
+	STORE_RUN(store, "BEGIN");
+	feed.at = position_in(store, manager);
+
+	bool answered = store->failed || feed_read(&feed, error);
+
+	STORE_RUN(store,
+		  "UPDATE journal SET manager = ?1, seq = ?2, time_ms = ?3"
+		  " WHERE manager != ?1 OR seq != ?2 OR time_ms != ?3",
+		  (int64_t)manager, (int64_t)feed.at.seq, (int64_t)feed.at.time_ms);
+	return store_commit(store, error) && answered;
+}
+
 static void take_events(struct following *following, uint64_t manager)
 {
 	struct pm_error error = { "" };
 
-	past_events_follow(&following->recorder.store, following->source, manager, &error);
+	store_events(&following->recorder.store, following->source, manager, &error);
 	report_change(&following->event_trouble, &error, "; events are not being stored",
 		      "events are stored again");
 }

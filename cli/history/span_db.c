@@ -115,11 +115,9 @@ static struct pm_db *outline(struct store *store, const struct slots *slots, int
 
 static void set_figures(struct pm_db *db, const struct coverage *coverage)
 {
-	int64_t length_s = (coverage->until_ms - coverage->since_ms + 999) / 1000;
-
 	db->has_topology = db->of_span = true;
 	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)coverage->until_ms;
-	db->stat[PM_STAT_ALERT_WINDOW_MS] = (uint64_t)length_s * 1000;
+	db->stat[PM_STAT_ALERT_WINDOW_MS] = (uint64_t)(coverage->until_ms - coverage->since_ms);
 	db->stat[PM_STAT_SWEEP_END_MS] = (uint64_t)coverage->last.time_ms;
 	db->stat[PM_STAT_SWEEPS] = (uint64_t)(coverage->last.id - coverage->first.id + 1);
 	/* A gap at the end makes no port stale: the notes tell of it. */

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "blame.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/health/cables.h"
+
+#include "../congestion/summary.h"
+
+/* Less waiting than this share of the time is part of any busy job. */
+#define HARMFUL_STALL 0.1F
+
+/* These say that we cannot see, and not that the cable is bad. */
+#define BLIND_ALERTS (PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_COUNTER_STUCK))
+
+/* An adapter's spare port, or one that was replaced long ago, slows nobody. */
+static bool is_unused(const struct pm_db *db, const struct pm_cable *cable)
+{
+	const struct pm_port_view *near = &cable->end[0];
+	uint64_t since_ms = db->stat[PM_STAT_TAKEN_MS] - db->stat[PM_STAT_ALERT_WINDOW_MS];
+
+	return cable->condition == PM_CABLE_DOWN && !cable->faults && !cable->alerts.active &&
+	       !(cable->lost && near->peer_node->type == PM_NODE_SWITCH) &&
+	       pm_port_when(near->port, PM_CELL_DOWN, 0) < since_ms / 1000;
+}
+
+/* A link that is silenced for being slow or down is so on purpose. Errors never are. */
+static enum guilt guilt_of(const struct pm_db *db, const struct pm_cable *cable)
+{
+	pm_set silenced = cable->alerts.silenced;
+	pm_set on_purpose = silenced & (PM_BIT(PM_ALERT_DEGRADED) | PM_BIT(PM_ALERT_LINK_DOWN));
+
+	if ((cable->alerts.active | silenced) & ~on_purpose & ~BLIND_ALERTS || cable->flaps)
+		return GUILT_FAULT;
+	if (!on_purpose && (cable->end[0].degraded || cable->condition == PM_CABLE_INACTIVE ||
+			    (cable->condition == PM_CABLE_DOWN && !is_unused(db, cable))))
+		return GUILT_FAULT;
+	return cable->faults ? GUILT_SLIGHT : GUILT_NONE;
+}
+
+static struct pm_short_text trouble_of(const struct pm_cable *cable)
+{
+	uint64_t errors = cable->faults - PM_MIN(cable->faults, cable->flaps);
+	double ber = PM_MAX(cable->end[0].raw_ber, cable->end[1].raw_ber);
+
+	if (cable->flaps)
+		return cable->flaps == 1 ?
+			       pm_short_text("went down") :
+			       pm_short_text("went down %" PRIu64 " times", cable->flaps);
+	if (cable->end[0].degraded)
+		return pm_short_text("ran at %s", pm_human_link(&cable->end[0].port->link).text);
+	if (cable->condition == PM_CABLE_DOWN || cable->condition == PM_CABLE_INACTIVE)
+		return pm_short_text("was %s", pm_condition_name(cable->condition));
+	if (!errors && ber >= 0)
+		return pm_short_text("had a raw BER of %.1e", ber);
+	if (!errors)
+		return pm_short_text("was down for part of the time");
+	return pm_short_text("had %" PRIu64 " error%s", errors, errors == 1 ? "" : "s");
+}
+
+static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool *chosen,
+			 struct pm_error *error)
+{
+	struct pm_cable cable, worst = { 0 };
+	struct pm_ranking ranking;
+	uint32_t as_bad = 0;
+
+	if (!pm_cables_find(&ranking, db, &(struct pm_cable_query){ .chosen = chosen }, error))
+		return false;
+	blame->cables = ranking.cables;
+	for (uint32_t i = 0; i < ranking.count; i++) {
+		pm_cable_view(&cable, db, &ranking.best[i]);
+
+		enum guilt guilt = guilt_of(db, &cable);
+
+		blame->unread +=
+			cable.condition == PM_CABLE_STALE || cable.condition == PM_CABLE_STUCK;
+		as_bad += guilt == blame->guilt;
+		if (guilt > blame->guilt) {
+			blame->guilt = guilt;
+			worst = cable;
+			as_bad = 1;
+		}
+	}
+	free(ranking.best);
+	if (blame->guilt != GUILT_NONE)
+		snprintf(blame->where, sizeof(blame->where), "%s to %s %s%s%s",
+			 pm_human_end(&worst.end[0]).text, pm_human_peer(&worst.end[0]).text,
+			 trouble_of(&worst).text,
+			 blame->guilt == GUILT_SLIGHT ? ", too few for an alert" : "",
+			 as_bad > 1 ? pm_short_text(" (the worst of %u cables)", as_bad).text : "");
+	return true;
+}
+
+static bool holds_up(const struct forest *forest, const struct tree *tree, const bool *chosen)
+{
+	FOR_EACH_BRANCH(branch, forest, tree)
+	if (chosen[branch->port] && forest->senders[branch->port].most_stall >= HARMFUL_STALL)
+		return true;
+	return false;
+}
+
+/* The root may well be another job's. */
+static bool blame_congestion(struct blame *blame, const struct pm_db *db, const bool *chosen,
+			     struct pm_error *error)
+{
+	struct forest forest = { 0 };
+	struct pm_port_view root;
+	bool traced = forest_trace(&forest, db, error);
+
+	for (uint32_t i = 0; traced && i < forest.tree_count; i++) {
+		const struct tree *tree = &forest.trees[i];
+
+		if (!holds_up(&forest, tree, chosen))
+			continue;
+		branch_view(&root, &forest, &forest.branches[tree->root]);
+		blame->guilt = GUILT_CONGESTION;
+		snprintf(blame->where, sizeof(blame->where), "the likely root is %s to %s (%s)",
+			 pm_human_end(&root).text, pm_human_peer(&root).text,
+			 cause_words(tree->cause));
+		break;
+	}
+	forest_free(&forest);
+	return traced;
+}
+
+bool blame_find(struct blame *blame, const struct pm_db *db, const bool *chosen,
+		struct pm_error *error)
+{
+	*blame = (struct blame){ 0 };
+	return blame_cables(blame, db, chosen, error) &&
+	       (blame->guilt == GUILT_FAULT || blame_congestion(blame, db, chosen, error));
+}

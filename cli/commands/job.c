@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* "osmperf job": whether the fabric was at fault for a Slurm job, and where. */
+#include <stdlib.h>
+
+#include "osmperfmgr/db/selection.h"
+
+#include "../common/clock.h"
+#include "../history/paths.h"
+#include "../history/slurm.h"
+#include "../history/span_db.h"
+#include "blame.h"
+#include "commands.h"
+#include "links.h"
+
+static const struct option_spec option_patience = { "timeout", "TIME",
+						    "give up on sacct after this (default 10s)" };
+
+struct inquiry {
+	const struct request *request;
+	struct job job;
+	struct coverage coverage;
+	uint32_t hosts_found;
+};
+
+/* The errors of a job's last moments are read by the sweep after its end. */
+static int64_t until_of(const struct job *job, struct store *store)
+{
+	int64_t end_ms = PM_MIN(job->end_ms, wall_clock_ms());
+	struct sample next = sample_after(store, end_ms);
+
+	return next.id && next.previous_ms < end_ms && !(next.flags & SAMPLE_AFTER_GAP) ?
+		       next.time_ms :
+		       end_ms;
+}
+
+static struct pm_db *load(struct inquiry *inquiry, struct pm_error *error)
+{
+	struct pm_db *db = NULL;
+	struct store store;
+
+	if (store_open(&store, inquiry->request->history, false) &&
+	    coverage_find(&inquiry->coverage, &store, inquiry->job.start_ms,
+			  until_of(&inquiry->job, &store), stderr))
+		db = span_db(&store, &inquiry->coverage, stderr);
+	store_close(&store, error);
+	return db;
+}
+
+/* Why finding nothing would prove nothing, or "". */
+static struct pm_short_text doubt_of(const struct inquiry *inquiry, const struct blame *blame)
+{
+	const struct coverage *coverage = &inquiry->coverage;
+
+	if (inquiry->hosts_found < inquiry->job.host_count)
+		return pm_short_text("only %u of its %u hosts are in the fabric by their names",
+				     inquiry->hosts_found, inquiry->job.host_count);
+	if (coverage->missing_ms)
+		return pm_short_text("%s of its time was not recorded",
+				     pm_human_age(PM_MAX(coverage->missing_ms, 1000)).text);
+	if (coverage->short_counts)
+		return pm_short_text("some errors of its time may be missing");
+	if (blame->unread)
+		return pm_short_text("the counters of %u of its %u cables could not be read",
+				     blame->unread, blame->cables);
+	return pm_short_text("%s", "");
+}
+
+static void tell(FILE *out, const struct inquiry *inquiry, const struct blame *blame)
+{
+	struct pm_short_text doubt = doubt_of(inquiry, blame);
+	const struct job *job = &inquiry->job;
+
+	fprintf(out, "Job %s: ", inquiry->request->operand[0]);
+	if (blame->guilt == GUILT_FAULT)
+		fprintf(out, "the fabric was at fault: %s.\n", blame->where);
+	else if (blame->guilt == GUILT_CONGESTION)
+		fprintf(out, "the fabric was congested: %s.\n", blame->where);
+	else if (blame->guilt == GUILT_SLIGHT)
+		fprintf(out, "the fabric may have been at fault: %s.\n", blame->where);
+	else if (*doubt.text)
+		fprintf(out, "cannot tell whether the fabric was at fault: %s.\n", doubt.text);
+	else
+		fprintf(out,
+			"the fabric was not at fault%s: no errors or congestion on %u cable%s.\n",
+			inquiry->coverage.last.time_ms < job->end_ms ? " up to the last sweep" : "",
+			blame->cables, blame->cables == 1 ? "" : "s");
+	if (blame->guilt != GUILT_NONE && *doubt.text)
+		fprintf(out, "There may be more: %s.\n", doubt.text);
+	fprintf(out, "It ran on %u host%s from %s to %s.\n", inquiry->hosts_found,
+		inquiry->hosts_found == 1 ? "" : "s", pm_human_time((uint64_t)job->start_ms).text,
+		job->end_ms == INT64_MAX ? "now" : pm_human_time((uint64_t)job->end_ms).text);
+}
+
+static bool answer(struct inquiry *inquiry, const struct pm_db *db, struct pm_error *error)
+{
+	bool *chosen = pm_select_cables(db, inquiry->job.hosts, error);
+	struct request request = *inquiry->request;
+	struct blame blame;
+	bool answered = chosen && slurm_count_hosts(&inquiry->hosts_found, db, chosen, error) &&
+			paths_add(db, chosen, error) && blame_find(&blame, db, chosen, error);
+
+	if (!chosen) {
+		struct pm_error cause = *error;
+
+		pm_fail(error, "the job's hosts are not in the fabric by their names: %s",
+			cause.text);
+	}
+	if (answered) {
+		tell(request.output == OUTPUT_TABLE ? stdout : stderr, inquiry, &blame);
+		if (blame.guilt == GUILT_CONGESTION && !request_option(&request, &option_sort))
+			request.sort = PM_BY_CONGESTION;
+		answered = links_write(&request, db, chosen, error);
+	}
+	free(chosen);
+	return answered;
+}
+
+static int run_job(const struct request *request, struct pm_error *error)
+{
+	uint64_t timeout_ms = request->source.timeout_ms;
+	struct inquiry inquiry = { .request = request };
+	struct pm_db *db = NULL;
+
+	if (!slurm_is_job_id(request->operand[0])) {
+		pm_fail(error, "\"%s\" is not a Slurm job's id, such as 123, 123_4 or 123.0",
+			request->operand[0]);
+		return EXIT_USAGE;
+	}
+	if (slurm_find_job(&inquiry.job, request->operand[0],
+			   timeout_ms ? timeout_ms : SOURCE_DEFAULT_TIMEOUT_MS, error))
+		db = load(&inquiry, error);
+
+	bool answered = db && answer(&inquiry, db, error);
+
+	pm_db_destroy(db);
+	free(inquiry.job.hosts);
+	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command job_command = {
+	.name = "job",
+	.operands = "ID",
+	.summary = "say whether the fabric was at fault for a Slurm job",
+	.more = "It takes the job's hosts and times from sacct, and then is \"links --paths\" for them.\n"
+		"With any format but a table, the verdict goes to stderr.\n",
+	.run = run_job,
+	.options = OPTIONS(&option_bad, &option_sort, &option_limit, &span_options[SPAN_HISTORY],
+			   &option_patience),
+	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
+	.least_operands = 1,
+	.most_operands = 1,
+};

@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* "osmperf history": a cable's load, stall, errors and BER over time. */
+#include <stdlib.h>
+
+#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/health/cables.h"
+
+#include "../common/command.h"
+#include "../terminal/table.h"
+#include "plot.h"
+#include "span_db.h"
+
+#define DEFAULT_SPAN_MS 86400000
+#define FEWEST_COLUMNS 12
+#define RECORD_STEPS 500
+
+/* So that the worst cable does not scroll off a screen. */
+#define PLOT_LIMIT 3
+
+static const struct option_spec option_step = { "interval", "TIME", "the length of each step" };
+
+/* Both ends of each cable, worst first. */
+struct ends {
+	struct pm_port_view *each;
+	bool *is_last; /* of its cable */
+	uint32_t count, cables, chosen_cables;
+};
+
+struct row {
+	const struct pm_port_view *port;
+	const struct step *step;
+	const struct point *point;
+};
+
+static void figure_fields(struct pm_records *records, const char *key, struct figure figure,
+			  int decimals)
+{
+	pm_field_real(records, key, figure.mean, decimals);
+	records->prefix = "peak_";
+	pm_field_real(records, key, figure.peak, decimals);
+	records->prefix = NULL;
+}
+
+/* Scripts rely on these keys: add at the end, and never rename. */
+static void row_fields(struct pm_records *records, const void *item)
+{
+	const struct row blank = { &pm_unknown_port, &(struct step){ 0 },
+				   &(struct point){ .errors = 0 } };
+	const struct row *row = item ? item : &blank;
+
+	pm_field_number(records, "since_ms", true, (uint64_t)row->step->since_ms);
+	pm_field_number(records, "time_ms", true, (uint64_t)row->step->until_ms);
+	pm_fields_of_ends(records, row->port);
+	pm_field_boolean(records, "recorded", row->step->recorded);
+	figure_fields(records, "xmit_bytes_per_second", row->point->bytes, 0);
+	figure_fields(records, "utilisation", row->point->utilisation, 4);
+	figure_fields(records, "xmit_wait_per_second", row->point->wait_ticks, 2);
+	figure_fields(records, "stall", row->point->stall, 4);
+	pm_field_number(records, "errors", row->step->recorded, row->point->errors);
+	pm_field_ratio(records, "raw_ber", row->point->raw_ber);
+}
+
+static void write_records(const struct series *series, const struct ends *ends,
+			  enum pm_syntax syntax)
+{
+	const struct point *point = series->points;
+	struct pm_records records;
+
+	pm_records_begin(&records, stdout, syntax, row_fields);
+	for (uint32_t end = 0; end < ends->count; end++)
+		for (uint32_t step = 0; step < series->step_count; step++)
+			pm_records_add(&records, &(struct row){ &ends->each[end],
+								&series->steps[step], point++ });
+	pm_records_end(&records);
+}
+
+static void write_plots(const struct series *series, const struct ends *ends)
+{
+	for (uint32_t i = 0; i < ends->count; i++) {
+		const struct pm_port_view *end = &ends->each[i];
+
+		printf("%s to %s, %s\n", pm_human_end(end).text, pm_human_peer(end).text,
+		       end->port->flags & PM_PORT_LINKED ? pm_human_link(&end->port->link).text :
+							   "down");
+		plot_port(series, &series->points[(size_t)i * series->step_count]);
+		if (ends->is_last[i]) {
+			plot_axis(series);
+			putchar('\n');
+		}
+	}
+	if (ends->cables < ends->chosen_cables)
+		printf("The worst %u of %u cables; --limit shows more.\n", ends->cables,
+		       ends->chosen_cables);
+	plot_legend(series);
+}
+
+static bool list_ends(struct ends *ends, const struct pm_db *db, const struct pm_ranking *ranking)
+{
+	struct pm_cable cable;
+
+	ends->each = calloc(2 * (size_t)ranking->count, sizeof(*ends->each));
+	ends->is_last = calloc(2 * (size_t)ranking->count, sizeof(*ends->is_last));
+	ends->chosen_cables = ranking->cables;
+	if (!ends->each || !ends->is_last)
+		return false;
+	for (; ends->cables < ranking->count; ends->cables++) {
+		pm_cable_view(&cable, db, &ranking->best[ends->cables]);
+		ends->each[ends->count++] = cable.end[0];
+		if (cable.end[1].db && !(cable.end[1].node->flags & PM_NODE_IGNORED))
+			ends->each[ends->count++] = cable.end[1];
+		ends->is_last[ends->count - 1] = true;
+	}
+	return true;
+}
+
+static bool choose_ends(struct ends *ends, const struct request *request, const struct pm_db *db,
+			struct pm_error *error)
+{
+	bool *chosen = pm_select_cables(db, request->operand[0], error);
+	bool glance = request->output == OUTPUT_TABLE && !request->has_limit;
+	struct pm_cable_query query = { request->sort, glance ? PLOT_LIMIT : request->limit, chosen,
+					false };
+	struct pm_ranking ranking = { 0 };
+	bool found = chosen && pm_cables_find(&ranking, db, &query, error) &&
+		     (ranking.count || pm_fail(error, "that has no cable in this span")) &&
+		     (list_ends(ends, db, &ranking) || pm_fail(error, "out of memory"));
+
+	free(ranking.best);
+	free(chosen);
+	return found;
+}
+
+static void show(const struct request *request, struct store *store,
+		 const struct coverage *coverage, const struct ends *ends, int64_t step_ms)
+{
+	bool plots = request->output == OUTPUT_TABLE;
+	uint32_t columns = PM_MAX(output_width(), PLOT_MARGINS + FEWEST_COLUMNS) - PLOT_MARGINS;
+	struct series series;
+
+	if (!step_ms)
+		step_ms = series_step_ms(store, coverage, plots ? columns : RECORD_STEPS);
+	series_read(&series, store, coverage, step_ms, ends->each, ends->count);
+	if (!store->failed && plots)
+		write_plots(&series, ends);
+	else if (!store->failed)
+		write_records(&series, ends, request_syntax(request));
+	series_free(&series);
+}
+
+/* With no --since: the last day, or as much of it as there is. */
+static int64_t since_of(const struct span *span, struct store *store)
+{
+	int64_t day_before_ms = span->until_ms - DEFAULT_SPAN_MS;
+
+	if (span->since_ms)
+		return span->since_ms;
+	return day_before_ms > 0 && sample_until(store, day_before_ms).id ? day_before_ms : 0;
+}
+
+static int run_history(const struct request *request, struct pm_error *error)
+{
+	struct coverage coverage;
+	struct ends ends = { 0 };
+	struct pm_db *db = NULL;
+	uint64_t step_ms = 0;
+	struct store store;
+
+	if (!request_duration(request, &option_step, &step_ms, error))
+		return EXIT_USAGE;
+	if (store_open(&store, request->history, false) &&
+	    coverage_find(&coverage, &store, since_of(&request->span, &store),
+			  request->span.until_ms, stderr))
+		db = span_db(&store, &coverage, stderr);
+
+	bool chosen = db && choose_ends(&ends, request, db, error);
+
+	if (chosen)
+		show(request, &store, &coverage, &ends, (int64_t)step_ms);
+	free(ends.each);
+	free(ends.is_last);
+	pm_db_destroy(db);
+	return store_close(&store, error) && chosen ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command history_command = {
+	.name = "history",
+	.operands = "PATTERN[:PORT]",
+	.summary = "plot a cable's load, stall, errors and BER",
+	.more = "It shows the last 24 hours unless --since is given, and the worst 3 cables unless\n"
+		"--limit is. JSON and CSV have a record for each end and step.\n",
+	.run = run_history,
+	.options = OPTIONS(SPAN, &option_step, &option_sort, &option_limit),
+	.outputs = RECORDS,
+	.least_operands = 1,
+	.most_operands = 1,
+};

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "plot.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "osmperfmgr/report/humanize.h"
+
+#define LABEL_WIDTH 9
+#define BARS 8
+#define DAY_MS 86400000
+
+/* The bars of BER are a decade each, from here up. */
+#define LOWEST_BER_DECADE (-11)
+
+static void put_bar(double height)
+{
+	static const char *const bars[BARS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+
+	fputs(height < 0  ? " " :
+	      height == 0 ? "_" :
+			    bars[(size_t)PM_MIN(height * BARS, BARS - 1)],
+	      stdout);
+}
+
+/* From 0 to 1, of a point and the highest value in its row. Negative if unknown. */
+typedef double height_fn(const struct point *point, double highest);
+
+static void put_row(const char *label, const struct series *series, const struct point *points,
+		    height_fn *height, double highest, const char *summary)
+{
+	printf("  %-*s", LABEL_WIDTH - 2, label);
+	for (uint32_t i = 0; i < series->step_count; i++) {
+		if (series->steps[i].recorded)
+			put_bar(height(&points[i], highest));
+		else
+			fputs("·", stdout);
+	}
+	printf(" %s\n", summary);
+}
+
+static double load_height(const struct point *point, double highest)
+{
+	return point->utilisation.mean / highest;
+}
+
+static double stall_height(const struct point *point, double highest)
+{
+	return point->stall.mean / highest;
+}
+
+static double wait_height(const struct point *point, double highest)
+{
+	return point->wait_ticks.mean / highest;
+}
+
+static double error_height(const struct point *point, double highest)
+{
+	return (double)point->errors / highest;
+}
+
+static double ber_height(const struct point *point, double highest)
+{
+	double decades = log10(point->raw_ber) - LOWEST_BER_DECADE;
+
+	return point->raw_ber > 0 ? PM_MAX(decades, 0.5) / highest : point->raw_ber;
+}
+
+struct summary {
+	double sum, weight, peak;
+};
+
+static void add(struct summary *summary, struct figure figure, const struct step *step)
+{
+	double weight = figure.mean < 0 ? 0 : (double)(step->until_ms - step->since_ms);
+
+	summary->sum += figure.mean * weight;
+	summary->weight += weight;
+	summary->peak = PM_MAX(summary->peak, figure.peak);
+}
+
+static struct pm_short_text shares(const struct summary *summary)
+{
+	if (summary->weight <= 0)
+		return pm_short_text("unknown");
+	return pm_short_text("mean %s, peak %s",
+			     pm_human_percent(summary->sum / summary->weight).text,
+			     pm_human_percent(summary->peak).text);
+}
+
+void plot_port(const struct series *series, const struct point *points)
+{
+	struct summary load = { 0 }, stall = { 0 }, wait = { 0 };
+	uint64_t errors = 0, most_errors = 1;
+	double ber = -1;
+
+	for (uint32_t i = 0; i < series->step_count; i++) {
+		add(&load, points[i].utilisation, &series->steps[i]);
+		add(&stall, points[i].stall, &series->steps[i]);
+		add(&wait, points[i].wait_ticks, &series->steps[i]);
+		errors = pm_capped_sum(errors, points[i].errors);
+		most_errors = PM_MAX(most_errors, points[i].errors);
+		ber = PM_MAX(ber, points[i].raw_ber);
+	}
+	put_row("load", series, points, load_height, 1, shares(&load).text);
+	if (stall.weight <= 0 && wait.weight > 0)
+		put_row("wait", series, points, wait_height, PM_MAX(wait.peak, 1),
+			pm_short_text("peak %s ticks/s", pm_human_scaled(wait.peak, "").text).text);
+	else
+		put_row("stall", series, points, stall_height, 1, shares(&stall).text);
+	put_row("errors", series, points, error_height, (double)most_errors,
+		pm_short_text("%s in all", pm_human_count(errors, true, false).text).text);
+	put_row("BER", series, points, ber_height, BARS,
+		ber < 0 ? "unknown" : pm_short_text("peak %.1e", ber).text);
+}
+
+static struct pm_short_text label_of(const struct series *series, uint32_t step)
+{
+	int64_t length_ms = series->step_ms * series->step_count;
+	struct pm_short_text label = pm_short_text("|");
+	struct tm local = { 0 };
+
+	localtime_r(&(time_t){ series->steps[step].since_ms / 1000 }, &local);
+	strftime(label.text + 1, sizeof(label.text) - 1,
+		 length_ms > 2 * DAY_MS	 ? "%b %d %R" :
+		 series->step_ms < 60000 ? "%T" :
+					   "%R",
+		 &local);
+	return label;
+}
+
+void plot_axis(const struct series *series)
+{
+	int every = strlen(label_of(series, 0).text) > 10 ? 16 : 12;
+
+	printf("%*s", LABEL_WIDTH, "");
+	for (uint32_t step = 0; step < series->step_count; step += (uint32_t)every)
+		printf("%-*s", step + (uint32_t)every < series->step_count ? every : 0,
+		       label_of(series, step).text);
+	putchar('\n');
+}
+
+void plot_legend(const struct series *series)
+{
+	printf("From %s to %s. A column is %s.\n"
+	       "Load and stall are of sending, up to 100%%; BER is from 1e%d to 1e%d.\n"
+	       "\"_\" is 0, a blank is unknown, and \"·\" was not recorded.\n",
+	       pm_human_time((uint64_t)series->steps[0].since_ms).text,
+	       pm_human_time((uint64_t)series->steps[series->step_count - 1].until_ms).text,
+	       pm_duration_text((uint64_t)series->step_ms).text, LOWEST_BER_DECADE,
+	       LOWEST_BER_DECADE + BARS);
+}

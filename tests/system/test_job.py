@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""The verdict of `osmperf job`, with a script in place of sacct."""
+
+import os
+import subprocess
+from typing import Iterator
+
+import pytest
+
+from tests.harness import Ibsim, Lab, OpenSM, fat_tree
+from tests.history.recorder import Recorder, moment, recording
+
+
+class Job:
+    """It begins now."""
+
+    def __init__(self, lab: Lab, recorder: Recorder) -> None:
+        self.recorder = recorder
+        self.sacct = lab.directory / "sacct"
+        self.start = moment()
+
+    def ask_of(self, script: str, *arguments: str) -> subprocess.CompletedProcess[str]:
+        self.sacct.write_text(f"#!/bin/sh\n{script}\n")
+        self.sacct.chmod(0o755)
+        return self.recorder.ask("job", *arguments, check=False)
+
+    def verdict(self, hosts: str = "host[1,3]", count: int = 2) -> str:
+        """Of a job that is still running."""
+        result = self.ask_of(f"echo '7|{self.start[1:]}|Unknown|{count}|{hosts}'", "7")
+        assert result.returncode == 0, result
+        return result.stdout.splitlines()[0].removeprefix("Job 7: ")
+
+
+@pytest.fixture
+def job(lab: Lab, sm: OpenSM, monkeypatch: pytest.MonkeyPatch) -> Iterator[Job]:
+    monkeypatch.setenv("PATH", f"{lab.directory}:{os.environ['PATH']}")
+    with recording(lab, sm) as recorder:
+        yield Job(lab, recorder)
+
+
+def test_the_verdict_grows_with_the_evidence(sm: OpenSM, sim: Ibsim, job: Job) -> None:
+    sim.set("leaf1", 2, symbol_err_cnt=5000)
+    sim.set("leaf1", 1, vl15_dropped=30)
+    job.recorder.sweep(sm)
+    assert job.verdict().startswith("the fabric was not at fault")
+    assert job.verdict("host[1,3,9]", 3) == (
+        "cannot tell whether the fabric was at fault: only 2 of its 3 hosts are in the fabric by "
+        "their names.")
+    sim.set("host3", 1, symbol_err_cnt=3)
+    job.recorder.sweep(sm)
+    assert job.verdict() == ("the fabric may have been at fault: leaf2:1 to host3:1 had 3 errors, "
+                             "too few for an alert.")
+    sim.set("leaf1", 1, xmit_wait=2 * 10**9)
+    job.recorder.sweep(sm)
+    assert job.verdict().startswith("the fabric was congested: the likely root is leaf1:1 to host1")
+    sim.set("leaf1", 3, rcv_err=80)
+    job.recorder.sweep(sm)
+    assert job.verdict() == "the fabric was at fault: spine1:1 to leaf1:3 had 80 errors."
+
+
+def test_a_gap_is_no_acquittal(sm: OpenSM, job: Job) -> None:
+    job.recorder.end()
+    sm.sweep()
+    sm.sweep()
+    job.recorder.start()
+    job.recorder.catch_up(sm)
+    assert job.verdict().endswith("of its time was not recorded.")
+
+
+def test_a_slow_link_is_at_fault_unless_it_is_so_on_purpose(
+        lab: Lab, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("PATH", f"{lab.directory}:{os.environ['PATH']}")
+    fabric = fat_tree()
+    fabric.cable("leaf2", 1, "host3", 1, "1xEDR")
+    lab.simulate(fabric)
+    sm = lab.opensm()
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        recorder.sweep(sm)
+        assert job.verdict() == "the fabric was at fault: leaf2:1 to host3:1 ran at 1x EDR."
+        lab.osmperf("silence", "leaf2:1", "--for", "ever", "--alert", "degraded_link")
+        recorder.sweep(sm)
+        assert job.verdict().startswith("the fabric was not at fault")
+
+
+def test_parts_count_as_one_job_and_json_is_that_of_links(sm: OpenSM, job: Job) -> None:
+    end = job.recorder.sweep(sm)
+    parts = "".join(f"echo '7_{host}|{job.start[1:]}|{end[1:]}|1|host{host}';" for host in (1, 4))
+    result = job.ask_of(f"{parts} echo '7_[5-9]|None|Unknown|1|None assigned'", "7", "--format",
+                        "json")
+    assert result.stderr.startswith("Job 7: the fabric was not at fault")
+    assert result.stdout == job.recorder.ask("links", "host1,host4", "--paths", "--since",
+                                             job.start, "--until", end, "--format", "json").stdout
+
+
+def test_trouble_with_slurm_is_named(sm: OpenSM, job: Job) -> None:
+    job.recorder.sweep(sm)
+    for script, arguments, status, cause in [
+        ("true", ["7; true"], 2, "is not a Slurm job's id"),
+        ("exit 1", ["7"], 1, "sacct failed"),
+        ("exec sleep 600", ["7", "--timeout", "100ms"], 1, "did not answer within 100ms"),
+        ("echo what", ["7"], 1, "does not have the fields"),
+        ("echo '7|1000|2000|1|host1'", ["7"], 1, "nothing was recorded from"),
+        (f"echo '7|{job.start[1:]}|Unknown|1|cloud1'", ["7"], 1, "hosts are not in the fabric"),
+    ]:
+        result = job.ask_of(script, *arguments)
+        assert result.returncode == status and cause in result.stderr, script

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""`osmperf job` against a real Slurm."""
+
+import time
+
+import pytest
+
+from tests.harness import Ibsim, Lab, OpenSM, wait_for
+from tests.history.recorder import recording
+from tests.history.slurm import MISSING, slurm_in
+
+pytestmark = [pytest.mark.slurm,
+              pytest.mark.skipif(bool(MISSING), reason=f"needs {', '.join(MISSING)}")]
+
+
+def next_second() -> None:
+    """Slurm's times are in whole seconds."""
+    began = int(time.time())
+    wait_for(lambda: int(time.time()) > began, "the next second")
+
+
+def test_a_bad_uplink_is_blamed_for_the_job_that_used_it(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    with slurm_in(lab) as slurm, recording(lab, sm) as recorder:
+        def ask(job: str) -> str:
+            result = slurm.run(lab.build.osmperf, "job", job, "--history", recorder.file,
+                               check=False)
+            return result.stdout or result.stderr
+
+        sim.set("leaf1", 1, symbol_err_cnt=9000)
+        recorder.sweep(sm)
+        next_second()
+        across, beside = slurm.allocate("host[1,3]"), slurm.allocate("host2")
+        waiting = slurm.run("sbatch", "--parsable", "--hold", "--wrap", "true").stdout.strip()
+        sim.set("spine1", 2, symbol_err_cnt=700)
+        recorder.sweep(sm)
+        slurm.wait_state(across, "RUNNING")
+        assert ask(across).splitlines()[1].endswith(" to now.")
+
+        next_second()
+        slurm.run("scancel", across, beside)
+        recorder.sweep(sm)
+        sim.set("leaf1", 2, symbol_err_cnt=9000)
+        recorder.sweep(sm)
+        for job, state in ((across, "CANCELLED"), (beside, "CANCELLED"), (waiting, "PENDING")):
+            slurm.wait_state(job, state)
+        lines = ask(across).splitlines()
+        assert lines[0] == (f"Job {across}: the fabric was at fault: spine1:2 to leaf2:3 had 700 "
+                            "errors.")
+        assert lines[1].startswith("It ran on 2 hosts from ") and "4 of 4 cables" in lines[-2]
+        assert ask(beside).startswith(f"Job {beside}: the fabric was not at fault:")
+        assert ask(waiting) == f"osmperf: job {waiting} has not started\n"
+        assert ask("999") == "osmperf: Slurm's accounting has no job 999\n"
