@@ -8,7 +8,7 @@ from typing import Callable
 
 from ..harness.build import SOURCE, Build
 from ..harness.fabric import Fabric, fat_tree_of
-from . import budget, congestion, discovery, events, fec, idle, plan, sweeps
+from . import budget, congestion, discovery, events, fec, history, idle, plan, sweeps
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -55,6 +55,7 @@ PARTS: dict[str, Part] = {
     "fec": at_each_size(fec.costs),
     "ber": once(fec.survey),
     "congestion": in_rounds(congestion.tracing),
+    "history": lambda build, arguments: history.measure(build, arguments.ports),
     "verify": in_rounds(plan.verify),
 }
 
