@@ -15,12 +15,9 @@
 #include "osmperfmgr/report/status_text.h"
 #include "osmperfmgr/util/text.h"
 #include "settings.h"
+#include "sweep_request.h"
 
 #define SWEEP_WAIT_MS 300000
-#define RECHECK_WAIT_MS 1000
-
-/* A waiter keeps its place on the socket even if it has hung up. */
-#define MOST_WAITERS 16
 #define DEFAULT_LINKS 20
 
 enum {
@@ -107,63 +104,16 @@ static bool run_disable(const struct pm_call *call)
 	return true;
 }
 
-/* Why no sweep can begin, as of the engine's last try, or NULL. */
-static const char *obstacle(const struct pm_manager *manager)
-{
-	const char *unbound = manager->problems[PM_PROBLEM_BIND];
-
-	return unbound ? unbound : manager->problems[PM_PROBLEM_LOCAL_PORT];
-}
-
-static bool sweep_locked(struct pm_manager *manager, bool wait, struct pm_error *error)
-{
-	int64_t deadline_us = pm_in_ms(wait ? SWEEP_WAIT_MS : RECHECK_WAIT_MS);
-	uint64_t ticket = manager->sweeps_asked + 1;
-
-	if (manager->enabled) {
-		manager->sweeps_asked = ticket;
-		pm_wake(manager);
-	}
-	for (bool in_time = true; manager->sweeps_served < ticket;
-	     in_time = pm_cond_wait(&manager->progress, &manager->lock, deadline_us)) {
-		const char *why = obstacle(manager);
-
-		if (!manager->enabled)
-			return pm_fail(error,
-				       "the performance manager is disabled; enable it first");
-		/* It may be over by now, so only a try that follows our request counts. */
-		if (why && (manager->sweeps_checked >= ticket || !in_time ||
-			    !pm_job_busy(manager, PM_JOB_ENGINE)))
-			return pm_fail(error, "%s", why);
-		if (!why && !wait)
-			break;
-		if (!in_time)
-			return pm_fail(error, "no sweep ended within %s",
-				       pm_duration_text(SWEEP_WAIT_MS).text);
-	}
-	return true;
-}
-
 static bool run_sweep(const struct pm_call *call)
 {
 	bool wait = !strcmp(call->argument, "wait");
 
 	if (*call->argument && !wait)
 		return unexpected(call, call->argument);
-	pm_lock(call->manager);
-
-	bool crowded = wait && call->manager->sweep_waiters == MOST_WAITERS;
-
-	call->manager->sweep_waiters++;
-
-	bool done = crowded ? pm_fail(call->error, "too many clients wait for a sweep") :
-			      sweep_locked(call->manager, wait, call->error);
-
-	call->manager->sweep_waiters--;
-	pm_unlock(call->manager);
-	if (done)
-		fputs(wait ? "sweep done\n" : "sweep initiated...\n", call->out);
-	return done;
+	if (!pm_sweep_request(call->manager, wait ? SWEEP_WAIT_MS : 0, call->error))
+		return false;
+	fputs(wait ? "sweep done\n" : "sweep initiated...\n", call->out);
+	return true;
 }
 
 static bool set(const struct pm_call *call, const char *key, const char *value)
