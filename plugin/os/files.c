@@ -106,7 +106,7 @@ char *pm_path_from(const char *file, const char *relative)
 
 int pm_file_create_like(const char *path, const char *model)
 {
-	struct stat old;
+	struct stat old, made;
 	bool exists = !stat(model, &old);
 
 	if (exists && !regular(&old))
@@ -114,8 +114,15 @@ int pm_file_create_like(const char *path, const char *model)
 
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
+	if (fd < 0 || !exists)
+		return fd;
+
+	/* A service's sandbox may kill us for a chown, so there is no needless one. */
+	bool same_owner =
+		!fstat(fd, &made) && made.st_uid == old.st_uid && made.st_gid == old.st_gid;
+
 	/* Only root may give a file away, and some file systems have no modes. */
-	if (fd >= 0 && exists && (fchown(fd, old.st_uid, old.st_gid) || true))
+	if (same_owner || fchown(fd, old.st_uid, old.st_gid) || true)
 		fchmod(fd, old.st_mode & 0777);
 	return fd;
 }
