@@ -29,8 +29,10 @@ static bool read_all(struct contents *contents, FILE *in, struct pm_error *error
 	for (size_t room = 1 << 16;; room = PM_MIN(2 * room, most + 1)) {
 		char *larger = realloc(contents->bytes, room + 1);
 
-		if (!larger)
-			return pm_fail(error, "out of memory");
+		if (!larger) {
+			pm_fail(error, "out of memory");
+			return false;
+		}
 		contents->bytes = larger;
 		contents->size += fread(larger + contents->size, 1, room - contents->size, in);
 		larger[contents->size] = '\0';
@@ -47,10 +49,10 @@ static bool convert_utf16(struct contents *contents, struct pm_error *error)
 	char *from = contents->bytes, *converted = calloc(room + 1, 1), *to = converted;
 	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 	bool opened = (intptr_t)converter != -1;
-	bool done =
-		(opened && converted && iconv(converter, &from, &unread, &to, &room) != SIZE_MAX) ||
-		pm_fail(error, "cannot read it as UTF-16: %m");
+	bool done = opened && converted && iconv(converter, &from, &unread, &to, &room) != SIZE_MAX;
 
+	if (!done)
+		pm_fail(error, "cannot read it as UTF-16: %m");
 	if (opened)
 		iconv_close(converter);
 	free(contents->bytes);

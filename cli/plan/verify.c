@@ -74,12 +74,14 @@ static const char *remark_on(const struct place *place)
 		       "";
 }
 
-static struct pm_short_text place_text(const struct place *place)
+static struct pm_short_text place_text(const struct pm_db *db, const struct place *place)
 {
 	if (!place->port)
 		return pm_short_text("-");
 
-	bool in_doubt = place->node ? place->node->flags & PM_NODE_NAME_SHARED : place->guid != 0;
+	const struct pm_node *known = pm_db_find(db, place->guid);
+	bool in_doubt =
+		known ? known->flags & PM_NODE_NAME_SHARED || !*place->name : place->guid != 0;
 	struct pm_short_text name = in_doubt ? pm_short_text("%.200s%s0x%016" PRIx64, place->name,
 							     *place->name ? " " : "", place->guid) :
 					       pm_short_text("%.200s", place->name);
@@ -87,13 +89,13 @@ static struct pm_short_text place_text(const struct place *place)
 	return pm_short_text("%s:%u%s", name.text, place->port, remark_on(place));
 }
 
-static void add_row(struct table *table, const struct finding *finding)
+static void add_row(struct table *table, const struct pm_db *db, const struct finding *finding)
 {
 	struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
 		pm_short_text("%s", kind_names[finding->kind]),
-		place_text(&finding->at),
-		place_text(&finding->found),
-		place_text(&finding->expected),
+		place_text(db, &finding->at),
+		place_text(db, &finding->found),
+		place_text(db, &finding->expected),
 	};
 
 	if (finding->kind == FINDING_SLOW) {
@@ -124,14 +126,15 @@ static void write_summary(const struct comparison *comparison)
 		       comparison->unrated);
 }
 
-static bool write_table(const struct comparison *comparison, struct pm_error *error)
+static bool write_table(const struct pm_db *db, const struct comparison *comparison,
+			struct pm_error *error)
 {
 	struct table table;
 
 	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
 		return false;
 	for (uint32_t i = 0; i < comparison->count; i++)
-		add_row(&table, &comparison->findings[i]);
+		add_row(&table, db, &comparison->findings[i]);
 	if (!table_end(&table, error))
 		return false;
 	write_summary(comparison);
@@ -184,7 +187,7 @@ static int compare(const struct request *request, struct plan *plan, struct rate
 
 	if (done && request->output == OUTPUT_TABLE) {
 		pm_db_mark_shared_names(db);
-		done = write_table(&comparison, error);
+		done = write_table(db, &comparison, error);
 	} else if (done) {
 		write_records(&comparison, request_syntax(request));
 	}

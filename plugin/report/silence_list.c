@@ -2,9 +2,11 @@
 #include "osmperfmgr/report/silence_list.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/db/name_order.h"
 #include "osmperfmgr/db/silence_cells.h"
 #include "osmperfmgr/report/humanize.h"
 
@@ -13,24 +15,34 @@ struct row {
 	struct pm_silence silence;
 };
 
-static void each_row(const struct pm_db *db, void (*visit)(void *, const struct row *),
-		     void *context)
+typedef void visit_fn(void *context, const struct row *row);
+
+static void visit_node(const struct pm_db *db, const struct pm_node *node, visit_fn *visit,
+		       void *context)
 {
 	struct row row;
 
-	PM_FOR_EACH_NODE(node, db) {
-		PM_FOR_EACH_PORT(port, db, node) {
-			for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
-				const struct pm_cell *cell = &port->cells->cell[i];
+	PM_FOR_EACH_PORT(port, db, node) {
+		for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+			const struct pm_cell *cell = &port->cells->cell[i];
 
-				if (!pm_silence_holds(cell, (int64_t)db->stat[PM_STAT_TAKEN_MS]))
-					continue;
-				pm_port_view(&row.view, db, node, port);
-				pm_silence_load(&row.silence, port, cell);
-				visit(context, &row);
-			}
+			if (!pm_silence_holds(cell, (int64_t)db->stat[PM_STAT_TAKEN_MS]))
+				continue;
+			pm_port_view(&row.view, db, node, port);
+			pm_silence_load(&row.silence, port, cell);
+			visit(context, &row);
 		}
 	}
+}
+
+/* By name, unless memory is short. */
+static void each_row(const struct pm_db *db, visit_fn *visit, void *context)
+{
+	uint32_t *order = pm_nodes_by_name(db);
+
+	for (uint32_t i = 0; i < db->node_count; i++)
+		visit_node(db, &db->nodes[order ? order[i] : i], visit, context);
+	free(order);
 }
 
 static const char *alert_of(const struct pm_silence *silence)

@@ -25,7 +25,8 @@ def act(request: pytest.FixtureRequest, lab: Lab) -> Act:
         assert bool(result.returncode) == bool(result.stderr), result
         return result.stdout + result.stderr.replace("osmperf:", "Error:")
 
-    return by_client if request.param == "client" else OpenSM.perfmgr
+    ways: dict[str, Act] = {"client": by_client, "console": OpenSM.perfmgr}
+    return ways[request.param]
 
 
 def errors(sm: OpenSM) -> dict[tuple[str, int], int]:
@@ -116,7 +117,7 @@ def test_silences_are_set_listed_kept_and_ended(lab: Lab, sm: OpenSM, act: Act) 
     assert ends["leaf1"] is None
     assert began_ms <= ends["host3"] - 7_200_000 <= time.time() * 1000 + 1000
     assert [line.split()[0] for line in act(sm, "silence").splitlines()] == [
-        "SILENCED", "leaf1:3", "host3", "host4"]
+        "SILENCED", "host3", "host4", "leaf1:3"]
 
     assert act(sm, "unsilence spine1:1") == "ended 1 silence\n"
     assert act(sm, "unsilence leaf2") == "ended 2 silences\n"
@@ -217,3 +218,18 @@ def test_a_silence_runs_out_with_no_sweep(lab: Lab, sm: OpenSM) -> None:
     sm.do("silence host3 --for 1s")
     wait_for(lambda: check(lab).startswith("CRITICAL"), "the silence to end")
     assert silences(lab) == []
+
+
+@pytest.mark.parametrize("line", ["forget leaf3", "clear_inactive"])
+def test_the_next_master_does_not_miss_a_forgotten_switch(lab: Lab, line: str) -> None:
+    lab.simulate(fat_tree(leaves=3, spines=2))
+    first, second = pair(lab)
+    lab.sim.unlink("leaf2", 4)
+    unlink(first, "leaf3")
+    first.do(line)
+    expected = alerts(lab, "--socket", first.socket)
+    assert [alert for alert, _ in expected] == ["link_down"] * (line != "clear_inactive")
+    first.stop()
+    wait_role(second, "master")
+    second.sweep()
+    assert alerts(lab) == expected and "host5" not in peers(lab, second)

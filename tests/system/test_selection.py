@@ -44,6 +44,11 @@ def test_a_reader_takes_hostlists_and_short_names(site: Lab, command: list[str])
     for pattern, hosts in ("host[10-12]", {10, 11, 12}), ("host1", {1}), ("host[2,3]:1", {2, 3}):
         assert hosts_in(site.osmperf(*command, pattern, "--format", "json",
                                      check=False).stdout) == hosts
+
+
+@pytest.mark.parametrize("command", [*READERS, ["congestion"]], ids=lambda command: str(command[0]))
+def test_a_reader_refuses_a_pattern_of_nothing_or_of_too_much(site: Lab,
+                                                              command: list[str]) -> None:
     for pattern, cause in ("host[13-20]", "not found"), ("host[1-300000]", "more than 262144"):
         result = site.osmperf(*command, pattern, "--format", "json", check=False)
         assert result.returncode and not result.stdout and cause in result.stderr, result
