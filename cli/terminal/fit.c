@@ -28,11 +28,21 @@ static struct glyph next_glyph(const char *text)
 	return (struct glyph){ bytes, width < 0 ? 1 : (uint32_t)width, width >= 0 };
 }
 
+/* The printable ASCII at the start, which is nearly always all of it. */
+static uint32_t plain_length(const char *text)
+{
+	uint32_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 uint32_t text_width(const char *text)
 {
-	uint32_t width = 0;
+	uint32_t width = plain_length(text);
 
-	while (*text) {
+	for (text += width; *text;) {
 		struct glyph glyph = next_glyph(text);
 
 		width += glyph.width;
@@ -44,8 +54,14 @@ uint32_t text_width(const char *text)
 struct pm_short_text fit_text(const char *text, uint32_t width)
 {
 	struct pm_short_text head;
-	char *end = head.text;
+	uint32_t plain = plain_length(text);
 
+	plain = PM_MIN(PM_MIN(plain, width), sizeof(head.text) - 1);
+
+	char *end = mempcpy(head.text, text, plain);
+
+	text += plain;
+	width -= plain;
 	for (struct glyph glyph; *text; text += glyph.bytes, width -= glyph.width) {
 		glyph = next_glyph(text);
 		if (glyph.width > width ||

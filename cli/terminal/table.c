@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "table.h"
 
-#include <libsmartcols/libsmartcols.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -53,84 +52,90 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 	*table = (struct table){ .columns = columns, .column_count = count };
 	table->room = room_for_rows();
 	table->width = output_width();
-	table->grid = scols_new_table();
-	table->notes = open_memstream(&table->note_text, &table->note_size);
-	table->failed = !table->grid || !table->notes;
-	for (uint32_t i = 0; i < count && !table->failed; i++) {
+	table->notes = open_memstream(&table->text, &table->size);
+	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
-		table->failed =
-			!scols_table_new_column(table->grid, columns[i].heading, 0,
-						columns[i].kind == PM_FIGURES ? SCOLS_FL_RIGHT : 0);
-	}
-	if (table->failed)
-		return table_end(table, error);
-	/* libsmartcols would silently cut off a port number, so fit_name() shortens names. */
-	scols_table_set_termforce(table->grid, SCOLS_TERMFORCE_NEVER);
-	scols_table_enable_noencoding(table->grid, true);
-	scols_table_enable_colors(table->grid, colour_wanted());
-	return true;
+	return table->notes || pm_fail(error, "out of memory");
 }
 
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone)
 {
-	struct libscols_line *line = scols_table_new_line(table->grid, NULL);
+	char row[2 + TABLE_MAX_COLUMNS * sizeof(*cells)], *end = row;
 
-	table->failed |= !line || fputc('\0', table->notes) == EOF;
-	for (uint32_t i = 0; i < table->column_count && !table->failed; i++) {
+	*end++ = '\0';
+	*end++ = (char)tone;
+	for (uint32_t i = 0; i < table->column_count; i++) {
 		uint32_t width = text_width(cells[i].text);
 
 		table->widths[i] = PM_MAX(table->widths[i], width);
-		table->failed = scols_line_set_data(line, i, cells[i].text);
+		end = stpcpy(end, cells[i].text) + 1;
 	}
-	if (tone != TONE_PLAIN && !table->failed)
-		table->failed = scols_line_set_color(line, tone == TONE_BAD ? "red" : "brown");
+	fwrite(row, 1, (size_t)(end - row), table->notes);
 }
 
-static bool fit_names(struct table *table)
+static void put_spaces(uint32_t count)
 {
-	struct libscols_iter *rows = scols_new_iter(SCOLS_ITER_FORWARD);
-	struct libscols_line *line;
-	bool good = rows;
+	while (count--)
+		putchar_unlocked(' ');
+}
+
+static void put_cell(const struct table *table, uint32_t column, const char *text)
+{
+	enum pm_column_kind kind = table->columns[column].kind;
+	uint32_t width = table->widths[column];
+	struct pm_short_text fitted;
+
+	if (kind == PM_NAMES) {
+		fitted = fit_name(text, width);
+		text = fitted.text;
+	}
+
+	uint32_t used = text_width(text), padding = width - PM_MIN(used, width);
+
+	put_spaces((column > 0) + (kind == PM_FIGURES ? padding : 0));
+	fputs_unlocked(text, stdout);
+	if (kind != PM_FIGURES && column + 1 < table->column_count)
+		put_spaces(padding);
+}
+
+/* Prints a row and its notes. Returns the NUL that ends those. */
+static const char *print_row(const struct table *table, const char *at, bool coloured)
+{
+	static const char *const colours[] = {
+		[TONE_WARNING] = "\033[33m", [TONE_BAD] = "\033[31m"
+	};
+	const char *colour = coloured ? colours[(uint8_t)*at] : NULL;
+
+	if (colour)
+		fputs_unlocked(colour, stdout);
+	at++;
+	for (uint32_t i = 0; i < table->column_count; i++, at += strlen(at) + 1)
+		put_cell(table, i, at);
+	fputs_unlocked(colour ? "\033[0m\n" : "\n", stdout);
+	fputs_unlocked(at, stdout);
+	return at + strlen(at);
+}
+
+static void print_table(struct table *table)
+{
+	bool coloured = colour_wanted();
 
 	if (table->room)
 		fit_columns(table->widths, table->columns, table->column_count, table->room);
-	while (good && !scols_table_next_line(table->grid, rows, &line)) {
-		for (uint32_t i = 0; i < table->column_count && good; i++) {
-			const char *text = scols_cell_get_data(scols_line_get_cell(line, i));
-
-			if (table->columns[i].kind == PM_NAMES)
-				good = !scols_line_set_data(line, i,
-							    fit_name(text, table->widths[i]).text);
-		}
-	}
-	scols_free_iter(rows);
-	return good;
-}
-
-/* Prints each line, then its notes. NULs separate the notes, and the heading has empty ones. */
-static void print_with_notes(char *rows, const char *notes, const char *notes_end)
-{
-	for (; rows && notes <= notes_end; notes += strlen(notes) + 1) {
-		puts(strsep(&rows, "\n"));
-		fputs(notes, stdout);
-	}
+	for (uint32_t i = 0; i < table->column_count; i++)
+		put_cell(table, i, table->columns[i].heading);
+	putchar('\n');
+	for (const char *at = table->text + strlen(table->text); at < table->text + table->size;)
+		at = print_row(table, at + 1, coloured);
 }
 
 bool table_end(struct table *table, struct pm_error *error)
 {
 	bool good = !table->failed && !ferror(table->notes);
-	char *rows = NULL;
 
-	if (table->notes && fclose(table->notes))
-		good = false;
-	if (good && !scols_table_is_empty(table->grid)) {
-		good = fit_names(table) && !scols_print_table_to_string(table->grid, &rows);
-		if (good)
-			print_with_notes(rows, table->note_text,
-					 table->note_text + table->note_size);
-	}
-	free(rows);
-	free(table->note_text);
-	scols_unref_table(table->grid);
+	good &= !fclose(table->notes);
+	if (good && table->size)
+		print_table(table);
+	free(table->text);
 	return good || pm_fail(error, "out of memory");
 }

@@ -13,13 +13,13 @@ struct table {
 	FILE *notes;	/* lines written here go under the row that was added last */
 	uint32_t width; /* that notes may fill */
 
-	struct libscols_table *grid;
 	const struct pm_column *columns;
 	uint32_t column_count;
 	uint32_t room; /* for a row; 0 for any */
 	uint32_t widths[TABLE_MAX_COLUMNS];
-	char *note_text; /* each row's notes start with a NUL */
-	size_t note_size;
+	/* Each row is a NUL, its tone, its cells with a NUL after each, and its notes. */
+	char *text;
+	size_t size;
 	bool failed;
 };
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# Alerts for the series of "osmperf export". The thresholds are a starting point.
+# Alerts for the series of "osmperf export". They follow the manager's own alerts, so its
+# thresholds and silences hold here too, and the severities are those of "osmperf check".
 
 groups:
   - name: infiniband
@@ -12,7 +13,8 @@ groups:
             or label_replace(infiniband_hca_uplink_info, "node", "$1", "hca", "(.*)")
           )
 
-      # Only the counters that point at a cable. "> 0" keeps the healthy ports out of the database.
+      # For the dashboard: the counters that point at a cable.
+      # "> 0" keeps the healthy ports out of the database.
       - record: infiniband:port_errors:increase1h
         expr: increase({__name__=~"infiniband_(switch|hca)_port_symbol_error_total"}[1h]) > 0
         labels: {counter: symbol_error}
@@ -29,55 +31,125 @@ groups:
         expr: increase({__name__=~"infiniband_(switch|hca)_port_excessive_buffer_overrun_errors_total"}[1h]) > 0
         labels: {counter: excessive_buffer_overrun_errors}
 
-      # These are also the manager's own default thresholds.
+      - record: infiniband:node:info
+        expr: |
+          max without (switch, hca, lid) (
+            label_replace(infiniband_switch_info, "node", "$1", "switch", "(.*)")
+            or label_replace(infiniband_hca_info, "node", "$1", "hca", "(.*)")
+          )
+
+      # Each alert that is not silenced, with the names of both ends, or of a port that has no peer.
+      - record: infiniband:port_alert:named
+        expr: |
+          {__name__=~"infiniband_(switch|hca)_port_alert"}
+            * on (job, instance, guid, port) group_left (node, uplink, uplink_port)
+            infiniband:port_cable:info
+          or on (job, instance, guid, port, alert)
+          {__name__=~"infiniband_(switch|hca)_port_alert"}
+            * on (job, instance, guid) group_left (node) infiniband:node:info
+          or on (job, instance, guid, port, alert)
+          label_replace({__name__=~"infiniband_(switch|hca)_port_alert"}, "node", "$1", "guid", "(.*)")
+
+      - alert: InfinibandSwitchLost
+        expr: infiniband:port_alert:named{alert="switch_lost"}
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} has left the fabric; osmperf check names the hosts that were lost with it"
+
+      - alert: InfinibandNodeSilent
+        expr: infiniband:port_alert:named{alert="silent_node"}
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} does not answer requests for its counters"
+
+      # Every alert on a counter's growth. "counter" is its name in the metrics, if that is a cable's.
       - alert: InfinibandLinkErrors
         expr: |
-          (
-            infiniband:port_errors:increase1h{counter="symbol_error"} >= 100
-            or infiniband:port_errors:increase1h{counter="receive_errors"} >= 50
-            or infiniband:port_errors:increase1h{counter="link_error_recovery"} >= 10
-            or infiniband:port_errors:increase1h{counter="local_link_integrity_errors"} >= 5
-            or infiniband:port_errors:increase1h{counter="excessive_buffer_overrun_errors"} >= 5
-          )
-          * on (job, instance, guid, port) group_left (node, uplink, uplink_port)
-          infiniband:port_cable:info
-        labels: {severity: warning}
+          label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(
+            infiniband:port_alert:named{alert!~"switch_lost|silent_node|link_flaps|link_down|degraded_link|counter_stuck|raw_ber"},
+            "counter", "$1", "alert", "(.*)"),
+            "counter", "symbol_error", "alert", "symbol_err_cnt"),
+            "counter", "receive_errors", "alert", "rcv_err"),
+            "counter", "link_error_recovery", "alert", "link_err_recover"),
+            "counter", "local_link_integrity_errors", "alert", "link_int_err"),
+            "counter", "excessive_buffer_overrun_errors", "alert", "buf_overrun_err")
+        labels: {severity: critical}
         annotations:
           summary: >-
-            {{ $labels.node }}[{{ $labels.port }}] to {{ $labels.uplink }}[{{ $labels.uplink_port }}]:
-            {{ $labels.counter }} rose by {{ printf "%.0f" $value }} in an hour
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}:
+            {{ $labels.counter }} rose by its threshold or more
 
-      # LinkDowned sees flaps between two sweeps. The state sees those that a device does not count.
       - alert: InfinibandLinkFlapping
-        expr: |
-          (
-            increase(infiniband_switch_port_link_downed_total[1h]) >= 5
-            or resets(infiniband_switch_port_state[1h]) >= 5
-          )
-          * on (job, instance, guid, port) group_left (node, uplink, uplink_port)
-          infiniband:port_cable:info
+        expr: infiniband:port_alert:named{alert="link_flaps"}
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
+            went down too often, and not for reboots
+
+      - alert: InfinibandLinkDown
+        expr: infiniband:port_alert:named{alert="link_down"}
         labels: {severity: warning}
         annotations:
           summary: >-
-            {{ $labels.node }}[{{ $labels.port }}] to {{ $labels.uplink }}[{{ $labels.uplink_port }}]
-            went down {{ printf "%.0f" $value }} times in an hour
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
+            is down
 
       - alert: InfinibandLinkDegraded
-        expr: |
-          (infiniband_switch_port_degraded == 1)
-          * on (job, instance, guid, port) group_left (node, uplink, uplink_port)
-          infiniband:port_cable:info
+        expr: infiniband:port_alert:named{alert="degraded_link"}
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: >-
-            {{ $labels.node }}[{{ $labels.port }}] to {{ $labels.uplink }}[{{ $labels.uplink_port }}]
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
             is narrower or slower than both ends support
 
-      # A tick's length depends on the device: set this from what your fabric shows under load.
+      - alert: InfinibandRawBitErrors
+        expr: infiniband:port_alert:named{alert="raw_ber"}
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
+            has a high raw bit error rate
+
+      - alert: InfinibandCounterStuck
+        expr: infiniband:port_alert:named{alert="counter_stuck"}
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
+            has a full error counter, so new errors are not seen
+
+      # One alert for a node, unless it is silent, which is the same fault.
+      - alert: InfinibandCountersStale
+        expr: |
+          count without (port, trouble, uplink, uplink_port) (
+            {__name__=~"infiniband_(switch|hca)_port_trouble", trouble="stale"}
+            * on (job, instance, guid, port) group_left (node) infiniband:port_cable:info
+          )
+          unless on (job, instance, node) infiniband:port_alert:named{alert="silent_node"}
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} has {{ $value }} active port(s) whose counters cannot be read"
+
+      - alert: InfinibandLinkInactive
+        expr: |
+          {__name__=~"infiniband_(switch|hca)_port_trouble", trouble="inactive"}
+          * on (job, instance, guid, port) group_left (node, uplink, uplink_port)
+          infiniband:port_cable:info
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.node }}[{{ $labels.port }}] to {{ $labels.uplink }}[{{ $labels.uplink_port }}]
+            is up, but the subnet manager has not made it active
+
+      # No fault, so "osmperf check" leaves it out. Only for devices whose tick is known:
+      # docs/metrics.md lists them.
       - alert: InfinibandLinkCongested
         expr: |
-          (rate({__name__=~"infiniband_(switch|hca)_port_transmit_wait_total"}[10m]) > 1e7)
+          (max without (link) (rate({__name__=~"infiniband_(switch|hca)_port_transmit_stall_seconds_total"}[10m])) > 0.1)
           * on (job, instance, guid, port) group_left (node, uplink, uplink_port)
           infiniband:port_cable:info
         for: 30m
@@ -85,22 +157,7 @@ groups:
         annotations:
           summary: >-
             {{ $labels.node }}[{{ $labels.port }}] to {{ $labels.uplink }}[{{ $labels.uplink_port }}]
-            waits {{ $value | humanize }} ticks a second to send
-
-      # One alert for a node, and none for a port that is down.
-      - alert: InfinibandCountersStale
-        expr: |
-          count without (port, uplink, uplink_port) (
-            infiniband:port_cable:info
-            and on (job, instance, guid, port)
-            {__name__=~"infiniband_(switch|hca)_port_stale"} == 1
-            and on (job, instance, guid, port)
-            {__name__=~"infiniband_(switch|hca)_port_state"} == 1
-          )
-        for: 15m
-        labels: {severity: warning}
-        annotations:
-          summary: "{{ $labels.node }} has {{ $value }} active port(s) whose counters cannot be read"
+            is stalled {{ $value | humanizePercentage }} of the time
 
   - name: osmperfmgr
     rules:
@@ -122,7 +179,13 @@ groups:
           summary: "{{ $labels.instance }} has not swept for {{ $value | humanizeDuration }}"
 
       - alert: OsmperfmgrStateNotSaved
-        expr: increase(osmperfmgr_state_save_failures_total[15m]) > 0
+        expr: osmperfmgr_manager_problem{subject="state file"}
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot save its totals, so a restart would lose some"
+
+      - alert: OsmperfmgrProblem
+        expr: osmperfmgr_manager_problem{subject!="state file"}
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has a problem with its {{ $labels.subject }}; osmperf status has the cause"

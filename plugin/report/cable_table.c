@@ -42,7 +42,7 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 					pm_human_cable_wait(near, far);
 	cells[PM_COLUMN_RECENT] = pm_human_count(cable->recent, known || cable->recent, false);
 	cells[PM_COLUMN_TOTAL] = pm_human_count(cable->total, known, lower_bound);
-	cells[PM_COLUMN_STATE] = pm_short_text("%s", pm_condition_name(cable->condition));
+	cells[PM_COLUMN_STATE] = pm_short_copy(pm_condition_name(cable->condition));
 }
 
 static bool name_may_be_cut(const struct pm_port_view *end, uint32_t width)

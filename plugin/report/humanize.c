@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 #include <time.h>
 
 struct pm_short_text pm_short_text(const char *format, ...)
@@ -17,9 +18,17 @@ struct pm_short_text pm_short_text(const char *format, ...)
 	return shown;
 }
 
+struct pm_short_text pm_short_copy(const char *text)
+{
+	struct pm_short_text shown;
+
+	*(char *)mempcpy(shown.text, text, strnlen(text, sizeof(shown.text) - 1)) = '\0';
+	return shown;
+}
+
 struct pm_short_text pm_human_port(const char *name, uint8_t number)
 {
-	return name ? pm_short_text("%s:%u", name, number) : pm_short_text("-");
+	return name ? pm_short_text("%s:%u", name, number) : pm_short_copy("-");
 }
 
 static struct pm_short_text unique_port(const struct pm_node *node, const char *name,
@@ -43,7 +52,7 @@ struct pm_short_text pm_human_peer(const struct pm_port_view *view)
 struct pm_short_text pm_human_link(const struct pm_link *link)
 {
 	if (link->state <= PM_LINK_DOWN || !link->lanes)
-		return pm_short_text("-");
+		return pm_short_copy("-");
 	return pm_short_text("%ux %s", link->lanes, link->speed ? pm_speed_name(link->speed) : "?");
 }
 
@@ -53,7 +62,7 @@ struct pm_short_text pm_human_scaled(double value, const char *unit)
 	uint32_t steps = 0;
 
 	if (!isfinite(value) || value < 0)
-		return pm_short_text("-");
+		return pm_short_copy("-");
 	if (value > 0 && value < 1)
 		return pm_short_text("<1%s", unit);
 	for (; value >= 999.5 && prefixes[steps]; steps++)
@@ -69,7 +78,9 @@ struct pm_short_text pm_human_count(uint64_t count, bool known, bool lower_bound
 	const char *mark = lower_bound ? ">=" : "";
 
 	if (!known)
-		return pm_short_text("-");
+		return pm_short_copy("-");
+	if (!count && !lower_bound)
+		return pm_short_copy("0");
 	if (count < 100000)
 		return pm_short_text("%s%" PRIu64, mark, count);
 	return pm_short_text("%s%s", mark, pm_human_scaled((double)count, "").text);
@@ -78,7 +89,7 @@ struct pm_short_text pm_human_count(uint64_t count, bool known, bool lower_bound
 struct pm_short_text pm_human_percent(double share)
 {
 	if (share < 0)
-		return pm_short_text("-");
+		return pm_short_copy("-");
 	return share > 0 && share < 0.01 ? pm_short_text("<1%%") :
 					   pm_short_text("%.0f%%", share * 100);
 }
@@ -88,7 +99,7 @@ struct pm_short_text pm_human_age(int64_t ms)
 	int64_t seconds = ms / 1000, minutes = seconds / 60, hours = minutes / 60;
 
 	if (ms < 0)
-		return pm_short_text("-");
+		return pm_short_copy("-");
 	if (seconds < 100)
 		return pm_short_text("%" PRId64 "s", seconds);
 	if (minutes < 100)
@@ -99,7 +110,7 @@ struct pm_short_text pm_human_age(int64_t ms)
 
 struct pm_short_text pm_human_time(uint64_t wall_ms)
 {
-	struct pm_short_text shown = pm_short_text("-");
+	struct pm_short_text shown = pm_short_copy("-");
 	time_t seconds = (time_t)(wall_ms / 1000);
 	struct tm local;
 

@@ -7,7 +7,7 @@ rule_files:
 evaluation_interval: 1m
 
 tests:
-  - name: errors alert at either end, and old errors and resets do not
+  - name: the manager's alerts on errors page at either end, and counts alone do not
     interval: 1m
     input_series:
       - &port1
@@ -19,95 +19,95 @@ tests:
       - &host1
         series: infiniband_hca_uplink_info{guid="h", port="1", hca="h1", uplink="leaf", uplink_port="1", uplink_lid="2"}
         values: 1x200
-      - series: infiniband_switch_port_symbol_error_total{guid="s", port="1"}
-        values: 0x70 120x100
-      - series: infiniband_switch_port_link_error_recovery_total{guid="s", port="1"}
-        values: 0x70 11x100
-      - series: infiniband_hca_port_receive_errors_total{guid="h", port="1"}
-        values: 0x70 60x100
-      - series: infiniband_switch_port_symbol_error_total{guid="s", port="2"}
-        values: 40000x70 0x2 50x100
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="symbol_err_cnt"}', values: 1x30}
+      - {series: 'infiniband_hca_port_alert{guid="h", port="1", alert="xmit_discards"}', values: 1x30}
+      - {series: 'infiniband_switch_port_symbol_error_total{guid="s", port="2"}', values: 0+500x30}
+      - {series: 'infiniband_switch_port_silenced_alert{guid="s", port="2", alert="symbol_err_cnt"}', values: 1x30}
     alert_rule_test:
-      - {eval_time: 70m, alertname: InfinibandLinkErrors}
-      - eval_time: 80m
+      - eval_time: 15m
         alertname: InfinibandLinkErrors
         exp_alerts:
-          - exp_labels: {severity: warning, counter: symbol_error, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
-            exp_annotations: {summary: "leaf[1] to h1[1]: symbol_error rose by 120 in an hour"}
-          - exp_labels: {severity: warning, counter: link_error_recovery, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
-            exp_annotations: {summary: "leaf[1] to h1[1]: link_error_recovery rose by 11 in an hour"}
-          - exp_labels: {severity: warning, counter: receive_errors, guid: h, port: 1, node: h1, uplink: leaf, uplink_port: 1}
-            exp_annotations: {summary: "h1[1] to leaf[1]: receive_errors rose by 60 in an hour"}
-      - {eval_time: 135m, alertname: InfinibandLinkErrors}
+          - exp_labels: {severity: critical, alert: symbol_err_cnt, counter: symbol_error, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1]: symbol_error rose by its threshold or more"}
+          - exp_labels: {severity: critical, alert: xmit_discards, counter: xmit_discards, guid: h, port: 1, node: h1, uplink: leaf, uplink_port: 1}
+            exp_annotations: {summary: "h1[1] to leaf[1]: xmit_discards rose by its threshold or more"}
+      - {eval_time: 45m, alertname: InfinibandLinkErrors}
 
   - name: two managers of one subnet alert apart, and keep their target's labels
     interval: 1m
     input_series:
       - series: infiniband_switch_uplink_info{instance="a", subnet="x", guid="s", port="1", switch="leaf", uplink="h1", uplink_port="1"}
-        values: 1x90
+        values: 1x30
       - series: infiniband_switch_uplink_info{instance="b", subnet="x", guid="s", port="1", switch="leaf", uplink="h1", uplink_port="1"}
-        values: 1x90
-      - series: infiniband_switch_port_local_link_integrity_errors_total{instance="a", subnet="x", guid="s", port="1"}
-        values: 0x70 12x20
-      - series: infiniband_switch_port_excessive_buffer_overrun_errors_total{instance="b", subnet="x", guid="s", port="1"}
-        values: 0x70 13x20
+        values: 1x30
+      - {series: 'infiniband_switch_port_alert{instance="a", subnet="x", guid="s", port="1", alert="link_int_err"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{instance="b", subnet="x", guid="s", port="1", alert="buf_overrun_err"}', values: 1x30}
     alert_rule_test:
-      - eval_time: 80m
+      - eval_time: 15m
         alertname: InfinibandLinkErrors
         exp_alerts:
-          - exp_labels: {severity: warning, instance: a, subnet: x, counter: local_link_integrity_errors, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
-            exp_annotations: {summary: "leaf[1] to h1[1]: local_link_integrity_errors rose by 12 in an hour"}
-          - exp_labels: {severity: warning, instance: b, subnet: x, counter: excessive_buffer_overrun_errors, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
-            exp_annotations: {summary: "leaf[1] to h1[1]: excessive_buffer_overrun_errors rose by 13 in an hour"}
+          - exp_labels: {severity: critical, alert: link_int_err, instance: a, subnet: x, counter: local_link_integrity_errors, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1]: local_link_integrity_errors rose by its threshold or more"}
+          - exp_labels: {severity: critical, alert: buf_overrun_err, instance: b, subnet: x, counter: excessive_buffer_overrun_errors, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1]: excessive_buffer_overrun_errors rose by its threshold or more"}
 
-  - name: a rise of LinkDowned is a flap, and a high steady value is not
+  - name: a port that has no peer pages too, even if its node has no name
     interval: 1m
     input_series:
-      - *port1
-      - *port2
-      - series: infiniband_switch_port_link_downed_total{guid="s", port="1"}
-        values: 0x70 11x100
-      - series: infiniband_switch_port_link_downed_total{guid="s", port="2"}
-        values: 11x170
+      - {series: 'infiniband_switch_info{guid="s", lid="2", switch="leaf"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="7", alert="link_flaps"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="t", port="7", alert="counter_stuck"}', values: 1x30}
     alert_rule_test:
-      - eval_time: 80m
+      - eval_time: 15m
         alertname: InfinibandLinkFlapping
         exp_alerts:
-          - exp_labels: &warning1 {severity: warning, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
-            exp_annotations: {summary: "leaf[1] to h1[1] went down 11 times in an hour"}
-      - {eval_time: 135m, alertname: InfinibandLinkFlapping}
+          - exp_labels: {severity: critical, alert: link_flaps, guid: s, port: 7, node: leaf}
+            exp_annotations: {summary: "leaf[7] went down too often, and not for reboots"}
+      - eval_time: 15m
+        alertname: InfinibandCounterStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: counter_stuck, guid: t, port: 7, node: t}
+            exp_annotations: {summary: "t[7] has a full error counter, so new errors are not seen"}
 
-  - name: flaps that only the state shows, beside one reboot
+  - name: each other alert has one rule, and reboots and a link that is training have none
     interval: 1m
     input_series:
       - *port1
       - *port2
-      - series: infiniband_switch_port_state{guid="s", port="1"}
-        values: 1 0 1 0 1 0 1 0 1 0 1x20
-      - series: infiniband_switch_port_state{guid="s", port="2"}
-        values: 1 0x5 1x20
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="switch_lost"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="link_flaps"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="link_down"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="degraded_link"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="raw_ber"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="2", alert="degraded_link"}', values: _x10 1x5}
+      - {series: 'infiniband_switch_port_link_downed_total{guid="s", port="2"}', values: 0+2x30}
     alert_rule_test:
-      - eval_time: 20m
+      - {eval_time: 15m, alertname: InfinibandLinkErrors}
+      - eval_time: 15m
+        alertname: InfinibandSwitchLost
+        exp_alerts:
+          - exp_labels: {severity: critical, alert: switch_lost, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf has left the fabric; osmperf check names the hosts that were lost with it"}
+      - eval_time: 15m
         alertname: InfinibandLinkFlapping
         exp_alerts:
-          - exp_labels: *warning1
-            exp_annotations: {summary: "leaf[1] to h1[1] went down 5 times in an hour"}
-
-  - name: a link that stays degraded, beside one that is only training
-    interval: 1m
-    input_series:
-      - *port1
-      - *port2
-      - series: infiniband_switch_port_degraded{guid="s", port="1"}
-        values: 1x30
-      - series: infiniband_switch_port_degraded{guid="s", port="2"}
-        values: 0x10 1x5 0x15
-    alert_rule_test:
+          - exp_labels: {severity: critical, alert: link_flaps, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1] went down too often, and not for reboots"}
+      - eval_time: 15m
+        alertname: InfinibandLinkDown
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: link_down, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1] is down"}
       - eval_time: 15m
         alertname: InfinibandLinkDegraded
         exp_alerts:
-          - exp_labels: *warning1
+          - exp_labels: {severity: warning, alert: degraded_link, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
             exp_annotations: {summary: "leaf[1] to h1[1] is narrower or slower than both ends support"}
+      - eval_time: 15m
+        alertname: InfinibandRawBitErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: raw_ber, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1] has a high raw bit error rate"}
 
   - name: lasting congestion, beside a burst and a little waiting
     interval: 1m
@@ -115,31 +115,29 @@ tests:
       - *port1
       - *port2
       - *host1
-      - series: infiniband_switch_port_transmit_wait_total{guid="s", port="1"}
-        values: 0+3000000000x60
-      - series: infiniband_switch_port_transmit_wait_total{guid="s", port="2"}
-        values: 0x45 90000000000x15
-      - series: infiniband_hca_port_transmit_wait_total{guid="h", port="1"}
-        values: 0+60000x60
+      - series: infiniband_switch_port_transmit_stall_seconds_total{guid="s", port="1", link="4xHDR"}
+        values: 0+9x60
+      - series: infiniband_switch_port_transmit_stall_seconds_total{guid="s", port="2", link="4xHDR"}
+        values: 0x45 500x15
+      - series: infiniband_hca_port_transmit_stall_seconds_total{guid="h", port="1", link="4xHDR"}
+        values: 0+5x60
     alert_rule_test:
       - eval_time: 50m
         alertname: InfinibandLinkCongested
         exp_alerts:
           - exp_labels: {severity: info, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
-            exp_annotations: {summary: "leaf[1] to h1[1] waits 50M ticks a second to send"}
+            exp_annotations: {summary: "leaf[1] to h1[1] is stalled 15% of the time"}
 
-  - name: a silent switch alerts once, and a host that is switched off does not
+  - name: a stale switch alerts once, and a silent host only as that
     interval: 1m
     input_series:
       - *port1
       - *port2
       - *host1
-      - {series: 'infiniband_switch_port_stale{guid="s", port="1"}', values: 1x30}
-      - {series: 'infiniband_switch_port_stale{guid="s", port="2"}', values: 1x30}
-      - {series: 'infiniband_switch_port_state{guid="s", port="1"}', values: 1x30}
-      - {series: 'infiniband_switch_port_state{guid="s", port="2"}', values: 1x30}
-      - {series: 'infiniband_hca_port_stale{guid="h", port="1"}', values: 1x30}
-      - {series: 'infiniband_hca_port_state{guid="h", port="1"}', values: 0x30}
+      - {series: 'infiniband_switch_port_trouble{guid="s", port="1", trouble="stale"}', values: 1x30}
+      - {series: 'infiniband_switch_port_trouble{guid="s", port="2", trouble="stale"}', values: 1x30}
+      - {series: 'infiniband_hca_port_trouble{guid="h", port="1", trouble="stale"}', values: 1x30}
+      - {series: 'infiniband_hca_port_alert{guid="h", port="1", alert="silent_node"}', values: 1x30}
     alert_rule_test:
       - {eval_time: 10m, alertname: InfinibandCountersStale}
       - eval_time: 20m
@@ -147,6 +145,25 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, guid: s, node: leaf}
             exp_annotations: {summary: leaf has 2 active port(s) whose counters cannot be read}
+      - eval_time: 15m
+        alertname: InfinibandNodeSilent
+        exp_alerts:
+          - exp_labels: {severity: critical, alert: silent_node, guid: h, port: 1, node: h1, uplink: leaf, uplink_port: 1}
+            exp_annotations: {summary: "h1 does not answer requests for its counters"}
+
+  - name: a link that stays inactive, beside one that is coming up
+    interval: 1m
+    input_series:
+      - *port1
+      - *port2
+      - {series: 'infiniband_switch_port_trouble{guid="s", port="1", trouble="inactive"}', values: 1x30}
+      - {series: 'infiniband_switch_port_trouble{guid="s", port="2", trouble="inactive"}', values: _x15 1x5}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: InfinibandLinkInactive
+        exp_alerts:
+          - exp_labels: {severity: warning, trouble: inactive, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1] is up, but the subnet manager has not made it active"}
 
   - name: a manager or an exporter that stays down, beside a restart
     interval: 1m
@@ -184,14 +201,20 @@ tests:
           - exp_labels: {severity: critical, instance: a}
             exp_annotations: {summary: a has not swept for 10m 0s}
 
-  - name: a save that fails, and is then forgotten
+  - name: each problem of the manager has one rule, for as long as it lasts
     interval: 1m
     input_series:
-      - {series: 'osmperfmgr_state_save_failures_total{instance="a"}', values: 0x5 1x30}
+      - {series: 'osmperfmgr_manager_problem{instance="a", subject="state file"}', values: 1x12}
+      - {series: 'osmperfmgr_manager_problem{instance="a", subject="settings"}', values: 1x12}
     alert_rule_test:
       - eval_time: 10m
         alertname: OsmperfmgrStateNotSaved
         exp_alerts:
-          - exp_labels: {severity: warning, instance: a}
+          - exp_labels: {severity: warning, instance: a, subject: state file}
             exp_annotations: {summary: "a cannot save its totals, so a restart would lose some"}
+      - eval_time: 10m
+        alertname: OsmperfmgrProblem
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, subject: settings}
+            exp_annotations: {summary: "a has a problem with its settings; osmperf status has the cause"}
       - {eval_time: 25m, alertname: OsmperfmgrStateNotSaved}

@@ -6,6 +6,8 @@
 
 enum { WIDTH_1X = 1, WIDTH_4X = 2, WIDTH_2X = 16, QDR = 4, EXT_SPEEDS = 1 << 14 };
 
+enum { XDR_ENABLED = 0x01, XDR_SUPPORTED = 0x08, XDR_ACTIVE = 0x20, EXT_DISABLED = 30 };
+
 struct port {
 	uint32_t width, speed, extended, fdr10, xdr;
 };
@@ -14,7 +16,7 @@ static struct pm_link decode(struct port port, uint32_t capabilities, uint32_t e
 {
 	uint8_t info[64] = { 0 }, vendor[64] = { 0 };
 
-	mad_set_field(info, 0, IB_PORT_CAPMASK_F, capabilities | port.xdr << 15);
+	mad_set_field(info, 0, IB_PORT_CAPMASK_F, capabilities | (port.xdr ? 1U << 15 : 0));
 	mad_set_field(info, 0, IB_PORT_CAPMASK2_F, port.xdr ? 3 << 11 : 0);
 	mad_set_field(info, 0, IB_PORT_STATE_F, PM_LINK_ACTIVE);
 	mad_set_field(info, 0, IB_PORT_LINK_WIDTH_SUPPORTED_F, 31);
@@ -27,7 +29,7 @@ static struct pm_link decode(struct port port, uint32_t capabilities, uint32_t e
 	mad_set_field(info, 0, IB_PORT_LINK_SPEED_EXT_ENABLED_F, extended_enabled);
 	mad_set_field(info, 0, IB_PORT_LINK_SPEED_EXT_ACTIVE_F, port.extended);
 	mad_set_field(vendor, 0, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F, port.fdr10);
-	info[56] = port.xdr ? 0x20 : 0; /* this libibmad is older than XDR */
+	info[56] = (uint8_t)port.xdr; /* this libibmad is older than XDR */
 	return pm_link_decode(info, info, vendor);
 }
 
@@ -44,7 +46,7 @@ static const struct {
 	{ { WIDTH_4X, QDR, 2, 0, 0 }, "EDR", 100 },
 	{ { WIDTH_2X, QDR, 4, 0, 0 }, "HDR", 100 },
 	{ { 4, QDR, 8, 0, 0 }, "NDR", 800 },
-	{ { WIDTH_4X, QDR, 8, 0, 1 }, "XDR", 800 },
+	{ { WIDTH_4X, QDR, 8, 0, XDR_ACTIVE | XDR_SUPPORTED | XDR_ENABLED }, "XDR", 800 },
 };
 
 START_TEST(every_speed_has_its_rate)
@@ -75,8 +77,24 @@ START_TEST(degraded_is_below_what_both_ends_allow)
 }
 END_TEST
 
+START_TEST(a_speed_that_is_not_enabled_is_not_missed)
+{
+	struct pm_link qdr =
+		decode((struct port){ WIDTH_4X, QDR, 0, 0, 0 }, EXT_SPEEDS, EXT_DISABLED);
+	struct pm_link ndr =
+		decode((struct port){ WIDTH_4X, QDR, 8, 0, XDR_SUPPORTED }, EXT_SPEEDS, 15);
+	struct pm_link slow = decode(
+		(struct port){ WIDTH_4X, QDR, 8, 0, XDR_SUPPORTED | XDR_ENABLED }, EXT_SPEEDS, 15);
+
+	ck_assert(!pm_link_degraded(&qdr, &qdr));
+	ck_assert(!pm_link_degraded(&ndr, &slow));
+	ck_assert(pm_link_degraded(&slow, &slow));
+}
+END_TEST
+
 void add_link_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_speed_that_is_not_enabled_is_not_missed);
 	tcase_add_loop_test(tests, every_speed_has_its_rate, 0, PM_ARRAY_SIZE(rates));
 	tcase_add_test(tests, extended_speeds_need_the_capability);
 	tcase_add_test(tests, degraded_is_below_what_both_ends_allow);

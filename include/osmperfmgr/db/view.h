@@ -49,7 +49,7 @@ bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node,
 pm_set pm_port_full(const struct pm_port *port);
 
 /* The ids of PM_CELL_ALERTS. */
-enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED, PM_ALERTS_SILENCED };
+enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED, PM_ALERTS_SILENCED, PM_ALERTS_LOGGED_SILENCED };
 
 /* The port's active alerts, of the kinds that this release knows. */
 pm_set pm_port_alerts(const struct pm_port *port);

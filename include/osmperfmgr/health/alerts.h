@@ -7,7 +7,7 @@
 #include "osmperfmgr/db/view.h"
 #include "osmperfmgr/health/events.h"
 
-/* Flaps, and links that are degraded or down, belong to the end that leads the cable. */
+/* A link that is degraded or down alerts at the end that leads the cable. */
 
 /* The port that stands for a node in its PM_ALERT_SILENT: its first cabled one. */
 struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);

@@ -12,6 +12,9 @@ struct pm_short_text {
 
 struct pm_short_text pm_short_text(const char *format, ...) PM_PRINTF(1, 2);
 
+/* Quicker, for the text of most cells in a large table. */
+struct pm_short_text pm_short_copy(const char *text);
+
 /* "leaf01:3". */
 struct pm_short_text pm_human_port(const char *name, uint8_t number);
 

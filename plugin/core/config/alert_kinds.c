@@ -1,25 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/config/alert_kinds.h"
 
+#define ON_GROWTH(text, id, threshold) \
+	{ \
+		.name = (text), .counts = true, .counter = (id), .preset = (threshold) \
+	}
+
 /*
  * Relay errors, VL15 drops and QP1 drops are off by default: healthy fabrics produce them, from
  * multicast and from bursts of management traffic.
  */
 const struct pm_alert_kind pm_alert_kinds[PM_ALERTS] = {
-	[PM_ALERT_SYMBOL_ERR] = { "symbol_err_cnt", true, PM_SYMBOL_ERR, 100 },
-	[PM_ALERT_LINK_RECOVER] = { "link_err_recover", true, PM_LINK_RECOVER, 10 },
-	[PM_ALERT_FLAPS] = { "link_flaps", true, PM_LINK_DOWNED, 5 },
-	[PM_ALERT_RCV_ERR] = { "rcv_err", true, PM_RCV_ERR, 50 },
-	[PM_ALERT_RCV_REMOTE_ERR] = { "rcv_rem_phys_err", true, PM_RCV_REMOTE_ERR, 100 },
-	[PM_ALERT_RCV_RELAY_ERR] = { "rcv_switch_relay_err", true, PM_RCV_RELAY_ERR, 0 },
-	[PM_ALERT_XMIT_DISCARDS] = { "xmit_discards", true, PM_XMIT_DISCARDS, 1000 },
-	[PM_ALERT_XMIT_CONSTRAINT] = { "xmit_constraint_err", true, PM_XMIT_CONSTRAINT, 100 },
-	[PM_ALERT_RCV_CONSTRAINT] = { "rcv_constraint_err", true, PM_RCV_CONSTRAINT, 100 },
-	[PM_ALERT_LINK_INTEGRITY] = { "link_int_err", true, PM_LINK_INTEGRITY, 5 },
-	[PM_ALERT_BUFFER_OVERRUN] = { "buf_overrun_err", true, PM_BUFFER_OVERRUN, 5 },
-	[PM_ALERT_VL15_DROPPED] = { "vl15_dropped", true, PM_VL15_DROPPED, 0 },
-	[PM_ALERT_XMIT_WAIT] = { "xmit_wait", true, PM_XMIT_WAIT, 0 },
-	[PM_ALERT_QP1_DROPPED] = { "qp1_dropped", true, PM_QP1_DROPPED, 0 },
+	[PM_ALERT_SYMBOL_ERR] = ON_GROWTH("symbol_err_cnt", PM_SYMBOL_ERR, 100),
+	[PM_ALERT_LINK_RECOVER] = ON_GROWTH("link_err_recover", PM_LINK_RECOVER, 10),
+	[PM_ALERT_FLAPS] = ON_GROWTH("link_flaps", PM_LINK_DOWNED, 5),
+	[PM_ALERT_RCV_ERR] = ON_GROWTH("rcv_err", PM_RCV_ERR, 50),
+	[PM_ALERT_RCV_REMOTE_ERR] = ON_GROWTH("rcv_rem_phys_err", PM_RCV_REMOTE_ERR, 100),
+	[PM_ALERT_RCV_RELAY_ERR] = ON_GROWTH("rcv_switch_relay_err", PM_RCV_RELAY_ERR, 0),
+	[PM_ALERT_XMIT_DISCARDS] = ON_GROWTH("xmit_discards", PM_XMIT_DISCARDS, 1000),
+	[PM_ALERT_XMIT_CONSTRAINT] = ON_GROWTH("xmit_constraint_err", PM_XMIT_CONSTRAINT, 100),
+	[PM_ALERT_RCV_CONSTRAINT] = ON_GROWTH("rcv_constraint_err", PM_RCV_CONSTRAINT, 100),
+	[PM_ALERT_LINK_INTEGRITY] = ON_GROWTH("link_int_err", PM_LINK_INTEGRITY, 5),
+	[PM_ALERT_BUFFER_OVERRUN] = ON_GROWTH("buf_overrun_err", PM_BUFFER_OVERRUN, 5),
+	[PM_ALERT_VL15_DROPPED] = ON_GROWTH("vl15_dropped", PM_VL15_DROPPED, 0),
+	[PM_ALERT_XMIT_WAIT] = ON_GROWTH("xmit_wait", PM_XMIT_WAIT, 0),
+	[PM_ALERT_QP1_DROPPED] = ON_GROWTH("qp1_dropped", PM_QP1_DROPPED, 0),
 	[PM_ALERT_DEGRADED] = { .name = "degraded_link", .warning = true },
 	[PM_ALERT_SILENT] = { .name = "silent_node" },
 	[PM_ALERT_SWITCH_LOST] = { .name = "switch_lost" },

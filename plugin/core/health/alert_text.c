@@ -70,7 +70,8 @@ static void describe_full(char *text, size_t size, const struct pm_port *port)
 
 static void describe_ber(char *text, size_t size, struct pm_ber ber)
 {
-	int used = ber.raw < 0 ? snprintf(text, size, "raw bit error rate unknown") :
+	int used = ber.raw < 0 ? snprintf(text, size,
+					  "raw bit error rate not measured since it was high") :
 				 snprintf(text, size, "raw bit error rate %s%.2g",
 					  ber.lower_bound ? "at least " : "", ber.raw);
 

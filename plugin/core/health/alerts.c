@@ -65,7 +65,10 @@ bool pm_nobody_answers(const struct pm_db *db)
 	return silent >= MANY_SILENT && answering <= 1;
 }
 
-/* Which end leads can change, as when a switch is lost. An alert stays where it was raised. */
+/*
+ * The switch, or of two switches the one that saw more. Which end that is can change, as when a
+ * switch is lost, so an alert stays where it was raised.
+ */
 static bool answers_for_flaps(const struct pm_db *db, const struct pm_node *node,
 			      const struct pm_port *port)
 {
@@ -73,9 +76,15 @@ static bool answers_for_flaps(const struct pm_db *db, const struct pm_node *node
 
 	if (!far || far == port)
 		return true;
-	if (pm_port_alerts(far) & FLAPS)
-		return pm_port_alerts(port) & FLAPS && pm_port_leads_cable(db, node, port);
-	return pm_port_alerts(port) & FLAPS || pm_port_leads_cable(db, node, port);
+
+	bool ours = pm_port_alerts(port) & FLAPS, theirs = pm_port_alerts(far) & FLAPS;
+
+	if (ours != theirs)
+		return ours;
+	if (!ours && node->type == db->nodes[port->peer].type &&
+	    flaps_of_end(port) != flaps_of_end(far))
+		return flaps_of_end(port) > flaps_of_end(far);
+	return pm_port_leads_cable(db, node, port);
 }
 
 static pm_set over_thresholds(const struct review *review, const struct pm_node *node,

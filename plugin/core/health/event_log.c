@@ -67,8 +67,14 @@ static void log_growth(const struct subject *about, const struct pm_reading *rea
 				where(about, id != PM_XMIT_WAIT).text);
 }
 
+static bool is_silenced(const struct subject *about, const struct pm_port *port, uint32_t alert)
+{
+	return pm_silenced_at(about->db, about->node, PM_BIT(alert) & PM_NODE_ALERTS ? NULL : port,
+			      alert, about->wall_ms);
+}
+
 /* False if the line must wait for a later minute. */
-static bool log_alert(const struct subject *about, const struct pm_port *port, uint32_t alert,
+static bool log_alert(const struct subject *about, struct pm_port *port, uint32_t alert,
 		      bool raised)
 {
 	struct pm_event_log *log = about->log;
@@ -82,14 +88,16 @@ static bool log_alert(const struct subject *about, const struct pm_port *port, u
 	pm_port_view(&view, about->db, about->node, port);
 	pm_alert_describe(text, about->db, &view, alert);
 
-	bool silenced =
-		pm_silenced_at(about->db, about->node, PM_BIT(alert) & PM_NODE_ALERTS ? NULL : port,
-			       alert, about->wall_ms);
+	bool silenced = raised && is_silenced(about, port, alert);
+	pm_set others = pm_cells_get(port->cells, PM_CELL_ALERTS, PM_ALERTS_LOGGED_SILENCED) &
+			~PM_BIT(alert);
 
+	pm_cells_set(&port->cells, PM_CELL_ALERTS, PM_ALERTS_LOGGED_SILENCED,
+		     silenced ? others | PM_BIT(alert) : others);
 	write_line(log, "osmperfmgr: alert %s: %s",
-		   !raised  ? "cleared" :
 		   silenced ? "silenced" :
-			      "raised",
+		   raised   ? "raised" :
+			      "cleared",
 		   text);
 	return true;
 }
@@ -132,6 +140,26 @@ static void catch_up(struct subject *about)
 	}
 }
 
+/* An alert that outlasts its silence counts from then on, so the log raises it. */
+static void log_ended_silences(struct subject *about)
+{
+	PM_FOR_EACH_NODE(node, about->db) {
+		about->node = node;
+		PM_FOR_EACH_PORT(port, about->db, node) {
+			if (!port->cells)
+				continue;
+
+			pm_set alerts = pm_port_alerts(port) |
+					(node->flags & PM_NODE_ALERT ? PM_BIT(PM_ALERT_SILENT) : 0);
+
+			PM_FOR_EACH_BIT(alert, alerts & pm_cells_get(port->cells, PM_CELL_ALERTS,
+								     PM_ALERTS_LOGGED_SILENCED))
+				if (!is_silenced(about, port, alert))
+					log_alert(about, port, alert, true);
+		}
+	}
+}
+
 static void end_sweep(struct subject *about)
 {
 	struct pm_event_log *log = about->log;
@@ -144,6 +172,7 @@ static void end_sweep(struct subject *about)
 	}
 	if (!log->caught_up)
 		catch_up(about);
+	log_ended_silences(about);
 }
 
 void pm_event_log_read(void *context, struct pm_db *db, const struct pm_event *event)
