@@ -76,14 +76,14 @@ def test_a_lost_switch_does_not_wait_for_a_slow_sweep_to_end(lab: Lab) -> None:
     sm = lab.opensm(preload=[model.library], environment=model.environment,
                     settings={"mad_timeout": "60s"})
     sm.sweep()
-    sweeps = sm.status().number("sweeps")
+    sweeps = sm.status().number("sweeps done")
     model.silence(lab.sim.lid("host2"))
     sm.do("sweep")
     wait_for(lambda: sm.status()["sweep state"] == "Active", "the sweep to begin")
     lab.sim.unlink("leaf2")
     sm.resweep()
     sm.wait_log("alert raised: switch_lost")
-    assert sm.status().number("sweeps") == sweeps
+    assert sm.status().number("sweeps done") == sweeps
 
 
 def test_a_cable_between_switches_is_a_warning_until_it_is_back(lab: Lab) -> None:
