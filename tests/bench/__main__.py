@@ -8,7 +8,7 @@ from typing import Callable
 
 from ..harness.build import SOURCE, Build
 from ..harness.fabric import Fabric, fat_tree_of
-from . import budget, congestion, discovery, events, fec, history, idle, plan, sweeps
+from . import budget, congestion, discovery, events, fec, history, idle, plan, sweeps, verdict
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -51,6 +51,7 @@ PARTS: dict[str, Part] = {
     "budget": in_rounds(budget.enabled),
     "idle": once(idle.disabled),
     "discovery": at_each_size(discovery.beside_ibnetdiscover),
+    "verdict": at_each_size(verdict.answers),
     "events": once(events.journal),
     "fec": at_each_size(fec.costs),
     "ber": once(fec.survey),
