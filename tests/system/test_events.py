@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.history.recorder import moment, recording
 
 from .disk import Disk
 from .follower import spoil, told
@@ -263,6 +264,36 @@ def test_a_pattern_chooses_either_end(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     sm.sweep()
     sm.do("clear_inactive")
     assert (RAISED, "host4") in told(lab.osmperf_json("events", "host4"))
+
+
+def test_the_record_answers_for_a_span_with_no_manager(lab: Lab, sm: OpenSM) -> None:
+    with recording(lab, sm) as recorder:
+        spoil(sm, "host2")
+        between = recorder.sweep(sm)
+        spoil(sm, "host3")
+        recorder.catch_up(sm)
+    first, second = lab.osmperf_json("events")
+    assert recorder.ask("events", "hots2", check=False).stderr.endswith("Node hots2 not found\n")
+    sm.stop()
+    assert recorder.rows("events") == [first, second]
+    assert recorder.rows("events", "--since", between) == [second]
+    assert recorder.rows("events", "--until", between) == [first]
+    assert recorder.rows("events", "leaf1") == [first]
+
+
+def test_the_journal_adds_what_the_usual_record_lacks(lab: Lab, sm: OpenSM,
+                                                      monkeypatch: pytest.MonkeyPatch) -> None:
+    with recording(lab, sm) as recorder:
+        spoil(sm, "host2")
+        recorder.catch_up(sm)
+    stopped = moment()
+    spoil(sm, "host3")
+    first, second = lab.osmperf_json("events")
+    monkeypatch.setenv("OSMPERFMGR_HISTORY", str(recorder.file))
+    assert lab.osmperf_json("events", "--since", "1h") == [first, second]
+    assert lab.osmperf_json("events", "--since", stopped) == [second]
+    sm.stop()
+    assert lab.osmperf_json("events", "--since", "1h") == [first]
 
 
 @pytest.mark.parametrize("arguments, expected", [
