@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/db/name_order.h"
 #include "osmperfmgr/report/ber_text.h"
 
-#include "../common/order.h"
 #include "../terminal/dot_name.h"
 #include "../terminal/fit.h"
 
@@ -304,7 +304,7 @@ bool dot_write(FILE *out, const struct pm_db *db, const struct pm_cable_query *q
 
 	drawing.boxes = calloc(db->node_count + 1, sizeof(*drawing.boxes));
 	drawing.marked = calloc(db->port_count + 1, sizeof(*drawing.marked));
-	drawing.order = nodes_by_name(db);
+	drawing.order = pm_nodes_by_name(db);
 	ready = ready && drawing.boxes && drawing.marked && drawing.order;
 	if (ready)
 		put_drawing(&drawing);

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "osmperfmgr/db/name_order.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/wait_text.h"
 
-#include "../common/order.h"
 #include "../history/span.h"
 #include "../terminal/table.h"
 
@@ -124,7 +124,7 @@ static bool write_table(const struct pm_db *db, const bool *chosen, bool details
 	if (!table_begin(&table, columns,
 			 PM_ARRAY_SIZE(columns) - (db->fec_count ? 0 : FEC_COLUMNS), error))
 		return false;
-	order = nodes_by_name(db);
+	order = pm_nodes_by_name(db);
 	table.failed = !order;
 	for (uint32_t i = 0; order && i < db->node_count; i++)
 		if (pm_node_listed(db, &db->nodes[order[i]]))

@@ -78,6 +78,9 @@ static enum pm_condition condition_of(const struct pm_cable *cable, bool trouble
 		return PM_CABLE_DOWN;
 	if (cable->flaps > 1 || alerts & PM_BIT(PM_ALERT_FLAPS))
 		return PM_CABLE_FLAPPING;
+	/* In a span of history, it may have come back since. */
+	if (alerts & (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_SWITCH_LOST)))
+		return PM_CABLE_DOWN;
 	if (cable->faults || alerts & PM_BIT(PM_ALERT_RAW_BER))
 		return PM_CABLE_ERRORS;
 	if (cable->end[0].degraded)
