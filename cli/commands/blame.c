@@ -43,6 +43,7 @@ static enum guilt guilt_of(const struct pm_db *db, const struct pm_cable *cable)
 static struct pm_short_text trouble_of(const struct pm_cable *cable)
 {
 	uint64_t errors = cable->faults - PM_MIN(cable->faults, cable->flaps);
+	pm_set alerts = cable->alerts.active | cable->alerts.silenced;
 	double ber = PM_MAX(cable->end[0].raw_ber, cable->end[1].raw_ber);
 
 	if (cable->flaps)
@@ -53,10 +54,13 @@ static struct pm_short_text trouble_of(const struct pm_cable *cable)
 		return pm_short_text("ran at %s", pm_human_link(&cable->end[0].port->link).text);
 	if (cable->condition == PM_CABLE_DOWN || cable->condition == PM_CABLE_INACTIVE)
 		return pm_short_text("was %s", pm_condition_name(cable->condition));
-	if (!errors && ber >= 0)
-		return pm_short_text("had a raw BER of %.1e", ber);
-	if (!errors)
+	if (alerts & (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_SWITCH_LOST)))
 		return pm_short_text("was down for part of the time");
+	if (alerts & PM_BIT(PM_ALERT_RAW_BER) && !errors && ber >= 0)
+		return pm_short_text("had a raw BER of %.1e", ber);
+	if (!errors && alerts)
+		return pm_short_text("had the alert %s",
+				     pm_alert_name((uint32_t)__builtin_ctzll(alerts)));
 	return pm_short_text("had %" PRIu64 " error%s", errors, errors == 1 ? "" : "s");
 }
 
@@ -97,8 +101,9 @@ static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool
 static bool holds_up(const struct forest *forest, const struct tree *tree, const bool *chosen)
 {
 	FOR_EACH_BRANCH(branch, forest, tree)
-	if (chosen[branch->port] && forest->senders[branch->port].most_stall >= HARMFUL_STALL)
-		return true;
+		if (chosen[branch->port] &&
+		    forest->senders[branch->port].most_stall >= HARMFUL_STALL)
+			return true;
 	return false;
 }
 

@@ -81,7 +81,7 @@ static void tell(FILE *out, const struct inquiry *inquiry, const struct blame *b
 		fprintf(out, "cannot tell whether the fabric was at fault: %s.\n", doubt.text);
 	else
 		fprintf(out,
-			"the fabric was not at fault%s: no errors or congestion on %u cable%s.\n",
+			"the fabric was not at fault%s: no fault or lasting congestion on %u cable%s.\n",
 			inquiry->coverage.last.time_ms < job->end_ms ? " up to the last sweep" : "",
 			blame->cables, blame->cables == 1 ? "" : "s");
 	if (blame->guilt != GUILT_NONE && *doubt.text)

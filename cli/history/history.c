@@ -79,7 +79,8 @@ static void write_plots(const struct series *series, const struct ends *ends)
 	for (uint32_t i = 0; i < ends->count; i++) {
 		const struct pm_port_view *end = &ends->each[i];
 
-		printf("%s to %s, %s\n", pm_human_end(end).text, pm_human_peer(end).text,
+		printf("%s to %s, %s%s\n", pm_human_end(end).text, pm_human_peer(end).text,
+		       end->degraded ? "at its slowest " : "",
 		       end->port->flags & PM_PORT_LINKED ? pm_human_link(&end->port->link).text :
 							   "down");
 		plot_port(series, &series->points[(size_t)i * series->step_count]);

@@ -21,8 +21,9 @@
 struct reading {
 	struct series *series;
 	struct replay replay;
-	uint32_t *slot_of; /* by port */
-	uint32_t *port_of; /* by slot: 1 more than its place among the ports, or 0 */
+	uint32_t *slot_of;	     /* by port */
+	struct pm_link *link_before; /* by port: as the step began */
+	uint32_t *port_of;	     /* by slot: 1 more than its place among the ports, or 0 */
 	uint32_t step;
 };
 
@@ -96,11 +97,25 @@ static struct figure scaled(const struct load *load, double factor, double most)
 				PM_MIN(load->peak * factor, most) };
 }
 
-/* By the link as it was at the end of the step. */
-static void finish_point(struct point *point, const struct replay *replay, uint32_t slot)
+static struct pm_link link_now(const struct reading *reading, uint32_t port)
 {
+	return link_of_fact(fact_of(&reading->replay.facts, FACT_LINK, reading->slot_of[port]));
+}
+
+static struct pm_link faster(struct pm_link a, struct pm_link b)
+{
+	return pm_link_data_rate(&a) > pm_link_data_rate(&b) ? a : b;
+}
+
+/* A link that slowed or dropped in the step has carried its load at the rate that it had. */
+static void finish_point(const struct reading *reading, uint32_t index)
+{
+	const struct replay *replay = &reading->replay;
+	struct point *point = point_of(reading->series, index, reading->step);
+	uint32_t slot = reading->slot_of[index];
 	const struct load *loads = replay->loads.of[slot];
-	struct pm_port port = { .link = link_of_fact(fact_of(&replay->facts, FACT_LINK, slot)) };
+	struct pm_port port = { .link = faster(reading->link_before[index],
+					       link_now(reading, index)) };
 	double capacity = pm_link_data_rate(&port.link);
 	struct pm_node node = { 0 };
 
@@ -139,15 +154,17 @@ static void read_step(struct reading *reading, uint32_t ports)
 	struct step *step = &series->steps[reading->step];
 	struct sample first = replay->next;
 
-	for (uint32_t port = 0; port < ports; port++)
+	for (uint32_t port = 0; port < ports; port++) {
 		*point_of(series, port, reading->step) = unknown;
+		reading->link_before[port] = link_now(reading, port);
+	}
 	if (!first.id || first.time_ms > step->until_ms)
 		return;
 	replay_through(replay, sample_until(replay->store, step->until_ms).id,
 		       &(struct fact_observer){ observe, reading });
 	step->recorded = true;
 	for (uint32_t port = 0; port < ports && !replay->store->failed; port++)
-		finish_point(point_of(series, port, reading->step), replay, reading->slot_of[port]);
+		finish_point(reading, port);
 	if (!(first.flags & SAMPLE_AFTER_GAP))
 		fill_backwards(series, reading->step, ports, first.previous_ms);
 }
@@ -205,12 +222,14 @@ void series_read(struct series *series, struct store *store, const struct covera
 	replay_begin(&reading.replay, store, coverage->first.id);
 	reading.slot_of = calloc((size_t)port_count + 1, sizeof(*reading.slot_of));
 	reading.port_of = calloc((size_t)reading.replay.facts.slots + 1, sizeof(*reading.port_of));
-	if (store_has_memory(store, reading.slot_of && reading.port_of))
+	reading.link_before = calloc((size_t)port_count + 1, sizeof(*reading.link_before));
+	if (store_has_memory(store, reading.slot_of && reading.link_before && reading.port_of))
 		find_slots(&reading, ports, port_count);
 	for (; reading.step < series->step_count && !store->failed; reading.step++)
 		read_step(&reading, port_count);
 	replay_end(&reading.replay);
 	free(reading.slot_of);
+	free(reading.link_before);
 	free(reading.port_of);
 }
 

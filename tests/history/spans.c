@@ -179,6 +179,21 @@ START_TEST(a_plot_shows_a_gap_and_no_gap_between_samples)
 }
 END_TEST
 
+START_TEST(a_plot_does_not_take_a_link_that_slows_for_a_full_one)
+{
+	struct series series;
+
+	set_load("leaf1", 1, 0.2);
+	record_minutes(60);
+	fixture_advance(fabric, TREE);
+	fixture_set_link(fabric, fixture_port(fabric, "leaf1", 1), 1, PM_EDR);
+	record();
+	read_series(&series, HOUR_MS);
+	ck_assert_double_eq_tol(series.points[1].utilisation.mean, 0.2, 0.005);
+	series_free(&series);
+}
+END_TEST
+
 START_TEST(a_thinned_hour_keeps_its_peak)
 {
 	struct series series;
@@ -208,5 +223,6 @@ void add_span_tests(TCase *tests)
 	tcase_add_test(tests, names_are_those_of_the_time_and_a_forgotten_node_keeps_its_past);
 	tcase_add_test(tests, what_was_not_recorded_is_said);
 	tcase_add_test(tests, a_plot_shows_a_gap_and_no_gap_between_samples);
+	tcase_add_test(tests, a_plot_does_not_take_a_link_that_slows_for_a_full_one);
 	tcase_add_test(tests, a_thinned_hour_keeps_its_peak);
 }

@@ -31,9 +31,13 @@ class Job:
         return result.stdout.splitlines()[0].removeprefix("Job 7: ")
 
 
-@pytest.fixture
-def job(lab: Lab, sm: OpenSM, monkeypatch: pytest.MonkeyPatch) -> Iterator[Job]:
+@pytest.fixture(autouse=True)
+def our_sacct_comes_first(lab: Lab, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("PATH", f"{lab.directory}:{os.environ['PATH']}")
+
+
+@pytest.fixture
+def job(lab: Lab, sm: OpenSM) -> Iterator[Job]:
     with recording(lab, sm) as recorder:
         yield Job(lab, recorder)
 
@@ -58,6 +62,23 @@ def test_the_verdict_grows_with_the_evidence(sm: OpenSM, sim: Ibsim, job: Job) -
     assert job.verdict() == "the fabric was at fault: spine1:1 to leaf1:3 had 80 errors."
 
 
+def test_an_uplink_that_came_back_is_at_fault_and_one_out_of_the_way_is_not(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(leaves=3, spines=2))
+    sm = lab.opensm()
+    sm.sweep()
+    sim.unlink("leaf2", 3)
+    sm.resweep()
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        recorder.sweep(sm)
+        assert job.verdict() == "the fabric was at fault: spine1:2 to leaf2:3 was down."
+        sim.relink("leaf2", 3)
+        sm.resweep()
+        recorder.sweep(sm)
+        assert job.verdict().startswith("the fabric was at fault: spine1:2 to leaf2:3 was down")
+        assert job.verdict("host[1,5]").startswith("the fabric was not at fault")
+
+
 def test_a_gap_is_no_acquittal(sm: OpenSM, job: Job) -> None:
     job.recorder.end()
     sm.sweep()
@@ -67,9 +88,7 @@ def test_a_gap_is_no_acquittal(sm: OpenSM, job: Job) -> None:
     assert job.verdict().endswith("of its time was not recorded.")
 
 
-def test_a_slow_link_is_at_fault_unless_it_is_so_on_purpose(
-        lab: Lab, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setenv("PATH", f"{lab.directory}:{os.environ['PATH']}")
+def test_a_slow_link_is_at_fault_unless_it_is_so_on_purpose(lab: Lab) -> None:
     fabric = fat_tree()
     fabric.cable("leaf2", 1, "host3", 1, "1xEDR")
     lab.simulate(fabric)
