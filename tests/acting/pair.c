@@ -159,12 +159,17 @@ static void step(struct pair *pair)
 
 	switch (random_below(&pair->seed, 10)) {
 	case 0:
-		restart(random_one_in(&pair->seed, 2) ? &pair->master : &pair->standby);
+		restart(&pair->standby);
 		break;
 	case 1:
-		fail_over(pair);
+		/* On becoming master again it reads the other's file, which knows less. */
+		restart(&pair->master);
+		ck_assert(pm_inherit(pair->master, saved_copy(pair->standby), now_ms(pair), false));
 		break;
 	case 2:
+		fail_over(pair);
+		break;
+	case 3:
 		pair->cable[pair->tree.missing_host].forgotten = false;
 		pair->tree.missing_host = pair->tree.missing_host ? 0 : host;
 		break;

@@ -10,6 +10,7 @@ import pytest
 
 from tests.harness import Fabric, Lab, OpenSM, wait_for
 from tests.harness.build import SOURCE
+from tests.history.recorder import moment, recording
 
 SPINES = (0xE41D2D030003E470, 0xE41D2D030003E5A0)
 UNMANAGED = "SwitchIB Mellanox Technologies"
@@ -22,12 +23,15 @@ class Recipe:
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
         self.blocks: list[str] = []
-        tools = lab.directory / "tools"
-        tools.mkdir()
-        (tools / "scontrol").write_text(f'#!/bin/sh\necho "$*" >> {lab.directory}/slurm\n')
-        (tools / "scontrol").chmod(0o755)
+        self.tools = lab.directory / "tools"
+        self.tools.mkdir()
         self.environment = lab.environment()
-        self.environment["PATH"] = f"{tools}:{lab.build.prefix}/bin:{self.environment['PATH']}"
+        self.environment["PATH"] = f"{self.tools}:{lab.build.prefix}/bin:{self.environment['PATH']}"
+
+    def add_tool(self, name: str, script: str) -> None:
+        """In place of one of Slurm's."""
+        (self.tools / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.tools / name).chmod(0o755)
 
     def open(self, heading: str) -> None:
         section = (SOURCE / "docs/recipes.md").read_text().split(f"## {heading}\n")[1]
@@ -130,6 +134,7 @@ def test_draining_a_node(lab: Lab, recipe: Recipe) -> None:
     sm = start(lab, cluster())
     lab.sim.set(IB1, 18, symbol_err_cnt=500)
     sm.sweep()
+    recipe.add_tool("scontrol", f'echo "$*" >> {lab.directory}/slurm')
     recipe.open("Draining a node")
     assert recipe.run() == "peer_name,condition\nstage18 mlx4_0,errors\n"
 
@@ -182,3 +187,22 @@ def test_accepting_a_new_cluster(lab: Lab, recipe: Recipe) -> None:
     recipe.run()
     recipe.run()
     assert lab.osmperf("verify", "accepted.csv").stdout == "2 of 2 cables as planned.\n"
+
+
+def test_a_slow_job(lab: Lab, recipe: Recipe) -> None:
+    sm = start(lab, cluster())
+    recipe.open("A slow job")
+    assert "osmperf-record" in recipe.take()  # the test runs the recorder itself
+    with recording(lab, sm) as recorder:
+        began = moment()
+        lab.sim.set(IB1, 17, symbol_err_cnt=500)
+        lab.sim.set(IB1, 21, symbol_err_cnt=700)
+        ended = recorder.sweep(sm)
+        lab.osmperf("clear")
+        recorder.sweep(sm)
+        recipe.environment["OSMPERFMGR_HISTORY"] = str(recorder.file)
+        recipe.add_tool("sacct", f"echo '4711|{int(float(began[1:]))}|Unknown|24|stage[1-24]'")
+        assert "stage17 mlx4_0" in recipe.run()
+        script = recipe.take().replace("01:00", began).replace("02:00", ended)
+        assert re.search(r"stage17 mlx4_0:1 .* 500 .*errors", recipe.run(0, script))
+        assert "700" in recipe.run()

@@ -9,6 +9,7 @@ from typing import Iterator
 import pytest
 
 from tests.harness import Build, Lab, fat_tree
+from tests.history.recorder import recording
 
 HOSTS = {f"host{n}": f"host{n} mlx4_0" for n in range(1, 13)}
 SWITCH = "MF0;ib2:SX6036/U1"
@@ -59,8 +60,24 @@ def test_one_end_selects_the_cable(site: Lab, command: str) -> None:
     assert hosts_in(site.osmperf(command, "ib2:2", "--format", "csv", check=False).stdout) == {8}
 
 
+def test_the_history_takes_them_too(site: Lab) -> None:
+    with recording(site, site.managers[0]) as recorder:
+        recorder.sweep(site.managers[0])
+        for command in "history", "links", "ports":
+            span = [command, "--since", "1h"]
+            assert hosts_in(recorder.ask(*span, "host[10-12]", "--format", "csv").stdout) == {
+                10, 11, 12}
+            assert recorder.ask(*span, "host1", "--fields", "name").stdout.startswith("name\n")
+            result = recorder.ask(*span, "host[13-20]", check=False)
+            assert result.returncode and not result.stdout and "not found" in result.stderr
+
+
 def test_the_console_takes_them_too(site: Lab) -> None:
     assert hosts_in(site.managers[0].do("pe host[10-12],host1")) == {1, 10, 11, 12}
+
+
+def test_congestion_has_its_fields_with_no_rows(site: Lab) -> None:
+    assert site.osmperf("congestion", "ib2", "--fields", "stall,name").stdout == "stall,name\n"
 
 
 @pytest.mark.parametrize("command", WITH_FIELDS, ids=lambda command: str(command[0]))
