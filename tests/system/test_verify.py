@@ -103,12 +103,10 @@ def test_nodes_that_share_a_name_need_their_guids(lab: Lab) -> None:
 
 
 def test_any_error_exits_3_and_compares_nothing(lab: Lab, sm: OpenSM) -> None:
-    plan = lab.directory / "plan"
-    plan.write_text(CABLE_LIST)
+    (lab.directory / "plan").write_text(CABLE_LIST)
     sm.do("disable")
-    for arguments, cause in (([], "needs PLAN"), (["none"], "cannot open none"),
-                             (["."], "Is a directory"), ([plan, "--expect", "200G"], "--expect"),
-                             ([plan, "--socket", "none"], "cannot reach"),
-                             ([plan], "the manager is disabled")):
-        result = lab.osmperf("verify", *arguments, check=False)
+    for line, cause in (("", "needs PLAN"), ("none", "cannot open none"), (".", "Is a directory"),
+                        ("plan --expect 200G", "--expect"), ("plan --socket none", "cannot reach"),
+                        ("plan", "the manager is disabled")):
+        result = lab.osmperf("verify", *line.split(), check=False)
         assert (result.returncode, result.stdout) == (3, "") and cause in result.stderr
