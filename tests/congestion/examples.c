@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* One kind of congestion at a time, each of which spreads by itself from a few flows. */
 #include <check.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "osmperfmgr/ib/tick.h"
 #include "osmperfmgr/report/humanize.h"
 
+#include "../model/runner.h"
 #include "scene.h"
 
 /* leaf1 has host1 to host4 on ports 1 to 4, and spine1 on port 5. */
@@ -365,13 +365,9 @@ END_TEST
 
 int main(void)
 {
-	Suite *suite = suite_create("congestion");
 	TCase *tests = tcase_create("congestion");
-	SRunner *runner = srunner_create(suite);
-	int failed;
 
 	tcase_add_checked_fixture(tests, set_up, tear_down);
-	tcase_set_timeout(tests, 60);
 	tcase_add_test(tests, the_simulation_conserves_packets_and_stalls_only_upstream);
 	tcase_add_test(tests, a_full_link_is_the_root_though_it_never_waits);
 	tcase_add_test(tests, a_degraded_link_between_switches_is_the_root);
@@ -394,9 +390,5 @@ int main(void)
 	tcase_add_test(tests, the_trace_ends_at_a_silent_switch_and_blames_nothing_there);
 	tcase_add_test(tests, a_deadlock_on_a_ring_is_a_possible_credit_loop);
 	tcase_add_test(tests, a_slow_host_on_a_ring_is_no_credit_loop);
-	suite_add_tcase(suite, tests);
-	srunner_run_all(runner, CK_ENV);
-	failed = srunner_ntests_failed(runner);
-	srunner_free(runner);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return run_tests(tests);
 }

@@ -8,9 +8,9 @@
 
 #include "../cli/fixture.h"
 
-/* A leaf has so many hosts, and as many uplinks. */
+/* A leaf has so many hosts, and as many uplinks, each with a port at both ends. */
 #define WIDTH 100
-#define PORTS_PER_LEAF (4 * WIDTH)
+#define PORTS_PER_LEAF 400
 #define MOST_LEAVES 254
 
 /* The waiting is at random, which leaves the trace the most to search. */

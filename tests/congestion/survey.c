@@ -14,7 +14,7 @@
 
 #include "draw.h"
 
-/* The trace's constants were chosen on the first 1,000 seeds. Take figures to report from others.
+/* The trace's constants were chosen on the first 300 seeds. Take figures to report from others.
  */
 #define QUICK_FABRICS 40
 

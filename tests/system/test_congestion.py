@@ -11,6 +11,7 @@ import pytest
 from tests.harness import Lab, OpenSM, fat_tree
 from tests.harness.congestion import SlowHost, congest
 from tests.harness.fabric import SWITCH_IB
+from tests.history.recorder import recording
 
 HOSTILE = "=a,b\\N&lt;<i>"
 
@@ -104,7 +105,7 @@ def test_a_large_tree_is_cut_short_and_no_share_is_guessed(lab: Lab) -> None:
     congest(lab.opensm(), sim, SlowHost(fabric["host1"], fabric.nodes[12:36], 0.3))
     [row] = lab.osmperf_json("congestion")
     assert (row["stall"], row["worst_stall"], len(row["sources"])) == (None, None, 24)
-    short, whole = (lab.osmperf("congestion", *more).stdout for more in ([], ["--details"]))
+    short, whole = lab.osmperf("congestion").stdout, lab.osmperf("congestion", "--details").stdout
     assert "and 16 more" in short and "8 more behind it" in short and "stalled" not in short
     assert (short.count("ticks/s"), whole.count("ticks/s")) == (20, 28)
     assert max(map(len, whole.splitlines())) <= 80
@@ -136,6 +137,18 @@ def test_a_quiet_fabric_has_no_rows_and_says_what_was_not_seen(lab: Lab, sm: Ope
     assert missing.returncode == 1 and "nobody" in missing.stderr
 
 
+def test_congestion_that_has_ended_is_traced_from_the_record(lab: Lab, sm: OpenSM) -> None:
+    fabric = lab.sim.fabric
+    with recording(lab, sm) as recorder:
+        since = recorder.sweep(sm)
+        congest(sm, lab.sim, SlowHost(fabric["host1"], [fabric["host3"]], 0.1))
+        recorder.catch_up(sm)
+        sm.sweep()
+        assert lab.osmperf_json("congestion") == []
+        [row] = recorder.rows("congestion", "--since", since)
+    assert (*ends(row), row["sources"]) == ("leaf1", 1, "host1", 1, ["host3"])
+
+
 def test_a_fabric_in_which_every_port_waits_is_traced_whole(lab: Lab) -> None:
     state = lab.directory / "storm.state"
     with open(state, "wb") as file:
@@ -143,4 +156,5 @@ def test_a_fabric_in_which_every_port_waits_is_traced_whole(lab: Lab) -> None:
                        stdout=file, env=lab.environment(), check=True)
     rows = lab.osmperf_json("--file", state, "congestion")
     assert [row["likely_cause"] for row in rows] == ["slow_host"] * 3000
-    assert len({port for row in rows for port in zip(row["tree_names"], row["tree_ports"])}) == 12000
+    traced = {port for row in rows for port in zip(row["tree_names"], row["tree_ports"])}
+    assert len(traced) == 12000
