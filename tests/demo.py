@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from .harness import Dump, Fabric, Lab, Node, OpenSM, wait_for
+from .harness.congestion import SlowHost, congest
 from .harness.fabric import SWITCH_IB, fat_tree
 from .harness.model import FEC, MODERN, Model
 
@@ -97,6 +98,21 @@ def demonstrate_early_warning(lab: Lab) -> None:
     print("The weak cable alerts while all its error counters are still 0.")
 
 
+def demonstrate_congestion(lab: Lab) -> None:
+    print("\nStarting again, with the counters that two hosts leave if they drain slowly:\n"
+          "host5, host9 and host10 send to host1, and host13 sends to host6.", flush=True)
+    fabric = fat_tree(leaves=4, hosts=4)
+    for node in fabric.nodes:
+        node.device = SWITCH_IB if node.is_switch else 0
+    sim = lab.simulate(fabric)
+    congest(lab.opensm(), sim,
+            SlowHost(fabric["host1"], [fabric[f"host{n}"] for n in (5, 9, 10)], 0.15),
+            SlowHost(fabric["host6"], [fabric["host13"]], 0.5))
+    show("$ osmperf congestion", lab.osmperf("congestion").stdout)
+    if [row["peer_name"] for row in lab.osmperf_json("congestion")] != ["host1", "host6"]:
+        sys.exit("demo: the slow hosts are not the roots")
+
+
 def stay(lab: Lab, sm: OpenSM) -> None:
     sm.hang_up()
     node, port = choose_port(lab.sim.fabric)
@@ -151,8 +167,9 @@ def main() -> None:
             if arguments.stay:
                 stay(lab, sm)
         if arguments.file == BUNDLED and not arguments.stay:
-            with Lab() as lab:
-                demonstrate_early_warning(lab)
+            for step in (demonstrate_early_warning, demonstrate_congestion):
+                with Lab() as lab:
+                    step(lab)
     except KeyboardInterrupt:
         print()
     except (OSError, ValueError) as error:
