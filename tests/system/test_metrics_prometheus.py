@@ -96,7 +96,8 @@ def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
         assert errors.startswith("leaf1[3] to spine1[1]: symbol_error rose by ")
         [flaps] = wait_for(lambda: prometheus.firing("InfinibandLinkFlapping"), "the alert")
         assert flaps.startswith("leaf1[3] to spine1[1] went down ")
-        prometheus.wait_result('ALERTS{alertname="InfinibandLinkDegraded", node="leaf2", port="3"}')
+        prometheus.wait_result(
+            'ALERTS{alertname="InfinibandLinkDegraded", node="spine1", port="2"}')
 
         values = {"__rate_interval": "10m"}
 
