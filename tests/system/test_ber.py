@@ -37,7 +37,7 @@ def swept(sm: OpenSM, name: str = "leaf1", number: int = 3) -> dict[str, Any]:
 
 def wait_for_ber(sm: OpenSM, rate: float, name: str = "leaf1", number: int = 3) -> None:
     """Sweeps that follow each other at once time a rate only roughly."""
-    wait_for(lambda: swept(sm, name, number)["raw_ber"] == pytest.approx(rate, rel=0.2),
+    wait_for(lambda: bool(swept(sm, name, number)["raw_ber"] == pytest.approx(rate, rel=0.2)),
              f"a raw BER of {rate}")
 
 
@@ -45,7 +45,7 @@ def test_a_fading_cable_is_found_while_its_error_counters_stay_0(lab: Lab, model
     model.draw_bers()
     sm = start(lab, model)
     model.ber(lab.sim.lid("host3"), 1, 5e-7)
-    wait_for(lambda: swept(sm, "host3", 1)["earlier_raw_ber"], "an earlier level")
+    wait_for(lambda: bool(swept(sm, "host3", 1)["earlier_raw_ber"]), "an earlier level")
     assert lab.osmperf("check").stdout.startswith("OK")
 
     model.ber(lab.sim.lid("host3"), 1, 5e-5, weak_lane=2)

@@ -41,12 +41,10 @@ struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port)
 
 static bool set_room(struct pm_db *db, uint32_t room)
 {
-	struct pm_fec *array = room ? reallocarray(db->fec, room, sizeof(*array)) : NULL;
+	struct pm_fec *array = reallocarray(db->fec, room, sizeof(*array));
 
-	if (room && !array)
+	if (!array)
 		return false;
-	if (!room)
-		free(db->fec);
 	db->fec = array;
 	db->fec_room = room;
 	return true;
@@ -102,8 +100,13 @@ void pm_fec_trim(struct pm_db *db)
 		if (db->fec[i].used && kept++ != i)
 			db->fec[kept - 1] = db->fec[i];
 	db->fec_count = kept;
-	if (kept < db->fec_room)
+	if (!kept) {
+		free(db->fec);
+		db->fec = NULL;
+		db->fec_room = 0;
+	} else if (kept < db->fec_room) {
 		set_room(db, kept);
+	}
 }
 
 pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port)

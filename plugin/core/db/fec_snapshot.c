@@ -39,9 +39,9 @@ uint32_t pm_fec_to_cells(const struct pm_db *db, const struct pm_port *port,
 
 	if (!fec)
 		return 0;
-	for (uint8_t i = 0; i < PM_FEC_COUNTERS; i++) {
+	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {
 		uint64_t baseline = fec->baseline[i], total = pm_fec_total(fec, port, i);
-		uint8_t id = PM_FIRST_FEC + i;
+		uint8_t id = (uint8_t)(PM_FIRST_FEC + i);
 
 		if (baseline)
 			cells[count++] = (struct pm_cell){ baseline, 0, PM_CELL_BASELINE, id };
