@@ -96,7 +96,7 @@ def test_awkward_fabric_passes_promtool(lab: Lab, exporter: Exporter) -> None:
 
 @pytest.mark.parametrize("rm_nodes", [True, False])
 def test_series_outlive_links_and_nodes(lab: Lab, sim: Ibsim, exporter: Exporter,
-                                           rm_nodes: bool) -> None:
+                                        rm_nodes: bool) -> None:
     sm = lab.opensm(options={"perfmgr_rm_nodes": rm_nodes})
     leaf, host = sim.fabric["leaf2"], sim.fabric["host3"]
     sim.set(host, 1, symbol_err_cnt=12)
