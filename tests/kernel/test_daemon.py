@@ -3,7 +3,6 @@
 
 import grp
 import json
-import re
 import subprocess
 from pathlib import Path
 from typing import Any, Iterator
@@ -13,7 +12,7 @@ import pytest
 from tests.harness import Build, Status, wait_for
 
 from .lab import KernelLab, run
-from .test_systemd import UNITS, show
+from .test_systemd import install_units, show
 
 SETTINGS = Path("/etc/osmperfmgr/ib1.conf")
 UNIT = "osmperfd@ib1"
@@ -21,14 +20,9 @@ UNIT = "osmperfd@ib1"
 
 @pytest.fixture(scope="module", autouse=True)
 def installed(build: Build) -> None:
-    """The guest has the build's prefix at another path than the unit names. No more is changed."""
-    text = (build.prefix / "lib/systemd/system/osmperfd@.service").read_text()
-    (UNITS / "osmperfd@.service").write_text(
-        re.sub(r"=/\S*/sbin/osmperfd ", f"={build.osmperfd} ", text))
+    install_units(build, "osmperfd*")
     Path(f"/etc/default/{UNIT}").write_text(f'OPTIONS="--conf_file {SETTINGS}"\n')
     SETTINGS.parent.mkdir()
-    run("systemd-sysusers", "osmperfmgr.conf")
-    run("systemctl", "daemon-reload")
 
 
 @pytest.fixture

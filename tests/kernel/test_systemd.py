@@ -4,6 +4,7 @@
 import os
 import re
 import signal
+import subprocess
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Iterator
@@ -19,19 +20,23 @@ DEFAULT_PORT = 9315
 PLANTED = r"^infiniband_switch_port_symbol_error_total\{.*\} 4321$"
 
 
+def install_units(build: Build, pattern: str) -> None:
+    """The guest has the build's prefix at another path than the units name. No more is changed."""
+    for unit in (build.prefix / "lib/systemd/system").glob(pattern):
+        (UNITS / unit.name).write_text(re.sub(r"=/\S*(?=/(s?bin|share)/osmperf)",
+                                              f"={build.prefix}", unit.read_text()))
+    run("systemd-sysusers", "osmperfmgr.conf")
+    run("systemctl", "daemon-reload")
+
+
 @pytest.fixture(scope="module", autouse=True)
 def installed(build: Build) -> None:
-    """The guest has the build's prefix at another path than the units name. No more is changed."""
-    for name in ("osmperf-export.service", "osmperf-export@.service"):
-        text = (build.prefix / "lib/systemd/system" / name).read_text()
-        (UNITS / name).write_text(re.sub(r"=/\S*/bin/osmperf ", f"={build.osmperf} ", text))
     (UNITS / "opensm@.service.d").mkdir()
     (UNITS / "opensm@.service.d/plugin.conf").write_text(
         f"[Service]\nEnvironment=LD_LIBRARY_PATH={build.plugin.parent}\n")
     Path("/etc/opensm/opensm.conf").write_text("event_plugin_name osmperfmgr\n")
     Path("/etc/opensm/osmperfmgr.conf").write_text("perfmgr TRUE\ncontrol_group osmperf\n")
-    run("systemd-sysusers", "osmperfmgr.conf")
-    run("systemctl", "daemon-reload")
+    install_units(build, "osmperf-*")
 
 
 def show(unit: str, name: str) -> str:
@@ -50,7 +55,7 @@ def opensm(lab: KernelLab) -> Iterator[str]:
         run(lab.build.osmperf, "sweep", "--wait")
         yield unit
     finally:
-        run("systemctl", "stop", "osmperf-export*", unit)
+        run("systemctl", "stop", "osmperf-*", unit)
         print(run("journalctl", "--lines", 40))
         for file in Path("/var/cache/opensm").iterdir():
             file.unlink()
@@ -105,3 +110,31 @@ def test_totals_and_the_exporter_outlast_a_restart_of_opensm(lab: KernelLab, ope
     run("systemctl", "start", opensm)
     wait_planted(DEFAULT_PORT)
     assert show("osmperf-export", "NRestarts") == "0"
+
+
+def test_the_hook_runs_in_its_sandbox(lab: KernelLab, opensm: str) -> None:
+    run("systemctl", "start", "osmperf-events")
+    wait_for(Path("/var/lib/osmperf-events/cursor").exists, "it to follow")
+    lab.sim.set("leaf2", 3, symbol_err_cnt=5000)
+    run(lab.build.osmperf, "sweep", "--wait")
+    wait_for(lambda: re.search("alert_raised .*leaf2", run("journalctl", "-u", "osmperf-events")),
+             "the hook's line")
+    run("systemctl", "stop", "osmperf-events")
+    assert show("osmperf-events", "Result") == "success"
+
+
+def test_the_group_reads_what_the_recorder_stores(lab: KernelLab, opensm: str) -> None:
+    def member_can_read() -> bool:
+        result = subprocess.run(
+            ["setpriv", "--reuid", "1234", "--regid", "1234", "--groups", "osmperf",
+             lab.build.osmperf, "links", "--since", "1h"], capture_output=True, text=True)
+        print(result.stderr, end="")
+        return not result.returncode and "leaf2" in result.stdout
+
+    run("systemctl", "start", "osmperf-record")
+    wait_for(lambda: run(lab.build.osmperf, "sweep", "--wait") and member_can_read(),
+             "the history")
+    run("systemctl", "stop", "osmperf-record")
+    assert show("osmperf-record", "Result") == "success"
+    assert show("osmperf-record", "NRestarts") == "0"
+    assert member_can_read()
