@@ -25,7 +25,6 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc
 BuildRequires:  libcsv-devel
 BuildRequires:  libmicrohttpd-devel
-BuildRequires:  libsmartcols-devel
 BuildRequires:  make
 BuildRequires:  ncurses-devel
 BuildRequires:  rdma-core-devel
