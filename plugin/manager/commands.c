@@ -287,7 +287,7 @@ static const struct command commands[] = {
 	{ "disable", NULL, NULL, run_disable, CHANGES, "unbind; the totals are kept" },
 	{ "sweep", NULL, "[wait]", run_sweep, CHANGES, "sweep now, or after the present sweep" },
 	{ "sweep_time", NULL, "TIME", run_sweep_time, CHANGES, "seconds, or with a unit, as in 250ms" },
-	{ "links", NULL, "[SORT] [N]", run_links, 0, "the worst cables, by errors, congestion or load" },
+	{ "links", NULL, "[SORT] [N]", run_links, 0, "worst cables by errors, congestion, load or ber" },
 	{ "events", NULL, "[ARGS]", run_events, 0, "what has happened lately" },
 	{ "clear", NULL, "NODE[:PORT]", pm_run_clear, CHANGES, "start those cables again from 0" },
 	{ "forget", NULL, "NODE[:PORT]", pm_run_forget, CHANGES, "no longer expect what is missing there" },
