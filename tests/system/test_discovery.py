@@ -188,7 +188,7 @@ def test_lids_stay_in_doubt_on_a_master_that_is_short_of_memory(lab: Lab) -> Non
     assert (symbol_errors(sm, "host2", 1), symbol_errors(sm, "host4", 1)) == (20000, 0)
 
     (sm.directory / "no-memory").unlink()
-    wait_for(lambda: sm.port("host2", 1)["lid"] == old["host4"], "the next try")
+    wait_for(lambda: int(sm.port("host2", 1)["lid"] or 0) == old["host4"], "the next try")
     lab.sim.set("host2", 1, symbol_err_cnt=20005)
     assert (symbol_errors(sm, "host2", 1), symbol_errors(sm, "host4", 1)) == (20005, 0)
 
