@@ -16,8 +16,9 @@ struct pm_port_view {
 	uint8_t number, peer_number;
 	bool stale;
 	bool degraded;
-	int64_t age_ms; /* since it was last read; -1 if never */
-	pm_set known;	/* the counters with totals that the device has, and that have been read */
+	int8_t worst_lane; /* of raw_ber: from 0, or PM_NO_LANE */
+	int64_t age_ms;	   /* since it was last read; -1 if never */
+	pm_set known; /* the counters with totals that the device has, and that have been read */
 	pm_set lower_bound; /* the totals that may be too low */
 	pm_set alerts;	    /* of enum pm_alert; not PM_ALERT_SILENT, which is the node's */
 	uint64_t total[PM_COUNTERS];  /* of a detail, the hardware's value */
@@ -29,7 +30,6 @@ struct pm_port_view {
 	double utilisation; /* of the busier direction, 0 to 1; negative if unknown */
 	double stall;	    /* the share of time that it waited to send; negative if unknown */
 	double raw_ber;	    /* of what it receives; negative if unknown. ber.h has more. */
-	int8_t worst_lane;  /* from 0, or PM_NO_LANE */
 };
 
 void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struct pm_node *node,

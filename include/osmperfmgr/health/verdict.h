@@ -29,7 +29,10 @@ struct pm_port_verdict {
 	pm_set active, silenced;
 };
 
-/* With the node's own alerts, at the one port that stands for it. */
+/*
+ * With the node's own alerts, at the one port that stands for it. After a silence is set,
+ * pm_verdict_count() must come first.
+ */
 struct pm_port_verdict pm_judge_port(const struct pm_db *db, const struct pm_node *node,
 				     const struct pm_port *port);
 
@@ -52,6 +55,7 @@ struct pm_active_alert {
 	int64_t since_ms; /* 0 if unknown */
 	uint8_t id;	  /* enum pm_alert */
 	uint8_t subject;  /* of the manager's problem: enum pm_subject */
+	uint8_t urgency;  /* the first key of the order */
 	bool silenced;
 };
 

@@ -105,21 +105,24 @@ pm_set pm_port_alerts(const struct pm_port *port)
 	return known;
 }
 
+static bool has_recent(const struct pm_port *port, uint8_t id)
+{
+	return port &&
+	       (pm_cells_find(port->cells, PM_CELL_RECENT, id) ||
+		(id == PM_LINK_DOWNED && pm_cells_find(port->cells, PM_CELL_RECENT, PM_SEEN_DOWN)));
+}
+
 pm_set pm_port_present_alerts(const struct pm_db *db, const struct pm_port *port)
 {
 	pm_set alerts = port->cells ? pm_port_alerts(port) : 0;
 
-	if (!alerts)
-		return 0;
+	PM_FOR_EACH_BIT(alert, alerts) {
+		uint8_t id = pm_alert_kinds[alert].counter;
 
-	const struct pm_port *far = pm_port_far_end(db, port);
-	uint64_t recent[PM_COUNTERS] = { 0 }, far_recent[PM_COUNTERS] = { 0 };
-	uint64_t downs = pm_recent_sum(port, recent);
-
-	recent[PM_LINK_DOWNED] = downs || !far ? downs : pm_recent_sum(far, far_recent);
-	PM_FOR_EACH_BIT(alert, alerts)
-		if (pm_alert_kinds[alert].counts && !recent[pm_alert_kinds[alert].counter])
+		if (pm_alert_kinds[alert].counts && !has_recent(port, id) &&
+		    (id != PM_LINK_DOWNED || !has_recent(pm_port_far_end(db, port), id)))
 			alerts &= ~PM_BIT(alert);
+	}
 	return alerts;
 }
 
@@ -139,8 +142,13 @@ static void view_cells(struct pm_port_view *view)
 	view->flaps = pm_recent_sum(view->port, view->recent);
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
 		view->recent_errors += view->recent[id];
-	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
-		view->total[id] = pm_port_detail(view->port, id);
+	for (uint32_t i = 0; i < view->port->cells->count; i++) {
+		const struct pm_cell *cell = &view->port->cells->cell[i];
+		uint32_t id = PM_RCV_LOCAL_PHYSICAL + cell->id;
+
+		if (cell->kind == PM_CELL_DETAIL && id < PM_COUNTERS && PM_BIT(id) & PM_DETAIL_SET)
+			view->total[id] = cell->value;
+	}
 	view->alerts = pm_port_present_alerts(view->db, view->port);
 }
 

@@ -74,6 +74,8 @@ struct pm_port_verdict pm_judge_port(const struct pm_db *db, const struct pm_nod
 
 	if (node->flags & PM_NODE_ALERT && port == pm_alert_port_of(db, node))
 		alerts |= PM_BIT(PM_ALERT_SILENT);
+	if (port->flags & PM_PORT_UNSILENCED)
+		return (struct pm_port_verdict){ alerts, 0 };
 	if (alerts & PM_NODE_ALERTS)
 		silenced |= PM_NODE_ALERTS & pm_node_silenced(db, node);
 	if (alerts & ~PM_NODE_ALERTS)
@@ -102,8 +104,9 @@ enum pm_port_trouble pm_port_trouble(const struct pm_db *db, const struct pm_nod
 bool pm_trouble_silenced(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port, enum pm_port_trouble trouble)
 {
-	return pm_port_silenced(db, node, port) &
-	       PM_BIT(trouble == PM_PORT_STALE ? PM_ALERT_SILENT : PM_ALERT_LINK_DOWN);
+	return !(port->flags & PM_PORT_UNSILENCED) &&
+	       pm_port_silenced(db, node, port) &
+		       PM_BIT(trouble == PM_PORT_STALE ? PM_ALERT_SILENT : PM_ALERT_LINK_DOWN);
 }
 
 pm_set pm_problem_subjects(const struct pm_db *db)
@@ -115,8 +118,27 @@ pm_set pm_problem_subjects(const struct pm_db *db)
 	return subjects;
 }
 
+/* Looking for a port's silences takes a walk over both its nodes, which few ports need. */
+static void mark_unsilenced(struct pm_db *db)
+{
+	for (uint32_t i = 0; i < db->port_count; i++)
+		db->ports[i].flags |= PM_PORT_UNSILENCED;
+	PM_FOR_EACH_NODE(node, db) {
+		if (!pm_node_has_silence(db, node, (int64_t)db->stat[PM_STAT_TAKEN_MS]))
+			continue;
+		PM_FOR_EACH_PORT(port, db, node) {
+			struct pm_port *far = pm_port_far_end(db, port);
+
+			port->flags &= ~PM_PORT_UNSILENCED;
+			if (far)
+				far->flags &= ~PM_PORT_UNSILENCED;
+		}
+	}
+}
+
 void pm_verdict_count(struct pm_db *db)
 {
+	mark_unsilenced(db);
 	pm_recent_expire_all(db, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
 	db->stat[PM_STAT_ALERTS] = pm_set_count(pm_problem_subjects(db));
 	db->stat[PM_STAT_SILENCED_ALERTS] = 0;
@@ -156,6 +178,16 @@ struct judging {
 	bool any_fresh, failed;
 };
 
+/* Among equals, what is lost comes before what is in error. */
+static uint32_t urgency(const struct pm_active_alert *alert)
+{
+	const struct pm_alert_kind *kind = &pm_alert_kinds[alert->id];
+	bool lost = alert->id == PM_ALERT_SWITCH_LOST || alert->id == PM_ALERT_LINK_DOWN;
+	bool physical = kind->counts && PM_BIT(kind->counter) & PM_PHYSICAL_SET;
+
+	return 8U * !alert->silenced + 4U * !kind->warning + 2U * (lost || !alert->node) + physical;
+}
+
 static void add_alert(struct judging *judging, struct pm_active_alert alert)
 {
 	struct pm_judgement *verdict = judging->verdict;
@@ -171,6 +203,7 @@ static void add_alert(struct judging *judging, struct pm_active_alert alert)
 		verdict->alerts = more;
 		judging->room = 2 * count + 16;
 	}
+	alert.urgency = (uint8_t)urgency(&alert);
 	verdict->alerts[count] = alert;
 	verdict->active += !alert.silenced;
 	verdict->silenced += alert.silenced;
@@ -247,22 +280,12 @@ static void count_trouble(struct judging *judging, const struct pm_node *node,
 	verdict->inactive += trouble == PM_PORT_INACTIVE;
 }
 
-/* Among equals, what is lost comes before what is in error. */
-static uint32_t urgency(const struct pm_active_alert *alert)
-{
-	const struct pm_alert_kind *kind = &pm_alert_kinds[alert->id];
-	bool lost = alert->id == PM_ALERT_SWITCH_LOST || alert->id == PM_ALERT_LINK_DOWN;
-	bool physical = kind->counts && PM_BIT(kind->counter) & PM_PHYSICAL_SET;
-
-	return 8U * !alert->silenced + 4U * !kind->warning + 2U * (lost || !alert->node) + physical;
-}
-
 static int worst_first(const void *left, const void *right)
 {
 	const struct pm_active_alert *a = left, *b = right;
 
-	if (urgency(a) != urgency(b))
-		return urgency(a) > urgency(b) ? -1 : 1;
+	if (a->urgency != b->urgency)
+		return a->urgency > b->urgency ? -1 : 1;
 	if (a->value != b->value)
 		return a->value > b->value ? -1 : 1;
 	if (a->port != b->port)
