@@ -15,13 +15,19 @@
 /* These say that we cannot see, and not that the cable is bad. */
 #define BLIND_ALERTS (PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_COUNTER_STUCK))
 
+/* At the end of the span. */
+static bool is_down(const struct pm_cable *cable)
+{
+	return cable->condition == PM_CABLE_DOWN && !(cable->end[0].port->flags & PM_PORT_LINKED);
+}
+
 /* An adapter's spare port, or one that was replaced long ago, slows nobody. */
 static bool is_unused(const struct pm_db *db, const struct pm_cable *cable)
 {
 	const struct pm_port_view *near = &cable->end[0];
 	uint64_t since_ms = db->stat[PM_STAT_TAKEN_MS] - db->stat[PM_STAT_ALERT_WINDOW_MS];
 
-	return cable->condition == PM_CABLE_DOWN && !cable->faults && !cable->alerts.active &&
+	return is_down(cable) && !cable->faults && !cable->alerts.active &&
 	       !(cable->lost && near->peer_node->type == PM_NODE_SWITCH) &&
 	       pm_port_when(near->port, PM_CELL_DOWN, 0) < since_ms / 1000;
 }
@@ -52,7 +58,7 @@ static struct pm_short_text trouble_of(const struct pm_cable *cable)
 			       pm_short_text("went down %" PRIu64 " times", cable->flaps);
 	if (cable->end[0].degraded)
 		return pm_short_text("ran at %s", pm_human_link(&cable->end[0].port->link).text);
-	if (cable->condition == PM_CABLE_DOWN || cable->condition == PM_CABLE_INACTIVE)
+	if (is_down(cable) || cable->condition == PM_CABLE_INACTIVE)
 		return pm_short_text("was %s", pm_condition_name(cable->condition));
 	if (alerts & (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_SWITCH_LOST)))
 		return pm_short_text("was down for part of the time");

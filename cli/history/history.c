@@ -99,8 +99,8 @@ static bool list_ends(struct ends *ends, const struct pm_db *db, const struct pm
 {
 	struct pm_cable cable;
 
-	ends->each = calloc(2 * (size_t)ranking->count, sizeof(*ends->each));
-	ends->is_last = calloc(2 * (size_t)ranking->count, sizeof(*ends->is_last));
+	ends->each = calloc(2 * (size_t)ranking->count + 1, sizeof(*ends->each));
+	ends->is_last = calloc(2 * (size_t)ranking->count + 1, sizeof(*ends->is_last));
 	ends->chosen_cables = ranking->cables;
 	if (!ends->each || !ends->is_last)
 		return false;

@@ -141,9 +141,8 @@ static bool parse_limits(const struct request *request, struct limits *limits,
 {
 	const char *keep = request_option(request, &option_keep);
 	const char *size = request_option(request, &option_max_size);
-	uint64_t keep_ms = DEFAULT_KEEP_MS;
+	uint64_t keep_ms = (uint64_t)limits->keep_ms;
 
-	limits->bytes = DEFAULT_BYTES;
 	/* A bare 30 would be seconds, and cost the whole history. */
 	if (keep &&
 	    (!pm_parse_duration(keep, 0, &keep_ms) || !keep_ms || keep_ms > LONGEST_KEEP_MS))
@@ -160,7 +159,7 @@ static int run_record(const struct request *request, struct pm_error *error)
 				       .began_ms = wall_clock_ms(),
 				       .began_uptime_ms = clock_ms(CLOCK_BOOTTIME) };
 	uint64_t interval_ms = DEFAULT_SAMPLE_MS;
-	struct limits limits;
+	struct limits limits = { DEFAULT_KEEP_MS, DEFAULT_BYTES };
 
 	if (!parse_limits(request, &limits, error) ||
 	    !request_duration(request, &option_sample, &interval_ms, error))

@@ -223,10 +223,11 @@ void series_read(struct series *series, struct store *store, const struct covera
 	reading.slot_of = calloc((size_t)port_count + 1, sizeof(*reading.slot_of));
 	reading.port_of = calloc((size_t)reading.replay.facts.slots + 1, sizeof(*reading.port_of));
 	reading.link_before = calloc((size_t)port_count + 1, sizeof(*reading.link_before));
-	if (store_has_memory(store, reading.slot_of && reading.link_before && reading.port_of))
+	if (store_has_memory(store, reading.slot_of && reading.link_before && reading.port_of)) {
 		find_slots(&reading, ports, port_count);
-	for (; reading.step < series->step_count && !store->failed; reading.step++)
-		read_step(&reading, port_count);
+		for (; reading.step < series->step_count && !store->failed; reading.step++)
+			read_step(&reading, port_count);
+	}
 	replay_end(&reading.replay);
 	free(reading.slot_of);
 	free(reading.link_before);

@@ -179,14 +179,16 @@ static bool fill(struct pm_db *db, struct gathering *gathering, const struct slo
 			node->flags |= PM_NODE_ABSENT;
 		}
 	}
-	for (const struct slot *each = slots->sorted; each != end; each++) {
-		const struct place *place = &place_of[each->slot];
+	for (uint32_t slot = 0; slot < facts->slots; slot++) {
+		const struct place *place = &place_of[slot];
 
-		connect_peer(db, place->port, fact_of(facts, FACT_PEER, each->slot), place_of,
+		if (!place->port)
+			continue;
+		connect_peer(db, place->port, fact_of(facts, FACT_PEER, slot), place_of,
 			     facts->slots);
 		/* It may have forgotten only an adapter's other port. */
-		if (fact_of(facts, FACT_PRESENT, each->slot))
-			node_from_facts(place->node, facts, each->slot);
+		if (fact_of(facts, FACT_PRESENT, slot))
+			node_from_facts(place->node, facts, slot);
 	}
 	return filled && !facts->failed && !gathering->span.failed;
 }

@@ -91,8 +91,8 @@ sqlite3_stmt *store_query(struct store *store, const char *text, const int64_t *
 	if (store->failed ||
 	    !check(store, sqlite3_prepare_v2(store->sql, text, -1, &statement, NULL)))
 		return NULL;
-	for (int i = 0; i < PM_MIN((int)count, sqlite3_bind_parameter_count(statement)); i++)
-		sqlite3_bind_int64(statement, i + 1, numbers[i]);
+	for (size_t i = 0; i < count && (int)i < sqlite3_bind_parameter_count(statement); i++)
+		sqlite3_bind_int64(statement, (int)i + 1, numbers[i]);
 	return statement;
 }
 

@@ -41,10 +41,10 @@ static inline bool store_has_memory(struct store *store, bool has)
 	return has;
 }
 
-/* The numbers are bound to the first parameters. To be finalized. */
+/* The numbers, at least one, are bound to the first parameters that it has. To be finalized. */
 #define STORE_QUERY(store, text, ...) \
-	store_query(store, text, (const int64_t[]){ 0, __VA_ARGS__ } + 1, \
-		    sizeof((const int64_t[]){ 0, __VA_ARGS__ }) / sizeof(int64_t) - 1)
+	store_query(store, text, (const int64_t[]){ __VA_ARGS__ }, \
+		    sizeof((const int64_t[]){ __VA_ARGS__ }) / sizeof(int64_t))
 sqlite3_stmt *store_query(struct store *store, const char *text, const int64_t *numbers,
 			  size_t count);
 

@@ -4,7 +4,7 @@
 #include "replay.h"
 
 /* After this long, only the summary of a sample's loads is kept. */
-#define THIN_AFTER_MS (7 * 24 * SUMMARY_MS)
+#define THIN_AFTER_MS (SUMMARY_MS * 24 * 7)
 
 /* These bound what a question must read beyond the summaries, and before its span. */
 #define MOST_IN_SUMMARY 180

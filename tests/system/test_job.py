@@ -75,7 +75,9 @@ def test_an_uplink_that_came_back_is_at_fault_and_one_out_of_the_way_is_not(lab:
         sim.relink("leaf2", 3)
         sm.resweep()
         recorder.sweep(sm)
-        assert job.verdict().startswith("the fabric was at fault: spine1:2 to leaf2:3 was down")
+        assert job.verdict() == ("the fabric was at fault: spine1:2 to leaf2:3 was down for part "
+                                 "of the time.")
+        assert [row["condition"] for row in recorder.rows("links", "--bad")] == ["down"]
         assert job.verdict("host[1,5]").startswith("the fabric was not at fault")
 
 
