@@ -33,7 +33,7 @@ def _cpu_seconds(lab: Lab, *arguments: object) -> float:
     process = subprocess.Popen([lab.build.osmperf, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def _busy(lab: Lab, *arguments: object) -> list[str]:
