@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any, Iterator
 
 from tests.harness import Lab, OpenSM, wait_for
@@ -28,11 +29,11 @@ class Recorder:
         self.options = ["--history", self.file, "--interval", "20ms", *options]
         self.process: subprocess.Popen[bytes] | None = None
 
-    def start(self) -> None:
+    def start(self, folder: Path | None = None, **environment: str) -> None:
         command = [str(word) for word in (self.lab.build.osmperf, "record", *self.options)]
         with open(self.log, "ab") as log:
-            self.process = subprocess.Popen(supervised(command, {}), env=self.lab.environment(),
-                                            stderr=log)
+            self.process = subprocess.Popen(supervised(command, environment), cwd=folder,
+                                            env=self.lab.environment(), stderr=log)
 
     def end(self, signal_number: int = signal.SIGTERM) -> int:
         process, self.process = self.process, None

@@ -129,6 +129,21 @@ def test_it_outlasts_a_disk_that_takes_no_more(sm: OpenSM, sim: Ibsim, recorder:
     assert [event["alert"] for event in recorder.rows("events")] == ["symbol_err_cnt"]
 
 
+@pytest.mark.unsanitized
+def test_a_clock_that_leaps_ahead_costs_no_history(lab: Lab) -> None:
+    clock = lab.build.test_library("plugins", "clock")
+    sm = lab.opensm(preload=[clock])
+    with recording(lab, sm, "--keep", "1d", "--max-size", "1.5 GiB") as recorder:
+        recorder.end()
+        recorder.start(sm.directory, LD_PRELOAD=str(clock))
+        lab.sim.set("leaf1", 1, symbol_err_cnt=9)
+        recorder.sweep(sm)
+        (sm.directory / "next-step").write_text(str(60 * 86400))
+        (sm.directory / "next-step").rename(sm.directory / "clock-step")
+        recorder.sweep(sm)
+        assert recorder.symbol_errors() == 9
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")
 def test_the_group_may_read_and_others_may_not(lab: Lab, recorder: Recorder) -> None:
     program = shutil.copy(lab.build.osmperf, lab.directory)
