@@ -17,9 +17,9 @@ struct pm_turn {
 	uint8_t polls;	 /* under way */
 	uint8_t timeouts;
 	uint8_t jump; /* start, in 256ths of the node, while it is silent */
-	bool queued;
-	bool heard;
-	bool unreported; /* some of those timeouts were not the node's fault */
+	bool queued : 1;
+	bool heard : 1;
+	bool unreported : 1; /* some of those timeouts were not the node's fault */
 };
 
 static struct pm_turn *turn_of(const struct pm_node_queue *queues, const struct pm_node *node)
