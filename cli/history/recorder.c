@@ -164,8 +164,10 @@ static void take_loads(struct load loads[PM_RATES], const struct pm_port_view *v
 static void take_ports(struct recorder *recorder, struct sample *next, const struct pm_db *db,
 		       const uint32_t *slot_of, struct loads *loads)
 {
+	/* A manager that has restarted meanwhile may be at the next number by chance. */
 	struct last_sample last = { recorder->last.time_ms,
-				    follows_at_once(&recorder->last, next) };
+				    !recorder->interrupted &&
+					    follows_at_once(&recorder->last, next) };
 	bool averages = !last.of_sweep_before && !(next->flags & SAMPLE_AFTER_GAP) &&
 			next->manager == recorder->last.manager;
 	struct pm_port_view view;

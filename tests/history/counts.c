@@ -276,6 +276,22 @@ START_TEST(a_clear_after_a_sweep_that_was_not_recorded_is_told_of)
 }
 END_TEST
 
+START_TEST(a_restart_that_reaches_the_next_sweeps_number_hides_no_clear)
+{
+	record();
+
+	struct pm_db *saved = replace_manager(0);
+
+	ck_assert(pm_inherit(fabric, saved, now_ms(), false));
+	count(700);
+	ck_assert(pm_db_reset(fabric, now_ms() + 1));
+	count(9);
+	record();
+	ck_assert_uint_eq(errors_since(0), 9);
+	assert_noted("may be missing");
+}
+END_TEST
+
 START_TEST(totals_that_are_inherited_from_before_the_record_are_not_new)
 {
 	count(60000);
@@ -301,5 +317,6 @@ void add_count_tests(TCase *tests)
 	tcase_add_test(tests, what_the_first_sample_holds_has_no_time);
 	tcase_add_test(tests, a_clear_between_two_recorded_sweeps_loses_nothing);
 	tcase_add_test(tests, a_clear_after_a_sweep_that_was_not_recorded_is_told_of);
+	tcase_add_test(tests, a_restart_that_reaches_the_next_sweeps_number_hides_no_clear);
 	tcase_add_test(tests, totals_that_are_inherited_from_before_the_record_are_not_new);
 }
