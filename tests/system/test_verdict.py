@@ -295,3 +295,21 @@ def test_alerts_on_every_port_give_a_screenful_and_a_picture_of_ten(lab: Lab) ->
     assert lab.osmperf("links", "--limit", 10).stdout.endswith("100 more are not ok.\n")
     picture = lab.osmperf("links", "--format", "dot").stdout
     assert picture.count("penwidth=4") == 10 and "not marked: 100 more" in picture
+
+
+def test_a_host_that_is_off_pages_nobody_and_is_not_itself_ok(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    sm.sweep()
+    sim.unlink("host2")
+    sm.resweep()
+    sm.sweep()
+    expect(lab, sm, OK)
+    alone = lab.osmperf("check", "host2", check=False)
+    assert alone.returncode == UNKNOWN and "no cable is up there" in alone.stdout
+    assert lab.osmperf("check", "host[1-2]").stdout.startswith("OK")
+
+    sim.unlink("host3")
+    reload(sm, alert_down_host_links=True)
+    sm.resweep()
+    sm.sweep()
+    assert lab.osmperf("check", "host3", check=False).returncode == WARNING

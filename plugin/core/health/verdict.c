@@ -322,6 +322,9 @@ bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const bool *
 		      sizeof(*verdict->alerts), worst_first);
 	if (!verdict->unknown && !judging.any_fresh)
 		verdict->unknown = "no port has fresh counters";
+	/* A host that is off pages nobody, but whoever asks about it alone must not hear OK. */
+	if (!verdict->unknown && !verdict->polled && !verdict->alerts)
+		verdict->unknown = "no cable is up there";
 	verdict->severity = pm_severity_of(judging.active);
 	if (verdict->unknown && verdict->severity != PM_CRITICAL)
 		verdict->severity = PM_UNKNOWN;
