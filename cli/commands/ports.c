@@ -133,10 +133,24 @@ static bool write_table(const struct pm_db *db, const bool *chosen, bool details
 	return table_end(&table, error);
 }
 
+/* "Not found" would be wrong of a node that "links" and "check" know. */
+static bool *select_ports(const struct pm_db *db, const char *pattern, struct pm_error *error)
+{
+	struct pm_error ignored;
+	bool *chosen = pm_select(db, pattern, error);
+	bool *hidden = chosen ? NULL : pm_select_cables(db, pattern, &ignored);
+
+	if (hidden)
+		pm_fail(error,
+			"that has left the fabric, or is not read; \"osmperf links\" shows its cables");
+	free(hidden);
+	return chosen;
+}
+
 static bool write_ports(const struct request *request, const struct pm_db *db,
 			struct pm_error *error)
 {
-	bool *chosen = pm_select(db, request->operand[0], error);
+	bool *chosen = select_ports(db, request->operand[0], error);
 	bool written = true;
 
 	if (!chosen)
@@ -173,7 +187,8 @@ const struct command ports_command = {
 	.name = "ports",
 	.operands = "[PATTERN[:PORT]]",
 	.summary = "show the totals, rates and state of ports",
-	.more = "PATTERN is a node's name, a glob, a GUID or a LID. One port implies --details.\n"
+	.more = "PATTERN is a node's name or short name, a hostlist, a glob, a GUID or a LID.\n"
+		"One port implies --details.\n"
 		"--format also takes the dump formats: text, mach and prometheus.\n",
 	.run = run_ports,
 	.options = OPTIONS(&option_details, SPAN, ANY_SOURCE),

@@ -8,7 +8,7 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Build, Lab, fat_tree
+from tests.harness import Build, Lab, OpenSM, fat_tree
 from tests.history.recorder import recording
 
 HOSTS = {f"host{n}": f"host{n} mlx4_0" for n in range(1, 13)}
@@ -95,3 +95,12 @@ def test_fields_are_chosen_and_ordered(site: Lab, command: list[str]) -> None:
 
     result = site.osmperf(*command, "--fields", f"{first},typo", check=False)
     assert result.returncode >= 2 and not result.stdout and 'field "typo"' in result.stderr
+
+
+def test_ports_tells_a_host_that_has_left_from_one_that_never_was(lab: Lab, sm: OpenSM) -> None:
+    sm.sweep()
+    lab.sim.unlink("host2")
+    sm.resweep()
+    sm.sweep()
+    assert "has left the fabric" in lab.osmperf("ports", "host2", check=False).stderr
+    assert "not found" in lab.osmperf("ports", "host9", check=False).stderr
