@@ -87,9 +87,9 @@ bool congestion_drawing(const struct showing *showing, struct pm_error *error)
 	       "\tnode [shape=box, style=filled, fillcolor=white, color=gray50,\n"
 	       "\t      fontname=Helvetica, fontsize=11];\n"
 	       "\tedge [fontname=Helvetica, fontsize=9];\n"
-	       "\tlabel=\"Likely roots of congestion at %s: %u of %u\\n"
+	       "\tlabel=\"Likely roots of congestion %s: %u of %u\\n"
 	       "Arrows follow the traffic. Red is a root, orange waits, and dashed is unsure.\";\n",
-	       pm_human_time(db->stat[PM_STAT_TAKEN_MS]).text, showing->count, showing->found);
+	       human_when(showing->forest).text, showing->count, showing->found);
 	for (drawing.number = 1; drawing.number <= showing->count; drawing.number++)
 		put_tree(&drawing, &showing->forest->trees[drawing.number - 1], showing->details);
 	puts("}");

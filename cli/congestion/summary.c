@@ -100,6 +100,18 @@ bool summarise(struct summary *summary, const struct forest *forest, const struc
 	return true;
 }
 
+struct pm_short_text human_when(const struct forest *forest)
+{
+	const struct pm_db *db = forest->db;
+	uint64_t end_ms = db->stat[PM_STAT_TAKEN_MS];
+
+	if (!db->of_span)
+		return pm_short_text("at %s", pm_human_time(end_ms).text);
+	return pm_short_text("from %s to %s",
+			     pm_human_time(end_ms - db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
+			     pm_human_time(end_ms).text);
+}
+
 struct pm_short_text human_branch(const struct forest *forest, const struct branch *branch)
 {
 	const struct sender *sender = &forest->senders[branch->port];

@@ -37,4 +37,7 @@ const char *cause_words(enum cause cause);
 /* "4.17GB/s, stalled 66%", "4.17GB/s, waits 12.5M ticks/s", or only the rate. */
 struct pm_short_text human_branch(const struct forest *forest, const struct branch *branch);
 
+/* "at TIME", or "from TIME to TIME" for a span of the history. */
+struct pm_short_text human_when(const struct forest *forest);
+
 #endif

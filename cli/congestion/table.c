@@ -187,17 +187,17 @@ static void put_blind_spots(const struct forest *forest)
 static void put_footer(const struct showing *showing)
 {
 	const struct forest *forest = showing->forest;
-	struct pm_short_text now = pm_human_time(forest->db->stat[PM_STAT_TAKEN_MS]);
+	struct pm_short_text when = human_when(forest);
 
 	if (!showing->found)
-		printf("No congestion seen at %s.\n", now.text);
+		printf("No congestion seen %s.\n", when.text);
 	else if (!showing->count)
-		printf("No congestion seen there at %s. Roots elsewhere: %u.\n", now.text,
+		printf("No congestion seen there %s. Roots elsewhere: %u.\n", when.text,
 		       showing->found);
 	else
-		printf("%u of %u roots, at %s. Each port waits for the one above it.\n"
+		printf("%u of %u roots, %s.\nEach port waits for the one above it.\n"
 		       "This is likely, not certain: it comes from counters, and not from routes.\n",
-		       showing->count, showing->found, now.text);
+		       showing->count, showing->found, when.text);
 	put_blind_spots(forest);
 }
 

@@ -63,8 +63,10 @@ static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
 					     PM_BIT(alert) & PM_NODE_ALERTS ? NULL : end->port,
 					     alert))
 				continue;
+			/* The history does not keep a silence's end. */
 			pm_footnote_add(note, "%s silenced %s", pm_alert_name(alert),
-					pm_human_until(silence.until_ms).text);
+					end->db->of_span ? "in the span" :
+							   pm_human_until(silence.until_ms).text);
 			silenced &= ~PM_BIT(alert);
 		}
 	}
@@ -111,6 +113,7 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 	}
 	note.subject = NULL;
 	note_alerts(&note, cable);
+	pm_footnote_end(&note);
 	note_clear(&note, &cable->end[0]);
 	pm_footnote_end(&note);
 }

@@ -75,7 +75,7 @@ def test_the_table_shows_the_tree_and_calls_it_likely(crossing: Lab) -> None:
     # The switches' tick is known, and the adapters' is not.
     assert [("stalled" in line, "ticks/s" in line) for line in lines[3:8]] == [
         *[(True, False)] * 3, *[(False, True)] * 2]
-    assert lines[8].startswith("1 of 2 roots") and "likely, not certain" in lines[9]
+    assert lines[8].startswith("1 of 2 roots") and "likely, not certain" in lines[10]
     assert "Roots elsewhere: 2" in crossing.osmperf("congestion", "host2").stdout
 
 
