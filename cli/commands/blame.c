@@ -8,6 +8,7 @@
 #include "osmperfmgr/health/cables.h"
 
 #include "../congestion/summary.h"
+#include "../history/span_db.h"
 
 /* Less waiting than this share of the time is part of any busy job. */
 #define HARMFUL_STALL 0.1F
@@ -87,6 +88,8 @@ static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool
 
 		blame->unread +=
 			cable.condition == PM_CABLE_STALE || cable.condition == PM_CABLE_STUCK;
+		blame->short_counts |=
+			(cable.end[0].port->flags | cable.end[1].port->flags) & SPAN_PORT_SHORT;
 		as_bad += guilt == blame->guilt;
 		if (guilt > blame->guilt) {
 			blame->guilt = guilt;

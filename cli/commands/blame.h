@@ -17,6 +17,7 @@ struct blame {
 	enum guilt guilt;
 	char where[1280];
 	uint32_t cables, unread;
+	bool short_counts; /* some errors of those cables may be missing */
 };
 
 /* "chosen" has a bool per port. */

@@ -57,7 +57,7 @@ static struct pm_short_text doubt_of(const struct inquiry *inquiry, const struct
 	if (coverage->missing_ms)
 		return pm_short_text("%s of its time was not recorded",
 				     pm_human_age(PM_MAX(coverage->missing_ms, 1000)).text);
-	if (coverage->short_counts)
+	if (blame->short_counts)
 		return pm_short_text("some errors of its time may be missing");
 	if (blame->unread)
 		return pm_short_text("the counters of %u of its %u cables could not be read",

@@ -37,8 +37,8 @@ static void note_sample(struct survey *survey, const struct sample *sample)
 			 "; the errors of that gap count at its end");
 	if (sample->flags & SAMPLE_SHORT && survey->shorts++ < MOST_NOTES)
 		fprintf(survey->notes,
-			"osmperf: errors %s may be missing: the manager's totals were cleared or replaced\n",
-			stretch(sample->previous_ms, sample->time_ms).text);
+			"osmperf: errors just before %s may be missing, on the cables whose totals were then cleared or replaced\n",
+			pm_human_time((uint64_t)sample->time_ms).text);
 }
 
 static void note_samples(struct survey *survey, struct store *store)

@@ -30,6 +30,7 @@ enum fact {
 	FACT_CLEAR_ID,
 	FACT_CLEARED_MS,
 	FACT_RESET_S,
+	FACT_SHORT,
 	/* Each of these is followed by one for each further counter. */
 	FACT_GROWTH = 1 * PM_SET_SIZE, /* in this sample alone; it adds to the total */
 	FACT_TOTAL = 2 * PM_SET_SIZE,

@@ -58,8 +58,7 @@ static void take_sample(struct following *following)
 		      "samples are stored again");
 }
 
-/* Another manager numbers its events in its own way, and has seen what we have, by its own clock.
- */
+/* Another manager has its own numbers for the events, so only their time tells what is new. */
 static struct position position_in(struct store *store, uint64_t manager)
 {
 	struct position at = { (uint64_t)STORE_RUN(store, "SELECT seq FROM journal"),

@@ -170,6 +170,7 @@ static void take_ports(struct recorder *recorder, struct sample *next, const str
 					    follows_at_once(&recorder->last, next) };
 	bool averages = !last.of_sweep_before && !(next->flags & SAMPLE_AFTER_GAP) &&
 			next->manager == recorder->last.manager;
+	bool afresh = next->flags & SAMPLE_SHORT;
 	struct pm_port_view view;
 
 	for (uint32_t slot = 0; slot < recorder->now.slots; slot++)
@@ -181,8 +182,10 @@ static void take_ports(struct recorder *recorder, struct sample *next, const str
 			pm_port_view(&view, db, node, port);
 			port_to_facts(&recorder->now, slot_of, &view);
 			if (view.known & PM_ERROR_SET &&
-			    !count_port(&recorder->now, slot, db, &view, last))
+			    (!count_port(&recorder->now, slot, db, &view, last) || afresh)) {
 				next->flags |= SAMPLE_SHORT;
+				fact_set(&recorder->now, FACT_SHORT, slot, (uint64_t)next->id);
+			}
 			if (port->read_ms > last.time_ms)
 				take_loads(loads->of[slot], &view,
 					   averages ? recorder->last_db : NULL);

@@ -16,6 +16,7 @@ struct gathering {
 	struct replay replay;
 	struct facts span; /* the growth over the span, and the worst of some other facts */
 	struct downs downs;
+	int64_t first_id;
 	int64_t recabled_ms; /* when a port first had another peer */
 };
 
@@ -58,7 +59,7 @@ static void gather(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 	else if (fact == FACT_PEER && value)
 		follow_peer(gathering, slot, value);
 	else if ((fact == FACT_LINK && is_slower(value, so_far)) ||
-		 (fact == FACT_BER && value > so_far))
+		 ((fact == FACT_BER || fact == FACT_SHORT) && value > so_far))
 		fact_set(span, fact, slot, value);
 
 	/* The lanes follow the rate in a block, and belong to it. */
@@ -132,6 +133,8 @@ static void fill_figures(const struct pm_db *db, struct pm_port *port,
 			 const struct gathering *gathering, uint32_t slot)
 {
 	port->flags |= PM_PORT_RATES;
+	if (fact_of(&gathering->span, FACT_SHORT, slot) >= (uint64_t)gathering->first_id)
+		port->flags |= SPAN_PORT_SHORT;
 	for (uint32_t rate = 0; rate < PM_RATES; rate++)
 		port->rate[rate] = (float)load_mean(&gathering->replay.loads.of[slot][rate]);
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET) {
@@ -222,7 +225,7 @@ static struct pm_db *build(struct store *store, const struct coverage *coverage,
 
 struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes)
 {
-	struct gathering gathering = { 0 };
+	struct gathering gathering = { .first_id = coverage->first.id };
 
 	replay_begin(&gathering.replay, store, coverage->first.id);
 	gathering.span.slots = gathering.replay.facts.slots;

@@ -17,6 +17,8 @@
 
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)
+#define SET_APPLICATION_ID "PRAGMA application_id = " TEXT(APPLICATION_ID) ";"
+#define SET_VERSION "PRAGMA user_version = " TEXT(HISTORY_VERSION) ";"
 
 /* docs/history.md describes these. */
 static const char schema[] =
@@ -37,11 +39,7 @@ static const char schema[] =
 	" peer_node_type TEXT);"
 	"CREATE INDEX events_by_time ON events (time_ms);"
 	"CREATE TABLE journal (manager INTEGER, seq INTEGER, time_ms INTEGER);"
-	"INSERT INTO journal VALUES (0, 0, 0);"
-	"PRAGMA application_id = " TEXT(APPLICATION_ID) ";"
-							"PRAGMA user_version = " TEXT(
-								HISTORY_VERSION) ";"
-										 "COMMIT";
+	"INSERT INTO journal VALUES (0, 0, 0);" SET_APPLICATION_ID SET_VERSION "COMMIT";
 
 bool store_fail(struct store *store, const char *format, ...)
 {

@@ -185,8 +185,9 @@ static void take_sample(struct world *world)
 static void check_span(const struct world *world, uint32_t before, uint32_t last, int seed)
 {
 	struct tally totals, recent;
+	const struct pm_db *db = ask(world->time_ms[before], world->time_ms[last] + 1);
 
-	tally_of(&totals, &recent, ask(world->time_ms[before], world->time_ms[last] + 1));
+	tally_of(&totals, &recent, db);
 	ck_assert_mem_eq(&totals, &world->totals[last], sizeof(totals));
 	for (uint32_t port = 0; port < PORTS; port++) {
 		for (uint32_t i = 0; i < COUNTERS; i++) {
@@ -194,7 +195,8 @@ static void check_span(const struct world *world, uint32_t before, uint32_t last
 				world->truth[last].of[port][i] - world->truth[before].of[port][i];
 			uint64_t found = recent.of[port][i];
 
-			if (found != truth && !(found < truth && coverage.short_counts))
+			if (found != truth && !(found < truth && coverage.short_counts &&
+						db->ports[port].flags & SPAN_PORT_SHORT))
 				ck_abort_msg("seed %d, samples %u to %u, port %u: %" PRIu64
 					     " and not %" PRIu64,
 					     seed, before + 1, last, port, found, truth);

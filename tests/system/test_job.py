@@ -2,6 +2,7 @@
 """The verdict of `osmperf job`, with a script in place of sacct."""
 
 import os
+import signal
 import subprocess
 from typing import Iterator
 
@@ -79,6 +80,18 @@ def test_an_uplink_that_came_back_is_at_fault_and_one_out_of_the_way_is_not(lab:
                                  "of the time.")
         assert [row["condition"] for row in recorder.rows("links", "--bad")] == ["down"]
         assert job.verdict("host[1,5]").startswith("the fabric was not at fault")
+
+
+def test_a_clear_casts_doubt_only_on_its_own_cable(lab: Lab, sm: OpenSM, job: Job) -> None:
+    assert job.recorder.process
+    job.recorder.process.send_signal(signal.SIGSTOP)
+    sm.sweep()
+    lab.osmperf("clear", "host2")
+    sm.sweep()
+    job.recorder.process.send_signal(signal.SIGCONT)
+    job.recorder.sweep(sm)
+    assert job.verdict().startswith("the fabric was not at fault")
+    assert job.verdict("host[1-2]").endswith("some errors of its time may be missing.")
 
 
 def test_a_gap_is_no_acquittal(sm: OpenSM, job: Job) -> None:
