@@ -12,7 +12,7 @@
 
 #include "node_index.h"
 
-/* In place of the GUID that a node stands in for. */
+/* In stands_for: the plan has the node's own GUID, or several planned GUIDs have its name. */
 #define ITSELF UINT64_MAX
 #define CONTESTED (UINT64_MAX - 1)
 
@@ -20,7 +20,7 @@ struct locator {
 	struct plan *plan;
 	const struct pm_db *db;
 	struct node_index index;
-	uint64_t *stands_for; /* per node */
+	uint64_t *stands_for; /* per node: the planned GUID of the device that it has replaced */
 	bool *told;	      /* per name in the index: that it is shared */
 	bool told_of_guid;
 };
@@ -75,9 +75,11 @@ static void find_by_name(struct locator *locator, const struct plan_cable *cable
 	locator->told[found - locator->index.names] = true;
 	plan_complain(locator->plan, cable->line,
 		      "\"%s\" is ambiguous: %" PRIu32
-		      " nodes share that name, such as %s and %s; give a whole name or a GUID",
+		      " nodes share that name, such as %s and %s; give %s",
 		      end->name, count, node_text(locator->db, found[0].node).text,
-		      node_text(locator->db, found[1].node).text);
+		      node_text(locator->db, found[1].node).text,
+		      found->is_short ? "a whole name or a GUID" :
+					"a GUID, or use a node name map");
 }
 
 static void find_by_guid(struct locator *locator, const struct plan_cable *cable,
@@ -113,7 +115,10 @@ static void find_node(struct locator *locator, struct plan_cable *cable, struct 
 		locator->stands_for[end->node] = ITSELF;
 }
 
-/* A device that was already gone when the plan was recorded has none. */
+/*
+ * The node that has the name of a planned GUID which is not in the fabric. A device that was
+ * already gone when the plan was recorded has none.
+ */
 static uint32_t namesake(const struct locator *locator, const struct plan_cable *cable,
 			 const struct plan_end *end)
 {

@@ -90,6 +90,7 @@ def test_nodes_that_share_a_name_need_their_guids(lab: Lab) -> None:
     result = lab.osmperf("verify", plan, check=False)
     assert (result.returncode, result.stdout) == (3, "")
     assert 'line 2: "Quantum Mellanox Technologies" is ambiguous: 2 nodes' in result.stderr
+    assert "give a GUID, or use a node name map" in result.stderr
 
     plan.write_text(sim.run("ibnetdiscover", "-p"))
     sim.unlink("host4")
