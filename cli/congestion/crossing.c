@@ -20,7 +20,9 @@
 /* Of a link's capacity. Management packets alone stay far below it. */
 #define NOISE 0.002F
 
-/* The unit of cost is one input whose rate does not fit at all. tests/congestion/survey set these.
+/*
+ * The unit of cost is one input whose rate does not fit at all. The values were tuned with
+ * tests/congestion/survey.
  */
 #define COST_SHORTFALL 1.0F	 /* an output sends more than its inputs bring */
 #define COST_SURPLUS 0.6F	 /* or less, as when they also carry other traffic */

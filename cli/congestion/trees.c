@@ -18,8 +18,8 @@
 #define FAR_LESS 0.2F
 
 /* Shares of a port's traffic. */
-#define UNEXPLAINED_FROM 0.15F /* what its waiting feeders must leave for us to seek others */
-#define UNFED_FROM 0.6F	       /* and for us to guess among those that are seen not to wait */
+#define UNEXPLAINED_FROM 0.15F /* If the waiting inputs miss this much, look for other inputs. */
+#define UNFED_FROM 0.6F	       /* From this much, consider even those that are seen not to wait. */
 #define FEEDER_FROM 0.02F
 #define RATE_SLACK 1.2F
 

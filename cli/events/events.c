@@ -69,7 +69,7 @@ static void event_fields(struct pm_records *records, const void *item)
 	pm_field_text(records, "description", entry->description);
 }
 
-/* Not before there is something to follow it, so that a failure prints nothing. */
+/* The heading waits for the first row or the end, so that a failure prints nothing. */
 static void begin_output(struct events *events)
 {
 	enum pm_syntax syntax = request_syntax(events->request);
@@ -160,7 +160,7 @@ static bool read_journal(struct events *events, struct pm_error *error)
 	return true;
 }
 
-/* The usual record reaches further back than the journal, but its recorder may have stopped. */
+/* The default history reaches further back than the journal, but its recorder may have stopped. */
 static bool read_record(struct events *events, struct pm_error *error)
 {
 	const struct request *request = events->request;
@@ -285,7 +285,7 @@ const struct command events_command = {
 	.operands = "[PATTERN[:PORT]]",
 	.summary = "list what happened, or run a hook for each event",
 	.more = "CMD gets each JSON key as a variable: OSMPERF_EVENT, OSMPERF_NAME and so on.\n"
-		"--follow --exec begins with the next event, but for --since or a cursor.\n",
+		"--follow --exec begins with the next event, unless --since or a cursor is given.\n",
 	.run = run_events,
 	.options = OPTIONS(SPAN, &option_follow, &option_exec, &option_exec_timeout,
 			   &option_cursor_file, &option_poll, ANY_SOURCE),

@@ -61,7 +61,7 @@ static bool is_switch(const struct place *place)
 	return place->node && place->node->type == PM_NODE_SWITCH;
 }
 
-/* A cable is told from a switch if it can be, or else from a node that is there. */
+/* A row leads with a cable's end on a switch, or else with an end whose node is present. */
 static bool precedes(const struct place *a, const struct place *b)
 {
 	int lead = (is_switch(a) + !!a->node) - (is_switch(b) + !!b->node);
