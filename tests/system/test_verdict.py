@@ -180,9 +180,9 @@ def test_a_new_adapter_ends_the_alerts_of_the_old_one(lab: Lab) -> None:
     sm = lab.opensm()
     sm.sweep()
     sim.set("host4", 1, symbol_err_cnt=500)
-    sim.set("leaf2", 2, rcv_err=500)
+    sim.set("leaf2", 2, rcv_constraint_err=120)
     sm.sweep()
-    expect(lab, sm, CRITICAL, "rcv_err", "symbol_err_cnt")
+    expect(lab, sm, CRITICAL, "rcv_constraint_err", "symbol_err_cnt")
     sim.unlink("host4")
     sim.link("spare", 1, "leaf2", 2)
     sm.resweep()
@@ -285,11 +285,11 @@ def test_alerts_on_every_port_give_a_screenful_and_a_picture_of_ten(lab: Lab) ->
     sm.sweep()
     for node in sim.fabric.nodes:
         for port in node.cables:
-            sim.set(node, port, symbol_err_cnt=500)
+            sim.set(node, port, rcv_constraint_err=120)
     sm.sweep()
     lines = lab.osmperf("check", check=False).stdout.splitlines()
     assert len(lines) == 22 and lines[0].startswith("CRITICAL - 220 alerts")
-    assert lines[-1].startswith("... and 200 more: 200 symbol_err_cnt.")
+    assert lines[-1].startswith("... and 200 more: 200 rcv_constraint_err.")
     assert len(lab.osmperf("check", "--limit", 0, check=False).stdout.splitlines()) == 221
     assert len(alerts(lab)) == 220
     assert lab.osmperf("links", "--limit", 10).stdout.endswith("100 more are not ok.\n")
