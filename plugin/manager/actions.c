@@ -11,6 +11,7 @@
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/forget.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/humanize.h"
@@ -28,6 +29,7 @@ struct action {
 
 	/* While the lock is held. Both arrays are NULL for the whole fabric. */
 	struct pm_db *db;
+	const struct pm_config *config;
 	uint8_t *chosen;
 	bool *ends; /* whether a port is chosen in any way */
 	struct pm_time now;
@@ -77,6 +79,7 @@ static bool change_db(struct pm_manager *manager, struct action *action, change_
 	action->observer = &events.observer;
 	pm_lock(manager);
 	action->db = manager->db;
+	action->config = &manager->config;
 	action->now = pm_now();
 	action->now.wall_ms = pm_db_now(action->db, action->now);
 
@@ -243,6 +246,8 @@ static bool silence(struct action *action)
 					action->error),
 		 cables = count_cables(action);
 
+	if (count && wanted->alert != PM_EVERY_ALERT)
+		pm_alerts_uncover(action->db, action->config, action->now, action->observer);
 	action->outcome = pm_short_text(
 		"set %" PRIu32 " silence%s on %" PRIu32 " cable%s, for %s", count, plural(count),
 		cables, plural(cables),

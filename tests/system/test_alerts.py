@@ -55,6 +55,25 @@ def test_both_ends_of_a_flapping_cable_make_one_alert(sm: OpenSM, sim: Ibsim) ->
     assert len(alerts(sm)) == 1
 
 
+def test_a_cable_that_is_bad_in_every_way_at_both_ends_makes_one_alert(sm: OpenSM,
+                                                                       sim: Ibsim) -> None:
+    for end in (("leaf1", 3), ("spine1", 1)):
+        sim.set(*end, symbol_err_cnt=500, rcv_err=500, link_err_recover=20, link_int_err=6)
+    [line] = alerts(sm)
+    assert f"{RAISED}symbol_err_cnt" in line and alerts(sm) == [line]
+    assert sm.status().number("active alerts") == 1
+
+
+def test_silencing_one_counter_does_not_hide_the_next(sm: OpenSM, sim: Ibsim) -> None:
+    sim.set("leaf1", 3, symbol_err_cnt=500)
+    sim.set("spine1", 1, rcv_err=500)
+    [line] = alerts(sm)
+    first, second = sorted(("symbol_err_cnt", "rcv_err"), key=lambda name: name not in line)
+    sm.do(f"silence leaf1:3 --for 1h --alert {first}")
+    assert (sm.status().number("active alerts"), sm.status().number("silenced alerts")) == (1, 1)
+    assert f"{RAISED}{second}" in alerts(sm)[-1]
+
+
 def test_flaps_that_only_the_topology_shows(lab: Lab) -> None:
     sm = lab.opensm(settings={"alert_link_flaps": 2})
     for expected in (0, 1):
@@ -65,7 +84,7 @@ def test_flaps_that_only_the_topology_shows(lab: Lab) -> None:
         assert len(alerts(sm)) == expected
 
 
-def test_a_silent_node(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_silent_node_alerts_until_it_answers(sm: OpenSM, sim: Ibsim) -> None:
     sim.silence("host4")
     wait_for(lambda: alerts(sm), "the alert")
     sim.silence("host4", False)
@@ -73,7 +92,7 @@ def test_a_silent_node(sm: OpenSM, sim: Ibsim) -> None:
         assert "host4" in line and "leaf2" in line
 
 
-def test_a_degraded_link(lab: Lab) -> None:
+def test_a_degraded_link_alerts_unless_that_is_turned_off(lab: Lab) -> None:
     fabric = fat_tree()
     fabric.cable("leaf1", 3, "spine1", 1, "1xEDR")
     lab.simulate(fabric)

@@ -151,6 +151,22 @@ static void flap(struct run *run, const struct fault *fault, uint32_t age)
 	run->changed |= of_host;
 }
 
+/* Its own counter grows fastest. The others pass their thresholds later, at both ends. */
+static void damage(const struct fault *fault)
+{
+	static const uint32_t alerts[] = { PM_ALERT_SYMBOL_ERR, PM_ALERT_RCV_ERR,
+					   PM_ALERT_LINK_RECOVER };
+	const struct model_port *port = &fault->node->ports[fault->number];
+
+	for (size_t i = 0; i < PM_ARRAY_SIZE(alerts); i++) {
+		const struct pm_alert_kind *kind = &pm_alert_kinds[alerts[i]];
+
+		model_count(fault->node, fault->number, kind->counter,
+			    kind->preset / (alerts[i] == fault->alert ? 5 : 10));
+		model_count(port->peer, port->peer_number, kind->counter, kind->preset / 10);
+	}
+}
+
 static void act_out(struct run *run, enum kind kind)
 {
 	const struct fault *fault = &run->faults[kind];
@@ -165,8 +181,7 @@ static void act_out(struct run *run, enum kind kind)
 	else if (kind == DEAD_CABLE && (begins || ends))
 		(begins ? site_unplug : site_plug)(fault->node, fault->number);
 	else if (kind == BAD_CABLE && age % fault->pace == 0)
-		model_count(fault->node, fault->number, pm_alert_kinds[fault->alert].counter,
-			    pm_alert_kinds[fault->alert].preset / 5);
+		damage(fault);
 	else if (kind == FLAPPING_CABLE)
 		flap(run, fault, age);
 }

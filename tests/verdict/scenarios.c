@@ -334,7 +334,7 @@ START_TEST(the_alerts_of_a_node_end_when_another_takes_its_place)
 	struct model_node *old = _i % 2 ? leaf1 : host1;
 
 	model_count(host1, 1, PM_SYMBOL_ERR, 500);
-	model_count(leaf1, 1, PM_RCV_ERR, 500);
+	model_count(leaf1, 1, PM_RCV_CONSTRAINT, 120);
 	sweeps(1);
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_ALERTS), 2);
 	site_power_off(old);

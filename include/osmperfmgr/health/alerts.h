@@ -25,6 +25,13 @@ bool pm_nobody_answers(const struct pm_db *db);
 void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		      const struct pm_observer *observer);
 
+/*
+ * A cable has one alert for all its physical errors. Once that one has been silenced by name, this
+ * raises the next that is over its threshold.
+ */
+void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct pm_time now,
+		       const struct pm_observer *observer);
+
 /* For a snapshot from before PM_EDITION_OF_LOSSES: adds the alerts that its manager lacks. */
 void pm_alerts_complete(struct pm_db *db);
 

@@ -4,6 +4,7 @@
 #include "losses.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/silences.h"
 #include "reboots.h"
 
 /* One lost request is not a silent node. */
@@ -13,6 +14,11 @@
 #define MANY_SILENT 3
 
 #define FLAPS PM_BIT(PM_ALERT_FLAPS)
+
+/* A bad cable raises several of these counters, often at both ends. */
+#define DAMAGE \
+	(PM_BIT(PM_ALERT_SYMBOL_ERR) | PM_BIT(PM_ALERT_LINK_RECOVER) | PM_BIT(PM_ALERT_RCV_ERR) | \
+	 PM_BIT(PM_ALERT_LINK_INTEGRITY) | PM_BIT(PM_ALERT_BUFFER_OVERRUN))
 
 struct review {
 	struct pm_hearing hearing;
@@ -108,6 +114,44 @@ static pm_set over_thresholds(const struct review *review, const struct pm_node 
 	return now;
 }
 
+static pm_set not_silenced(const struct review *review, const struct pm_node *node,
+			   const struct pm_port *port, pm_set alerts)
+{
+	PM_FOR_EACH_BIT(alert, alerts)
+		if (pm_silenced_at(review->hearing.db, node, port, alert,
+				   review->hearing.now.wall_ms))
+			alerts &= ~PM_BIT(alert);
+	return alerts;
+}
+
+/*
+ * Of the alerts that are due at a port, drops the new ones for damage that its cable already has an
+ * alert for. One that is silenced does not stand for one that would count.
+ */
+static pm_set one_for_damage(const struct review *review, const struct pm_node *node,
+			     const struct pm_port *port, pm_set due)
+{
+	const struct pm_db *db = review->hearing.db;
+	pm_set fresh = due & DAMAGE & ~pm_port_alerts(port), standing = due & DAMAGE & ~fresh;
+
+	if (!fresh)
+		return due;
+
+	const struct pm_port *far = pm_port_far_end(db, port);
+
+	if (far && pm_port_alerts(far) & DAMAGE)
+		standing |= pm_port_alerts(far) & DAMAGE &
+			    over_thresholds(review, &db->nodes[port->peer], far);
+
+	pm_set heard = not_silenced(review, node, port, fresh);
+	pm_set wanted = heard ? heard : fresh;
+
+	due &= ~fresh;
+	if (heard ? not_silenced(review, node, port, standing) : standing)
+		return due;
+	return due | PM_BIT(__builtin_ctzll(wanted));
+}
+
 /* Full in one reading is no fault yet: our clear, or the master's, may be about to come. */
 static bool is_stuck(const struct review *review, const struct pm_node *node,
 		     const struct pm_port *port)
@@ -168,7 +212,7 @@ static void review_port(const struct review *review, const struct pm_node *node,
 	pm_set active = of_state(review, node, port);
 
 	if (port->cells || (peer && peer->cells))
-		active |= over_thresholds(review, node, port);
+		active |= one_for_damage(review, node, port, over_thresholds(review, node, port));
 	if (!active && !port->cells)
 		return;
 
@@ -216,6 +260,26 @@ void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct p
 	pm_reboots_review(&review.hearing, config->alert_at[PM_ALERT_FLAPS] != 1);
 	PM_FOR_EACH_NODE(node, db)
 		review_node(&review, node);
+}
+
+void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct pm_time now,
+		       const struct pm_observer *observer)
+{
+	const struct review review = { { db, now, observer }, config, false };
+
+	pm_recent_expire_all(db, now.wall_ms);
+	PM_FOR_EACH_NODE(node, db) {
+		PM_FOR_EACH_PORT(port, db, node) {
+			if (!port->cells || pm_port_lost(db, node, port))
+				continue;
+
+			pm_set due = over_thresholds(&review, node, port) & DAMAGE;
+
+			pm_set_alerts(&review.hearing, node, port,
+				      pm_port_alerts(port) |
+					      one_for_damage(&review, node, port, due));
+		}
+	}
 }
 
 static void ignore_event(void *context, struct pm_db *db, const struct pm_event *event)
