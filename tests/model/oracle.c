@@ -41,6 +41,7 @@ struct account {
 
 struct oracle {
 	const struct model_fabric *fabric;
+	uint32_t port_count; /* of the fabric, which must not grow while a manager runs */
 	int64_t reset_ms;
 	struct account accounts[][MODEL_COUNTERS];
 };
@@ -53,6 +54,7 @@ static size_t size_for(const struct model_fabric *fabric)
 static size_t port_index(const struct oracle *oracle, const struct model_node *node,
 			 uint32_t number)
 {
+	assert(oracle->port_count == oracle->fabric->port_count);
 	return (size_t)(&node->ports[number] - oracle->fabric->ports);
 }
 
@@ -73,6 +75,7 @@ struct oracle *oracle_create(const struct model_fabric *fabric)
 
 	assert(oracle);
 	oracle->fabric = fabric;
+	oracle->port_count = fabric->port_count;
 	oracle->reset_ms = 0;
 	for (uint32_t i = 0; i < fabric->port_count; i++)
 		open_accounts(oracle->accounts[i]);
@@ -88,7 +91,7 @@ struct oracle *oracle_save(const struct oracle *oracle)
 {
 	struct oracle *copy = malloc(size_for(oracle->fabric));
 
-	assert(copy);
+	assert(copy && oracle->port_count == oracle->fabric->port_count);
 	*copy = *oracle;
 	/* Most accounts have one chain, and this copy is most of the property test's time. */
 	for (uint32_t i = 0; i < oracle->fabric->port_count; i++)
