@@ -254,6 +254,26 @@ START_TEST(no_rate_spans_the_time_that_a_link_was_down)
 	ck_assert(!alerting());
 }
 
+START_TEST(an_adapter_that_is_replaced_takes_the_rates_of_its_cable_with_it)
+{
+	struct model_node *new =
+		model_add(&world->fabric, "host", PM_NODE_CA, 1, host->capabilities);
+
+	new->absent = true;
+	new->ports[1].link = host->ports[1].link;
+	set_ber(2e-5);
+	host->ports[1].fec.ber = 2e-5;
+	sweeps(2);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_ALERTS), 2);
+	host->absent = true;
+	set_ber(0);
+	sweeps(_i);
+	new->absent = false;
+	model_cable(leaf, 1, new, 1);
+	sweeps(1);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_ALERTS), 0);
+}
+
 START_TEST(clearing_a_cable_forgets_its_rates_and_ends_its_alert)
 {
 	uint8_t chosen[4] = { 0 };
@@ -347,6 +367,8 @@ void add_rate_tests(TCase *tests)
 	tcase_add_test(tests, one_clear_by_another_tool_does_not_end_the_alert);
 	tcase_add_loop_test(tests, a_standby_follows_a_rate_through_the_clears_of_its_master, 0, 2);
 	tcase_add_test(tests, no_rate_spans_the_time_that_a_link_was_down);
+	tcase_add_loop_test(tests, an_adapter_that_is_replaced_takes_the_rates_of_its_cable_with_it,
+			    0, 2);
 	tcase_add_test(tests, clearing_a_cable_forgets_its_rates_and_ends_its_alert);
 	tcase_add_test(tests, a_step_of_the_clock_changes_no_rate);
 	tcase_add_test(tests, each_speed_has_a_median_of_its_own);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "losses.h"
 
+#include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/silences.h"
@@ -51,6 +52,12 @@ static const struct pm_port *shows_new_switch(const struct pm_db *db, const stru
 }
 
 /* What was counted on a link says nothing of the node that is there now. */
+static void start_over(struct pm_db *db, struct pm_port *port)
+{
+	pm_recent_drop(port);
+	pm_fec_start_over(db, port);
+}
+
 static void retire(const struct pm_hearing *hearing, const struct pm_node *node)
 {
 	const struct pm_db *db = hearing->db;
@@ -62,10 +69,10 @@ static void retire(const struct pm_hearing *hearing, const struct pm_node *node)
 
 		if (!place)
 			continue;
-		pm_recent_drop(port);
+		start_over(hearing->db, port);
 		if (!pm_port_noted(place, PM_NOTE_NEW_CABLE))
 			continue;
-		pm_recent_drop(place);
+		start_over(hearing->db, place);
 		if (node->type != PM_NODE_SWITCH)
 			witness = port;
 	}
@@ -105,6 +112,11 @@ static struct pm_port *alerting_port(const struct pm_db *db, const struct pm_nod
 	return NULL;
 }
 
+static bool is_heard(const struct pm_hearing *hearing, const struct pm_node *node)
+{
+	return !pm_silenced_at(hearing->db, node, NULL, PM_ALERT_SWITCH_LOST, hearing->now.wall_ms);
+}
+
 /* At a cable that led to the rest of the fabric, and of a switch that nobody has silenced. */
 static void raise_for(const struct pm_hearing *hearing, const struct pm_outage *outage)
 {
@@ -119,8 +131,7 @@ static void raise_for(const struct pm_hearing *hearing, const struct pm_outage *
 		if (node->type != PM_NODE_SWITCH)
 			continue;
 
-		bool heard =
-			!pm_silenced_at(db, node, NULL, PM_ALERT_SWITCH_LOST, hearing->now.wall_ms);
+		bool heard = is_heard(hearing, node);
 
 		PM_FOR_EACH_PORT(port, db, node) {
 			uint32_t merit = 1U + leads_to_present_switch(db, port) + 2U * heard;
@@ -136,6 +147,35 @@ static void raise_for(const struct pm_hearing *hearing, const struct pm_outage *
 		pm_set_alerts(hearing, best_node, best, pm_port_alerts(best) | LOST);
 }
 
+/* True if a switch that nobody has silenced had a way of its own to the rest of the fabric. */
+static bool has_heard_entrance(const struct pm_hearing *hearing, const struct pm_outage *outage)
+{
+	const struct pm_db *db = hearing->db;
+
+	for (uint32_t i = 0; i < outage->count; i++) {
+		const struct pm_node *node = &db->nodes[outage->nodes[i]];
+
+		if (node->type != PM_NODE_SWITCH || !is_heard(hearing, node))
+			continue;
+		PM_FOR_EACH_PORT(port, db, node)
+			if (leads_to_present_switch(db, port))
+				return true;
+	}
+	return false;
+}
+
+/* A silence covers the switches behind its own, and must not hide those that fell beside it. */
+static void keep_heard(const struct pm_hearing *hearing, struct pm_outage *outage,
+		       const struct pm_node *node, struct pm_port *port)
+{
+	if (is_heard(hearing, node) || !has_heard_entrance(hearing, outage))
+		return;
+	pm_set_alerts(hearing, node, port, pm_port_alerts(port) & ~LOST);
+	/* It is now as an outage that has no alert yet. */
+	for (uint32_t i = 0; i < outage->count; i++)
+		outage->found[outage->nodes[i]] = false;
+}
+
 static void review_switches(const struct pm_hearing *hearing)
 {
 	const struct pm_db *db = hearing->db;
@@ -148,10 +188,12 @@ static void review_switches(const struct pm_hearing *hearing)
 
 		if (lost && !outage.found && !pm_outage_open(&outage, db))
 			return;
-		if (port && lost && !outage.found[node - db->nodes])
+		if (port && lost && !outage.found[node - db->nodes]) {
 			pm_outage_gather(&outage, db, node);
-		else if (port)
+			keep_heard(hearing, &outage, node, port);
+		} else if (port) {
 			pm_set_alerts(hearing, node, port, pm_port_alerts(port) & ~LOST);
+		}
 	}
 	PM_FOR_EACH_NODE(node, db) {
 		if (!outage.found || !pm_switch_lost(db, node))
