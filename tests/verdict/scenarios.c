@@ -2,9 +2,13 @@
 /* The states of docs/verdict.md that need virtual time, or hardware that ibsim does not model. */
 #include <string.h>
 
+#include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/health/forget.h"
+#include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/cable_table.h"
 
+#include "../model/disk.h"
 #include "../model/runner.h"
 #include "site.h"
 
@@ -318,11 +322,24 @@ START_TEST(a_port_that_never_had_a_peer_is_ranked)
 	ck_assert_str_eq(rows(2), "leaf1:7 flapping, leaf1:1 errors");
 }
 
-static void replace(struct model_node *old)
+/* The model takes no new node while a manager runs. */
+static struct model_node *spare_for(const struct model_node *old)
 {
-	struct model_node *new = model_add(&site.world->fabric, old->name, old->type,
-					   old->last_number, old->capabilities);
+	manager_stop(sm);
+	state_copy_free(&sm->own_file.content);
 
+	struct model_node *spare = model_add(&site.world->fabric, old->name, old->type,
+					     old->last_number, old->capabilities);
+
+	spare->absent = true;
+	manager_start(sm);
+	sweeps(1);
+	return spare;
+}
+
+static void replace(const struct model_node *old, struct model_node *new)
+{
+	new->absent = false;
 	for (uint8_t number = 1; number <= old->last_number; number++)
 		if (old->ports[number].peer)
 			model_cable(new, number, old->ports[number].peer,
@@ -331,7 +348,7 @@ static void replace(struct model_node *old)
 
 START_TEST(the_alerts_of_a_node_end_when_another_takes_its_place)
 {
-	struct model_node *old = _i % 2 ? leaf1 : host1;
+	struct model_node *old = _i % 2 ? leaf1 : host1, *spare = spare_for(old);
 
 	model_count(host1, 1, PM_SYMBOL_ERR, 500);
 	model_count(leaf1, 1, PM_RCV_CONSTRAINT, 120);
@@ -341,7 +358,7 @@ START_TEST(the_alerts_of_a_node_end_when_another_takes_its_place)
 	sweeps(_i / 2 % 2);
 	if (_i >= 4)
 		manager_stop(sm);
-	replace(old);
+	replace(old, spare);
 	if (_i >= 4)
 		manager_start(sm);
 	sweeps(1);
@@ -393,6 +410,84 @@ START_TEST(a_reader_finds_the_losses_that_an_older_manager_has_no_alert_for)
 	EXPECT("critical: switch_lost leaf2:5, link_down spine1:1");
 }
 
+START_TEST(a_silent_node_keeps_its_one_alert_over_a_restart)
+{
+	host1->silent = true;
+	sweeps(4);
+	EXPECT("critical: silent_node host1:1");
+	manager_stop(sm);
+	host1->silent = !_i;
+	manager_start(sm);
+	manager_save(sm);
+	site_look(&site);
+	EXPECT("critical: silent_node host1:1");
+	sweeps(4);
+	EXPECT(_i ? "ok" : "critical: silent_node host1:1");
+	EXPECT_EVENTS(PM_EVENT_ALERT_RAISED, 1);
+	EXPECT_EVENTS(PM_EVENT_ALERT_CLEARED, _i);
+}
+
+START_TEST(a_flapping_cable_that_is_down_has_one_alert_whichever_end_saw_more)
+{
+	model_count(_i ? leaf1 : site.spine[0], _i ? SITE_UPLINK : 1, PM_LINK_DOWNED, 1);
+	flap(leaf1, SITE_UPLINK, 12);
+	site_unplug(leaf1, SITE_UPLINK);
+	sweeps(1);
+	EXPECT(_i ? "critical: link_flaps leaf1:5" : "critical: link_flaps spine1:1");
+}
+
+static void silence(const char *pattern)
+{
+	struct pm_error error;
+	uint8_t *chosen = pm_choose(sm->db, pattern, &error);
+
+	ck_assert(pm_silence_set(sm->db, chosen, &(struct pm_silence){ .alert = PM_EVERY_ALERT },
+				 pm_db_now(sm->db, site.world->now), &error));
+	free(chosen);
+}
+
+START_TEST(silencing_one_lost_switch_does_not_hide_another)
+{
+	site_power_off(leaf2);
+	site_power_off(site.spine[0]);
+	sweeps(1);
+	silence(_i ? "leaf2" : "spine1");
+	sweeps(1);
+	EXPECT(_i ? "critical: switch_lost spine1:1" : "critical: switch_lost leaf2:6");
+	silence(_i ? "spine1" : "leaf2");
+	sweeps(2);
+	EXPECT("ok");
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_SILENCED_ALERTS), 1);
+}
+
+START_TEST(a_node_is_not_forgotten_before_its_alert_has_ended)
+{
+	sm->config.forget_ms = MINUTE_MS;
+	model_count(host1, 1, PM_SYMBOL_ERR, 500);
+	sweeps(1);
+	site_power_off(host1);
+	sweeps(5);
+	EXPECT("critical: symbol_err_cnt host1:1");
+	sweeps(60);
+	EXPECT_EVENTS(PM_EVENT_ALERT_CLEARED, 1);
+	ck_assert_ptr_null(pm_db_find(sm->db, host1->guid));
+}
+
+START_TEST(a_switch_stays_lost_when_one_of_its_cables_is_forgotten)
+{
+	struct pm_error error;
+
+	site_power_off(leaf2);
+	sweeps(1);
+
+	bool *chosen = pm_select_cables(sm->db, "leaf2:5", &error);
+
+	pm_forget(sm->db, chosen, site.world->now, &sm->observer);
+	free(chosen);
+	sweeps(1);
+	ck_assert_ptr_nonnull(strstr(verdict_of(sm), "critical: switch_lost leaf2:"));
+}
+
 static void set_up(void)
 {
 	site_build(&site, 0);
@@ -439,5 +534,11 @@ int main(void)
 	tcase_add_test(tests, nothing_is_recent_once_the_window_has_passed_with_no_sweep);
 	tcase_add_test(tests, a_link_that_stays_in_init_is_a_warning);
 	tcase_add_test(tests, a_reader_finds_the_losses_that_an_older_manager_has_no_alert_for);
+	tcase_add_loop_test(tests, a_silent_node_keeps_its_one_alert_over_a_restart, 0, 2);
+	tcase_add_loop_test(
+		tests, a_flapping_cable_that_is_down_has_one_alert_whichever_end_saw_more, 0, 2);
+	tcase_add_loop_test(tests, silencing_one_lost_switch_does_not_hide_another, 0, 2);
+	tcase_add_test(tests, a_node_is_not_forgotten_before_its_alert_has_ended);
+	tcase_add_test(tests, a_switch_stays_lost_when_one_of_its_cables_is_forgotten);
 	return run_tests(tests);
 }

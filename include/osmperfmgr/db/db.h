@@ -195,8 +195,8 @@ bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_m
 bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node);
 
 /*
- * Drops the nodes that left at or before this time, and returns how many. Those whose loss is an
- * alert stay, unless the time is INT64_MAX.
+ * Drops the nodes that left at or before this time, and returns how many. Those that have an
+ * alert, or whose loss is one, stay, unless the time is INT64_MAX.
  */
 uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms);
 

@@ -191,6 +191,14 @@ static bool contest(const struct pm_db *db, struct pm_port *port, const struct p
 	return true;
 }
 
+static bool has_readings(const struct pm_db *db, const struct pm_node *node)
+{
+	PM_FOR_EACH_PORT(port, db, node)
+		if (port->flags & PM_PORT_SOURCES)
+			return true;
+	return false;
+}
+
 /* Returns whether any port is left with two sets of accounts. */
 static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_node *from, bool late)
 {
@@ -202,6 +210,8 @@ static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_nod
 		node->capabilities = from->capabilities;
 	if (!db->has_topology)
 		node->flags = from->flags & ~PM_NODE_CAPS_FRESH;
+	else if (!has_readings(db, node))
+		node->flags |= from->flags & (PM_NODE_ALERT | PM_NODE_ALERT_LOGGED);
 	PM_FOR_EACH_PORT(theirs, saved, from) {
 		struct pm_port *port = pm_node_port(db, node, pm_port_number(saved, from, theirs));
 

@@ -83,11 +83,14 @@ bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node)
 	return false;
 }
 
-static bool is_missed(const struct pm_db *db, const struct pm_node *node)
+/* An alert that went with its node would never be heard to end. */
+static bool bears_on_alert(const struct pm_db *db, const struct pm_node *node)
 {
 	PM_FOR_EACH_PORT(port, db, node) {
 		const struct pm_port *far = pm_port_far_end(db, port);
 
+		if (pm_port_alerts(port))
+			return true;
 		if (far && (pm_switch_lost(db, &db->nodes[port->peer]) ||
 			    pm_port_alerts(far) & PM_BIT(PM_ALERT_LINK_DOWN)))
 			return true;
@@ -100,7 +103,7 @@ static bool expired(const struct pm_db *db, const struct pm_node *node, int64_t 
 	/* left_s is rounded down, and a node must not go early. */
 	return node->flags & PM_NODE_ABSENT && (int64_t)node->left_s * 1000 + 999 <= until_ms &&
 	       (until_ms == INT64_MAX ||
-		(!is_missed(db, node) && !pm_node_has_silence(db, node, until_ms)));
+		(!bears_on_alert(db, node) && !pm_node_has_silence(db, node, until_ms)));
 }
 
 /* Merges the two sorted lists. Returns the number of plans; *changed says if they differ. */

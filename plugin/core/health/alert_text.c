@@ -86,7 +86,9 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 	const struct pm_port *peer = pm_port_peer(db, view->port);
 
 	if (alert == PM_ALERT_SILENT) {
-		snprintf(text, size, "%s", view->node->silences ? "no answer" : "not silent");
+		bool silent = view->node->silences || view->node->flags & PM_NODE_ALERT;
+
+		snprintf(text, size, "%s", silent ? "no answer" : "not silent");
 	} else if (alert == PM_ALERT_SWITCH_LOST) {
 		describe_loss(text, size, db, view->node);
 	} else if (alert == PM_ALERT_COUNTER_STUCK) {

@@ -204,6 +204,15 @@ static pm_set of_state(const struct review *review, const struct pm_node *node,
 	return active;
 }
 
+/* The far end may have the alert, and its turn may be yet to come. */
+static bool far_end_flaps(const struct review *review, const struct pm_port *port)
+{
+	const struct pm_db *db = review->hearing.db;
+	const struct pm_port *far = pm_port_far_end(db, port);
+
+	return far && over_thresholds(review, &db->nodes[port->peer], far) & FLAPS;
+}
+
 static void review_port(const struct review *review, const struct pm_node *node,
 			struct pm_port *port)
 {
@@ -219,7 +228,7 @@ static void review_port(const struct review *review, const struct pm_node *node,
 	pm_set before = pm_port_alerts(port);
 
 	/* A cable that flaps is often down, and that is the same fault. */
-	if (active & FLAPS)
+	if (active & PM_BIT(PM_ALERT_LINK_DOWN) && (active & FLAPS || far_end_flaps(review, port)))
 		active &= ~PM_BIT(PM_ALERT_LINK_DOWN);
 	/* A cable that is bad enough to take its switch away keeps its alerts, but gets no more. */
 	if (pm_port_lost(db, node, port))
@@ -229,13 +238,24 @@ static void review_port(const struct review *review, const struct pm_node *node,
 	pm_cells_trim(&port->cells);
 }
 
+/* An alert from a state file stands until our first sweep has tried the node. */
+static bool is_still_silent(const struct pm_db *db, const struct pm_node *node)
+{
+	if (node->silences || node->flags & PM_NODE_ABSENT || db->stat[PM_STAT_SWEEPS])
+		return node->silences;
+	PM_FOR_EACH_PORT(port, db, node)
+		if (port->flags & PM_PORT_WATCHED)
+			return false;
+	return true;
+}
+
 static void review_node(const struct review *review, struct pm_node *node)
 {
 	const struct pm_db *db = review->hearing.db;
 	bool before = node->flags & PM_NODE_ALERT;
 	bool may_have_moved = db->topology_lags && !(node->flags & PM_NODE_SILENCE_CONFIRMED);
 	bool active = review->config->alert_silent && !(node->flags & PM_NODE_IGNORED) &&
-		      (before ? node->silences :
+		      (before ? is_still_silent(db, node) :
 				node->silences >= SILENCES_FOR_ALERT && !review->nobody_answers &&
 					!may_have_moved);
 
