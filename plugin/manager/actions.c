@@ -71,11 +71,10 @@ static bool take_choice(struct action *action, const struct pm_db *copy, const u
 static bool change_db(struct pm_manager *manager, struct action *action, change_fn *change,
 		      const struct pm_db *copy, const uint8_t *chosen)
 {
-	struct pm_event_log log = { .config = &manager->config };
+	struct pm_event_log log = { .config = &manager->config, .caught_up = true };
 	struct pm_event_queue events;
 
 	pm_event_queue_open(&events, manager, &log);
-	log.caught_up = true;
 	action->observer = &events.observer;
 	pm_lock(manager);
 	action->db = manager->db;

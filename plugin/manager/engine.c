@@ -262,6 +262,21 @@ static void prepare_port(struct pm_engine *engine, bool newly_asked)
 		pm_engine_wake_by(engine, pm_in_ms(RETRY_MS));
 }
 
+/* Only a task's next run ends its problem, and these may have none. */
+static void end_problems_of_idle_tasks(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	bool inherits = manager->saving.may_clear;
+	bool dumps = pm_path_given(manager->config.periodic_file);
+
+	pm_unlock(manager);
+	if (!inherits)
+		pm_problem(manager, PM_PROBLEM_INHERIT, NULL);
+	if (!dumps)
+		pm_problem(manager, PM_PROBLEM_DUMP, NULL);
+}
+
 static void between_sweeps(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
@@ -285,6 +300,7 @@ static void between_sweeps(struct pm_engine *engine)
 		listen_to_port(engine, 0);
 	unbind_if_lost(engine);
 	pm_engine_track(engine, due && engine->sweep);
+	end_problems_of_idle_tasks(manager);
 	if (!had_topology && engine->has_topology)
 		engine->failed_us = 0;
 	/* A host that is still starting has not set its port up yet. */
@@ -373,6 +389,7 @@ void pm_engine_run(struct pm_manager *manager)
 	engine->observer = (struct pm_observer){ observe, engine };
 	pm_event_queue_open(&engine->events, manager, &manager->event_log);
 	pm_lock(manager);
+	manager->event_log.caught_up = false;
 	engine->schedule = (struct pm_schedule){ .saving = &manager->saving,
 						 .db = manager->db,
 						 .served = manager->sweeps_served };

@@ -68,7 +68,6 @@ void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manage
 					  .has_listeners = host->has_listeners(host->context) };
 	log->write = hold_line;
 	log->context = queue;
-	log->caught_up = false;
 }
 
 static void flush_journal(struct pm_event_queue *queue)

@@ -112,6 +112,7 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 
 	bool toggle = config.enabled != manager->from_file.enabled;
 	bool other_nodes = config.ignore_cas != manager->from_file.ignore_cas;
+	bool inheriting = manager->saving.inherit_pending;
 	bool deferred = manager->host->standalone && update_standalone(manager, &config, list);
 
 	if (renamed)
@@ -123,6 +124,9 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_unlock(manager);
 	fclose(list);
 	pm_problem(manager, PM_PROBLEM_SETTINGS, NULL);
+	/* A file that was damaged is not tried again, so nothing else ends its problem. */
+	if (!inheriting)
+		pm_problem(manager, PM_PROBLEM_INHERIT, NULL);
 	/* The group may have been made since the last try, or the socket been lost. */
 	pm_socket_serve(manager, config.control_group);
 	if (other_nodes || renamed)
