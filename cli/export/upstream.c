@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "osmperfmgr/report/prometheus.h"
+#include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/util/text.h"
 
 /* Refuses an old file, since its manager may be dead. Then makes ports' ages count from now. */
@@ -44,7 +44,7 @@ struct pm_db *upstream_load(struct upstream *upstream)
 		db = NULL;
 	}
 	if (db) {
-		const char *reason = pm_metrics_why_down(db);
+		const char *reason = pm_why_not_sweeping(db);
 
 		snprintf(trouble.text, sizeof(trouble.text), "%s", reason ? reason : "");
 	}

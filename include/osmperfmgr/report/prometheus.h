@@ -31,9 +31,6 @@ struct pm_metrics_filter {
 #define PM_METRICS_ALL \
 	((struct pm_metrics_filter){ PM_BIT(PM_METRICS_GROUPS) - 1, PM_BIT(PM_METRICS_KINDS) - 1 })
 
-/* Why the DB's counters are not being kept up, or NULL if they are. */
-const char *pm_metrics_why_down(const struct pm_db *db);
-
 /* A place in the text, for a reader that takes it piece by piece. */
 struct pm_metrics;
 

@@ -38,17 +38,6 @@ static const struct figure {
 	{ PM_STAT_LOCK_HOLD_US, "longest_lock_hold_seconds", "The longest hold of opensm's lock." },
 };
 
-const char *pm_metrics_why_down(const struct pm_db *db)
-{
-	if (!db->stat[PM_STAT_ENABLED])
-		return "the manager is disabled";
-	if (!db->stat[PM_STAT_BOUND])
-		return "the manager is not bound to a port";
-	if (!db->stat[PM_STAT_SWEEPS])
-		return "the manager has not finished its first sweep";
-	return NULL;
-}
-
 static struct pm_writer name_family(FILE *out, const char *name, const char *help)
 {
 	struct pm_writer writer = { .out = out };
@@ -84,7 +73,7 @@ void pm_metrics_write_health(FILE *out, const struct pm_db *db)
 {
 	struct pm_writer writer = begin(out, "up", "1 if the manager answers and is sweeping.");
 
-	pm_write_value(&writer, db && !pm_metrics_why_down(db));
+	pm_write_value(&writer, db && !pm_why_not_sweeping(db));
 	if (!db)
 		return;
 

@@ -4,6 +4,7 @@
 
 #include "families.h"
 #include "health.h"
+#include "osmperfmgr/health/verdict.h"
 
 struct pm_metrics {
 	const struct pm_db *db;
@@ -24,7 +25,7 @@ struct pm_metrics *pm_metrics_open(const struct pm_db *db, struct pm_metrics_fil
 		return NULL;
 	metrics->db = db;
 	metrics->groups = filter.groups;
-	if (!db || pm_metrics_why_down(db))
+	if (!db || pm_why_not_sweeping(db))
 		return metrics;
 	PM_FOR_EACH_BIT(kind, filter.kinds & PM_METRICS_ALL.kinds) {
 		if (!pm_port_index_fill(&metrics->indexes[kind], db, kind)) {
