@@ -3,7 +3,6 @@
 #include "links.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/selection.h"
@@ -13,9 +12,6 @@
 #include "../terminal/table.h"
 #include "commands.h"
 #include "dot.h"
-
-/* So that the worst cables do not scroll off a screen, and a drawing's marks stand out. */
-#define GLANCE_LIMIT 10
 
 static const struct option_spec option_paths = {
 	"paths", NULL, "also the cables on shortest paths between those hosts"
@@ -85,18 +81,10 @@ static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking
 	return true;
 }
 
-static uint32_t limit_of(const struct request *request)
-{
-	bool glance = request->output == OUTPUT_DOT ||
-		      (request->output == OUTPUT_TABLE && isatty(STDOUT_FILENO));
-
-	return request->has_limit || !glance ? request->limit : GLANCE_LIMIT;
-}
-
 bool links_write(const struct request *request, const struct pm_db *db, const bool *chosen,
 		 struct pm_error *error)
 {
-	const struct pm_cable_query query = { request->sort, limit_of(request), chosen,
+	const struct pm_cable_query query = { request->sort, request_row_limit(request), chosen,
 					      request->bad };
 	struct pm_ranking ranking;
 	bool written = true;

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#define DAY_MS INT64_C(86400000)
+
 static inline int64_t clock_ms(clockid_t clock)
 {
 	struct timespec now;

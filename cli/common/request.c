@@ -3,8 +3,12 @@
 
 #include <assert.h>
 #include <string.h>
+#include <unistd.h>
 
-#define LONGEST_DURATION_MS 86400000
+#include "clock.h"
+
+/* So that the worst rows do not scroll off a screen, and a drawing can be read. */
+#define GLANCE_LIMIT 10
 
 static uint32_t place_of(const struct option_set *set, const struct option_spec *spec)
 {
@@ -39,9 +43,17 @@ bool request_duration(const struct request *request, const struct option_spec *s
 {
 	const char *text = request_option(request, spec);
 
-	if (!text || (pm_parse_duration(text, 1000, ms) && *ms && *ms <= LONGEST_DURATION_MS))
+	if (!text || (pm_parse_duration(text, 1000, ms) && *ms && *ms <= DAY_MS))
 		return true;
 	return pm_fail(error, "--%s takes a time from 1ms to 24h, not \"%s\"", spec->name, text);
+}
+
+uint32_t request_row_limit(const struct request *request)
+{
+	bool glance = request->output == OUTPUT_DOT ||
+		      (request->output == OUTPUT_TABLE && isatty(STDOUT_FILENO));
+
+	return request->has_limit || !glance ? request->limit : GLANCE_LIMIT;
 }
 
 struct pm_db *load_counters(const struct source *source, struct pm_error *error)

@@ -72,6 +72,9 @@ static inline const char *request_option(const struct request *request,
 bool request_duration(const struct request *request, const struct option_spec *spec, uint64_t *ms,
 		      struct pm_error *error);
 
+/* That of --limit, or else 10 for a drawing or a table on a terminal. 0 is all. */
+uint32_t request_row_limit(const struct request *request);
+
 static inline enum pm_syntax request_syntax(const struct request *request)
 {
 	return request->output == OUTPUT_JSON ? PM_JSON : PM_CSV;

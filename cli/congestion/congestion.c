@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf congestion": where the waiting in the fabric comes from. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "osmperfmgr/db/selection.h"
 
@@ -9,31 +8,20 @@
 #include "../history/span.h"
 #include "formats.h"
 
-/* So that the worst root does not scroll off a screen, and Graphviz takes only seconds. */
-#define GLANCE_LIMIT 10
-
 static const struct option_spec option_root_limit = { "limit", "N",
 						      "only the first N roots; 0 for all" },
 				option_whole_trees = { "details", NULL,
 						       "show every host and port of a large tree" };
-
-static uint32_t count_shown(const struct request *request, uint32_t trees)
-{
-	bool glance = request->output == OUTPUT_DOT ||
-		      (request->output == OUTPUT_TABLE && isatty(STDOUT_FILENO));
-	uint32_t limit = glance && !request->has_limit ? GLANCE_LIMIT : request->limit;
-
-	return limit ? PM_MIN(limit, trees) : trees;
-}
 
 static bool show(const struct request *request, struct forest *forest, const bool *chosen,
 		 struct pm_error *error)
 {
 	struct showing showing = { forest, .found = forest->tree_count,
 				   .details = request->details };
+	uint32_t limit = request_row_limit(request);
 
 	forest_keep(forest, chosen);
-	showing.count = count_shown(request, forest->tree_count);
+	showing.count = limit ? PM_MIN(limit, forest->tree_count) : forest->tree_count;
 	if (request->output == OUTPUT_TABLE)
 		return congestion_table(&showing, error);
 	if (request->output == OUTPUT_DOT)
@@ -41,7 +29,7 @@ static bool show(const struct request *request, struct forest *forest, const boo
 	return congestion_records(&showing, request_syntax(request), error);
 }
 
-static int command_congestion(const struct request *request, struct pm_error *error)
+static int run_congestion(const struct request *request, struct pm_error *error)
 {
 	struct pm_db *db = span_load(request, error);
 	bool *chosen = db ? pm_select_cables(db, request->operand[0], error) : NULL;
@@ -63,7 +51,7 @@ const struct command congestion_command = {
 		"credit loop. PATTERN keeps the trees that include a cable of those nodes.\n"
 		"A table on a terminal, and a drawing, stop at 10 roots unless --limit is given.\n"
 		"--format dot draws the trees for Graphviz.\n",
-	.run = command_congestion,
+	.run = run_congestion,
 	.options = OPTIONS(&option_root_limit, &option_whole_trees, SPAN, ANY_SOURCE),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
 	.most_operands = 1,

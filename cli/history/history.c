@@ -5,12 +5,12 @@
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/health/cables.h"
 
+#include "../common/clock.h"
 #include "../common/command.h"
 #include "../terminal/table.h"
 #include "plot.h"
 #include "span_db.h"
 
-#define DEFAULT_SPAN_MS 86400000
 #define FEWEST_COLUMNS 12
 #define RECORD_STEPS 500
 
@@ -151,7 +151,7 @@ static void show(const struct request *request, struct store *store,
 /* With no --since: the last day, or as much of it as there is. */
 static int64_t since_of(const struct span *span, struct store *store)
 {
-	int64_t day_before_ms = span->until_ms - DEFAULT_SPAN_MS;
+	int64_t day_before_ms = span->until_ms - DAY_MS;
 
 	if (span->since_ms)
 		return span->since_ms;

@@ -7,9 +7,10 @@
 
 #include "osmperfmgr/report/humanize.h"
 
+#include "../common/clock.h"
+
 #define LABEL_WIDTH 9
 #define BARS 8
-#define DAY_MS INT64_C(86400000)
 
 /* The bars of BER are a decade each, from here up. */
 #define LOWEST_BER_DECADE (-11)

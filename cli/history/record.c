@@ -12,7 +12,6 @@
 #include "past_events.h"
 #include "recorder.h"
 
-#define DAY_MS UINT64_C(86400000)
 #define DEFAULT_KEEP_MS (30 * DAY_MS)
 #define LONGEST_KEEP_MS (3660 * DAY_MS)
 #define DEFAULT_BYTES (INT64_C(2) << 30)

@@ -4,13 +4,12 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "../common/clock.h"
 #include "osmperfmgr/db/stall.h"
 #include "port_facts.h"
 #include "replay.h"
 #include "slots.h"
 #include "upkeep.h"
-
-#define DAY_MS (24 * SUMMARY_MS)
 
 /* Ports times samples: about a third of a second's work. Past that, the summaries must do. */
 #define MOST_LOADS 12000000

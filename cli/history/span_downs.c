@@ -40,7 +40,7 @@ static bool add_seen_down(void *context, const struct pm_journal_entry *entry)
 {
 	const struct applying *applying = context;
 
-	for (size_t end = 0; !strcmp(entry->event, "link_down") && end < 2; end++) {
+	for (size_t end = 0; !strcmp(entry->event, PM_LINK_DOWN_EVENT) && end < 2; end++) {
 		struct pm_port *port = port_of(applying->db, &entry->end[end]);
 
 		if (port)
@@ -72,7 +72,7 @@ static bool excuse_reboot(void *context, const struct pm_journal_entry *entry)
 	const struct pm_node *node = pm_db_find(db, entry->end[0].guid);
 	int64_t period_ms = applying->coverage->last.period_ms, time_ms = (int64_t)entry->time_ms;
 
-	if (!node || strcmp(entry->event, "node_rebooted") != 0)
+	if (!node || strcmp(entry->event, PM_REBOOTED_EVENT) != 0)
 		return true;
 	PM_FOR_EACH_PORT(port, db, node) {
 		struct pm_port *ends[] = { port, pm_port_far_end(db, port) };

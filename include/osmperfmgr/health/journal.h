@@ -18,6 +18,10 @@
 /* The only one that has a value. */
 #define PM_RAISED_EVENT "alert_raised"
 
+/* The history tells a flap from a reboot by these. */
+#define PM_LINK_DOWN_EVENT "link_down"
+#define PM_REBOOTED_EVENT "node_rebooted"
+
 /* The last line of a journal that lacks nothing. */
 #define PM_JOURNAL_END "end\n"
 

@@ -11,8 +11,8 @@
 /* Scripts rely on these names. Events that have none are not kept. */
 static const char *const event_names[] = {
 	[PM_EVENT_ALERT_RAISED] = PM_RAISED_EVENT,  [PM_EVENT_ALERT_CLEARED] = "alert_cleared",
-	[PM_EVENT_LINK_DOWN] = "link_down",	    [PM_EVENT_LINK_UP] = "link_up",
-	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = "node_rebooted",
+	[PM_EVENT_LINK_DOWN] = PM_LINK_DOWN_EVENT,  [PM_EVENT_LINK_UP] = "link_up",
+	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = PM_REBOOTED_EVENT,
 	[PM_EVENT_NODE_REPLACED] = "node_replaced",
 };
 
