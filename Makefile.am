@@ -11,21 +11,18 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 dist_man_MANS = man/osmperfmgr.8 man/osmperfmgr.conf.5
 dist_doc_DATA = conf/osmperfmgr.conf conf/reply-latency.bt
+nobase_dist_doc_DATA = README.md $(srcdir)/docs/*.md
 TESTS =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy README.md docs include
+EXTRA_DIST = .clang-format .clang-tidy include
 
 include plugin/core/Local.am
-include plugin/core/actions.am
-include plugin/core/fec.am
 include plugin/report/Local.am
 include plugin/os/Local.am
 include plugin/manager/Local.am
-include plugin/manager/journal.am
 include plugin/opensm/Local.am
 include daemon/Local.am
 include cli/Local.am
-include cli/commands/actions.am
 include cli/export/Local.am
 include cli/events/Local.am
 include cli/congestion/Local.am

@@ -16,7 +16,7 @@
 %global client_units osmperf-events.service osmperf-export.service osmperf-record.service
 
 Name:           osmperfmgr
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        InfiniBand performance manager that runs inside OpenSM
 License:        GPL-2.0-only OR BSD-2-Clause
@@ -91,7 +91,7 @@ subnet manager learns the topology, the sample settings and the manuals.
 %install
 %make_install
 find %{buildroot} -name '*.la' -delete
-cp -pr README.md ChangeLog docs %{buildroot}%{_docdir}/%{name}
+cp -p ChangeLog %{buildroot}%{_docdir}/%{name}
 
 %if %{with check}
 %check
@@ -148,5 +148,8 @@ groupadd --system --force osmperf
 %{_mandir}/man8/osmperfmgr.8*
 
 %changelog
+* Sat Dec 26 2026 osmperfmgr maintainers <maintainers@users.noreply.osmperfmgr.example> - 1.1.0-1
+- Split into the plugin, the client and the daemon. See the ChangeLog.
+
 * Fri Dec 25 2026 osmperfmgr maintainers <maintainers@users.noreply.osmperfmgr.example> - 1.0.0-1
 - First release.

@@ -4,11 +4,6 @@
 #define CLI_COMMANDS_COMMANDS_H
 
 #include "../common/command.h"
-#include "../congestion/list.h"
-#include "../events/list.h"
-#include "../history/list.h"
-#include "../plan/list.h"
-#include "action_list.h"
 
 /* In the order of the help. Each has a "const struct command NAME_command" in its file. */
 #define COMMANDS(EACH) \
@@ -16,17 +11,22 @@
 	EACH(ports) \
 	EACH(top) \
 	EACH(check) \
-	EVENTS_COMMANDS(EACH) \
-	CONGESTION_COMMANDS(EACH) \
-	HISTORY_COMMANDS(EACH) \
-	PLAN_COMMANDS(EACH) \
+	EACH(events) \
+	EACH(congestion) \
+	EACH(history) \
+	EACH(job) \
+	EACH(record) \
+	EACH(verify) \
 	EACH(snapshot) \
 	EACH(diff) \
 	EACH(status) \
 	EACH(enable) \
 	EACH(disable) \
 	EACH(sweep) \
-	ACTION_COMMANDS(EACH) \
+	EACH(clear) \
+	EACH(forget) \
+	EACH(silence) \
+	EACH(unsilence) \
 	EACH(reload)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;

@@ -6,8 +6,8 @@
 #ifndef CLI_HISTORY_COUNTING_H
 #define CLI_HISTORY_COUNTING_H
 
-#include "facts.h"
 #include "osmperfmgr/db/view.h"
+#include "store/facts.h"
 
 struct last_sample {
 	int64_t time_ms;

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "samples.h"
+#include "store/samples.h"
 
 /* A count belongs to the sweep that read it: one after since_ms, and up to until_ms. */
 struct coverage {

@@ -9,8 +9,8 @@
 #include "../common/command.h"
 #include "../common/feed.h"
 #include "../common/stop.h"
-#include "past_events.h"
 #include "recorder.h"
+#include "store/past_events.h"
 
 #define DEFAULT_KEEP_MS (30 * DAY_MS)
 #define LONGEST_KEEP_MS (3660 * DAY_MS)

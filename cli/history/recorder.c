@@ -7,8 +7,8 @@
 #include "counting.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/ledger.h"
-#include "port_facts.h"
-#include "replay.h"
+#include "store/port_facts.h"
+#include "store/replay.h"
 
 bool recorder_open(struct recorder *recorder, const char *path, struct limits limits,
 		   uint64_t interval_ms, struct pm_error *error)

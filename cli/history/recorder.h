@@ -3,9 +3,9 @@
 #ifndef CLI_HISTORY_RECORDER_H
 #define CLI_HISTORY_RECORDER_H
 
-#include "loads.h"
-#include "slots.h"
-#include "upkeep.h"
+#include "store/loads.h"
+#include "store/slots.h"
+#include "store/upkeep.h"
 
 struct recorder {
 	struct store store;

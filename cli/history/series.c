@@ -6,10 +6,10 @@
 
 #include "../common/clock.h"
 #include "osmperfmgr/db/stall.h"
-#include "port_facts.h"
-#include "replay.h"
-#include "slots.h"
-#include "upkeep.h"
+#include "store/port_facts.h"
+#include "store/replay.h"
+#include "store/slots.h"
+#include "store/upkeep.h"
 
 /* Ports times samples: about a third of a second's work. Past that, the summaries must do. */
 #define MOST_LOADS 12000000

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "span.h"
 
-#include "past_events.h"
 #include "span_db.h"
+#include "store/past_events.h"
 
 struct pm_db *span_load(const struct request *request, struct pm_error *error)
 {

@@ -7,10 +7,10 @@
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/humanize.h"
-#include "port_facts.h"
-#include "replay.h"
-#include "slots.h"
 #include "span_downs.h"
+#include "store/port_facts.h"
+#include "store/replay.h"
+#include "store/slots.h"
 
 struct gathering {
 	struct replay replay;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/recent.h"
-#include "past_events.h"
+#include "store/past_events.h"
 
 /* How long before it is known to have rebooted a node may have taken its links down. */
 #define LONGEST_BOOT_MS 900000

@@ -4,9 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "action_line.h"
-#include "event_queue.h"
-#include "journal.h"
 #include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/redirect.h"
@@ -16,6 +13,9 @@
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/humanize.h"
 #include "osmperfmgr/report/silence_list.h"
+#include "store/action_line.h"
+#include "store/event_queue.h"
+#include "store/journal.h"
 #include "sweep_request.h"
 
 /* Half of what a client waits for its answer. */

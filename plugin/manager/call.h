@@ -3,7 +3,7 @@
 #ifndef PLUGIN_MANAGER_CALL_H
 #define PLUGIN_MANAGER_CALL_H
 
-#include "store.h"
+#include "store/store.h"
 
 struct pm_call {
 	struct pm_manager *manager;

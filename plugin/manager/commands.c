@@ -6,15 +6,15 @@
 #include <string.h>
 
 #include "actions.h"
-#include "dumps.h"
 #include "enabling.h"
-#include "journal.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/status_text.h"
 #include "osmperfmgr/util/text.h"
 #include "settings.h"
+#include "store/dumps.h"
+#include "store/journal.h"
 #include "sweep_request.h"
 
 #define SWEEP_WAIT_MS 300000

@@ -3,7 +3,7 @@
 #ifndef PLUGIN_MANAGER_ENABLING_H
 #define PLUGIN_MANAGER_ENABLING_H
 
-#include "store.h"
+#include "store/store.h"
 
 bool pm_enable(struct pm_manager *manager, struct pm_error *error);
 

@@ -8,17 +8,17 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "dumps.h"
 #include "enabling.h"
-#include "engine.h"
-#include "journal.h"
-#include "journal_file.h"
-#include "lid_owners.h"
+#include "engine/engine.h"
+#include "engine/lid_owners.h"
 #include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/control.h"
 #include "settings.h"
 #include "socket.h"
-#include "state_file.h"
+#include "store/dumps.h"
+#include "store/journal.h"
+#include "store/journal_file.h"
+#include "store/state_file.h"
 
 #define ABANDON_MS 900
 #define DESTROY_MS 1400

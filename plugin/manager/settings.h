@@ -3,7 +3,7 @@
 #ifndef PLUGIN_MANAGER_SETTINGS_H
 #define PLUGIN_MANAGER_SETTINGS_H
 
-#include "store.h"
+#include "store/store.h"
 
 /* Fills in the manager's settings. Bad lines are logged and skipped. */
 void pm_settings_load(struct pm_manager *manager);

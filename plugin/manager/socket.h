@@ -3,7 +3,7 @@
 #ifndef PLUGIN_MANAGER_SOCKET_H
 #define PLUGIN_MANAGER_SOCKET_H
 
-#include "store.h"
+#include "store/store.h"
 
 /* Serves the socket, unless it is off, and lets this group read. "" is none. */
 void pm_socket_serve(struct pm_manager *manager, const char *group);

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../plugin/manager/lid_check.h"
-#include "../../plugin/manager/store.h"
+#include "../../plugin/manager/engine/lid_check.h"
+#include "../../plugin/manager/store/store.h"
 
 static struct pm_host_state no_key(void *context)
 {

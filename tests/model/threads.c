@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "../../plugin/manager/store.h"
+#include "../../plugin/manager/store/store.h"
 #include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/db/view.h"
 #include "osmperfmgr/manager/commands.h"

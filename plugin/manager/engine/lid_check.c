@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "../store/store.h"
 #include "child.h"
 #include "osmperfmgr/manager/discovery.h"
-#include "store.h"
 
 /* Well above the time in which the program gives up on a LID. */
 #define STALL_MS 3000

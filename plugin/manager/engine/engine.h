@@ -3,7 +3,7 @@
 #ifndef PLUGIN_MANAGER_ENGINE_H
 #define PLUGIN_MANAGER_ENGINE_H
 
-#include "store.h"
+#include "../store/store.h"
 
 /* The job PM_JOB_ENGINE. It runs for as long as the manager is enabled. */
 void pm_engine_run(struct pm_manager *manager);

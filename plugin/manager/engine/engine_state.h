@@ -3,10 +3,10 @@
 #ifndef PLUGIN_MANAGER_ENGINE_STATE_H
 #define PLUGIN_MANAGER_ENGINE_STATE_H
 
-#include "event_queue.h"
+#include "../store/event_queue.h"
+#include "../store/store.h"
 #include "osmperfmgr/os/transport.h"
 #include "osmperfmgr/sweep/schedule.h"
-#include "store.h"
 
 /* MADs handled per hold of the lock. */
 #define PM_BATCH 32

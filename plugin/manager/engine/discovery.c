@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../store/store.h"
 #include "child.h"
-#include "store.h"
 
 struct reading {
 	const struct pm_host *host;

@@ -14,9 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../store/store.h"
 #include "osmperfmgr/manager/discovery.h"
 #include "osmperfmgr/util/text.h"
-#include "store.h"
 
 #define CHECK_MS 50
 
