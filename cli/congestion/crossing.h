@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* One step of the trace: which of a switch's outputs holds up each port that waits to send to it.
- */
+/* One step of the trace: which of a switch's outputs holds up each port that waits for it. */
 #ifndef CLI_CONGESTION_CROSSING_H
 #define CLI_CONGESTION_CROSSING_H
 

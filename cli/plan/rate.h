@@ -24,8 +24,7 @@ bool rate_add(struct rate *rate, struct rate more);
 /* "4x HDR", "4x", "HDR" or "". */
 struct pm_short_text rate_text(struct rate rate);
 
-/* Passes over the digits of a number from 1 to 254, and a spreadsheet's ".0". 0 if there is none.
- */
+/* Reads a number from 1 to 254, with a spreadsheet's ".0". Returns 0 if there is none. */
 uint8_t take_small_number(const char **text);
 
 #endif

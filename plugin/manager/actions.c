@@ -144,8 +144,7 @@ static bool run(const struct pm_call *call, const struct verb *verb)
 	pm_name_clean(shown, action.line.pattern);
 	pm_log(call->manager, PM_LOG_INFO, "%s %s: %s", verb->name, shown, action.outcome.text);
 	fprintf(call->out, "%s\n", action.outcome.text);
-	/* A site's hostlist may have hosts with no adapter, so this is no error. It may be a slip.
-	 */
+	/* Perhaps a slip, but no error: a site's hostlist may have hosts with no adapter. */
 	if (*action.unmatched)
 		fprintf(call->out, "nothing matches \"%s\"\n", action.unmatched);
 	if (*action.unread.text)

@@ -110,8 +110,7 @@ void pm_transport_close(struct pm_transport *transport)
 
 static bool is_active(const umad_port_t *port)
 {
-	/* ibsim shows the state that the port had when the process began, before any SM set it up.
-	 */
+	/* ibsim shows the port's state as of the process's start, before any SM set it up. */
 	return port->state == PM_LINK_ACTIVE ||
 	       (port->state != PM_LINK_DOWN && !strcmp(port->ca_name, "ibsim0"));
 }

@@ -1,25 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """How long `osmperf congestion` takes on a large fabric, from its start to its exit."""
 
-import resource
 import subprocess
 import tempfile
-from pathlib import Path
 from statistics import median
 
 from ..harness.build import Build
+from .cpu import cpu_of_command
 from .report import heading, limited, line, ms, ratio
 
 PORTS = 96_000
 LIMIT_MS = 200
-
-
-def cpu_seconds(*command: str | Path) -> float:
-    """The client has one thread and reads a cached file, so on an idle machine this is its time."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def tracing(build: Build, rounds: int) -> None:
@@ -30,9 +21,9 @@ def tracing(build: Build, rounds: int) -> None:
                             str(percent)], stdout=state, check=True)
             osmperf = (str(build.osmperf), "--file", state.name)
             table, links, json = zip(*(
-                (cpu_seconds(*osmperf, "congestion", "--limit", "10"),
-                 cpu_seconds(*osmperf, "links", "--limit", "10"),
-                 cpu_seconds(*osmperf, "congestion", "--format", "json")) for _ in range(rounds)))
+                (cpu_of_command(*osmperf, "congestion", "--limit", "10"),
+                 cpu_of_command(*osmperf, "links", "--limit", "10"),
+                 cpu_of_command(*osmperf, "congestion", "--format", "json")) for _ in range(rounds)))
         limited(f"{percent}% of the ports wait: the first 10 roots", round(1000 * median(table)),
                 LIMIT_MS, " ms", f", {ratio(table, links)} of links")
         line("  every root, as JSON", ms(json))

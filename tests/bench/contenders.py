@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The programs that are compared. Each can sweep once, and say what that cost."""
 
-import resource
 import struct
 import subprocess
 import time
@@ -14,6 +13,7 @@ from ..harness.lab import Lab
 from ..harness.model import MODERN, Model
 from ..harness.process import supervised
 from ..harness.waiting import wait_for
+from .cpu import cpu_of_children, cpu_of_process
 from .gauge import FIRST_SENT_NS, LAST_RECEIVED_NS, RECEIVED, SENT, Gauge
 
 WINDOW = 128
@@ -25,10 +25,6 @@ class Cost(NamedTuple):
     cpu: float  # of the whole process, in seconds
     wall: float  # from the first request to the last reply
     mads: int
-
-
-def _cpu_seconds(pid: int) -> float:
-    return time.clock_gettime(~pid << 3 | 2)  # clock_getcpuclockid(), which Python lacks
 
 
 class Contender:
@@ -72,9 +68,9 @@ class Manager(Contender):
 
     def wait_idle(self) -> None:
         def idle() -> bool:
-            before = _cpu_seconds(self.sm.pid)
+            before = cpu_of_process(self.sm.pid)
             time.sleep(4 * QUIET)
-            return _cpu_seconds(self.sm.pid) - before < 0.002
+            return cpu_of_process(self.sm.pid) - before < 0.002
 
         wait_for(idle, "opensm to be idle", LONGEST)
 
@@ -92,7 +88,7 @@ class Manager(Contender):
                  and self.sm.status()["sweep state"] == "Sleeping", "the built-in's sweep", LONGEST)
 
     def sweep(self) -> Cost:
-        return self._measure(lambda: _cpu_seconds(self.sm.pid),
+        return self._measure(lambda: cpu_of_process(self.sm.pid),
                              self.sm.sweep if self.sm.has_plugin else self._sweep_built_in)
 
     def heap_bytes(self) -> int:
@@ -128,17 +124,13 @@ class Floor(Contender):
         assert self.process.stdout.read(1) == b"\n", "the floor has failed"
 
     def sweep(self) -> Cost:
-        return self._measure(lambda: _cpu_seconds(self.process.pid), self._sweep)
+        return self._measure(lambda: cpu_of_process(self.process.pid), self._sweep)
 
 
 class Ibqueryerrors(Contender):
     """Its CPU time includes the discovery that it makes at each run."""
 
     def sweep(self) -> Cost:
-        def children() -> float:
-            usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-            return usage.ru_utime + usage.ru_stime
-
-        return self._measure(children, lambda: subprocess.run(
+        return self._measure(cpu_of_children, lambda: subprocess.run(
             self._command("ibqueryerrors", "--data", "--counters"), cwd=self.lab.directory,
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=LONGEST))

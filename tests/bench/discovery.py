@@ -2,7 +2,6 @@
 """The discovery program beside ibnetdiscover, on a sound fabric and on a sick one."""
 
 import re
-import resource
 import subprocess
 import time
 from functools import partial
@@ -13,6 +12,7 @@ from ..harness.fabric import Fabric
 from ..harness.lab import Lab
 from ..harness.process import supervised
 from .contenders import LONGEST
+from .cpu import cpu_of_children
 from .report import heading, line, ms, ratio
 from .sweeps import in_turn
 
@@ -27,16 +27,11 @@ class Cost(NamedTuple):
     wall: float
 
 
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def _run(lab: Lab, command: list[str], environment: dict[str, str], nodes: int) -> Cost:
-    cpu, wall = _children_cpu(), time.perf_counter()
+    cpu, wall = cpu_of_children(), time.perf_counter()
     output = subprocess.run(supervised(command, environment), cwd=lab.directory, input=NO_M_KEY,
                             capture_output=True, check=True, timeout=LONGEST).stdout
-    cost = Cost(_children_cpu() - cpu, time.perf_counter() - wall)
+    cost = Cost(cpu_of_children() - cpu, time.perf_counter() - wall)
     found = len(set(re.findall(rb"(?:host|leaf|spine)\d+", output)))
     assert found == nodes, f"{command[0]} found {found} of {nodes} nodes"
     return cost

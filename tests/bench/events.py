@@ -7,7 +7,7 @@ from typing import Callable
 from ..harness.build import Build
 from ..harness.fabric import fat_tree
 from ..harness.lab import Lab
-from .contenders import _cpu_seconds
+from .cpu import cpu_of_process
 from .report import heading, line
 
 ROUNDS = 7
@@ -24,10 +24,10 @@ def journal(build: Build) -> None:
         def cost(label: str, times: int, action: Callable[[], object]) -> None:
             costs = []
             for _ in range(ROUNDS):
-                before = _cpu_seconds(sm.pid)
+                before = cpu_of_process(sm.pid)
                 for _ in range(times):
                     action()
-                costs.append(1000 * (_cpu_seconds(sm.pid) - before) / times)
+                costs.append(1000 * (cpu_of_process(sm.pid) - before) / times)
             line(label, f"{median(costs):.2f} ms of CPU ({min(costs):.2f} to {max(costs):.2f})")
 
         for _ in range(CLEARS_TO_FILL):

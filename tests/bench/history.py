@@ -11,6 +11,7 @@ from typing import Sequence
 
 from ..harness.build import Build
 from ..harness.lab import Lab
+from .cpu import cpu_of_command
 from .report import heading, limited, line
 
 DAY_S = 86400
@@ -29,13 +30,6 @@ def _show(ports: int, label: str, figure: float, limit: float, unit: str) -> Non
         line(label, f"{figure:.2f}{unit}")
 
 
-def _cpu_seconds(lab: Lab, *arguments: object) -> float:
-    process = subprocess.Popen([lab.build.osmperf, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return float(usage.ru_utime + usage.ru_stime)
-
-
 def _busy(lab: Lab, *arguments: object) -> list[str]:
     return [str(word) for word in (lab.build.directory / "tests/history/busy", *arguments)]
 
@@ -50,7 +44,8 @@ def _questions(lab: Lab, ports: int, period_s: int) -> None:
     _show(ports, "on disk, for a port and sample", size / ports / samples, 4, " B")
     for question in ("links", "links --format json", "links host[00001-00999] --paths",
                      "ports --format csv", "congestion", "events", "history host00007"):
-        seconds = median(_cpu_seconds(lab, *question.split(), *span) for _ in range(ROUNDS))
+        seconds = median(cpu_of_command(lab.build.osmperf, *question.split(), *span)
+                         for _ in range(ROUNDS))
         _show(ports, f"a day of {question}", seconds, 1, " s of CPU")
 
 

@@ -2,7 +2,6 @@
 """What `osmperf verify` costs for each kind of plan, beside reading the state alone."""
 
 import csv
-import resource
 import subprocess
 from pathlib import Path
 from statistics import median
@@ -12,20 +11,13 @@ from ..harness.build import Build
 from ..harness.fabric import Fabric
 from ..harness.lab import Lab
 from ..metrics.exporter import synthetic_state
+from .cpu import cpu_of_command
 from .report import heading, limited, ratio
 
 PORTS = (12_000, 96_000)
 MOST_MS = 1000
 
 Link = dict[str, str]
-
-
-def _cpu_seconds(lab: Lab, status: int, *arguments: object) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    result = subprocess.run([lab.build.osmperf, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert result.returncode == status, result
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def _cable_list(links: list[Link], shift: int) -> str:
@@ -81,8 +73,9 @@ def verify(build: Build, rounds: int) -> None:
             heading(f"osmperf verify on a saved state of {ports:,} ports, in CPU time")
             state = synthetic_state(lab, ports)
             for title, file, status in _plans(lab, state):
-                costs, floors = zip(*((_cpu_seconds(lab, status, "--file", state, "verify", file),
-                                       _cpu_seconds(lab, 0, "--file", state, "status"))
+                osmperf = (lab.build.osmperf, "--file", state)
+                costs, floors = zip(*((cpu_of_command(*osmperf, "verify", file, status=status),
+                                       cpu_of_command(*osmperf, "status"))
                                       for _ in range(rounds)))
                 limited(title, round(1000 * median(costs)), MOST_MS, " ms",
                         f" ({1000 * min(costs):.0f} to {1000 * max(costs):.0f}), "

@@ -11,8 +11,8 @@ from statistics import median
 from ..harness.build import Build
 from ..harness.fabric import Fabric
 from ..harness.model import EVERY_NODE
-from .contenders import LONGEST, Manager, _cpu_seconds
-from .discovery import _children_cpu
+from .contenders import LONGEST, Manager
+from .cpu import cpu_of_children, cpu_of_process
 from .report import heading, limited, line
 
 LIMIT_MS = 100
@@ -25,7 +25,7 @@ WHOLE_LISTS = ("links --bad", "links", "links --format json")
 def _run(manager: Manager, command: str) -> tuple[float, float]:
     """The time that passed, and the CPU time of the client and opensm, in ms."""
     def cpu() -> float:
-        return _children_cpu() + _cpu_seconds(manager.sm.pid)
+        return cpu_of_children() + cpu_of_process(manager.sm.pid)
 
     cpu_before, began = cpu(), time.perf_counter()
     result = subprocess.run([manager.lab.build.osmperf, *command.split()],

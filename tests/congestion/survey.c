@@ -14,8 +14,7 @@
 
 #include "draw.h"
 
-/* The trace's constants were chosen on the first 300 seeds. Take figures to report from others.
- */
+/* The trace's constants were chosen on the first 300 seeds. Report figures from others. */
 #define QUICK_FABRICS 40
 
 /* Shares of the time for which a port holds up another. In between, either answer is right. */

@@ -96,8 +96,7 @@ static void add_node(struct pm_topology *topology, uint64_t guids, uint32_t inde
 	pm_topology_add_node(topology, guids + index, type, name);
 }
 
-/* Host N and uplink N are both the Nth of the fabric; a spine takes SPINE_PORTS uplinks in a row.
- */
+/* Hosts and uplinks are numbered over the fabric. A spine takes SPINE_PORTS uplinks in a row. */
 static void lay_out_tree(struct pm_topology *topology, uint32_t hosts)
 {
 	for (uint32_t n = 0; n < hosts; n++) {

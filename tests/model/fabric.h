@@ -40,8 +40,7 @@ void model_redirect(struct model_fabric *fabric, struct model_node *node, uint16
 bool model_linked(const struct model_node *node, uint32_t number);
 bool model_reachable(const struct model_node *node, uint32_t number);
 
-/* A legacy switch with an enhanced port 0, a modern switch, a narrow adapter and a redirected one.
- */
+/* A legacy switch with an enhanced port 0, a modern one, a narrow adapter and a redirected one. */
 void model_small_fabric(struct model_fabric *fabric);
 
 /* A node name map with no entries. */

@@ -192,8 +192,7 @@ static uint16_t take_from_flow(struct flows *flows, struct flow_port *out)
 	return (uint16_t)(out->first_flow + out->turn);
 }
 
-/* Follows packets downstream to a port that has not lately lacked credits, or that sends to a host.
- */
+/* Follows packets downstream to a port that has had credits of late, or that sends to a host. */
 static void blame(struct flows *flows, const struct flow_port *waiting, double now)
 {
 	const struct flow_port *port = waiting;

@@ -359,8 +359,7 @@ static const char *objection_of_all(struct account *account, uint64_t total, boo
 	return verdict;
 }
 
-/* A manager may not know how much of a total came before another's clear_counters, and drop more.
- */
+/* A manager may not know how much came before another's clear_counters, and drop more. */
 static void take_up_slack(struct account *account, uint64_t total, bool marked)
 {
 	uint32_t count = account->chain_count;

@@ -151,7 +151,7 @@ def test_steering_with_the_console_off(lab: Lab, sim: Ibsim) -> None:
     assert lab.osmperf("status").stdout.splitlines()[:3] == sm.do("status").splitlines()[:3]
 
 
-def test_check(lab: Lab, sim: Ibsim, sm: OpenSM) -> None:
+def test_check_goes_from_ok_to_unknown_and_critical(lab: Lab, sim: Ibsim, sm: OpenSM) -> None:
     def verdict() -> tuple[int, str]:
         result = lab.osmperf("check", check=False)
         return result.returncode, result.stdout.split()[0]

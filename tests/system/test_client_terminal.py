@@ -82,7 +82,7 @@ def test_links_is_short_and_coloured_on_a_terminal(lab: Lab, terminal: Terminal)
     ("links --format d", ["dot"]),
     ("status --format d", []),
 ])
-def test_completion(lab: Lab, line: str, expected: list[str]) -> None:
+def test_bash_completes_what_fits_the_place(lab: Lab, line: str, expected: list[str]) -> None:
     script = """
         . /usr/share/bash-completion/bash_completion
         . "$1"

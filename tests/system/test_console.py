@@ -82,7 +82,7 @@ def test_status_has_our_figures(sm: OpenSM) -> None:
     assert re.match(r"[\d.]+ ?[mu]?s$", status["last sweep took"])
 
 
-def test_values_as_typed(sm: OpenSM) -> None:
+def test_sweep_time_takes_large_values_and_units(sm: OpenSM) -> None:
     for typed, shown in (("65537", "65537s"), ("250ms", "250ms"), ("2m", "120s")):
         assert sm.perfmgr(f"sweep_time {typed}") == ""
         assert sm.status()["sweep time"] == shown
@@ -249,7 +249,7 @@ def test_only_an_admitted_caller_ends_a_stalled_session(lab: Lab) -> None:
 
 
 @both_consoles
-def test_status_loop(lab: Lab, console: str) -> None:
+def test_status_loop_takes_no_command_until_q(lab: Lab, console: str) -> None:
     sm = lab.opensm(console=console)
     sm.console.send("status loop\n")
     for _ in range(2):

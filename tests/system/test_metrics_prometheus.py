@@ -59,7 +59,7 @@ def scraping(lab: Lab, exporter: Exporter) -> Iterator[Prometheus]:
 @pytest.mark.parametrize("arguments", [
     ["test", "rules", "tests/metrics/rules.yml"],
     ["check", "config", "conf/prometheus/prometheus.yml"]], ids=["rules", "config"])
-def test_promtool(arguments: list[str]) -> None:
+def test_promtool_passes_the_shipped_files(arguments: list[str]) -> None:
     result = subprocess.run(["promtool", *arguments], cwd=SOURCE, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 

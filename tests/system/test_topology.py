@@ -51,7 +51,7 @@ def test_the_log_names_the_true_peer(sm: OpenSM, sim: Ibsim) -> None:
         'port 3 connected to "spine1" (NodeGUID: 0x2c90100000010) : port 1' for growth in (7, 2)]
 
 
-def test_a_moved_cable(sm: OpenSM, sim: Ibsim) -> None:
+def test_a_moved_cable_keeps_its_total_and_names_its_new_peer(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("host2", 1, symbol_err_cnt=60000)
     sm.sweep()
     sim.unlink("host2", 1)
@@ -63,7 +63,7 @@ def test_a_moved_cable(sm: OpenSM, sim: Ibsim) -> None:
     assert sm.port("leaf2", 4)["peer_name"] == "host2"
 
 
-def test_a_renamed_node(lab: Lab) -> None:
+def test_a_renamed_node_keeps_its_total(lab: Lab) -> None:
     sm = lab.opensm(preload=[tap_library(lab)])
     lab.sim.set("host2", 1, symbol_err_cnt=60000)
     sm.sweep()

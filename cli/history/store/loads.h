@@ -39,8 +39,7 @@ static inline double load_mean(const struct load *load)
 	return load->weight > 0 ? (double)load->sum / load->weight : -1;
 }
 
-/* What a port receives is stored by what its peer sends, so a sample needs the facts of its time.
- */
+/* What a port receives is stored as what its peer sends, so this needs that time's facts. */
 bool loads_encode_sample(const struct loads *loads, const struct facts *facts, struct bytes *block);
 bool loads_encode_summary(const struct loads *loads, struct bytes *block);
 

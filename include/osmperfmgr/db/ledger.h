@@ -32,7 +32,9 @@ uint32_t pm_ledger_lacks(const struct pm_ledger *ledger, const struct pm_db *db,
 bool pm_ledger_store(const struct pm_ledger *ledger, struct pm_db *db, struct pm_port *port,
 		     pm_set counters);
 
-/* Moves the carried traffic counts into the DB's array, if with so many more cells that is smaller.
+/*
+ * Moves the carried traffic counts from cells into the DB's array, if that takes less memory.
+ * The caller is about to add "more_cells" of them.
  */
 void pm_ledger_pack(struct pm_db *db, uint64_t more_cells);
 

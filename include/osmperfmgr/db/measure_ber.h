@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Turns two readings of a port's FEC counters into a raw bit error rate. docs/ber.md has the rules.
- */
+/* Turns two readings of a port's FEC counters into a raw bit error rate. See docs/ber.md. */
 #ifndef OSMPERFMGR_DB_MEASURE_BER_H
 #define OSMPERFMGR_DB_MEASURE_BER_H
 

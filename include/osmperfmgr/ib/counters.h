@@ -99,8 +99,7 @@ static const pm_set PM_STANDARD_SET =
 	PM_OF_ATTRIBUTE(PM_PORT_COUNTERS) | PM_OF_ATTRIBUTE(PM_PORT_COUNTERS_EXTENDED);
 /* NOLINTEND(misc-redundant-expression) */
 
-/* XmitWait and the eight data counters move on every healthy port, so each port has room for them.
- */
+/* XmitWait and the eight data counters move on every healthy port, so each has room for them. */
 #define PM_FIRST_TRAFFIC PM_XMIT_WAIT
 #define PM_TRAFFIC_COUNTERS (PM_MULTICAST_RCV - PM_FIRST_TRAFFIC + 1)
 #define PM_TRAFFIC_SET ((PM_BIT(PM_TRAFFIC_COUNTERS) - 1) << PM_FIRST_TRAFFIC)

@@ -17,8 +17,7 @@ struct pm_schedule {
 	int64_t wake_us;
 	bool slow_disk; /* a state task has outlasted our patience */
 
-	/* Sweeps that were asked for are counted. One sweep serves all that came before it began.
-	 */
+	/* Requests for a sweep are counted. One sweep serves all that came before it began. */
 	uint64_t asked, serving, served;
 
 	int64_t period_began_us, dumped_us, looked_us; /* 0 until the first */

@@ -87,8 +87,7 @@ static struct comparison compare(const struct pm_ledger *ledger, const struct pm
 	return found;
 }
 
-/* Traffic that falls gives a reset away. So does any other fall, unless a counter has stood still.
- */
+/* Falling traffic gives a reset away. So does any other fall, unless a counter stood still. */
 static bool shows_reset(struct comparison found, const struct pm_sample *sample, bool master_clears)
 {
 	pm_set narrow_data = PM_DATA_SET & pm_attributes[PM_PORT_COUNTERS].counters;

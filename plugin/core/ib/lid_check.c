@@ -32,8 +32,7 @@ void pm_lid_claims_judge(struct pm_lid_claim *claims, uint32_t count,
 			const struct pm_topology_port *port = &topology->ports[at];
 			struct pm_lid_claim *claim = pm_lid_claim_find(claims, count, port->lid);
 
-			/* Nothing is routed to a host that has just come with a LID from elsewhere.
-			 */
+			/* Nothing is routed to a new host whose LID is from elsewhere. */
 			if (!claim ||
 			    (node->type != PM_NODE_SWITCH && port->link.state == PM_LINK_INIT))
 				continue;

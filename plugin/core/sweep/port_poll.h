@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The requests that one port needs in one sweep, one at a time so that its readings are in order.
- */
+/* One port's requests in one sweep, sent one at a time so that its readings are in order. */
 #ifndef PLUGIN_CORE_SWEEP_PORT_POLL_H
 #define PLUGIN_CORE_SWEEP_PORT_POLL_H
 

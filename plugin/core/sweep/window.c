@@ -123,8 +123,7 @@ static uint32_t patience_of(const struct pm_slot *slot, int64_t now_us)
 void pm_window_sent(struct pm_window *window, struct pm_slot *slot,
 		    const struct pm_request *request, int64_t now_us)
 {
-	/* A probe is not likely to be answered, and must not keep the others waiting until it ends.
-	 */
+	/* A probe will hardly be answered, and must not keep the others waiting. */
 	window->queued += !slot->probe;
 	slot->order = window->queued;
 	slot->state = PM_SLOT_SENT;

@@ -35,8 +35,7 @@ struct pm_window {
 	uint32_t serial;
 	int64_t earliest_us; /* no deadline is before this */
 
-	/* The kernel sends in order, so an outcome shows that all earlier requests have left too.
-	 */
+	/* The kernel sends in order, so an outcome shows that all earlier ones have left. */
 	uint32_t queued,
 		departed; /* requests put into its queue, and known to have left; no probes */
 	int64_t outcome_us, interval_ends_us;

@@ -69,8 +69,7 @@ static bool next_range(const char **at, struct range *range)
 	return true;
 }
 
-/* The size of the brackets at "text", or 0 if they are not closed. "]" may be their first member.
- */
+/* The size of the brackets at "text", or 0 if unclosed. "]" may be their first member. */
 static size_t brackets_size(const char *text)
 {
 	const char *at = text + 1 + (text[1] == '!' || text[1] == '^');

@@ -13,8 +13,7 @@
 #define FIRST_DISCOVERY_RETRY_MS 2000
 #define REFUSED_RETRY_MS 2000
 
-/* Each may void what a sweep has not booked yet, so a fabric in turmoil could keep it from ending.
- */
+/* Each may void a sweep's unbooked readings, so a fabric in turmoil could keep it from ending. */
 #define MOST_IN_A_SWEEP 3
 
 /* The topology is newer than these silences. A node with a new LID has lost its note by now. */

@@ -8,8 +8,7 @@
 /* Between sweeps, without the lock: acts on the host's state, and takes in a new topology. */
 void pm_engine_track(struct pm_engine *engine, bool sweep_due);
 
-/* In a sweep, without the lock. On the master, the sweep may be waiting for a switch that is gone.
- */
+/* In a sweep, without the lock. A master's sweep may be waiting for a switch that is gone. */
 void pm_engine_track_in_sweep(struct pm_engine *engine);
 
 /* With the lock held, at each turn: a discovery may end in the middle of a sweep. */

@@ -89,8 +89,7 @@ void pm_event_queue_flush(struct pm_event_queue *queue)
 	for (uint32_t i = 0; i < queue->reading_count; i++)
 		host->publish(host->context, &queue->readings[i]);
 	queue->reading_count = 0;
-	/* Findings that were held are booked all at once, and their room is not needed again soon.
-	 */
+	/* Held findings are booked all at once, and their room is not needed again soon. */
 	if (queue->reading_room > KEPT_ROOM) {
 		free(queue->readings);
 		queue->readings = NULL;

@@ -70,8 +70,7 @@ struct pm_manager {
 	/* Before "lock": one reader copies the DB at a time. */
 	pthread_mutex_t readers;
 
-	/* Guards all below. Never held with the host's lock, nor across I/O, a callback or a join.
-	 */
+	/* Guards all below. Never held with the host's lock, or over I/O, a callback or a join. */
 	pthread_mutex_t lock;
 	pthread_cond_t progress;
 	struct pm_config config;
