@@ -23,7 +23,8 @@ def tracing(build: Build, rounds: int) -> None:
             table, links, json = zip(*(
                 (cpu_of_command(*osmperf, "congestion", "--limit", "10"),
                  cpu_of_command(*osmperf, "links", "--limit", "10"),
-                 cpu_of_command(*osmperf, "congestion", "--format", "json")) for _ in range(rounds)))
+                 cpu_of_command(*osmperf, "congestion", "--format", "json"))
+                for _ in range(rounds)))
         limited(f"{percent}% of the ports wait: the first 10 roots", round(1000 * median(table)),
                 LIMIT_MS, " ms", f", {ratio(table, links)} of links")
         line("  every root, as JSON", ms(json))

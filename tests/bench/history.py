@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The size of the history, the cost of recording it, and the time that a question takes."""
 
-import os
 import re
 import subprocess
 import time

@@ -2,7 +2,6 @@
 """What `osmperf verify` costs for each kind of plan, beside reading the state alone."""
 
 import csv
-import subprocess
 from pathlib import Path
 from statistics import median
 from typing import Iterator
