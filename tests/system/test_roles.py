@@ -11,7 +11,8 @@ import pytest
 
 from tests.harness import Build, Lab, OpenSM, wait_for
 
-from .support import MASTER, count_and_clear, plain_master, symbol_errors, unreadable, wait_figure
+from .support import (MASTER, count_and_clear, plain_master, symbol_errors, threads, unreadable,
+                      wait_figure)
 from .tap import Tap, tap_library
 
 DISCOVER = "libexec/osmperfmgr/osmperf-discover"
@@ -107,6 +108,21 @@ def test_a_failed_discovery_keeps_the_last_topology(lab: Lab, moved: Path,
     good.rename(moved)
     lab.sim.unlink("host2")
     wait_for(lambda: "host2" not in sm.swept().names, "a discovery that works")
+
+
+def test_a_discovery_that_fails_after_the_takeover_is_no_problem(lab: Lab, moved: Path) -> None:
+    """A master runs no other, so nothing would end it."""
+    moved.write_text("#!/bin/sh\ntouch began; until [ -e fail ]; do sleep 0.1; done; exit 3\n")
+    master = plain_master(lab)
+    sm = lab.opensm(host="host3")
+    wait_for((sm.directory / "began").exists, "the discovery")
+    master.stop()
+    wait_role(sm, "master")
+    sm.sweep()
+    (sm.directory / "fail").touch()
+    wait_for(lambda: "osmperf-disco" not in threads(sm).values(), "its end")
+    sm.sweep()
+    assert "problem" not in sm.status() and not sm.log_lines("manager_problem")
 
 
 @pytest.fixture

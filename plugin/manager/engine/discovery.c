@@ -82,10 +82,12 @@ void pm_discover_run(struct pm_manager *manager)
 	bool done = discover(manager, topology, timeout_ms, &why) ||
 		    pm_fail(&error, "failed: %s; keeping the last topology", why.text);
 	bool whole = done && all_answered(topology, &error);
+	/* The host may have become the master meanwhile, and has its own tables then. */
+	bool needed = manager->host->state(manager->host->context).source != PM_TOPOLOGY_HOST;
 
 	pm_lock(manager);
 
-	bool wanted = manager->enabled;
+	bool wanted = manager->enabled && needed;
 
 	/* One that is whole is counted when it is applied. */
 	manager->db->stat[PM_STAT_DISCOVERY_FAILURES] += wanted && !whole;

@@ -160,9 +160,8 @@ void pm_engine_track(struct pm_engine *engine, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
 	bool from_host = engine->host.source == PM_TOPOLOGY_HOST;
-	bool switched = from_host != engine->from_host;
 
-	if (switched)
+	if (from_host != engine->from_host)
 		manager->topology_changed = true;
 	engine->from_host = from_host;
 	engine->copies_in_sweep = 0;
@@ -177,14 +176,14 @@ void pm_engine_track(struct pm_engine *engine, bool sweep_due)
 			       engine->host.may_clear || manager->host->standalone,
 			       engine->now.mono_us);
 	pm_unlock(manager);
-	if (from_host && switched) {
+	/* At each turn, since a run from before the takeover may end after it. */
+	if (from_host) {
 		pm_problem(manager, PM_PROBLEM_DISCOVERY, NULL);
 		pm_problem(manager, PM_PROBLEM_LID_CHECK, NULL);
-	}
-	if (from_host)
 		track_host(engine, sweep_due);
-	else if (discovered && !apply(engine, discovered))
+	} else if (discovered && !apply(engine, discovered)) {
 		engine->discovery.prompted = true;
+	}
 	if (discovered)
 		pm_topology_free(discovered);
 	free(discovered);
