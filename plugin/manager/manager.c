@@ -23,6 +23,9 @@
 #define ABANDON_MS 900
 #define DESTROY_MS 1400
 
+/* No SM waits for us, so a slow disk gets the time that a sweep would give it. */
+#define STANDALONE_DESTROY_MS 30000
+
 static const struct {
 	const char *name;
 	void (*run)(struct pm_manager *manager);
@@ -134,10 +137,12 @@ void pm_manager_abandon(struct pm_manager *manager)
 
 bool pm_manager_destroy(struct pm_manager *manager)
 {
-	int64_t deadline_us = pm_in_ms(DESTROY_MS);
-
 	if (!manager)
 		return true;
+
+	int64_t deadline_us =
+		pm_in_ms(manager->host->standalone ? STANDALONE_DESTROY_MS : DESTROY_MS);
+
 	pm_manager_close(manager);
 
 	bool finished = pm_control_close(manager->control, deadline_us);

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Build, Daemon, Lab, OpenSM, wait_for
+from tests.harness import Build, Daemon, Lab, OpenSM, holds_for, wait_for
 
+from .disk import Disk
 from .support import (MASTER, count_and_clear, plain_master, reload, saved, symbol_errors, threads,
                       wait_figure)
 from .tap import tap_library
@@ -110,6 +111,20 @@ def test_it_saves_and_exits_with_0(lab: Lab, daemon: Daemon, number: int) -> Non
     lab.sim.set("leaf1", 3, symbol_err_cnt=2)
     daemon.start()
     assert symbol_errors(daemon) == 9
+
+
+def test_it_outwaits_a_slow_disk_at_exit(lab: Lab) -> None:
+    plain_master(lab)
+    disk = Disk(lab)
+    daemon = lab.daemon(settings={"state_file": disk.folder / "state"}, preload=[disk.library])
+    lab.sim.set("leaf1", 3, symbol_err_cnt=7)
+    daemon.sweep()
+    disk.spoil("slow")
+    daemon.send_signal(signal.SIGTERM)
+    assert holds_for(lambda: daemon.process and daemon.process.poll() is None, 3)
+    disk.mend()
+    assert daemon.process and daemon.process.wait(60) == 0
+    assert saved(lab, disk.folder / "state") == 7
 
 
 def test_sighup_reloads_all_or_nothing(daemon: Daemon) -> None:

@@ -17,8 +17,9 @@ void pm_manager_start(struct pm_manager *manager);
 void pm_manager_close(struct pm_manager *manager);
 
 /*
- * Disables, saves and frees, within 1.5 s. False if a thread is stuck, as on a dead disk: the
- * manager and the host's memory must then be left alone, and that thread may still call the host.
+ * Disables, saves and frees, within 1.5 s, or 30 s if standalone. False if a thread is stuck, as on
+ * a dead disk: the manager and the host's memory must then be left alone, and that thread may still
+ * call the host.
  */
 bool pm_manager_destroy(struct pm_manager *manager);
 
