@@ -26,12 +26,16 @@ static struct pm_host_state host_state(void *context)
 	return (struct pm_host_state){ .source = PM_TOPOLOGY_DISCOVERY, .role = PM_ROLE_INACTIVE };
 }
 
-/* As opensm does, so that a node has one name whichever manager reports it. */
-static void blank_all_but_ascii(char *description)
+/* As opensm makes it, so that a node has one name whichever manager reports it. */
+static char *name_from(const char *description)
 {
-	for (; *description; description++)
-		if ((uint8_t)*description > '~')
-			*description = ' ';
+	enum { KEPT_BYTES = 63 };
+	char *name = strndup(description, KEPT_BYTES);
+
+	for (char *at = name; at && *at; at++)
+		if ((uint8_t)*at > '~')
+			*at = ' ';
+	return name;
 }
 
 static char *host_rename_node(void *context, uint64_t guid, const char *description)
@@ -41,11 +45,9 @@ static char *host_rename_node(void *context, uint64_t guid, const char *descript
 	pthread_mutex_lock(&daemon->names_lock);
 
 	const char *mapped = name_map_find(&daemon->names, guid);
-	char *name = strdup(mapped ? mapped : description);
+	char *name = mapped ? strdup(mapped) : name_from(description);
 
 	pthread_mutex_unlock(&daemon->names_lock);
-	if (name && !mapped)
-		blank_all_but_ascii(name);
 	return name;
 }
 

@@ -34,28 +34,41 @@ static bool parse_device(struct pm_device *device, const char *setting, struct p
 	return true;
 }
 
+/* Sets the port of a device that has its name. False if none of them has this GUID. */
+static bool find_port(struct pm_device *device, uint64_t guid)
+{
+	__be64 guids[UMAD_CA_MAX_PORTS];
+	int32_t ports = umad_get_ca_portguids(device->name, guids, UMAD_CA_MAX_PORTS);
+
+	for (int32_t port = 0; port < ports; port++) {
+		if (be64toh(guids[port]) == guid) {
+			device->port = port;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
 		    struct pm_error *error)
 {
 	char names[MOST_DEVICES][UMAD_CA_NAME_LEN];
 
-	if (*setting)
-		return parse_device(device, setting, error);
+	if (*setting) {
+		if (!parse_device(device, setting, error))
+			return false;
+		/* libibumad would take the first active port, which may be on another subnet. */
+		if (!device->port)
+			find_port(device, guid);
+		return true;
+	}
 
 	int32_t devices = umad_get_cas_names(names, MOST_DEVICES);
 
 	for (int32_t i = 0; i < devices; i++) {
-		__be64 guids[UMAD_CA_MAX_PORTS];
-		int32_t ports = umad_get_ca_portguids(names[i], guids, UMAD_CA_MAX_PORTS);
-
-		for (int32_t port = 0; port < ports; port++) {
-			if (be64toh(guids[port]) == guid) {
-				snprintf(device->name, sizeof(device->name), "%.*s",
-					 UMAD_CA_NAME_LEN, names[i]);
-				device->port = port;
-				return true;
-			}
-		}
+		snprintf(device->name, sizeof(device->name), "%.*s", UMAD_CA_NAME_LEN, names[i]);
+		if (find_port(device, guid))
+			return true;
 	}
 	return pm_fail(error, "no local port has GUID 0x%016" PRIx64, guid);
 }

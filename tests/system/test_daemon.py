@@ -171,6 +171,29 @@ def test_the_node_name_map_is_followed(lab: Lab) -> None:
     wait_for(lambda: "leaf1" in daemon.counters().names, "the node's own name")
 
 
+@pytest.mark.parametrize("description", ["n" * 64, "größe-節点", "a\x1b[2Jb\tc\x7f"],
+                         ids=["longest", "utf8", "controls"])
+def test_a_node_has_the_name_that_opensm_gives_it(lab: Lab, description: str) -> None:
+    master = lab.prepare(options=MASTER, preload=[tap_library(lab)])
+    daemon = lab.prepare_daemon(preload=[tap_library(lab)])
+    names = []
+    for manager in (master, daemon):
+        (manager.directory / "rename").write_text(f"host2\n{description}")
+        manager.start()
+        manager.sweep()
+        names.append(manager.port("leaf1", 2)["peer_name"])
+    assert names[0] == names[1] != "host2"
+
+
+def test_it_keeps_to_its_port_when_adapters_are_renamed(lab: Lab) -> None:
+    """The old name may by then be that of an adapter on another subnet."""
+    plain_master(lab)
+    daemon = lab.daemon(settings={"device": "mlx5_0:1"},
+                        preload=[lab.build.test_library("discovery", "renamed")])
+    daemon.sweep()
+    assert daemon.log_lines("bound to ibsim0 port 1")
+
+
 def test_the_device_is_chosen_at_the_start(lab: Lab) -> None:
     plain_master(lab)
     daemon = lab.daemon(settings={"device": "ibsim0:1"})

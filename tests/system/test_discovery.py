@@ -45,6 +45,11 @@ def wait_discoveries(manager: OpenSM, count: int) -> None:
     wait_for(lambda: discoveries(manager) >= count, f"{count} discoveries")
 
 
+def test_sweeps_leave_by_the_port_that_discovers(start: Start) -> None:
+    """Port 0 would be the adapter's first active one, which may be on another subnet."""
+    assert start(device="ibsim0").log_lines("bound to ibsim0 port 1")
+
+
 def test_a_link_that_went_down_prompts_one_and_other_errors_do_not(lab: Lab, start: Start) -> None:
     manager = start()
     before = discoveries(manager)

@@ -10,7 +10,10 @@ struct pm_device {
 	int32_t port;
 };
 
-/* The local port with this GUID, or the one that the setting "device" names if it is not empty. */
+/*
+ * The local port with this GUID, or the one that the setting "device" names if it is not empty.
+ * Where that names only an adapter, its port with this GUID comes first.
+ */
 bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
 		    struct pm_error *error);
 

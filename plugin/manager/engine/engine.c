@@ -37,12 +37,21 @@ static void observe(void *context, struct pm_db *db, const struct pm_event *even
 	engine->events.observer.event(engine->events.observer.context, db, event);
 }
 
+/* A standalone host has turned "device" into its GUID, and a name can pass to another adapter. */
+static bool find_port(struct pm_engine *engine, struct pm_error *error)
+{
+	const struct pm_host *host = engine->manager->host;
+
+	return pm_device_find(&engine->port, host->port_guid,
+			      host->standalone ? "" : engine->device, error);
+}
+
 static void bind_port(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 	struct pm_error error;
 
-	if (pm_device_find(&engine->port, manager->host->port_guid, engine->device, &error))
+	if (find_port(engine, &error))
 		engine->transport = pm_transport_open(&engine->port, &error);
 	if (engine->transport) {
 		pm_lock(manager);
@@ -239,7 +248,6 @@ static void unbind_if_lost(struct pm_engine *engine)
 /* Binds if need be, and reads the local port. A failure is tried again each second, or if asked. */
 static void prepare_port(struct pm_engine *engine, bool newly_asked)
 {
-	struct pm_manager *manager = engine->manager;
 	struct pm_error error;
 
 	if (!newly_asked && !pm_engine_elapsed(engine, engine->failed_us, RETRY_MS))
@@ -249,8 +257,7 @@ static void prepare_port(struct pm_engine *engine, bool newly_asked)
 	if (engine->transport)
 		engine->may_sweep = pm_local_port_check(engine);
 	/* The port may be why discovery has found nothing yet. */
-	else if (!engine->has_topology &&
-		 pm_device_find(&engine->port, manager->host->port_guid, engine->device, &error))
+	else if (!engine->has_topology && find_port(engine, &error))
 		pm_local_port_check(engine);
 	/* While our port was down, or before any SM set it up, we saw little of the fabric. */
 	if (engine->may_sweep && engine->failed_us) {
