@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "enabling.h"
+#include "engine/discovery.h"
 #include "engine/engine.h"
 #include "engine/lid_owners.h"
 #include "osmperfmgr/manager/commands.h"

@@ -49,7 +49,7 @@ bool pm_sweep_request(struct pm_manager *manager, uint32_t wait_ms, struct pm_er
 {
 	pm_lock(manager);
 
-	bool crowded = wait_ms && manager->sweep_waiters == MOST_WAITERS;
+	bool crowded = wait_ms && manager->sweep_waiters >= MOST_WAITERS;
 
 	manager->sweep_waiters++;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The job that discovers the fabric off the master. */
+#include "discovery.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/*
- * What the manager's threads share. docs/architecture.md has the threads and the lock order.
- *
- * A file of this folder calls only those before it: store; journal_file; journal; event_queue,
- * state_file, dumps, child, discovery, lid_check, socket, enabling; topology_source, lid_owners,
- * local_port; engine; settings; commands; manager.
- */
+/* What the manager's threads share. docs/architecture.md has the threads and the lock order. */
 #ifndef PLUGIN_MANAGER_STORE_H
 #define PLUGIN_MANAGER_STORE_H
 
@@ -90,8 +84,7 @@ struct pm_manager {
 	bool bound, closing;
 	struct pm_saving saving;
 	struct pm_event_log event_log;
-	struct pm_journal_store
-		*journal; /* NULL until the first enable, and then always the same */
+	struct pm_journal_store *journal; /* NULL until the first enable, and then kept */
 
 	/* The engine's question to PM_JOB_CHECK_LIDS, which owns them while it runs. */
 	struct pm_lid_claim *claims;
@@ -147,8 +140,5 @@ void pm_task_ends(struct pm_manager *manager, enum pm_task task, enum pm_task_ou
 
 /* A copy with all figures filled in; empty if there is no DB, or without "ports". */
 struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error);
-
-/* discovery.c: the job PM_JOB_DISCOVER. */
-void pm_discover_run(struct pm_manager *manager);
 
 #endif
