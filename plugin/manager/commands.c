@@ -304,7 +304,7 @@ static const struct command commands[] = {
 	{ "clear_query_cpi", NULL, NULL, run_clear_query_cpi, CHANGES, "do not" },
 	{ "dump_redir", NULL, "[NODE]", run_dump_redir, 0, "print the redirections" },
 	{ "clear_redir", NULL, "[NODE]", run_clear_redir, CHANGES, "forget them" },
-	{ "reload", NULL, NULL, run_reload, CHANGES, "read osmperfmgr.conf again" },
+	{ "reload", NULL, NULL, run_reload, CHANGES, "read the settings file again" },
 	{ "help", NULL, NULL, run_help, 0, "this list" },
 	{ "snapshot", NULL, "[status]", run_snapshot, SOCKET_ONLY, NULL },
 };
