@@ -75,7 +75,7 @@ bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting
 
 bool pm_device_guid(const char *setting, uint64_t *guid, struct pm_error *error)
 {
-	struct pm_device device;
+	struct pm_device device = { 0 };
 	umad_port_t port;
 
 	if (!parse_device(&device, setting, error))
