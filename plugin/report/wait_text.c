@@ -3,11 +3,24 @@
 
 #include "osmperfmgr/db/waiting.h"
 
+/* A share below 1% reads "<1%", which says the opposite of a lower bound. */
+static struct pm_short_text stall_text(const struct pm_port_view *view)
+{
+	if (!view->wait_filled)
+		return pm_human_percent(view->stall);
+	return pm_short_text(">=%.*f%%", view->stall < 0.01, view->stall * 100);
+}
+
+static struct pm_short_text ticks_text(const struct pm_port_view *view, const char *unit)
+{
+	return pm_short_text("%s%s", view->wait_filled ? ">=" : "",
+			     pm_human_scaled(view->wait_ticks, unit).text);
+}
+
 struct pm_short_text pm_human_wait(const struct pm_port_view *view)
 {
-	if (view->stall >= 0)
-		return pm_human_percent(view->stall);
-	return pm_human_scaled(view->wait_ticks, view->wait_ticks > 0 ? "/s" : "");
+	return view->stall >= 0 ? stall_text(view) :
+				  ticks_text(view, view->wait_ticks > 0 ? "/s" : "");
 }
 
 struct pm_short_text pm_human_cable_wait(const struct pm_port_view *near,
@@ -23,8 +36,7 @@ struct pm_short_text pm_human_cable_wait(const struct pm_port_view *near,
 void pm_footnote_wait(struct pm_footnote *note, const struct pm_port_view *view)
 {
 	if (view->wait_ticks >= 0)
-		pm_footnote_add(note, "waits %s ticks/s",
-				pm_human_scaled(view->wait_ticks, "").text);
+		pm_footnote_add(note, "waits %s ticks/s", ticks_text(view, "").text);
 	if (view->stall >= 0)
-		pm_footnote_add(note, "stalled %s of the time", pm_human_percent(view->stall).text);
+		pm_footnote_add(note, "stalled %s of the time", stall_text(view).text);
 }

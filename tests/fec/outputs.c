@@ -126,6 +126,20 @@ START_TEST(the_table_says_which_end_waits)
 	expect_in("congestion", _i ? " peer 12.5M/s " : " port 34% ", true);
 }
 
+START_TEST(a_wait_that_filled_its_32_bits_shows_as_a_lower_bound)
+{
+	leaf->capabilities = MODEL_LEGACY;
+	leaf->tick = _i ? PM_TICK_SWITCH_IB : 0;
+	set_link(4, PM_EDR);
+	sweeps(1);
+	model_count(leaf, 1, PM_XMIT_WAIT, UINT64_C(180) * 90000000);
+	sweeps(1);
+	expect_in("congestion", _i ? " port >=24% " : " port >=23.9M/s ", true);
+	model_count(leaf, 1, PM_XMIT_WAIT, UINT64_C(180) * 5000000);
+	sweeps(1);
+	expect_in("congestion", _i ? " port 5% " : " port 5.00M/s ", true);
+}
+
 START_TEST(seconds_stalled_begin_a_new_series_when_the_link_changes)
 {
 	leaf->tick = PM_TICK_QUANTUM;
@@ -148,5 +162,6 @@ void add_output_tests(TCase *tests)
 	tcase_add_test(tests, what_is_unknown_is_null_and_has_no_series);
 	tcase_add_test(tests, a_cable_that_alerts_ranks_above_one_with_old_errors);
 	tcase_add_loop_test(tests, the_table_says_which_end_waits, 0, 2);
+	tcase_add_loop_test(tests, a_wait_that_filled_its_32_bits_shows_as_a_lower_bound, 0, 2);
 	tcase_add_test(tests, seconds_stalled_begin_a_new_series_when_the_link_changes);
 }

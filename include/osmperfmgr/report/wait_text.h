@@ -6,7 +6,7 @@
 #include "osmperfmgr/report/footnotes.h"
 #include "osmperfmgr/report/humanize.h"
 
-/* "34%" of the time, or "12.5M/s" of ticks where their length is unknown. */
+/* "34%" of the time, or "12.5M/s" of ticks where their length is unknown. Either may be ">=". */
 struct pm_short_text pm_human_wait(const struct pm_port_view *view);
 
 /* The same for the end of a cable that waits more, after "port" or "peer". */

@@ -158,7 +158,7 @@ static double rate_of(const struct pm_port_view *view, enum pm_rate rate, uint32
 
 	if (!(port->flags & PM_PORT_RATES) || !(view->known & PM_BIT(id)) ||
 	    !isfinite(port->rate[rate]) || port->rate[rate] < 0 ||
-	    view->node->flags & PM_NODE_ABSENT)
+	    view->node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
 		return -1;
 	/* A counter that is full stands still, whatever happens. */
 	if (pm_port_baseline(port, id) == pm_narrow_max(id))
@@ -166,11 +166,21 @@ static double rate_of(const struct pm_port_view *view, enum pm_rate rate, uint32
 	return port->rate[rate] * unit;
 }
 
+/* The counter is cleared once it is half full, so one that fills has counted at least the rest. */
+static bool wait_has_filled(const struct pm_port_view *view)
+{
+	return view->lower_bound & PM_BIT(PM_XMIT_WAIT) &&
+	       view->port->flags & PM_PORT_NARROW_ERRORS &&
+	       view->wait_ticks * (double)view->db->stat[PM_STAT_PERIOD_MS] / 1000 >=
+		       UINT32_MAX / 2.0;
+}
+
 static void view_rates(struct pm_port_view *view)
 {
 	double capacity = pm_link_data_rate(&view->port->link);
 
 	view->wait_ticks = rate_of(view, PM_RATE_WAIT, PM_XMIT_WAIT, 1);
+	view->wait_filled = wait_has_filled(view);
 	view->xmit_bytes = rate_of(view, PM_RATE_XMIT, PM_XMIT_DATA, PM_WORD_BYTES);
 	view->rcv_bytes = rate_of(view, PM_RATE_RCV, PM_RCV_DATA, PM_WORD_BYTES);
 
