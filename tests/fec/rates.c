@@ -254,6 +254,102 @@ START_TEST(no_rate_spans_the_time_that_a_link_was_down)
 	ck_assert(!alerting());
 }
 
+START_TEST(a_link_that_returns_raises_no_alert_from_its_old_rate)
+{
+	set_ber(2e-5);
+	sweeps(2);
+	leaf->ports[1].unplugged = true;
+	set_ber(0);
+	while (alerting())
+		sweeps(1);
+	if (_i)
+		manager_stop(sm);
+	leaf->ports[1].unplugged = false;
+	set_ber(HEALTHY_BER);
+	sweeps(1);
+	ck_assert(seen().raw_ber < 0 && !alerting());
+	sweeps(1);
+	EXPECT_NEAR(seen().raw_ber, HEALTHY_BER);
+	ck_assert_uint_eq(manager_log_lines(sm, "raw_ber"), 2);
+}
+
+START_TEST(no_rate_spans_a_change_of_width_or_speed)
+{
+	static const struct pm_link before[] = { { .lanes = 2, .speed = PM_HDR },
+						 { .lanes = 4, .speed = PM_XDR } };
+
+	set_link(before[_i].lanes, before[_i].speed);
+	/* From a time when the link had all its lanes. */
+	model_fec_correct(fec, 3, 1000000000);
+	set_ber(2e-6);
+	sweeps(2);
+	world_wait(world, sm->config.period_ms);
+	set_ber(2e-6);
+	set_link(4, PM_HDR);
+	for (uint32_t i = 0; i < 3; i++) {
+		sweeps(1);
+		EXPECT_NEAR(seen().raw_ber, 2e-6);
+	}
+}
+
+START_TEST(a_standby_sees_that_a_high_rate_has_ended)
+{
+	set_ber(_i ? 4e-5 : 2e-5);
+	manager_start(other_sm);
+	sweeps(1);
+	manager_sweep(other_sm);
+	sm->config.period_ms = other_sm->config.period_ms = 90000;
+	manager_sweep(other_sm);
+	ck_assert(manager_view(other_sm, leaf, 1).alerts & PM_BIT(PM_ALERT_RAW_BER));
+	sweeps(1);
+	/* Nobody clears so few, but at the old rate they could be what has come since a clear. */
+	model_fec_correct(fec, 0, 1000000000);
+	set_ber(HEALTHY_BER);
+	for (uint32_t i = 0; i < 10; i++) {
+		sweeps(1);
+		manager_sweep(other_sm);
+	}
+	EXPECT_NEAR(manager_view(other_sm, leaf, 1).raw_ber, HEALTHY_BER);
+	ck_assert_uint_eq(manager_view(other_sm, leaf, 1).alerts, 0);
+}
+
+START_TEST(a_host_that_is_no_longer_polled_has_no_rates_and_no_alert)
+{
+	host->ports[1].fec.ber = 2e-5;
+	sweeps(2);
+	ck_assert(manager_view(sm, host, 1).alerts && manager_view(sm, host, 1).xmit_bytes >= 0);
+	sm->config.ignore_cas = true;
+	sweeps(1);
+
+	struct pm_port_view view = manager_view(sm, host, 1);
+
+	ck_assert(view.raw_ber < 0 && !view.alerts);
+	ck_assert(view.xmit_bytes < 0 && view.wait_ticks < 0);
+}
+
+START_TEST(a_cable_that_another_manager_has_cleared_loses_its_old_rate)
+{
+	uint8_t chosen[4] = { 0 };
+
+	set_ber(2e-5);
+	sweeps(3);
+	manager_stop(sm);
+	set_ber(HEALTHY_BER);
+	sm->inherits = &other_sm->own_file;
+	other_sm->inherits = &sm->own_file;
+	other_sm->is_master = true;
+	manager_start(other_sm);
+	manager_sweep(other_sm);
+	world_wait(world, 1000);
+	chosen[manager_view(other_sm, leaf, 1).port - other_sm->db->ports] = true;
+	ck_assert(pm_db_reset_ports(other_sm->db, chosen, world->now.wall_ms));
+	world->unjudged = true;
+	manager_sweep(other_sm);
+	manager_stop(other_sm);
+	sweeps(1);
+	ck_assert(seen().raw_ber < 1e-8 && seen_ber().earlier < 1e-8 && !alerting());
+}
+
 START_TEST(an_adapter_that_is_replaced_takes_the_rates_of_its_cable_with_it)
 {
 	struct model_node *new =
@@ -367,6 +463,11 @@ void add_rate_tests(TCase *tests)
 	tcase_add_test(tests, one_clear_by_another_tool_does_not_end_the_alert);
 	tcase_add_loop_test(tests, a_standby_follows_a_rate_through_the_clears_of_its_master, 0, 2);
 	tcase_add_test(tests, no_rate_spans_the_time_that_a_link_was_down);
+	tcase_add_loop_test(tests, a_link_that_returns_raises_no_alert_from_its_old_rate, 0, 2);
+	tcase_add_loop_test(tests, no_rate_spans_a_change_of_width_or_speed, 0, 2);
+	tcase_add_loop_test(tests, a_standby_sees_that_a_high_rate_has_ended, 0, 2);
+	tcase_add_test(tests, a_host_that_is_no_longer_polled_has_no_rates_and_no_alert);
+	tcase_add_test(tests, a_cable_that_another_manager_has_cleared_loses_its_old_rate);
 	tcase_add_loop_test(tests, an_adapter_that_is_replaced_takes_the_rates_of_its_cable_with_it,
 			    0, 2);
 	tcase_add_test(tests, clearing_a_cable_forgets_its_rates_and_ends_its_alert);

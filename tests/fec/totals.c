@@ -163,6 +163,22 @@ START_TEST(a_standby_that_takes_over_has_the_exact_totals)
 	expect_truth(other_sm, false);
 }
 
+START_TEST(totals_that_only_the_other_manager_has_come_with_their_marks)
+{
+	count_by_hand();
+	model_fec_correct(fec, 0, UINT64_C(3) * HALF);
+	sweeps(2);
+	ck_assert(seen().lower_bound & PM_BIT(PM_FEC_SYMBOLS));
+	leaf->ports[1].unplugged = true;
+	other_sm->inherits = &sm->own_file;
+	manager_start(other_sm);
+	manager_sweep(other_sm);
+	manager_stop(sm);
+	other_sm->is_master = true;
+	manager_sweep(other_sm);
+	expect_truth(other_sm, true);
+}
+
 START_TEST(clear_counters_starts_them_from_0)
 {
 	count_by_hand();
@@ -283,6 +299,7 @@ void add_total_tests(TCase *tests)
 	tcase_add_loop_test(tests, totals_outlast_a_stop_or_a_crash, 0, 2);
 	tcase_add_test(tests, the_rate_its_level_and_its_alert_outlast_a_restart);
 	tcase_add_test(tests, a_standby_that_takes_over_has_the_exact_totals);
+	tcase_add_test(tests, totals_that_only_the_other_manager_has_come_with_their_marks);
 	tcase_add_test(tests, clear_counters_starts_them_from_0);
 	tcase_add_test(tests, a_total_has_all_64_bits);
 	tcase_add_test(tests, records_follow_their_ports_as_nodes_come_and_go);

@@ -49,6 +49,12 @@ pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port);
 uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter);
 void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter, uint64_t total);
 
+/* No rate is to span this moment. The last one stands until two more readings give the next. */
+void pm_fec_interrupt(struct pm_db *db, const struct pm_port *port);
+
+/* Forgets its last rate, and keeps its earlier level. */
+void pm_fec_drop_rate(struct pm_db *db, const struct pm_port *port);
+
 /* Forgets its rates, as for a cable that has been replaced. */
 void pm_fec_start_over(struct pm_db *db, const struct pm_port *port);
 

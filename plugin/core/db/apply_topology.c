@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "merge/fill_gaps.h"
+#include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/redirect.h"
@@ -93,6 +94,9 @@ static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_
 	if (seen->unseen & PM_UNSEEN_PEER)
 		port->flags |= PM_PORT_PEER_SILENT;
 	pm_port_set_guid(node, port, seen->guid);
+	/* Its corrections were of other bits, and a lane that was idle has no last reading. */
+	if (port->link.lanes != seen->link.lanes || port->link.speed != seen->link.speed)
+		pm_fec_interrupt(db, port);
 	port->link = seen->link;
 	port->lid = seen->lid;
 	port->sl = seen->sl;

@@ -132,16 +132,38 @@ void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter
 	pm_cells_set(&port->cells, PM_CELL_FEC_TOP, (uint8_t)counter, total >> TOTAL_BITS);
 }
 
-void pm_fec_start_over(struct pm_db *db, const struct pm_port *port)
+void pm_fec_interrupt(struct pm_db *db, const struct pm_port *port)
 {
 	struct pm_fec *fec = pm_fec_find(db, port);
 
 	if (fec) {
-		fec->raw_ber = -1;
-		fec->earlier = 0;
 		fec->read_at_ms = 0;
 		fec->measured = false;
 	}
+}
+
+void pm_fec_drop_rate(struct pm_db *db, const struct pm_port *port)
+{
+	struct pm_fec *fec = pm_fec_find(db, port);
+
+	if (fec)
+		fec->raw_ber = -1;
+}
+
+void pm_fec_start_over(struct pm_db *db, const struct pm_port *port)
+{
+	struct pm_fec *fec = pm_fec_find(db, port);
+
+	pm_fec_interrupt(db, port);
+	if (fec) {
+		fec->raw_ber = -1;
+		fec->earlier = 0;
+	}
+}
+
+static void take_marks(struct pm_port *port, const struct pm_port *theirs, uint8_t kind)
+{
+	pm_cells_include(&port->cells, kind, 0, pm_cells_get(theirs->cells, kind, 0) & PM_FEC_SET);
 }
 
 pm_set pm_fec_inherit(struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
@@ -158,8 +180,12 @@ pm_set pm_fec_inherit(struct pm_db *db, struct pm_port *port, const struct pm_db
 	}
 	*fec = *from;
 	fec->port = (uint32_t)(port - db->ports);
-	/* If its cells have been moved to the port, they hold the top bits already. */
-	for (uint32_t i = 0; theirs->cells && i < PM_FEC_COUNTERS; i++)
+	/* If its cells have been moved to the port, they hold the top bits and marks already. */
+	if (!theirs->cells)
+		return 0;
+	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++)
 		pm_fec_set_total(fec, port, i, pm_fec_total(from, theirs, i));
+	take_marks(port, theirs, PM_CELL_LOWER_BOUND);
+	take_marks(port, theirs, PM_CELL_CLEAR_SENT);
 	return 0;
 }

@@ -25,6 +25,9 @@
 #define FOLLOWS_RISE_MS (7 * DAY_MS)
 #define FOLLOWS_FALL_MS DAY_MS
 
+/* A counter that is cleared between all our readings shows a fall in one of so many. */
+#define MOST_DOUBTS 6
+
 /* What the counters show since the last reading. */
 struct change {
 	uint64_t of_port, of_lanes; /* two counts of the same corrections */
@@ -147,7 +150,19 @@ static bool may_hide_clear(const struct pm_fec *fec, const struct pm_port *port,
 	return last + expected > FULL / 2.0 && last < 2 * expected;
 }
 
-static void measure(struct pm_fec *fec, const struct pm_port *port, const struct pm_sample *sample,
+/* True if the master's clear may explain a low rate. A repair looks the same, but lasts. */
+static bool blames_master(const struct pm_fec *fec, struct pm_port *port, struct change change,
+			  float ber, int64_t interval_ms)
+{
+	uint64_t doubts = pm_cells_get(port->cells, PM_CELL_FEC_DOUBTS, 0);
+	bool doubted = !change.fell && doubts < MOST_DOUBTS && ber < fec->raw_ber / 2 &&
+		       may_hide_clear(fec, port, interval_ms);
+
+	pm_cells_set(&port->cells, PM_CELL_FEC_DOUBTS, 0, doubted ? doubts + 1 : 0);
+	return change.fell || doubted;
+}
+
+static void measure(struct pm_fec *fec, struct pm_port *port, const struct pm_sample *sample,
 		    struct pm_ber_occasion occasion)
 {
 	int64_t interval_ms = pm_fec_age_ms(fec, occasion.mono_us);
@@ -160,8 +175,7 @@ static void measure(struct pm_fec *fec, const struct pm_port *port, const struct
 	struct change change = compare(fec, port, sample);
 	float ber = rate_of(port, change, interval_ms);
 	bool by_master =
-		occasion.master_clears &&
-		(change.fell || (ber < fec->raw_ber / 2 && may_hide_clear(fec, port, interval_ms)));
+		occasion.master_clears && blames_master(fec, port, change, ber, interval_ms);
 
 	/* Someone else's clear has taken some of the counts, so a lower rate shows nothing. */
 	if (was_measured && (by_master || change.fell) && ber < fec->raw_ber) {

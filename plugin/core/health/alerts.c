@@ -220,6 +220,9 @@ static void review_port(const struct review *review, const struct pm_node *node,
 	const struct pm_port *peer = pm_port_peer(db, port);
 	pm_set active = of_state(review, node, port);
 
+	/* It may come back with a new cable, which the old one's rate must not accuse. */
+	if (port->link.state == PM_LINK_DOWN && !(active & PM_BIT(PM_ALERT_RAW_BER)))
+		pm_fec_drop_rate(review->hearing.db, port);
 	if (port->cells || (peer && peer->cells))
 		active |= one_for_damage(review, node, port, over_thresholds(review, node, port));
 	if (!active && !port->cells)

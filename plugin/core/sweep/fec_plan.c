@@ -63,11 +63,10 @@ static bool plan_ports(const struct pm_round *round, const struct pm_node *node,
 	PM_FOR_EACH_PORT(port, round->db, node) {
 		struct pm_fec *fec = pm_fec_find(round->db, port);
 
-		if (fec && (!served || is_interrupted(round, port, fec))) {
-			fec->read_at_ms = 0;
-			fec->measured = false;
-			fec->raw_ber = served ? fec->raw_ber : -1;
-		}
+		if (fec && (!served || is_interrupted(round, port, fec)))
+			pm_fec_interrupt(round->db, port);
+		if (fec && !served)
+			pm_fec_drop_rate(round->db, port);
 		read |= fec && fec->read;
 		port->flags &= ~PM_PORT_FEC_DUE;
 		if (pm_fec_wanted(round, port) && is_due(round, port, fec))
@@ -79,7 +78,7 @@ static bool plan_ports(const struct pm_round *round, const struct pm_node *node,
 static bool is_served(const struct pm_round *round, const struct pm_node *node)
 {
 	return round->config->fec_interval_ms && node->capabilities & PM_CAP_FEC &&
-	       !pm_given_up(node, PM_EXTENDED_SPEEDS_COUNTERS);
+	       !(node->flags & PM_NODE_IGNORED) && !pm_given_up(node, PM_EXTENDED_SPEEDS_COUNTERS);
 }
 
 void pm_fec_plan_node(const struct pm_round *round, struct pm_node *node)

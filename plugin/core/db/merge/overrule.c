@@ -2,6 +2,7 @@
 #include "overrule.h"
 
 #include "first_growth.h"
+#include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/recent.h"
 
@@ -35,6 +36,8 @@ struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int
 	pm_ledger_store(&ledger, db, port, PM_TOTAL_SET);
 	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FIRST_GROWTH), UINT32_MAX);
 	pm_recent_expire(port, cleared_ms, 0);
+	if (port->read_ms < cleared_ms)
+		pm_fec_start_over(db, port);
 
 	/* If it has not cleared the hardware since, it knows nothing that the other does not. */
 	pm_set in_doubt = cleared_hardware ? emptied & narrow_counters(port) : 0;
