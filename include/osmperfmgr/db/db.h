@@ -22,8 +22,7 @@ enum pm_port_flag {
 	PM_PORT_LINKED = 1 << 4, /* the peer is there now, and not only the last one seen */
 	PM_PORT_MISSED = 1 << 5, /* the last sweep that should have read it did not */
 	PM_PORT_RATES = 1 << 6,	 /* rate[] holds a measurement */
-	PM_PORT_BASELINE_SUSPECT =
-		1 << 7, /* its baselines come from a manager that went on clearing */
+	PM_PORT_BASELINE_SUSPECT = 1 << 7, /* saved by a manager that went on clearing */
 	/* The rest mean something only to the running manager. */
 	PM_PORT_DUE = 1 << 8,
 	PM_PORT_BUSY = 1 << 9,

@@ -11,11 +11,9 @@ enum pm_link_cell_kind {
 	PM_CELL_DOWN,		  /* 1, and when its cable was found down */
 	PM_CELL_FORGOTTEN,  /* the GUID of the peer that is no longer expected, and since when */
 	PM_CELL_LINK_NOTES, /* enum pm_link_note */
-	PM_CELL_OPEN_DOWNS, /* per id of recent.h: downs that a reboot may yet explain; the latest
-			     */
-	PM_CELL_RESET,	/* the downs that a reset of its counters can explain, and when it was seen
-			 */
-	PM_CELL_BOOTED, /* 1, and when it was last proved to have rebooted */
+	PM_CELL_OPEN_DOWNS, /* per id of recent.h: downs that a reboot may yet explain */
+	PM_CELL_RESET,	    /* the downs that a reset of its counters can explain, and when */
+	PM_CELL_BOOTED,	    /* 1, and when it was last proved to have rebooted */
 	PM_CELL_STILL_FULL, /* counter set: at their maximum in two readings running */
 };
 

@@ -48,7 +48,6 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 	struct pm_port *port = finding->port;
 	pm_set needed =
 		round->policy < PM_CLEAR_AT_ONCE ? 0 : half_full(&finding->sample, counters);
-
 	pm_set later = 0;
 
 	if (!needed)
@@ -75,8 +74,7 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set counters)
 {
 	round->db->stat[PM_STAT_CLEARS]++;
-	/* Traffic counters fill too often for a save each time, so the state file says that
-	 * instead. */
+	/* Traffic counters fill too often to save before each clear. The file warns of that. */
 	if (round->policy == PM_CLEAR_AFTER_SAVE)
 		pm_cells_include(&port->cells, PM_CELL_CLEAR_FREELY, 0, counters & PM_TRAFFIC_SET);
 	/* Each try counts as a failure until a reading shows the fall. */

@@ -64,7 +64,7 @@ void pm_poll_leave(struct pm_poll *poll);
 void pm_poll_on_late_outcome(struct pm_round *round, const struct pm_poll *poll, const uint8_t *mad,
 			     size_t length);
 
-/* For a new sweep or a changed DB, where no such outcome can reach its node any more. */
+/* For a new struct pm_sweep or a changed DB, where no such outcome can reach its node any more. */
 void pm_poll_forget_left(struct pm_round *round);
 
 /* Books or holds what the poll found, however far it got. */
