@@ -6,6 +6,10 @@
 #include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/health/forget.h"
+#include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/report/formats.h"
 
 /* Written by release 1.0.0. It must open whole in every later one, so it never changes. */
 #define VERSION_1 "tests/unit/version-1.state"
@@ -125,9 +129,125 @@ START_TEST(any_db_reads_back)
 }
 END_TEST
 
+/* No manager writes this: a switch that was replaced, and whose cables are still up. */
+START_TEST(cables_that_contradict_each_other_can_be_judged)
+{
+	struct pm_db *db = fixture_create(SMALL_TREE);
+
+	db->nodes[fixture_port(db, "host1", 1)->peer].flags |= PM_NODE_ABSENT;
+	db->nodes[fixture_port(db, "leaf1", 1)->peer].flags |= PM_NODE_ABSENT;
+	fixture_port(db, "spine1", 1)->peer = fixture_port(db, "spine1", 2)->peer;
+	db->stat[PM_STAT_EDITION] = 0;
+	pm_verdict_prepare(db);
+	for (uint32_t i = 0; i < db->port_count; i++)
+		ck_assert(!(db->ports[i].flags & PM_PORT_LINKED) ||
+			  db->ports[i].peer != PM_NO_NODE);
+	pm_db_destroy(db);
+}
+END_TEST
+
+/* Changes one thing, within what the reader lets pass. */
+static void garble(struct pm_db *db, uint64_t *seed)
+{
+	struct pm_node *node = &db->nodes[below(seed, db->node_count)];
+	struct pm_port *port = &db->ports[below(seed, db->port_count)];
+
+	switch (below(seed, 8)) {
+	case 0:
+		node->flags ^= PM_NODE_ABSENT;
+		break;
+	case 1:
+		node->flags ^= (uint8_t)PM_BIT(below(seed, 8));
+		node->type = below(seed, 4) & 3;
+		break;
+	case 2:
+		port->peer = below(seed, db->node_count);
+		break;
+	case 3:
+		port->peer_number = (uint8_t)below(seed, 6);
+		break;
+	case 4:
+		port->flags &= ~PM_PORT_LINKED;
+		port->peer = below(seed, 2) ? port->peer : PM_NO_NODE;
+		break;
+	case 5:
+		port->link = (struct pm_link){ .state = (uint8_t)below(seed, 6),
+					       .lanes = (uint8_t)below(seed, 16),
+					       .speed = (uint8_t)below(seed, 12) };
+		break;
+	default:
+		pm_cells_append(&port->cells,
+				(struct pm_cell){ .value = below(seed, 2) ? *seed : node->guid,
+						  .when = FIXTURE_NOW_MS / 1000 * below(seed, 3),
+						  .kind = (uint8_t)below(seed, 54),
+						  .id = below(seed, 4) ? 0 : (uint8_t)*seed });
+	}
+}
+
+static void judge_and_show(const struct pm_db *db, FILE *out)
+{
+	struct pm_db *copy = pm_db_copy(db);
+	struct pm_judgement judgement;
+	struct pm_error error;
+
+	pm_verdict_prepare(copy);
+	copy->stat[PM_STAT_ENABLED] = copy->stat[PM_STAT_BOUND] = copy->stat[PM_STAT_SWEEPS] = 1;
+	ck_assert(pm_judge(&judgement, copy, NULL, NULL));
+	free(judgement.alerts);
+	ck_assert(pm_cables_write(out, copy, NULL, 0, &error));
+	pm_format_find("prometheus", &error)->write(out, copy);
+	pm_db_destroy(copy);
+}
+
+/* The checksum stops chance damage, but not a file that was written wrong. */
+START_TEST(any_file_that_opens_can_be_judged_and_inherited)
+{
+	FILE *out = fopen("/dev/null", "w");
+	uint64_t seed = (uint64_t)_i;
+
+	for (uint32_t round = 0; round < 50; round++) {
+		struct pm_db *wrong = fixture_create(SMALL_TREE);
+		struct pm_db *db = round % 2 ? fixture_create(SMALL_TREE) : pm_db_create();
+		struct pm_error error;
+		size_t size;
+
+		for (uint32_t changes = 1 + below(&seed, 30); changes; changes--)
+			garble(wrong, &seed);
+		wrong->stat[PM_STAT_EDITION] = below(&seed, PM_EDITION + 1);
+
+		char *bytes = encode(wrong, &size);
+		struct pm_db *saved = decode(bytes, size, &error);
+
+		ck_assert_msg(saved, "%s", error.text);
+		judge_and_show(saved, out);
+		ck_assert(pm_inherit(db, saved, FIXTURE_NOW_MS, false));
+		pm_inherit_settle(db);
+		fixture_review(db);
+		if (below(&seed, 2))
+			pm_forget(db, NULL, (struct pm_time){ 1, FIXTURE_NOW_MS },
+				  &(struct pm_observer){ fixture_ignore_event, NULL });
+		judge_and_show(db, out);
+		fixture_advance(db, SMALL_TREE);
+		fixture_review(db);
+		free(bytes);
+		/* What we save must open again. */
+		bytes = encode(db, &size);
+		saved = decode(bytes, size, &error);
+		ck_assert_msg(saved, "%s", error.text);
+		free(bytes);
+		pm_db_destroy(saved);
+		pm_db_destroy(wrong);
+		pm_db_destroy(db);
+	}
+	fclose(out);
+}
+END_TEST
+
 void add_snapshot_tests(TCase *tests)
 {
 	tcase_add_test(tests, version_1_opens_whole);
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
+	tcase_add_test(tests, cables_that_contradict_each_other_can_be_judged);
+	tcase_add_loop_test(tests, any_file_that_opens_can_be_judged_and_inherited, 0, 20);
 }

@@ -109,7 +109,8 @@ static pm_set maybe_reset(const struct pm_ledger *ledger, const struct pm_port *
 	if (*reset)
 		suspects = found.rose | found.stood | ledger->clear_sent |
 			   (PM_STANDARD_SET & ~sample->counters);
-	PM_FOR_EACH_BIT(id, suspects) {
+	/* A state file may tell of clears of counters that we do not know. */
+	PM_FOR_EACH_BIT(id, suspects & PM_TOTAL_SET) {
 		uint64_t value =
 			sample->counters & PM_BIT(id) ? sample->value[id] : ledger->baseline[id];
 

@@ -85,6 +85,8 @@ static void retire(const struct pm_hearing *hearing, const struct pm_node *node)
 		pm_set_alerts(hearing, node, port, 0);
 	PM_FOR_EACH_PORT(port, db, node) {
 		pm_recent_drop(port);
+		/* Only a damaged file has it set, but it promises a peer. */
+		port->flags &= ~PM_PORT_LINKED;
 		port->peer = PM_NO_NODE;
 	}
 }
