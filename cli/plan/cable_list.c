@@ -9,9 +9,6 @@
 
 #define DELIMITERS ",;\t|"
 
-/* Titles and notes may come before the heading. */
-#define MOST_LINES_ABOVE 100
-
 #define NO_PLACE UINT32_MAX
 #define GUID_DIGITS 16
 
@@ -51,6 +48,7 @@ struct reader {
 	/* Of the present row. */
 	uint32_t line, cell_count;
 	bool row_begun;
+	bool unsplit; /* its first cell holds what looks like a whole row */
 	pm_set repeated, garbled;
 	struct pm_short_text cell[COLUMNS];
 };
@@ -90,6 +88,25 @@ static bool is_garbled(const char *text)
 	return false;
 }
 
+/* Two numbers and two other values, with one kind of delimiter between them. */
+static bool looks_like_row(const char *text)
+{
+	for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+		uint32_t numbers = 0, others = 0;
+
+		for (const char *at = text, *end; *at; at = end + (*end != '\0')) {
+			end = strchrnul(at, *delimiter);
+			if (at + strspn(at, "0123456789 \"") < end)
+				others++;
+			else if (at + strspn(at, " \"") < end)
+				numbers++;
+		}
+		if (numbers >= 2 && others >= 2)
+			return true;
+	}
+	return false;
+}
+
 static void take_cell(void *text, size_t size, void *context)
 {
 	struct reader *reader = context;
@@ -101,6 +118,8 @@ static void take_cell(void *text, size_t size, void *context)
 		take_heading_cell(reader, text, place);
 		return;
 	}
+	if (!place)
+		reader->unsplit = looks_like_row(text);
 	for (uint32_t column = 0; place <= reader->last_place && column < COLUMNS; column++) {
 		if (reader->place[column] != place)
 			continue;
@@ -222,6 +241,10 @@ static void take_row(struct reader *reader)
 {
 	struct plan_cable cable = { .line = reader->line };
 
+	/* Taken for a title, it would make its cable seem extra. */
+	if (reader->unsplit && lacks_an_end(reader))
+		plan_complain(reader->plan, reader->line,
+			      "the row is all in one cell; separate its values as in the heading");
 	/* Lists that were joined have the heading again. */
 	if (lacks_an_end(reader) || names_column(reader->cell[PORT].text, column_names[PORT]))
 		return;
@@ -245,11 +268,11 @@ static void end_row(int terminator, void *context)
 		*reader->cell[column].text = '\0';
 	reader->cell_count = 0;
 	reader->repeated = reader->garbled = 0;
-	reader->row_begun = false;
+	reader->row_begun = reader->unsplit = false;
 }
 
 /* A line at a time, since libcsv does not count them. */
-static void read_rows(struct reader *reader, const char *text, char delimiter)
+static void read_rows(struct reader *reader, const char *text, char delimiter, uint32_t too_late)
 {
 	struct csv_parser parser;
 	uint32_t line = 1;
@@ -258,7 +281,7 @@ static void read_rows(struct reader *reader, const char *text, char delimiter)
 	csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
 	csv_set_delim(&parser, (unsigned char)delimiter);
 	csv_set_blk_size(&parser, 1 << 16);
-	for (size_t size; *text && (reader->heading_line || line <= MOST_LINES_ABOVE + 1);
+	for (size_t size; *text && (reader->heading_line || line < too_late);
 	     text += size, line++) {
 		size = plan_line_size(text);
 		if (!reader->row_begun)
@@ -273,7 +296,7 @@ static void read_rows(struct reader *reader, const char *text, char delimiter)
 	csv_free(&parser);
 }
 
-bool cable_list_read(struct plan *plan, const char *text, struct pm_error *error)
+bool cable_list_read(struct plan *plan, const char *text, uint32_t too_late, struct pm_error *error)
 {
 	struct reader reader = { 0 };
 
@@ -281,7 +304,7 @@ bool cable_list_read(struct plan *plan, const char *text, struct pm_error *error
 		reader = (struct reader){ .plan = plan,
 					  .best_line = reader.best_line,
 					  .best_columns = reader.best_columns };
-		read_rows(&reader, text, *delimiter);
+		read_rows(&reader, text, *delimiter, too_late);
 		if (reader.heading_line)
 			return true;
 	}

@@ -5,7 +5,11 @@
 
 #include "plan.h"
 
-/* False if the text has no heading. The error then names a column that the likeliest one lacks. */
-bool cable_list_read(struct plan *plan, const char *text, struct pm_error *error);
+/*
+ * False if no heading comes before the line "too_late". The error then names a column that the
+ * likeliest one lacks.
+ */
+bool cable_list_read(struct plan *plan, const char *text, uint32_t too_late,
+		     struct pm_error *error);
 
 #endif

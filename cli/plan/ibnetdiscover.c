@@ -107,12 +107,18 @@ static struct rate find_rate(char *words)
 	return rate;
 }
 
-static bool read_node_line(struct reader *reader, char *at)
+/* "Switch 36", of the type and the number of ports. */
+static bool take_node_type(char **at)
 {
 	uint64_t ports;
 
-	if (!(take(&at, "Switch") || take(&at, "Ca") || take(&at, "Hca") || take(&at, "Rt")) ||
-	    !take_number(&at, 10, &ports))
+	return (take(at, "Switch") || take(at, "Ca") || take(at, "Hca") || take(at, "Rt")) &&
+	       take_number(at, 10, &ports);
+}
+
+static bool read_node_line(struct reader *reader, char *at)
+{
+	if (!take_node_type(&at))
 		return false;
 	if (!take_id(&at, &reader->node)) {
 		plan_complain(reader->plan, reader->line,
@@ -199,6 +205,20 @@ static bool read_line(struct reader *reader, char *line)
 		plan_complain(reader->plan, reader->line,
 			      "the port's line is cut short or damaged");
 	return true;
+}
+
+uint32_t ibnetdiscover_first_line(const char *text, uint32_t most)
+{
+	for (uint32_t line = 1; *text && line < most; line++, text += plan_line_size(text)) {
+		char start[64] = "", *as_node = start, *as_port = start;
+		struct plan_end end;
+
+		memcpy(start, text, PM_MIN(plan_line_size(text), sizeof(start) - 1));
+		if ((take_node_type(&as_node) && take(&as_node, "\"")) ||
+		    (take_address(&as_port, &end) && take_guid(&as_port, &end)))
+			return line;
+	}
+	return most;
 }
 
 static int by_first_guid(const void *left, const void *right)

@@ -10,6 +10,9 @@
 #include "cable_list.h"
 #include "ibnetdiscover.h"
 
+/* Titles and notes may come before a cable list's heading. */
+#define MOST_LINES_ABOVE 100
+
 /* A NUL follows the bytes. */
 struct contents {
 	char *bytes;
@@ -72,8 +75,11 @@ static bool read_text(struct plan *plan, struct contents *contents, struct pm_er
 		return pm_fail(error, "it is not text; save a spreadsheet as CSV UTF-8");
 
 	char *text = contents->bytes + (starts_with(contents, mark) ? strlen(mark) : 0);
+	/* In ibnetdiscover's output, a node's name could pass for a heading. */
+	uint32_t too_late = ibnetdiscover_first_line(text, MOST_LINES_ABOVE + 2);
 
-	return cable_list_read(plan, text, &no_heading) || ibnetdiscover_read(plan, text) ||
+	return cable_list_read(plan, text, too_late, &no_heading) ||
+	       ibnetdiscover_read(plan, text) ||
 	       pm_fail(error, "%s. Nor is it a snapshot, or the output of ibnetdiscover",
 		       no_heading.text);
 }

@@ -77,6 +77,14 @@ static const struct example matches[] = {
 	{ .plan = "Switch 3 \"leaf1\"\n[1] \"host1\"[1]\n[2] \"host2\"[1]\n[3] \"spine1\"[1]\n" },
 	{ .plan = "SW     2  4 0x0000000002000001 4x SDR                   'leaf1'\r\n"
 		  "CA     3  1 0x0000000003000001 4x EDR - SW     2  1 0x0000000002000001 ( 'it's' - 'leaf1' )\r\n" PORT_OTHERS },
+	{ ",name,port,peer_name,peer_port,",
+	  "CA     3  1 0x0000000003000001 4x EDR - SW     2  1 0x0000000002000001 ( ',name,port,peer_name,peer_port,' - 'leaf1' )\n" PORT_OTHERS,
+	  NULL },
+	{ "|name|port|peer_name|peer_port|",
+	  "Ca 1 \"H-0000000003000001\" # \"|name|port|peer_name|peer_port|\"\n"
+	  "[1](3000001) \"S-0000000002000001\"[1] # \"leaf1\" lid 2 4xEDR\n" LEAF LEAF_OTHERS,
+	  NULL },
+	{ .plan = "SW1 2 (hall 3)\n" HEADING "\"Racks 1, 2, 3, 4\"\n" ROWS },
 	/* The adapter has been replaced: it is known by its name, or else by its place. */
 	{ .plan = LEAF "[1] \"H-00000000000000aa\"[1](ab) # \"host1\" lid 3 4xEDR\n" LEAF_OTHERS },
 	{ "host2", LEAF "[1] \"H-00000000000000aa\"[1](ab) # \"host2\" lid 3 4xEDR\n" LEAF_OTHERS,
@@ -140,6 +148,9 @@ static const struct example faults[] = {
 	{ NULL, HEADING "leaf1,1,\"host1,1\n" OTHERS, "line 2: a quote is not closed" },
 	{ NULL, HEADING ROWS "leaf1,1,host3,1\n",
 	  "line 5: leaf1:1 goes to host3:1 here, but to host1:1 in line 2" },
+	{ NULL, HEADING OTHERS "leaf1;1;host1;1\n", "line 4: the row is all in one cell" },
+	{ NULL, HEADING "\"leaf1,1,host1,1\",,,\n" OTHERS, "line 2: the row is all in one cell" },
+	{ NULL, "rack," HEADING "A\tleaf1\t1\thost1\t1\n", "line 2: the row is all in one cell" },
 	{ NULL, HEADING "leaf1,1,leaf1,1\n", "line 2: leaf1:1 is cabled to itself" },
 	{ NULL, RATED "leaf1,1,host1,1,4,EDR\nhost1,1,leaf1,1,2,EDR\n",
 	  "is 2x EDR here, but 4x EDR in line 2" },
