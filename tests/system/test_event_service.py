@@ -29,6 +29,7 @@ class Site:
         self.lab, self.cleanup = lab, cleanup
         self.posts: list[dict[str, Any]] = []
         self.mails: list[Message] = []
+        self.recipients: list[bytes] = []
         self.pager_status = 204
         site = self
 
@@ -42,6 +43,7 @@ class Site:
             def handle(self) -> None:
                 self.wfile.write(b"220 mock\r\n")
                 for line in self.rfile:
+                    site.recipients += re.findall(rb"^RCPT TO:<(.*)>", line)
                     if line == b"DATA\r\n":
                         self.wfile.write(b"354 go on\r\n")
                         text = b"".join(iter(self.rfile.readline, b".\r\n"))
@@ -130,6 +132,15 @@ def test_a_name_that_is_no_host_is_reported_and_drains_nothing(site: Site, name:
     assert result.returncode == 1 and "not draining" in result.stderr
     assert not site.drains() and not (site.lab.directory / "x").exists()
     assert site.posts[0]["name"] == name and len(site.mails) == 1
+
+
+@pytest.mark.parametrize("between", [" ", ",", ", ", "\n\t"])
+def test_a_list_may_have_commas_or_white_space(site: Site, between: str) -> None:
+    site.settings["DRAIN_ALERTS"] = between.join(["rcv_err", "symbol_err_cnt", "link_flaps"])
+    site.settings["MAIL_TO"] = between.join(["a@example.org", "b@example.org"])
+    assert site.notify().returncode == 0 and len(site.drains()) == 1
+    assert site.recipients == [b"a@example.org", b"b@example.org"]
+    assert site.mails[0]["To"] == "a@example.org, b@example.org"
 
 
 def test_a_pager_that_fails_does_not_stop_the_mail(site: Site) -> None:
