@@ -115,6 +115,16 @@ static void add_node(struct table *table, const struct pm_db *db, const struct p
 	}
 }
 
+static void put_span(const struct pm_db *db)
+{
+	uint64_t end_ms = db->stat[PM_STAT_TAKEN_MS];
+
+	printf("Rates are means, and ERRORS is the total at the end.\n"
+	       "The recent errors are those from %s to %s.\n",
+	       pm_human_time(end_ms - db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
+	       pm_human_time(end_ms).text);
+}
+
 static bool write_table(const struct pm_db *db, const bool *chosen, bool details,
 			struct pm_error *error)
 {
@@ -130,7 +140,11 @@ static bool write_table(const struct pm_db *db, const bool *chosen, bool details
 		if (pm_node_listed(db, &db->nodes[order[i]]))
 			add_node(&table, db, &db->nodes[order[i]], chosen, details);
 	free(order);
-	return table_end(&table, error);
+	if (!table_end(&table, error))
+		return false;
+	if (db->of_span)
+		put_span(db);
+	return true;
 }
 
 /* "Not found" would be wrong of a node that "links" and "check" know. */

@@ -56,8 +56,10 @@ static void row_fields(struct pm_records *records, const void *item)
 	figure_fields(records, "utilisation", row->point->utilisation, 4);
 	figure_fields(records, "xmit_wait_per_second", row->point->wait_ticks, 2);
 	figure_fields(records, "stall", row->point->stall, 4);
-	pm_field_number(records, "errors", row->step->recorded, row->point->errors);
+	pm_field_number(records, "errors", !row->point->unread, row->point->errors);
 	pm_field_ratio(records, "raw_ber", row->point->raw_ber);
+	pm_field_boolean(records, "errors_lower_bound", row->point->errors_lower_bound);
+	pm_field_boolean(records, "raw_ber_lower_bound", row->point->ber_lower_bound);
 }
 
 static void write_records(const struct series *series, const struct ends *ends,

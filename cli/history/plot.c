@@ -58,7 +58,7 @@ static double wait_height(const struct point *point, double highest)
 
 static double error_height(const struct point *point, double highest)
 {
-	return (double)point->errors / highest;
+	return point->unread ? -1 : (double)point->errors / highest;
 }
 
 static double ber_height(const struct point *point, double highest)
@@ -90,19 +90,40 @@ static struct pm_short_text shares(const struct summary *summary)
 			     pm_human_percent(summary->peak).text);
 }
 
+/* What a port counts while it is unread shows at its next reading, if the span has one. */
+static struct pm_short_text error_total(const struct series *series, const struct point *points)
+{
+	bool known = false, lower_bound = false, ends_unread = false;
+	uint64_t errors = 0;
+
+	for (uint32_t i = 0; i < series->step_count; i++) {
+		errors = pm_capped_sum(errors, points[i].errors);
+		known |= !points[i].unread;
+		lower_bound |= points[i].errors_lower_bound;
+		if (series->steps[i].recorded)
+			ends_unread = points[i].unread;
+	}
+	if (!known)
+		return pm_short_text("unknown");
+	return pm_short_text("%s in all",
+			     pm_human_count(errors, true, lower_bound || ends_unread).text);
+}
+
 void plot_port(const struct series *series, const struct point *points)
 {
 	struct summary load = { 0 }, stall = { 0 }, wait = { 0 };
-	uint64_t errors = 0, most_errors = 1;
+	uint64_t most_errors = 1;
+	const char *ber_mark = "";
 	double ber = -1;
 
 	for (uint32_t i = 0; i < series->step_count; i++) {
 		add(&load, points[i].utilisation, &series->steps[i]);
 		add(&stall, points[i].stall, &series->steps[i]);
 		add(&wait, points[i].wait_ticks, &series->steps[i]);
-		errors = pm_capped_sum(errors, points[i].errors);
 		most_errors = PM_MAX(most_errors, points[i].errors);
 		ber = PM_MAX(ber, points[i].raw_ber);
+		if (points[i].ber_lower_bound)
+			ber_mark = ">=";
 	}
 	put_row("load", series, points, load_height, 1, shares(&load).text);
 	if (stall.weight <= 0 && wait.weight > 0)
@@ -111,9 +132,9 @@ void plot_port(const struct series *series, const struct point *points)
 	else
 		put_row("stall", series, points, stall_height, 1, shares(&stall).text);
 	put_row("errors", series, points, error_height, (double)most_errors,
-		pm_short_text("%s in all", pm_human_count(errors, true, false).text).text);
+		error_total(series, points).text);
 	put_row("BER", series, points, ber_height, BARS,
-		ber < 0 ? "unknown" : pm_short_text("peak %.1e", ber).text);
+		ber < 0 ? "unknown" : pm_short_text("peak %s%.1e", ber_mark, ber).text);
 }
 
 static struct pm_short_text label_of(const struct series *series, uint32_t step)

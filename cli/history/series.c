@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "../common/clock.h"
+#include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/stall.h"
 #include "store/port_facts.h"
 #include "store/replay.h"
@@ -24,6 +25,7 @@ struct reading {
 	struct pm_link *link_before; /* by port: as the step began */
 	uint32_t *port_of;	     /* by slot: 1 more than its place among the ports, or 0 */
 	uint32_t step;
+	int64_t first_id; /* of the step's samples */
 };
 
 /* Steps begin on round times of the local clock. */
@@ -76,16 +78,21 @@ static struct point *point_of(const struct series *series, uint32_t port, uint32
 static void observe(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 {
 	const struct reading *reading = context;
+	const struct facts *facts = &reading->replay.facts;
 
 	if (!reading->port_of[slot])
 		return;
 
 	struct point *point = point_of(reading->series, reading->port_of[slot] - 1, reading->step);
 
-	if (fact_is_growth(fact))
+	if (fact_is_growth(fact)) {
 		point->errors = pm_capped_sum(point->errors, value);
-	else if (fact == FACT_BER)
+		point->errors_lower_bound |= mark_of_growth(facts, fact, slot) != 0;
+	} else if (fact == FACT_BER) {
 		point->raw_ber = PM_MAX(point->raw_ber, ber_of_fact(value));
+	} else if (fact == FACT_LANES) {
+		point->ber_lower_bound |= ber_is_lower_bound(facts, slot);
+	}
 }
 
 static struct figure scaled(const struct load *load, double factor, double most)
@@ -104,6 +111,20 @@ static struct pm_link link_now(const struct reading *reading, uint32_t port)
 static struct pm_link faster(struct pm_link a, struct pm_link b)
 {
 	return pm_link_data_rate(&a) > pm_link_data_rate(&b) ? a : b;
+}
+
+/* A port that could not be read has not counted 0, and neither has a counter that is full. */
+static void mark_point(struct point *point, const struct reading *reading, uint32_t slot)
+{
+	const struct facts *facts = &reading->replay.facts;
+
+	point->unread = !point->errors &&
+			(!fact_of(facts, FACT_PRESENT, slot) ||
+			 !fact_of(facts, FACT_COUNTED, slot) || fact_of(facts, FACT_STALE, slot));
+	point->errors_lower_bound |=
+		fact_of(facts, FACT_SHORT, slot) >= (uint64_t)reading->first_id ||
+		fact_of(facts, FACT_ALERTS, slot) & PM_BIT(PM_ALERT_COUNTER_STUCK);
+	point->ber_lower_bound |= ber_is_lower_bound(facts, slot);
 }
 
 /* A link that slowed or dropped in the step has carried its load at the rate that it had. */
@@ -127,6 +148,7 @@ static void finish_point(const struct reading *reading, uint32_t index)
 					pm_port_stall(&node, &port, point->wait_ticks.peak) };
 	point->raw_ber =
 		PM_MAX(point->raw_ber, ber_of_fact(fact_of(&replay->facts, FACT_BER, slot)));
+	mark_point(point, reading, slot);
 }
 
 /* A step that lies between two samples has the rates of the later one, which covers it. */
@@ -145,9 +167,8 @@ static void fill_backwards(struct series *series, uint32_t step, uint32_t ports,
 
 static void read_step(struct reading *reading, uint32_t ports)
 {
-	static const struct point unknown = {
-		{ -1, -1 }, { -1, -1 }, { -1, -1 }, { -1, -1 }, -1, 0
-	};
+	static const struct point unknown = { { -1, -1 }, { -1, -1 },	 { -1, -1 },
+					      { -1, -1 }, .raw_ber = -1, .unread = true };
 	struct series *series = reading->series;
 	struct replay *replay = &reading->replay;
 	struct step *step = &series->steps[reading->step];
@@ -159,6 +180,7 @@ static void read_step(struct reading *reading, uint32_t ports)
 	}
 	if (!first.id || first.time_ms > step->until_ms)
 		return;
+	reading->first_id = first.id;
 	replay_through(replay, sample_until(replay->store, step->until_ms).id,
 		       &(struct fact_observer){ observe, reading });
 	step->recorded = true;

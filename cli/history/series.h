@@ -15,6 +15,8 @@ struct point {
 	struct figure bytes, utilisation, wait_ticks, stall;
 	double raw_ber; /* the highest */
 	uint64_t errors;
+	bool unread; /* no errors are known, since the port was not read */
+	bool errors_lower_bound, ber_lower_bound;
 };
 
 struct step {

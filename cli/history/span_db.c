@@ -62,6 +62,12 @@ static void gather(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 		 ((fact == FACT_BER || fact == FACT_SHORT) && value > so_far))
 		fact_set(span, fact, slot, value);
 
+	/* A later clear ends the total's mark, but the growth is still a lower bound. */
+	if (fact_is_growth(fact))
+		fact_set(span, FACT_LOWER_BOUNDS, slot,
+			 fact_of(span, FACT_LOWER_BOUNDS, slot) |
+				 mark_of_growth(&gathering->replay.facts, fact, slot));
+
 	/* The lanes follow the rate in a block, and belong to it. */
 	if (fact == FACT_BER || fact == FACT_LANES) {
 		const struct facts *now = &gathering->replay.facts;
@@ -79,6 +85,8 @@ static void overlay(struct facts *facts, const struct facts *span, uint32_t slot
 
 	for (size_t i = 0; i < PM_ARRAY_SIZE(replaced); i++)
 		fact_set(facts, replaced[i], slot, fact_of(span, replaced[i], slot));
+	fact_set(facts, FACT_LOWER_BOUNDS, slot,
+		 fact_of(facts, FACT_LOWER_BOUNDS, slot) | fact_of(span, FACT_LOWER_BOUNDS, slot));
 	if (is_slower(slowest, fact_of(facts, FACT_LINK, slot)))
 		fact_set(facts, FACT_LINK, slot, slowest);
 }

@@ -215,6 +215,24 @@ START_TEST(a_thinned_hour_keeps_its_peak)
 }
 END_TEST
 
+START_TEST(a_plot_marks_a_bit_error_rate_that_is_a_lower_bound)
+{
+	struct pm_ber ber = PM_UNKNOWN_BER;
+	struct series series;
+
+	ber.raw = 1e-4;
+	for (uint32_t minute = 0; minute < 120; minute++) {
+		ber.lower_bound = minute == 70;
+		ck_assert(pm_port_set_ber(fabric, fixture_port(fabric, "leaf1", 1), ber));
+		record_minutes(1);
+	}
+	read_series(&series, HOUR_MS);
+	for (uint32_t i = 0; i < series.step_count; i++)
+		ck_assert_int_eq(series.points[i].ber_lower_bound, i == 1);
+	series_free(&series);
+}
+END_TEST
+
 void add_span_tests(TCase *tests)
 {
 	tcase_add_test(tests, rates_are_the_means_of_any_span);
@@ -225,4 +243,5 @@ void add_span_tests(TCase *tests)
 	tcase_add_test(tests, a_plot_shows_a_gap_and_no_gap_between_samples);
 	tcase_add_test(tests, a_plot_does_not_take_a_link_that_slows_for_a_full_one);
 	tcase_add_test(tests, a_thinned_hour_keeps_its_peak);
+	tcase_add_test(tests, a_plot_marks_a_bit_error_rate_that_is_a_lower_bound);
 }

@@ -33,3 +33,42 @@ def test_congestion_names_the_whole_span(lab: Lab, sm: OpenSM) -> None:
         [span] = re.findall(r"from .* to .*\d", recorder.ask("links", *until).stdout)
         assert recorder.ask("congestion", *until).stdout.startswith(f"No congestion seen {span}.")
         assert span in recorder.ask("congestion", *until, "--format", "dot").stdout
+
+
+def test_ports_name_the_span_that_their_figures_are_of(lab: Lab, sm: OpenSM) -> None:
+    with recording(lab, sm) as recorder:
+        until = ("--until", recorder.sweep(sm))
+        [span] = re.findall(r"from .* to .*\d", recorder.ask("links", *until).stdout)
+        assert recorder.ask("ports", *until).stdout.endswith(f"errors are those {span}.\n")
+
+
+def error_totals(plots: str) -> list[str]:
+    return re.findall(r"^  errors .*?(\S+ in all|unknown)$", plots, re.MULTILINE)
+
+
+def test_what_a_full_counter_counted_stays_marked_after_a_clear(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    with recording(lab, sm) as recorder:
+        sim.set("leaf1", 1, symbol_err_cnt=65535)
+        full = recorder.sweep(sm)
+        assert error_totals(recorder.ask("history", "host1").stdout) == [
+            ">=65535 in all", "0 in all"]
+        assert [step["errors_lower_bound"] for step in recorder.rows("history", "host1")
+                if step["errors"]] == [True]
+        lab.osmperf("clear")
+        recorder.sweep(sm)
+        assert recorder.rows("ports", "leaf1:1")[0]["lower_bound"] == ["symbol_err_cnt"]
+        assert recorder.rows("ports", "leaf1:1", "--since", full)[0]["lower_bound"] == []
+
+
+def test_a_port_that_was_not_read_has_not_counted_0(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    with recording(lab, sm) as recorder:
+        sim.silence("host2")
+        since = ("--since", recorder.sweep(sm))
+        recorder.sweep(sm)
+        assert error_totals(recorder.ask("history", "host2", *since).stdout) == [
+            "0 in all", "unknown"]
+        assert {step["errors"] for step in recorder.rows("history", "host2", *since)
+                if step["name"] == "host2"} == {None}
+        assert error_totals(recorder.ask("history", "host2", "--interval", "5ms").stdout) == [
+            "0 in all", ">=0 in all"]

@@ -56,6 +56,12 @@ static inline uint64_t fact_of(const struct facts *facts, uint32_t fact, uint32_
 	return facts->column[fact] ? facts->column[fact][slot] : 0;
 }
 
+/* For an observer of a growth, which follows the marks in a block: the counter's bit, if marked. */
+static inline pm_set mark_of_growth(const struct facts *facts, uint32_t fact, uint32_t slot)
+{
+	return fact_of(facts, FACT_LOWER_BOUNDS, slot) & PM_BIT(fact - FACT_GROWTH);
+}
+
 void fact_set(struct facts *facts, uint32_t fact, uint32_t slot, uint64_t value);
 
 /* Makes room for at least so many slots. */

@@ -63,6 +63,11 @@ double ber_of_fact(uint64_t fact)
 	return fact ? rate_of_level((uint16_t)(fact - 1), BER_FRACTION_BITS) : -1;
 }
 
+bool ber_is_lower_bound(const struct facts *facts, uint32_t slot)
+{
+	return fact_of(facts, FACT_LANES, slot) & BER_LOWER_BOUND;
+}
+
 static bool ber_from_facts(struct pm_db *db, const struct pm_port *port, const struct facts *facts,
 			   uint32_t slot)
 {
@@ -72,7 +77,7 @@ static bool ber_from_facts(struct pm_db *db, const struct pm_port *port, const s
 	ber.raw = ber_of_fact(fact_of(facts, FACT_BER, slot));
 	ber.worst_lane = (int8_t)((lanes & LANE_MASK) - 1);
 	ber.lopsided = lanes & LOPSIDED;
-	ber.lower_bound = lanes & BER_LOWER_BOUND;
+	ber.lower_bound = ber_is_lower_bound(facts, slot);
 	return ber.raw < 0 || pm_port_set_ber(db, port, ber);
 }
 

@@ -20,5 +20,6 @@ struct pm_link link_of_fact(uint64_t fact);
 
 /* Negative if unknown. A higher rate is a higher fact. */
 double ber_of_fact(uint64_t fact);
+bool ber_is_lower_bound(const struct facts *facts, uint32_t slot);
 
 #endif
