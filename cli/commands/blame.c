@@ -6,6 +6,7 @@
 
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/health/cables.h"
+#include "osmperfmgr/report/ber_text.h"
 
 #include "../congestion/summary.h"
 #include "../history/span_db.h"
@@ -47,11 +48,20 @@ static enum guilt guilt_of(const struct pm_db *db, const struct pm_cable *cable)
 	return cable->faults ? GUILT_SLIGHT : GUILT_NONE;
 }
 
+static bool grew_by_lower_bound(const struct pm_cable *cable)
+{
+	for (uint32_t side = 0; side < 2; side++)
+		PM_FOR_EACH_BIT(id, cable->end[side].lower_bound & PM_ERROR_SET)
+			if (cable->end[side].recent[id])
+				return true;
+	return false;
+}
+
 static struct pm_short_text trouble_of(const struct pm_cable *cable)
 {
 	uint64_t errors = cable->faults - PM_MIN(cable->faults, cable->flaps);
 	pm_set alerts = cable->alerts.active | cable->alerts.silenced;
-	double ber = PM_MAX(cable->end[0].raw_ber, cable->end[1].raw_ber);
+	const struct pm_port_view *noisier = pm_cable_noisier_end(cable);
 
 	if (cable->flaps)
 		return cable->flaps == 1 ?
@@ -63,12 +73,21 @@ static struct pm_short_text trouble_of(const struct pm_cable *cable)
 		return pm_short_text("was %s", pm_condition_name(cable->condition));
 	if (alerts & (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_SWITCH_LOST)))
 		return pm_short_text("was down for part of the time");
-	if (alerts & PM_BIT(PM_ALERT_RAW_BER) && !errors && ber >= 0)
-		return pm_short_text("had a raw BER of %.1e", ber);
+	if (alerts & PM_BIT(PM_ALERT_RAW_BER) && !errors && noisier->raw_ber >= 0)
+		return pm_short_text("had a raw BER of %s", pm_human_ber(noisier).text);
 	if (!errors && alerts)
 		return pm_short_text("had the alert %s",
 				     pm_alert_name((uint32_t)__builtin_ctzll(alerts)));
-	return pm_short_text("had %" PRIu64 " error%s", errors, errors == 1 ? "" : "s");
+	return pm_short_text("had %s%" PRIu64 " error%s",
+			     grew_by_lower_bound(cable) ? "at least " : "", errors,
+			     errors == 1 ? "" : "s");
+}
+
+/* As when XmitWait is full, and may not be cleared. Many adapters never have it. */
+static bool hides_waiting(const struct pm_port_view *end)
+{
+	return end->node->type == PM_NODE_SWITCH && end->port->flags & PM_PORT_LINKED &&
+	       end->wait_ticks < 0;
 }
 
 static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool *chosen,
@@ -88,6 +107,7 @@ static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool
 
 		blame->unread +=
 			cable.condition == PM_CABLE_STALE || cable.condition == PM_CABLE_STUCK;
+		blame->unmeasured += hides_waiting(&cable.end[0]) || hides_waiting(&cable.end[1]);
 		blame->short_counts |=
 			(cable.end[0].port->flags | cable.end[1].port->flags) & SPAN_PORT_SHORT;
 		as_bad += guilt == blame->guilt;

@@ -17,7 +17,8 @@ struct blame {
 	enum guilt guilt;
 	char where[1280];
 	uint32_t cables, unread;
-	bool short_counts; /* some errors of those cables may be missing */
+	uint32_t unmeasured; /* cables on which a switch's waiting is unknown */
+	bool short_counts;   /* some errors of those cables may be missing */
 };
 
 /* "chosen" has a bool per port. */

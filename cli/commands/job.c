@@ -2,11 +2,9 @@
 /* "osmperf job": whether the fabric was at fault for a Slurm job, and where. */
 #include <stdlib.h>
 
-#include "osmperfmgr/db/selection.h"
-
 #include "../common/clock.h"
+#include "../history/job_hosts.h"
 #include "../history/paths.h"
-#include "../history/slurm.h"
 #include "../history/span_db.h"
 #include "blame.h"
 #include "commands.h"
@@ -19,7 +17,7 @@ struct inquiry {
 	const struct request *request;
 	struct job job;
 	struct coverage coverage;
-	uint32_t hosts_found;
+	struct job_hosts hosts;
 };
 
 /* The errors of a job's last moments are read by the sweep after its end. */
@@ -46,14 +44,24 @@ static struct pm_db *load(struct inquiry *inquiry, struct pm_error *error)
 	return db;
 }
 
+/* Several parts may lack the same hosts, or each its own. */
+static struct pm_short_text host_total(const struct inquiry *inquiry)
+{
+	uint32_t count = inquiry->hosts.found + inquiry->hosts.missing;
+
+	if (inquiry->hosts.missing && inquiry->job.part_count > 1)
+		return pm_short_text("%u or more hosts", count);
+	return pm_short_text("%u host%s", count, count == 1 ? "" : "s");
+}
+
 /* Why finding nothing would prove nothing, or "". */
 static struct pm_short_text doubt_of(const struct inquiry *inquiry, const struct blame *blame)
 {
 	const struct coverage *coverage = &inquiry->coverage;
 
-	if (inquiry->hosts_found < inquiry->job.host_count)
-		return pm_short_text("only %u of its %u hosts are in the fabric by their names",
-				     inquiry->hosts_found, inquiry->job.host_count);
+	if (inquiry->hosts.missing)
+		return pm_short_text("only %u of its %s are in the fabric by their names",
+				     inquiry->hosts.found, host_total(inquiry).text);
 	if (coverage->missing_ms)
 		return pm_short_text("%s of its time was not recorded",
 				     pm_human_age(PM_MAX(coverage->missing_ms, 1000)).text);
@@ -62,6 +70,9 @@ static struct pm_short_text doubt_of(const struct inquiry *inquiry, const struct
 	if (blame->unread)
 		return pm_short_text("the counters of %u of its %u cables could not be read",
 				     blame->unread, blame->cables);
+	if (blame->unmeasured)
+		return pm_short_text("the waiting on %u of its %u cables is unknown",
+				     blame->unmeasured, blame->cables);
 	return pm_short_text("%s", "");
 }
 
@@ -86,33 +97,24 @@ static void tell(FILE *out, const struct inquiry *inquiry, const struct blame *b
 			blame->cables, blame->cables == 1 ? "" : "s");
 	if (blame->guilt != GUILT_NONE && *doubt.text)
 		fprintf(out, "There may be more: %s.\n", doubt.text);
-	fprintf(out, "It ran on %u host%s from %s to %s.\n", inquiry->hosts_found,
-		inquiry->hosts_found == 1 ? "" : "s", pm_human_time((uint64_t)job->start_ms).text,
+	fprintf(out, "It ran on %s from %s to %s.\n", host_total(inquiry).text,
+		pm_human_time((uint64_t)job->start_ms).text,
 		job->end_ms == INT64_MAX ? "now" : pm_human_time((uint64_t)job->end_ms).text);
 }
 
 static bool answer(struct inquiry *inquiry, const struct pm_db *db, struct pm_error *error)
 {
-	bool *chosen = pm_select_cables(db, inquiry->job.hosts, error);
 	struct request request = *inquiry->request;
 	struct blame blame;
-	bool answered = chosen && slurm_count_hosts(&inquiry->hosts_found, db, chosen, error) &&
-			paths_add(db, chosen, error) && blame_find(&blame, db, chosen, error);
 
-	if (!chosen) {
-		struct pm_error cause = *error;
-
-		pm_fail(error, "the job's hosts are not in the fabric by their names: %s",
-			cause.text);
-	}
-	if (answered) {
-		tell(request.output == OUTPUT_TABLE ? stdout : stderr, inquiry, &blame);
-		if (blame.guilt == GUILT_CONGESTION && !request_option(&request, &option_sort))
-			request.sort = PM_BY_CONGESTION;
-		answered = links_write(&request, db, chosen, error);
-	}
-	free(chosen);
-	return answered;
+	if (!job_hosts_find(&inquiry->hosts, &inquiry->job, db, error) ||
+	    !paths_add(db, inquiry->hosts.chosen, error) ||
+	    !blame_find(&blame, db, inquiry->hosts.chosen, error))
+		return false;
+	tell(request.output == OUTPUT_TABLE ? stdout : stderr, inquiry, &blame);
+	if (blame.guilt == GUILT_CONGESTION && !request_option(&request, &option_sort))
+		request.sort = PM_BY_CONGESTION;
+	return links_write(&request, db, inquiry->hosts.chosen, error);
 }
 
 static int run_job(const struct request *request, struct pm_error *error)
@@ -133,7 +135,8 @@ static int run_job(const struct request *request, struct pm_error *error)
 	bool answered = db && answer(&inquiry, db, error);
 
 	pm_db_destroy(db);
-	free(inquiry.job.hosts);
+	free(inquiry.hosts.chosen);
+	job_free(&inquiry.job);
 	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

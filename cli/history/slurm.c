@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/report/humanize.h"
+#include "osmperfmgr/util/text.h"
 
 #include "../common/clock.h"
 #include "../common/moment.h"
@@ -107,8 +107,7 @@ static bool parse_time(const char *text, int64_t *ms, struct pm_error *error)
 			    wall_clock_ms(), ms, error);
 }
 
-static bool add_part(struct job *job, FILE *hosts, const char *id, char *line,
-		     struct pm_error *error)
+static bool add_part(struct job *job, const char *id, char *line, struct pm_error *error)
 {
 	int64_t start_ms = 0, end_ms = INT64_MAX;
 	char *fields[FIELDS];
@@ -127,38 +126,60 @@ static bool add_part(struct job *job, FILE *hosts, const char *id, char *line,
 	    !strncmp(fields[FIELD_HOSTS], "None ", strlen("None ")))
 		return true;
 	pm_parse_number(fields[FIELD_COUNT], &count);
-	job->host_count = job->end_ms ? 0 : (uint32_t)count;
-	fprintf(hosts, "%s%s", job->end_ms ? "," : "", fields[FIELD_HOSTS]);
-	job->start_ms = job->end_ms ? PM_MIN(job->start_ms, start_ms) : start_ms;
+	job->parts[job->part_count++] = (struct job_part){ fields[FIELD_HOSTS], (uint32_t)count };
+	job->start_ms = PM_MIN(job->start_ms, start_ms);
 	job->end_ms = PM_MAX(job->end_ms, PM_MAX(end_ms, start_ms));
 	return true;
 }
 
-static bool parse_parts(struct job *job, const char *id, char *text, struct pm_error *error)
+static int by_hosts(const void *left, const void *right)
 {
-	size_t size;
-	FILE *hosts = open_memstream(&job->hosts, &size);
-	bool parsed = hosts || pm_fail(error, "out of memory"), any = false;
+	return strcmp(((const struct job_part *)left)->hosts,
+		      ((const struct job_part *)right)->hosts);
+}
 
-	for (char *line; parsed && (line = strsep(&text, "\n"));) {
-		any |= *line != '\0';
-		parsed = !*line || add_part(job, hosts, id, line, error);
-	}
-	if (hosts && fclose(hosts))
+/* An array may have run 100,000 tasks on a few hosts. */
+static void drop_repeats(struct job *job)
+{
+	uint32_t kept = 0;
+
+	qsort(job->parts, job->part_count, sizeof(*job->parts), by_hosts);
+	for (uint32_t i = 0; i < job->part_count; i++)
+		if (!kept || by_hosts(&job->parts[kept - 1], &job->parts[i]))
+			job->parts[kept++] = job->parts[i];
+	job->part_count = kept;
+}
+
+static bool parse_parts(struct job *job, const char *id, struct pm_error *error)
+{
+	size_t lines = 1;
+	bool any = false;
+
+	for (const char *at = job->answer; *at; at++)
+		lines += *at == '\n';
+	job->parts = calloc(lines, sizeof(*job->parts));
+	if (!job->parts)
 		return pm_fail(error, "out of memory");
-	if (parsed && !job->end_ms)
+	for (char *line, *rest = job->answer; (line = strsep(&rest, "\n"));) {
+		any |= *line != '\0';
+		if (*line && !add_part(job, id, line, error))
+			return false;
+	}
+	if (!job->part_count)
 		return any ? pm_fail(error, "job %s has not started", id) :
 			     pm_fail(error, "Slurm's accounting has no job %s", id);
-	return parsed;
+	drop_repeats(job);
+	return true;
 }
 
 bool slurm_find_job(struct job *job, const char *id, uint64_t timeout_ms, struct pm_error *error)
 {
-	char *text = NULL;
 	size_t size;
-	FILE *answer = open_memstream(&text, &size);
 
-	*job = (struct job){ 0 };
+	*job = (struct job){ .start_ms = INT64_MAX };
+
+	FILE *answer = open_memstream(&job->answer, &size);
+
 	if (!answer)
 		return pm_fail(error, "out of memory");
 
@@ -166,34 +187,11 @@ bool slurm_find_job(struct job *job, const char *id, uint64_t timeout_ms, struct
 
 	if (fclose(answer))
 		found = pm_fail(error, "out of memory");
-	found = found && parse_parts(job, id, text, error);
-	free(text);
-	return found;
+	return found && parse_parts(job, id, error);
 }
 
-static int by_host(const void *left, const void *right)
+void job_free(struct job *job)
 {
-	const struct pm_short_name *a = left, *b = right;
-	int order = memcmp(a->text, b->text, PM_MIN(a->host_size, b->host_size));
-
-	return order ? order : (a->host_size > b->host_size) - (a->host_size < b->host_size);
-}
-
-bool slurm_count_hosts(uint32_t *count, const struct pm_db *db, const bool *chosen,
-		       struct pm_error *error)
-{
-	struct pm_short_name *hosts = calloc((size_t)db->node_count + 1, sizeof(*hosts));
-	uint32_t adapters = 0;
-
-	if (!hosts)
-		return pm_fail(error, "out of memory");
-	PM_FOR_EACH_NODE(node, db)
-		if (node->type == PM_NODE_CA && chosen[node->ports])
-			hosts[adapters++] = pm_short_name(pm_node_name(db, node));
-	qsort(hosts, adapters, sizeof(*hosts), by_host);
-	*count = 0;
-	for (uint32_t i = 0; i < adapters; i++)
-		*count += !i || by_host(&hosts[i - 1], &hosts[i]);
-	free(hosts);
-	return true;
+	free(job->parts);
+	free(job->answer);
 }

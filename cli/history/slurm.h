@@ -5,21 +5,24 @@
 
 #include "osmperfmgr/db/db.h"
 
-/* The parts of an array or of a heterogeneous job count as one. */
+/* The whole job, a task of an array, or a component of a heterogeneous job. */
+struct job_part {
+	const char *hosts; /* a hostlist */
+	uint32_t host_count;
+};
+
 struct job {
-	char *hosts;		  /* a hostlist, to be freed */
-	uint32_t host_count;	  /* 0 if unknown */
-	int64_t start_ms, end_ms; /* the end is INT64_MAX while it runs */
+	struct job_part *parts; /* no two have the same hostlist */
+	uint32_t part_count;
+	int64_t start_ms, end_ms; /* over all parts; the end is INT64_MAX while one runs */
+	char *answer;		  /* of sacct; the parts point into it */
 };
 
 /* "123", "123_4", "123+1" or "123.0". */
 bool slurm_is_job_id(const char *text);
 
-/* Runs sacct. */
+/* Runs sacct. job_free() follows in either case. */
 bool slurm_find_job(struct job *job, const char *id, uint64_t timeout_ms, struct pm_error *error);
-
-/* How many hosts the chosen adapters are in, by their names. */
-bool slurm_count_hosts(uint32_t *count, const struct pm_db *db, const bool *chosen,
-		       struct pm_error *error);
+void job_free(struct job *job);
 
 #endif

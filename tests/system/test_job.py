@@ -127,6 +127,43 @@ def test_parts_count_as_one_job_and_json_is_that_of_links(sm: OpenSM, job: Job) 
                                              job.start, "--until", end, "--format", "json").stdout
 
 
+def test_an_array_may_be_large_and_is_not_acquitted_of_hosts_that_are_unknown(
+        sm: OpenSM, job: Job) -> None:
+    job.recorder.sweep(sm)
+    tasks = f"seq -f '7_%g|{job.start[1:]}|Unknown|1|host1' 20000"
+    lines = job.ask_of(tasks, "7").stdout.splitlines()
+    assert "was not at fault" in lines[0] and lines[1].startswith("It ran on 1 host from")
+    lines = job.ask_of(f"{tasks}; echo '7_0|{job.start[1:]}|Unknown|2|host[4-5]'",
+                       "7").stdout.splitlines()
+    assert lines[0].endswith("only 2 of its 3 or more hosts are in the fabric by their names.")
+    assert lines[1].startswith("It ran on 3 or more hosts from")
+
+
+def test_a_name_cannot_take_the_place_of_the_jobs_hosts(lab: Lab) -> None:
+    fabric = fat_tree()
+    fabric["host2"].name = "host1 mlx5_1"
+    fabric["host4"].name = "host[1,3]"
+    sim = lab.simulate(fabric)
+    sm = lab.opensm()
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        sim.set("leaf1", 2, symbol_err_cnt=65535)
+        recorder.sweep(sm)
+        assert job.verdict("host1", 1) == job.verdict("host[1,3]", 2) == (
+            "the fabric was at fault: leaf1:2 to host1 mlx5_1:1 had at least 65535 errors.")
+
+
+def test_waiting_that_cannot_be_seen_is_no_acquittal(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree())
+    sim.set("leaf1", 1, xmit_wait=2**32 - 1)
+    sm = lab.opensm(settings={"hardware_clears": "never"})
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        recorder.sweep(sm)
+        assert job.verdict().endswith("the waiting on 1 of its 4 cables is unknown.")
+        assert job.verdict("host[2,3]").startswith("the fabric was not at fault")
+
+
 def test_trouble_with_slurm_is_named(sm: OpenSM, job: Job) -> None:
     job.recorder.sweep(sm)
     for script, arguments, status, cause in [
