@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "../history/span.h"
+
 static bool end_is_chosen(const struct event_choice *choice, const struct pm_journal_port *end)
 {
 	const struct pm_node *node = choice->chosen ? pm_db_find(choice->db, end->guid) : NULL;
@@ -33,19 +35,35 @@ static bool look_at(void *context, const struct pm_journal_entry *entry)
 }
 
 /* A node may have been renamed or forgotten since. */
-static bool may_be_in_journal(const struct event_choice *choice, const struct source *source)
+static bool may_have_event(const struct event_choice *choice, const struct request *request,
+			   uint32_t places)
 {
 	struct search search = { .choice = choice };
-	struct feed feed = { .source = source, .deliver = look_at, .context = &search };
+	struct feed feed = { .source = &request->source, .deliver = look_at, .context = &search };
 	struct pm_error ignored;
 
-	return !feed_read(&feed, &ignored) || search.found;
+	if (places & FROM_RECORD)
+		span_search_events(request, look_at, &search);
+	if (search.found || !(places & FROM_JOURNAL))
+		return search.found;
+	return feed_read(&feed, &ignored) ? search.found : !(places & FROM_RECORD);
 }
 
-bool event_choice_make(struct event_choice *choice, const char *pattern,
-		       const struct source *source, struct pm_error *error)
+/* Takes the DB, which may be NULL. Sets the error only if it has nodes and none is chosen. */
+static void look_up(struct event_choice *choice, const char *pattern, struct pm_db *db,
+		    struct pm_error *error)
 {
-	struct pm_error why;
+	pm_db_destroy(choice->db);
+	choice->db = db;
+	if (db && db->node_count)
+		choice->chosen = pm_choose(db, pattern, error);
+}
+
+bool event_choice_make(struct event_choice *choice, const struct request *request, uint32_t places,
+		       struct pm_error *error)
+{
+	const char *pattern = request->operand[0];
+	struct pm_error ignored, unknown = { "" };
 
 	*choice = (struct event_choice){ 0 };
 	if (!pattern)
@@ -53,14 +71,13 @@ bool event_choice_make(struct event_choice *choice, const char *pattern,
 	choice->pattern = pm_pattern_parse(pattern, error);
 	if (!choice->pattern)
 		return false;
+	if (places & FROM_JOURNAL)
+		look_up(choice, pattern, source_load(&request->source, &ignored), &unknown);
+	if (places & FROM_RECORD && !choice->chosen)
+		look_up(choice, pattern, span_last_fabric(request), &unknown);
 	/* A follower may start before its manager, or before that has seen the fabric. */
-	choice->db = source_load(source, &why);
-	if (!choice->db || !choice->db->node_count)
-		return true;
-	choice->chosen = pm_choose(choice->db, pattern, &why);
-	if (!choice->chosen && !may_be_in_journal(choice, source))
-		choice->unknown = why;
-	return true;
+	return choice->chosen || !*unknown.text || may_have_event(choice, request, places) ||
+	       pm_fail(error, "%s", unknown.text);
 }
 
 void event_choice_free(struct event_choice *choice)

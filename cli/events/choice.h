@@ -6,6 +6,7 @@
 #include "osmperfmgr/db/selection.h"
 
 #include "../common/feed.h"
+#include "../common/request.h"
 
 /* All zeros chooses every event. */
 struct event_choice {
@@ -13,12 +14,17 @@ struct event_choice {
 	/* An event has no LID or port GUID, so those are looked up once. NULL if that failed. */
 	struct pm_db *db;
 	uint8_t *chosen;
-	struct pm_error unknown; /* set if the manager has no such node, and no event of one */
 };
 
-/* False if the pattern is bad. event_choice_free() follows in either case. */
-bool event_choice_make(struct event_choice *choice, const char *pattern,
-		       const struct source *source, struct pm_error *error);
+/* Where the events come from: one or both. */
+enum { FROM_JOURNAL = 1 << 0, FROM_RECORD = 1 << 1 };
+
+/*
+ * False if the request's pattern is bad, or those places have no such node and no event of one.
+ * event_choice_free() follows in either case.
+ */
+bool event_choice_make(struct event_choice *choice, const struct request *request, uint32_t places,
+		       struct pm_error *error);
 void event_choice_free(struct event_choice *choice);
 
 /* Either end will do. An event of no port, such as a gap, concerns every choice. */

@@ -26,7 +26,8 @@ static const struct option_spec
 
 struct events {
 	const struct request *request;
-	bool follows, prints, from_record;
+	bool follows, prints;
+	uint32_t places; /* FROM_JOURNAL, FROM_RECORD or both */
 	uint64_t poll_ms;
 	int64_t until_ms;
 	struct event_choice choice;
@@ -34,7 +35,7 @@ struct events {
 	struct feed feed;
 	struct cursor cursor;
 	struct pm_records records;
-	bool begun, failed, any_matched;
+	bool begun, failed;
 	struct pm_error trouble, cursor_trouble; /* as last reported */
 };
 
@@ -137,7 +138,6 @@ static bool deliver(void *context, const struct pm_journal_entry *entry)
 		return false;
 	if (!event_is_chosen(&events->choice, entry))
 		return true;
-	events->any_matched |= entry->end[0].guid != 0;
 	if (events->prints)
 		print(events, entry);
 	return output_works(events) && (!events->hook.command || run_hook(events, entry));
@@ -166,7 +166,7 @@ static bool read_record(struct events *events, struct pm_error *error)
 	const struct request *request = events->request;
 	struct pm_error ignored;
 
-	if (given(request, SPAN_HISTORY))
+	if (events->places == FROM_RECORD)
 		return span_events(request, deliver_recorded, events, error);
 	if (!span_events(request, deliver_recorded, events, error)) {
 		if (!read_journal(events, &ignored))
@@ -181,12 +181,9 @@ static bool read_record(struct events *events, struct pm_error *error)
 
 static int list(struct events *events, struct pm_error *error)
 {
-	if (!(events->from_record ? read_record(events, error) : read_journal(events, error)))
+	if (!(events->places & FROM_RECORD ? read_record(events, error) :
+					     read_journal(events, error)))
 		return EXIT_FAILURE;
-	if (*events->choice.unknown.text && !events->any_matched) {
-		*error = events->choice.unknown;
-		return EXIT_FAILURE;
-	}
 	begin_output(events);
 	if (events->prints && events->request->output != OUTPUT_TABLE)
 		pm_records_end(&events->records);
@@ -215,9 +212,10 @@ static bool choose_source(struct events *events, struct pm_error *error)
 
 	if (of_journal && given(request, SPAN_HISTORY))
 		return pm_fail(error, "--follow and --cursor-file do not work with --history");
-	events->from_record = given(request, SPAN_HISTORY) ||
-			      (request->span.asked && !of_journal && !request->source.socket &&
-			       !request->source.file && !access(request->history, R_OK));
+	events->places = given(request, SPAN_HISTORY) ? FROM_RECORD : FROM_JOURNAL;
+	if (request->span.asked && !of_journal && !request->source.socket &&
+	    !request->source.file && !access(request->history, R_OK))
+		events->places |= FROM_RECORD;
 	return true;
 }
 
@@ -245,17 +243,6 @@ static bool parse_options(struct events *events, const struct request *request,
 	       request_duration(request, &option_exec_timeout, &events->hook.limit_ms, error);
 }
 
-/* A name that the manager does not know may yet be in the record. */
-static bool choose(struct events *events, struct pm_error *error)
-{
-	const struct request *request = events->request;
-
-	if (!event_choice_make(&events->choice, request->operand[0], &request->source, error))
-		return false;
-	return events->from_record || !*events->choice.unknown.text ||
-	       pm_fail(error, "%s", events->choice.unknown.text);
-}
-
 static int run_events(const struct request *request, struct pm_error *error)
 {
 	struct events events = {
@@ -271,7 +258,7 @@ static int run_events(const struct request *request, struct pm_error *error)
 		return EXIT_USAGE;
 	if (events.follows || events.hook.command)
 		stop_signals_catch();
-	if (choose(&events, error) &&
+	if (event_choice_make(&events.choice, request, events.places, error) &&
 	    cursor_open(&events.cursor, request_option(request, &option_cursor_file),
 			&events.feed.at, error))
 		status = events.follows ? follow(&events) : list(&events, error);

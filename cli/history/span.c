@@ -48,3 +48,33 @@ bool span_events(const struct request *request, pm_entry_fn *visit, void *contex
 	}
 	return store_close(&store, error);
 }
+
+void span_search_events(const struct request *request, pm_entry_fn *visit, void *context)
+{
+	struct pm_error ignored;
+	struct store store;
+
+	if (store_open(&store, request->history, false))
+		past_events_each(&store, request->span.since_ms - 1, request->span.until_ms, visit,
+				 context);
+	store_close(&store, &ignored);
+}
+
+struct pm_db *span_last_fabric(const struct request *request)
+{
+	struct pm_db *db = NULL;
+	struct pm_error ignored;
+	struct store store;
+
+	if (store_open(&store, request->history, false)) {
+		struct sample last = sample_until(&store, request->span.until_ms);
+		const struct coverage one_sample = { .since_ms = last.time_ms - 1,
+						     .until_ms = last.time_ms,
+						     .first = last,
+						     .last = last };
+
+		db = last.id ? span_db(&store, &one_sample, stderr) : NULL;
+	}
+	store_close(&store, &ignored);
+	return db;
+}

@@ -13,4 +13,10 @@ struct pm_db *span_load(const struct request *request, struct pm_error *error);
 bool span_events(const struct request *request, pm_entry_fn *visit, void *context,
 		 struct pm_error *error);
 
+/* The same with no notes, and nothing if the history cannot be read. */
+void span_search_events(const struct request *request, pm_entry_fn *visit, void *context);
+
+/* The fabric at the last sample up to the span's end, with no notes. NULL if there is none. */
+struct pm_db *span_last_fabric(const struct request *request);
+
 #endif

@@ -281,6 +281,23 @@ def test_the_record_answers_for_a_span_with_no_manager(lab: Lab, sm: OpenSM) -> 
     assert recorder.rows("events", "leaf1") == [first]
 
 
+def test_the_record_knows_its_own_nodes_and_a_slip_runs_no_hook(lab: Lab, sm: OpenSM) -> None:
+    lid = lab.sim.lid("host2")
+    with recording(lab, sm) as recorder:
+        spoil(sm, "host2")
+        recorder.sweep(sm)
+        lab.osmperf("clear")
+        recorder.sweep(sm)
+    for _ in "with the manager", "without":
+        for output in ("--format", "json"), ("--exec", "echo ran"):
+            result = recorder.ask("events", "hots2", *output, check=False)
+            assert (result.returncode, result.stdout) == (1, "") and "not found" in result.stderr
+        assert told(recorder.rows("events", lid))[0] == (RAISED, "host2")
+        assert told(recorder.rows("events", "host3")) == [("counters_cleared", None)]
+        if sm.socket.exists():
+            sm.stop()
+
+
 def test_the_journal_adds_what_the_usual_record_lacks(lab: Lab, sm: OpenSM,
                                                       monkeypatch: pytest.MonkeyPatch) -> None:
     with recording(lab, sm) as recorder:
