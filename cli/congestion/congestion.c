@@ -7,6 +7,7 @@
 #include "../common/command.h"
 #include "../history/span.h"
 #include "formats.h"
+#include "summary.h"
 
 static const struct option_spec option_root_limit = { "limit", "N",
 						      "only the first N roots; 0 for all" },
@@ -24,6 +25,11 @@ static bool show(const struct request *request, struct forest *forest, const boo
 	showing.count = limit ? PM_MIN(limit, forest->tree_count) : forest->tree_count;
 	if (request->output == OUTPUT_TABLE)
 		return congestion_table(&showing, error);
+
+	struct pm_short_text blind_spots = human_blind_spots(forest);
+
+	if (*blind_spots.text)
+		fprintf(stderr, "osmperf: %s\n", blind_spots.text);
 	if (request->output == OUTPUT_DOT)
 		return congestion_drawing(&showing, error);
 	return congestion_records(&showing, request_syntax(request), error);

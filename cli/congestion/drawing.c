@@ -32,6 +32,8 @@ static void put_box(const struct drawing *drawing, const struct pm_node *node, c
 	printf("\t\tt%un%u [tooltip=\"0x%016" PRIx64 "\", label=\"", drawing->number, index,
 	       node->guid);
 	dot_put_name(stdout, pm_node_name(db, node), NAME_WIDTH);
+	if (node->flags & PM_NODE_NAME_SHARED)
+		printf("\\n0x%016" PRIx64, node->guid);
 	printf("\"%s%s];\n", node->type == PM_NODE_SWITCH ? "" : ", style=\"filled,rounded\"",
 	       style);
 }

@@ -112,6 +112,23 @@ struct pm_short_text human_when(const struct forest *forest)
 			     pm_human_time(end_ms).text);
 }
 
+struct pm_short_text human_blind_spots(const struct forest *forest)
+{
+	uint32_t linked = 0, unmeasured = 0;
+
+	for (uint32_t i = 0; i < forest->db->port_count; i++) {
+		const struct sender *sender = &forest->senders[i];
+
+		linked += sender->from_switch;
+		unmeasured += sender->from_switch && !sender->has_wait;
+	}
+	if (!unmeasured)
+		return pm_short_text("%s", "");
+	return pm_short_text(
+		"%u of %u linked switch ports have no fresh rate of XmitWait, which takes two sweeps",
+		unmeasured, linked);
+}
+
 struct pm_short_text human_branch(const struct forest *forest, const struct branch *branch)
 {
 	const struct sender *sender = &forest->senders[branch->port];

@@ -40,4 +40,7 @@ struct pm_short_text human_branch(const struct forest *forest, const struct bran
 /* "at TIME", or "from TIME to TIME" for a span of the history. */
 struct pm_short_text human_when(const struct forest *forest);
 
+/* So that no output takes what we could not see for calm. "" if we saw every switch port. */
+struct pm_short_text human_blind_spots(const struct forest *forest);
+
 #endif

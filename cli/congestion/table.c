@@ -167,27 +167,10 @@ static void add_row(struct table *table, const struct summary *summary, bool det
 		put_branch(table, forest, branch, indent_of(forest, branch, end).text, end);
 }
 
-/* So that "no congestion" is never said of what we could not see. */
-static void put_blind_spots(const struct forest *forest)
-{
-	uint32_t linked = 0, unmeasured = 0;
-
-	for (uint32_t i = 0; i < forest->db->port_count; i++) {
-		const struct sender *sender = &forest->senders[i];
-
-		linked += sender->from_switch;
-		unmeasured += sender->from_switch && !sender->has_wait;
-	}
-	if (unmeasured)
-		printf("%u of %u linked switch ports have no fresh rate of XmitWait, which takes two "
-		       "sweeps.\n",
-		       unmeasured, linked);
-}
-
 static void put_footer(const struct showing *showing)
 {
 	const struct forest *forest = showing->forest;
-	struct pm_short_text when = human_when(forest);
+	struct pm_short_text when = human_when(forest), blind_spots = human_blind_spots(forest);
 
 	if (!showing->found)
 		printf("No congestion seen %s.\n", when.text);
@@ -198,7 +181,8 @@ static void put_footer(const struct showing *showing)
 		printf("%u of %u roots, %s.\nEach port waits for the one above it.\n"
 		       "This is likely, not certain: it comes from counters, and not from routes.\n",
 		       showing->count, showing->found, when.text);
-	put_blind_spots(forest);
+	if (*blind_spots.text)
+		printf("%s.\n", blind_spots.text);
 }
 
 bool congestion_table(const struct showing *showing, struct pm_error *error)

@@ -99,6 +99,17 @@ def test_graphviz_draws_arrows_towards_each_root(crossing: Lab) -> None:
     assert list(names.values()).count("spine1") == 2
 
 
+def test_a_drawing_tells_apart_switches_that_share_a_name(lab: Lab) -> None:
+    fabric = fat_tree()
+    leaves = [fabric["leaf1"], fabric["leaf2"]]
+    for leaf in leaves:
+        leaf.name = "Quantum"
+    sim = lab.simulate(fabric)
+    congest(lab.opensm(), sim, SlowHost(fabric["host1"], [fabric["host3"]], 0.1))
+    drawing = lab.osmperf("congestion", "--format", "dot").stdout
+    assert all(f'label="Quantum\\n{leaf.guid:#018x}"' in drawing for leaf in leaves)
+
+
 def test_a_large_tree_is_cut_short_and_no_share_is_guessed(lab: Lab) -> None:
     fabric = fat_tree(leaves=3, hosts=12)
     sim = lab.simulate(fabric)
@@ -133,6 +144,8 @@ def test_a_quiet_fabric_has_no_rows_and_says_what_was_not_seen(lab: Lab, sm: Ope
     sm.sweep()
     lines = lab.osmperf("congestion").stdout.splitlines()
     assert lines[0].startswith("No congestion seen") and lines[1].startswith("3 of 8 linked")
+    for form in "json", "csv", "dot":
+        assert lab.osmperf("congestion", "--format", form).stderr.startswith("osmperf: 3 of 8 ")
     missing = lab.osmperf("congestion", "nobody", check=False)
     assert missing.returncode == 1 and "nobody" in missing.stderr
 
