@@ -2,8 +2,10 @@
 """Plants a fault on a simulated fabric, and shows the plugin finding it."""
 
 import argparse
+import os
 import shlex
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -115,15 +117,19 @@ def demonstrate_congestion(lab: Lab) -> None:
 
 def stay(lab: Lab, sm: OpenSM) -> None:
     sm.hang_up()
+    history = os.environ["OSMPERFMGR_HISTORY"] = str(lab.directory / "history.db")
     node, port = choose_port(lab.sim.fabric)
     print(f"""
 The fabric stays up until Ctrl-C. Type here:
   a command of opensm's console   help perfmgr
   osmperf and its arguments       osmperf ports
   sim and a command of ibsim      sim Unlink "{node.id}"[{port}]
-Or, from another terminal:
+Or, from another terminal, where docs/recipes.md works with this fabric's names:
+  export PATH={lab.build.osmperf.parent}:$PATH
+  export OSMPERFMGR_RUN_DIR={sm.run_directory} OSMPERFMGR_HISTORY={history}
+  osmperf record &
+  osmperf top
   nc 127.0.0.1 {sm.console_port}
-  OSMPERFMGR_RUN_DIR={sm.run_directory} {lab.build.osmperf} top
   tail -f {sm.log_file}
 """)
     while True:
@@ -136,6 +142,8 @@ Or, from another terminal:
             if sys.stdin.isatty():
                 return
             signal.pause()
+        except subprocess.TimeoutExpired:
+            print("That did not end. Run it from another terminal.")
         except (ValueError, TimeoutError) as refusal:
             print(refusal)
 
