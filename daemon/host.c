@@ -121,16 +121,20 @@ bool daemon_host_init(struct daemon_host *daemon, const char *settings_file, str
 		directory = PM_STATE_DIRECTORY;
 	*daemon = (struct daemon_host){
 		.discovery_program = pm_path_from("/proc/self/exe", PM_DISCOVERY_PROGRAM),
+		/* systemd gives a list if a drop-in has added a StateDirectory. */
+		.directory = strndup(directory, strcspn(directory, ":")),
 		.names_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	if (!daemon->discovery_program)
 		return pm_fail(error, "/proc/self/exe: %s", strerror(errno));
+	if (!daemon->directory)
+		return pm_fail(error, "out of memory");
 	daemon->host = (struct pm_host){
 		.context = daemon,
 		.settings_file = settings_file ? settings_file : PM_SETTINGS_FILE,
 		.settings_required = settings_file,
-		.cache_directory = directory,
-		.dump_directory = directory,
+		.cache_directory = daemon->directory,
+		.dump_directory = daemon->directory,
 		.discovery_program = daemon->discovery_program,
 		.standalone = true,
 		.settings = host_settings,
@@ -146,5 +150,6 @@ bool daemon_host_init(struct daemon_host *daemon, const char *settings_file, str
 void daemon_host_free(struct daemon_host *daemon)
 {
 	free(daemon->discovery_program);
+	free(daemon->directory);
 	name_map_free(&daemon->names);
 }

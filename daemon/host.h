@@ -10,7 +10,7 @@
 
 struct daemon_host {
 	struct pm_host host;
-	char *discovery_program;
+	char *discovery_program, *directory;
 	pthread_mutex_t names_lock; /* a leaf */
 	struct name_map names;
 };

@@ -151,7 +151,7 @@ const struct command sweep_command = {
 
 const struct command reload_command = {
 	.name = "reload",
-	.summary = "read osmperfmgr.conf again, and say what changed",
+	.summary = "read the settings file again, and say what changed",
 	.run = run_reload,
 	.options = OPTIONS(LIVE),
 };

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/report/wait_text.h"
+
 static const struct {
 	const char *name, *words;
 } causes[CAUSES] = {
@@ -133,15 +135,13 @@ struct pm_short_text human_branch(const struct forest *forest, const struct bran
 {
 	const struct sender *sender = &forest->senders[branch->port];
 	struct pm_short_text rate = pm_human_scaled(sender->has_bytes ? sender->bytes : -1, "B/s");
-	const char *mark = sender->wait_filled ? ">=" : "";
 	struct pm_port_view view;
 
 	if (!sender_waits(sender))
 		return rate;
 	branch_view(&view, forest, branch);
 	if (sender->has_stall)
-		return pm_short_text("%s, stalled %s%s", rate.text, mark,
-				     pm_human_percent(view.stall).text);
-	return pm_short_text("%s, waits %s%s ticks/s", rate.text, mark,
+		return pm_short_text("%s, stalled %s", rate.text, pm_human_wait(&view).text);
+	return pm_short_text("%s, waits %s%s ticks/s", rate.text, view.wait_filled ? ">=" : "",
 			     pm_human_scaled(view.wait_ticks, "").text);
 }

@@ -15,15 +15,6 @@
 
 #define NO_TIER UINT32_MAX
 
-/* The counter is cleared once it is half full, so one that fills has counted at least the rest. */
-static bool has_filled(const struct pm_port_view *view)
-{
-	return view->lower_bound & PM_BIT(PM_XMIT_WAIT) &&
-	       view->port->flags & PM_PORT_NARROW_ERRORS &&
-	       view->wait_ticks * (double)view->db->stat[PM_STAT_PERIOD_MS] / 1000 >=
-		       UINT32_MAX / 2.0;
-}
-
 static void measure_wait(struct sender *sender, const struct pm_port_view *view)
 {
 	float ticks_per_byte =
@@ -31,7 +22,7 @@ static void measure_wait(struct sender *sender, const struct pm_port_view *view)
 
 	sender->has_stall = view->stall >= 0;
 	sender->has_wait = sender->has_stall || ticks_per_byte >= 0;
-	sender->wait_filled = has_filled(view);
+	sender->wait_filled = view->wait_filled;
 	if (sender->has_stall) {
 		sender->least_stall = sender->most_stall = (float)view->stall;
 	} else if (sender->has_wait) {

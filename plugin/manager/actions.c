@@ -85,7 +85,7 @@ static bool change_db(struct pm_manager *manager, struct action *action, change_
 	bool done = (!chosen || take_choice(action, copy, chosen)) && change(action);
 
 	if (done) {
-		pm_journal_note_action(manager, action->journal_as, &action->line, action->ends,
+		pm_journal_note_action(manager, action->journal_as, &action->line, action->chosen,
 				       action->now.wall_ms);
 		pm_save_soon(manager);
 	}

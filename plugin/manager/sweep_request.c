@@ -36,6 +36,10 @@ static bool sweep_locked(struct pm_manager *manager, uint32_t wait_ms, struct pm
 		if (why && (manager->sweeps_checked >= ticket || !in_time ||
 			    !pm_job_busy(manager, PM_JOB_ENGINE)))
 			return pm_fail(error, "%s", why);
+		if (manager->sweeps_undiscovered >= ticket &&
+		    manager->problems[PM_PROBLEM_DISCOVERY])
+			return pm_fail(error, "the fabric is not known yet: discovery %s",
+				       manager->problems[PM_PROBLEM_DISCOVERY]);
 		if (!why && !wait_ms)
 			break;
 		if (!in_time)

@@ -32,6 +32,7 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 	const struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
 	bool known = (near->known | far->known) & PM_ERROR_SET;
 	bool lower_bound = (near->lower_bound | far->lower_bound) & PM_ERROR_SET;
+	bool filled = pm_recent_lower_bounds(near) | pm_recent_lower_bounds(far);
 
 	cells[PM_COLUMN_PORT] = pm_human_end(near);
 	cells[PM_COLUMN_PEER] = pm_human_peer(near);
@@ -40,7 +41,7 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 	cells[PM_COLUMN_WAIT] = cable->sort == PM_BY_BER ?
 					pm_human_ber(pm_cable_noisier_end(cable)) :
 					pm_human_cable_wait(near, far);
-	cells[PM_COLUMN_RECENT] = pm_human_count(cable->recent, known || cable->recent, false);
+	cells[PM_COLUMN_RECENT] = pm_human_count(cable->recent, known || cable->recent, filled);
 	cells[PM_COLUMN_TOTAL] = pm_human_count(cable->total, known, lower_bound);
 	cells[PM_COLUMN_STATE] = pm_short_copy(pm_condition_name(cable->condition));
 }

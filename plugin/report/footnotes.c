@@ -95,11 +95,14 @@ void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_
 
 void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)
 {
+	pm_set filled = pm_recent_lower_bounds(view);
+
 	PM_FOR_EACH_BIT(id, mask & view->known) {
-		char recent[sizeof(" ( recent)") + 20] = "";
+		char recent[sizeof(" (>= recent)") + 20] = "";
 
 		if (view->recent[id])
-			snprintf(recent, sizeof(recent), " (%" PRIu64 " recent)", view->recent[id]);
+			snprintf(recent, sizeof(recent), " (%s%" PRIu64 " recent)",
+				 filled & PM_BIT(id) ? ">=" : "", view->recent[id]);
 		pm_footnote_add(note, "%s %s%" PRIu64 "%s%s", pm_counters[id].name,
 				view->lower_bound & PM_BIT(id) ? ">=" : "", view->total[id],
 				pm_counters[id].unit == PM_UNIT_WORDS ? " words" :

@@ -74,6 +74,21 @@ START_TEST(down_stale_and_lower_bound_are_shown)
 }
 END_TEST
 
+START_TEST(recent_errors_are_marked_only_if_they_filled_the_counter)
+{
+	struct pm_port *port = fixture_port(fabric, "host4", 1);
+
+	fixture_add(port, PM_SYMBOL_ERR, 65535);
+	ck_assert(pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0, PM_BIT(PM_SYMBOL_ERR)));
+	fixture_add_recent(fabric, port, PM_SYMBOL_ERR, 5);
+	assert_has(table("errors", 1), "  5 >=655");
+	assert_has(table("errors", 1), " (5 recent)");
+	fixture_add_recent(fabric, port, PM_SYMBOL_ERR, 65530);
+	assert_has(table("errors", 1), " >=65535 >=");
+	assert_has(table("errors", 1), " (>=65535 recent)");
+}
+END_TEST
+
 START_TEST(old_errors_hide_no_cable_that_is_not_ok)
 {
 	struct pm_port *port = fixture_port(fabric, "leaf2", 2);
@@ -155,6 +170,7 @@ void add_cable_tests(TCase *tests)
 	tcase_add_test(tests, congestion_and_load_take_the_worse_end);
 	tcase_add_test(tests, a_flap_counts_once_whoever_saw_it);
 	tcase_add_test(tests, down_stale_and_lower_bound_are_shown);
+	tcase_add_test(tests, recent_errors_are_marked_only_if_they_filled_the_counter);
 	tcase_add_test(tests, old_errors_hide_no_cable_that_is_not_ok);
 	tcase_add_test(tests, sums_do_not_wrap);
 	tcase_add_test(tests, a_bad_sort_writes_nothing);

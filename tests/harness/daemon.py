@@ -28,7 +28,8 @@ class Daemon(OpenSM):
         """Begins a new log, and waits for the control socket."""
         assert not self.process
         command = [str(self.build.osmperfd), "--conf_file", str(self.settings_file)]
-        environment = {**self._environment(), "STATE_DIRECTORY": str(self.directory)}
+        # As systemd sets it where a site has added a folder of its own to the unit.
+        environment = {**self._environment(), "STATE_DIRECTORY": f"{self.directory}:/nonexistent"}
         with open(self.log_file, "wb") as log:
             self.process = subprocess.Popen(
                 [*self.setup.get("wrapper", ()), *supervised(command, environment)],

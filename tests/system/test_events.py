@@ -109,8 +109,16 @@ def test_clears_are_told(lab: Lab, sm: OpenSM) -> None:
     wait_for(lambda: "the whole fabric" in journal_of(sm).read_text(), "the event in the file")
 
 
+def test_an_order_for_a_switch_is_told_for_its_cables_alone(lab: Lab, sm: OpenSM) -> None:
+    lab.osmperf("clear", "leaf2")
+    assert sorted((event["name"], event["peer_name"]) for event in news(lab)) == [
+        ("leaf2", "host3"), ("leaf2", "host4"), ("spine1", "leaf2")]
+    lab.osmperf("clear", "leaf2:5")
+    assert [(event["name"], event["port"]) for event in news(lab)] == [("leaf2", 5)]
+
+
 def test_an_order_for_very_many_cables_is_one_event(lab: Lab) -> None:
-    lab.simulate(fat_tree(leaves=5, hosts=1, spare=220))
+    lab.simulate(fat_tree(leaves=32, spines=32, hosts=1, spare=0))
     lab.opensm().sweep()
     lab.osmperf("clear", "leaf*")
     assert [(event["name"], event["description"]) for event in news(lab)] == [(None, "leaf*")]
@@ -210,7 +218,7 @@ def test_a_file_that_is_deleted_under_the_manager_is_written_again(lab: Lab, sm:
 
 
 def test_a_flood_is_bounded_and_spares_the_rare_event(lab: Lab) -> None:
-    lab.simulate(fat_tree(leaves=4, hosts=1, spare=220))
+    lab.simulate(fat_tree(leaves=28, spines=28, hosts=1, spare=0))
     sm = lab.opensm(console="off")
     sm.sweep()
     spoil(sm, "host4")

@@ -125,6 +125,16 @@ def test_a_discovery_that_fails_after_the_takeover_is_no_problem(lab: Lab, moved
     assert "problem" not in sm.status() and not sm.log_lines("manager_problem")
 
 
+def test_a_sweep_is_not_awaited_if_no_discovery_has_worked(lab: Lab, moved: Path) -> None:
+    plain_master(lab)
+    good = moved.rename(moved.with_name("good"))
+    sm = lab.opensm(host="host3", options={"sm_inactive": True})
+    wait_for(sm.is_listening, "the control socket")
+    assert b"the fabric is not known yet: discovery failed: " in sm.request("sweep wait")
+    good.rename(moved)
+    assert sm.request("sweep wait").startswith(b"OK\n")
+
+
 @pytest.fixture
 def stuck(lab: Lab, moved: Path) -> OpenSM:
     """An inactive SM whose first discovery hangs, so that no sweep begins."""

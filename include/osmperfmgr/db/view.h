@@ -49,6 +49,9 @@ bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node,
 /* The error counters whose last reading was the value at which they stick. */
 pm_set pm_port_full(const struct pm_port *port);
 
+/* The error counters whose recent growth may be too low, because they filled. */
+pm_set pm_recent_lower_bounds(const struct pm_port_view *view);
+
 /* The ids of PM_CELL_ALERTS. */
 enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED, PM_ALERTS_SILENCED, PM_ALERTS_LOGGED_SILENCED };
 

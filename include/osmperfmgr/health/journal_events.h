@@ -20,13 +20,13 @@ enum pm_journal_action {
 /* What an operator has had done. */
 struct pm_journal_order {
 	enum pm_journal_action action;
-	const char *pattern; /* NULL for the whole fabric */
-	const bool *ends;    /* per port, with both ends of each cable; NULL likewise */
+	const char *pattern;   /* NULL for the whole fabric */
+	const uint8_t *chosen; /* per port, as selection.h gives it; NULL likewise */
 	const struct pm_silence *silence;
 	uint64_t for_ms; /* 0 for ever */
 };
 
-/* An event for each cable, or one of no port if they are more than this. */
+/* An event for each cable, or one of no port if they are none or more than this. */
 #define PM_MOST_CABLES_TOLD 1000
 
 void pm_journal_record_order(struct pm_journal *journal, struct pm_db *db,

@@ -2,7 +2,7 @@
 /* Brings the DB's links, peers and addresses up to date with a topology. */
 #include <stdlib.h>
 
-#include "merge/fill_gaps.h"
+#include "fill_gaps.h"
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"

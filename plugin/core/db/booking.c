@@ -2,7 +2,7 @@
 /* Turns a reading into totals. docs/exactness.md gives the rules. */
 #include "osmperfmgr/db/ledger.h"
 
-#include "merge/first_growth.h"
+#include "first_growth.h"
 
 /* A baseline that no later reading can be compared with. */
 #define NO_BASELINE UINT64_MAX

@@ -95,6 +95,19 @@ pm_set pm_port_full(const struct pm_port *port)
 	return full & PM_ERROR_SET;
 }
 
+/* A mark outlasts the alert window. As in wait_has_filled(), filling takes half the range. */
+pm_set pm_recent_lower_bounds(const struct pm_port_view *view)
+{
+	pm_set filled = 0;
+
+	PM_FOR_EACH_BIT(id, view->lower_bound & PM_ERROR_SET)
+		if (view->recent[id] &&
+		    (view->db->of_span || view->recent[id] >= pm_narrow_max(id) / 2 ||
+		     pm_port_full(view->port) & PM_BIT(id)))
+			filled |= PM_BIT(id);
+	return filled;
+}
+
 pm_set pm_port_alerts(const struct pm_port *port)
 {
 	pm_set known = 0;

@@ -101,7 +101,10 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 		snprintf(text, size, "%ux %s instead of %ux %s", link->lanes,
 			 pm_speed_name(link->speed), best.lanes, pm_speed_name(best.speed));
 	} else if (pm_alert_kinds[alert].counts) {
-		snprintf(text, size, "%" PRIu64 " in %s",
+		bool filled = alert != PM_ALERT_FLAPS &&
+			      pm_recent_lower_bounds(view) & PM_BIT(pm_alert_kinds[alert].counter);
+
+		snprintf(text, size, "%s%" PRIu64 " in %s", filled ? "at least " : "",
 			 pm_alert_value(db, view->node, view->port, alert),
 			 pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text);
 	} else if (link->lanes) {

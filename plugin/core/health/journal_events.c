@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/health/verdict.h"
@@ -141,22 +142,25 @@ void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struc
 	add(&at, &(struct pm_journal_entry){ .event = name, .description = cable.text });
 }
 
+/* A port that has never had a cable counts only if it was named itself. */
 static bool stands_for_chosen_cable(const struct pm_db *db, const struct pm_node *node,
-				    const struct pm_port *port, const bool *ends)
+				    const struct pm_port *port, const uint8_t *chosen)
 {
-	return ends[port - db->ports] &&
-	       (pm_port_far_end(db, port) ? pm_port_leads_cable(db, node, port) :
-					    pm_port_listed(port));
+	uint8_t how = chosen[port - db->ports];
+
+	if (how && pm_port_far_end(db, port))
+		return pm_port_leads_cable(db, node, port);
+	return how && pm_port_listed(port) && (port->peer != PM_NO_NODE || how & PM_CHOSEN_PORT);
 }
 
-static bool few_are_chosen(const struct pm_db *db, const bool *ends)
+static bool a_few_are_chosen(const struct pm_db *db, const uint8_t *chosen)
 {
 	uint32_t count = 0;
 
 	PM_FOR_EACH_NODE(node, db)
 		PM_FOR_EACH_PORT(port, db, node)
-			count += stands_for_chosen_cable(db, node, port, ends);
-	return count <= PM_MOST_CABLES_TOLD;
+			count += stands_for_chosen_cable(db, node, port, chosen);
+	return count && count <= PM_MOST_CABLES_TOLD;
 }
 
 static void tell_order(const struct scene *at, const struct pm_journal_order *order,
@@ -184,7 +188,7 @@ static void tell_order_by_cable(struct scene *at, const struct pm_journal_order 
 {
 	PM_FOR_EACH_NODE(node, at->db) {
 		PM_FOR_EACH_PORT(port, at->db, node) {
-			if (!stands_for_chosen_cable(at->db, node, port, order->ends))
+			if (!stands_for_chosen_cable(at->db, node, port, order->chosen))
 				continue;
 			at->node = node;
 			at->port = port;
@@ -200,7 +204,7 @@ void pm_journal_record_order(struct pm_journal *journal, struct pm_db *db,
 
 	if (order->action == PM_JOURNAL_NOTHING)
 		return;
-	if (order->ends && few_are_chosen(db, order->ends))
+	if (order->chosen && a_few_are_chosen(db, order->chosen))
 		tell_order_by_cable(&at, order);
 	else
 		tell_order(&at, order, order->pattern ? order->pattern : "the whole fabric");

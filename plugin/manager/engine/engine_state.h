@@ -33,8 +33,9 @@ struct pm_engine {
 	int64_t next_copy_us;	  /* after one that failed */
 	uint32_t copies_in_sweep; /* since this one began; its LIDs stay in doubt until it ends */
 	struct pm_discovery_pace discovery;
-	uint64_t m_key;	    /* as of the last turn between sweeps */
-	bool check_is_ours; /* the manager's claims are this sweep's */
+	uint64_t m_key;			 /* as of the last turn between sweeps */
+	uint64_t asked_before_discovery; /* the sweeps, when the last one began */
+	bool check_is_ours;		 /* the manager's claims are this sweep's */
 
 	/* To be reported once the lock is released. */
 	bool sweep_ended;

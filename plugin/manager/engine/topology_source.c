@@ -147,12 +147,18 @@ static void plan_discovery(struct pm_engine *engine)
 	if (pm_job_busy(manager, PM_JOB_DISCOVER) || manager->discovered)
 		return;
 	pm_engine_time_discovery(engine);
+	if (!engine->has_topology &&
+	    engine->asked_before_discovery > manager->sweeps_undiscovered) {
+		manager->sweeps_undiscovered = engine->asked_before_discovery;
+		pthread_cond_broadcast(&manager->progress);
+	}
 	if (!pm_schedule_discovery(&engine->schedule, &engine->discovery, engine->now.mono_us,
 				   interval_ms))
 		return;
 	PM_FOR_EACH_NODE(node, manager->db)
 		if (node->silences)
 			node->flags |= PM_NODE_SILENCE_NOTED;
+	engine->asked_before_discovery = manager->sweeps_asked;
 	pm_job_ask(manager, PM_JOB_DISCOVER);
 }
 

@@ -36,12 +36,13 @@ bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct 
 }
 
 void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
-			    const struct pm_action_line *line, const bool *ends, int64_t wall_ms)
+			    const struct pm_action_line *line, const uint8_t *chosen,
+			    int64_t wall_ms)
 {
 	struct pm_journal_store *store = store_of(manager);
 	struct pm_journal_order order = { .action = action,
 					  .pattern = line->pattern,
-					  .ends = ends,
+					  .chosen = chosen,
 					  .silence = &line->silence,
 					  .for_ms = line->for_ms };
 

@@ -12,7 +12,8 @@ bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct 
 
 /* With the lock held, once it is done. "ends" has a bool per port, or is NULL for the fabric. */
 void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
-			    const struct pm_action_line *line, const bool *ends, int64_t wall_ms);
+			    const struct pm_action_line *line, const uint8_t *chosen,
+			    int64_t wall_ms);
 
 /* Tells of problems that have begun, or that none is left. True as for pm_journal_note(). */
 bool pm_journal_note_problems(struct pm_manager *manager);

@@ -77,7 +77,8 @@ struct pm_manager {
 	bool problem_unlogged[PM_PROBLEMS];
 	struct pm_log_quota problem_lines[PM_PROBLEMS], binding_lines;
 	uint64_t sweeps_asked, sweeps_served;
-	uint64_t sweeps_checked; /* the port has been tried since these were asked for */
+	uint64_t sweeps_checked;      /* the port has been tried since these were asked for */
+	uint64_t sweeps_undiscovered; /* since then a discovery has failed, and left no topology */
 	uint32_t sweep_waiters;
 	uint32_t outstanding;
 	enum pm_phase phase;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "first_growth.h"
+#include "../first_growth.h"
 #include "merge_cables.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/fec.h"

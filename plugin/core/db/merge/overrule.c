@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "overrule.h"
 
-#include "first_growth.h"
+#include "../first_growth.h"
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/recent.h"
