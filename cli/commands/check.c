@@ -23,6 +23,7 @@ struct report {
 	const struct pm_db *db;
 	struct pm_judgement verdict;
 	char *status; /* the manager's text, which has the causes of its problems; or NULL */
+	char unmatched[PM_NAME_MAX + 1];
 };
 
 struct alert {
@@ -199,7 +200,8 @@ static void write_records(const struct report *report, uint32_t shown, enum pm_s
 static bool judge(struct report *report, const struct request *request, struct pm_error *error)
 {
 	const char *pattern = request->operand[0];
-	bool *chosen = pattern ? pm_select_cables(report->db, pattern, error) : NULL;
+	bool *chosen =
+		pattern ? pm_select_and_check(report->db, pattern, report->unmatched, error) : NULL;
 
 	if (pattern && !chosen)
 		return false;
@@ -225,6 +227,9 @@ static void write_report(struct report *report, const struct request *request,
 		print_report(report, shown);
 	else
 		write_records(report, shown, request_syntax(request), error);
+	/* The verdict is of the rest, and a slip of the hand must not pass for a healthy host. */
+	if (*report->unmatched)
+		fprintf(stderr, "osmperf: nothing matches \"%s\"\n", report->unmatched);
 	free(report->status);
 }
 

@@ -233,3 +233,10 @@ def test_the_next_master_does_not_miss_a_forgotten_switch(lab: Lab, line: str) -
     wait_role(second, "master")
     second.sweep()
     assert alerts(lab) == expected and "host5" not in peers(lab, second)
+
+
+def test_check_names_a_host_that_it_could_not_judge(lab: Lab, sm: OpenSM) -> None:
+    result = lab.osmperf("check", "host1,hots2")
+    assert result.stdout.startswith("OK - ")
+    assert result.stderr == 'osmperf: nothing matches "hots2"\n'
+    assert lab.osmperf("check", "host[1-2]").stderr == ""
