@@ -98,7 +98,9 @@ def test_unplugged_and_back(sm: OpenSM, sim: Ibsim) -> None:
 
 
 def test_forget_after_drops_the_totals_of_a_node_that_left(lab: Lab) -> None:
-    sm = lab.opensm(settings={"forget_after": "1s", "perfmgr_rm_nodes": False})
+    """Its errors raise an alert, and it is kept until that has ended."""
+    sm = lab.opensm(settings={"forget_after": "1s", "alert_window": "2s",
+                              "perfmgr_rm_nodes": False})
     count_and_clear(sm, "host4", 1)
     lab.sim.unlink("host4")
     sm.resweep()
