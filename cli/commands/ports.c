@@ -42,7 +42,7 @@ static void add_row(struct table *table, const struct pm_port_view *view)
 		pm_human_link(&view->port->link),
 		pm_human_scaled(view->xmit_bytes, "B"),
 		pm_human_scaled(view->rcv_bytes, "B"),
-		pm_human_percent(view->utilisation),
+		pm_human_share(view->utilisation, view->data_filled),
 		pm_human_count(pm_port_errors(view), view->known & PM_ERROR_SET,
 			       view->lower_bound & PM_ERROR_SET),
 		pm_human_age(view->age_ms),

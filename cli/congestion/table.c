@@ -154,8 +154,8 @@ static void add_row(struct table *table, const struct summary *summary, bool det
 		pm_human_end(root),
 		pm_human_peer(root),
 		pm_human_link(&root->port->link),
-		pm_human_percent(summary->utilisation),
-		pm_human_percent(root->stall),
+		pm_human_share(summary->utilisation, root->data_filled),
+		pm_human_share(root->stall, root->wait_filled),
 		pm_short_text("%u", summary->host_count),
 		pm_short_text("%s", cause_words(tree->cause)),
 	};

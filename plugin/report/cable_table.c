@@ -37,7 +37,8 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 	cells[PM_COLUMN_PORT] = pm_human_end(near);
 	cells[PM_COLUMN_PEER] = pm_human_peer(near);
 	cells[PM_COLUMN_LINK] = pm_human_link(&near->port->link);
-	cells[PM_COLUMN_LOAD] = pm_human_percent(cable->utilisation);
+	cells[PM_COLUMN_LOAD] =
+		pm_human_share(cable->utilisation, near->data_filled || far->data_filled);
 	cells[PM_COLUMN_WAIT] = cable->sort == PM_BY_BER ?
 					pm_human_ber(pm_cable_noisier_end(cable)) :
 					pm_human_cable_wait(near, far);

@@ -94,6 +94,14 @@ struct pm_short_text pm_human_percent(double share)
 					   pm_short_text("%.0f%%", share * 100);
 }
 
+/* A share below 1% reads "<1%", which says the opposite of a lower bound. */
+struct pm_short_text pm_human_share(double share, bool lower_bound)
+{
+	if (share < 0 || !lower_bound)
+		return pm_human_percent(share);
+	return pm_short_text(">=%.*f%%", share < 0.01, share * 100);
+}
+
 struct pm_short_text pm_human_age(int64_t ms)
 {
 	int64_t seconds = ms / 1000, minutes = seconds / 60, hours = minutes / 60;

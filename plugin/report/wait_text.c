@@ -3,12 +3,9 @@
 
 #include "osmperfmgr/db/waiting.h"
 
-/* A share below 1% reads "<1%", which says the opposite of a lower bound. */
 static struct pm_short_text stall_text(const struct pm_port_view *view)
 {
-	if (!view->wait_filled)
-		return pm_human_percent(view->stall);
-	return pm_short_text(">=%.*f%%", view->stall < 0.01, view->stall * 100);
+	return pm_human_share(view->stall, view->wait_filled);
 }
 
 static struct pm_short_text ticks_text(const struct pm_port_view *view, const char *unit)

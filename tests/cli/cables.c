@@ -89,6 +89,19 @@ START_TEST(recent_errors_are_marked_only_if_they_filled_the_counter)
 }
 END_TEST
 
+START_TEST(load_is_marked_while_it_fills_a_32_bit_counter)
+{
+	struct pm_port *port = fixture_port(fabric, "host4", 1);
+
+	port->flags ^= PM_PORT_WIDE_DATA | PM_PORT_NARROW_DATA;
+	ck_assert(pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0, PM_BIT(PM_XMIT_DATA)));
+	port->rate[PM_RATE_XMIT] = (float)UINT32_MAX / 60;
+	assert_has(table("load", 1), " >=2% ");
+	port->rate[PM_RATE_XMIT] /= 4;
+	assert_has(table("load", 1), " <1% ");
+}
+END_TEST
+
 START_TEST(old_errors_hide_no_cable_that_is_not_ok)
 {
 	struct pm_port *port = fixture_port(fabric, "leaf2", 2);
@@ -171,6 +184,7 @@ void add_cable_tests(TCase *tests)
 	tcase_add_test(tests, a_flap_counts_once_whoever_saw_it);
 	tcase_add_test(tests, down_stale_and_lower_bound_are_shown);
 	tcase_add_test(tests, recent_errors_are_marked_only_if_they_filled_the_counter);
+	tcase_add_test(tests, load_is_marked_while_it_fills_a_32_bit_counter);
 	tcase_add_test(tests, old_errors_hide_no_cable_that_is_not_ok);
 	tcase_add_test(tests, sums_do_not_wrap);
 	tcase_add_test(tests, a_bad_sort_writes_nothing);

@@ -17,6 +17,7 @@ struct pm_port_view {
 	bool stale;
 	bool degraded;
 	bool wait_filled;  /* XmitWait filled, so wait_ticks and stall are lower bounds */
+	bool data_filled;  /* likewise, for the bytes per second and utilisation */
 	int8_t worst_lane; /* of raw_ber: from 0, or PM_NO_LANE */
 	int64_t age_ms;	   /* since it was last read; -1 if never */
 	pm_set known; /* the counters with totals that the device has, and that have been read */

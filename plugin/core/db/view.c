@@ -95,7 +95,7 @@ pm_set pm_port_full(const struct pm_port *port)
 	return full & PM_ERROR_SET;
 }
 
-/* A mark outlasts the alert window. As in wait_has_filled(), filling takes half the range. */
+/* A mark outlasts the alert window. As in has_filled(), filling takes half the range. */
 pm_set pm_recent_lower_bounds(const struct pm_port_view *view)
 {
 	pm_set filled = 0;
@@ -179,13 +179,13 @@ static double rate_of(const struct pm_port_view *view, enum pm_rate rate, uint32
 	return port->rate[rate] * unit;
 }
 
-/* The counter is cleared once it is half full, so one that fills has counted at least the rest. */
-static bool wait_has_filled(const struct pm_port_view *view)
+/* A counter is cleared once it is half full, so one that fills has counted at least the rest. */
+static bool has_filled(const struct pm_port_view *view, uint32_t id, double per_second)
 {
-	return view->lower_bound & PM_BIT(PM_XMIT_WAIT) &&
-	       view->port->flags & PM_PORT_NARROW_ERRORS &&
-	       view->wait_ticks * (double)view->db->stat[PM_STAT_PERIOD_MS] / 1000 >=
-		       UINT32_MAX / 2.0;
+	uint32_t narrow = PM_BIT(id) & PM_DATA_SET ? PM_PORT_NARROW_DATA : PM_PORT_NARROW_ERRORS;
+
+	return view->lower_bound & PM_BIT(id) && view->port->flags & narrow &&
+	       per_second * (double)view->db->stat[PM_STAT_PERIOD_MS] / 1000 >= UINT32_MAX / 2.0;
 }
 
 static void view_rates(struct pm_port_view *view)
@@ -193,9 +193,11 @@ static void view_rates(struct pm_port_view *view)
 	double capacity = pm_link_data_rate(&view->port->link);
 
 	view->wait_ticks = rate_of(view, PM_RATE_WAIT, PM_XMIT_WAIT, 1);
-	view->wait_filled = wait_has_filled(view);
+	view->wait_filled = has_filled(view, PM_XMIT_WAIT, view->wait_ticks);
 	view->xmit_bytes = rate_of(view, PM_RATE_XMIT, PM_XMIT_DATA, PM_WORD_BYTES);
 	view->rcv_bytes = rate_of(view, PM_RATE_RCV, PM_RCV_DATA, PM_WORD_BYTES);
+	view->data_filled = has_filled(view, PM_XMIT_DATA, view->xmit_bytes / PM_WORD_BYTES) ||
+			    has_filled(view, PM_RCV_DATA, view->rcv_bytes / PM_WORD_BYTES);
 
 	double busier = PM_MAX(view->xmit_bytes, view->rcv_bytes);
 
