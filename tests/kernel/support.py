@@ -48,11 +48,13 @@ def problems(sm: OpenSM) -> list[str]:
             if line.startswith("problem")]
 
 
-def assert_fabric_is_not_blamed(sm: OpenSM) -> None:
-    """No node has left or is called silent, and no alert was ever raised."""
+def assert_fabric_is_not_blamed(sm: OpenSM, *own: str) -> None:
+    """No node has left or is called silent. The only alerts ever raised are the manager's own
+    problems, with these subjects."""
     nodes = sm.sim.fabric.nodes
     gone = {node.name for node in nodes} - {row.name for row in sm.counters().rows if row.active}
     assert not gone, f"these have left: {sorted(gone)}"
-    assert figures(sm, "nodes", "silent nodes", "active alerts") == (len(nodes), 0, 0), (
-        sm.status().text)
-    assert not sm.log_lines("alert raised"), sm.log_lines("alert raised")
+    assert figures(sm, "nodes", "silent nodes", "active alerts") == (
+        len(nodes), 0, len(problems(sm))), sm.status().text
+    raised = {line.split("alert raised: ")[1] for line in sm.log_lines("alert raised")}
+    assert raised <= {f"manager_problem : {subject}" for subject in own}

@@ -52,7 +52,7 @@ def test_a_discovery_fails_and_nodes_stay_when_it_misses(lab: KernelLab, sm: Ope
                                                          unseen: str) -> None:
     assert figures(sm, "failed discoveries") == (0,)
     discover_with(lab, sm, LOSSES[unseen])
-    assert_fabric_is_not_blamed(sm)
+    assert_fabric_is_not_blamed(sm, "discovery")
     assert figures(sm, "failed discoveries") > (0,)
     assert [problem.split(":")[0] for problem in problems(sm)] == ["discovery"]
     lab.sim.set("host2", 1, symbol_err_cnt=7)
@@ -61,7 +61,7 @@ def test_a_discovery_fails_and_nodes_stay_when_it_misses(lab: KernelLab, sm: Ope
 
     recover(lab, sm)
     wait_for(lambda: not problems(sm), "the problem to end")
-    assert_fabric_is_not_blamed(sm)
+    assert_fabric_is_not_blamed(sm, "discovery")
 
 
 def test_discoveries_that_fail_by_turns_are_no_link_flaps(lab: KernelLab, sm: OpenSM) -> None:
@@ -69,7 +69,7 @@ def test_discoveries_that_fail_by_turns_are_no_link_flaps(lab: KernelLab, sm: Op
         discover_with(lab, sm, LOSSES["two hosts"])
         recover(lab, sm)
     assert sm.log_lines("link_flaps") == []
-    assert_fabric_is_not_blamed(sm)
+    assert_fabric_is_not_blamed(sm, "discovery")
     assert figures(sm, "failed discoveries") >= (2,)
 
 

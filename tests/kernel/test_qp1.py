@@ -28,7 +28,7 @@ def test_a_stalled_qp1_is_our_problem_and_it_passes(lab: KernelLab, sm: OpenSM) 
     lab.adapter().suffer(Faults(qp1_stalled=True))
     for _ in range(3):  # enough for a silent node's alert
         sm.sweep()
-        assert_fabric_is_not_blamed(sm)
+        assert_fabric_is_not_blamed(sm, "sweep")
         assert sm.status().number("stale ports") >= LINKED_PORTS
         assert len(problems(sm)) == 1
     assert lab.osmperf("check", check=False).returncode
@@ -38,4 +38,4 @@ def test_a_stalled_qp1_is_our_problem_and_it_passes(lab: KernelLab, sm: OpenSM) 
     assert symbol_errors(sm) == 7
     assert problems(sm) == []
     assert lab.osmperf("check").stdout.startswith("OK")
-    assert_fabric_is_not_blamed(sm)
+    assert_fabric_is_not_blamed(sm, "sweep")

@@ -10,6 +10,9 @@ from .adapter import Adapter, Faults
 from .lab import KernelLab
 from .support import assert_fabric_is_not_blamed, figures, problems, start
 
+# The adapter's port may become active only after the plugin has bound to it.
+OWN_TROUBLE = ("binding", "local port")
+
 
 @pytest.fixture
 def adapter(lab: KernelLab) -> Adapter:
@@ -32,7 +35,7 @@ def assert_absence_is_reported(lab: KernelLab, sm: OpenSM) -> None:
     assert [problem.split(":")[0] for problem in problems(sm)] == ["binding"]
     check = lab.osmperf("check", check=False)
     assert check.returncode and not check.stdout.startswith("OK")
-    assert_fabric_is_not_blamed(sm)
+    assert_fabric_is_not_blamed(sm, *OWN_TROUBLE)
 
 
 def assert_first_sweep_works(lab: KernelLab, sm: OpenSM, adapter: Adapter) -> None:
@@ -43,7 +46,7 @@ def assert_first_sweep_works(lab: KernelLab, sm: OpenSM, adapter: Adapter) -> No
     assert (sm.status()["bound"], problems(sm)) == ("TRUE", [])
     assert figures(sm, "stale ports", "lower bounds") == (0, 0)
     assert lab.osmperf("check").stdout.startswith("OK")
-    assert_fabric_is_not_blamed(sm)
+    assert_fabric_is_not_blamed(sm, *OWN_TROUBLE)
 
 
 @pytest.mark.parametrize("faults", [Faults(lose_replies=100), Faults(qp1_stalled=True)],
@@ -63,7 +66,7 @@ def test_removal_in_mid_sweep_with_requests(lab: KernelLab, sm: OpenSM, adapter:
     sm.sweep()
     assert figures(sm, "stale ports", "lower bounds") == (0, 0)
     assert problems(sm) == []
-    assert_fabric_is_not_blamed(sm)
+    assert_fabric_is_not_blamed(sm, *OWN_TROUBLE)
 
 
 def test_removal_between_sweeps_is_reported_until_the_return(lab: KernelLab, sm: OpenSM,
