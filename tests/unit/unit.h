@@ -24,6 +24,7 @@ char *read_source_file(const char *path, size_t *size);
 struct pm_port_view view_of(const struct pm_db *db, const char *name, uint8_t number);
 
 void add_alert_tests(TCase *tests);
+void add_booking_tests(TCase *tests);
 void add_config_tests(TCase *tests);
 void add_link_tests(TCase *tests);
 void add_selection_tests(TCase *tests);

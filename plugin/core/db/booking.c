@@ -41,14 +41,19 @@ static pm_set switched(uint16_t *flags, const struct pm_sample *sample, pm_set g
 	return changed ? group : 0;
 }
 
+static pm_set note_sources(uint16_t *flags, const struct pm_sample *sample)
+{
+	pm_set errors = switched(flags, sample, PM_STANDARD_SET & ~PM_DATA_SET,
+				 PM_PORT_NARROW_ERRORS, PM_PORT_WIDE_ERRORS);
+
+	return errors |
+	       switched(flags, sample, PM_DATA_SET, PM_PORT_NARROW_DATA, PM_PORT_WIDE_DATA);
+}
+
 /* The narrow and the wide register of one counter need not agree. Returns what it changed. */
-static pm_set follow_source(struct pm_ledger *ledger, uint16_t *flags,
-			    const struct pm_sample *sample)
+static pm_set follow_source(struct pm_ledger *ledger, const struct pm_sample *sample, pm_set moved)
 {
 	pm_set changed = 0;
-	pm_set moved = switched(flags, sample, PM_STANDARD_SET & ~PM_DATA_SET,
-				PM_PORT_NARROW_ERRORS, PM_PORT_WIDE_ERRORS) |
-		       switched(flags, sample, PM_DATA_SET, PM_PORT_NARROW_DATA, PM_PORT_WIDE_DATA);
 
 	PM_FOR_EACH_BIT(id, moved) {
 		bool both_zero = sample->counters & PM_BIT(id) && !sample->value[id] &&
@@ -157,24 +162,61 @@ static void keep_optional(struct pm_port *port, const struct pm_sample *sample)
 		pm_cells_include(&port->cells, PM_CELL_READ, 0, optional & PM_TOTAL_SET);
 }
 
+static bool is_full(const struct pm_sample *sample, uint32_t id)
+{
+	return sample->value[id] == (sample->wide & PM_BIT(id) ? UINT64_MAX : pm_narrow_max(id));
+}
+
+/* Most readings are of a port that has counted nothing but traffic, and goes on doing so. */
+static bool is_plain(const struct pm_port *port, const struct pm_sample *sample)
+{
+	if (port->cells || port->flags & (PM_PORT_BLANK | PM_PORT_BASELINE_SUSPECT) ||
+	    sample->counters & ~PM_STANDARD_SET)
+		return false;
+	PM_FOR_EACH_BIT(id, sample->counters & ~PM_TRAFFIC_SET)
+		if (sample->value[id])
+			return false;
+	PM_FOR_EACH_BIT(id, sample->counters & PM_TRAFFIC_SET)
+		if (sample->value[id] < port->traffic[id - PM_FIRST_TRAFFIC] || is_full(sample, id))
+			return false;
+	return true;
+}
+
+/* The rules come to this for a plain reading, so its accounts need not be unpacked. */
+static void book_plain(struct pm_port *port, const struct pm_sample *sample,
+		       struct pm_growth *growth)
+{
+	PM_FOR_EACH_BIT(id, sample->counters & PM_TRAFFIC_SET) {
+		uint64_t *baseline = &port->traffic[id - PM_FIRST_TRAFFIC];
+
+		growth->amount[id] = sample->value[id] - *baseline;
+		growth->counters |= growth->amount[id] ? PM_BIT(id) : 0;
+		*baseline = sample->value[id];
+	}
+}
+
 bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_sample *sample,
 		    struct pm_occasion occasion, struct pm_growth *growth)
 {
 	struct pm_ledger ledger;
 	uint16_t flags = port->flags;
 	bool read_before = flags & PM_PORT_SOURCES;
-	pm_set moved = 0;
-
-	pm_ledger_load_for(&ledger, db, port, sample->counters);
-
-	pm_set rebased = follow_source(&ledger, &flags, sample);
+	pm_set new_source = note_sources(&flags, sample), moved = 0;
 
 	*growth = (struct pm_growth){ 0 };
+	if (flags == port->flags && is_plain(port, sample)) {
+		book_plain(port, sample, growth);
+		return true;
+	}
+	pm_ledger_load_for(&ledger, db, port, sample->counters);
+
+	pm_set rebased = follow_source(&ledger, sample, new_source);
+
 	ledger.lower_bound |= maybe_reset(&ledger, port, sample, occasion, &growth->reset);
 	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET) {
 		uint64_t value = sample->value[id];
 
-		if (value && value == (sample->wide & PM_BIT(id) ? UINT64_MAX : pm_narrow_max(id)))
+		if (value && is_full(sample, id))
 			ledger.lower_bound |= PM_BIT(id);
 		if (value == ledger.baseline[id] && !(ledger.clear_sent & PM_BIT(id)))
 			continue;
