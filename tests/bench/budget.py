@@ -9,7 +9,7 @@ from ..harness.fabric import fat_tree_of
 from ..harness.model import EVERY_NODE
 from .contenders import Floor, Manager
 from .report import heading, limited
-from .sweeps import in_turn
+from .sweeps import sweep_in_turn
 
 PORTS = 12000
 CPU_OVER_FLOOR = 1.1
@@ -30,8 +30,7 @@ def _make_busy(manager: Manager) -> None:
 
 
 def _cpu(stack: ExitStack, manager: Manager, modelled: bool, rounds: int) -> None:
-    costs = in_turn(rounds, {"plugin": manager.sweep,
-                             "floor": Floor(stack, manager, modelled).sweep})
+    costs = sweep_in_turn(rounds, {"plugin": manager, "floor": Floor(stack, manager, modelled)})
     ratio = median(ours.cpu / floor.cpu for ours, floor in zip(costs["plugin"], costs["floor"]))
     limited(f"CPU over the floor, {'modern' if modelled else 'legacy'} PMAs", round(ratio, 2),
             CPU_OVER_FLOOR, "x")

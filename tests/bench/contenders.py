@@ -33,6 +33,7 @@ class Contender:
         self.gauge = Gauge(lab.build, lab.directory / f"{name}.gauge")
         self.model = Model(lab.build, lab.directory / f"{name}.model")
         self.model.capabilities(MODERN)
+        self.pids: list[int] = []  # its own and its simulator's
         self.preload = [self.gauge.library, *[self.model.library] * modelled]
         self.environment = {**self.gauge.environment, **self.model.environment}
 
@@ -61,6 +62,7 @@ class Manager(Contender):
             plugin=plugin, preload=self.preload, environment=self.environment, wait=False,
             options={"perfmgr": False, "perfmgr_max_outstanding_queries": WINDOW,
                      "sweep_interval": 0, "force_heavy_sweep": False})
+        self.pids = [self.sm.pid, self.lab.sim.process.pid]
 
     def wait_up(self) -> None:
         self.sm.wait_log("SUBNET UP", timeout=LONGEST)
@@ -116,6 +118,7 @@ class Floor(Contender):
             self._command(self.lab.build.directory / "tests/bench/floor", targets, WINDOW),
             cwd=self.lab.directory, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL, bufsize=0))
+        self.pids = [self.process.pid, self.lab.sim.process.pid]
         self.sweep()
 
     def _sweep(self) -> None:

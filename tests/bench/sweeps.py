@@ -11,6 +11,7 @@ from ..harness.build import Build
 from ..harness.fabric import Fabric, fat_tree
 from ..harness.waiting import wait_for
 from .contenders import LONGEST, Cost, Floor, Ibqueryerrors, Manager
+from .cpu import on_one_core
 from .gauge import FIRST_SMP_NS, SENT
 from .report import heading, line, ms, ratio
 
@@ -30,6 +31,12 @@ def in_turn(rounds: int, actions: Mapping[str, Callable[[], T]]) -> dict[str, li
     return results
 
 
+def sweep_in_turn(rounds: int, contenders: Mapping[str, Manager | Floor]) -> dict[str, list[Cost]]:
+    """For their CPU time."""
+    with on_one_core(pid for contender in contenders.values() for pid in contender.pids):
+        return in_turn(rounds, {name: contender.sweep for name, contender in contenders.items()})
+
+
 def _pair(stack: ExitStack, build: Build, fabric: Fabric, modelled: bool) -> list[Manager]:
     managers = [Manager(stack, build, fabric, plugin, modelled) for plugin in (True, False)]
     for manager in managers:
@@ -42,7 +49,7 @@ def _compare(costs: dict[str, list[Cost]], ports: int) -> None:
     for name, runs in costs.items():
         line(f"{name}: per sweep",
              f"{ms(cpu[name])} CPU ({ratio(cpu[name], cpu['floor'])} the floor), "
-             f"{ms(cost.wall for cost in runs)} wall, {runs[-1].mads / ports:.2f} MADs per port")
+             f"{runs[-1].mads / ports:.2f} MADs per port")
     line("CPU, built-in / plugin", ratio(cpu["built-in"], cpu["plugin"]))
 
 
@@ -97,14 +104,14 @@ def legacy(build: Build, without_probes: Build | None, fabric: Fabric, rounds: i
     with ExitStack() as stack:
         plugin, built_in = managers = _pair(stack, build, fabric, modelled=False)
         _heap(managers, ports)
-        actions = {"plugin": plugin.sweep, "built-in": built_in.sweep,
-                   "floor": Floor(stack, plugin, modelled=False).sweep}
+        contenders: dict[str, Manager | Floor] = {
+            "plugin": plugin, "built-in": built_in, "floor": Floor(stack, plugin, modelled=False)}
         if without_probes:
             bare = Manager(stack, without_probes, fabric, plugin=True)
             bare.wait_up()
             bare.enable()
-            actions["without probes"] = bare.sweep
-        costs = in_turn(rounds, actions)
+            contenders["without probes"] = bare
+        costs = sweep_in_turn(rounds, contenders)
         _compare(costs, ports)
         if without_probes:
             line("CPU, with probes / without", ratio((c.cpu for c in costs["plugin"]),
@@ -163,8 +170,8 @@ def modern(build: Build, fabric: Fabric, rounds: int) -> None:
         plugin.enable()
         built_in.enable()
         floor = Floor(stack, plugin, modelled=True)
-        _compare(in_turn(rounds, {"plugin": plugin.sweep, "built-in": built_in.sweep,
-                                  "floor": floor.sweep}), fabric.linked_ports)
+        _compare(sweep_in_turn(rounds, {"plugin": plugin, "built-in": built_in, "floor": floor}),
+                 fabric.linked_ports)
         _slow_nodes(plugin, built_in, floor)
         _silent_nodes(plugin, built_in, rounds)
 
