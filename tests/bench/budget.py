@@ -2,14 +2,13 @@
 """The figures that the project keeps within limits, and nothing else."""
 
 from contextlib import ExitStack
-from statistics import median
 
 from ..harness.build import Build
 from ..harness.fabric import fat_tree_of
 from ..harness.model import EVERY_NODE
 from .contenders import Floor, Manager
 from .report import heading, limited
-from .sweeps import sweep_in_turn
+from .sweeps import cpu_over
 
 PORTS = 12000
 CPU_OVER_FLOOR = 1.1
@@ -30,8 +29,7 @@ def _make_busy(manager: Manager) -> None:
 
 
 def _cpu(stack: ExitStack, manager: Manager, modelled: bool, rounds: int) -> None:
-    costs = sweep_in_turn(rounds, {"plugin": manager, "floor": Floor(stack, manager, modelled)})
-    ratio = median(ours.cpu / floor.cpu for ours, floor in zip(costs["plugin"], costs["floor"]))
+    ratio = cpu_over(manager, Floor(stack, manager, modelled), rounds)
     limited(f"CPU over the floor, {'modern' if modelled else 'legacy'} PMAs", round(ratio, 2),
             CPU_OVER_FLOOR, "x")
 

@@ -9,7 +9,7 @@ from ..harness.fabric import Fabric
 from ..harness.model import FEC, MODERN
 from .contenders import Manager
 from .report import heading, limited, line, ratio
-from .sweeps import sweep_in_turn
+from .sweeps import in_turn
 
 MORE_MADS = 0.35
 MORE_BYTES = 64
@@ -40,7 +40,7 @@ def costs(build: Build, fabric: Fabric, rounds: int) -> None:
         with_fec = _manager(stack, build, fabric, MODERN | FEC)
         without = _manager(stack, build, fabric, MODERN)
         rounds = max(rounds // TURN, 1) * TURN
-        runs = sweep_in_turn(rounds, {"with": with_fec, "without": without})
+        runs = in_turn(rounds, {"with": with_fec.sweep, "without": without.sweep})
         mads = {name: sum(cost.mads for cost in runs[name]) / rounds / ports for name in runs}
         limited("more MADs per port and sweep", round(mads["with"] - mads["without"], 3), MORE_MADS)
         line("CPU, with / without", ratio(*([cost.cpu for cost in run] for run in runs.values())))

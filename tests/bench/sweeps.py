@@ -31,10 +31,15 @@ def in_turn(rounds: int, actions: Mapping[str, Callable[[], T]]) -> dict[str, li
     return results
 
 
-def sweep_in_turn(rounds: int, contenders: Mapping[str, Manager | Floor]) -> dict[str, list[Cost]]:
-    """For their CPU time."""
-    with on_one_core(pid for contender in contenders.values() for pid in contender.pids):
-        return in_turn(rounds, {name: contender.sweep for name, contender in contenders.items()})
+def cpu_ratio(these: list[Cost], those: list[Cost]) -> str:
+    return ratio((cost.cpu for cost in these), (cost.cpu for cost in those))
+
+
+def cpu_over(this: Manager, that: Manager | Floor, rounds: int) -> float:
+    """The ratio of their CPU times for a sweep, on one core."""
+    with on_one_core(this.pids + that.pids):
+        costs = in_turn(rounds, {"this": this.sweep, "that": that.sweep})
+    return median(ours.cpu / theirs.cpu for ours, theirs in zip(costs["this"], costs["that"]))
 
 
 def _pair(stack: ExitStack, build: Build, fabric: Fabric, modelled: bool) -> list[Manager]:
@@ -44,13 +49,14 @@ def _pair(stack: ExitStack, build: Build, fabric: Fabric, modelled: bool) -> lis
     return managers
 
 
-def _compare(costs: dict[str, list[Cost]], ports: int) -> None:
-    cpu = {name: [cost.cpu for cost in runs] for name, runs in costs.items()}
+def _compare(plugin: Manager, built_in: Manager, floor: Floor, ports: int, rounds: int) -> None:
+    costs = in_turn(rounds, {"plugin": plugin.sweep, "built-in": built_in.sweep})
     for name, runs in costs.items():
-        line(f"{name}: per sweep",
-             f"{ms(cpu[name])} CPU ({ratio(cpu[name], cpu['floor'])} the floor), "
-             f"{runs[-1].mads / ports:.2f} MADs per port")
-    line("CPU, built-in / plugin", ratio(cpu["built-in"], cpu["plugin"]))
+        line(f"{name}: per sweep", f"{ms(cost.cpu for cost in runs)} CPU, "
+             f"{ms(cost.wall for cost in runs)} wall, {runs[-1].mads / ports:.2f} MADs per port")
+    line("CPU, built-in / plugin", cpu_ratio(costs["built-in"], costs["plugin"]))
+    line("CPU on one core, built-in / plugin", f"{cpu_over(built_in, plugin, rounds):.2f}x")
+    line("CPU on one core, plugin / floor", f"{cpu_over(plugin, floor, rounds):.2f}x")
 
 
 def _heap(managers: list[Manager], ports: int) -> None:
@@ -104,18 +110,12 @@ def legacy(build: Build, without_probes: Build | None, fabric: Fabric, rounds: i
     with ExitStack() as stack:
         plugin, built_in = managers = _pair(stack, build, fabric, modelled=False)
         _heap(managers, ports)
-        contenders: dict[str, Manager | Floor] = {
-            "plugin": plugin, "built-in": built_in, "floor": Floor(stack, plugin, modelled=False)}
+        _compare(plugin, built_in, Floor(stack, plugin, modelled=False), ports, rounds)
         if without_probes:
             bare = Manager(stack, without_probes, fabric, plugin=True)
             bare.wait_up()
             bare.enable()
-            contenders["without probes"] = bare
-        costs = sweep_in_turn(rounds, contenders)
-        _compare(costs, ports)
-        if without_probes:
-            line("CPU, with probes / without", ratio((c.cpu for c in costs["plugin"]),
-                                                     (c.cpu for c in costs["without probes"])))
+            line("CPU on one core, with probes / without", f"{cpu_over(plugin, bare, rounds):.2f}x")
         tool = in_turn(3, {"plugin": plugin.sweep,
                            "tool": Ibqueryerrors(plugin.lab, "tool", modelled=False).sweep})
         theirs, ours = ([cost.cpu for cost in tool[name]] for name in ("tool", "plugin"))
@@ -170,8 +170,7 @@ def modern(build: Build, fabric: Fabric, rounds: int) -> None:
         plugin.enable()
         built_in.enable()
         floor = Floor(stack, plugin, modelled=True)
-        _compare(sweep_in_turn(rounds, {"plugin": plugin, "built-in": built_in, "floor": floor}),
-                 fabric.linked_ports)
+        _compare(plugin, built_in, floor, fabric.linked_ports, rounds)
         _slow_nodes(plugin, built_in, floor)
         _silent_nodes(plugin, built_in, rounds)
 

@@ -72,7 +72,6 @@ void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node 
 				  .capabilities = node->capabilities,
 				  .second_pass = second_pass };
 	port->flags |= PM_PORT_BUSY;
-	__builtin_prefetch(port->traffic); /* for the reply */
 	if (!pm_needs_capabilities(round, node))
 		read_from(round, poll, 0);
 }
