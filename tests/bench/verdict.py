@@ -74,5 +74,5 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         for port in range(1, max(node.ports for node in fabric.nodes) + 1):
             manager.model.count(EVERY_NODE, port, symbol_err_cnt=500)
         manager.sweep()
-        assert manager.sm.status().number("active alerts") > 0.9 * fabric.linked_ports
-        _measure(manager, "every port alerts", rounds)
+        assert manager.sm.status().number("active alerts") > 0.9 * fabric.linked_ports / 2
+        _measure(manager, "every cable alerts", rounds)
