@@ -64,7 +64,7 @@ PARTS: dict[str, Part] = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("ports", nargs="*", type=int, default=[1200, 12000],
-                        help="sizes of fabric; 96000 takes ten minutes at 5 rounds")
+                        help="sizes of fabric; a part may take 12 minutes at 96000 and 5 rounds")
     parser.add_argument("--rounds", type=int, default=15, help="sweeps of each program")
     parser.add_argument("--only", choices=PARTS, action="append",
                         help="may be repeated; budget is the figures that have limits, and "
