@@ -436,6 +436,26 @@ START_TEST(a_flapping_cable_that_is_down_has_one_alert_whichever_end_saw_more)
 	EXPECT(_i ? "critical: link_flaps leaf1:5" : "critical: link_flaps spine1:1");
 }
 
+START_TEST(a_bad_cable_alerts_for_the_counter_and_end_that_is_furthest_over)
+{
+	struct model_node *ends[] = { leaf1, site.spine[0] };
+	const uint32_t numbers[] = { SITE_UPLINK, 1 }, worst = _i % 2;
+	uint32_t alert = _i / 2 ? PM_ALERT_LINK_RECOVER : PM_ALERT_RCV_ERR;
+
+	for (uint32_t end = 0; end < 2; end++)
+		model_count(ends[end], numbers[end], PM_SYMBOL_ERR,
+			    2 * pm_alert_kinds[PM_ALERT_SYMBOL_ERR].preset);
+	model_count(ends[worst], numbers[worst], pm_alert_kinds[alert].counter,
+		    3 * pm_alert_kinds[alert].preset);
+	sweeps(2);
+
+	struct pm_short_text expected = pm_short_text("critical: %s %s:%u", pm_alert_name(alert),
+						      ends[worst]->name, numbers[worst]);
+
+	EXPECT(expected.text);
+	EXPECT_EVENTS(PM_EVENT_ALERT_RAISED, 1);
+}
+
 static void silence(const char *pattern)
 {
 	struct pm_error error;
@@ -537,6 +557,8 @@ int main(void)
 	tcase_add_loop_test(tests, a_silent_node_keeps_its_one_alert_over_a_restart, 0, 2);
 	tcase_add_loop_test(
 		tests, a_flapping_cable_that_is_down_has_one_alert_whichever_end_saw_more, 0, 2);
+	tcase_add_loop_test(tests, a_bad_cable_alerts_for_the_counter_and_end_that_is_furthest_over,
+			    0, 4);
 	tcase_add_loop_test(tests, silencing_one_lost_switch_does_not_hide_another, 0, 2);
 	tcase_add_test(tests, a_node_is_not_forgotten_before_its_alert_has_ended);
 	tcase_add_test(tests, a_switch_stays_lost_when_one_of_its_cables_is_forgotten);

@@ -124,9 +124,32 @@ static pm_set not_silenced(const struct review *review, const struct pm_node *no
 	return alerts;
 }
 
+struct excess {
+	uint32_t alert;
+	double times_threshold;
+};
+
+static struct excess furthest_over(const struct review *review, const struct pm_port *port,
+				   pm_set alerts)
+{
+	uint64_t recent[PM_COUNTERS] = { 0 };
+	struct excess most = { 0 };
+
+	pm_recent_sum(port, recent);
+	PM_FOR_EACH_BIT(alert, alerts) {
+		double times = (double)recent[pm_alert_kinds[alert].counter] /
+			       (double)review->config->alert_at[alert];
+
+		if (times > most.times_threshold)
+			most = (struct excess){ alert, times };
+	}
+	return most;
+}
+
 /*
  * Of the alerts that are due at a port, drops the new ones for damage that its cable already has an
- * alert for. One that is silenced does not stand for one that would count.
+ * alert for, or else all but the cable's worst. One that is silenced does not stand for one that
+ * would count.
  */
 static pm_set one_for_damage(const struct review *review, const struct pm_node *node,
 			     const struct pm_port *port, pm_set due)
@@ -138,18 +161,31 @@ static pm_set one_for_damage(const struct review *review, const struct pm_node *
 		return due;
 
 	const struct pm_port *far = pm_port_far_end(db, port);
+	pm_set far_fresh = 0;
 
-	if (far && pm_port_alerts(far) & DAMAGE)
-		standing |= pm_port_alerts(far) & DAMAGE &
-			    over_thresholds(review, &db->nodes[port->peer], far);
+	if (far) {
+		const struct pm_node *peer = &db->nodes[port->peer];
+		pm_set far_due = over_thresholds(review, peer, far) & DAMAGE;
 
-	pm_set heard = not_silenced(review, node, port, fresh);
-	pm_set wanted = heard ? heard : fresh;
-
+		standing |= far_due & pm_port_alerts(far);
+		far_fresh = pm_port_lost(db, peer, far) ? 0 : far_due & ~pm_port_alerts(far);
+	}
 	due &= ~fresh;
-	if (heard ? not_silenced(review, node, port, standing) : standing)
+	if (not_silenced(review, node, port, fresh)) {
+		fresh = not_silenced(review, node, port, fresh);
+		far_fresh = not_silenced(review, node, port, far_fresh);
+		standing = not_silenced(review, node, port, standing);
+	}
+	if (standing)
 		return due;
-	return due | PM_BIT(__builtin_ctzll(wanted));
+
+	struct excess ours = furthest_over(review, port, fresh);
+
+	/* The far end raises it in its own turn. */
+	if (far_fresh &&
+	    furthest_over(review, far, far_fresh).times_threshold > ours.times_threshold)
+		return due;
+	return due | PM_BIT(ours.alert);
 }
 
 /* Full in one reading is no fault yet: our clear, or the master's, may be about to come. */
