@@ -295,17 +295,6 @@ static uint32_t serve(struct model_node *node, const struct pm_address *to, uint
 	return serve_port(node, port, request, data, reading);
 }
 
-/* Next to true zeros, false ones do no harm, and the oracle could not tell which were booked. */
-static enum model_fault zeros_apart(struct model_port *port, const uint8_t *data,
-				    enum model_fault fault)
-{
-	static const uint8_t zeros[IB_PC_DATA_SZ - 2];
-	bool blank = !memcmp(data + 2, zeros, sizeof(zeros)), near = blank || port->blank;
-
-	port->blank = blank;
-	return fault == MODEL_ZEROS && near ? MODEL_NO_FAULT : fault;
-}
-
 size_t model_serve(struct model_node *node, const struct pm_address *to, enum model_fault fault,
 		   uint8_t *request, uint8_t reply[PM_MAD_SIZE], struct model_reading *reading)
 {
@@ -319,8 +308,6 @@ size_t model_serve(struct model_node *node, const struct pm_address *to, enum mo
 	reading->mask = 0;
 	if (fault != MODEL_BUSY && fault != MODEL_UNSUPPORTED)
 		status = serve(node, to, request, data, reading);
-	if (status == 0 && model_mad_attribute(request) != CLASS_PORT_INFO)
-		fault = zeros_apart(&node->ports[model_mad_port(request)], data, fault);
 	/* Zeros are plausible counters, and do the most harm to a reader that believes them. */
 	if (fault >= MODEL_BUSY) {
 		reading->mask = 0;

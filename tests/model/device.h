@@ -79,7 +79,6 @@ struct model_port {
 	uint8_t peer_number;
 	bool unplugged;
 	bool unconfigured; /* its link is in INIT, and nothing is routed to it */
-	bool blank;	   /* its last reply truly was all zeros */
 	bool mute;	   /* requests about it get no answer */
 };
 

@@ -135,9 +135,27 @@ static void trace_reading(struct manager *manager, const struct reply_seen *seen
 			      view.lower_bound & PM_BIT(id) ? " or more" : "");
 }
 
+/* False zeros that only confirm true ones stand for those. Else it returns the false reply. */
+static struct reply_seen *zeros_confirmed_by(const struct manager *manager, struct reply_seen *lie,
+					     pm_set counters)
+{
+	for (uint32_t back = 1; back < REPLIES_KEPT; back++) {
+		struct reply_seen *seen = record_of(manager, lie->tid - (back << SERIAL_SHIFT));
+
+		if (seen->node != lie->node || seen->number != lie->number ||
+		    !(seen->reading.mask & counters))
+			continue;
+		PM_FOR_EACH_BIT(id, seen->reading.mask)
+			if (seen->reading.value[id])
+				return lie;
+		return seen->booked ? lie : seen;
+	}
+	return lie;
+}
+
 /* Adds what one of the booked replies truly said. One that was false adds nothing. */
 static void gather(struct manager *manager, const struct pm_event *event, uint32_t attribute,
-		   struct reply_seen *all)
+		   pm_set counters, struct reply_seen *all)
 {
 	uint32_t tid = event->reading.tids[attribute];
 	struct reply_seen *seen = record_of(manager, tid);
@@ -148,6 +166,12 @@ static void gather(struct manager *manager, const struct pm_event *event, uint32
 			   seen->node->name, seen->number,
 			   pm_node_name(manager->db, pm_db_find(manager->db, event->guid)),
 			   event->number);
+	if (!seen->booked && !seen->reading.mask) {
+		struct reply_seen *lie = seen;
+
+		seen = zeros_confirmed_by(manager, lie, counters);
+		lie->booked = seen != lie;
+	}
 	if (seen->booked)
 		return;
 	seen->booked = true;
@@ -166,9 +190,12 @@ static void witness_booking(struct manager *manager, const struct pm_event *even
 	struct reply_seen all = { .number = event->number };
 	struct pm_error error;
 
-	for (uint32_t attribute = 0; attribute < PM_FIRST_OPTIONAL; attribute++)
-		if (event->reading.counters & pm_attribute_counters(attribute, capabilities))
-			gather(manager, event, attribute, &all);
+	for (uint32_t attribute = 0; attribute < PM_FIRST_OPTIONAL; attribute++) {
+		pm_set counters = pm_attribute_counters(attribute, capabilities);
+
+		if (event->reading.counters & counters)
+			gather(manager, event, attribute, counters, &all);
+	}
 	if (!all.node)
 		return;
 	if (manager->world->traced)
