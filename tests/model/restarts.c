@@ -51,6 +51,22 @@ START_TEST(a_crash_between_save_and_clear_then_more_errors)
 	EXPECT_ERRORS_AT_LEAST(60100);
 }
 
+START_TEST(one_save_allows_for_one_clear_though_the_topology_changes)
+{
+	add_errors(60000);
+	begin_sweep();
+	while (model_register(leaf, 1, PM_SYMBOL_ERR))
+		manager_step(sm);
+	add_errors(40000);
+	host->absent = true;
+	manager_look(sm);
+	manager_finish(sm);
+	ck_assert_uint_eq(leaf->tally.sets, 1);
+	manager_crash(sm);
+	sweep();
+	EXPECT_ERRORS(100000);
+}
+
 START_TEST(while_saves_fail_the_counts_stay_in_the_hardware)
 {
 	bool from_the_start = _i;
@@ -387,6 +403,7 @@ void add_restart_tests(TCase *tests)
 	tcase_add_test(tests, a_restart_keeps_what_was_cleared);
 	tcase_add_loop_test(tests, a_crash_at_any_instant_of_a_sweep_that_clears, 0, 40);
 	tcase_add_loop_test(tests, a_clean_stop_at_any_instant_marks_nothing, 0, 40);
+	tcase_add_test(tests, one_save_allows_for_one_clear_though_the_topology_changes);
 	tcase_add_test(tests, a_crash_between_save_and_clear_then_more_errors);
 	tcase_add_loop_test(tests, traffic_cleared_after_the_last_save_is_marked_after_a_crash, 0,
 			    2);
