@@ -297,6 +297,9 @@ void oracle_on_reset(struct oracle *oracle)
 				chain->shown = chain->shown != account->total;
 				chain->knowable = chain->happened = 0;
 				chain->outdated = false;
+				/* From a baseline of 0, all that those took is older than this. */
+				if (!chain->value)
+					chain->clears_unsaved = 0;
 			}
 			account->total = 0;
 			settle(account);

@@ -3,7 +3,8 @@
  * Judges a manager's totals against the truth. No total may fall or exceed the truth, and one that
  * is not marked must equal it, less these events, which no reader could have seen:
  *
- *  - those that were cleared before the first reading;
+ *  - those that were cleared before the first reading, or between a saved reading of 0 and a
+ *    clear_counters, which would have dropped them anyway;
  *  - those between a reading and a clear, if we sent a clear (or had planned one, before a crash)
  *    and the next reading is lower;
  *  - those hidden by someone else's clear that was overtaken before the next reading, unless the
