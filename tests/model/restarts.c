@@ -303,6 +303,48 @@ START_TEST(errors_between_two_runs_of_clear_counters_are_left_out_or_marked)
 	EXPECT(sm, leaf, 1, PM_SYMBOL_ERR, _i ? 0 : 40000, _i);
 }
 
+START_TEST(a_set_of_just_what_clear_counters_dropped_hides_nothing_from_the_standby)
+{
+	start_pair();
+	sm->config.clears = PM_CLEARS_NEVER;
+	add_errors(33000);
+	sweep();
+	manager_sweep(other_sm);
+	manager_clear_counters(sm);
+	world_wait(world, 5);
+	manager_clear_counters(other_sm);
+	sm->config.clears = PM_CLEARS_MASTER;
+	sweep();
+	add_errors(40000);
+	sm->config.clears = PM_CLEARS_NEVER;
+	sweep();
+	manager_stop(sm);
+	fail_over();
+	sweep();
+	EXPECT_ERRORS(40000);
+}
+
+START_TEST(a_reading_held_over_clears_of_one_millisecond_is_older_than_all_of_them)
+{
+	start_pair();
+	sweep();
+	manager_sweep(other_sm);
+	add_errors(200);
+	sweep();
+	other_sm->check_us = 50000;
+	manager_begin(other_sm);
+	while (pm_sweep_phase(other_sm->sweep) != PM_PHASE_CHECKING)
+		manager_step(other_sm);
+	manager_clear_counters(other_sm);
+	manager_clear_counters(sm);
+	manager_clear_counters(sm);
+	manager_finish(other_sm);
+	manager_stop(sm);
+	fail_over();
+	world_wait(world, 100);
+	EXPECT_ERRORS(0);
+}
+
 START_TEST(a_clear_counters_after_the_clock_was_set_back_still_wins)
 {
 	sweep_with_standby();
@@ -416,6 +458,10 @@ void add_restart_tests(TCase *tests)
 			    2 * CLEAR_ORDERS);
 	tcase_add_loop_test(tests, errors_between_two_runs_of_clear_counters_are_left_out_or_marked,
 			    0, 2);
+	tcase_add_test(tests,
+		       a_set_of_just_what_clear_counters_dropped_hides_nothing_from_the_standby);
+	tcase_add_test(tests,
+		       a_reading_held_over_clears_of_one_millisecond_is_older_than_all_of_them);
 	tcase_add_test(tests, a_clear_counters_after_the_clock_was_set_back_still_wins);
 	tcase_add_test(tests, a_port_that_goes_unread_across_a_failover_stays_exact);
 	tcase_add_loop_test(tests, a_state_file_that_appears_late_loses_nothing, 0, 2);

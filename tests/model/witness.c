@@ -140,10 +140,11 @@ static struct reply_seen *zeros_confirmed_by(const struct manager *manager, stru
 					     pm_set counters)
 {
 	for (uint32_t back = 1; back < REPLIES_KEPT; back++) {
-		struct reply_seen *seen = record_of(manager, lie->tid - (back << SERIAL_SHIFT));
+		uint32_t tid = lie->tid - (back << SERIAL_SHIFT);
+		struct reply_seen *seen = record_of(manager, tid);
 
-		if (seen->node != lie->node || seen->number != lie->number ||
-		    !(seen->reading.mask & counters))
+		if ((seen->tid ^ tid) >> SERIAL_SHIFT || seen->node != lie->node ||
+		    seen->number != lie->number || !(seen->reading.mask & counters))
 			continue;
 		PM_FOR_EACH_BIT(id, seen->reading.mask)
 			if (seen->reading.value[id])

@@ -13,10 +13,18 @@ static pm_set narrow_counters(const struct pm_port *port)
 	       ~(port->flags & PM_PORT_WIDE_DATA ? PM_DATA_SET : 0);
 }
 
+/* A "clear" leaves minus the baseline carried, which the next Set may bring back to just 0. */
+static bool may_have_been_emptied(const struct pm_ledger *ledger, uint32_t id, bool zeroed)
+{
+	return (int64_t)ledger->carried[id] > 0 || ledger->clear_sent & PM_BIT(id) ||
+	       (zeroed && !ledger->carried[id] && ledger->baseline[id]);
+}
+
 struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms)
 {
 	bool cleared_hardware = (int64_t)db->stat[PM_STAT_HARDWARE_CLEAR_MS] >= cleared_ms;
-	bool all_newer = pm_last_clear(db, port).wall_ms >= cleared_ms;
+	struct pm_last_clear own = pm_last_clear(db, port);
+	bool all_newer = own.wall_ms > cleared_ms;
 	struct pm_ledger ledger;
 	pm_set known = 0, emptied = 0;
 
@@ -24,7 +32,7 @@ struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int
 	PM_FOR_EACH_BIT(id, PM_TOTAL_SET) {
 		uint64_t before = all_newer ? 0 : pm_ledger_total(&ledger, id);
 
-		if ((int64_t)ledger.carried[id] > 0 || ledger.clear_sent & PM_BIT(id))
+		if (may_have_been_emptied(&ledger, id, own.id))
 			emptied |= PM_BIT(id);
 		if (!before || pm_first_growth_rewind(port, id, cleared_ms, &before))
 			known |= PM_BIT(id);
