@@ -345,6 +345,29 @@ START_TEST(a_reading_held_over_clears_of_one_millisecond_is_older_than_all_of_th
 	EXPECT_ERRORS(0);
 }
 
+START_TEST(half_a_reading_that_shows_a_reset_keeps_the_inherited_traffic)
+{
+	start_pair();
+	add_errors(5);
+	sweep();
+	manager_sweep(other_sm);
+	model_count(leaf, 1, PM_RCV_DATA, 100);
+	sweep();
+	manager_clear_counters(sm);
+	manager_clear_counters(other_sm);
+	model_count(leaf, 1, PM_RCV_DATA, 44);
+	sweep();
+	manager_stop(sm);
+	fail_over();
+	model_wipe(leaf, 1, MODEL_COUNTER_SET);
+	add_errors(1);
+	leaf->plan = (struct model_plan){ .fault = MODEL_BUSY,
+					  .attribute = IB_GSI_PORT_COUNTERS_EXT,
+					  .count = 100 };
+	sweep();
+	EXPECT(sm, leaf, 1, PM_RCV_DATA, 44, true);
+}
+
 START_TEST(a_clear_counters_after_the_clock_was_set_back_still_wins)
 {
 	sweep_with_standby();
@@ -462,6 +485,7 @@ void add_restart_tests(TCase *tests)
 		       a_set_of_just_what_clear_counters_dropped_hides_nothing_from_the_standby);
 	tcase_add_test(tests,
 		       a_reading_held_over_clears_of_one_millisecond_is_older_than_all_of_them);
+	tcase_add_test(tests, half_a_reading_that_shows_a_reset_keeps_the_inherited_traffic);
 	tcase_add_test(tests, a_clear_counters_after_the_clock_was_set_back_still_wins);
 	tcase_add_test(tests, a_port_that_goes_unread_across_a_failover_stays_exact);
 	tcase_add_loop_test(tests, a_state_file_that_appears_late_loses_nothing, 0, 2);

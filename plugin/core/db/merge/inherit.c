@@ -316,10 +316,16 @@ void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_p
 		       const struct pm_sample *sample, struct pm_occasion occasion)
 {
 	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
+	pm_set marked = pm_cells_get(inherited->cells, PM_CELL_LOWER_BOUND, 0);
 	struct pm_growth growth;
 
-	if (pm_ledger_book(db->inherited, inherited, sample, occasion, &growth))
-		choose(db, port, inherited, sample->counters);
+	if (!pm_ledger_book(db->inherited, inherited, sample, occasion, &growth))
+		return;
+	choose(db, port, inherited, sample->counters);
+	/* A reset has also taken counts that only the other had read, which the sample may lack. */
+	if (growth.reset)
+		pm_port_mark(port, pm_cells_get(inherited->cells, PM_CELL_LOWER_BOUND, 0) &
+					   ~marked & ~sample->counters);
 }
 
 static void settle_group(struct pm_db *db, struct pm_port *port, struct pm_port *inherited,
