@@ -29,6 +29,20 @@ START_TEST(a_fall_of_traffic_gives_away_a_reset_that_errors_have_overtaken)
 	EXPECT_EXACT(leaf, 1, PM_RCV_ERR, 3);
 }
 
+START_TEST(a_reset_marks_a_wide_counter_that_is_back_at_the_narrow_maximum)
+{
+	leaf->capabilities = MODEL_MODERN;
+	model_count(leaf, 1, PM_LINK_INTEGRITY, 15);
+	sweep_busy_port();
+	model_wipe(leaf, 1, MODEL_COUNTER_SET);
+	model_count(leaf, 1, PM_RCV_DATA, 5);
+	model_count(leaf, 1, PM_LINK_INTEGRITY, 15);
+	sweep();
+	model_count(leaf, 1, PM_LINK_INTEGRITY, 1);
+	sweep();
+	EXPECT(sm, leaf, 1, PM_LINK_INTEGRITY, 16, true);
+}
+
 START_TEST(a_fall_of_one_error_counter_gives_away_a_clear_of_them_all)
 {
 	uint64_t years_of_traffic = UINT64_C(1) << 55;
@@ -153,6 +167,7 @@ void add_reset_tests(TCase *tests)
 	tcase_add_test(tests, a_reset_beside_our_own_clear_marks_the_counter_that_we_cleared);
 	tcase_add_loop_test(tests, a_fall_of_traffic_gives_away_a_reset_that_errors_have_overtaken,
 			    0, 3);
+	tcase_add_test(tests, a_reset_marks_a_wide_counter_that_is_back_at_the_narrow_maximum);
 	tcase_add_test(tests, a_fall_of_one_error_counter_gives_away_a_clear_of_them_all);
 	tcase_add_loop_test(tests, a_standby_tells_a_reset_from_the_clears_of_its_master, 0, 2);
 	tcase_add_test(tests, our_own_clear_of_traffic_marks_no_errors);

@@ -84,6 +84,7 @@ int main(void)
 	add_total_tests(tests);
 	add_traffic_tests(tests);
 	add_restart_tests(tests);
+	add_failover_tests(tests);
 	add_reset_tests(tests);
 	add_moved_lid_tests(tests);
 	add_own_trouble_tests(tests);

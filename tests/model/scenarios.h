@@ -45,6 +45,7 @@ void plan(enum model_fault fault, uint32_t method, uint32_t count);
 void add_total_tests(TCase *tests);
 void add_traffic_tests(TCase *tests);
 void add_restart_tests(TCase *tests);
+void add_failover_tests(TCase *tests);
 void add_reset_tests(TCase *tests);
 void add_moved_lid_tests(TCase *tests);
 void add_own_trouble_tests(TCase *tests);

@@ -112,8 +112,7 @@ static pm_set maybe_reset(const struct pm_ledger *ledger, const struct pm_port *
 
 	*reset = shows_reset(found, sample, occasion.master_clears);
 	if (*reset)
-		suspects = found.rose | found.stood | ledger->clear_sent |
-			   (PM_STANDARD_SET & ~sample->counters);
+		suspects = (PM_STANDARD_SET & ~found.fell) | ledger->clear_sent;
 	/* A state file may tell of clears of counters that we do not know. */
 	PM_FOR_EACH_BIT(id, suspects & PM_TOTAL_SET) {
 		uint64_t value =

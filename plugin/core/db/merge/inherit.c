@@ -273,7 +273,7 @@ static bool is_better(const struct pm_ledger *theirs, const struct pm_ledger *ou
 	uint64_t their_total = pm_ledger_total(theirs, id), our_total = pm_ledger_total(ours, id);
 
 	/* Theirs is ahead only by a later reading, and our next one will be exact as well. */
-	if (theirs->lower_bound & ~ours->lower_bound & PM_BIT(id) &&
+	if (theirs->lower_bound & ~theirs->clear_sent & ~ours->lower_bound & PM_BIT(id) &&
 	    (int64_t)theirs->carried[id] < (int64_t)ours->carried[id])
 		return false;
 	if (their_total != our_total)
@@ -313,7 +313,7 @@ static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inher
 }
 
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
-		       const struct pm_sample *sample, struct pm_occasion occasion)
+		       const struct pm_sample *sample, struct pm_occasion occasion, bool reset)
 {
 	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
 	pm_set marked = pm_cells_get(inherited->cells, PM_CELL_LOWER_BOUND, 0);
@@ -323,7 +323,7 @@ void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_p
 		return;
 	choose(db, port, inherited, sample->counters);
 	/* A reset has also taken counts that only the other had read, which the sample may lack. */
-	if (growth.reset)
+	if (reset)
 		pm_port_mark(port, pm_cells_get(inherited->cells, PM_CELL_LOWER_BOUND, 0) &
 					   ~marked & ~sample->counters);
 }

@@ -13,10 +13,14 @@ static pm_set narrow_counters(const struct pm_port *port)
 	       ~(port->flags & PM_PORT_WIDE_DATA ? PM_DATA_SET : 0);
 }
 
-/* A "clear" leaves minus the baseline carried, which the next Set may bring back to just 0. */
+/*
+ * A Set that was overtaken leaves only a mark. A "clear" leaves minus the baseline carried, which
+ * the next Set may bring back to just 0.
+ */
 static bool may_have_been_emptied(const struct pm_ledger *ledger, uint32_t id, bool zeroed)
 {
-	return (int64_t)ledger->carried[id] > 0 || ledger->clear_sent & PM_BIT(id) ||
+	return (int64_t)ledger->carried[id] > 0 ||
+	       (ledger->clear_sent | ledger->lower_bound) & PM_BIT(id) ||
 	       (zeroed && !ledger->carried[id] && ledger->baseline[id]);
 }
 
