@@ -57,7 +57,7 @@ static void sweep(const struct pair *pair, struct pm_db *db)
 			if (!pm_ledger_book(db, port, &sample, occasion, &growth))
 				ck_abort_msg("out of memory");
 			if (port->flags & PM_PORT_INHERITED)
-				pm_inherit_sample(db, node, port, &sample, occasion, growth.reset);
+				pm_inherit_sample(db, node, port, &sample, occasion);
 			port->read_ms = occasion.wall_ms;
 			port->flags &= ~PM_PORT_DUE;
 		}

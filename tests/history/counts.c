@@ -42,7 +42,7 @@ static void read_port(struct world *world, struct pm_node *node, struct pm_port 
 		sample.value[counters[i]] = hardware[i];
 	ck_assert(pm_ledger_book(fabric, port, &sample, occasion, &growth));
 	if (port->flags & PM_PORT_INHERITED)
-		pm_inherit_sample(fabric, node, port, &sample, occasion, growth.reset);
+		pm_inherit_sample(fabric, node, port, &sample, occasion);
 	PM_FOR_EACH_BIT(id, port->flags & PM_PORT_WATCHED ? growth.counters : 0)
 		pm_recent_add(port, (uint8_t)id, growth.amount[id], now_ms(), HOUR_MS);
 	port->flags |= PM_PORT_WATCHED;

@@ -188,10 +188,13 @@ START_TEST(a_reading_held_over_clears_of_one_millisecond_is_older_than_all_of_th
 
 START_TEST(half_a_reading_that_shows_a_reset_keeps_the_inherited_traffic)
 {
+	bool standby_sees_it_too = _i;
+
 	start_pair();
-	add_errors(5);
+	add_errors(standby_sees_it_too ? 5 : 0);
 	sweep();
 	manager_sweep(other_sm);
+	add_errors(5);
 	model_count(leaf, 1, PM_RCV_DATA, 100);
 	sweep();
 	manager_clear_counters(sm);
@@ -315,7 +318,8 @@ void add_failover_tests(TCase *tests)
 		       a_set_of_just_what_clear_counters_dropped_hides_nothing_from_the_standby);
 	tcase_add_test(tests,
 		       a_reading_held_over_clears_of_one_millisecond_is_older_than_all_of_them);
-	tcase_add_test(tests, half_a_reading_that_shows_a_reset_keeps_the_inherited_traffic);
+	tcase_add_loop_test(tests, half_a_reading_that_shows_a_reset_keeps_the_inherited_traffic, 0,
+			    2);
 	tcase_add_test(tests, an_overtaken_set_after_the_standbys_clear_counters_leaves_a_mark);
 	tcase_add_test(tests,
 		       a_full_counter_that_the_old_master_cleared_beats_an_older_exact_total);

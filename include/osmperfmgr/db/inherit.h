@@ -15,12 +15,9 @@
  */
 bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool late);
 
-/*
- * For a port with PM_PORT_INHERITED, after the sample has been booked on it and has shown a
- * reset or not.
- */
+/* For a port with PM_PORT_INHERITED, after the sample has been booked on it. */
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
-		       const struct pm_sample *sample, struct pm_occasion occasion, bool reset);
+		       const struct pm_sample *sample, struct pm_occasion occasion);
 
 /* Decides for the ports that have not been read since, and frees the inherited DB. */
 void pm_inherit_settle(struct pm_db *db);

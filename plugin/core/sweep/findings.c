@@ -94,7 +94,7 @@ static bool book_sample(struct pm_round *round, const struct pm_finding *finding
 	if (!pm_ledger_book(round->db, port, sample, occasion, &growth))
 		return false;
 	if (port->flags & PM_PORT_INHERITED)
-		pm_inherit_sample(round->db, finding->node, port, sample, occasion, growth.reset);
+		pm_inherit_sample(round->db, finding->node, port, sample, occasion);
 	if (finding->report_growth)
 		keep_recent(round, port, &growth,
 			    discards_while_up(round->db, finding, &growth, inactive), wall_ms);

@@ -312,20 +312,31 @@ static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inher
 	pm_ledger_store(&ours, db, port, counters);
 }
 
+/* A reset has also taken counts that only the other had read, and the sample may lack those. */
+static void share_reset(const struct pm_db *db, struct pm_port *port,
+			const struct pm_port *inherited)
+{
+	pm_set decided = pm_cells_get(inherited->cells, PM_CELL_MERGE, DECIDED);
+	struct pm_ledger ours, theirs;
+
+	pm_ledger_load(&ours, db, port);
+	pm_ledger_load(&theirs, db->inherited, inherited);
+	PM_FOR_EACH_BIT(id, PM_STANDARD_SET & theirs.lower_bound & ~decided)
+		if (pm_ledger_total(&theirs, id) > pm_ledger_total(&ours, id))
+			pm_port_mark(port, PM_BIT(id));
+}
+
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
-		       const struct pm_sample *sample, struct pm_occasion occasion, bool reset)
+		       const struct pm_sample *sample, struct pm_occasion occasion)
 {
 	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
-	pm_set marked = pm_cells_get(inherited->cells, PM_CELL_LOWER_BOUND, 0);
 	struct pm_growth growth;
 
 	if (!pm_ledger_book(db->inherited, inherited, sample, occasion, &growth))
 		return;
 	choose(db, port, inherited, sample->counters);
-	/* A reset has also taken counts that only the other had read, which the sample may lack. */
-	if (reset)
-		pm_port_mark(port, pm_cells_get(inherited->cells, PM_CELL_LOWER_BOUND, 0) &
-					   ~marked & ~sample->counters);
+	if (growth.reset)
+		share_reset(db, port, inherited);
 }
 
 static void settle_group(struct pm_db *db, struct pm_port *port, struct pm_port *inherited,
