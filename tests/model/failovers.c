@@ -248,6 +248,24 @@ START_TEST(a_full_counter_that_the_old_master_cleared_beats_an_older_exact_total
 	EXPECT_ERRORS_AT_LEAST(64535);
 }
 
+START_TEST(counts_between_the_standbys_clear_counters_and_a_set_leave_a_mark)
+{
+	start_pair();
+	sm->disk_us = 50000;
+	add_errors(40000);
+	begin_sweep();
+	while (pm_sweep_phase(sm->sweep) != PM_PHASE_SAVING)
+		manager_step(sm);
+	world_wait(world, 5);
+	manager_clear_counters(other_sm);
+	add_errors(9000);
+	manager_finish(sm);
+	manager_stop(sm);
+	fail_over();
+	sweep();
+	EXPECT_ERRORS_AT_LEAST(0);
+}
+
 START_TEST(a_clear_counters_after_the_clock_was_set_back_still_wins)
 {
 	sweep_with_standby();
@@ -323,6 +341,7 @@ void add_failover_tests(TCase *tests)
 	tcase_add_test(tests, an_overtaken_set_after_the_standbys_clear_counters_leaves_a_mark);
 	tcase_add_test(tests,
 		       a_full_counter_that_the_old_master_cleared_beats_an_older_exact_total);
+	tcase_add_test(tests, counts_between_the_standbys_clear_counters_and_a_set_leave_a_mark);
 	tcase_add_test(tests, a_clear_counters_after_the_clock_was_set_back_still_wins);
 	tcase_add_test(tests, a_port_that_goes_unread_across_a_failover_stays_exact);
 	tcase_add_loop_test(tests, new_errors_are_reported_whatever_moves_the_db_meanwhile, 0, 40);

@@ -27,6 +27,9 @@ static bool may_have_been_emptied(const struct pm_ledger *ledger, uint32_t id, b
 struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms)
 {
 	bool cleared_hardware = (int64_t)db->stat[PM_STAT_HARDWARE_CLEAR_MS] >= cleared_ms;
+	/* Neither half a reading nor those around a Set move read_ms. */
+	bool read_since = port->read_ms >= cleared_ms || cleared_hardware ||
+			  port->flags & (PM_PORT_DUE | PM_PORT_MISSED);
 	struct pm_last_clear own = pm_last_clear(db, port);
 	bool all_newer = own.wall_ms > cleared_ms;
 	struct pm_ledger ledger;
@@ -40,8 +43,7 @@ struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int
 			emptied |= PM_BIT(id);
 		if (!before || pm_first_growth_rewind(port, id, cleared_ms, &before))
 			known |= PM_BIT(id);
-		else if (port->read_ms >= cleared_ms ||
-			 port->flags & (PM_PORT_DUE | PM_PORT_MISSED))
+		else if (read_since)
 			ledger.lower_bound |= PM_BIT(id);
 		ledger.carried[id] -= before;
 	}
