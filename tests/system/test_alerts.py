@@ -60,7 +60,8 @@ def test_a_cable_that_is_bad_in_every_way_at_both_ends_makes_one_alert(sm: OpenS
     for end in (("leaf1", 3), ("spine1", 1)):
         sim.set(*end, symbol_err_cnt=500, rcv_err=500, link_err_recover=20, link_int_err=6)
     [line] = alerts(sm)
-    assert f"{RAISED}symbol_err_cnt" in line and alerts(sm) == [line]
+    # Ten times its threshold, and no other is more than five times its own.
+    assert f"{RAISED}rcv_err" in line and alerts(sm) == [line]
     assert sm.status().number("active alerts") == 1
 
 

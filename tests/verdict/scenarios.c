@@ -444,9 +444,9 @@ START_TEST(a_bad_cable_alerts_for_the_counter_and_end_that_is_furthest_over)
 
 	for (uint32_t end = 0; end < 2; end++)
 		model_count(ends[end], numbers[end], PM_SYMBOL_ERR,
-			    2 * pm_alert_kinds[PM_ALERT_SYMBOL_ERR].preset);
+			    UINT64_C(2) * pm_alert_kinds[PM_ALERT_SYMBOL_ERR].preset);
 	model_count(ends[worst], numbers[worst], pm_alert_kinds[alert].counter,
-		    3 * pm_alert_kinds[alert].preset);
+		    UINT64_C(3) * pm_alert_kinds[alert].preset);
 	sweeps(2);
 
 	struct pm_short_text expected = pm_short_text("critical: %s %s:%u", pm_alert_name(alert),
