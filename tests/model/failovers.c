@@ -301,6 +301,7 @@ START_TEST(a_port_that_goes_unread_across_a_failover_stays_exact)
 	EXPECT_ERRORS(60021);
 }
 
+/* The sweep has fewer events than the loop has rounds, so every instant of it is tried. */
 START_TEST(new_errors_are_reported_whatever_moves_the_db_meanwhile)
 {
 	start_pair();

@@ -297,7 +297,7 @@ void oracle_on_reset(struct oracle *oracle)
 				chain->shown = chain->shown != account->total;
 				chain->knowable = chain->happened = 0;
 				chain->outdated = false;
-				/* From a baseline of 0, all that those took is older than this. */
+				/* Unsaved Sets came before this reset, so 0 still holds. */
 				if (!chain->value)
 					chain->clears_unsaved = 0;
 			}

@@ -196,7 +196,6 @@ START_TEST(a_second_process_with_the_same_file_waits_for_it)
 	EXPECT(other_sm, leaf, 1, PM_SYMBOL_ERR, 90000, false);
 }
 
-/* The sweep has fewer events than the loop has rounds, so every instant of it is tried. */
 void add_restart_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_restart_keeps_what_was_cleared);

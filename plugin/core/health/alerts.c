@@ -171,8 +171,11 @@ static pm_set one_for_damage(const struct review *review, const struct pm_node *
 		far_fresh = pm_port_lost(db, peer, far) ? 0 : far_due & ~pm_port_alerts(far);
 	}
 	due &= ~fresh;
-	if (not_silenced(review, node, port, fresh)) {
-		fresh = not_silenced(review, node, port, fresh);
+
+	pm_set heard = not_silenced(review, node, port, fresh);
+
+	if (heard) {
+		fresh = heard;
 		far_fresh = not_silenced(review, node, port, far_fresh);
 		standing = not_silenced(review, node, port, standing);
 	}
