@@ -282,8 +282,28 @@ START_TEST(a_lid_that_two_nodes_claim_books_nothing_to_the_wrong_one)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_STALE_PORTS), 0);
 }
 
+START_TEST(growth_between_two_readings_of_one_millisecond_has_a_rate)
+{
+	sweeps(2);
+	world_step(world, (world->now.mono_us / 1000 + 1) * 1000);
+	manager_begin(sm);
+	manager_finish(sm);
+
+	int64_t read_ms = manager_view(sm, leaf, 1).port->read_ms;
+
+	model_count(leaf, 1, PM_XMIT_WAIT, 10000);
+	manager_begin(sm);
+	manager_finish(sm);
+
+	const struct pm_port *port = manager_view(sm, leaf, 1).port;
+
+	ck_assert_int_eq(port->read_ms, read_ms);
+	ck_assert_float_eq(port->rate[PM_XMIT_WAIT - PM_FIRST_TRAFFIC], 1e7F);
+}
+
 void add_traffic_tests(TCase *tests)
 {
+	tcase_add_test(tests, growth_between_two_readings_of_one_millisecond_has_a_rate);
 	tcase_add_loop_test(tests, a_reply_after_its_node_has_gone, 0, 2);
 	tcase_add_test(tests, more_than_a_window_never_completes);
 	tcase_add_test(tests, a_silent_node_is_backed_off_and_recovers);

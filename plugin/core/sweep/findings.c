@@ -104,8 +104,9 @@ static bool book_sample(struct pm_round *round, const struct pm_finding *finding
 	}
 	if (port->cells)
 		note_full(finding, &growth);
-	if (interval_ms > 0 && (finding->whole || !finding->last))
-		keep_rates(finding, &growth, interval_ms);
+	/* A small fabric can be swept twice in a millisecond. */
+	if (port->read_ms && wall_ms >= port->read_ms && (finding->whole || !finding->last))
+		keep_rates(finding, &growth, PM_MAX(interval_ms, 1));
 	if (sample->counters & PM_ERROR_SET)
 		port->flags |= PM_PORT_WATCHED;
 	pm_emit(round->observer, round->db, finding->node, port,
