@@ -301,6 +301,76 @@ START_TEST(a_port_that_goes_unread_across_a_failover_stays_exact)
 	EXPECT_ERRORS(60021);
 }
 
+/* The master has 60,000, exact. The standby has 60,020, marked, and takes over without a reading.
+ */
+static void fail_over_unread(void)
+{
+	start_pair();
+	add_errors(50000);
+	manager_sweep(other_sm);
+	add_errors(10000);
+	sweep();
+	add_errors(10020);
+	manager_sweep(other_sm);
+	manager_stop(sm);
+	leaf->ports[1].mute = true;
+	fail_over();
+	sweep();
+	EXPECT_ERRORS_AT_LEAST(60020);
+}
+
+static void read_again(void)
+{
+	leaf->ports[1].mute = false;
+	sweep();
+}
+
+enum meanwhile { NOTHING, RESTART, HAND_BACK, MEANWHILES };
+
+START_TEST(a_standbys_mark_goes_at_the_first_reading_after_a_failover_however_late)
+{
+	fail_over_unread();
+	if (_i != NOTHING)
+		manager_stop(sm);
+	if (_i == HAND_BACK) {
+		manager_start(other_sm);
+		fail_over();
+	}
+	sweep();
+	add_errors(1);
+	read_again();
+	EXPECT_ERRORS(70021);
+}
+
+START_TEST(that_mark_stays_if_the_counter_has_been_cleared_meanwhile)
+{
+	fail_over_unread();
+	model_wipe(leaf, 1, PM_BIT(PM_SYMBOL_ERR));
+	add_errors(10019);
+	read_again();
+	EXPECT_ERRORS_AT_LEAST(70039);
+}
+
+START_TEST(clear_counters_before_that_reading_drops_the_old_masters_total_too)
+{
+	fail_over_unread();
+	manager_clear_counters(sm);
+	add_errors(1);
+	read_again();
+	EXPECT_ERRORS(1);
+}
+
+/* It may have run clear_counters, and left the old master's total where it was. */
+START_TEST(that_mark_stays_if_an_earlier_release_has_had_the_file)
+{
+	fail_over_unread();
+	sm->db->stat[PM_STAT_EDITION] = PM_EDITION_OF_RUNNERS_UP - 1;
+	manager_stop(sm);
+	sm->inherits = NULL;
+	read_again();
+	EXPECT_ERRORS_AT_LEAST(60020);
+}
+
 /* The sweep has fewer events than the loop has rounds, so every instant of it is tried. */
 START_TEST(new_errors_are_reported_whatever_moves_the_db_meanwhile)
 {
@@ -345,6 +415,12 @@ void add_failover_tests(TCase *tests)
 	tcase_add_test(tests, counts_between_the_standbys_clear_counters_and_a_set_leave_a_mark);
 	tcase_add_test(tests, a_clear_counters_after_the_clock_was_set_back_still_wins);
 	tcase_add_test(tests, a_port_that_goes_unread_across_a_failover_stays_exact);
+	tcase_add_loop_test(tests,
+			    a_standbys_mark_goes_at_the_first_reading_after_a_failover_however_late,
+			    0, MEANWHILES);
+	tcase_add_test(tests, that_mark_stays_if_the_counter_has_been_cleared_meanwhile);
+	tcase_add_test(tests, clear_counters_before_that_reading_drops_the_old_masters_total_too);
+	tcase_add_test(tests, that_mark_stays_if_an_earlier_release_has_had_the_file);
 	tcase_add_loop_test(tests, new_errors_are_reported_whatever_moves_the_db_meanwhile, 0, 40);
 	tcase_add_test(tests, a_standby_sends_no_set_and_marks_what_it_missed);
 	tcase_add_test(tests, failover_and_handing_back);

@@ -9,6 +9,14 @@ static void sweep_unaware(void)
 	manager_finish(sm);
 }
 
+/* As on a fabric that never answers the check. */
+static void sweep_with_failing_check(void)
+{
+	sm->is_master = false;
+	sm->check_fails = true;
+	sweeps(2);
+}
+
 static void expect_own_errors(uint64_t count)
 {
 	EXPECT_EXACT(host, 1, PM_SYMBOL_ERR, count);
@@ -66,12 +74,43 @@ START_TEST(no_clear_goes_to_a_lid_that_has_moved)
 	ck_assert_uint_eq(model_register(host, 1, PM_SYMBOL_ERR), 0);
 }
 
-START_TEST(a_failed_check_stops_the_counting_only_on_a_sign_of_a_move)
+START_TEST(nodes_that_swap_lids_and_leave_before_the_check_are_not_booked)
+{
+	sm->is_master = false;
+	sm->check_us = 50000;
+	sweep();
+	model_count(host, 1, PM_SYMBOL_ERR, 20000);
+	world_swap_lids(world, host, spine);
+	manager_begin(sm);
+	while (pm_sweep_phase(sm->sweep) != PM_PHASE_CHECKING)
+		manager_step(sm);
+	host->absent = spine->absent = true;
+	manager_finish(sm);
+	expect_own_errors(0);
+	host->absent = spine->absent = false;
+	sweep();
+	expect_own_errors(20000);
+}
+
+START_TEST(a_lid_that_never_answers_the_check_counts_from_the_next_topology_on)
 {
 	sm->is_master = false;
 	sm->check_fails = true;
-	model_count(host, 1, PM_SYMBOL_ERR, 20000);
+	add_errors(100);
 	sweep();
+	sweep_unaware();
+	EXPECT_ERRORS(0);
+	sweep();
+	EXPECT_ERRORS(100);
+	add_errors(5);
+	sweep_unaware();
+	EXPECT_ERRORS(105);
+}
+
+START_TEST(a_failed_check_stops_the_counting_only_on_a_sign_of_a_move)
+{
+	model_count(host, 1, PM_SYMBOL_ERR, 20000);
+	sweep_with_failing_check();
 	expect_own_errors(20000);
 	world_swap_lids(world, host, spine);
 	sweep_unaware();
@@ -81,10 +120,8 @@ START_TEST(a_failed_check_stops_the_counting_only_on_a_sign_of_a_move)
 
 START_TEST(a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology)
 {
-	sm->is_master = false;
-	sm->check_fails = true;
 	model_count(host, 1, PM_SYMBOL_ERR, 20000);
-	sweep();
+	sweep_with_failing_check();
 	world_swap_lids(world, host, spine);
 	spine->silent = true;
 	for (uint32_t i = 0; i < 5; i++)
@@ -94,10 +131,8 @@ START_TEST(a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology)
 
 START_TEST(a_fall_under_a_failing_check_counts_after_the_next_topology)
 {
-	sm->is_master = false;
-	sm->check_fails = true;
 	add_errors(100);
-	sweep();
+	sweep_with_failing_check();
 	model_wipe(leaf, 1, PM_ERROR_SET);
 	add_errors(5);
 	sweeps(2);
@@ -107,9 +142,7 @@ START_TEST(a_fall_under_a_failing_check_counts_after_the_next_topology)
 
 START_TEST(traffic_that_outruns_the_link_is_such_a_sign)
 {
-	sm->is_master = false;
-	sm->check_fails = true;
-	sweep();
+	sweep_with_failing_check();
 	model_count(host, 1, PM_RCV_DATA, UINT64_C(1) << 50);
 	world_swap_lids(world, host, spine);
 	sweep_unaware();
@@ -121,6 +154,8 @@ void add_moved_lid_tests(TCase *tests)
 	tcase_add_loop_test(tests, two_nodes_swap_lids_at_any_instant_of_a_sweep, 0, 40);
 	tcase_add_test(tests, capabilities_that_came_from_another_node_are_asked_for_again);
 	tcase_add_loop_test(tests, no_clear_goes_to_a_lid_that_has_moved, 0, 2);
+	tcase_add_test(tests, nodes_that_swap_lids_and_leave_before_the_check_are_not_booked);
+	tcase_add_test(tests, a_lid_that_never_answers_the_check_counts_from_the_next_topology_on);
 	tcase_add_test(tests, a_failed_check_stops_the_counting_only_on_a_sign_of_a_move);
 	tcase_add_test(tests, a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology);
 	tcase_add_test(tests, a_fall_under_a_failing_check_counts_after_the_next_topology);

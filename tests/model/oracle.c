@@ -23,6 +23,7 @@ struct chain {
 	bool clear_likely;	/* a saved manager may have been about to send one */
 	uint8_t clears_unsaved; /* sent by a saved manager afterwards */
 	bool cleared_since_reset;
+	bool merged;   /* with another manager's, since the last reading */
 	bool vague;    /* it is several chains, which differ in before_reset */
 	bool outdated; /* another manager's accounts must replace it */
 	enum { FIRM, MARKED_IF_LESS, MAY_BE_LESS } slack; /* just after such a clear_counters */
@@ -118,6 +119,7 @@ static void add_chain(struct account *account, struct chain new)
 		old->slack = PM_MAX(old->slack, new.slack);
 		old->vague |= new.vague || old->before_reset != new.before_reset;
 		old->outdated &= new.outdated;
+		old->merged |= new.merged;
 		return;
 	}
 	if (account->chain_count == MOST_CHAINS)
@@ -142,6 +144,13 @@ static void overrule(struct account *account, struct chain *chain, struct oracle
 		account->hidden = chain->shown;
 }
 
+/* Until the first reading after a merge, a marked total may yet go back to the smaller accounts. */
+static bool may_be_followed(const struct account *account, const struct chain *chain)
+{
+	return chain->shown == account->total ||
+	       (account->marked && chain->merged && chain->read && chain->shown < account->total);
+}
+
 static void inherit_account(struct account *account, const struct account *saved, uint32_t id,
 			    struct oracle_merge merge)
 {
@@ -152,6 +161,7 @@ static void inherit_account(struct account *account, const struct account *saved
 		replaced |= saved->chain[i].read && saved->chain[i].shown == saved->total;
 	for (struct chain *chain = account->chain; chain < end_of(account); chain++) {
 		ours_read |= chain->read;
+		chain->merged = true;
 		if (merge.order != ORACLE_NEWER)
 			continue;
 		overrule(account, chain, merge);
@@ -163,8 +173,9 @@ static void inherit_account(struct account *account, const struct account *saved
 	for (uint32_t i = 0; i < saved->chain_count; i++) {
 		struct chain chain = saved->chain[i];
 
-		if (chain.shown != saved->total)
+		if (!may_be_followed(saved, &chain))
 			continue;
+		chain.merged = true;
 		chain.clear_likely |= chain.value >= half;
 		chain.outdated = merge.order == ORACLE_OLDER && ours_read && !merge.loser_cleared;
 		if (merge.order == ORACLE_OLDER)
@@ -216,7 +227,7 @@ static void extend(struct chain *chain, uint32_t id, struct sight sight)
 	chain->value = sight.value;
 	chain->truth = sight.truth;
 	chain->read = true;
-	chain->clear_sent = chain->clear_likely = false;
+	chain->clear_sent = chain->clear_likely = chain->merged = false;
 	chain->clears_unsaved = 0;
 }
 
@@ -282,7 +293,7 @@ static void settle(struct account *account)
 		return;
 	account->chain_count = 0;
 	for (uint32_t i = 0; i < count; i++)
-		if (account->chain[i].shown == account->total)
+		if (may_be_followed(account, &account->chain[i]))
 			add_chain(account, account->chain[i]);
 }
 

@@ -26,6 +26,9 @@ enum pm_cell_kind {
 	PM_CELL_FIRST_GROWTH,	/* per error counter: see first_growth.h */
 	PM_CELL_CLEAR_FREELY,	/* counter set: our Sets of these need no save first */
 	PM_CELL_READ,		/* counter set: those of optional attributes that have been read */
+	PM_CELL_RUNNERS_UP,	/* counter sets: see runner_up.h */
+	PM_CELL_RUNNER_UP_BASELINE,
+	PM_CELL_RUNNER_UP_CARRIED,
 	PM_CELL_PORT_SILENCE = 20, /* per alert: see silence_cells.c */
 	PM_CELL_NODE_SILENCE,
 	PM_CELL_PORT_REASON, /* per alert: eight bytes of a silence's reason */

@@ -51,10 +51,7 @@ static inline uint64_t pm_port_detail(const struct pm_port *port, uint32_t id)
 }
 
 /* Makes these totals lower bounds. */
-static inline void pm_port_mark(struct pm_port *port, pm_set counters)
-{
-	pm_cells_include(&port->cells, PM_CELL_LOWER_BOUND, 0, counters);
-}
+void pm_port_mark(struct pm_port *port, pm_set counters);
 
 /* Replaces a cell that holds a set of counters by marks on them. The cell leaves room for those. */
 static inline void pm_port_mark_instead(struct pm_port *port, uint8_t kind)

@@ -23,6 +23,7 @@ enum pm_link_note {
 	PM_NOTE_RESET = 1 << 2,	    /* its counters began again, and no event has told why */
 	PM_NOTE_REBOOTED = 1 << 3,  /* and its link was down meanwhile */
 	PM_NOTE_NO_BOOT = 1 << 4,   /* its open downs have waited too long to be a reboot's */
+	PM_NOTE_UNCHECKED = 1 << 5, /* it last gave a reading, and no answer to the check of LIDs */
 };
 
 /* 0 if there is no such cell. */

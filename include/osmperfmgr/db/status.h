@@ -63,10 +63,13 @@ enum pm_stat_id {
 };
 
 /* Rises when a reader may rely on cells or figures that earlier managers did not write. */
-#define PM_EDITION 2
+#define PM_EDITION 3
 
 /* The first in which the manager itself alerts on lost switches, cables down and full counters. */
 #define PM_EDITION_OF_LOSSES 2
+
+/* From this one on, it keeps a port's runners-up in step with its totals. */
+#define PM_EDITION_OF_RUNNERS_UP 3
 
 /* What opensm is in the subnet. These numbers are in state files. */
 enum pm_role { PM_ROLE_STARTING, PM_ROLE_MASTER, PM_ROLE_STANDBY, PM_ROLE_INACTIVE };

@@ -3,6 +3,7 @@
 #include "osmperfmgr/db/ledger.h"
 
 #include "first_growth.h"
+#include "runner_up.h"
 
 /* A baseline that no later reading can be compared with. */
 #define NO_BASELINE UINT64_MAX
@@ -150,6 +151,24 @@ static uint64_t step(struct pm_ledger *ledger, uint32_t id, uint64_t value)
 	return value - baseline;
 }
 
+/* Takes the accounts of the runners-up that this reading brings level, still exact. */
+static pm_set promote(struct pm_ledger *ledger, const struct pm_port *port,
+		      const struct pm_sample *sample, pm_set in_doubt)
+{
+	struct pm_ledger exact;
+	pm_set promoted = 0;
+
+	PM_FOR_EACH_BIT(id, pm_runners_up(&exact, port) & sample->counters & ~in_doubt) {
+		step(&exact, id, sample->value[id]);
+		if (exact.lower_bound & PM_BIT(id) ||
+		    pm_ledger_total(&exact, id) < pm_ledger_total(ledger, id))
+			continue;
+		ledger->carried[id] = exact.carried[id];
+		promoted |= PM_BIT(id);
+	}
+	return promoted;
+}
+
 static void keep_optional(struct pm_port *port, const struct pm_sample *sample)
 {
 	pm_set optional = sample->counters & ~PM_STANDARD_SET & ~PM_FEC_SET;
@@ -210,8 +229,9 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 	pm_ledger_load_for(&ledger, db, port, sample->counters);
 
 	pm_set rebased = follow_source(&ledger, sample, new_source);
+	pm_set marked_before = ledger.lower_bound;
 
-	ledger.lower_bound |= maybe_reset(&ledger, port, sample, occasion, &growth->reset);
+	ledger.lower_bound = maybe_reset(&ledger, port, sample, occasion, &growth->reset);
 	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET) {
 		uint64_t value = sample->value[id];
 
@@ -224,15 +244,21 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 		moved |= PM_BIT(id);
 	}
 	/* Traffic counters are cleared with no save first, so saved ones may have missed clears. */
-	if (flags & PM_PORT_BASELINE_SUSPECT)
-		ledger.lower_bound |= moved & PM_TRAFFIC_SET & ~sample->wide;
+	pm_set suspect = flags & PM_PORT_BASELINE_SUSPECT ? PM_TRAFFIC_SET & ~sample->wide : 0;
+	pm_set in_doubt = growth->reset ? PM_TOTAL_SET : ledger.lower_bound | new_source | suspect;
+	pm_set promoted = promote(&ledger, port, sample, in_doubt);
+
+	ledger.lower_bound |= (marked_before & ~promoted) | (moved & suspect);
 	if (sample->counters & PM_ERROR_SET & PM_STANDARD_SET)
 		flags &= ~PM_PORT_BASELINE_SUSPECT;
 	ledger.clear_sent &= ~sample->counters;
-	if (!pm_ledger_store(&ledger, db, port, moved | rebased))
+	if (!pm_ledger_store(&ledger, db, port, moved | rebased | promoted))
 		return false;
 	port->flags = flags;
 	keep_optional(port, sample);
+	pm_runners_up_drop(port, sample->counters | in_doubt);
+	PM_FOR_EACH_BIT(id, promoted)
+		pm_first_growth_forget(port, id);
 	PM_FOR_EACH_BIT(id, read_before ? growth->counters & PM_ERROR_SET : 0)
 		pm_first_growth_add(port, id, pm_ledger_total(&ledger, id), growth->amount[id],
 				    occasion.wall_ms);

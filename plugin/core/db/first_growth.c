@@ -31,10 +31,15 @@ void pm_first_growth_add(struct pm_port *port, uint32_t id, uint64_t total, uint
 						  (uint8_t)id });
 }
 
-void pm_first_growth_replace(struct pm_port *port, const struct pm_port *from, uint32_t id)
+void pm_first_growth_forget(struct pm_port *port, uint32_t id)
 {
 	while (pm_cells_find(port->cells, PM_CELL_FIRST_GROWTH, (uint8_t)id))
 		pm_cells_set(&port->cells, PM_CELL_FIRST_GROWTH, (uint8_t)id, 0);
+}
+
+void pm_first_growth_replace(struct pm_port *port, const struct pm_port *from, uint32_t id)
+{
+	pm_first_growth_forget(port, id);
 	for (uint32_t i = 0; i < pm_cells_count(from->cells); i++)
 		if (is_of(&from->cells->cell[i], id) &&
 		    !pm_cells_append(&port->cells, from->cells->cell[i]))

@@ -12,7 +12,8 @@
 void pm_first_growth_add(struct pm_port *port, uint32_t id, uint64_t total, uint64_t growth,
 			 int64_t wall_ms);
 
-/* For a port that takes over another's total. */
+/* For a port that takes over another's total, without its story or with it. */
+void pm_first_growth_forget(struct pm_port *port, uint32_t id);
 void pm_first_growth_replace(struct pm_port *port, const struct pm_port *from, uint32_t id);
 
 /* Turns the present total into the one at that time. False if that is not known. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/fec.h"
+#include "runner_up.h"
 
 static void load_fec(struct pm_ledger *ledger, const struct pm_fec *fec, const struct pm_port *port)
 {
@@ -115,6 +116,13 @@ bool pm_ledger_store(const struct pm_ledger *ledger, struct pm_db *db, struct pm
 	pm_cells_set(&port->cells, PM_CELL_LOWER_BOUND, 0, ledger->lower_bound);
 	pm_cells_set(&port->cells, PM_CELL_CLEAR_SENT, 0, ledger->clear_sent);
 	return true;
+}
+
+void pm_port_mark(struct pm_port *port, pm_set counters)
+{
+	/* The cause holds for them as well. */
+	pm_runners_up_drop(port, counters);
+	pm_cells_include(&port->cells, PM_CELL_LOWER_BOUND, 0, counters);
 }
 
 static uint64_t traffic_cells(const struct pm_db *db)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/redirect.h"
 
 bool pm_held_add(struct pm_round *round, const struct pm_finding *finding)
@@ -141,17 +142,17 @@ static bool some_port_newly_silent(const struct pm_db *db)
 }
 
 /*
- * A check that gets no answer does not stop the counting, unless something suggests a move. Then
- * the counting waits for a discovery, which settles whatever was seen before it.
+ * A port that never answers the check is counted all the same, unless something suggests a move.
+ * Then the counting waits for a discovery, which settles the weak signs that were seen before it.
  */
-static void weigh_signs(struct pm_round *round, bool moved, bool foreign)
+static void weigh_signs(struct pm_round *round, bool strong, bool foreign)
 {
 	uint64_t discoveries = round->db->stat[PM_STAT_DISCOVERIES];
 
 	if (round->move_suspected && discoveries == round->suspected_at)
 		return;
-	round->move_suspected =
-		moved || (!round->move_suspected && (foreign || some_port_newly_silent(round->db)));
+	round->move_suspected = strong || (!round->move_suspected &&
+					   (foreign || some_port_newly_silent(round->db)));
 	round->suspected_at = discoveries;
 }
 
@@ -159,17 +160,21 @@ static void weigh_signs(struct pm_round *round, bool moved, bool foreign)
 static bool judge(struct pm_round *round, const struct pm_lid_claim *claims, uint32_t count)
 {
 	struct pm_finding *end = round->held + round->claimed;
-	bool moved = false, unanswered = false, foreign = false;
+	bool moved = false, unanswered = false, newly_unanswered = false, foreign = false;
 
 	for (uint32_t i = 0; i < count; i++)
 		moved |= claims[i].verdict == PM_LID_MOVED;
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {
 		finding->verdict = verdict_on(finding->port, claims, count);
-		unanswered |= finding->verdict == PM_LID_UNKNOWN;
-		foreign |= finding->verdict == PM_LID_UNKNOWN && looks_foreign(round->db, finding);
+		if (finding->verdict == PM_LID_UNKNOWN) {
+			unanswered = true;
+			newly_unanswered |= !pm_port_noted(finding->port, PM_NOTE_UNCHECKED);
+			foreign |= looks_foreign(round->db, finding);
+		}
+		pm_port_note(finding->port, PM_NOTE_UNCHECKED, finding->verdict == PM_LID_UNKNOWN);
 	}
 	if (unanswered)
-		weigh_signs(round, moved, foreign);
+		weigh_signs(round, moved || newly_unanswered, foreign);
 	else
 		round->move_suspected = false;
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/clear_counters.h"
 
+#include "../runner_up.h"
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/last_clear.h"
@@ -47,6 +48,7 @@ static void reset_port(struct pm_db *db, struct pm_port *port)
 		      PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_DETAIL) |
 			      PM_BIT(PM_CELL_FIRST_GROWTH) | PM_BIT(PM_CELL_CLEARED),
 		      UINT32_MAX);
+	pm_runners_up_drop(port, PM_TOTAL_SET);
 	pm_fec_start_over(db, port);
 }
 

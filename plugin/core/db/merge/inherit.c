@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "../first_growth.h"
+#include "../runner_up.h"
 #include "merge_cables.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/fec.h"
@@ -76,6 +77,10 @@ static void assume_worst(struct pm_db *saved)
 {
 	for (struct pm_port *port = saved->ports; port != saved->ports + saved->port_count;
 	     port++) {
+		/* An earlier release keeps such cells as they are, whatever it does to the totals.
+		 */
+		if (saved->stat[PM_STAT_EDITION] < PM_EDITION_OF_RUNNERS_UP)
+			pm_runners_up_drop(port, PM_TOTAL_SET);
 		assume_sent(port);
 		pm_port_mark_instead(port, PM_CELL_CLEAR_UNBOOKED);
 		if (saved->stat[PM_STAT_ENABLED])
@@ -178,6 +183,8 @@ static void mark_shared(const struct pm_db *db, struct pm_port *port, const stru
 			shared |= PM_BIT(id);
 	pm_port_mark(port, shared);
 	pm_port_mark(inherited, shared);
+	pm_runners_up_drop(port, PM_TOTAL_SET);
+	pm_runners_up_drop(inherited, PM_TOTAL_SET);
 }
 
 static bool contest(const struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
@@ -296,7 +303,9 @@ static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inher
 	pm_ledger_load(&theirs, db->inherited, inherited);
 	PM_FOR_EACH_BIT(id, counters) {
 		bool take = binding & PM_BIT(id) || is_better(&theirs, &ours, id);
-		int64_t loser_carried = (int64_t)(take ? &ours : &theirs)->carried[id];
+		const struct pm_ledger *loser = take ? &ours : &theirs;
+		int64_t loser_carried = (int64_t)loser->carried[id];
+		pm_set loser_marked = loser->lower_bound & PM_BIT(id);
 
 		if (take) {
 			pm_first_growth_replace(port, inherited, id);
@@ -306,8 +315,10 @@ static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inher
 			copy_bit(&ours.clear_sent, theirs.clear_sent, id);
 		}
 		/* With no common reading, the loser may know of a clear that the winner missed. */
-		if (!(binding & PM_BIT(id)) && loser_carried > (int64_t)ours.carried[id])
+		if (!(binding & PM_BIT(id)) && loser_carried > (int64_t)ours.carried[id]) {
 			ours.lower_bound |= PM_BIT(id);
+			pm_runners_up_drop(port, loser_marked);
+		}
 	}
 	pm_ledger_store(&ours, db, port, counters);
 }
@@ -353,11 +364,41 @@ static void settle_group(struct pm_db *db, struct pm_port *port, struct pm_port 
 	}
 }
 
+/* True if a counter fell between the two sides' readings, with no Set to explain it. */
+static bool fell_between(const struct pm_ledger *earlier, const struct pm_ledger *later)
+{
+	PM_FOR_EACH_BIT(id, PM_STANDARD_SET & ~earlier->clear_sent)
+		if (later->baseline[id] < earlier->baseline[id])
+			return true;
+	return false;
+}
+
+static void keep_runners_up(const struct pm_db *db, struct pm_port *port,
+			    const struct pm_port *inherited)
+{
+	pm_set open = PM_TOTAL_SET & ~pm_cells_get(inherited->cells, PM_CELL_MERGE, DECIDED) &
+		      ~pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING);
+	struct pm_ledger ours, theirs;
+	pm_set their_wins = 0;
+
+	pm_runners_up_offer(port, &theirs, pm_runners_up(&theirs, inherited));
+	pm_ledger_load(&ours, db, port);
+	pm_ledger_load(&theirs, db->inherited, inherited);
+	open &= ours.lower_bound ^ theirs.lower_bound;
+	PM_FOR_EACH_BIT(id, open)
+		their_wins |= is_better(&theirs, &ours, id) ? PM_BIT(id) : 0;
+	if (!fell_between(&ours, &theirs))
+		pm_runners_up_offer(port, &ours, open & their_wins & theirs.lower_bound);
+	if (!fell_between(&theirs, &ours))
+		pm_runners_up_offer(port, &theirs, open & ~their_wins & ours.lower_bound);
+}
+
 static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_port *port)
 {
 	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
 	pm_set optional = pm_cells_get(inherited->cells, PM_CELL_READ, 0);
 
+	keep_runners_up(db, port, inherited);
 	settle_group(db, port, inherited, PM_STANDARD_SET & ~PM_DATA_SET,
 		     PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_ERRORS);
 	settle_group(db, port, inherited, PM_DATA_SET, PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA);

@@ -2,6 +2,7 @@
 #include "overrule.h"
 
 #include "../first_growth.h"
+#include "../runner_up.h"
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/recent.h"
@@ -49,6 +50,7 @@ struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int
 	}
 	pm_ledger_store(&ledger, db, port, PM_TOTAL_SET);
 	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FIRST_GROWTH), UINT32_MAX);
+	pm_runners_up_drop(port, PM_TOTAL_SET);
 	pm_recent_expire(port, cleared_ms, 0);
 	if (port->read_ms < cleared_ms)
 		pm_fec_start_over(db, port);
