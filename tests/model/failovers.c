@@ -284,6 +284,53 @@ START_TEST(a_clear_counters_after_the_clock_was_set_back_still_wins)
 	EXPECT_ERRORS(5);
 }
 
+/* By the clocks, the old master's Set is no earlier than the clear_counters. */
+START_TEST(a_set_that_was_known_at_clear_counters_leaves_no_mark_whatever_the_clocks_say)
+{
+	start_pair();
+	manager_sweep(other_sm);
+	add_errors(60000);
+	sweep();
+	manager_stop(sm);
+	fail_over();
+	spine->absent = true;
+	if (_i)
+		sweep();
+	else
+		manager_look(sm);
+	manager_forget_absent(sm);
+	manager_clear_counters(sm);
+	add_errors(5);
+	sweep();
+	if (_i)
+		world_step_clock(world, -3600);
+	manager_stop(sm);
+	sweep();
+	EXPECT_ERRORS(5);
+}
+
+/* The second pass reads the port again, but the reading does not count as a whole one. */
+START_TEST(a_reading_for_a_set_that_is_not_sent_is_later_than_the_standbys_clear_counters)
+{
+	start_pair();
+	sweep();
+	manager_sweep(other_sm);
+	sm->disk_us = 50000;
+	add_errors(40000);
+	begin_sweep();
+	while (pm_sweep_phase(sm->sweep) != PM_PHASE_SAVING)
+		manager_step(sm);
+	world_wait(world, 5);
+	manager_clear_counters(other_sm);
+	model_count(leaf, 1, PM_XMIT_WAIT, 42);
+	sm->config.clears = PM_CLEARS_NEVER;
+	manager_finish(sm);
+	sm->saving.inherit_pending = true;
+	pm_saving_ask(&sm->saving, PM_TASK_INHERIT, world->now.mono_us);
+	world_wait(world, 100);
+	EXPECT(sm, leaf, 1, PM_XMIT_WAIT, 0, true);
+}
+
 /* Both totals are 60,000, but only the old master's baseline is what the hardware goes on from. */
 START_TEST(a_port_that_goes_unread_across_a_failover_stays_exact)
 {
@@ -342,13 +389,15 @@ START_TEST(a_standbys_mark_goes_at_the_first_reading_after_a_failover_however_la
 	EXPECT_ERRORS(70021);
 }
 
-START_TEST(that_mark_stays_if_the_counter_has_been_cleared_meanwhile)
+START_TEST(that_mark_stays_if_the_counter_has_filled_or_been_reset_meanwhile)
 {
+	model_count(leaf, 1, PM_RCV_DATA, 100);
 	fail_over_unread();
-	model_wipe(leaf, 1, PM_BIT(PM_SYMBOL_ERR));
-	add_errors(10019);
+	if (_i)
+		model_wipe(leaf, 1, MODEL_COUNTER_SET);
+	add_errors(60000);
 	read_again();
-	EXPECT_ERRORS_AT_LEAST(70039);
+	EXPECT_ERRORS_AT_LEAST(_i ? 110000 : 115535);
 }
 
 START_TEST(clear_counters_before_that_reading_drops_the_old_masters_total_too)
@@ -414,11 +463,19 @@ void add_failover_tests(TCase *tests)
 		       a_full_counter_that_the_old_master_cleared_beats_an_older_exact_total);
 	tcase_add_test(tests, counts_between_the_standbys_clear_counters_and_a_set_leave_a_mark);
 	tcase_add_test(tests, a_clear_counters_after_the_clock_was_set_back_still_wins);
+	tcase_add_loop_test(
+		tests,
+		a_set_that_was_known_at_clear_counters_leaves_no_mark_whatever_the_clocks_say, 0,
+		2);
+	tcase_add_test(
+		tests,
+		a_reading_for_a_set_that_is_not_sent_is_later_than_the_standbys_clear_counters);
 	tcase_add_test(tests, a_port_that_goes_unread_across_a_failover_stays_exact);
 	tcase_add_loop_test(tests,
 			    a_standbys_mark_goes_at_the_first_reading_after_a_failover_however_late,
 			    0, MEANWHILES);
-	tcase_add_test(tests, that_mark_stays_if_the_counter_has_been_cleared_meanwhile);
+	tcase_add_loop_test(
+		tests, that_mark_stays_if_the_counter_has_filled_or_been_reset_meanwhile, 0, 2);
 	tcase_add_test(tests, clear_counters_before_that_reading_drops_the_old_masters_total_too);
 	tcase_add_test(tests, that_mark_stays_if_an_earlier_release_has_had_the_file);
 	tcase_add_loop_test(tests, new_errors_are_reported_whatever_moves_the_db_meanwhile, 0, 40);

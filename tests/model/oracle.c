@@ -19,13 +19,13 @@ struct chain {
 	uint64_t happened;     /* the true growth */
 	uint64_t before_reset; /* what it showed up to the last clear_counters on any manager */
 	bool read;
-	bool clear_sent;	/* since the last reading, as the manager knows */
-	bool clear_likely;	/* a saved manager may have been about to send one */
-	uint8_t clears_unsaved; /* sent by a saved manager afterwards */
-	bool cleared_since_reset;
-	bool merged;   /* with another manager's, since the last reading */
-	bool vague;    /* it is several chains, which differ in before_reset */
-	bool outdated; /* another manager's accounts must replace it */
+	bool clear_sent;	     /* since the last reading, as the manager knows */
+	bool clear_likely;	     /* a saved manager may have been about to send one */
+	uint8_t clears_unsaved;	     /* sent by a saved manager afterwards */
+	uint32_t clears_since_reset; /* less those that a reading has shown to have had no effect */
+	bool merged;		     /* with another manager's, since the last reading */
+	bool vague;		     /* it is several chains, which differ in before_reset */
+	bool outdated;		     /* another manager's accounts must replace it */
 	enum { FIRM, MARKED_IF_LESS, MAY_BE_LESS } slack; /* just after such a clear_counters */
 };
 
@@ -115,7 +115,7 @@ static void add_chain(struct account *account, struct chain new)
 		old->clear_likely |= new.clear_likely || old->clear_sent != new.clear_sent;
 		old->clear_sent &= new.clear_sent;
 		old->clears_unsaved = PM_MIN(old->clears_unsaved, new.clears_unsaved);
-		old->cleared_since_reset &= new.cleared_since_reset;
+		old->clears_since_reset = PM_MIN(old->clears_since_reset, new.clears_since_reset);
 		old->slack = PM_MAX(old->slack, new.slack);
 		old->vague |= new.vague || old->before_reset != new.before_reset;
 		old->outdated &= new.outdated;
@@ -140,7 +140,7 @@ static void overrule(struct account *account, struct chain *chain, struct oracle
 	chain->before_reset -= before;
 	chain->slack = merge.by_last_clear ? MARKED_IF_LESS : MAY_BE_LESS;
 	/* The other manager cannot have seen all that was cleared from the hardware. */
-	if (merge.by_last_clear && chain->cleared_since_reset)
+	if (merge.by_last_clear && chain->clears_since_reset)
 		account->hidden = chain->shown;
 }
 
@@ -220,6 +220,9 @@ static void extend(struct chain *chain, uint32_t id, struct sight sight)
 	uint64_t shown = sight.value < chain->value ? sight.value : sight.value - chain->value;
 	uint64_t happened = sight.truth - chain->truth;
 
+	if (chain->clear_sent && chain->clears_since_reset && sight.value == chain->value &&
+	    model_narrow_bits(id) >= TRUSTED_BITS)
+		chain->clears_since_reset--;
 	chain->shown += shown;
 	chain->happened += happened;
 	chain->knowable += hidden_events_are_exempt(chain, id, sight) ? shown : happened;
@@ -274,7 +277,7 @@ void oracle_on_clear(struct oracle *oracle, const struct model_node *node, uint3
 
 		for (struct chain *chain = account->chain; chain < end_of(account); chain++) {
 			chain->clear_sent |= !after_save;
-			chain->cleared_since_reset |= !after_save;
+			chain->clears_since_reset += !after_save;
 			chain->clears_unsaved += after_save && chain->clears_unsaved < UINT8_MAX;
 		}
 	}
@@ -330,7 +333,8 @@ void oracle_on_any_reset(struct oracle *oracle, int64_t mono_ms)
 			for (struct chain *chain = account->chain; chain < end_of(account);
 			     chain++) {
 				chain->before_reset = chain->shown;
-				chain->cleared_since_reset = chain->vague = false;
+				chain->clears_since_reset = 0;
+				chain->vague = false;
 			}
 		}
 	}

@@ -99,8 +99,9 @@ struct pm_db {
 	uint64_t (*carried_traffic)[PM_TRAFFIC_COUNTERS];
 	struct pm_fec *fec; /* see fec.h */
 	uint32_t fec_count, fec_room;
-	uint16_t median_ber[PM_SPEEDS]; /* as levels: see ber.h */
-	int64_t clock_offset_ms;	/* see clock.h */
+	uint16_t median_ber[PM_SPEEDS];	   /* as levels: see ber.h */
+	int64_t clock_offset_ms;	   /* see clock.h */
+	uint64_t merged_hardware_clear_id; /* that figure of the last file that was merged */
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation; /* changes whenever indexes or requests in flight become void */
 	bool has_topology;

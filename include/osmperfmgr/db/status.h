@@ -54,11 +54,14 @@ enum pm_stat_id {
 	PM_STAT_DISCOVERY_FAILURES,
 	PM_STAT_LOCK_HOLD_US, /* the longest hold of opensm's lock */
 	PM_STAT_CLEAR_ID,     /* orders runs of clear_counters, whatever the clock has done since */
-	PM_STAT_HARDWARE_CLEAR_MS, /* wall clock at which we last planned or sent a Set */
+	PM_STAT_HARDWARE_CLEAR_MS, /* wall clock at which we last planned a Set, or read for one */
 	PM_STAT_EDITION,	   /* PM_EDITION of the manager; 0 for release 1.0.0 */
 	PM_STAT_SILENCED_ALERTS,   /* which are not among PM_STAT_ALERTS */
 	PM_STAT_PROBLEM_MS, /* per subject: wall clock at which its problem began; 0 if none */
 	PM_STAT_LAST_PROBLEM_MS = PM_STAT_PROBLEM_MS + PM_SUBJECTS - 1,
+	PM_STAT_HARDWARE_CLEAR_ID, /* changes with PM_STAT_HARDWARE_CLEAR_MS, but not with the clock
+				    */
+	PM_STAT_CLEAR_FOLLOWED, /* the merged file's such id, as the last clear_counters knew it */
 	PM_STATS
 };
 

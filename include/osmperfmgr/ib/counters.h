@@ -129,7 +129,8 @@ static inline uint64_t pm_narrow_max(uint32_t id)
 /* What one or more replies said of a port. */
 struct pm_sample {
 	pm_set counters;
-	pm_set wide; /* those that came from PortCountersExtended */
+	pm_set wide;  /* those that came from PortCountersExtended */
+	pm_set zeros; /* some or all of those that are 0, so that loops can pass over them */
 	uint64_t value[PM_COUNTERS];
 	uint32_t lane[PM_MOST_LANES]; /* with the FEC counters: what each lane had corrected */
 };

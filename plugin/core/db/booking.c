@@ -191,7 +191,7 @@ static bool is_plain(const struct pm_port *port, const struct pm_sample *sample)
 	if (port->cells || port->flags & (PM_PORT_BLANK | PM_PORT_BASELINE_SUSPECT) ||
 	    sample->counters & ~PM_STANDARD_SET)
 		return false;
-	PM_FOR_EACH_BIT(id, sample->counters & ~PM_TRAFFIC_SET)
+	PM_FOR_EACH_BIT(id, sample->counters & ~PM_TRAFFIC_SET & ~sample->zeros)
 		if (sample->value[id])
 			return false;
 	PM_FOR_EACH_BIT(id, sample->counters & PM_TRAFFIC_SET)

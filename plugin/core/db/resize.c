@@ -232,6 +232,7 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	*db = *other;
 	db->generation = old.generation + 1;
 	db->clock_offset_ms = old.clock_offset_ms;
+	db->merged_hardware_clear_id = old.merged_hardware_clear_id;
 	db->has_topology = old.has_topology;
 	db->topology_lags = old.topology_lags;
 	db->inherited = old.inherited;

@@ -18,7 +18,8 @@ enum {
 	VENDOR_ACTIVE = 15,
 };
 
-enum { UP_TO_4X = 0x13 };
+enum { WIDTH_1X = 0x01, WIDTH_4X = 0x02, WIDTH_8X = 0x04, WIDTH_12X = 0x08, WIDTH_2X = 0x10 };
+enum { UP_TO_4X = WIDTH_1X | WIDTH_2X | WIDTH_4X };
 
 /* LinkSpeedExtEnabled's value for "none", which is no mask. */
 enum { EXT_SPEEDS_DISABLED = 30 };
@@ -40,13 +41,11 @@ static const struct {
 
 static uint8_t most_lanes(uint32_t widths)
 {
-	static const uint8_t lanes[] = { 1, 4, 8, 12, 2 };
-	uint8_t most = 0;
-
-	for (uint32_t bit = 0; bit < PM_ARRAY_SIZE(lanes); bit++)
-		if (widths & PM_BIT(bit))
-			most = PM_MAX(most, lanes[bit]);
-	return most;
+	if (widths & (WIDTH_12X | WIDTH_8X))
+		return widths & WIDTH_12X ? 12 : 8;
+	if (widths & (WIDTH_4X | WIDTH_2X))
+		return widths & WIDTH_4X ? 4 : 2;
+	return widths & WIDTH_1X;
 }
 
 static uint8_t fastest(uint32_t mask)

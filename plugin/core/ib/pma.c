@@ -161,26 +161,40 @@ bool pm_mad_blank(const uint8_t *mad)
 	return zeros(mad, PORT_SELECT + 1, PM_MAD_SIZE - DATA);
 }
 
-static uint64_t field(const uint8_t *mad, const struct pm_counter *counter)
+static inline uint64_t field(const uint8_t *mad, uint32_t at, uint32_t bits)
 {
 	/* Eight bytes are read at once, so those of a field at the very end begin earlier. */
-	uint32_t byte = PM_MIN(DATA + counter->at / 8U, PM_MAD_SIZE - 8U);
+	uint32_t byte = PM_MIN(DATA + at / 8U, PM_MAD_SIZE - 8U);
 
-	return get64(mad + byte) << (DATA * 8 + counter->at - byte * 8) >> (64 - counter->bits);
+	return get64(mad + byte) << (DATA * 8 + at - byte * 8) >> (64 - bits);
 }
+
+static inline pm_set take(struct pm_sample *sample, uint32_t id, uint64_t value)
+{
+	sample->value[id] = value;
+	return (pm_set)!value << id;
+}
+
+/* Every reply comes through here, so each row becomes code with its offsets as constants. */
+#define TAKE(x, id, class, in, offset, width, needs, ...) \
+	if (counters & PM_BIT(id)) \
+		found_zero |= \
+			take(sample, id, \
+			     attribute == (in) ? \
+				     field(mad, offset, width) : \
+				     get64(mad + DATA + \
+					   (struct pm_counter){ .name = __VA_ARGS__ }.wide_at));
 
 void pm_mad_sample(const uint8_t *mad, uint32_t attribute, uint8_t capabilities,
 		   struct pm_sample *sample)
 {
-	sample->counters = pm_attribute_counters(attribute, capabilities);
-	sample->wide = attribute == PM_PORT_COUNTERS_EXTENDED ? sample->counters : 0;
-	PM_FOR_EACH_BIT(id, sample->counters) {
-		const struct pm_counter *counter = &pm_counters[id];
+	pm_set counters = pm_attribute_counters(attribute, capabilities), found_zero = 0;
 
-		sample->value[id] = counter->attribute == attribute ?
-					    field(mad, counter) :
-					    get64(mad + DATA + counter->wide_at);
-	}
+	PM_COUNTER_TABLE(TAKE, )
+	sample->counters = counters;
+	sample->wide = attribute == PM_PORT_COUNTERS_EXTENDED ? counters : 0;
+	/* pm_mad_sample_lanes() may find these elsewhere. */
+	sample->zeros = found_zero & ~PM_FEC_SET;
 }
 
 /* Some agents answer any attribute with PortCounters, which ends where the FEC counters begin. */

@@ -27,20 +27,18 @@ static bool keep_redirect(const struct pm_round *round, struct pm_port *port, st
 	return index >= 0 && pm_redirect_set(port, to);
 }
 
-struct pm_address pm_address_of(const struct pm_round *round, struct pm_port *port)
+void pm_address_of(struct pm_address *to, const struct pm_round *round, struct pm_port *port)
 {
-	struct pm_address to;
-
 	/* The local table may have changed since the redirect. */
-	if (port->cells && round->config->follow_redirects && pm_redirect_get(port, &to) &&
-	    keep_redirect(round, port, &to))
-		return to;
-	return (struct pm_address){ .qp = PM_DEFAULT_QP,
-				    .qkey = PM_DEFAULT_QKEY,
-				    .lid = port->lid,
-				    .pkey = PM_DEFAULT_PKEY,
-				    .pkey_index = round->default_pkey_index,
-				    .sl = port->sl };
+	if (port->cells && round->config->follow_redirects && pm_redirect_get(port, to) &&
+	    keep_redirect(round, port, to))
+		return;
+	*to = (struct pm_address){ .qp = PM_DEFAULT_QP,
+				   .qkey = PM_DEFAULT_QKEY,
+				   .lid = port->lid,
+				   .pkey = PM_DEFAULT_PKEY,
+				   .pkey_index = round->default_pkey_index,
+				   .sl = port->sl };
 }
 
 bool pm_address_redirect(const struct pm_round *round, struct pm_port *port, const uint8_t *mad)

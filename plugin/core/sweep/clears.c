@@ -42,6 +42,15 @@ static pm_set taken_with(const struct pm_sample *sample, pm_set counters, pm_set
 	return needed;
 }
 
+/* Another manager's "clear" may come about now, and a merge must know which was first. */
+static void note_time(const struct pm_round *round)
+{
+	uint64_t *stat = round->db->stat, wall_ms = (uint64_t)round->now.wall_ms;
+
+	stat[PM_STAT_HARDWARE_CLEAR_MS] = wall_ms;
+	stat[PM_STAT_HARDWARE_CLEAR_ID] = PM_MAX(wall_ms, stat[PM_STAT_HARDWARE_CLEAR_ID] + 1);
+}
+
 pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set counters,
 		      bool second_pass)
 {
@@ -50,6 +59,8 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 		round->policy < PM_CLEAR_AT_ONCE ? 0 : half_full(&finding->sample, counters);
 	pm_set later = 0;
 
+	if (second_pass)
+		note_time(round);
 	if (!needed)
 		return 0;
 	if (second_pass) {
@@ -67,7 +78,7 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 	finding->clear_later |= later;
 	round->clears_wanted |= later != 0;
 	if (needed)
-		round->db->stat[PM_STAT_HARDWARE_CLEAR_MS] = (uint64_t)round->now.wall_ms;
+		note_time(round);
 	return needed & ~later;
 }
 

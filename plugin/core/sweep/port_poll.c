@@ -30,7 +30,7 @@ static bool attribute_due(const struct pm_round *round, const struct pm_poll *po
 	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
 		return port->flags & PM_PORT_FEC_DUE ||
 		       (attribute->trigger & poll->changed && pm_fec_wanted(round, port));
-	if (!poll->finding.report_growth)
+	if (!poll->finding.report_growth || attribute->every == 1)
 		return attribute->every;
 	/* Ports take their turns in different sweeps, so that all sweeps cost the same. */
 	return attribute->trigger & poll->changed ||
@@ -118,7 +118,7 @@ bool pm_poll_request(struct pm_round *round, struct pm_poll *poll, uint32_t tid,
 		read_from(round, poll, poll->attribute + 1U);
 	if (poll->step == PM_STEP_DONE)
 		return false;
-	request->to = pm_address_of(round, poll->finding.port);
+	pm_address_of(&request->to, round, poll->finding.port);
 	request->timeout_ms = (uint32_t)round->config->mad_timeout_ms;
 	request->retries = (uint32_t)round->config->mad_retries;
 	if (poll->step == PM_STEP_CLEAR) {
@@ -199,9 +199,12 @@ static void take_capabilities(struct pm_round *round, struct pm_poll *poll, cons
 /* Returns the counters that have fallen since their last reading, and notes those that differ. */
 static pm_set compare(const struct pm_poll *poll, const struct pm_sample *sample, pm_set *changed)
 {
+	/* The baselines of errors are in cells. */
+	pm_set still_zero =
+		poll->finding.port->cells ? 0 : sample->zeros & ~PM_TRAFFIC_SET & ~poll->read;
 	pm_set fell = 0;
 
-	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET & ~PM_FEC_SET) {
+	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET & ~PM_FEC_SET & ~still_zero) {
 		uint64_t last = poll->read & PM_BIT(id) ? poll->finding.sample.value[id] :
 							  pm_port_baseline(poll->finding.port, id);
 
@@ -297,12 +300,14 @@ static void keep_sample(struct pm_round *round, struct pm_poll *poll,
 {
 	struct pm_finding *finding = &poll->finding;
 
-	PM_FOR_EACH_BIT(id, sample->counters)
+	/* The values begin as zeros. */
+	PM_FOR_EACH_BIT(id, sample->counters & (~sample->zeros | poll->read))
 		finding->sample.value[id] = sample->value[id];
 	if (sample->counters & PM_FEC_SET)
 		memcpy(finding->sample.lane, sample->lane, sizeof(sample->lane));
 	finding->sample.counters |= sample->counters;
 	finding->sample.wide |= sample->wide;
+	finding->sample.zeros = (finding->sample.zeros & ~sample->counters) | sample->zeros;
 	finding->tids[poll->attribute] = tid;
 	finding->mono_us = round->now.mono_us;
 	poll->read |= sample->counters;

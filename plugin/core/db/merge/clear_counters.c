@@ -72,6 +72,7 @@ bool pm_db_reset(struct pm_db *db, int64_t wall_ms)
 		node->reset_s = (uint32_t)(wall_ms / 1000);
 	db->stat[PM_STAT_CLEARED_MS] = (uint64_t)wall_ms;
 	db->stat[PM_STAT_CLEAR_ID] = id;
+	db->stat[PM_STAT_CLEAR_FOLLOWED] = db->merged_hardware_clear_id;
 	return true;
 }
 

@@ -92,6 +92,17 @@ static void assume_worst(struct pm_db *saved)
 	}
 }
 
+/* No clock is asked if the winner had read of the loser's last Set before it ran clear_counters. */
+static bool cleared_hardware_since(const struct pm_db *loser, const struct pm_db *winner,
+				   struct pm_last_clear clear)
+{
+	uint64_t id = loser->stat[PM_STAT_HARDWARE_CLEAR_ID];
+
+	if (id && id == winner->stat[PM_STAT_CLEAR_FOLLOWED])
+		return false;
+	return (int64_t)loser->stat[PM_STAT_HARDWARE_CLEAR_MS] >= clear.wall_ms;
+}
+
 /* Where the winner has cleared a port since the loser did, the loser's older counts go. */
 static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
 {
@@ -103,7 +114,9 @@ static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
 			if (clear.id <= pm_last_clear(loser, port).id)
 				continue;
 
-			struct pm_overruled left = pm_overrule_port(loser, port, clear.wall_ms);
+			struct pm_overruled left =
+				pm_overrule_port(loser, port, clear.wall_ms,
+						 cleared_hardware_since(loser, winner, clear));
 
 			pm_last_clear_set(port, clear);
 			if (!theirs || !(theirs->flags & PM_PORT_SOURCES) ||
@@ -116,24 +129,30 @@ static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
 	}
 }
 
-static void take_clear_counters(struct pm_db *db, struct pm_last_clear clear)
+static void take_clear_counters(struct pm_db *db, const struct pm_db *from)
 {
+	struct pm_last_clear clear = pm_last_clear(from, NULL);
+
 	if (clear.id <= pm_last_clear(db, NULL).id)
 		return;
 	PM_FOR_EACH_NODE(node, db)
 		node->reset_s = PM_MAX(node->reset_s, (uint32_t)(clear.wall_ms / 1000));
 	db->stat[PM_STAT_CLEARED_MS] = (uint64_t)clear.wall_ms;
 	db->stat[PM_STAT_CLEAR_ID] = clear.id;
+	db->stat[PM_STAT_CLEAR_FOLLOWED] = from->stat[PM_STAT_CLEAR_FOLLOWED];
 }
 
 static void agree_on_clears(struct pm_db *db, struct pm_db *saved)
 {
 	overrule(db, saved, true);
 	overrule(saved, db, false);
-	take_clear_counters(db, pm_last_clear(saved, NULL));
-	take_clear_counters(saved, pm_last_clear(db, NULL));
-	db->stat[PM_STAT_HARDWARE_CLEAR_MS] =
-		PM_MAX(db->stat[PM_STAT_HARDWARE_CLEAR_MS], saved->stat[PM_STAT_HARDWARE_CLEAR_MS]);
+	take_clear_counters(db, saved);
+	take_clear_counters(saved, db);
+	db->merged_hardware_clear_id = saved->stat[PM_STAT_HARDWARE_CLEAR_ID];
+	if (saved->stat[PM_STAT_HARDWARE_CLEAR_MS] > db->stat[PM_STAT_HARDWARE_CLEAR_MS]) {
+		db->stat[PM_STAT_HARDWARE_CLEAR_MS] = saved->stat[PM_STAT_HARDWARE_CLEAR_MS];
+		db->stat[PM_STAT_HARDWARE_CLEAR_ID] = saved->stat[PM_STAT_HARDWARE_CLEAR_ID];
+	}
 }
 
 static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
@@ -381,7 +400,6 @@ static void keep_runners_up(const struct pm_db *db, struct pm_port *port,
 	struct pm_ledger ours, theirs;
 	pm_set their_wins = 0;
 
-	pm_runners_up_offer(port, &theirs, pm_runners_up(&theirs, inherited));
 	pm_ledger_load(&ours, db, port);
 	pm_ledger_load(&theirs, db->inherited, inherited);
 	open &= ours.lower_bound ^ theirs.lower_bound;

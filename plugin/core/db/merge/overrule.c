@@ -25,9 +25,9 @@ static bool may_have_been_emptied(const struct pm_ledger *ledger, uint32_t id, b
 	       (zeroed && !ledger->carried[id] && ledger->baseline[id]);
 }
 
-struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms)
+struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms,
+				     bool cleared_hardware)
 {
-	bool cleared_hardware = (int64_t)db->stat[PM_STAT_HARDWARE_CLEAR_MS] >= cleared_ms;
 	/* Neither half a reading nor those around a Set move read_ms. */
 	bool read_since = port->read_ms >= cleared_ms || cleared_hardware ||
 			  port->flags & (PM_PORT_DUE | PM_PORT_MISSED);
