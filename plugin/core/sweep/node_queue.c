@@ -127,25 +127,6 @@ static bool wants_clear(const struct pm_port *port)
 	return pm_cells_find(port->cells, PM_CELL_CLEAR_WANTED, 0);
 }
 
-static struct pm_port *port_in_turn(const struct pm_db *db, const struct pm_node *node,
-				    const struct pm_turn *turn)
-{
-	uint32_t count = pm_node_port_count(node), at = turn->start + turn->passed;
-
-	return &db->ports[node->ports + (at < count ? at : at % count)];
-}
-
-/* Taking turns jumps about the DB, and waiting for memory would be a fifth of a poll's cost. */
-static void prefetch_turn(const struct pm_node_queue *queues, uint32_t index)
-{
-	const struct pm_db *db = queues->round->db;
-	const struct pm_port *port = port_in_turn(db, &db->nodes[index], &queues->turns[index]);
-
-	__builtin_prefetch(port);
-	__builtin_prefetch(&port->cells);
-	__builtin_prefetch(&port->sl);
-}
-
 static struct pm_port *next_port(const struct pm_node_queue *queues, const struct pm_node *node,
 				 struct pm_turn *turn, bool clearing)
 {
@@ -153,9 +134,10 @@ static struct pm_port *next_port(const struct pm_node_queue *queues, const struc
 	uint32_t patience = turn->heard ? WHEN_HEARD : node->silences ? WHEN_SILENT : WHEN_UNHEARD;
 
 	while (polled(node) && turn->passed < count && turn->timeouts < patience) {
-		struct pm_port *port = port_in_turn(queues->round->db, node, turn);
+		struct pm_port *port =
+			&queues->round->db
+				 ->ports[node->ports + (turn->start + turn->passed++) % count];
 
-		turn->passed++;
 		if (port->lid && !(port->flags & PM_PORT_BUSY) &&
 		    (clearing ? wants_clear(port) : port->flags & PM_PORT_DUE))
 			return port;
@@ -200,8 +182,6 @@ bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, st
 
 		queue->head = turn->next;
 		turn->queued = false;
-		if (queue->head != PM_NO_NODE)
-			prefetch_turn(queues, queue->head);
 		if (turn->polls >= most_polls(queues, node))
 			continue;
 
@@ -214,6 +194,9 @@ bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, st
 		}
 		if (++turn->polls < most_polls(queues, node))
 			enqueue(queues, queue, node);
+		/* Taking turns jumps about the DB, so fetch what this reply and the next turn need. */
+		for (size_t at = 0; at <= 2 * sizeof(*port); at += sizeof(*port) / 2)
+			__builtin_prefetch((const char *)port + at);
 		pm_poll_begin(queues->round, poll, node, port, clearing);
 		return true;
 	}
