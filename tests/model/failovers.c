@@ -348,9 +348,8 @@ START_TEST(a_port_that_goes_unread_across_a_failover_stays_exact)
 	EXPECT_ERRORS(60021);
 }
 
-/* The master has 60,000, exact. The standby has 60,020, marked, and takes over without a reading.
- */
-static void fail_over_unread(void)
+/* The master has 60,000, exact. The standby has 60,020, marked. Then the port falls silent. */
+static void stop_with_standby_ahead(void)
 {
 	start_pair();
 	add_errors(50000);
@@ -361,6 +360,11 @@ static void fail_over_unread(void)
 	manager_sweep(other_sm);
 	manager_stop(sm);
 	leaf->ports[1].mute = true;
+}
+
+static void fail_over_unread(void)
+{
+	stop_with_standby_ahead();
 	fail_over();
 	sweep();
 	EXPECT_ERRORS_AT_LEAST(60020);
@@ -387,6 +391,19 @@ START_TEST(a_standbys_mark_goes_at_the_first_reading_after_a_failover_however_la
 	add_errors(1);
 	read_again();
 	EXPECT_ERRORS(70021);
+}
+
+START_TEST(the_exact_total_is_handed_on_by_a_master_that_has_taken_the_standbys)
+{
+	stop_with_standby_ahead();
+	manager_save(other_sm);
+	sweep();
+	EXPECT_ERRORS_AT_LEAST(60020);
+	manager_stop(sm);
+	fail_over();
+	sweep();
+	read_again();
+	EXPECT_ERRORS(70020);
 }
 
 START_TEST(that_mark_stays_if_the_counter_has_filled_or_been_reset_meanwhile)
@@ -476,6 +493,7 @@ void add_failover_tests(TCase *tests)
 			    0, MEANWHILES);
 	tcase_add_loop_test(
 		tests, that_mark_stays_if_the_counter_has_filled_or_been_reset_meanwhile, 0, 2);
+	tcase_add_test(tests, the_exact_total_is_handed_on_by_a_master_that_has_taken_the_standbys);
 	tcase_add_test(tests, clear_counters_before_that_reading_drops_the_old_masters_total_too);
 	tcase_add_test(tests, that_mark_stays_if_an_earlier_release_has_had_the_file);
 	tcase_add_loop_test(tests, new_errors_are_reported_whatever_moves_the_db_meanwhile, 0, 40);

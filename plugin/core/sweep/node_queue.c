@@ -194,7 +194,8 @@ bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, st
 		}
 		if (++turn->polls < most_polls(queues, node))
 			enqueue(queues, queue, node);
-		/* Taking turns jumps about the DB, so fetch what this reply and the next turn need. */
+		/* Taking turns jumps about the DB, so fetch what this reply and the next turn need.
+		 */
 		for (size_t at = 0; at <= 2 * sizeof(*port); at += sizeof(*port) / 2)
 			__builtin_prefetch((const char *)port + at);
 		pm_poll_begin(queues->round, poll, node, port, clearing);

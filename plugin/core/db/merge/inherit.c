@@ -398,8 +398,9 @@ static void keep_runners_up(const struct pm_db *db, struct pm_port *port,
 	pm_set open = PM_TOTAL_SET & ~pm_cells_get(inherited->cells, PM_CELL_MERGE, DECIDED) &
 		      ~pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING);
 	struct pm_ledger ours, theirs;
-	pm_set their_wins = 0;
+	pm_set their_wins = 0, waiting = pm_runners_up(&theirs, inherited);
 
+	pm_runners_up_offer(port, &theirs, waiting);
 	pm_ledger_load(&ours, db, port);
 	pm_ledger_load(&theirs, db->inherited, inherited);
 	open &= ours.lower_bound ^ theirs.lower_bound;
