@@ -331,6 +331,24 @@ START_TEST(a_reading_for_a_set_that_is_not_sent_is_later_than_the_standbys_clear
 	EXPECT(sm, leaf, 1, PM_XMIT_WAIT, 0, true);
 }
 
+START_TEST(a_port_that_only_the_standby_read_before_clear_counters_is_not_marked)
+{
+	start_pair();
+	model_count(leaf, 1, PM_RCV_DATA, 70);
+	manager_sweep(other_sm);
+	leaf->ports[1].mute = true;
+	sweep();
+	manager_clear_counters(sm);
+	manager_sweep(other_sm);
+	manager_stop(sm);
+	fail_over();
+	sweep();
+	leaf->ports[1].mute = false;
+	model_count(leaf, 1, PM_RCV_DATA, 5);
+	sweep();
+	EXPECT_EXACT(leaf, 1, PM_RCV_DATA, 5);
+}
+
 /* Both totals are 60,000, but only the old master's baseline is what the hardware goes on from. */
 START_TEST(a_port_that_goes_unread_across_a_failover_stays_exact)
 {
@@ -348,8 +366,8 @@ START_TEST(a_port_that_goes_unread_across_a_failover_stays_exact)
 	EXPECT_ERRORS(60021);
 }
 
-/* The master has 60,000, exact. The standby has 60,020, marked. Then the port falls silent. */
-static void stop_with_standby_ahead(void)
+/* The master has 60,000, exact. The standby has 60,020, marked. It takes over with no reading. */
+static void fail_over_unread(void)
 {
 	start_pair();
 	add_errors(50000);
@@ -360,11 +378,6 @@ static void stop_with_standby_ahead(void)
 	manager_sweep(other_sm);
 	manager_stop(sm);
 	leaf->ports[1].mute = true;
-}
-
-static void fail_over_unread(void)
-{
-	stop_with_standby_ahead();
 	fail_over();
 	sweep();
 	EXPECT_ERRORS_AT_LEAST(60020);
@@ -395,15 +408,19 @@ START_TEST(a_standbys_mark_goes_at_the_first_reading_after_a_failover_however_la
 
 START_TEST(the_exact_total_is_handed_on_by_a_master_that_has_taken_the_standbys)
 {
-	stop_with_standby_ahead();
+	sweep_with_standby();
+	add_errors(20);
+	manager_sweep(other_sm);
 	manager_save(other_sm);
+	manager_stop(sm);
+	leaf->ports[1].mute = true;
 	sweep();
 	EXPECT_ERRORS_AT_LEAST(60020);
 	manager_stop(sm);
 	fail_over();
 	sweep();
 	read_again();
-	EXPECT_ERRORS(70020);
+	EXPECT_ERRORS(60020);
 }
 
 START_TEST(that_mark_stays_if_the_counter_has_filled_or_been_reset_meanwhile)
@@ -430,7 +447,7 @@ START_TEST(clear_counters_before_that_reading_drops_the_old_masters_total_too)
 START_TEST(that_mark_stays_if_an_earlier_release_has_had_the_file)
 {
 	fail_over_unread();
-	sm->db->stat[PM_STAT_EDITION] = PM_EDITION_OF_RUNNERS_UP - 1;
+	sm->db->stat[PM_STAT_EDITION] = PM_EDITION_OF_MERGE_CELLS - 1;
 	manager_stop(sm);
 	sm->inherits = NULL;
 	read_again();
@@ -487,6 +504,8 @@ void add_failover_tests(TCase *tests)
 	tcase_add_test(
 		tests,
 		a_reading_for_a_set_that_is_not_sent_is_later_than_the_standbys_clear_counters);
+	tcase_add_test(tests,
+		       a_port_that_only_the_standby_read_before_clear_counters_is_not_marked);
 	tcase_add_test(tests, a_port_that_goes_unread_across_a_failover_stays_exact);
 	tcase_add_loop_test(tests,
 			    a_standbys_mark_goes_at_the_first_reading_after_a_failover_however_late,

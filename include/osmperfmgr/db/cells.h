@@ -33,7 +33,8 @@ enum pm_cell_kind {
 	PM_CELL_NODE_SILENCE,
 	PM_CELL_PORT_REASON, /* per alert: eight bytes of a silence's reason */
 	PM_CELL_NODE_REASON,
-	PM_CELL_CLEARED, /* see last_clear.c */
+	PM_CELL_CLEARED,     /* see last_clear.c */
+	PM_CELL_PARTLY_READ, /* since the last whole reading: 1 more than the ms past "when" */
 };
 
 /* From this kind on, "when" is 0 or a time in wall seconds, and follows a step of the clock. */

@@ -54,7 +54,7 @@ enum pm_stat_id {
 	PM_STAT_DISCOVERY_FAILURES,
 	PM_STAT_LOCK_HOLD_US, /* the longest hold of opensm's lock */
 	PM_STAT_CLEAR_ID,     /* orders runs of clear_counters, whatever the clock has done since */
-	PM_STAT_HARDWARE_CLEAR_MS, /* wall clock at which we last planned a Set, or read for one */
+	PM_STAT_HARDWARE_CLEAR_MS, /* wall clock at which we last planned or sent a Set */
 	PM_STAT_EDITION,	   /* PM_EDITION of the manager; 0 for release 1.0.0 */
 	PM_STAT_SILENCED_ALERTS,   /* which are not among PM_STAT_ALERTS */
 	PM_STAT_PROBLEM_MS, /* per subject: wall clock at which its problem began; 0 if none */
@@ -71,8 +71,8 @@ enum pm_stat_id {
 /* The first in which the manager itself alerts on lost switches, cables down and full counters. */
 #define PM_EDITION_OF_LOSSES 2
 
-/* From this one on, it keeps a port's runners-up in step with its totals. */
-#define PM_EDITION_OF_RUNNERS_UP 3
+/* From this one on, it keeps a port's runners-up in step, and writes PM_CELL_PARTLY_READ. */
+#define PM_EDITION_OF_MERGE_CELLS 3
 
 /* What opensm is in the subnet. These numbers are in state files. */
 enum pm_role { PM_ROLE_STARTING, PM_ROLE_MASTER, PM_ROLE_STANDBY, PM_ROLE_INACTIVE };

@@ -59,8 +59,6 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 		round->policy < PM_CLEAR_AT_ONCE ? 0 : half_full(&finding->sample, counters);
 	pm_set later = 0;
 
-	if (second_pass)
-		note_time(round);
 	if (!needed)
 		return 0;
 	if (second_pass) {

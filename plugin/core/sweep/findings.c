@@ -147,8 +147,15 @@ bool pm_finding_book(struct pm_round *round, const struct pm_finding *finding)
 	if (finding->whole) {
 		port->read_ms = pm_db_time_of(round->db, finding->mono_us);
 		port->flags &= ~(PM_PORT_DUE | PM_PORT_MISSED | PM_PORT_BLANK);
-		if (port->cells)
+		if (port->cells) {
 			pm_port_note(port, PM_NOTE_UNREAD, false);
+			pm_cells_set(&port->cells, PM_CELL_PARTLY_READ, 0, 0);
+		}
+	} else if (finding->sample.counters) {
+		int64_t wall_ms = pm_db_time_of(round->db, finding->mono_us);
+
+		pm_port_stamp(port, PM_CELL_PARTLY_READ, 0, (uint64_t)(wall_ms % 1000 + 1),
+			      wall_ms);
 	}
 	return !finding->then_cleared ||
 	       pm_cells_include(&port->cells, PM_CELL_CLEAR_SENT, 0, finding->then_cleared);

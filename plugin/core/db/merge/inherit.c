@@ -79,7 +79,7 @@ static void assume_worst(struct pm_db *saved)
 	     port++) {
 		/* An earlier release keeps such cells as they are, whatever it does to the totals.
 		 */
-		if (saved->stat[PM_STAT_EDITION] < PM_EDITION_OF_RUNNERS_UP)
+		if (saved->stat[PM_STAT_EDITION] < PM_EDITION_OF_MERGE_CELLS)
 			pm_runners_up_drop(port, PM_TOTAL_SET);
 		assume_sent(port);
 		pm_port_mark_instead(port, PM_CELL_CLEAR_UNBOOKED);

@@ -25,12 +25,22 @@ static bool may_have_been_emptied(const struct pm_ledger *ledger, uint32_t id, b
 	       (zeroed && !ledger->carried[id] && ledger->baseline[id]);
 }
 
+/* Neither half a reading nor those around a Set move read_ms. */
+static bool was_read_since(const struct pm_db *db, const struct pm_port *port, int64_t wall_ms)
+{
+	const struct pm_cell *part = pm_cells_find(port->cells, PM_CELL_PARTLY_READ, 0);
+
+	if (port->read_ms >= wall_ms)
+		return true;
+	if (db->stat[PM_STAT_EDITION] < PM_EDITION_OF_MERGE_CELLS)
+		return port->flags & PM_PORT_MISSED;
+	return part && part->when * INT64_C(1000) + (int64_t)(part->value % 1001) > wall_ms;
+}
+
 struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms,
 				     bool cleared_hardware)
 {
-	/* Neither half a reading nor those around a Set move read_ms. */
-	bool read_since = port->read_ms >= cleared_ms || cleared_hardware ||
-			  port->flags & (PM_PORT_DUE | PM_PORT_MISSED);
+	bool read_since = was_read_since(db, port, cleared_ms) || cleared_hardware;
 	struct pm_last_clear own = pm_last_clear(db, port);
 	bool all_newer = own.wall_ms > cleared_ms;
 	struct pm_ledger ledger;
