@@ -9,14 +9,6 @@ static void sweep_unaware(void)
 	manager_finish(sm);
 }
 
-/* As on a fabric that never answers the check. */
-static void sweep_with_failing_check(void)
-{
-	sm->is_master = false;
-	sm->check_fails = true;
-	sweeps(2);
-}
-
 static void expect_own_errors(uint64_t count)
 {
 	EXPECT_EXACT(host, 1, PM_SYMBOL_ERR, count);
@@ -92,25 +84,31 @@ START_TEST(nodes_that_swap_lids_and_leave_before_the_check_are_not_booked)
 	expect_own_errors(20000);
 }
 
-START_TEST(a_lid_that_never_answers_the_check_counts_from_the_next_topology_on)
+START_TEST(a_port_that_never_answers_the_check_is_read_twice_only_the_first_time)
 {
+	uint64_t mads[3];
+
 	sm->is_master = false;
-	sm->check_fails = true;
-	add_errors(100);
 	sweep();
-	sweep_unaware();
-	EXPECT_ERRORS(0);
-	sweep();
-	EXPECT_ERRORS(100);
-	add_errors(5);
-	sweep_unaware();
-	EXPECT_ERRORS(105);
+	for (uint32_t i = 0; i < PM_ARRAY_SIZE(mads); i++) {
+		uint64_t before = manager_figure(sm, PM_STAT_MADS);
+
+		sm->check_fails = i;
+		model_count(host, 1, PM_SYMBOL_ERR, 5);
+		sweep();
+		expect_own_errors(UINT64_C(5) * (i + 1));
+		mads[i] = manager_figure(sm, PM_STAT_MADS) - before;
+	}
+	ck_assert_uint_ge(mads[1], 2 * mads[0]);
+	ck_assert_uint_eq(mads[2], mads[0]);
 }
 
 START_TEST(a_failed_check_stops_the_counting_only_on_a_sign_of_a_move)
 {
+	sm->is_master = false;
+	sm->check_fails = true;
 	model_count(host, 1, PM_SYMBOL_ERR, 20000);
-	sweep_with_failing_check();
+	sweep();
 	expect_own_errors(20000);
 	world_swap_lids(world, host, spine);
 	sweep_unaware();
@@ -120,8 +118,10 @@ START_TEST(a_failed_check_stops_the_counting_only_on_a_sign_of_a_move)
 
 START_TEST(a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology)
 {
+	sm->is_master = false;
+	sm->check_fails = true;
 	model_count(host, 1, PM_SYMBOL_ERR, 20000);
-	sweep_with_failing_check();
+	sweep();
 	world_swap_lids(world, host, spine);
 	spine->silent = true;
 	for (uint32_t i = 0; i < 5; i++)
@@ -131,8 +131,10 @@ START_TEST(a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology)
 
 START_TEST(a_fall_under_a_failing_check_counts_after_the_next_topology)
 {
+	sm->is_master = false;
+	sm->check_fails = true;
 	add_errors(100);
-	sweep_with_failing_check();
+	sweep();
 	model_wipe(leaf, 1, PM_ERROR_SET);
 	add_errors(5);
 	sweeps(2);
@@ -142,7 +144,9 @@ START_TEST(a_fall_under_a_failing_check_counts_after_the_next_topology)
 
 START_TEST(traffic_that_outruns_the_link_is_such_a_sign)
 {
-	sweep_with_failing_check();
+	sm->is_master = false;
+	sm->check_fails = true;
+	sweep();
 	model_count(host, 1, PM_RCV_DATA, UINT64_C(1) << 50);
 	world_swap_lids(world, host, spine);
 	sweep_unaware();
@@ -155,7 +159,8 @@ void add_moved_lid_tests(TCase *tests)
 	tcase_add_test(tests, capabilities_that_came_from_another_node_are_asked_for_again);
 	tcase_add_loop_test(tests, no_clear_goes_to_a_lid_that_has_moved, 0, 2);
 	tcase_add_test(tests, nodes_that_swap_lids_and_leave_before_the_check_are_not_booked);
-	tcase_add_test(tests, a_lid_that_never_answers_the_check_counts_from_the_next_topology_on);
+	tcase_add_test(tests,
+		       a_port_that_never_answers_the_check_is_read_twice_only_the_first_time);
 	tcase_add_test(tests, a_failed_check_stops_the_counting_only_on_a_sign_of_a_move);
 	tcase_add_test(tests, a_lid_that_falls_silent_is_such_a_sign_until_the_next_topology);
 	tcase_add_test(tests, a_fall_under_a_failing_check_counts_after_the_next_topology);

@@ -15,6 +15,7 @@ struct pm_finding {
 	pm_set reread;	     /* This poll has read these counters before, so they give no rate. */
 	uint32_t tids[PM_ATTRIBUTES];
 	uint8_t verdict;    /* The check of a held finding's LID gave this enum pm_lid_verdict. */
+	bool trusted;	    /* It is the port's own, as far as that check can tell. */
 	bool held;	    /* One of the poll's replies may have come from another node. */
 	bool last;	    /* The poll ends with this finding. */
 	bool whole;	    /* The poll has ended, and has missed nothing. */

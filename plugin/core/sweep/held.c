@@ -142,47 +142,59 @@ static bool some_port_newly_silent(const struct pm_db *db)
 }
 
 /*
- * A port that never answers the check is counted all the same, unless something suggests a move.
- * Then the counting waits for a discovery, which settles the weak signs that were seen before it.
+ * A check that gets no answer does not stop the counting, unless something suggests a move. Then
+ * the counting waits for a discovery, which settles whatever was seen before it.
  */
-static void weigh_signs(struct pm_round *round, bool strong, bool foreign)
+static void weigh_signs(struct pm_round *round, bool moved, bool foreign)
 {
 	uint64_t discoveries = round->db->stat[PM_STAT_DISCOVERIES];
 
 	if (round->move_suspected && discoveries == round->suspected_at)
 		return;
-	round->move_suspected = strong || (!round->move_suspected &&
-					   (foreign || some_port_newly_silent(round->db)));
+	round->move_suspected =
+		moved || (!round->move_suspected && (foreign || some_port_newly_silent(round->db)));
 	round->suspected_at = discoveries;
+}
+
+/*
+ * A node that has left since its reading cannot say whose that was. One that only ignores the check
+ * shows it by giving a second reading.
+ */
+static bool trust_unanswered(struct pm_round *round, const struct pm_port *port)
+{
+	if (round->move_suspected)
+		return false;
+	if (pm_port_noted(port, PM_NOTE_UNCHECKED))
+		return true;
+	round->second_reading_wanted = true;
+	return false;
 }
 
 /* Gives each finding its verdict. True if the topology may be out of date. */
 static bool judge(struct pm_round *round, const struct pm_lid_claim *claims, uint32_t count)
 {
 	struct pm_finding *end = round->held + round->claimed;
-	bool moved = false, unanswered = false, newly_unanswered = false, foreign = false;
+	bool moved = false, unanswered = false, foreign = false;
 
 	for (uint32_t i = 0; i < count; i++)
 		moved |= claims[i].verdict == PM_LID_MOVED;
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {
 		finding->verdict = verdict_on(finding->port, claims, count);
-		if (finding->verdict == PM_LID_UNKNOWN) {
-			unanswered = true;
-			newly_unanswered |= !pm_port_noted(finding->port, PM_NOTE_UNCHECKED);
-			foreign |= looks_foreign(round->db, finding);
-		}
-		pm_port_note(finding->port, PM_NOTE_UNCHECKED, finding->verdict == PM_LID_UNKNOWN);
+		unanswered |= finding->verdict == PM_LID_UNKNOWN;
+		foreign |= finding->verdict == PM_LID_UNKNOWN && looks_foreign(round->db, finding);
 	}
 	if (unanswered)
-		weigh_signs(round, moved || newly_unanswered, foreign);
+		weigh_signs(round, moved, foreign);
 	else
 		round->move_suspected = false;
+	round->second_reading_wanted = false;
 	for (struct pm_finding *finding = round->held; finding != end; finding++) {
-		if (finding->verdict == PM_LID_UNKNOWN && !round->move_suspected)
-			finding->verdict = PM_LID_CONFIRMED;
+		finding->trusted = finding->verdict == PM_LID_UNKNOWN ?
+					   trust_unanswered(round, finding->port) :
+					   finding->verdict == PM_LID_CONFIRMED;
 		if (finding->verdict == PM_LID_MOVED)
 			lose_lid(round, finding);
-		if (finding->verdict != PM_LID_CONFIRMED)
+		if (!finding->trusted)
 			forget_capabilities(finding->node);
 	}
 	return moved || round->move_suspected;
@@ -195,8 +207,9 @@ bool pm_held_settle(struct pm_round *round, const struct pm_lid_claim *claims, u
 	for (uint32_t i = 0; i < round->claimed; i++) {
 		const struct pm_finding *finding = &round->held[i];
 
-		if (finding->verdict != PM_LID_CONFIRMED ||
-		    pm_needs_capabilities(round, finding->node) || !pm_finding_book(round, finding))
+		pm_port_note(finding->port, PM_NOTE_UNCHECKED, finding->verdict == PM_LID_UNKNOWN);
+		if (!finding->trusted || pm_needs_capabilities(round, finding->node) ||
+		    !pm_finding_book(round, finding))
 			discard(finding);
 		else if (finding->then_cleared)
 			pm_cells_set(&finding->port->cells, PM_CELL_CLEAR_UNBOOKED, 0, 0);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "osmperfmgr/db/link_cells.h"
+
 /* Timeouts in a row after which a node's other ports are left for the next sweep. */
 enum { WHEN_SILENT = 1, WHEN_UNHEARD = 2, WHEN_HEARD = 8 };
 
@@ -119,6 +121,16 @@ void pm_node_queue_resume(struct pm_node_queue *queues, bool second_pass)
 			start_turn(queues, &queues->ready, node);
 		else if (!second_pass && !node->rest)
 			start_turn(queues, &queues->silent, node);
+	}
+}
+
+void pm_node_queue_repeat_unchecked(struct pm_node_queue *queues)
+{
+	PM_FOR_EACH_NODE(node, queues->round->db) {
+		PM_FOR_EACH_PORT(port, queues->round->db, node)
+			if (polled(node) && !node->silences && port->flags & PM_PORT_DUE &&
+			    pm_port_noted(port, PM_NOTE_UNCHECKED))
+				start_turn(queues, &queues->ready, node);
 	}
 }
 

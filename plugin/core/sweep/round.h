@@ -28,9 +28,10 @@ struct pm_round {
 	/* See held.h. */
 	struct pm_finding *held;
 	uint32_t held_count, held_room;
-	uint32_t claimed;      /* how many of them the running check covers */
-	bool move_suspected;   /* so readings count only if their LIDs are confirmed */
-	uint64_t suspected_at; /* PM_STAT_DISCOVERIES; the next one ends the suspicion */
+	uint32_t claimed;	    /* how many of them the running check covers */
+	bool second_reading_wanted; /* from ports that have newly failed to answer the check */
+	bool move_suspected;	    /* so readings count only if their LIDs are confirmed */
+	uint64_t suspected_at;	    /* PM_STAT_DISCOVERIES; the next one ends the suspicion */
 };
 
 static inline bool pm_needs_capabilities(const struct pm_round *round, const struct pm_node *node)

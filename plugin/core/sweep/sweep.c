@@ -30,6 +30,7 @@ struct pm_sweep {
 	enum pm_sweep_trouble trouble;
 	bool kernel_trouble; /* in this sweep */
 	bool outage;	     /* nobody has answered since an earlier sweep */
+	bool read_twice;     /* in this sweep, for ports that did not answer the check */
 	bool stopped;
 	int64_t began_us;
 };
@@ -136,7 +137,7 @@ bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 	round->first_pass = true;
 	round->clears_wanted = round->save_wanted = false;
 	sweep->phase = PM_PHASE_READING;
-	sweep->stopped = sweep->kernel_trouble = false;
+	sweep->stopped = sweep->kernel_trouble = sweep->read_twice = false;
 	sweep->unsent = 0;
 	sweep->began_us = now.mono_us;
 	PM_TRACE(sweep_start, round->db->stat[PM_STAT_SWEEPS] + 1);
@@ -402,7 +403,13 @@ bool pm_sweep_checked(struct pm_sweep *sweep, struct pm_time now, const struct p
 
 	bool moved = pm_held_settle(&sweep->round, claims, count);
 
-	end_pass(sweep);
+	if (sweep->round.second_reading_wanted && sweep->round.first_pass && !sweep->read_twice) {
+		sweep->read_twice = true;
+		sweep->phase = PM_PHASE_READING;
+		pm_node_queue_repeat_unchecked(&sweep->queues);
+	} else {
+		end_pass(sweep);
+	}
 	return moved;
 }
 
