@@ -67,6 +67,28 @@ START_TEST(one_save_allows_for_one_clear_though_the_topology_changes)
 	EXPECT_ERRORS(100000);
 }
 
+/* On this device the Set of XmitWait, which needs no save, takes the errors with it. */
+START_TEST(a_set_that_is_no_longer_needed_explains_no_fall_after_a_crash)
+{
+	leaf->quirks |= MODEL_CLEARS_ALL;
+	model_count(leaf, 1, PM_XMIT_WAIT, UINT64_C(3) << 30);
+	sweep();
+	model_count(leaf, 1, PM_XMIT_WAIT, UINT64_C(3) << 30);
+	add_errors(40000);
+	begin_sweep();
+	while (model_register(leaf, 1, PM_SYMBOL_ERR))
+		manager_step(sm);
+	add_errors(5);
+	manager_finish(sm);
+	manager_crash(sm);
+	manager_start(sm);
+	manager_clear_counters(sm);
+	add_errors(100);
+	model_wipe(leaf, 1, PM_BIT(PM_SYMBOL_ERR));
+	sweep();
+	EXPECT_ERRORS_AT_LEAST(0);
+}
+
 START_TEST(while_saves_fail_the_counts_stay_in_the_hardware)
 {
 	bool from_the_start = _i;
@@ -202,6 +224,7 @@ void add_restart_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_crash_at_any_instant_of_a_sweep_that_clears, 0, 40);
 	tcase_add_loop_test(tests, a_clean_stop_at_any_instant_marks_nothing, 0, 40);
 	tcase_add_test(tests, one_save_allows_for_one_clear_though_the_topology_changes);
+	tcase_add_test(tests, a_set_that_is_no_longer_needed_explains_no_fall_after_a_crash);
 	tcase_add_test(tests, a_crash_between_save_and_clear_then_more_errors);
 	tcase_add_loop_test(tests, traffic_cleared_after_the_last_save_is_marked_after_a_crash, 0,
 			    2);

@@ -80,12 +80,17 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 	return needed & ~later;
 }
 
+static void drop_wanted(struct pm_port *port, pm_set counters)
+{
+	pm_cells_set(&port->cells, PM_CELL_CLEAR_WANTED, 0,
+		     pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0) & ~counters);
+}
+
 void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set counters)
 {
 	round->db->stat[PM_STAT_CLEARS]++;
 	/* A save allows for one Set, even if a new topology makes the pass start again. */
-	pm_cells_set(&port->cells, PM_CELL_CLEAR_WANTED, 0,
-		     pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0) & ~counters);
+	drop_wanted(port, counters);
 	/* Traffic counters fill too often to save before each clear. The file warns of that. */
 	if (round->policy == PM_CLEAR_AFTER_SAVE)
 		pm_cells_include(&port->cells, PM_CELL_CLEAR_FREELY, 0, counters & PM_TRAFFIC_SET);
@@ -103,6 +108,8 @@ void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set co
 
 void pm_clears_note_falls(struct pm_port *port, pm_set counters)
 {
+	/* Or after a crash, a Set that was no longer needed would explain someone else's clear. */
+	drop_wanted(port, counters);
 	PM_FOR_EACH_BIT(id, counters)
 		pm_cells_set(&port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, 0);
 }
