@@ -25,6 +25,7 @@ struct exchange {
 	int64_t deadline_ms;
 	int fd;
 	int read_errno;
+	char buffer[1 << 16]; /* for "in": stdio's own is small, and a snapshot is large */
 };
 
 /* A descriptor, or -1 with errno set. Waits for room in the backlog only if wait_ms is not 0. */
@@ -179,7 +180,8 @@ static bool exchange_begin(struct exchange *exchange, const struct source *sourc
 
 	exchange->in =
 		fopencookie(exchange, "r", (cookie_io_functions_t){ .read = read_by_deadline });
-	if (!exchange->in)
+	if (!exchange->in ||
+	    setvbuf(exchange->in, exchange->buffer, _IOFBF, sizeof(exchange->buffer)))
 		pm_fail(error, "out of memory");
 	else if (read_verdict(exchange, error))
 		return true;

@@ -89,7 +89,7 @@ static void drain(struct stream *stream)
 	stream->at = stream->summed = 0;
 }
 
-static void put(struct stream *stream, const void *data, size_t size)
+static void put_in_parts(struct stream *stream, const void *data, size_t size)
 {
 	for (const uint8_t *from = data; size;) {
 		size_t part = PM_MIN(size, sizeof(stream->buffer) - stream->at);
@@ -103,7 +103,18 @@ static void put(struct stream *stream, const void *data, size_t size)
 	}
 }
 
-static bool get(struct stream *stream, void *data, size_t size)
+/* In line, where the size is constant, a record takes a few moves. */
+static inline void put(struct stream *stream, const void *data, size_t size)
+{
+	if (size < sizeof(stream->buffer) - stream->at) {
+		memcpy(stream->buffer + stream->at, data, size);
+		stream->at += size;
+	} else {
+		put_in_parts(stream, data, size);
+	}
+}
+
+static bool get_in_parts(struct stream *stream, void *data, size_t size)
 {
 	for (uint8_t *to = data; size;) {
 		if (stream->at == stream->end) {
@@ -122,6 +133,15 @@ static bool get(struct stream *stream, void *data, size_t size)
 		to += part;
 		size -= part;
 	}
+	return true;
+}
+
+static inline bool get(struct stream *stream, void *data, size_t size)
+{
+	if (size > stream->end - stream->at)
+		return get_in_parts(stream, data, size);
+	memcpy(data, stream->buffer + stream->at, size);
+	stream->at += size;
 	return true;
 }
 
