@@ -199,6 +199,54 @@ static void judge_and_show(const struct pm_db *db, FILE *out)
 	pm_db_destroy(copy);
 }
 
+static void assert_shortcuts_agree(const struct pm_port_view *view)
+{
+	uint64_t physical = 0;
+
+	PM_FOR_EACH_BIT(id, PM_PHYSICAL_SET)
+		physical = pm_capped_sum(physical, view->recent[id]);
+	ck_assert(pm_recent_growth_of_all(view->port, PM_PHYSICAL_SET) == physical &&
+		  pm_port_errors_unviewed(view->db, view->node, view->port) ==
+			  pm_port_errors(view) &&
+		  pm_port_waits(view->db, view->node, view->port) == (view->wait_ticks > 0));
+}
+
+/* Ranking and counting make no views, and must find what a view would show. */
+START_TEST(shortcuts_agree_with_views)
+{
+	static const uint8_t kinds[] = { PM_CELL_BASELINE, PM_CELL_CARRIED, PM_CELL_LOWER_BOUND,
+					 PM_CELL_RECENT };
+	struct pm_db *db = fixture_create((struct tree){ .leaves = 10, .spines = 4, .hosts = 8 });
+	uint64_t seed = (uint64_t)_i, lower_bounds = 0;
+	struct pm_port_view view;
+
+	for (uint32_t changes = 0; changes < 500; changes++) {
+		struct pm_port *port = &db->ports[below(&seed, db->port_count)];
+		uint8_t id = (uint8_t)below(&seed, PM_COUNTERS);
+		uint8_t kind = kinds[below(&seed, PM_ARRAY_SIZE(kinds))];
+		uint64_t value = below(&seed, 2) ? pm_narrow_max(id) : seed;
+
+		pm_cells_append(&port->cells, (struct pm_cell){ value, 0, kind, id });
+		port->flags ^= (uint16_t)(below(&seed, PM_PORT_SAVED_FLAGS) & ~PM_PORT_LINKED);
+		port->rate[PM_RATE_WAIT] = (float)below(&seed, 3) - 1;
+		port->traffic[0] = below(&seed, 4) ? 1 : pm_narrow_max(PM_FIRST_TRAFFIC);
+		if (!below(&seed, 8))
+			garble(db, &seed);
+	}
+	PM_FOR_EACH_NODE(node, db) {
+		PM_FOR_EACH_PORT(port, db, node) {
+			pm_port_view(&view, db, node, port);
+			assert_shortcuts_agree(&view);
+			if (pm_node_listed(db, node) && pm_port_listed(port))
+				lower_bounds += pm_set_count(view.lower_bound);
+		}
+	}
+	pm_db_count(db);
+	ck_assert_uint_eq(db->stat[PM_STAT_LOWER_BOUNDS], lower_bounds);
+	pm_db_destroy(db);
+}
+END_TEST
+
 /* The checksum stops chance damage, but not a file that was written wrong. */
 START_TEST(any_file_that_opens_can_be_judged_and_inherited)
 {
@@ -249,5 +297,6 @@ void add_snapshot_tests(TCase *tests)
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
 	tcase_add_test(tests, cables_that_contradict_each_other_can_be_judged);
+	tcase_add_loop_test(tests, shortcuts_agree_with_views, 0, 10);
 	tcase_add_loop_test(tests, any_file_that_opens_can_be_judged_and_inherited, 0, 20);
 }

@@ -60,8 +60,31 @@ static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 }
 
 /* The newest such cell, or NULL. */
-struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id);
-uint64_t pm_cells_get(const struct pm_cells *cells, uint8_t kind, uint8_t id);
+static inline struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)
+{
+	for (uint32_t i = pm_cells_count(cells); i--;)
+		if (cells->cell[i].kind == kind && cells->cell[i].id == id)
+			return (struct pm_cell *)&cells->cell[i];
+	return NULL;
+}
+
+static inline uint64_t pm_cells_get(const struct pm_cells *cells, uint8_t kind, uint8_t id)
+{
+	const struct pm_cell *cell = pm_cells_find(cells, kind, id);
+
+	return cell ? cell->value : 0;
+}
+
+/* The ids of the cells of this kind, as far as a set can hold them. */
+static inline pm_set pm_cells_ids(const struct pm_cells *cells, uint8_t kind)
+{
+	pm_set ids = 0;
+
+	for (uint32_t i = 0; i < pm_cells_count(cells); i++)
+		if (cells->cell[i].kind == kind && cells->cell[i].id < PM_SET_SIZE)
+			ids |= PM_BIT(cells->cell[i].id);
+	return ids;
+}
 
 /* After this succeeds, adding that many cells cannot fail. */
 bool pm_cells_reserve(struct pm_cells **cells, uint32_t more);

@@ -12,6 +12,13 @@
 void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wall_ms,
 		   uint64_t window_ms);
 
+/* Of one counter, and the sum over several. */
+uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id);
+uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters);
+
+/* How often it went down. */
+uint64_t pm_recent_downs(const struct pm_port *port);
+
 /* Adds the port's recent growth to recent[], and returns how often it went down. */
 uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
 

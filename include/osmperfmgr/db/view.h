@@ -43,6 +43,11 @@ extern const struct pm_port_view pm_unknown_port;
 /* The sum of a port's error totals. */
 uint64_t pm_port_errors(const struct pm_port_view *view);
 
+/* The same, and whether wait_ticks is above 0, for a walk that needs no more of a view. */
+uint64_t pm_port_errors_unviewed(const struct pm_db *db, const struct pm_node *node,
+				 const struct pm_port *port);
+bool pm_port_waits(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
+
 /* Stale, and not just waiting for the first sweep since its link came up. */
 bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node,
 		     const struct pm_port *port);

@@ -48,7 +48,8 @@ struct pm_ranked {
 	uint8_t sort;
 	uint8_t condition;
 	uint8_t urgency;
-	bool degraded;
+	bool degraded : 1;
+	bool waits : 1; /* to send, at either end */
 };
 
 struct pm_ranking {

@@ -9,21 +9,6 @@ static size_t size_for(uint32_t count)
 	return sizeof(struct pm_cells) + count * sizeof(struct pm_cell);
 }
 
-struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)
-{
-	for (uint32_t i = pm_cells_count(cells); i--;)
-		if (cells->cell[i].kind == kind && cells->cell[i].id == id)
-			return (struct pm_cell *)&cells->cell[i];
-	return NULL;
-}
-
-uint64_t pm_cells_get(const struct pm_cells *cells, uint8_t kind, uint8_t id)
-{
-	const struct pm_cell *cell = pm_cells_find(cells, kind, id);
-
-	return cell ? cell->value : 0;
-}
-
 bool pm_cells_reserve(struct pm_cells **cells, uint32_t more)
 {
 	uint32_t count = pm_cells_count(*cells);

@@ -29,20 +29,50 @@ void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wa
 		pm_cells_append(&port->cells, (struct pm_cell){ growth, now, PM_CELL_RECENT, id });
 }
 
+uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id)
+{
+	uint64_t growth = 0;
+
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
+		if (port->cells->cell[i].kind == PM_CELL_RECENT && port->cells->cell[i].id == id)
+			growth += port->cells->cell[i].value;
+	return growth;
+}
+
+uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters)
+{
+	uint64_t growth = 0;
+
+	PM_FOR_EACH_BIT(id, counters & pm_cells_ids(port->cells, PM_CELL_RECENT))
+		growth = pm_capped_sum(growth, pm_recent_growth(port, (uint8_t)id));
+	return growth;
+}
+
+/* The counter and the topology see the same events, and each misses some. */
+uint64_t pm_recent_downs(const struct pm_port *port)
+{
+	uint64_t counted = 0, seen = 0;
+
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+
+		if (cell->kind == PM_CELL_RECENT && cell->id == PM_LINK_DOWNED)
+			counted += cell->value;
+		else if (cell->kind == PM_CELL_RECENT && cell->id == PM_SEEN_DOWN)
+			seen += cell->value;
+	}
+	return PM_MAX(counted, seen);
+}
+
 uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
 {
-	uint64_t seen_down = 0;
-
 	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		const struct pm_cell *cell = &port->cells->cell[i];
 
 		if (cell->kind == PM_CELL_RECENT && cell->id < PM_COUNTERS)
 			recent[cell->id] += cell->value;
-		else if (cell->kind == PM_CELL_RECENT && cell->id == PM_SEEN_DOWN)
-			seen_down += cell->value;
 	}
-	/* The counter and the topology see the same events, and each misses some. */
-	return PM_MAX(seen_down, recent[PM_LINK_DOWNED]);
+	return pm_recent_downs(port);
 }
 
 void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,

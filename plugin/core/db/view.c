@@ -34,7 +34,8 @@ const struct pm_port_view pm_unknown_port = {
 	.worst_lane = PM_NO_LANE,
 };
 
-static pm_set known_counters(const struct pm_node *node, const struct pm_port *port)
+static pm_set known_counters(const struct pm_db *db, const struct pm_node *node,
+			     const struct pm_port *port)
 {
 	pm_set read = pm_cells_get(port->cells, PM_CELL_READ, 0);
 
@@ -42,18 +43,19 @@ static pm_set known_counters(const struct pm_node *node, const struct pm_port *p
 		read |= PM_STANDARD_SET & ~PM_DATA_SET;
 	if (port->flags & (PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA))
 		read |= PM_DATA_SET;
-	return read & PM_TOTAL_SET & pm_counters_offered(node->capabilities);
+	return (read & PM_TOTAL_SET & pm_counters_offered(node->capabilities)) |
+	       pm_fec_known(db, port);
 }
 
 /* A wide field that sits at the narrow maximum may be a copy of a register that is stuck. */
-static pm_set lower_bounds(const struct pm_ledger *ledger, const struct pm_port *port)
+static pm_set maybe_stuck(const struct pm_port *port)
 {
-	pm_set marks = ledger->lower_bound;
+	pm_set with_baseline = pm_cells_ids(port->cells, PM_CELL_BASELINE) | PM_TRAFFIC_SET;
+	pm_set marks = 0;
 
 	if (port->flags & PM_PORT_WIDE_ERRORS)
-		PM_FOR_EACH_BIT(id,
-				port->cells ? PM_STANDARD_SET & ~PM_DATA_SET : PM_BIT(PM_XMIT_WAIT))
-			if (ledger->baseline[id] == pm_narrow_max(id))
+		PM_FOR_EACH_BIT(id, with_baseline & PM_STANDARD_SET & ~PM_DATA_SET)
+			if (pm_port_baseline(port, id) == pm_narrow_max(id))
 				marks |= PM_BIT(id);
 	return marks;
 }
@@ -152,31 +154,31 @@ const char *pm_node_type_name(uint8_t type)
 
 static void view_cells(struct pm_port_view *view)
 {
-	view->flaps = pm_recent_sum(view->port, view->recent);
-	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
-		view->recent_errors += view->recent[id];
-	for (uint32_t i = 0; i < view->port->cells->count; i++) {
-		const struct pm_cell *cell = &view->port->cells->cell[i];
-		uint32_t id = PM_RCV_LOCAL_PHYSICAL + cell->id;
+	const struct pm_port *port = view->port;
 
-		if (cell->kind == PM_CELL_DETAIL && id < PM_COUNTERS && PM_BIT(id) & PM_DETAIL_SET)
-			view->total[id] = cell->value;
-	}
-	view->alerts = pm_port_present_alerts(view->db, view->port);
+	view->flaps = pm_recent_sum(port, view->recent);
+	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_RECENT) & PM_ERROR_SET)
+		view->recent_errors += view->recent[id];
+	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_DETAIL) << PM_RCV_LOCAL_PHYSICAL &
+				    PM_DETAIL_SET)
+		view->total[id] = pm_port_detail(port, id);
+	view->alerts = pm_port_present_alerts(view->db, port);
+}
+
+/* A counter that is full stands still, whatever happens. */
+static bool has_rate(const struct pm_node *node, const struct pm_port *port, pm_set known,
+		     enum pm_rate rate, uint32_t id)
+{
+	return port->flags & PM_PORT_RATES && known & PM_BIT(id) && isfinite(port->rate[rate]) &&
+	       port->rate[rate] >= 0 && !(node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED)) &&
+	       pm_port_baseline(port, id) != pm_narrow_max(id);
 }
 
 static double rate_of(const struct pm_port_view *view, enum pm_rate rate, uint32_t id, double unit)
 {
-	const struct pm_port *port = view->port;
-
-	if (!(port->flags & PM_PORT_RATES) || !(view->known & PM_BIT(id)) ||
-	    !isfinite(port->rate[rate]) || port->rate[rate] < 0 ||
-	    view->node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
-		return -1;
-	/* A counter that is full stands still, whatever happens. */
-	if (pm_port_baseline(port, id) == pm_narrow_max(id))
-		return -1;
-	return port->rate[rate] * unit;
+	return has_rate(view->node, view->port, view->known, rate, id) ?
+		       view->port->rate[rate] * unit :
+		       -1;
 }
 
 /* A counter is cleared once it is half full, so one that fills has counted at least the rest. */
@@ -219,8 +221,7 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 				       .stale = is_stale(db, node, port),
 				       .degraded = pm_port_degraded(db, port),
 				       .age_ms = age_of(db, port),
-				       .known = known_counters(node, port) |
-						pm_fec_known(db, port) };
+				       .known = known_counters(db, node, port) };
 	if (port->peer != PM_NO_NODE) {
 		view->peer_node = &db->nodes[port->peer];
 		view->peer_name = pm_node_name(db, view->peer_node);
@@ -229,7 +230,7 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 	pm_ledger_load(&ledger, db, port);
 	for (uint32_t id = 0; id < PM_COUNTERS; id++)
 		view->total[id] = pm_ledger_total(&ledger, id);
-	view->lower_bound = lower_bounds(&ledger, port) & view->known;
+	view->lower_bound = (ledger.lower_bound | maybe_stuck(port)) & view->known;
 	if (port->cells)
 		view_cells(view);
 	view_rates(view);
@@ -250,6 +251,26 @@ uint64_t pm_port_errors(const struct pm_port_view *view)
 	PM_FOR_EACH_BIT(id, view->known & PM_ERROR_SET)
 		sum = pm_capped_sum(sum, view->total[id]);
 	return sum;
+}
+
+uint64_t pm_port_errors_unviewed(const struct pm_db *db, const struct pm_node *node,
+				 const struct pm_port *port)
+{
+	pm_set counted = pm_cells_ids(port->cells, PM_CELL_BASELINE) |
+			 pm_cells_ids(port->cells, PM_CELL_CARRIED);
+	uint64_t sum = 0;
+
+	PM_FOR_EACH_BIT(id, counted ? counted & known_counters(db, node, port) & PM_ERROR_SET : 0)
+		sum = pm_capped_sum(sum, pm_port_baseline(port, id) + pm_cells_get(port->cells,
+										   PM_CELL_CARRIED,
+										   (uint8_t)id));
+	return sum;
+}
+
+bool pm_port_waits(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	return port->rate[PM_RATE_WAIT] > 0 &&
+	       has_rate(node, port, known_counters(db, node, port), PM_RATE_WAIT, PM_XMIT_WAIT);
 }
 
 bool pm_node_listed(const struct pm_db *db, const struct pm_node *node)
@@ -315,7 +336,7 @@ static void count_port(struct pm_db *db, const struct pm_node *node, const struc
 {
 	db->stat[PM_STAT_PORTS]++;
 	db->stat[PM_STAT_STALE_PORTS] += is_stale(db, node, port);
-	if (port->cells || port->traffic[0] == pm_narrow_max(PM_FIRST_TRAFFIC)) {
+	if (pm_cells_ids(port->cells, PM_CELL_LOWER_BOUND) || maybe_stuck(port)) {
 		struct pm_port_view view;
 
 		pm_port_view(&view, db, node, port);

@@ -36,8 +36,7 @@ struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *n
 
 static uint64_t flaps_of_end(const struct pm_port *port)
 {
-	uint64_t recent[PM_COUNTERS] = { 0 };
-	uint64_t downs = pm_recent_sum(port, recent);
+	uint64_t downs = pm_recent_downs(port);
 
 	if (!downs || pm_port_noted(port, PM_NOTE_NO_BOOT))
 		return downs;

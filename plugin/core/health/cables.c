@@ -12,6 +12,21 @@
 /* How soon a cable needs a person. */
 enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };
 
+struct end {
+	const struct pm_node *node;
+	const struct pm_port *port;
+};
+
+/* What is wrong with a cable. It needs no views, which would be most of a ranking's time. */
+struct findings {
+	struct end end[2]; /* the leading one first */
+	uint32_t ends;	   /* that are known */
+	uint64_t flaps, faults;
+	struct pm_port_verdict alerts;
+	bool lost, degraded, troubled, trouble_silenced;
+	enum pm_condition condition;
+};
+
 static const char *const sort_names[PM_CABLE_SORTS] = { "errors", "congestion", "load", "ber" };
 
 bool pm_cable_sort_parse(const char *name, enum pm_cable_sort *sort, struct pm_error *error)
@@ -49,27 +64,26 @@ static pm_set counters_that_alert(pm_set alerts)
 	return counters;
 }
 
-/* Flaps are the cable's, so they are not added here. Returns the end's trouble. */
-static enum pm_port_trouble add_end(struct pm_cable *cable, const struct pm_port_view *end)
+/* Flaps are the cable's, so they are not added here. */
+static void add_end(struct findings *cable, const struct pm_db *db, const struct pm_node *node,
+		    const struct pm_port *port)
 {
-	if (!end->db)
-		return PM_PORT_FINE;
+	struct pm_port_verdict found = pm_judge_port(db, node, port);
+	enum pm_port_trouble trouble = pm_port_trouble(db, node, port);
+	pm_set counters = PM_PHYSICAL_SET | counters_that_alert(found.active | found.silenced);
 
-	struct pm_port_verdict found = pm_judge_port(end->db, end->node, end->port);
-	enum pm_port_trouble trouble = pm_port_trouble(end->db, end->node, end->port);
-	pm_set counters = end->port->cells ? PM_PHYSICAL_SET | counters_that_alert(end->alerts) : 0;
-
-	PM_FOR_EACH_BIT(id, counters & ~PM_BIT(PM_LINK_DOWNED))
-		cable->faults = pm_capped_sum(cable->faults, end->recent[id]);
+	cable->end[cable->ends++] = (struct end){ node, port };
+	cable->faults = pm_capped_sum(
+		cable->faults, pm_recent_growth_of_all(port, counters & ~PM_BIT(PM_LINK_DOWNED)));
 	cable->alerts.active |= found.active;
 	cable->alerts.silenced |= found.silenced;
-	if (trouble != PM_PORT_FINE)
-		cable->trouble_silenced =
-			pm_trouble_silenced(end->db, end->node, end->port, trouble);
-	return trouble;
+	if (trouble == PM_PORT_FINE)
+		return;
+	cable->troubled = true;
+	cable->trouble_silenced = pm_trouble_silenced(db, node, port, trouble);
 }
 
-static enum pm_condition condition_of(const struct pm_cable *cable, bool troubled)
+static enum pm_condition condition_of(const struct findings *cable)
 {
 	const struct pm_port *port = cable->end[0].port;
 	pm_set alerts = cable->alerts.active | cable->alerts.silenced;
@@ -83,34 +97,50 @@ static enum pm_condition condition_of(const struct pm_cable *cable, bool trouble
 		return PM_CABLE_DOWN;
 	if (cable->faults || alerts & PM_BIT(PM_ALERT_RAW_BER))
 		return PM_CABLE_ERRORS;
-	if (cable->end[0].degraded)
+	if (cable->degraded)
 		return PM_CABLE_DEGRADED;
 	if (alerts & PM_BIT(PM_ALERT_COUNTER_STUCK))
 		return PM_CABLE_STUCK;
-	if (troubled && port->link.state != PM_LINK_ACTIVE)
+	if (cable->troubled && port->link.state != PM_LINK_ACTIVE)
 		return PM_CABLE_INACTIVE;
-	if (troubled || alerts & PM_BIT(PM_ALERT_SILENT))
+	if (cable->troubled || alerts & PM_BIT(PM_ALERT_SILENT))
 		return PM_CABLE_STALE;
 	/* The next sweep ends such an alert. */
 	return alerts ? PM_CABLE_ERRORS : PM_CABLE_OK;
 }
 
+static void examine(struct findings *cable, const struct pm_db *db, const struct pm_ranked *ranked)
+{
+	const struct pm_node *node = &db->nodes[ranked->node];
+	const struct pm_port *port = &db->ports[ranked->port], *peer = pm_port_far_end(db, port);
+	uint64_t flaps = pm_cable_flaps(db, port);
+
+	*cable = (struct findings){ .flaps = flaps,
+				    .faults = flaps,
+				    .lost = pm_port_lost(db, node, port),
+				    .degraded = pm_port_degraded(db, port) };
+	add_end(cable, db, node, port);
+	if (peer && peer != port)
+		add_end(cable, db, &db->nodes[port->peer], peer);
+	cable->condition = condition_of(cable);
+}
+
 void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked)
 {
-	const struct pm_port *port = &db->ports[ranked->port], *peer = pm_port_far_end(db, port);
 	struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
+	struct findings found;
 	uint64_t counted_flaps;
-	bool troubled;
 
-	pm_port_view(near, db, &db->nodes[ranked->node], port);
-	if (peer && peer != port)
-		pm_port_view(far, db, near->peer_node, peer);
-	else
+	examine(&found, db, ranked);
+	for (uint32_t i = 0; i < found.ends; i++)
+		pm_port_view(&cable->end[i], db, found.end[i].node, found.end[i].port);
+	if (found.ends == 1)
 		*far = pm_unknown_port;
 	if (far->node->flags & PM_NODE_IGNORED)
 		far->stale = false;
 
-	cable->faults = cable->flaps = near->flaps || far->flaps ? pm_cable_flaps(db, port) : 0;
+	cable->flaps = found.flaps;
+	cable->faults = found.faults;
 	counted_flaps = PM_MAX(near->recent[PM_LINK_DOWNED], far->recent[PM_LINK_DOWNED]);
 	cable->recent = pm_capped_sum(near->recent_errors, far->recent_errors);
 	if (cable->flaps > counted_flaps)
@@ -118,15 +148,13 @@ void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct 
 	cable->total = pm_capped_sum(pm_port_errors(near), pm_port_errors(far));
 	cable->sort = ranked->sort;
 	cable->utilisation = PM_MAX(near->utilisation, far->utilisation);
-	cable->lost = pm_port_lost(db, near->node, port);
-	cable->alerts = (struct pm_port_verdict){ 0 };
-	cable->trouble_silenced = false;
-	troubled = add_end(cable, near) != PM_PORT_FINE;
-	troubled |= add_end(cable, far) != PM_PORT_FINE;
-	cable->condition = condition_of(cable, troubled);
+	cable->lost = found.lost;
+	cable->alerts = found.alerts;
+	cable->trouble_silenced = found.trouble_silenced;
+	cable->condition = found.condition;
 }
 
-static enum urgency urgency_of(const struct pm_cable *cable)
+static enum urgency urgency_of(const struct findings *cable)
 {
 	if (cable->alerts.active & PM_BIT(PM_ALERT_SWITCH_LOST))
 		return SWITCH_LOST;
@@ -145,31 +173,45 @@ const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable)
 	return &cable->end[cable->end[1].raw_ber > cable->end[0].raw_ber];
 }
 
-static double figure_of(const struct pm_cable *cable)
+static double figure_of(const struct findings *cable, const struct pm_db *db,
+			const struct pm_ranked *ranked)
 {
-	switch (cable->sort) {
-	case PM_BY_CONGESTION:
-		return PM_MAX(pm_waiting_rank(&cable->end[0]), pm_waiting_rank(&cable->end[1]));
-	case PM_BY_LOAD:
-		return cable->utilisation;
-	case PM_BY_BER:
-		return pm_cable_noisier_end(cable)->raw_ber;
-	default:
+	double figure = -1;
+
+	if (ranked->sort == PM_BY_ERRORS)
 		return (double)cable->faults;
+	if (ranked->sort == PM_BY_BER)
+		return ranked->raw_ber;
+	for (const struct end *end = cable->end; end != cable->end + cable->ends; end++) {
+		struct pm_port_view view;
+
+		pm_port_view(&view, db, end->node, end->port);
+		figure = PM_MAX(figure, ranked->sort == PM_BY_LOAD ? view.utilisation :
+								     pm_waiting_rank(&view));
 	}
+	return figure;
 }
 
 static void score(struct pm_ranked *ranked, const struct pm_db *db)
 {
-	struct pm_cable cable;
+	struct findings cable;
 
-	pm_cable_view(&cable, db, ranked);
-	ranked->figure = figure_of(&cable);
-	ranked->raw_ber = (float)pm_cable_noisier_end(&cable)->raw_ber;
-	ranked->total = cable.total;
+	examine(&cable, db, ranked);
 	ranked->condition = (uint8_t)cable.condition;
 	ranked->urgency = (uint8_t)urgency_of(&cable);
-	ranked->degraded = cable.end[0].degraded;
+	ranked->degraded = cable.degraded;
+	ranked->total = 0;
+	ranked->raw_ber = -1;
+	ranked->waits = false;
+	for (const struct end *end = cable.end; end != cable.end + cable.ends; end++) {
+		float raw_ber = (float)pm_port_ber(db, end->port).raw;
+
+		ranked->total = pm_capped_sum(ranked->total,
+					      pm_port_errors_unviewed(db, end->node, end->port));
+		ranked->raw_ber = PM_MAX(ranked->raw_ber, raw_ber);
+		ranked->waits |= pm_port_waits(db, end->node, end->port);
+	}
+	ranked->figure = figure_of(&cable, db, ranked);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -207,13 +249,8 @@ static bool has_alert(const struct pm_db *db, const struct pm_node *node,
 
 static bool has_faults(const struct pm_db *db, const struct pm_port *port)
 {
-	uint64_t recent[PM_COUNTERS] = { 0 };
-
-	pm_recent_sum(port, recent);
-	PM_FOR_EACH_BIT(id, PM_PHYSICAL_SET & ~PM_BIT(PM_LINK_DOWNED))
-		if (recent[id])
-			return true;
-	return pm_cable_flaps(db, port);
+	return pm_recent_growth_of_all(port, PM_PHYSICAL_SET & ~PM_BIT(PM_LINK_DOWNED)) ||
+	       pm_cable_flaps(db, port);
 }
 
 /* Whatever alerts has a row, and so has each cable of a lost switch. */

@@ -38,14 +38,6 @@ static uint64_t hosts_lost_with(const struct pm_db *db, const struct pm_node *no
 	return hosts;
 }
 
-static uint64_t recent_growth(const struct pm_port *port, uint32_t counter)
-{
-	uint64_t recent[PM_COUNTERS] = { 0 };
-
-	pm_recent_sum(port, recent);
-	return recent[counter];
-}
-
 uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 			const struct pm_port *port, uint32_t alert)
 {
@@ -62,7 +54,7 @@ uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 		return pm_set_count(pm_port_full(port));
 	default:
 		return pm_alert_kinds[alert].counts ?
-			       recent_growth(port, pm_alert_kinds[alert].counter) :
+			       pm_recent_growth(port, pm_alert_kinds[alert].counter) :
 			       1;
 	}
 }
