@@ -28,8 +28,7 @@ static struct glyph next_glyph(const char *text)
 	return (struct glyph){ bytes, width < 0 ? 1 : (uint32_t)width, width >= 0 };
 }
 
-/* The printable ASCII at the start, which is nearly always all of it. */
-static uint32_t plain_length(const char *text)
+uint32_t plain_length(const char *text)
 {
 	uint32_t length = 0;
 

@@ -5,6 +5,9 @@
 
 #include "osmperfmgr/report/cable_table.h"
 
+/* The printable ASCII at the start, which is nearly always all of it. */
+uint32_t plain_length(const char *text);
+
 /* In screen columns. */
 uint32_t text_width(const char *text);
 

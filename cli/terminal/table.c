@@ -10,6 +10,9 @@
 
 #define DEFAULT_WIDTH 80
 
+/* Each cell with as much padding again, and one more for the colours. */
+#define LINE_SIZE ((2 * TABLE_MAX_COLUMNS + 1) * sizeof(struct pm_short_text))
+
 enum tone tone_of(enum pm_condition condition)
 {
 	if (condition >= PM_CABLE_ERRORS)
@@ -46,13 +49,32 @@ uint32_t output_width(void)
 	return room ? room : DEFAULT_WIDTH;
 }
 
+/* open_memstream() would copy the text and zero as much again, each time that it grew. */
+static ssize_t keep_text(void *cookie, const char *data, size_t size)
+{
+	struct table *table = cookie;
+
+	if (size >= table->capacity - table->size) {
+		size_t capacity = 2 * (table->size + size);
+		char *larger = realloc(table->text, capacity);
+
+		if (!larger)
+			return 0;
+		table->text = larger;
+		table->capacity = capacity;
+	}
+	*(char *)mempcpy(table->text + table->size, data, size) = '\0';
+	table->size += size;
+	return (ssize_t)size;
+}
+
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
 		 struct pm_error *error)
 {
 	*table = (struct table){ .columns = columns, .column_count = count };
 	table->room = room_for_rows();
 	table->width = output_width();
-	table->notes = open_memstream(&table->text, &table->size);
+	table->notes = fopencookie(table, "w", (cookie_io_functions_t){ .write = keep_text });
 	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
 	return table->notes || pm_fail(error, "out of memory");
@@ -70,32 +92,45 @@ void table_add(struct table *table, const struct pm_short_text *cells, enum tone
 		table->widths[i] = PM_MAX(table->widths[i], width);
 		end = stpcpy(end, cells[i].text) + 1;
 	}
-	fwrite(row, 1, (size_t)(end - row), table->notes);
+	fwrite_unlocked(row, 1, (size_t)(end - row), table->notes);
 }
 
-static void put_spaces(uint32_t count)
-{
-	while (count--)
-		putchar_unlocked(' ');
-}
-
-static void put_cell(const struct table *table, uint32_t column, const char *text)
+static void build_cell(struct pm_builder *line, const struct table *table, uint32_t column,
+		       const char *text, size_t size)
 {
 	enum pm_column_kind kind = table->columns[column].kind;
-	uint32_t width = table->widths[column];
+	uint32_t width = table->widths[column], used = (uint32_t)size;
+	bool plain = plain_length(text) == size;
 	struct pm_short_text fitted;
 
-	if (kind == PM_NAMES) {
+	if (kind == PM_NAMES && (!plain || used > width)) {
 		fitted = fit_name(text, width);
 		text = fitted.text;
+		size = strlen(text);
+		plain = false;
 	}
+	if (!plain)
+		used = text_width(text);
 
-	uint32_t used = text_width(text), padding = width - PM_MIN(used, width);
+	uint32_t padding = width - PM_MIN(used, width);
 
-	put_spaces((column > 0) + (kind == PM_FIGURES ? padding : 0));
-	fputs_unlocked(text, stdout);
+	pm_build_spaces(line, (column > 0) + (kind == PM_FIGURES ? padding : 0));
+	pm_build_bytes(line, text, size);
 	if (kind != PM_FIGURES && column + 1 < table->column_count)
-		put_spaces(padding);
+		pm_build_spaces(line, padding);
+}
+
+static void print_headings(const struct table *table)
+{
+	char text[LINE_SIZE];
+	struct pm_builder line = pm_builder_on(text, sizeof(text));
+
+	for (uint32_t i = 0; i < table->column_count; i++) {
+		const char *heading = table->columns[i].heading;
+
+		build_cell(&line, table, i, heading, strlen(heading));
+	}
+	puts(text);
 }
 
 /* Prints a row and its notes. Returns the NUL that ends those. */
@@ -105,15 +140,24 @@ static const char *print_row(const struct table *table, const char *at, bool col
 		[TONE_WARNING] = "\033[33m", [TONE_BAD] = "\033[31m"
 	};
 	const char *colour = coloured ? colours[(uint8_t)*at] : NULL;
+	char text[LINE_SIZE];
+	struct pm_builder line = pm_builder_on(text, sizeof(text));
+	size_t size;
 
 	if (colour)
-		fputs_unlocked(colour, stdout);
+		pm_build_text(&line, colour);
 	at++;
-	for (uint32_t i = 0; i < table->column_count; i++, at += strlen(at) + 1)
-		put_cell(table, i, at);
-	fputs_unlocked(colour ? "\033[0m\n" : "\n", stdout);
-	fputs_unlocked(at, stdout);
-	return at + strlen(at);
+	for (uint32_t i = 0; i < table->column_count; i++, at += size + 1) {
+		size = strlen(at);
+		build_cell(&line, table, i, at, size);
+	}
+	if (colour)
+		pm_build_text(&line, "\033[0m");
+	pm_build_char(&line, '\n');
+	fwrite_unlocked(text, 1, (size_t)(line.at - text), stdout);
+	size = strlen(at);
+	fwrite_unlocked(at, 1, size, stdout);
+	return at + size;
 }
 
 static void print_table(struct table *table)
@@ -122,9 +166,7 @@ static void print_table(struct table *table)
 
 	if (table->room)
 		fit_columns(table->widths, table->columns, table->column_count, table->room);
-	for (uint32_t i = 0; i < table->column_count; i++)
-		put_cell(table, i, table->columns[i].heading);
-	putchar('\n');
+	print_headings(table);
 	for (const char *at = table->text + strlen(table->text); at < table->text + table->size;)
 		at = print_row(table, at + 1, coloured);
 }

@@ -19,7 +19,7 @@ struct table {
 	uint32_t widths[TABLE_MAX_COLUMNS];
 	/* Each row is a NUL, its tone, its cells with a NUL after each, and its notes. */
 	char *text;
-	size_t size;
+	size_t size, capacity;
 	bool failed;
 };
 

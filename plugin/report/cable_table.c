@@ -33,23 +33,37 @@ void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct p
 	bool known = (near->known | far->known) & PM_ERROR_SET;
 	bool lower_bound = (near->lower_bound | far->lower_bound) & PM_ERROR_SET;
 	bool filled = pm_recent_lower_bounds(near) | pm_recent_lower_bounds(far);
+	struct pm_builder cell[PM_CABLE_COLUMNS];
 
-	cells[PM_COLUMN_PORT] = pm_human_end(near);
-	cells[PM_COLUMN_PEER] = pm_human_peer(near);
-	cells[PM_COLUMN_LINK] = pm_human_link(&near->port->link);
-	cells[PM_COLUMN_LOAD] =
-		pm_human_share(cable->utilisation, near->data_filled || far->data_filled);
-	cells[PM_COLUMN_WAIT] = cable->sort == PM_BY_BER ?
-					pm_human_ber(pm_cable_noisier_end(cable)) :
-					pm_human_cable_wait(near, far);
-	cells[PM_COLUMN_RECENT] = pm_human_count(cable->recent, known || cable->recent, filled);
-	cells[PM_COLUMN_TOTAL] = pm_human_count(cable->total, known, lower_bound);
-	cells[PM_COLUMN_STATE] = pm_short_copy(pm_condition_name(cable->condition));
+	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
+		cell[i] = pm_builder_of(&cells[i]);
+	pm_build_end(&cell[PM_COLUMN_PORT], near->node, near->name, near->number);
+	pm_build_end(&cell[PM_COLUMN_PEER], near->peer_node, near->peer_name, near->peer_number);
+	pm_build_link(&cell[PM_COLUMN_LINK], &near->port->link);
+	pm_build_share(&cell[PM_COLUMN_LOAD], cable->utilisation,
+		       near->data_filled || far->data_filled);
+	if (cable->sort == PM_BY_BER)
+		cells[PM_COLUMN_WAIT] = pm_human_ber(pm_cable_noisier_end(cable));
+	else
+		pm_build_cable_wait(&cell[PM_COLUMN_WAIT], near, far);
+	pm_build_count(&cell[PM_COLUMN_RECENT], cable->recent, known || cable->recent, filled);
+	pm_build_count(&cell[PM_COLUMN_TOTAL], cable->total, known, lower_bound);
+	pm_build_text(&cell[PM_COLUMN_STATE], pm_condition_name(cable->condition));
 }
 
 static bool name_may_be_cut(const struct pm_port_view *end, uint32_t width)
 {
 	return end->name && 2 * strlen(pm_human_end(end).text) + FIGURES_WIDTH > width;
+}
+
+static void note_active_alert(struct pm_footnote *note, uint32_t alert)
+{
+	struct pm_short_text item;
+	struct pm_builder builder = pm_builder_of(&item);
+
+	pm_build_text(&builder, "alert ");
+	pm_build_text(&builder, pm_alert_name(alert));
+	pm_footnote_add_text(note, item.text);
 }
 
 static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
@@ -58,7 +72,7 @@ static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
 	struct pm_silence silence;
 
 	PM_FOR_EACH_BIT(alert, cable->alerts.active)
-		pm_footnote_add(note, "alert %s", pm_alert_name(alert));
+		note_active_alert(note, alert);
 	for (const struct pm_port_view *end = cable->end; end != cable->end + 2 && end->db; end++) {
 		PM_FOR_EACH_BIT(alert, silenced) {
 			if (!pm_silence_find(&silence, end->db, end->node,
@@ -110,7 +124,7 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 		/* Whoever goes to a bad cable needs the whole name of both ends. */
 		if (!note.column && cable->condition != PM_CABLE_OK &&
 		    name_may_be_cut(note.subject, width))
-			pm_footnote_add(&note, note.subject->known ? "no errors" : "not read");
+			pm_footnote_add_text(&note, note.subject->known ? "no errors" : "not read");
 		pm_footnote_end(&note);
 	}
 	note.subject = NULL;
@@ -120,15 +134,11 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 	pm_footnote_end(&note);
 }
 
-static bool any_waits(const struct pm_db *db, const struct pm_ranking *ranking)
+static bool any_waits(const struct pm_ranking *ranking)
 {
-	struct pm_cable cable;
-
-	for (uint32_t i = 0; i < ranking->count && ranking->best[i].sort != PM_BY_BER; i++) {
-		pm_cable_view(&cable, db, &ranking->best[i]);
-		if (cable.end[0].wait_ticks > 0 || cable.end[1].wait_ticks > 0)
+	for (uint32_t i = 0; i < ranking->count && ranking->best[i].sort != PM_BY_BER; i++)
+		if (ranking->best[i].waits)
 			return true;
-	}
 	return false;
 }
 
@@ -146,7 +156,7 @@ void pm_cables_footer(FILE *out, const struct pm_db *db, const struct pm_ranking
 	else
 		fprintf(out, "RECENT is the errors in the %s up to %s.\n",
 			pm_duration_text(window_ms).text, pm_human_time(now_ms).text);
-	if (any_waits(db, ranking))
+	if (any_waits(ranking))
 		fputs("WAIT is the end that waits to send: its share of the time, or its ticks.\n",
 		      out);
 	if (unshown)

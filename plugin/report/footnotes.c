@@ -9,59 +9,79 @@
 
 #define FIRST_INDENT "  "
 #define NEXT_INDENT "      "
+#define ITEM_SIZE (sizeof(struct pm_short_text) + 32)
 
-static void put(struct pm_footnote *note, const char *text)
+/* A space, or a new line if so many more bytes and a comma would not fit. */
+static void build_gap(struct pm_footnote *note, struct pm_builder *builder, size_t size)
 {
-	fputs(text, note->out);
-	note->column += strlen(text);
-}
-
-static void put_wrapped(struct pm_footnote *note, const char *text)
-{
-	if (note->column + strlen(text) + strlen(" ,") > note->width) {
-		pm_footnote_end(note);
-		put(note, NEXT_INDENT);
+	if (note->column + strlen(" ") + size + strlen(",") > note->width) {
+		pm_build_text(builder, "\n" NEXT_INDENT);
+		note->column = strlen(NEXT_INDENT) + size;
 	} else {
-		put(note, " ");
+		pm_build_char(builder, ' ');
+		note->column += strlen(" ") + size;
 	}
-	put(note, text);
 }
 
 /* Many nodes may share a name, so the address comes too. */
-static void put_subject(struct pm_footnote *note, const struct pm_port_view *view)
+static void build_subject(struct pm_footnote *note, struct pm_builder *builder)
 {
-	put(note, FIRST_INDENT);
-	put(note, pm_human_port(view->name, view->number).text);
-	if (view->port->lid && !(view->node->flags & (PM_NODE_ABSENT | PM_NODE_NAME_SHARED)))
-		put_wrapped(note, pm_short_text("(lid %u):", view->port->lid).text);
-	else
-		put_wrapped(note, pm_short_text("(0x%016" PRIx64 "):", view->node->guid).text);
+	const struct pm_port_view *view = note->subject;
+	const char *start = builder->at;
+	char text[sizeof("(0x0123456789abcdef):")];
+	struct pm_builder address = pm_builder_on(text, sizeof(text));
+
+	pm_build_text(builder, FIRST_INDENT);
+	pm_build_port(builder, view->name, view->number);
+	note->column = (size_t)(builder->at - start);
+	pm_build_char(&address, '(');
+	if (view->port->lid && !(view->node->flags & (PM_NODE_ABSENT | PM_NODE_NAME_SHARED))) {
+		pm_build_text(&address, "lid ");
+		pm_build_number(&address, view->port->lid);
+	} else {
+		pm_build_guid(&address, view->node->guid);
+	}
+	pm_build_text(&address, "):");
+	build_gap(note, builder, (size_t)(address.at - text));
+	pm_build_bytes(builder, text, (size_t)(address.at - text));
+}
+
+void pm_footnote_add_text(struct pm_footnote *note, const char *item)
+{
+	char text[3 * ITEM_SIZE]; /* the subject, the item, and what goes around them */
+	struct pm_builder builder = pm_builder_on(text, sizeof(text));
+	size_t size = strlen(item);
+
+	if (note->column) {
+		pm_build_char(&builder, ',');
+		note->column++;
+		build_gap(note, &builder, size);
+	} else if (note->subject) {
+		build_subject(note, &builder);
+		build_gap(note, &builder, size);
+	} else {
+		pm_build_text(&builder, FIRST_INDENT);
+		note->column = strlen(FIRST_INDENT) + size;
+	}
+	pm_build_bytes(&builder, item, size);
+	fwrite_unlocked(text, 1, (size_t)(builder.at - text), note->out);
 }
 
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...)
 {
 	va_list arguments;
-	char item[sizeof(struct pm_short_text) + 32];
+	char item[ITEM_SIZE];
 
 	va_start(arguments, format);
 	vsnprintf(item, sizeof(item), format, arguments);
 	va_end(arguments);
-	if (note->column) {
-		put(note, ",");
-	} else if (note->subject) {
-		put_subject(note, note->subject);
-	} else {
-		put(note, FIRST_INDENT);
-		put(note, item);
-		return;
-	}
-	put_wrapped(note, item);
+	pm_footnote_add_text(note, item);
 }
 
 void pm_footnote_end(struct pm_footnote *note)
 {
 	if (note->column)
-		fputc('\n', note->out);
+		putc_unlocked('\n', note->out);
 	note->column = 0;
 }
 
@@ -93,23 +113,35 @@ void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_
 				pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text);
 }
 
+static void note_total(struct pm_footnote *note, const struct pm_port_view *view, uint32_t id,
+		       bool filled)
+{
+	char item[ITEM_SIZE];
+	struct pm_builder builder = pm_builder_on(item, sizeof(item));
+
+	pm_build_text(&builder, pm_counters[id].name);
+	pm_build_char(&builder, ' ');
+	pm_build_bound(&builder, view->lower_bound & PM_BIT(id));
+	pm_build_number(&builder, view->total[id]);
+	if (pm_counters[id].unit == PM_UNIT_WORDS)
+		pm_build_text(&builder, " words");
+	else if (pm_counters[id].unit == PM_UNIT_TICKS)
+		pm_build_text(&builder, " ticks");
+	if (view->recent[id]) {
+		pm_build_text(&builder, " (");
+		pm_build_bound(&builder, filled);
+		pm_build_number(&builder, view->recent[id]);
+		pm_build_text(&builder, " recent)");
+	}
+	pm_footnote_add_text(note, item);
+}
+
 void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)
 {
 	pm_set filled = pm_recent_lower_bounds(view);
 
-	PM_FOR_EACH_BIT(id, mask & view->known) {
-		char recent[sizeof(" (>= recent)") + 20] = "";
-
-		if (view->recent[id])
-			snprintf(recent, sizeof(recent), " (%s%" PRIu64 " recent)",
-				 filled & PM_BIT(id) ? ">=" : "", view->recent[id]);
-		pm_footnote_add(note, "%s %s%" PRIu64 "%s%s", pm_counters[id].name,
-				view->lower_bound & PM_BIT(id) ? ">=" : "", view->total[id],
-				pm_counters[id].unit == PM_UNIT_WORDS ? " words" :
-				pm_counters[id].unit == PM_UNIT_TICKS ? " ticks" :
-									"",
-				recent);
-	}
+	PM_FOR_EACH_BIT(id, mask & view->known)
+		note_total(note, view, id, filled & PM_BIT(id));
 }
 
 pm_set pm_notable_counters(const struct pm_port_view *view)

@@ -15,6 +15,9 @@ struct pm_footnote {
 
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...) PM_PRINTF(2, 3);
 
+/* Quicker, for the items that most rows have. The text is no longer than a pm_short_text. */
+void pm_footnote_add_text(struct pm_footnote *note, const char *item);
+
 /* Ends the line. The next item starts another list. */
 void pm_footnote_end(struct pm_footnote *note);
 
