@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands/commands.h"
 #include "export/export.h"
@@ -189,6 +190,15 @@ static const struct command *command_meant(const struct arguments *arguments)
 	return command;
 }
 
+/* stdio would make a system call for each 4 KiB, which is one record of "links". */
+static void enlarge_output_buffer(void)
+{
+	static char buffer[1 << 16];
+
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+}
+
 int main(int argc, char **argv)
 {
 	size_t argv_size = ((size_t)argc + 1) * sizeof(*argv);
@@ -205,6 +215,7 @@ int main(int argc, char **argv)
 	}
 	/* Names are UTF-8 whatever the user's locale, and numbers stay as scripts expect them. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	enlarge_output_buffer();
 	arguments_split(&arguments, argc, memcpy(scratch, argv, argv_size), &options);
 	command = command_meant(&arguments);
 	if (command && command->main && !option_set_get(&arguments.given, &option_version))

@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/report/records.h"
 
-#include <inttypes.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
+#include "osmperfmgr/report/humanize.h"
+
 #define NO_PLACE UINT32_MAX
+
+/* With its prefix and what goes around it. Every key is the program's own. */
+#define LONGEST_KEY 256
+
+/* The digits of the largest double, and room for its decimals. */
+#define LONGEST_NUMBER (DBL_MAX_10_EXP + 64)
 
 static struct pm_field_choice *chosen_fields;
 
@@ -14,47 +22,72 @@ static bool is_json(const struct pm_records *records)
 	return records->syntax == PM_JSON || records->syntax == PM_JSON_LINES;
 }
 
-static void put(struct pm_records *records, const char *text)
+static void flush(struct pm_records *records)
 {
-	fputs_unlocked(text, records->out);
+	fwrite_unlocked(records->buffer, 1, (size_t)(records->pending.at - records->buffer),
+			records->out);
+	records->pending = pm_builder_on(records->buffer, sizeof(records->buffer));
 }
 
-static void put_json_string(FILE *out, const char *text)
+static inline struct pm_builder *room_for(struct pm_records *records, size_t size)
 {
-	putc_unlocked('"', out);
+	if (size > pm_builder_room(&records->pending))
+		flush(records);
+	return &records->pending;
+}
+
+static inline void put_char(struct pm_records *records, char byte)
+{
+	pm_build_char(room_for(records, 1), byte);
+}
+
+static inline void put(struct pm_records *records, const char *text)
+{
+	size_t size = strlen(text);
+	struct pm_builder *pending = room_for(records, size);
+
+	if (size <= pm_builder_room(pending))
+		pm_build_bytes(pending, text, size);
+	else
+		fwrite_unlocked(text, 1, size, records->out);
+}
+
+static void put_json_string(struct pm_records *records, const char *text)
+{
+	put_char(records, '"');
 	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
 		if (*at == '"' || *at == '\\')
-			putc_unlocked('\\', out);
+			put_char(records, '\\');
 		if (*at < ' ' || *at == 0x7f)
-			fprintf(out, "\\u%04x", *at);
+			put(records, pm_short_text("\\u%04x", *at).text);
 		else
-			putc_unlocked(*at, out);
+			put_char(records, (char)*at);
 	}
-	putc_unlocked('"', out);
+	put_char(records, '"');
 }
 
 /* Spreadsheets may trim a cell before they judge it, and some split at semicolons. */
-static void put_csv_cell(FILE *out, const char *const *texts, uint32_t count)
+static void put_csv_cell(struct pm_records *records, const char *const *texts, uint32_t count)
 {
 	char first = texts[0][strspn(texts[0], " ")];
 	bool formula = first && strchr("=+-@\t\r", first);
 	bool quoted = count > 1 || strpbrk(texts[0], "\",;\t\r\n");
 
 	if (quoted)
-		putc_unlocked('"', out);
+		put_char(records, '"');
 	if (formula)
-		putc_unlocked('\'', out);
+		put_char(records, '\'');
 	for (uint32_t i = 0; i < count; i++) {
 		if (i)
-			putc_unlocked(',', out);
+			put_char(records, ',');
 		for (const char *at = texts[i]; *at; at++) {
 			if (*at == '"')
-				putc_unlocked('"', out);
-			putc_unlocked(*at, out);
+				put_char(records, '"');
+			put_char(records, *at);
 		}
 	}
 	if (quoted)
-		putc_unlocked('"', out);
+		put_char(records, '"');
 }
 
 static bool is_sought(const struct pm_records *records, const char *key)
@@ -80,6 +113,26 @@ static bool is_left_out(struct pm_records *records, const char *key)
 	return false;
 }
 
+/* Keys are most of JSON, so this looks for room once, and keeps its place in a register. */
+static void put_key(struct pm_records *records, const char *key, bool known)
+{
+	struct pm_builder text = *room_for(records, LONGEST_KEY);
+	bool json = is_json(records);
+
+	if (json)
+		pm_build_char(&text, '"');
+	if (records->prefix)
+		pm_build_text(&text, records->prefix);
+	pm_build_text(&text, key);
+	if (json)
+		pm_build_text(&text, "\":");
+	else if (records->syntax == PM_VARIABLES)
+		pm_build_char(&text, '=');
+	if (json && !known)
+		pm_build_text(&text, "null");
+	records->pending = text;
+}
+
 /* Writes all that precedes a value. True if the caller is to write the value. */
 static bool open_field(struct pm_records *records, const char *key, bool known)
 {
@@ -88,33 +141,24 @@ static bool open_field(struct pm_records *records, const char *key, bool known)
 	if (records->choice && is_left_out(records, key))
 		return false;
 	if (records->has_field)
-		putc_unlocked(variable ? '\0' : ',', records->out);
+		put_char(records, variable ? '\0' : ',');
 	records->has_field = true;
-	if (json)
-		putc_unlocked('"', records->out);
-	if (json || variable || records->heading) {
-		if (records->prefix)
-			put(records, records->prefix);
-		put(records, key);
-	}
-	if (json)
-		put(records, known ? "\":" : "\":null");
-	else if (variable)
-		putc_unlocked('=', records->out);
+	if (json || variable || records->heading)
+		put_key(records, key, known);
 	return known && !records->heading;
 }
 
 static void put_texts(struct pm_records *records, const char *const *texts, uint32_t count)
 {
 	if (records->syntax == PM_CSV && count) {
-		put_csv_cell(records->out, texts, count);
+		put_csv_cell(records, texts, count);
 		return;
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		if (i)
-			putc_unlocked(',', records->out);
+			put_char(records, ',');
 		if (is_json(records))
-			put_json_string(records->out, texts[i]);
+			put_json_string(records, texts[i]);
 		else
 			put(records, texts[i]);
 	}
@@ -144,8 +188,11 @@ void pm_field_numbers(struct pm_records *records, const char *key, const uint64_
 	if (!open_field(records, key, true))
 		return;
 	put(records, is_json(records) ? "[" : quote);
-	for (uint32_t i = 0; i < count; i++)
-		fprintf(records->out, "%s%" PRIu64, i ? "," : "", numbers[i]);
+	for (uint32_t i = 0; i < count; i++) {
+		if (i)
+			put_char(records, ',');
+		pm_build_number(room_for(records, LONGEST_NUMBER), numbers[i]);
+	}
 	put(records, is_json(records) ? "]" : quote);
 }
 
@@ -153,31 +200,29 @@ void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid)
 {
 	const char *quote = is_json(records) ? "\"" : "";
 
-	if (open_field(records, key, guid))
-		fprintf(records->out, "%s0x%016" PRIx64 "%s", quote, guid, quote);
+	if (!open_field(records, key, guid))
+		return;
+	put(records, quote);
+	pm_build_guid(room_for(records, LONGEST_NUMBER), guid);
+	put(records, quote);
 }
 
 void pm_field_number(struct pm_records *records, const char *key, bool known, uint64_t number)
 {
-	if (!open_field(records, key, known))
-		return;
-	/* Most of a fabric's numbers are 0, and printf would be most of a dump's time. */
-	if (number)
-		fprintf(records->out, "%" PRIu64, number);
-	else
-		putc_unlocked('0', records->out);
+	if (open_field(records, key, known))
+		pm_build_number(room_for(records, LONGEST_NUMBER), number);
 }
 
 void pm_field_real(struct pm_records *records, const char *key, double real, int decimals)
 {
 	if (open_field(records, key, isfinite(real) && real >= 0))
-		fprintf(records->out, "%.*f", decimals, real);
+		pm_build_real(room_for(records, LONGEST_NUMBER), real, decimals);
 }
 
 void pm_field_ratio(struct pm_records *records, const char *key, double ratio)
 {
 	if (open_field(records, key, isfinite(ratio) && ratio >= 0))
-		fprintf(records->out, "%.4g", ratio);
+		put(records, pm_short_text("%.4g", ratio).text);
 }
 
 void pm_field_boolean(struct pm_records *records, const char *key, bool value)
@@ -196,7 +241,11 @@ void pm_field_names(struct pm_records *records, const char *key, pm_set mask,
 		return;
 	put(records, json ? "[" : "");
 	PM_FOR_EACH_BIT(bit, mask) {
-		fprintf(records->out, json ? "%s\"%s\"" : "%s%s", separator, name_of(bit));
+		put(records, separator);
+		if (json)
+			put_json_string(records, name_of(bit));
+		else
+			put(records, name_of(bit));
 		separator = json ? "," : " ";
 	}
 	put(records, json ? "]" : "");
@@ -221,9 +270,9 @@ static void put_fields(struct pm_records *records, const void *item)
 	     pass++)
 		name_fields(records, item);
 	if (is_json(records))
-		putc_unlocked('}', records->out);
+		put_char(records, '}');
 	if (records->syntax != PM_JSON)
-		putc_unlocked(records->syntax == PM_VARIABLES ? '\0' : '\n', records->out);
+		put_char(records, records->syntax == PM_VARIABLES ? '\0' : '\n');
 }
 
 static void choose_field(struct pm_records *records, const char *name, size_t length)
@@ -280,6 +329,7 @@ void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax synt
 		      pm_fields_fn *fields)
 {
 	*records = (struct pm_records){ .out = out, .fields = fields, .syntax = syntax };
+	records->pending = pm_builder_on(records->buffer, sizeof(records->buffer));
 	if (chosen_fields && syntax != PM_VARIABLES) {
 		records->choice = chosen_fields;
 		choose_fields(records);
@@ -290,6 +340,7 @@ void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax synt
 		put(records, "[");
 	else if (syntax == PM_CSV)
 		put_fields(records, NULL);
+	flush(records);
 }
 
 void pm_records_add(struct pm_records *records, const void *item)
@@ -299,13 +350,14 @@ void pm_records_add(struct pm_records *records, const void *item)
 	if (records->syntax == PM_JSON)
 		put(records, records->has_record ? ",\n" : "\n");
 	if (is_json(records))
-		putc_unlocked('{', records->out);
+		put_char(records, '{');
 	records->has_record = true;
 	put_fields(records, item);
+	flush(records);
 }
 
 void pm_records_end(struct pm_records *records)
 {
 	if (records->syntax == PM_JSON && !pm_records_refused(records))
-		put(records, records->has_record ? "\n]\n" : "]\n");
+		fputs_unlocked(records->has_record ? "\n]\n" : "]\n", records->out);
 }

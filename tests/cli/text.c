@@ -45,6 +45,36 @@ START_TEST(text_stays_text)
 }
 END_TEST
 
+static void text_and_number(struct pm_records *records, const void *item)
+{
+	one_text(records, item);
+	pm_field_number(records, "n", true, UINT64_MAX);
+}
+
+/* Each piece of a record falls on the end of the buffer in turn. */
+START_TEST(a_record_may_be_longer_than_its_buffer)
+{
+	static const char *const around[][2] = {
+		[PM_JSON] = { "[\n{\"k\":\"", "\",\"n\":18446744073709551615}\n" },
+		[PM_CSV] = { "k,n\n", ",18446744073709551615\n" },
+		[PM_JSON_LINES] = { "{\"k\":\"", "\",\"n\":18446744073709551615}\n" },
+		[PM_VARIABLES] = { "k=", "" }, /* the comparison ends at the first NUL */
+	};
+	struct pm_records records;
+	char text[sizeof(records.buffer) + 20] = "", expected[2 * sizeof(text)];
+
+	for (size_t size = 1; size < sizeof(text); size++) {
+		text[size - 1] = (char)('a' + size % 26);
+		pm_records_begin(&records, capture(), (enum pm_syntax)_i, text_and_number);
+		pm_records_add(&records, text);
+		pm_records_end(&records);
+		snprintf(expected, sizeof(expected), "%s%s%s%s", around[_i][0], text, around[_i][1],
+			 _i == PM_JSON ? "]\n" : "");
+		ck_assert(!strcmp(captured(), expected));
+	}
+}
+END_TEST
+
 static const char *dump(void (*write)(FILE *, const struct pm_db *))
 {
 	write(capture(), fabric);
@@ -139,6 +169,7 @@ END_TEST
 void add_text_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, text_stays_text, 0, PM_ARRAY_SIZE(escapes));
+	tcase_add_loop_test(tests, a_record_may_be_longer_than_its_buffer, 0, PM_VARIABLES + 1);
 	tcase_add_test(tests, no_ports_is_an_empty_array_or_a_heading);
 	tcase_add_test(tests, totals_are_exact_and_marked);
 	tcase_add_test(tests, what_is_lacking_or_unread_is_null);

@@ -7,6 +7,7 @@
 #define OSMPERFMGR_REPORT_RECORDS_H
 
 #include "osmperfmgr/db/view.h"
+#include "osmperfmgr/util/builder.h"
 
 enum pm_syntax {
 	PM_JSON,
@@ -33,6 +34,9 @@ struct pm_records {
 	uint32_t place, found;		/* among the fields that "fields" names */
 	const char *sought;		/* a name in the choice, while its place is being found */
 	size_t sought_length;
+	/* A record's many small pieces gather here, and are in "out" once it has been added. */
+	struct pm_builder pending;
+	char buffer[4096];
 };
 
 /* Only some fields, in a given order. Set the list, and leave the rest zero. */
