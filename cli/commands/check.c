@@ -10,6 +10,8 @@
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/health/verdict.h"
 
+#include "../common/heap.h"
+
 /* A state file may be this much older, since it is saved only every state_interval. */
 #define SAVE_ALLOWANCE_MS 300000
 #define FRESH_PERIODS 3
@@ -235,6 +237,8 @@ static void write_report(struct report *report, const struct request *request,
 
 static int run_check(const struct request *request, struct pm_error *error)
 {
+	heap_prefer_huge_pages();
+
 	struct pm_db *db = source_load(&request->source, error);
 	struct report report = { .db = db };
 	int status = CHECK_UNKNOWN;

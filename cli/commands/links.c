@@ -7,6 +7,7 @@
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/selection.h"
 
+#include "../common/heap.h"
 #include "../history/paths.h"
 #include "../history/span.h"
 #include "../terminal/table.h"
@@ -110,6 +111,8 @@ static int run_links(const struct request *request, struct pm_error *error)
 		pm_fail(error, "--paths needs a PATTERN that names hosts");
 		return EXIT_USAGE;
 	}
+
+	heap_prefer_huge_pages();
 
 	struct pm_db *db = span_load(request, error);
 

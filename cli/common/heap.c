@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "heap.h"
+
+#include <malloc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE (1 << 21)
+
+/* Addresses only: a page costs nothing until it is used. Beyond this, pages are as usual. */
+#define ROOM (1 << 26)
+
+/* Any step may fail or be ignored, which costs only time. */
+void heap_prefer_huge_pages(void)
+{
+	/* Large blocks too then come from the heap, and it does not shrink when this is freed. */
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, -1);
+
+	char *room = malloc(ROOM + HUGE_PAGE);
+
+	if (room)
+		madvise(room + -(uintptr_t)room % HUGE_PAGE, ROOM, MADV_HUGEPAGE);
+	free(room);
+}
