@@ -19,22 +19,13 @@ static struct glyph next_glyph(const char *text)
 	size_t bytes;
 	int width;
 
-	if (*text >= ' ' && *text <= '~')
+	if (is_plain(*text))
 		return (struct glyph){ 1, 1, true };
 	bytes = mbrtowc(&wide, text, strnlen(text, 4), &state);
 	if (bytes > 4)
 		return (struct glyph){ 1, 1, false };
 	width = wcwidth(wide);
 	return (struct glyph){ bytes, width < 0 ? 1 : (uint32_t)width, width >= 0 };
-}
-
-uint32_t plain_length(const char *text)
-{
-	uint32_t length = 0;
-
-	while (text[length] >= ' ' && text[length] <= '~')
-		length++;
-	return length;
 }
 
 uint32_t text_width(const char *text)

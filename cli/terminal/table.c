@@ -87,30 +87,38 @@ void table_add(struct table *table, const struct pm_short_text *cells, enum tone
 	*end++ = '\0';
 	*end++ = (char)tone;
 	for (uint32_t i = 0; i < table->column_count; i++) {
-		uint32_t width = text_width(cells[i].text);
+		const char *text = cells[i].text;
+		uint32_t width = 0;
 
+		for (; is_plain(*text); width++)
+			*end++ = *text++;
+		if (*text) {
+			width += text_width(text);
+			end = stpcpy(end, text);
+		}
+		*end++ = '\0';
 		table->widths[i] = PM_MAX(table->widths[i], width);
-		end = stpcpy(end, cells[i].text) + 1;
 	}
 	fwrite_unlocked(row, 1, (size_t)(end - row), table->notes);
 }
 
-static void build_cell(struct pm_builder *line, const struct table *table, uint32_t column,
-		       const char *text, size_t size)
+/* Returns what follows the text's NUL. */
+static const char *build_cell(struct pm_builder *line, const struct table *table, uint32_t column,
+			      const char *text)
 {
 	enum pm_column_kind kind = table->columns[column].kind;
-	uint32_t width = table->widths[column], used = (uint32_t)size;
-	bool plain = plain_length(text) == size;
+	uint32_t width = table->widths[column], used = plain_length(text);
+	const char *end = text + used;
+	size_t size = used;
 	struct pm_short_text fitted;
 
-	if (kind == PM_NAMES && (!plain || used > width)) {
-		fitted = fit_name(text, width);
+	if (*end || used > width) {
+		end += strlen(end);
+		fitted = kind == PM_NAMES ? fit_name(text, width) : pm_short_copy(text);
 		text = fitted.text;
 		size = strlen(text);
-		plain = false;
-	}
-	if (!plain)
 		used = text_width(text);
+	}
 
 	uint32_t padding = width - PM_MIN(used, width);
 
@@ -118,6 +126,7 @@ static void build_cell(struct pm_builder *line, const struct table *table, uint3
 	pm_build_bytes(line, text, size);
 	if (kind != PM_FIGURES && column + 1 < table->column_count)
 		pm_build_spaces(line, padding);
+	return end + 1;
 }
 
 static void print_headings(const struct table *table)
@@ -125,11 +134,8 @@ static void print_headings(const struct table *table)
 	char text[LINE_SIZE];
 	struct pm_builder line = pm_builder_on(text, sizeof(text));
 
-	for (uint32_t i = 0; i < table->column_count; i++) {
-		const char *heading = table->columns[i].heading;
-
-		build_cell(&line, table, i, heading, strlen(heading));
-	}
+	for (uint32_t i = 0; i < table->column_count; i++)
+		build_cell(&line, table, i, table->columns[i].heading);
 	puts(text);
 }
 
@@ -147,10 +153,8 @@ static const char *print_row(const struct table *table, const char *at, bool col
 	if (colour)
 		pm_build_text(&line, colour);
 	at++;
-	for (uint32_t i = 0; i < table->column_count; i++, at += size + 1) {
-		size = strlen(at);
-		build_cell(&line, table, i, at, size);
-	}
+	for (uint32_t i = 0; i < table->column_count; i++)
+		at = build_cell(&line, table, i, at);
 	if (colour)
 		pm_build_text(&line, "\033[0m");
 	pm_build_char(&line, '\n');

@@ -132,7 +132,8 @@ START_TEST(a_builder_gives_what_printf_would)
 	uint64_t seed = 5;
 
 	for (uint32_t round = 0; round < 100000; round++) {
-		int decimals = (int)below(&seed, 7), spaces = (int)below(&seed, 12);
+		int decimals = (int)below(&seed, round % 3 ? 5 : 23),
+		    spaces = (int)below(&seed, 12);
 		uint64_t number = any_number(&seed), guid = any_number(&seed);
 		double real = any_real(&seed, decimals);
 		const char *name = names[below(&seed, PM_ARRAY_SIZE(names))][0];

@@ -4,34 +4,45 @@
 #include <math.h>
 #include <stdio.h>
 
-#define MOST_DIGITS 20
-
 /* Below this, a double holds every half of a whole number. */
 #define HALVES_END 0x1p52
 
-void pm_build_spaces(struct pm_builder *builder, size_t count)
-{
-	count = PM_MIN(count, pm_builder_room(builder));
-	memset(builder->at, ' ', count);
-	builder->at += count;
-	*builder->at = '\0';
-}
+static const uint64_t powers_of_ten[] = { 1,
+					  10,
+					  100,
+					  1000,
+					  10000,
+					  100000,
+					  1000000,
+					  10000000,
+					  100000000,
+					  1000000000,
+					  10000000000,
+					  100000000000,
+					  1000000000000,
+					  10000000000000,
+					  100000000000000,
+					  1000000000000000,
+					  10000000000000000,
+					  100000000000000000,
+					  1000000000000000000,
+					  10000000000000000000U };
 
 /* With zeros in front, to make up the least count. */
 static void build_digits(struct pm_builder *builder, uint64_t number, size_t least)
 {
-	char digits[MOST_DIGITS];
-	size_t count = 0;
+	size_t count = least, room = pm_builder_room(builder);
 
-	for (; number || count < least; number /= 10)
-		digits[count++] = (char)('0' + number % 10);
+	while (count < PM_ARRAY_SIZE(powers_of_ten) && number >= powers_of_ten[count])
+		count++;
+	for (; count > room; count--)
+		number /= 10;
 
-	char *at = builder->at;
+	char *start = builder->at, *at = start + count;
 
-	for (const char *last = builder->last; count && at != last;)
-		*at++ = digits[--count];
-	*at = '\0';
 	builder->at = at;
+	for (*at = '\0'; at != start; number /= 10)
+		*--at = (char)('0' + number % 10);
 }
 
 void pm_build_number(struct pm_builder *builder, uint64_t number)
@@ -72,18 +83,17 @@ static bool round_product(double real, uint64_t scale, uint64_t *rounded)
 
 void pm_build_real(struct pm_builder *builder, double real, int decimals)
 {
-	static const uint64_t scales[] = { 1, 10, 100, 1000, 10000 };
 	uint64_t rounded;
 
-	if ((size_t)decimals >= PM_ARRAY_SIZE(scales) ||
-	    !round_product(real, scales[decimals], &rounded)) {
+	if ((size_t)decimals >= PM_ARRAY_SIZE(powers_of_ten) ||
+	    !round_product(real, powers_of_ten[decimals], &rounded)) {
 		snprintf(builder->at, pm_builder_room(builder) + 1, "%.*f", decimals, real);
 		builder->at += strlen(builder->at);
 		return;
 	}
-	pm_build_number(builder, rounded / scales[decimals]);
+	pm_build_number(builder, rounded / powers_of_ten[decimals]);
 	if (decimals) {
 		pm_build_char(builder, '.');
-		build_digits(builder, rounded % scales[decimals], (size_t)decimals);
+		build_digits(builder, rounded % powers_of_ten[decimals], (size_t)decimals);
 	}
 }
