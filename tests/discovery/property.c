@@ -33,7 +33,6 @@ static void check_port(const struct subnet *subnet, const struct pm_db *db,
 	const struct subnet_port *real = &truth->ports[number];
 	const struct pm_node *node = pm_db_find(db, truth->guid);
 	const struct pm_port *port = node ? pm_node_port(db, node, number) : NULL;
-	uint64_t recent[PM_COUNTERS] = { 0 };
 
 	if (!port) {
 		REQUIRE(subnet, !real->reached);
@@ -43,7 +42,7 @@ static void check_port(const struct subnet *subnet, const struct pm_db *db,
 	bool linked = port->flags & PM_PORT_LINKED;
 
 	REQUIRE(subnet, number || truth->enhanced);
-	REQUIRE(subnet, pm_recent_sum(port, recent) <= real->cut);
+	REQUIRE(subnet, pm_recent_downs(port) <= real->cut);
 	if (real->seen_down)
 		REQUIRE(subnet, !linked && port->link.state == PM_LINK_DOWN);
 	if (!real->reached) {

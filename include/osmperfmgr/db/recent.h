@@ -19,8 +19,8 @@ uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters);
 /* How often it went down. */
 uint64_t pm_recent_downs(const struct pm_port *port);
 
-/* Adds the port's recent growth to recent[], and returns how often it went down. */
-uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
+/* Adds the port's recent growth to recent[]. */
+void pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
 
 /* Downs are recent at once, and also open until it is known whether a reboot explains them. */
 void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,

@@ -64,7 +64,7 @@ uint64_t pm_recent_downs(const struct pm_port *port)
 	return PM_MAX(counted, seen);
 }
 
-uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
+void pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
 {
 	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		const struct pm_cell *cell = &port->cells->cell[i];
@@ -72,7 +72,6 @@ uint64_t pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
 		if (cell->kind == PM_CELL_RECENT && cell->id < PM_COUNTERS)
 			recent[cell->id] += cell->value;
 	}
-	return pm_recent_downs(port);
 }
 
 void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,

@@ -155,12 +155,13 @@ const char *pm_node_type_name(uint8_t type)
 static void view_cells(struct pm_port_view *view)
 {
 	const struct pm_port *port = view->port;
+	pm_set details = pm_cells_ids(port->cells, PM_CELL_DETAIL) << PM_RCV_LOCAL_PHYSICAL;
 
-	view->flaps = pm_recent_sum(port, view->recent);
+	view->flaps = pm_recent_downs(port);
+	pm_recent_sum(port, view->recent);
 	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_RECENT) & PM_ERROR_SET)
 		view->recent_errors += view->recent[id];
-	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_DETAIL) << PM_RCV_LOCAL_PHYSICAL &
-				    PM_DETAIL_SET)
+	PM_FOR_EACH_BIT(id, details & PM_DETAIL_SET)
 		view->total[id] = pm_port_detail(port, id);
 	view->alerts = pm_port_present_alerts(view->db, port);
 }
@@ -260,10 +261,13 @@ uint64_t pm_port_errors_unviewed(const struct pm_db *db, const struct pm_node *n
 			 pm_cells_ids(port->cells, PM_CELL_CARRIED);
 	uint64_t sum = 0;
 
-	PM_FOR_EACH_BIT(id, counted ? counted & known_counters(db, node, port) & PM_ERROR_SET : 0)
-		sum = pm_capped_sum(sum, pm_port_baseline(port, id) + pm_cells_get(port->cells,
-										   PM_CELL_CARRIED,
-										   (uint8_t)id));
+	if (!counted)
+		return 0;
+	PM_FOR_EACH_BIT(id, counted & known_counters(db, node, port) & PM_ERROR_SET) {
+		uint64_t carried = pm_cells_get(port->cells, PM_CELL_CARRIED, (uint8_t)id);
+
+		sum = pm_capped_sum(sum, pm_port_baseline(port, id) + carried);
+	}
 	return sum;
 }
 
@@ -332,11 +336,18 @@ void pm_db_mark_shared_names(struct pm_db *db)
 	free(table);
 }
 
+static bool may_have_lower_bounds(const struct pm_port *port)
+{
+	if (!port->cells)
+		return port->traffic[0] == pm_narrow_max(PM_FIRST_TRAFFIC);
+	return pm_cells_ids(port->cells, PM_CELL_LOWER_BOUND) || maybe_stuck(port);
+}
+
 static void count_port(struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
 {
 	db->stat[PM_STAT_PORTS]++;
 	db->stat[PM_STAT_STALE_PORTS] += is_stale(db, node, port);
-	if (pm_cells_ids(port->cells, PM_CELL_LOWER_BOUND) || maybe_stuck(port)) {
+	if (may_have_lower_bounds(port)) {
 		struct pm_port_view view;
 
 		pm_port_view(&view, db, node, port);
