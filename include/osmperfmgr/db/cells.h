@@ -62,7 +62,7 @@ static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 /* The newest such cell, or NULL. */
 static inline struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)
 {
-	for (uint32_t i = pm_cells_count(cells); i--;)
+	for (uint32_t i = cells ? cells->count : 0; i--;)
 		if (cells->cell[i].kind == kind && cells->cell[i].id == id)
 			return (struct pm_cell *)&cells->cell[i];
 	return NULL;
