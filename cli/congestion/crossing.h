@@ -11,6 +11,7 @@ struct crossing {
 	uint32_t first_feeder;	/* of those that it holds up, the one that sends most */
 	uint32_t next_feeder;	/* among those with the same held_by */
 	uint32_t shared_feeder; /* if it has no other: one that another port holds up too */
+	uint32_t streams_to;	/* if it is not seen to wait: the output that its rate points to */
 	bool contended; /* it probably holds up ports that have no figure for their waiting */
 };
 

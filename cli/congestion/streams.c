@@ -40,7 +40,7 @@ bool is_passed_through(const struct switch_ports *ports, const struct sender *ou
 {
 	uint32_t streams = 0, routable = 0, rivals = 0;
 
-	if (sender_waits(out) || !sender_is_full(out))
+	if (out->least_stall >= WAITING_FROM || !sender_is_full(out))
 		return false;
 	FOR_EACH_OUTPUT(other, ports) {
 		const struct sender *in = input_at(ports, other);

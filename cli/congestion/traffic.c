@@ -10,6 +10,13 @@
 #define SHORTEST_TICK_BYTES 8
 #define LONGEST_TICK_BYTES_PER_LANE 32
 
+/* Shares of time. */
+#define WITNESS_STALL_FROM 0.2F
+#define NEVER_IDLE_FROM 0.96F
+
+/* An excess this small is only an error in the rates. */
+#define SAME_TICK_BELOW 1.05F
+
 /* Far above any link's rate. A state file can hold any number. */
 #define MOST_BYTES 1e15
 
@@ -26,6 +33,8 @@ static void measure_wait(struct sender *sender, const struct pm_port_view *view)
 	if (sender->has_stall) {
 		sender->least_stall = sender->most_stall = (float)view->stall;
 	} else if (sender->has_wait) {
+		sender->generation =
+			pm_link_best(&view->port->link, &view->port->link).speed % PM_SPEEDS;
 		sender->least_stall = PM_MIN(ticks_per_byte * SHORTEST_TICK_BYTES, 1);
 		sender->most_stall = ticks_per_byte * LONGEST_TICK_BYTES_PER_LANE *
 				     (float)view->port->link.lanes;
@@ -57,7 +66,6 @@ static void measure_port(struct sender *senders, const struct pm_db *db, const s
 	sender->from_switch = node->type == PM_NODE_SWITCH;
 	sender->to_switch = view.peer_node->type == PM_NODE_SWITCH;
 	sender->degraded = view.degraded;
-	sender->generation = pm_link_best(&port->link, &port->link).speed % PM_SPEEDS;
 	if (view.stale)
 		return;
 	note_bytes(sender, view.xmit_bytes);
@@ -98,27 +106,52 @@ static float clamp_stall(const struct sender *sender, float stall)
 	return PM_MAX(sender->least_stall, PM_MIN(stall, 1 - sender->busy));
 }
 
+/* What the ports of like devices show of their tick. */
+struct tick_evidence {
+	float excess;	    /* the longest tick is at least so many times too long */
+	uint32_t witnesses; /* ports that are never idle if it is just so many times */
+};
+
+static bool is_witness(const struct sender *sender)
+{
+	return sender->likely_stall >= WITNESS_STALL_FROM &&
+	       sender->busy + sender->likely_stall >= NEVER_IDLE_FROM;
+}
+
 /*
  * A port does not wait while it sends. One that would wait for longer than the rest of its time
- * shows that its tick is shorter than the longest, and probably that of every device like it.
+ * shows that its tick is shorter than the longest, and probably that of every device like it. One
+ * port's counter may be wrong, so the bounds move only once two ports agree.
  */
 static void narrow_stalls(struct sender *senders, uint32_t count)
 {
-	float excess[2][PM_SPEEDS] = { { 0 } };
+	struct tick_evidence kinds[2][PM_SPEEDS] = { { { 0 } } };
 
 	for (const struct sender *sender = senders; sender < senders + count; sender++) {
-		float *most = &excess[sender->from_switch][sender->generation];
+		float *most = &kinds[sender->from_switch][sender->generation].excess;
 
 		if (!sender->has_stall && sender->most_stall > 0)
 			*most = PM_MAX(*most, sender->most_stall /
 						      clamp_stall(sender, sender->most_stall));
 	}
 	for (struct sender *sender = senders; sender < senders + count; sender++) {
-		float most = PM_MAX(excess[sender->from_switch][sender->generation], 1);
+		struct tick_evidence *kind = &kinds[sender->from_switch][sender->generation];
 
-		sender->likely_stall = clamp_stall(sender, sender->most_stall / most);
+		sender->likely_stall =
+			clamp_stall(sender, sender->most_stall / PM_MAX(kind->excess, 1));
 		sender->most_stall =
 			clamp_stall(sender, sender->wait_filled ? 1 : sender->most_stall);
+		kind->witnesses += !sender->has_stall && is_witness(sender);
+	}
+	for (struct sender *sender = senders; sender < senders + count; sender++) {
+		const struct tick_evidence *kind = &kinds[sender->from_switch][sender->generation];
+
+		if (sender->has_stall || kind->witnesses < 2)
+			continue;
+		if (!sender->wait_filled)
+			sender->most_stall = sender->likely_stall;
+		if (kind->excess < SAME_TICK_BELOW)
+			sender->least_stall = sender->likely_stall;
 	}
 }
 

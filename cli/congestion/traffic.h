@@ -23,7 +23,7 @@ struct sender {
 	float least_stall, most_stall;
 	float likely_stall; /* a figure between them, only to compare ports by */
 	int8_t climb;	    /* 1 if it sends away from the hosts, -1 if towards them, else 0 */
-	uint8_t generation; /* the fastest speed that it supports */
+	uint8_t generation; /* the fastest speed that it supports, if its tick is unknown */
 	bool to_switch, from_switch;
 	bool has_bytes, has_wait, has_stall;
 	bool wait_filled; /* its 32 bits ran out between two sweeps, so it waited for longer */
@@ -65,6 +65,17 @@ static inline bool sender_waits(const struct sender *sender)
 static inline bool sender_is_full(const struct sender *sender)
 {
 	return sender->busy >= FULL_FROM;
+}
+
+static inline bool sender_is_blocked(const struct sender *sender)
+{
+	return sender_waits(sender) || sender_is_full(sender);
+}
+
+/* A counter that filled shows only the start of the waiting. */
+static inline float longest_likely_stall(const struct sender *sender)
+{
+	return sender->wait_filled ? sender->most_stall : sender->likely_stall;
 }
 
 /* No route sends a packet back to the switch that it came from. */

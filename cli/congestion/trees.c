@@ -11,15 +11,14 @@
  */
 #define REPORT_IF_PLAIN_FROM 0.05F
 #define REPORT_FROM 0.10F
-#define DOUBT_FACTOR 2
+#define DOUBT_FACTOR 2.5F
 
-/* A link that also waits is a root if it is this busy, and is degraded or waits far less. */
-#define BUSY_ROOT_FROM 0.55F
-#define FAR_LESS 0.2F
+/* A link that also waits is a root if it is this busy, and waits for far less time than that. */
+#define BUSY_ROOT_FROM 0.4F
+#define FAR_LESS 0.3F
 
 /* Shares of a port's traffic. */
 #define UNEXPLAINED_FROM 0.15F /* If the waiting inputs miss this much, look for other inputs. */
-#define UNFED_FROM 0.6F	       /* From this much, consider even those that are seen not to wait. */
 #define FEEDER_FROM 0.02F
 #define RATE_SLACK 1.2F
 
@@ -58,20 +57,25 @@ static uint32_t mark_loop(struct tracing *tracing, uint32_t port)
 	return first;
 }
 
+/* A port that waits only faintly is the end of the waiting behind it, and so closes no circle. */
+static uint32_t passes_on_to(const struct tracing *tracing, uint32_t port)
+{
+	return sender_waits(&tracing->senders[port]) ? tracing->crossings[port].held_by : NO_PORT;
+}
+
 static void follow_downstream(struct tracing *tracing, uint32_t start)
 {
-	const struct crossing *crossings = tracing->crossings;
 	struct marks *marks = tracing->marks;
 	uint32_t port = start, end;
 
-	for (; !marks[port].on_path && crossings[port].held_by != NO_PORT;
-	     port = crossings[port].held_by)
+	for (; !marks[port].on_path && passes_on_to(tracing, port) != NO_PORT;
+	     port = passes_on_to(tracing, port))
 		marks[port].on_path = true;
 	end = marks[port].end;
 	if (end == NO_PORT)
 		end = marks[port].on_path ? mark_loop(tracing, port) : port;
 	for (port = start; port != NO_PORT && marks[port].end == NO_PORT;
-	     port = crossings[port].held_by)
+	     port = passes_on_to(tracing, port))
 		marks[port].end = end;
 }
 
@@ -84,9 +88,10 @@ static bool is_also_bottleneck(const struct tracing *tracing, uint32_t port)
 
 	for (uint32_t feeder = crossing->first_feeder; feeder != NO_PORT;
 	     feeder = tracing->crossings[feeder].next_feeder)
-		adds |= tracing->senders[feeder].likely_stall >= sender->likely_stall + REPORT_FROM;
+		adds |= longest_likely_stall(&tracing->senders[feeder]) >=
+			sender->likely_stall + REPORT_IF_PLAIN_FROM;
 	return adds && sender->busy >= BUSY_ROOT_FROM &&
-	       (sender->degraded || sender->likely_stall < sender->busy * FAR_LESS);
+	       longest_likely_stall(sender) < sender->busy * FAR_LESS;
 }
 
 static bool stalls_for(const struct sender *sender, float share)
@@ -176,7 +181,8 @@ static bool has_double(const struct tracing *tracing, uint32_t port)
 		    tracing->marks[other].end == tracing->marks[port].end)
 			continue;
 		other_out = &senders[tracing->crossings[other].held_by];
-		if ((are_alike(in, &senders[other]) || are_alike(out, other_out)) &&
+		if (other_out != out &&
+		    (are_alike(in, &senders[other]) || are_alike(out, other_out)) &&
 		    may_route(senders, in, other_out) && may_route(senders, &senders[other], out))
 			return true;
 	}
@@ -200,16 +206,17 @@ static const struct sender *quiet_input(const struct tracing *tracing, const str
 
 /*
  * A host need not wait to feed a root, and many have no XmitWait or are not polled. If all the
- * quiet inputs are needed to account for the traffic, they feed it. Otherwise we choose among those
- * that may be waiting unseen, or among all if little else feeds the output.
+ * quiet inputs are needed to account for the traffic, they feed it. Otherwise only those do that
+ * the match gave it.
  */
 static void add_quiet_feeders(struct tracing *tracing, const struct tree *tree, uint32_t parent,
 			      float unexplained)
 {
-	const struct sender *out = &tracing->senders[tracing->forest->branches[parent].port];
-	bool unfed = unexplained >= out->bytes * UNFED_FROM, unsure;
+	uint32_t port = tracing->forest->branches[parent].port;
+	const struct sender *out = &tracing->senders[port];
 	struct switch_ports ports = switch_of(tracing, out);
 	float offered = 0;
+	bool unsure;
 
 	FOR_EACH_OUTPUT(beside, &ports) {
 		const struct sender *in = quiet_input(tracing, beside, out);
@@ -217,23 +224,11 @@ static void add_quiet_feeders(struct tracing *tracing, const struct tree *tree, 
 		offered += in ? in->bytes : 0;
 	}
 	unsure = offered > unexplained * RATE_SLACK;
-	while (offered > 0 && unexplained > out->bytes * (unsure ? UNEXPLAINED_FROM : -1)) {
-		const struct sender *best = NULL;
-
-		FOR_EACH_OUTPUT(beside, &ports) {
-			const struct sender *in = quiet_input(tracing, beside, out);
-
-			if (!in || (best && in->bytes <= best->bytes))
-				continue;
-			if (!unsure ||
-			    ((unfed || !in->has_wait) && in->bytes <= unexplained * RATE_SLACK))
-				best = in;
-		}
-		if (!best ||
-		    !add_branch(tracing, tree, parent, (uint32_t)(best - tracing->senders), unsure))
-			return;
-		unexplained -= best->bytes;
-	}
+	FOR_EACH_OUTPUT(beside, &ports)
+		if (beside->receiver != NO_PORT &&
+		    (!unsure || tracing->crossings[beside->receiver].streams_to == port) &&
+		    quiet_input(tracing, beside, out))
+			add_branch(tracing, tree, parent, beside->receiver, unsure);
 }
 
 static void add_feeders(struct tracing *tracing, const struct tree *tree, uint32_t parent)
@@ -260,14 +255,16 @@ static void add_feeders(struct tracing *tracing, const struct tree *tree, uint32
 	forest->branches[parent].child_count = forest->branch_count - first;
 }
 
-static bool is_worth_reporting(const struct forest *forest, const struct tree *tree)
+static bool is_worth_reporting(const struct tracing *tracing, const struct tree *tree)
 {
+	const struct forest *forest = tracing->forest;
 	const struct sender *root = &forest->senders[forest->branches[tree->root].port];
 	bool plain = sender_is_full(root) ||
 		     (tree->cause != CAUSE_UNKNOWN && stalls_for(root, REPORT_IF_PLAIN_FROM));
 
 	FOR_EACH_BRANCH(branch, forest, tree)
-		if (stalls_for(&forest->senders[branch->port],
+		if (tracing->crossings[branch->port].contended ||
+		    stalls_for(&forest->senders[branch->port],
 			       plain ? REPORT_IF_PLAIN_FROM : REPORT_FROM))
 			return true;
 	return false;
@@ -302,8 +299,7 @@ static void grow_tree(struct tracing *tracing, uint32_t port)
 	for (uint32_t next = tree.root; next < forest->branch_count; next++)
 		add_feeders(tracing, &tree, next);
 	tree.size = forest->branch_count - tree.root;
-	if (tracing->failed ||
-	    !(tracing->crossings[port].contended || is_worth_reporting(forest, &tree)))
+	if (tracing->failed || !is_worth_reporting(tracing, &tree))
 		return;
 	complete_tree(tracing, &tree);
 	trees = with_room(tracing, forest->trees, forest->tree_count, &tracing->tree_room,

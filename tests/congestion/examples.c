@@ -11,6 +11,10 @@
 
 /* leaf1 has host1 to host4 on ports 1 to 4, and spine1 on port 5. */
 #define ONE_SPINE ((struct shape){ .leaves = 4, .spines = 1, .hosts = 4, .speed = PM_HDR })
+#define ONE_SWITCH ((struct shape){ .leaves = 1, .hosts = 8, .speed = PM_HDR })
+
+/* Ports 5 and 6 of a leaf lead to the spines. */
+#define TWO_SPINES ((struct shape){ .leaves = 3, .spines = 2, .hosts = 4, .speed = PM_HDR })
 
 static struct scene scene;
 
@@ -24,9 +28,40 @@ static void flow(uint32_t from, uint32_t to, double load)
 	flows_add(scene.flows, host(from), host(to), load, 1);
 }
 
+static void bursts(uint32_t from, uint32_t to, double duty)
+{
+	flows_add(scene.flows, host(from), host(to), 1, duty);
+}
+
+static void hide_hosts_waiting(void)
+{
+	for (uint32_t number = 1; number <= scene.host_count; number++)
+		host(number)->capabilities = MODEL_EXTENDED;
+}
+
+/* They fill between two sweeps. */
+static void count_waiting_in_32_bits(void)
+{
+	for (uint32_t number = 1; number <= scene.host_count; number++)
+		host(number)->capabilities = MODEL_LEGACY;
+	scene.world->manager->config.period_ms = 180000;
+}
+
+static void hide_ticks(uint16_t true_tick)
+{
+	for (uint32_t i = 0; i < scene.world->fabric.node_count; i++)
+		scene.world->fabric.nodes[i].tick = 0;
+	scene.flows->switch_tick = scene.flows->adapter_tick = true_tick;
+}
+
 static void slow_down(uint32_t number, double drain)
 {
 	flows_port(scene.flows, host(number), 1)->drain = drain;
+}
+
+static void pause_now_and_then(uint32_t number, double share)
+{
+	flows_port(scene.flows, host(number), 1)->pauses = share;
 }
 
 static void set_up(void)
@@ -81,6 +116,15 @@ static void expect(const char *name, uint32_t number, enum cause cause, const ch
 
 	ck_assert_int_eq(tree->cause, cause);
 	ck_assert_str_eq(found.text, hosts);
+}
+
+/* For a root whose hosts the counters do not settle. */
+static void expect_full_link(const char *name, uint32_t number)
+{
+	ck_assert_int_eq(tree_at(name, number)->cause, CAUSE_FULL_LINK);
+	ck_assert_double_ge(
+		flows_harm(scene.flows, flows_port(scene.flows, scene_node(&scene, name), number)),
+		0.1);
 }
 
 static uint32_t unsure_branches(const struct tree *tree)
@@ -292,8 +336,8 @@ END_TEST
 
 START_TEST(a_link_that_is_full_in_bursts_is_found)
 {
-	flows_add(scene.flows, host(5), host(1), 1, 0.3);
-	flows_add(scene.flows, host(9), host(1), 1, 0.3);
+	bursts(5, 1, 0.3);
+	bursts(9, 1, 0.3);
 	flow(6, 7, 0.1);
 	trace_to(1);
 	expect("spine1", 1, CAUSE_FULL_LINK, "5 9");
@@ -302,10 +346,7 @@ END_TEST
 
 START_TEST(ticks_of_unknown_length_lead_to_the_same_root)
 {
-	for (uint32_t i = 0; i < scene.world->fabric.node_count; i++)
-		scene.world->fabric.nodes[i].tick = 0;
-	scene.flows->switch_tick = scene.flows->adapter_tick =
-		_i ? PM_TICK_SWITCH_IB : PM_TICK_QUANTUM;
+	hide_ticks(_i ? PM_TICK_SWITCH_IB : PM_TICK_QUANTUM);
 	incast();
 	trace_to(1);
 	expect("leaf1", 1, CAUSE_FULL_LINK, "2 5 9 10");
@@ -314,8 +355,8 @@ END_TEST
 
 START_TEST(hosts_are_named_without_their_own_wait_counters)
 {
-	for (uint32_t number = 1; !_i && number <= scene.host_count; number++)
-		host(number)->capabilities = MODEL_EXTENDED;
+	if (!_i)
+		hide_hosts_waiting();
 	scene.world->manager->config.ignore_cas = _i;
 	incast();
 	trace_to(1);
@@ -363,6 +404,262 @@ START_TEST(a_slow_host_on_a_ring_is_no_credit_loop)
 }
 END_TEST
 
+START_TEST(a_host_that_waits_for_one_output_does_not_make_a_root_of_its_other)
+{
+	rebuild(ONE_SWITCH);
+	slow_down(2, 0.2);
+	bursts(8, 2, 0.5);
+	flow(8, 6, 1);
+	trace_to(1);
+	expect("leaf1", 2, CAUSE_SLOW_HOST, "8");
+}
+END_TEST
+
+START_TEST(hosts_with_the_very_same_rate_share_a_root_of_their_own)
+{
+	rebuild(ONE_SWITCH);
+	slow_down(1, 0.2);
+	bursts(2, 1, 0.4);
+	bursts(4, 3, 0.4);
+	bursts(6, 3, 0.4);
+	trace_to(2);
+	expect("leaf1", 1, CAUSE_SLOW_HOST, "2");
+	expect("leaf1", 3, CAUSE_FULL_LINK, "4 6");
+}
+END_TEST
+
+START_TEST(bursts_are_traced_to_the_load_that_no_stream_explains)
+{
+	rebuild(TWO_SPINES);
+	bursts(1, 12, 0.3);
+	bursts(3, 8, 0.3);
+	flow(10, 2, 0.7);
+	trace_to(1);
+	expect("leaf1", 6, CAUSE_FULL_LINK, "1 3");
+}
+END_TEST
+
+START_TEST(a_stream_cannot_take_more_of_a_link_than_those_that_wait_for_it)
+{
+	rebuild(ONE_SWITCH);
+	scene_set_link(host(5), 1, 2, PM_HDR);
+	bursts(7, 5, 0.3);
+	flow(4, 3, 1);
+	trace_to(1);
+	expect("leaf1", 5, CAUSE_DEGRADED_LINK, "7");
+}
+END_TEST
+
+START_TEST(a_stream_goes_to_the_output_with_its_own_rate)
+{
+	rebuild(ONE_SWITCH);
+	bursts(1, 3, 0.4);
+	bursts(5, 3, 0.4);
+	bursts(2, 4, 0.4);
+	trace_to(1);
+	expect("leaf1", 3, CAUSE_FULL_LINK, "1 5");
+}
+END_TEST
+
+START_TEST(a_stream_that_does_not_wait_feeds_no_output_that_does)
+{
+	rebuild(ONE_SWITCH);
+	count_waiting_in_32_bits();
+	slow_down(2, 0.7);
+	flow(3, 2, 1);
+	flow(7, 2, 1);
+	bursts(4, 8, 0.7);
+	trace_to(1);
+	expect("leaf1", 2, CAUSE_SLOW_HOST, "3 7");
+}
+END_TEST
+
+START_TEST(an_output_no_busier_than_its_neighbours_is_an_unlikely_root)
+{
+	flow(15, 2, 1);
+	flow(16, 8, 1);
+	flow(10, 8, 1);
+	flow(1, 9, 1);
+	trace_to(2);
+	expect("leaf4", 5, CAUSE_FULL_LINK, "15 16");
+	expect_full_link("spine1", 2);
+}
+END_TEST
+
+START_TEST(nobody_waits_for_an_output_for_longer_than_it_is_busy)
+{
+	rebuild(ONE_SWITCH);
+	flow(2, 8, 0.8);
+	bursts(4, 8, 0.6);
+	flow(4, 5, 1);
+	trace_to(1);
+	expect_full_link("leaf1", 8);
+}
+END_TEST
+
+START_TEST(a_full_link_that_hardly_waits_leads_on_to_a_second)
+{
+	bursts(5, 1, 0.7);
+	flow(6, 12, 1);
+	bursts(16, 10, 0.7);
+	trace_to(2);
+	expect("leaf2", 5, CAUSE_FULL_LINK, "5 6");
+	expect_full_link("spine1", 3);
+}
+END_TEST
+
+START_TEST(a_second_bottleneck_is_found_behind_hosts_whose_waiting_is_unseen)
+{
+	rebuild(TWO_SPINES);
+	hide_hosts_waiting();
+	flow(11, 2, 1);
+	flow(12, 6, 1);
+	flow(12, 6, 0.9);
+	flow(12, 2, 0.3);
+	bursts(7, 2, 0.4);
+	flow(7, 1, 1);
+	trace_to(2);
+	expect_full_link("leaf3", 6);
+	expect_full_link("spine2", 1);
+}
+END_TEST
+
+START_TEST(a_full_counter_upstream_shows_that_a_waiting_link_adds_to_the_waiting)
+{
+	count_waiting_in_32_bits();
+	flow(7, 1, 1);
+	flow(8, 4, 1);
+	bursts(15, 2, 0.3);
+	trace_to(2);
+	expect("spine1", 1, CAUSE_FULL_LINK, "7 8 15");
+	expect("leaf2", 5, CAUSE_FULL_LINK, "7 8");
+}
+END_TEST
+
+START_TEST(a_degraded_link_that_only_passes_the_waiting_on_is_no_root)
+{
+	scene_set_link(scene_node(&scene, "leaf3"), 5, 2, PM_HDR);
+	slow_down(12, 0.3);
+	flow(7, 12, 0.8);
+	trace_to(1);
+	expect("leaf3", 4, CAUSE_SLOW_HOST, "7");
+}
+END_TEST
+
+START_TEST(a_busy_output_that_a_stream_explains_borrows_no_feeder)
+{
+	rebuild(ONE_SWITCH);
+	slow_down(6, 0.7);
+	bursts(1, 6, 0.7);
+	flow(8, 6, 0.1);
+	flow(8, 4, 1);
+	trace_to(1);
+	expect("leaf1", 6, CAUSE_SLOW_HOST, "1");
+}
+END_TEST
+
+START_TEST(two_saturated_outputs_are_both_roots_if_a_stream_could_fill_either)
+{
+	rebuild(ONE_SWITCH);
+	flow(6, 1, 1);
+	flow(2, 1, 1);
+	flow(2, 4, 0.8);
+	flow(3, 4, 1);
+	trace_to(2);
+	expect("leaf1", 1, CAUSE_FULL_LINK, "2 6");
+	expect_full_link("leaf1", 4);
+}
+END_TEST
+
+START_TEST(a_host_at_its_full_rate_does_not_hide_those_that_wait_beside_it)
+{
+	rebuild(ONE_SWITCH);
+	flow(1, 6, 1);
+	bursts(5, 6, 0.7);
+	flow(5, 2, 1);
+	bursts(6, 2, 0.7);
+	trace_to(2);
+	expect("leaf1", 6, CAUSE_FULL_LINK, "1 5");
+	expect_full_link("leaf1", 2);
+}
+END_TEST
+
+START_TEST(ports_that_are_never_idle_show_that_the_tick_is_the_longest)
+{
+	rebuild(TWO_SPINES);
+	hide_ticks(PM_TICK_SWITCH_IB);
+	flow(3, 12, 0.9);
+	flow(4, 10, 0.8);
+	bursts(12, 10, 0.4);
+	trace_to(2);
+	expect("leaf1", 6, CAUSE_FULL_LINK, "3 4");
+	expect_full_link("leaf3", 2);
+}
+END_TEST
+
+START_TEST(a_tick_that_is_shown_to_be_short_makes_no_root_of_a_brief_pause)
+{
+	rebuild(ONE_SWITCH);
+	pause_now_and_then(4, 0.01);
+	flow(2, 4, 1);
+	flow(4, 3, 1);
+	flow(7, 3, 0.9);
+	trace_to(1);
+	expect("leaf1", 3, CAUSE_FULL_LINK, "4 7");
+}
+END_TEST
+
+START_TEST(a_stream_to_a_host_that_pauses_is_no_root_with_no_tick_known)
+{
+	rebuild(ONE_SWITCH);
+	hide_ticks(PM_TICK_QUANTUM);
+	hide_hosts_waiting();
+	pause_now_and_then(4, 0.015);
+	flow(2, 4, 1);
+	trace_to(0);
+	ck_assert_double_gt(flows_port(scene.flows, host(4), 1)->far->waited, 0);
+}
+END_TEST
+
+START_TEST(of_hosts_whose_waiting_is_unseen_only_those_whose_rates_fit_are_listed)
+{
+	rebuild(ONE_SWITCH);
+	hide_hosts_waiting();
+	flow(2, 1, 1);
+	flow(3, 1, 1);
+	flow(5, 6, 0.6);
+	flow(7, 8, 0.3);
+	trace_to(1);
+	expect("leaf1", 1, CAUSE_FULL_LINK, "2 3");
+}
+END_TEST
+
+/* No traffic in the simulation leaves just this much waiting, so it is written into the DB. */
+START_TEST(a_circle_of_busy_links_that_hardly_wait_is_no_credit_loop)
+{
+	struct pm_error error;
+	struct pm_db *db;
+
+	rebuild((struct shape){ .leaves = 5, .hosts = 1, .ring = true, .speed = PM_HDR });
+	for (uint32_t from = 0; from < 5; from++)
+		flow(from + 1, (from + 2) % 5 + 1, 0.3);
+	trace_to(0);
+	db = scene.world->manager->db;
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		const struct sender *sender = &scene.forest.senders[i];
+		float stall = !sender->from_switch ? 0.3F : sender->busy > 0.5F ? 0.01F : 0;
+
+		db->ports[i].rate[PM_RATE_WAIT] =
+			stall * sender->capacity / (PM_TICK_QUANTUM & PM_TICK_BYTES);
+	}
+	forest_free(&scene.forest);
+	ck_assert(forest_trace(&scene.forest, db, &error));
+	ck_assert_uint_gt(scene.forest.tree_count, 0);
+	for (uint32_t i = 0; i < scene.forest.tree_count; i++)
+		ck_assert_int_eq(scene.forest.trees[i].cause, CAUSE_FULL_LINK);
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("congestion");
@@ -390,5 +687,27 @@ int main(void)
 	tcase_add_test(tests, the_trace_ends_at_a_silent_switch_and_blames_nothing_there);
 	tcase_add_test(tests, a_deadlock_on_a_ring_is_a_possible_credit_loop);
 	tcase_add_test(tests, a_slow_host_on_a_ring_is_no_credit_loop);
+	tcase_add_test(tests, a_host_that_waits_for_one_output_does_not_make_a_root_of_its_other);
+	tcase_add_test(tests, hosts_with_the_very_same_rate_share_a_root_of_their_own);
+	tcase_add_test(tests, bursts_are_traced_to_the_load_that_no_stream_explains);
+	tcase_add_test(tests, a_stream_cannot_take_more_of_a_link_than_those_that_wait_for_it);
+	tcase_add_test(tests, a_stream_goes_to_the_output_with_its_own_rate);
+	tcase_add_test(tests, a_stream_that_does_not_wait_feeds_no_output_that_does);
+	tcase_add_test(tests, an_output_no_busier_than_its_neighbours_is_an_unlikely_root);
+	tcase_add_test(tests, nobody_waits_for_an_output_for_longer_than_it_is_busy);
+	tcase_add_test(tests, a_full_link_that_hardly_waits_leads_on_to_a_second);
+	tcase_add_test(tests, a_second_bottleneck_is_found_behind_hosts_whose_waiting_is_unseen);
+	tcase_add_test(tests,
+		       a_full_counter_upstream_shows_that_a_waiting_link_adds_to_the_waiting);
+	tcase_add_test(tests, a_degraded_link_that_only_passes_the_waiting_on_is_no_root);
+	tcase_add_test(tests, a_busy_output_that_a_stream_explains_borrows_no_feeder);
+	tcase_add_test(tests, two_saturated_outputs_are_both_roots_if_a_stream_could_fill_either);
+	tcase_add_test(tests, a_host_at_its_full_rate_does_not_hide_those_that_wait_beside_it);
+	tcase_add_test(tests, ports_that_are_never_idle_show_that_the_tick_is_the_longest);
+	tcase_add_test(tests, a_tick_that_is_shown_to_be_short_makes_no_root_of_a_brief_pause);
+	tcase_add_test(tests, a_stream_to_a_host_that_pauses_is_no_root_with_no_tick_known);
+	tcase_add_test(tests,
+		       of_hosts_whose_waiting_is_unseen_only_those_whose_rates_fit_are_listed);
+	tcase_add_test(tests, a_circle_of_busy_links_that_hardly_wait_is_no_credit_loop);
 	return run_tests(tests);
 }
