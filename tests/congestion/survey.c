@@ -14,8 +14,10 @@
 
 #include "draw.h"
 
-/* The trace's constants were chosen on the first 300 seeds. Report figures from others. */
 #define QUICK_FABRICS 40
+
+/* The trace's constants were chosen on seeds below 3,000. Never tune them on these. */
+#define FIRST_UNSEEN_SEED 1000000
 
 /* Shares of the time for which a port holds up another. In between, either answer is right. */
 #define TRUE_ROOT_FROM 0.10
@@ -37,6 +39,8 @@ enum figure {
 	FOUND_STEADY,
 	FOUND_BURSTY,
 	FOUND_UNPLANTED,
+	FOUND_FULL_SEEN,
+	FOUND_FULL_UNSEEN,
 	PLANTED_TRUE,
 	CAUSE_RIGHT,
 	ROWS_RIGHT,
@@ -51,16 +55,20 @@ enum figure {
 	FIGURES
 };
 
-/* "least" is the share below which the survey fails. */
+/* Of one cause. The quick survey has so few roots that one or two misses would decide. */
+#define ENOUGH_ROOTS 400
+
+/* "least" is the share below which the survey fails, once it has counted "fewest". */
 static struct {
 	const char *label;
 	double least;
+	uint32_t fewest;
 	uint32_t hits[CROWDINGS], count[CROWDINGS];
 } figures[FIGURES] = {
 	[FOUND] = { .label = "true roots that have a row", .least = 0.95 },
-	[FOUND_FULL] = { .label = "  full links" },
-	[FOUND_DEGRADED] = { .label = "  degraded links" },
-	[FOUND_SLOW] = { .label = "  slow hosts" },
+	[FOUND_FULL] = { .label = "  full links", .least = 0.95, .fewest = ENOUGH_ROOTS },
+	[FOUND_DEGRADED] = { .label = "  degraded links", .least = 0.95, .fewest = ENOUGH_ROOTS },
+	[FOUND_SLOW] = { .label = "  slow hosts", .least = 0.95, .fewest = ENOUGH_ROOTS },
 	[FOUND_TWO_LEVELS] = { .label = "  in two levels" },
 	[FOUND_THREE_LEVELS] = { .label = "  in three levels" },
 	[FOUND_TICK_KNOWN] = { .label = "  with the switches' tick known" },
@@ -69,6 +77,8 @@ static struct {
 	[FOUND_STEADY] = { .label = "  planted, with steady traffic" },
 	[FOUND_BURSTY] = { .label = "  planted, with traffic in bursts" },
 	[FOUND_UNPLANTED] = { .label = "  not planted" },
+	[FOUND_FULL_SEEN] = { .label = "  full links that stall a port with XmitWait" },
+	[FOUND_FULL_UNSEEN] = { .label = "  full links that stall no such port" },
 	[PLANTED_TRUE] = { .label = "planted roots that hold somebody up", .least = 0.5 },
 	[CAUSE_RIGHT] = { .label = "found roots with the right cause", .least = 0.95 },
 	[ROWS_RIGHT] = { .label = "rows that are roots", .least = 0.9 },
@@ -158,6 +168,16 @@ static enum figure origin_of(const struct drawn *drawn, const struct flow_port *
 	return FOUND_UNPLANTED;
 }
 
+/* False if only ports with no XmitWait wait for it. */
+static bool is_harm_counted(const struct flows *flows, const struct flow_port *root)
+{
+	for (uint32_t i = 0; i < flows->fabric->port_count; i++)
+		if (flows->blamed[root - flows->ports][i] >= NO_ROOT_BELOW * flows->steps &&
+		    flows->ports[i].node->capabilities & MODEL_XMIT_WAIT)
+			return true;
+	return false;
+}
+
 static void score_root(const struct drawn *drawn, const struct flow_port *root)
 {
 	const struct scene *scene = &drawn->scene;
@@ -171,6 +191,9 @@ static void score_root(const struct drawn *drawn, const struct flow_port *root)
 	count(origin_of(drawn, root), row);
 	if (scene->flows->adaptive)
 		count(FOUND_ADAPTIVE, row);
+	if (cause == CAUSE_FULL_LINK)
+		count(is_harm_counted(scene->flows, root) ? FOUND_FULL_SEEN : FOUND_FULL_UNSEEN,
+		      row);
 	if (!row)
 		return;
 	count(CAUSE_RIGHT, row->cause == cause);
@@ -244,7 +267,7 @@ static bool report(void)
 				printf("%5.1f%% of %-8u", 100.0 * hits / all, all);
 			else
 				printf("%18s", "");
-			enough &= hits >= figures[i].least * all;
+			enough &= all < figures[i].fewest || hits >= figures[i].least * all;
 		}
 		puts(enough ? "" : "TOO LOW");
 		passed &= enough;
@@ -254,7 +277,7 @@ static bool report(void)
 
 int main(int argc, char **argv)
 {
-	uint64_t fabrics = QUICK_FABRICS, first = 0;
+	uint64_t fabrics = QUICK_FABRICS, first = FIRST_UNSEEN_SEED;
 	struct drawn drawn;
 
 	if (argc > 4 || (argc > 1 && !pm_parse_number(argv[1], &fabrics)) ||
