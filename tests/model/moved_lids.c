@@ -66,20 +66,29 @@ START_TEST(no_clear_goes_to_a_lid_that_has_moved)
 	ck_assert_uint_eq(model_register(host, 1, PM_SYMBOL_ERR), 0);
 }
 
-START_TEST(nodes_that_swap_lids_and_leave_before_the_check_are_not_booked)
+static void sweep_with_both_away_at_the_check(void)
 {
-	sm->is_master = false;
-	sm->check_us = 50000;
-	sweep();
-	model_count(host, 1, PM_SYMBOL_ERR, 20000);
-	world_swap_lids(world, host, spine);
 	manager_begin(sm);
 	while (pm_sweep_phase(sm->sweep) != PM_PHASE_CHECKING)
 		manager_step(sm);
 	host->absent = spine->absent = true;
 	manager_finish(sm);
-	expect_own_errors(0);
 	host->absent = spine->absent = false;
+}
+
+START_TEST(nodes_that_swap_lids_and_leave_before_the_check_are_not_booked)
+{
+	bool have_left_before = _i;
+
+	sm->is_master = false;
+	sm->check_us = 50000;
+	sweep();
+	if (have_left_before)
+		sweep_with_both_away_at_the_check();
+	model_count(host, 1, PM_SYMBOL_ERR, 20000);
+	world_swap_lids(world, host, spine);
+	sweep_with_both_away_at_the_check();
+	expect_own_errors(0);
 	sweep();
 	expect_own_errors(20000);
 }
@@ -158,7 +167,8 @@ void add_moved_lid_tests(TCase *tests)
 	tcase_add_loop_test(tests, two_nodes_swap_lids_at_any_instant_of_a_sweep, 0, 40);
 	tcase_add_test(tests, capabilities_that_came_from_another_node_are_asked_for_again);
 	tcase_add_loop_test(tests, no_clear_goes_to_a_lid_that_has_moved, 0, 2);
-	tcase_add_test(tests, nodes_that_swap_lids_and_leave_before_the_check_are_not_booked);
+	tcase_add_loop_test(tests, nodes_that_swap_lids_and_leave_before_the_check_are_not_booked,
+			    0, 2);
 	tcase_add_test(tests,
 		       a_port_that_never_answers_the_check_is_read_twice_only_the_first_time);
 	tcase_add_test(tests, a_failed_check_stops_the_counting_only_on_a_sign_of_a_move);

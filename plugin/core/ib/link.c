@@ -101,9 +101,9 @@ struct pm_link pm_link_best(const struct pm_link *a, const struct pm_link *b)
 
 bool pm_link_degraded(const struct pm_link *a, const struct pm_link *b)
 {
-	struct pm_link best = pm_link_best(a, b);
-
-	return a->lanes && a->speed && (a->lanes < best.lanes || a->speed < best.speed);
+	return a->lanes && a->speed &&
+	       (a->lanes < most_lanes(a->widths & b->widths) ||
+		a->speed < fastest(a->speeds & b->speeds));
 }
 
 static uint8_t known_speed(uint8_t speed)

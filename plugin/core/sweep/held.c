@@ -151,8 +151,9 @@ static void weigh_signs(struct pm_round *round, bool moved, bool foreign)
 
 	if (round->move_suspected && discoveries == round->suspected_at)
 		return;
+	round->signs_settled |= round->move_suspected;
 	round->move_suspected =
-		moved || (!round->move_suspected && (foreign || some_port_newly_silent(round->db)));
+		moved || (!round->signs_settled && (foreign || some_port_newly_silent(round->db)));
 	round->suspected_at = discoveries;
 }
 

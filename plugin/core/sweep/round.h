@@ -31,6 +31,7 @@ struct pm_round {
 	uint32_t claimed;	    /* how many of them the running check covers */
 	bool second_reading_wanted; /* from ports that have newly failed to answer the check */
 	bool move_suspected;	    /* so readings count only if their LIDs are confirmed */
+	bool signs_settled;	    /* in this sweep, a discovery has ended such a suspicion */
 	uint64_t suspected_at;	    /* PM_STAT_DISCOVERIES; the next one ends the suspicion */
 };
 

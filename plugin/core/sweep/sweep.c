@@ -12,6 +12,7 @@
 #include "osmperfmgr/db/ber.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/inherit.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/util/trace.h"
 #include "window.h"
@@ -135,7 +136,7 @@ bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 	round->db->stat[PM_STAT_PERIOD_MS] = round->config->period_ms;
 	round->db->stat[PM_STAT_ALERT_WINDOW_MS] = round->config->alert_window_ms;
 	round->first_pass = true;
-	round->clears_wanted = round->save_wanted = false;
+	round->clears_wanted = round->save_wanted = round->signs_settled = false;
 	sweep->phase = PM_PHASE_READING;
 	sweep->stopped = sweep->kernel_trouble = sweep->read_twice = false;
 	sweep->unsent = 0;
@@ -158,9 +159,13 @@ static void finish(struct pm_sweep *sweep)
 	struct pm_round *round = &sweep->round;
 	struct pm_db *db = round->db;
 
-	for (uint32_t i = 0; i < db->port_count; i++)
-		if (db->ports[i].flags & PM_PORT_DUE)
-			db->ports[i].flags |= PM_PORT_MISSED;
+	for (struct pm_port *port = db->ports; port != db->ports + db->port_count; port++) {
+		if (!(port->flags & PM_PORT_DUE))
+			continue;
+		port->flags |= PM_PORT_MISSED;
+		/* It has not shown that it ignores only the check. */
+		pm_port_note(port, PM_NOTE_UNCHECKED, false);
+	}
 	if (round->clears_wanted)
 		drop_wanted_clears(db);
 	pm_inherit_settle(db);
