@@ -18,8 +18,8 @@ from .report import heading, limited, line
 LIMIT_MS = 100
 
 # With "--limit 10", links does what it does on a terminal.
-SCREENFULS = ("check", "links --limit 10")
-WHOLE_LISTS = ("links --bad", "links", "links --format json")
+TABLES = ("check", "links --limit 10", "links --bad", "links")
+RECORDS = ("links --format json",)
 
 
 def _run(manager: Manager, command: str) -> tuple[float, float]:
@@ -35,11 +35,11 @@ def _run(manager: Manager, command: str) -> tuple[float, float]:
 
 
 def _measure(manager: Manager, condition: str, rounds: int) -> None:
-    for command in SCREENFULS + WHOLE_LISTS:
+    for command in TABLES + RECORDS:
         wall, cpu = zip(*(_run(manager, command) for _ in range(rounds)))
         label = f"{command}, {condition}"
         remark = f" ({min(wall):.0f} to {max(wall):.0f}; CPU {median(cpu):.0f})"
-        if command in SCREENFULS:
+        if command in TABLES:
             limited(label, round(median(wall)), LIMIT_MS, " ms", remark)
         else:
             line(label, f"{median(wall):.0f} ms{remark}")

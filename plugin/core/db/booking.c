@@ -204,13 +204,17 @@ static bool is_plain(const struct pm_port *port, const struct pm_sample *sample)
 static void book_plain(struct pm_port *port, const struct pm_sample *sample,
 		       struct pm_growth *growth)
 {
-	PM_FOR_EACH_BIT(id, sample->counters & PM_TRAFFIC_SET) {
-		uint64_t *baseline = &port->traffic[id - PM_FIRST_TRAFFIC];
+	pm_set grown = 0;
 
-		growth->amount[id] = sample->value[id] - *baseline;
-		growth->counters |= growth->amount[id] ? PM_BIT(id) : 0;
-		*baseline = sample->value[id];
+	PM_FOR_EACH_BIT(id, sample->counters & PM_TRAFFIC_SET) {
+		uint64_t value = sample->value[id],
+			 *baseline = &port->traffic[id - PM_FIRST_TRAFFIC];
+
+		grown |= (pm_set)(value != *baseline) << id;
+		growth->amount[id] = value - *baseline;
+		*baseline = value;
 	}
+	growth->counters = grown;
 }
 
 bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_sample *sample,

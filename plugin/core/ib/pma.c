@@ -169,10 +169,11 @@ static inline uint64_t field(const uint8_t *mad, uint32_t at, uint32_t bits)
 	return get64(mad + byte) << (DATA * 8 + at - byte * 8) >> (64 - bits);
 }
 
+/* Returns its bit for "zeros". Traffic is seldom 0, and FEC counts may yet be found elsewhere. */
 static inline pm_set take(struct pm_sample *sample, uint32_t id, uint64_t value)
 {
 	sample->value[id] = value;
-	return (pm_set)!value << id;
+	return value ? 0 : PM_BIT(id) & ~PM_TRAFFIC_SET & ~PM_FEC_SET;
 }
 
 /* Every reply comes through here, so each row becomes code with its offsets as constants. */
@@ -193,8 +194,7 @@ void pm_mad_sample(const uint8_t *mad, uint32_t attribute, uint8_t capabilities,
 	PM_COUNTER_TABLE(TAKE, )
 	sample->counters = counters;
 	sample->wide = attribute == PM_PORT_COUNTERS_EXTENDED ? counters : 0;
-	/* pm_mad_sample_lanes() may find these elsewhere. */
-	sample->zeros = found_zero & ~PM_FEC_SET;
+	sample->zeros = found_zero;
 }
 
 /* Some agents answer any attribute with PortCounters, which ends where the FEC counters begin. */

@@ -355,6 +355,9 @@ void pm_poll_on_reply(struct pm_round *round, struct pm_poll *poll, const uint8_
 {
 	enum pm_verdict verdict = pm_mad_check(mad, length, attribute_id(poll));
 
+	/* Its baselines can come from memory while the reply is decoded. */
+	__builtin_prefetch(poll->finding.port->traffic);
+	__builtin_prefetch(&poll->finding.port->cells);
 	PM_TRACE(mad_reply, poll->finding.node->guid, poll->number, pm_mad_tid(mad), verdict);
 	poll->finding.held |= round->lids_doubted;
 	if (verdict == PM_REPLY_GOOD) {
