@@ -206,7 +206,9 @@ static void *listen_for_clients(void *argument)
 		poll(fds, PM_ARRAY_SIZE(fds), check_us == PM_NEVER ? -1 : SETTLE_MS);
 		if (fds[LISTENER].revents)
 			accept_client(control);
-		if (drain(&fds[CHANGES]) && check_us == PM_NEVER)
+		/* Our own chmod is a change too, and needs no second look. */
+		if (drain(&fds[CHANGES]) && check_us == PM_NEVER &&
+		    !pm_socket_file_check(&control->file))
 			check_us = pm_in_ms(SETTLE_MS);
 		if (!drain(&fds[WAKE]) && pm_mono_us() < check_us)
 			continue;

@@ -76,11 +76,12 @@ bool pm_socket_file_init(struct pm_socket_file *file, uint64_t port_guid, const 
 	return file->path;
 }
 
+/* An unlink is announced while the name can still be found, but after st_nlink has fallen. */
 static bool is_ours(const struct pm_socket_file *file)
 {
 	struct stat now;
 
-	return file->listener >= 0 && !lstat(file->path, &now) &&
+	return file->listener >= 0 && !lstat(file->path, &now) && now.st_nlink &&
 	       now.st_dev == file->bound.st_dev && now.st_ino == file->bound.st_ino;
 }
 

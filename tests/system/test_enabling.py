@@ -48,6 +48,27 @@ def test_disabled_never_wakes(lab: Lab, was_enabled: bool) -> None:
     assert len(threads(sm)) == 1  # the control socket's
 
 
+def test_setting_the_mode_of_the_socket_leaves_no_later_wake_up(lab: Lab) -> None:
+    """The plugin sets it itself as it starts, and is told of that like any other change."""
+    sm = lab.opensm(options=OFF, console="off")
+    sm.status()  # every earlier client has been taken in by now
+    wait_for(lambda: len(threads(sm)) == 1, "the threads that have finished to end")
+
+    def sleeps() -> int:
+        [[voluntary, _]] = wakeups(sm)
+        return int(voluntary)
+
+    def asleep() -> bool:
+        before = sleeps()
+        return holds_for(lambda: sleeps() == before, 0.6)
+
+    wait_for(asleep, "the control socket's thread to sleep")
+    before = sleeps()
+    sm.socket.chmod(0o600)
+    wait_for(lambda: sleeps() > before, "the change to be seen")
+    assert holds_for(lambda: sleeps() == before + 1, 0.6)
+
+
 def test_the_first_sweep_has_counters(lab: Lab) -> None:
     lab.sim.set("leaf1", 3, symbol_err_cnt=7)
     sm = lab.opensm()
