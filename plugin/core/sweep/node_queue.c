@@ -12,16 +12,19 @@ enum { WHEN_SILENT = 1, WHEN_UNHEARD = 2, WHEN_HEARD = 8 };
 #define LONGEST_REST_SWEEPS 7
 #define LONGEST_REST_MS 600000
 
+#define NODE_INDEX_BITS 20
+_Static_assert(PM_MAX_NODES <= 1 << NODE_INDEX_BITS, "a node's index has outgrown struct pm_turn");
+
 struct pm_turn {
-	uint32_t next;
-	uint16_t passed; /* ports looked at in this pass */
-	uint8_t start;	 /* where the pass began, so that dead ports cannot hide the others */
-	uint8_t polls;	 /* under way */
-	uint8_t timeouts;
-	uint8_t jump; /* start, in 256ths of the node, while it is silent */
+	uint32_t next : NODE_INDEX_BITS; /* in its queue, unless it is the tail */
+	uint32_t passed : 9;		 /* ports looked at in this pass */
 	bool queued : 1;
 	bool heard : 1;
-	bool unreported : 1; /* some of those timeouts were not the node's fault */
+	bool unreported : 1; /* some of the timeouts were not the node's fault */
+	uint8_t start;	     /* where the pass began, so that dead ports cannot hide the others */
+	uint8_t polls;	     /* under way */
+	uint8_t timeouts;
+	uint8_t jump; /* start, in 256ths of the node, while it is silent */
 };
 
 static struct pm_turn *turn_of(const struct pm_node_queue *queues, const struct pm_node *node)
@@ -38,7 +41,6 @@ static void enqueue(struct pm_node_queue *queues, struct pm_queue *queue,
 	if (turn->queued)
 		return;
 	turn->queued = true;
-	turn->next = PM_NO_NODE;
 	if (queue->head == PM_NO_NODE)
 		queue->head = index;
 	else
@@ -162,7 +164,7 @@ static void end_turn(const struct pm_node_queue *queues, struct pm_node *node, s
 	if (!turn->timeouts)
 		return;
 	turn->start = (uint8_t)((turn->start + turn->passed) % pm_node_port_count(node));
-	turn->passed = (uint16_t)pm_node_port_count(node);
+	turn->passed = pm_node_port_count(node);
 	turn->timeouts = 0;
 	if (turn->heard || turn->unreported)
 		return;
@@ -192,7 +194,7 @@ bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, st
 		struct pm_node *node = &queues->round->db->nodes[queue->head];
 		struct pm_turn *turn = &queues->turns[queue->head];
 
-		queue->head = turn->next;
+		queue->head = queue->head == queue->tail ? PM_NO_NODE : turn->next;
 		turn->queued = false;
 		if (turn->polls >= most_polls(queues, node))
 			continue;
@@ -206,8 +208,7 @@ bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, st
 		}
 		if (++turn->polls < most_polls(queues, node))
 			enqueue(queues, queue, node);
-		/* Taking turns jumps about the DB, so fetch what this reply and the next turn need.
-		 */
+		/* Turns jump about the DB, so fetch what this reply and the next turn need. */
 		for (size_t at = 0; at <= 2 * sizeof(*port); at += sizeof(*port) / 2)
 			__builtin_prefetch((const char *)port + at);
 		pm_poll_begin(queues->round, poll, node, port, clearing);

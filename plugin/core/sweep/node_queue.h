@@ -31,8 +31,7 @@ void pm_node_queue_begin(struct pm_node_queue *queues);
 /* Queues the nodes that answer: after a reset, or for the pass that clears. */
 void pm_node_queue_resume(struct pm_node_queue *queues, bool second_pass);
 
-/* Gives another turn to the nodes whose readings were dropped for want of an answer to the check.
- */
+/* Queues the nodes whose readings were dropped because the check of a LID got no answer. */
 void pm_node_queue_repeat_unchecked(struct pm_node_queue *queues);
 
 /* Begins a poll to the next port from that queue. False if there is none for now. */
