@@ -2,6 +2,7 @@
 /* "osmperf links": the cables, worst first. */
 #include "links.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "osmperfmgr/db/last_clear.h"
@@ -13,6 +14,8 @@
 #include "../terminal/table.h"
 #include "commands.h"
 #include "dot.h"
+
+#define LONG_TABLE 256
 
 static const struct option_spec option_paths = {
 	"paths", NULL, "also the cables on shortest paths between those hosts"
@@ -58,25 +61,50 @@ static void write_records(const struct pm_db *db, const struct pm_ranking *ranki
 	pm_records_end(&records);
 }
 
+struct rows {
+	_Alignas(64) struct table table; /* no two threads write to one cache line */
+	const struct pm_db *db;
+	const struct pm_ranked *first, *end;
+};
+
+static void *add_rows(void *argument)
+{
+	struct rows *rows = argument;
+	struct pm_short_text cells[PM_CABLE_COLUMNS];
+	struct pm_cable cable;
+
+	for (const struct pm_ranked *row = rows->first; row != rows->end; row++) {
+		pm_cable_view(&cable, rows->db, row);
+		pm_cable_cells(cells, &cable);
+		table_add(&rows->table, cells, tone_of(cable.condition));
+		pm_cable_notes(rows->table.notes, rows->table.width, rows->db, &cable);
+	}
+	return NULL;
+}
+
+/* Making the rows is half of a long table's time, so a second thread makes the later ones. */
 static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking,
 			enum pm_cable_sort sort, struct pm_error *error)
 {
-	struct pm_short_text cells[PM_CABLE_COLUMNS];
-	struct pm_cable cable;
+	const struct pm_ranked *middle = ranking->best + (ranking->count + 1) / 2;
+	struct rows earlier = { .db = db, .first = ranking->best, .end = middle };
+	struct rows later = { .db = db, .first = middle, .end = ranking->best + ranking->count };
 	struct pm_column columns[PM_CABLE_COLUMNS];
-	struct table table;
+	pthread_t thread;
 
 	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
 		columns[i] = pm_cable_column(i, sort);
-	if (!table_begin(&table, columns, PM_CABLE_COLUMNS, error))
+	if (!table_begin(&earlier.table, columns, PM_CABLE_COLUMNS, error))
 		return false;
-	for (uint32_t i = 0; i < ranking->count; i++) {
-		pm_cable_view(&cable, db, &ranking->best[i]);
-		pm_cable_cells(cells, &cable);
-		table_add(&table, cells, tone_of(cable.condition));
-		pm_cable_notes(table.notes, table.width, db, &cable);
+	if (ranking->count >= LONG_TABLE && table_begin_sequel(&later.table, &earlier.table) &&
+	    !pthread_create(&thread, NULL, add_rows, &later)) {
+		add_rows(&earlier);
+		pthread_join(thread, NULL);
+	} else {
+		earlier.end = later.end;
+		add_rows(&earlier);
 	}
-	if (!table_end(&table, error))
+	if (!table_end(&earlier.table, error))
 		return false;
 	pm_cables_footer(stdout, db, ranking);
 	return true;

@@ -55,7 +55,7 @@ static ssize_t keep_text(void *cookie, const char *data, size_t size)
 	struct table *table = cookie;
 
 	if (size >= table->capacity - table->size) {
-		size_t capacity = 2 * (table->size + size);
+		size_t capacity = 4 * (table->size + size);
 		char *larger = realloc(table->text, capacity);
 
 		if (!larger)
@@ -78,6 +78,15 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
 	return table->notes || pm_fail(error, "out of memory");
+}
+
+bool table_begin_sequel(struct table *sequel, struct table *table)
+{
+	struct pm_error unused;
+
+	if (table_begin(sequel, table->columns, table->column_count, &unused))
+		table->sequel = sequel;
+	return table->sequel;
 }
 
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone)
@@ -164,24 +173,39 @@ static const char *print_row(const struct table *table, const char *at, bool col
 	return at + size;
 }
 
+static void print_rows(const struct table *table, const struct table *part, bool coloured)
+{
+	if (!part->size)
+		return;
+	for (const char *at = part->text + strlen(part->text); at < part->text + part->size;)
+		at = print_row(table, at + 1, coloured);
+}
+
 static void print_table(struct table *table)
 {
 	bool coloured = colour_wanted();
 
+	for (const struct table *part = table->sequel; part; part = part->sequel)
+		for (uint32_t i = 0; i < table->column_count; i++)
+			table->widths[i] = PM_MAX(table->widths[i], part->widths[i]);
 	if (table->room)
 		fit_columns(table->widths, table->columns, table->column_count, table->room);
 	print_headings(table);
-	for (const char *at = table->text + strlen(table->text); at < table->text + table->size;)
-		at = print_row(table, at + 1, coloured);
+	for (const struct table *part = table; part; part = part->sequel)
+		print_rows(table, part, coloured);
 }
 
 bool table_end(struct table *table, struct pm_error *error)
 {
-	bool good = !table->failed && !ferror(table->notes);
+	bool good = true;
 
-	good &= !fclose(table->notes);
+	for (struct table *part = table; part; part = part->sequel) {
+		good &= !part->failed && !ferror(part->notes);
+		good &= !fclose(part->notes);
+	}
 	if (good && table->size)
 		print_table(table);
-	free(table->text);
+	for (struct table *part = table; part; part = part->sequel)
+		free(part->text);
 	return good || pm_fail(error, "out of memory");
 }

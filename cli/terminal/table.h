@@ -21,6 +21,7 @@ struct table {
 	char *text;
 	size_t size, capacity;
 	bool failed;
+	struct table *sequel; /* whose rows follow; it is ended with this one */
 };
 
 enum tone tone_of(enum pm_condition condition);
@@ -34,6 +35,9 @@ uint32_t output_width(void);
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
 		 struct pm_error *error);
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone);
+
+/* Begins a table whose rows will follow those of "table", so that another thread can fill it. */
+bool table_begin_sequel(struct table *sequel, struct table *table);
 
 /* Prints the table, unless memory ran out on the way, and frees it. */
 bool table_end(struct table *table, struct pm_error *error);

@@ -132,3 +132,18 @@ def test_links_ranks_fresh_errors_first(lab: Lab) -> None:
     [first] = cables("links errors 1")
     assert "host4" in first and "leaf2" in first and "120" in first
     assert len(cables("links")) == 6
+
+
+def test_a_long_table_has_the_rows_of_the_console_in_one_set_of_columns(lab: Lab) -> None:
+    """The client makes the later rows apart, and the widest name is in the last."""
+    fabric = fat_tree(15, 1, 20)
+    fabric["host300"].name = "hpc-prod-gpu-r12-n300"
+    sim = lab.simulate(fabric)
+    for host in range(1, 250):
+        sim.set(f"host{host}", 1, symbol_err_cnt=host)
+    sm = lab.opensm()
+    sm.sweep()
+    ours, theirs = (table.split("315 of 315 cables")[0].splitlines()
+                    for table in (lab.osmperf("links").stdout, sm.do("links errors 400")))
+    assert len(ours) == 1 + 315 + 249
+    assert ours == theirs
