@@ -16,7 +16,7 @@
 %global client_units osmperf-events.service osmperf-export.service osmperf-record.service
 
 Name:           osmperfmgr
-Version:        1.1.0
+Version:        1.1.1
 Release:        1%{?dist}
 Summary:        InfiniBand performance manager that runs inside OpenSM
 License:        GPL-2.0-only OR BSD-2-Clause
@@ -148,6 +148,9 @@ groupadd --system --force osmperf
 %{_mandir}/man8/osmperfmgr.8*
 
 %changelog
+* Wed Dec 30 2026 osmperfmgr maintainers <maintainers@users.noreply.osmperfmgr.example> - 1.1.1-1
+- See the ChangeLog.
+
 * Sat Dec 26 2026 osmperfmgr maintainers <maintainers@users.noreply.osmperfmgr.example> - 1.1.0-1
 - Split into the plugin, the client and the daemon. See the ChangeLog.
 

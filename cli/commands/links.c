@@ -15,6 +15,7 @@
 #include "commands.h"
 #include "dot.h"
 
+/* The cables from which a second thread pays for its start. */
 #define LONG_TABLE 256
 
 static const struct option_spec option_paths = {

@@ -17,7 +17,7 @@ void heap_prefer_huge_pages(void)
 	/* Large blocks too then come from the heap, and it does not shrink when this is freed. */
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, -1);
-	mallopt(M_ARENA_MAX, 1); /* so do a second thread's */
+	mallopt(M_ARENA_MAX, 1); /* all threads share that heap */
 
 	char *room = malloc(ROOM + HUGE_PAGE);
 

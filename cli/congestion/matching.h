@@ -25,8 +25,7 @@ struct input {
 	bool waits;	 /* else it is a stream, which only accounts for an output's load */
 	uint32_t output; /* index in outputs */
 	float cost;	 /* of that pair, whatever else goes to the output */
-	/* While it is SCATTERED, it still waits for this output, with a small part of its traffic.
-	 */
+	/* While SCATTERED, it still waits for this output with a small part of its traffic. */
 	uint32_t side_output;
 	float cost_scattered;
 };

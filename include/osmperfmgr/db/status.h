@@ -59,8 +59,7 @@ enum pm_stat_id {
 	PM_STAT_SILENCED_ALERTS,   /* which are not among PM_STAT_ALERTS */
 	PM_STAT_PROBLEM_MS, /* per subject: wall clock at which its problem began; 0 if none */
 	PM_STAT_LAST_PROBLEM_MS = PM_STAT_PROBLEM_MS + PM_SUBJECTS - 1,
-	PM_STAT_HARDWARE_CLEAR_ID, /* changes with PM_STAT_HARDWARE_CLEAR_MS, but not with the clock
-				    */
+	PM_STAT_HARDWARE_CLEAR_ID, /* changes with its time, but not with the clock */
 	PM_STAT_CLEAR_FOLLOWED, /* the merged file's such id, as the last clear_counters knew it */
 	PM_STATS
 };

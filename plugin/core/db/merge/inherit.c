@@ -77,8 +77,7 @@ static void assume_worst(struct pm_db *saved)
 {
 	for (struct pm_port *port = saved->ports; port != saved->ports + saved->port_count;
 	     port++) {
-		/* An earlier release keeps such cells as they are, whatever it does to the totals.
-		 */
+		/* An earlier release leaves these cells as they were when a total changes. */
 		if (saved->stat[PM_STAT_EDITION] < PM_EDITION_OF_MERGE_CELLS)
 			pm_runners_up_drop(port, PM_TOTAL_SET);
 		assume_sent(port);

@@ -17,8 +17,10 @@ struct pm_overruled {
 	pm_set hidden; /* counters of which the other may have missed counts since that clear */
 };
 
-/* Lowers the port's totals to what is known to have come after that time. The flag tells of Sets
- * since. */
+/*
+ * Lowers the port's totals to what is known to have come after that time. "cleared_hardware" says
+ * that this manager may have sent a Set since.
+ */
 struct pm_overruled pm_overrule_port(struct pm_db *db, struct pm_port *port, int64_t cleared_ms,
 				     bool cleared_hardware);
 
