@@ -5,6 +5,7 @@
 #include "osmperfmgr/db/selection.h"
 
 #include "../common/command.h"
+#include "../common/heap.h"
 #include "../history/span.h"
 #include "formats.h"
 #include "summary.h"
@@ -37,6 +38,8 @@ static bool show(const struct request *request, struct forest *forest, const boo
 
 static int run_congestion(const struct request *request, struct pm_error *error)
 {
+	heap_prefer_huge_pages();
+
 	struct pm_db *db = span_load(request, error);
 	bool *chosen = db ? pm_select_cables(db, request->operand[0], error) : NULL;
 	struct forest forest = { 0 };
