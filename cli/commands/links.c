@@ -3,6 +3,7 @@
 #include "links.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "osmperfmgr/db/last_clear.h"
@@ -83,6 +84,23 @@ static void *add_rows(void *argument)
 	return NULL;
 }
 
+/* On another core, since the scheduler may leave it on ours for most of its short life. */
+static bool add_rows_elsewhere(pthread_t *thread, struct rows *rows)
+{
+	pthread_attr_t attributes;
+	cpu_set_t others;
+
+	if (sched_getaffinity(0, sizeof(others), &others) || pthread_attr_init(&attributes))
+		return false;
+	CPU_CLR(sched_getcpu(), &others);
+
+	bool started = !pthread_attr_setaffinity_np(&attributes, sizeof(others), &others) &&
+		       !pthread_create(thread, &attributes, add_rows, rows);
+
+	pthread_attr_destroy(&attributes);
+	return started;
+}
+
 /* Making the rows is half of a long table's time, so a second thread makes the later ones. */
 static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking,
 			enum pm_cable_sort sort, struct pm_error *error)
@@ -98,7 +116,7 @@ static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking
 	if (!table_begin(&earlier.table, columns, PM_CABLE_COLUMNS, error))
 		return false;
 	if (ranking->count >= LONG_TABLE && table_begin_sequel(&later.table, &earlier.table) &&
-	    !pthread_create(&thread, NULL, add_rows, &later)) {
+	    add_rows_elsewhere(&thread, &later)) {
 		add_rows(&earlier);
 		pthread_join(thread, NULL);
 	} else {

@@ -10,6 +10,9 @@
 
 #define DEFAULT_WIDTH 80
 
+/* Addresses only until it is written, and enough that the text is seldom moved. */
+#define FIRST_CAPACITY (8U << 20)
+
 /* Each cell with as much padding again, and one more for the colours. */
 #define LINE_SIZE ((2 * TABLE_MAX_COLUMNS + 1) * sizeof(struct pm_short_text))
 
@@ -55,7 +58,7 @@ static ssize_t keep_text(void *cookie, const char *data, size_t size)
 	struct table *table = cookie;
 
 	if (size >= table->capacity - table->size) {
-		size_t capacity = 4 * (table->size + size);
+		size_t capacity = PM_MAX(2 * (table->size + size), FIRST_CAPACITY);
 		char *larger = realloc(table->text, capacity);
 
 		if (!larger)

@@ -268,6 +268,8 @@ static bool run_snapshot(const struct pm_call *call)
 
 	if (!db)
 		return false;
+	/* It comes in large parts, and stdio would send each in two. */
+	setvbuf(call->out, NULL, _IONBF, 0);
 	/* The reader notices one that is cut short. */
 	pm_snapshot_write(call->out, db);
 	pm_db_destroy(db);

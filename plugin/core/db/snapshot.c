@@ -203,12 +203,11 @@ static void put_port(struct stream *stream, const struct pm_port *port, uint32_t
 
 static void put_cell(struct stream *stream, const struct pm_cell *cell)
 {
-	struct cell_record record = { .value = htole64(cell->value),
-				      .when = htole32(cell->when),
-				      .kind = cell->kind,
-				      .id = cell->id };
+	/* A struct cell_record, in two words: the processor is slow to copy one made of parts. */
+	uint64_t rest = cell->when | (uint64_t)cell->kind << 32 | (uint64_t)cell->id << 40;
 
-	put(stream, &record, sizeof(record));
+	put(stream, &(uint64_t){ htole64(cell->value) }, sizeof(uint64_t));
+	put(stream, &(uint64_t){ htole64(rest) }, sizeof(uint64_t));
 }
 
 static void put_cells(struct stream *stream, const struct pm_db *db, uint32_t index)
