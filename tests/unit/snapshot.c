@@ -65,6 +65,31 @@ START_TEST(version_1_opens_whole)
 }
 END_TEST
 
+/* At 15 the total is shown as a lower bound, and is then no reason to pass over a larger one. */
+START_TEST(a_larger_marked_total_is_inherited_unless_ours_is_shown_as_exact)
+{
+	const struct tree tree = { .leaves = 1, .spines = 1, .hosts = 1 };
+	struct pm_db *db = fixture_create(tree), *saved = fixture_create(tree);
+	struct pm_port *ours = fixture_port(db, "leaf1", 1);
+	struct pm_port *theirs = fixture_port(saved, "leaf1", 1);
+
+	ours->flags = theirs->flags = PM_PORT_LINKED | PM_PORT_WIDE_ERRORS | PM_PORT_WIDE_DATA;
+	fixture_add(ours, PM_BUFFER_OVERRUN, 14 + _i);
+	fixture_add(theirs, PM_BUFFER_OVERRUN, 56);
+	pm_cells_set(&theirs->cells, PM_CELL_CARRIED, PM_BUFFER_OVERRUN, (uint64_t)-3);
+	pm_port_mark(theirs, PM_BIT(PM_BUFFER_OVERRUN));
+	ck_assert(pm_inherit(db, saved, FIXTURE_NOW_MS, false));
+	pm_inherit_settle(db);
+
+	struct pm_port_view view = view_of(db, "leaf1", 1);
+
+	ck_assert_uint_eq(view.total[PM_BUFFER_OVERRUN], _i ? 53 : 14);
+	ck_assert_uint_eq(view.lower_bound, _i ? PM_BIT(PM_BUFFER_OVERRUN) : 0);
+	ck_assert_uint_eq(pm_cells_get(view.port->cells, PM_CELL_RUNNERS_UP, 0), view.lower_bound);
+	pm_db_destroy(db);
+}
+END_TEST
+
 START_TEST(every_cut_and_every_changed_byte_is_refused)
 {
 	struct pm_error error;
@@ -294,6 +319,8 @@ END_TEST
 void add_snapshot_tests(TCase *tests)
 {
 	tcase_add_test(tests, version_1_opens_whole);
+	tcase_add_loop_test(tests, a_larger_marked_total_is_inherited_unless_ours_is_shown_as_exact,
+			    0, 2);
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
 	tcase_add_test(tests, cables_that_contradict_each_other_can_be_judged);

@@ -296,9 +296,11 @@ static void copy_bit(pm_set *to, pm_set from, uint32_t id)
 static bool is_better(const struct pm_ledger *theirs, const struct pm_ledger *ours, uint32_t id)
 {
 	uint64_t their_total = pm_ledger_total(theirs, id), our_total = pm_ledger_total(ours, id);
+	/* At its narrow maximum, even a wide counter is shown as a lower bound. */
+	bool exact = !(ours->lower_bound & PM_BIT(id)) && ours->baseline[id] != pm_narrow_max(id);
 
 	/* Theirs is ahead only by a later reading, and our next one will be exact as well. */
-	if (theirs->lower_bound & ~theirs->clear_sent & ~ours->lower_bound & PM_BIT(id) &&
+	if (exact && theirs->lower_bound & ~theirs->clear_sent & PM_BIT(id) &&
 	    (int64_t)theirs->carried[id] < (int64_t)ours->carried[id])
 		return false;
 	if (their_total != our_total)
