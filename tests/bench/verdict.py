@@ -6,6 +6,7 @@ import subprocess
 import time
 from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from statistics import median
 
 from ..harness.build import Build
@@ -14,6 +15,7 @@ from ..harness.model import EVERY_NODE
 from .contenders import LONGEST, Manager
 from .cpu import cpu_of_children, cpu_of_process
 from .report import heading, limited, line
+from .sweeps import in_turn
 
 LIMIT_MS = 100
 
@@ -35,8 +37,9 @@ def _run(manager: Manager, command: str) -> tuple[float, float]:
 
 
 def _measure(manager: Manager, condition: str, rounds: int) -> None:
-    for command in TABLES + RECORDS:
-        wall, cpu = zip(*(_run(manager, command) for _ in range(rounds)))
+    actions = {command: partial(_run, manager, command) for command in TABLES + RECORDS}
+    for command, runs in in_turn(rounds, actions).items():
+        wall, cpu = zip(*runs)
         label = f"{command}, {condition}"
         remark = f" ({min(wall):.0f} to {max(wall):.0f}; CPU {median(cpu):.0f})"
         if command in TABLES:
