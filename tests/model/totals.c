@@ -255,6 +255,21 @@ START_TEST(a_redirect_is_followed_until_it_ends)
 	EXPECT_ERRORS(60001);
 }
 
+/* Each try at a silent node goes to another port, which has a redirect of its own. */
+START_TEST(a_switch_whose_redirect_has_ended_is_soon_read_whole)
+{
+	struct model_node *wide = add_switch(36, leaf->capabilities);
+
+	model_redirect(&world->fabric, wide, 0);
+	sweep();
+	wide->redirect.qp = 0;
+	for (uint32_t number = 1; number <= 36; number++)
+		model_count(wide, number, PM_SYMBOL_ERR, number);
+	sweeps(3);
+	for (uint32_t number = 1; number <= 36; number++)
+		EXPECT_EXACT(wide, number, PM_SYMBOL_ERR, number);
+}
+
 START_TEST(tids_wrap)
 {
 	sm->serial = (_i ? UINT32_MAX : 1U << 20) - 20;
@@ -330,6 +345,7 @@ void add_total_tests(TCase *tests)
 	tcase_add_loop_test(tests, every_mix_of_capabilities, 0, 64);
 	tcase_add_test(tests, port_0_only_if_enhanced);
 	tcase_add_test(tests, a_redirect_is_followed_until_it_ends);
+	tcase_add_test(tests, a_switch_whose_redirect_has_ended_is_soon_read_whole);
 	tcase_add_loop_test(tests, tids_wrap, 0, 2);
 	tcase_add_test(tests, hardware_clears_never);
 	tcase_add_test(tests, new_firmware_with_other_registers_doubles_nothing);

@@ -398,9 +398,10 @@ void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, enum pm_si
 		give_up_step(round, poll, false);
 		return;
 	}
-	/* The port's own address will say where its PMA has gone. */
+	/* Its ports' own addresses will say where the PMA has gone. Each would time out in turn. */
 	if (was_sent)
-		pm_redirect_drop(poll->finding.port);
+		PM_FOR_EACH_PORT(port, round->db, poll->finding.node)
+			pm_redirect_drop(port);
 	poll->timed_out = was_sent;
 	poll->unreported = silence == PM_SILENCE_UNREPORTED;
 	poll->incomplete |= !at_optional(poll);
