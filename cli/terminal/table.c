@@ -188,27 +188,32 @@ static void print_table(struct table *table)
 {
 	bool coloured = colour_wanted();
 
-	for (const struct table *part = table->sequel; part; part = part->sequel)
-		for (uint32_t i = 0; i < table->column_count; i++)
-			table->widths[i] = PM_MAX(table->widths[i], part->widths[i]);
+	for (uint32_t i = 0; table->sequel && i < table->column_count; i++)
+		table->widths[i] = PM_MAX(table->widths[i], table->sequel->widths[i]);
 	if (table->room)
 		fit_columns(table->widths, table->columns, table->column_count, table->room);
 	print_headings(table);
-	for (const struct table *part = table; part; part = part->sequel)
-		print_rows(table, part, coloured);
+	print_rows(table, table, coloured);
+	if (table->sequel)
+		print_rows(table, table->sequel, coloured);
+}
+
+static bool close_notes(struct table *table)
+{
+	bool good = !table->failed && !ferror(table->notes);
+
+	return !fclose(table->notes) && good;
 }
 
 bool table_end(struct table *table, struct pm_error *error)
 {
-	bool good = true;
+	bool good = close_notes(table);
 
-	for (struct table *part = table; part; part = part->sequel) {
-		good &= !part->failed && !ferror(part->notes);
-		good &= !fclose(part->notes);
-	}
+	good &= !table->sequel || close_notes(table->sequel);
 	if (good && table->size)
 		print_table(table);
-	for (struct table *part = table; part; part = part->sequel)
-		free(part->text);
+	if (table->sequel)
+		free(table->sequel->text);
+	free(table->text);
 	return good || pm_fail(error, "out of memory");
 }
