@@ -138,10 +138,13 @@ static void overrule(struct account *account, struct chain *chain, struct oracle
 	chain->happened -= before;
 	chain->knowable -= PM_MIN(chain->knowable, before);
 	chain->before_reset -= before;
-	chain->slack = merge.by_last_clear ? MARKED_IF_LESS : MAY_BE_LESS;
-	/* The other manager cannot have seen all that was cleared from the hardware. */
-	if (merge.by_last_clear && chain->clears_since_reset)
+	/*
+	 * The other manager cannot have seen all that was cleared from the hardware. A chain that
+	 * may be less by an unknown amount does not say how much that was.
+	 */
+	if (merge.by_last_clear && chain->clears_since_reset && chain->slack != MAY_BE_LESS)
 		account->hidden = chain->shown;
+	chain->slack = merge.by_last_clear ? MARKED_IF_LESS : MAY_BE_LESS;
 }
 
 /* Until the first reading after a merge, a marked total may yet go back to the smaller accounts. */
