@@ -21,6 +21,11 @@ def wakeups(sm: OpenSM) -> list[list[str]]:
             for task in threads(sm)]
 
 
+def stays_asleep(sm: OpenSM, seconds: float) -> bool:
+    before = wakeups(sm)
+    return holds_for(lambda: wakeups(sm) == before, seconds)
+
+
 def test_disabled_has_no_port_no_mad_and_no_db(lab: Lab) -> None:
     sm = lab.opensm(options=OFF, preload=[tap_library(lab)])
     sm.resweep()
@@ -39,12 +44,7 @@ def test_disabled_never_wakes(lab: Lab, was_enabled: bool) -> None:
         sm.sweep()
         sm.do("disable")
     wait_for(lambda: len(threads(sm)) == 1, "the threads that have finished to end")
-
-    def asleep() -> bool:
-        before = wakeups(sm)
-        return holds_for(lambda: wakeups(sm) == before, 2.2)
-
-    wait_for(asleep, "the plugin's threads to sleep through two periods", 15)
+    wait_for(lambda: stays_asleep(sm, 2.2), "the plugin's threads to sleep through two periods", 15)
     assert len(threads(sm)) == 1  # the control socket's
 
 
@@ -58,11 +58,7 @@ def test_setting_the_mode_of_the_socket_leaves_no_later_wake_up(lab: Lab) -> Non
         [[voluntary, _]] = wakeups(sm)
         return int(voluntary)
 
-    def asleep() -> bool:
-        before = sleeps()
-        return holds_for(lambda: sleeps() == before, 0.6)
-
-    wait_for(asleep, "the control socket's thread to sleep")
+    wait_for(lambda: stays_asleep(sm, 0.6), "the control socket's thread to sleep")
     before = sleeps()
     sm.socket.chmod(0o600)
     wait_for(lambda: sleeps() > before, "the change to be seen")

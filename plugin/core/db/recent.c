@@ -51,16 +51,9 @@ uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters)
 /* The counter and the topology see the same events, and each misses some. */
 uint64_t pm_recent_downs(const struct pm_port *port)
 {
-	uint64_t counted = 0, seen = 0;
+	uint64_t counted = pm_recent_growth(port, PM_LINK_DOWNED);
+	uint64_t seen = pm_recent_growth(port, PM_SEEN_DOWN);
 
-	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
-		const struct pm_cell *cell = &port->cells->cell[i];
-
-		if (cell->kind == PM_CELL_RECENT && cell->id == PM_LINK_DOWNED)
-			counted += cell->value;
-		else if (cell->kind == PM_CELL_RECENT && cell->id == PM_SEEN_DOWN)
-			seen += cell->value;
-	}
 	return PM_MAX(counted, seen);
 }
 

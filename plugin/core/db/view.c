@@ -336,18 +336,11 @@ void pm_db_mark_shared_names(struct pm_db *db)
 	free(table);
 }
 
-static bool may_have_lower_bounds(const struct pm_port *port)
-{
-	if (!port->cells)
-		return port->traffic[0] == pm_narrow_max(PM_FIRST_TRAFFIC);
-	return pm_cells_ids(port->cells, PM_CELL_LOWER_BOUND) || maybe_stuck(port);
-}
-
 static void count_port(struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
 {
 	db->stat[PM_STAT_PORTS]++;
 	db->stat[PM_STAT_STALE_PORTS] += is_stale(db, node, port);
-	if (may_have_lower_bounds(port)) {
+	if (pm_cells_ids(port->cells, PM_CELL_LOWER_BOUND) || maybe_stuck(port)) {
 		struct pm_port_view view;
 
 		pm_port_view(&view, db, node, port);
