@@ -21,6 +21,11 @@ def wakeups(sm: OpenSM) -> list[list[str]]:
             for task in threads(sm)]
 
 
+def wait_for_one_thread(sm: OpenSM) -> None:
+    sm.status()  # every earlier client has been taken in by now
+    wait_for(lambda: len(threads(sm)) == 1, "the threads that have finished to end")
+
+
 def stays_asleep(sm: OpenSM, seconds: float) -> bool:
     before = wakeups(sm)
     return holds_for(lambda: wakeups(sm) == before, seconds)
@@ -43,7 +48,7 @@ def test_disabled_never_wakes(lab: Lab, was_enabled: bool) -> None:
         sm.do("enable")
         sm.sweep()
         sm.do("disable")
-    wait_for(lambda: len(threads(sm)) == 1, "the threads that have finished to end")
+    wait_for_one_thread(sm)
     wait_for(lambda: stays_asleep(sm, 2.2), "the plugin's threads to sleep through two periods", 15)
     assert len(threads(sm)) == 1  # the control socket's
 
@@ -51,8 +56,7 @@ def test_disabled_never_wakes(lab: Lab, was_enabled: bool) -> None:
 def test_setting_the_mode_of_the_socket_leaves_no_later_wake_up(lab: Lab) -> None:
     """The plugin sets it itself as it starts, and is told of that like any other change."""
     sm = lab.opensm(options=OFF, console="off")
-    sm.status()  # every earlier client has been taken in by now
-    wait_for(lambda: len(threads(sm)) == 1, "the threads that have finished to end")
+    wait_for_one_thread(sm)
 
     def sleeps() -> int:
         [[voluntary, _]] = wakeups(sm)
