@@ -131,7 +131,8 @@ def test_the_plugin_follows_opensms_m_key(lab: Lab) -> None:
 
 def test_the_program_shows_no_m_key_and_has_none_of_opensms_files(lab: Lab) -> None:
     plain_master(lab)
-    sm = lab.prepare(host="host3", options={"sm_inactive": True}, settings={"m_key": hex(KEY)})
+    sm = lab.prepare(host="host3", options={"sm_inactive": True}, settings={"m_key": hex(KEY)},
+                     preload=[lab.build.test_library("discovery", "opener")])
     prefix = lab.directory / "prefix"
     sm.build = Build(lab.build.directory, prefix)
     for file in (sm.build.plugin, sm.build.discovery_program):

@@ -23,6 +23,9 @@
 /* After a disable, a run that is nearly done may still end by itself. */
 #define GRACE_MS 500
 
+/* Far more than opensm ever has open. */
+#define LATE_DESCRIPTORS 256
+
 struct child {
 	struct pm_manager *manager;
 	const struct pm_child_task *task;
@@ -35,21 +38,24 @@ struct child {
 
 /*
  * A child that held opensm's issm descriptor would keep the port marked as an SM. glibc before 2.34
- * has no action that closes them all. Returns an errno value.
+ * has no action that closes them all. Other threads may open more before the child starts, and get
+ * the lowest free numbers, so we close those too. Returns an errno value.
  */
 static int close_the_rest(posix_spawn_file_actions_t *actions)
 {
 	DIR *folder = opendir("/proc/self/fd");
-	int failure = folder ? 0 : errno;
-	uint64_t fd;
+	uint64_t fd, highest = STDERR_FILENO;
 
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
-		if (pm_parse_number(entry->d_name, &fd) && fd > STDERR_FILENO &&
-		    posix_spawn_file_actions_addclose(actions, (int)fd) == ENOMEM)
-			failure = ENOMEM;
-	if (folder)
-		closedir(folder);
-	return failure;
+	if (!folder)
+		return errno;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (pm_parse_number(entry->d_name, &fd))
+			highest = PM_MAX(highest, fd);
+	closedir(folder);
+	for (fd = STDERR_FILENO + 1; fd <= highest + LATE_DESCRIPTORS; fd++)
+		if (posix_spawn_file_actions_addclose(actions, (int)fd) == ENOMEM)
+			return ENOMEM;
+	return 0;
 }
 
 /* Returns an errno value. */
