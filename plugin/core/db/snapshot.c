@@ -3,9 +3,9 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "fec_snapshot.h"
 #include "osmperfmgr/db/ber.h"
@@ -75,8 +75,8 @@ static struct stream *open_stream(FILE *file)
 /* The checksum of all that has been put or got so far. */
 static uint32_t checksum(struct stream *stream)
 {
-	stream->crc = (uint32_t)crc32(stream->crc, stream->buffer + stream->summed,
-				      (uInt)(stream->at - stream->summed));
+	stream->crc = libdeflate_crc32(stream->crc, stream->buffer + stream->summed,
+				       stream->at - stream->summed);
 	stream->summed = stream->at;
 	return stream->crc;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/view.h"
 
+#include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/ledger.h"
@@ -318,7 +318,7 @@ void pm_db_mark_shared_names(struct pm_db *db)
 
 	PM_FOR_EACH_NODE(node, db) {
 		const char *name = pm_node_name(db, node);
-		uint32_t at = (uint32_t)(crc32_z(0, (const uint8_t *)name, strlen(name)) % room);
+		uint32_t at = libdeflate_crc32(0, name, strlen(name)) % room;
 
 		node->flags &= ~PM_NODE_NAME_SHARED;
 		if (!table || !name[strspn(name, " ")]) {
