@@ -239,7 +239,7 @@ static int run_check(const struct request *request, struct pm_error *error)
 {
 	heap_prefer_huge_pages();
 
-	struct pm_db *db = source_load(&request->source, error);
+	struct pm_db *db = source_load_ports(&request->source, error);
 	struct report report = { .db = db };
 	int status = CHECK_UNKNOWN;
 

@@ -104,7 +104,8 @@ static int run_snapshot(const struct request *request, struct pm_error *error)
 		pm_fail(error, "a snapshot is binary: redirect it to a file");
 		return EXIT_USAGE;
 	}
-	db = load_counters(&request->source, error);
+	db = source_load(&request->source, error);
+	warn_if_idle(&request->source, db);
 	if (!db)
 		return EXIT_FAILURE;
 	written = pm_snapshot_write(stdout, db) || pm_fail(error, "cannot write the output: %m");

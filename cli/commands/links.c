@@ -2,22 +2,18 @@
 /* "osmperf links": the cables, worst first. */
 #include "links.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/selection.h"
 
 #include "../common/heap.h"
+#include "../common/two_cores.h"
 #include "../history/paths.h"
 #include "../history/span.h"
 #include "../terminal/table.h"
 #include "commands.h"
 #include "dot.h"
-
-/* The cables from which a second thread pays for its start. */
-#define LONG_TABLE 256
 
 static const struct option_spec option_paths = {
 	"paths", NULL, "also the cables on shortest paths between those hosts"
@@ -64,7 +60,7 @@ static void write_records(const struct pm_db *db, const struct pm_ranking *ranki
 }
 
 struct rows {
-	_Alignas(64) struct table table; /* no two threads write to one cache line */
+	OWN_CACHE_LINES struct table table;
 	const struct pm_db *db;
 	const struct pm_ranked *first, *end;
 };
@@ -84,24 +80,6 @@ static void *add_rows(void *argument)
 	return NULL;
 }
 
-/* On another core, since the scheduler may leave it on ours for most of its short life. */
-static bool add_rows_elsewhere(pthread_t *thread, struct rows *rows)
-{
-	pthread_attr_t attributes;
-	cpu_set_t others;
-
-	if (sched_getaffinity(0, sizeof(others), &others) || pthread_attr_init(&attributes))
-		return false;
-	CPU_CLR(sched_getcpu(), &others);
-
-	bool started = !pthread_attr_setaffinity_np(&attributes, sizeof(others), &others) &&
-		       !pthread_create(thread, &attributes, add_rows, rows);
-
-	pthread_attr_destroy(&attributes);
-	return started;
-}
-
-/* Making the rows is half of a long table's time, so a second thread makes the later ones. */
 static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking,
 			enum pm_cable_sort sort, struct pm_error *error)
 {
@@ -109,37 +87,68 @@ static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking
 	struct rows earlier = { .db = db, .first = ranking->best, .end = middle };
 	struct rows later = { .db = db, .first = middle, .end = ranking->best + ranking->count };
 	struct pm_column columns[PM_CABLE_COLUMNS];
-	pthread_t thread;
 
 	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
 		columns[i] = pm_cable_column(i, sort);
 	if (!table_begin(&earlier.table, columns, PM_CABLE_COLUMNS, error))
 		return false;
-	if (ranking->count >= LONG_TABLE && table_begin_sequel(&later.table, &earlier.table) &&
-	    add_rows_elsewhere(&thread, &later)) {
-		add_rows(&earlier);
-		pthread_join(thread, NULL);
-	} else {
-		earlier.end = later.end;
-		add_rows(&earlier);
-	}
+	if (table_begin_sequel(&later.table, &earlier.table))
+		run_on_two_cores(add_rows, &earlier, &later);
 	if (!table_end(&earlier.table, error))
 		return false;
 	pm_cables_footer(stdout, db, ranking);
 	return true;
 }
 
+struct search {
+	OWN_CACHE_LINES struct pm_ranking ranking;
+	const struct pm_db *db;
+	struct pm_cable_query query;
+	struct pm_error error;
+	bool found;
+};
+
+static void *search_half(void *argument)
+{
+	struct search *search = argument;
+
+	search->found =
+		pm_cables_find(&search->ranking, search->db, &search->query, &search->error);
+	return NULL;
+}
+
+static bool find_cables(struct pm_ranking *ranking, const struct pm_db *db,
+			const struct pm_cable_query *query, struct pm_error *error)
+{
+	struct search even = { .db = db, .query = *query }, odd = even;
+	bool found = false;
+
+	even.query.half = PM_EVEN_HALF;
+	odd.query.half = PM_ODD_HALF;
+	run_on_two_cores(search_half, &even, &odd);
+	if (even.found && odd.found)
+		found = pm_rankings_merge(ranking, &even.ranking, &odd.ranking, query->limit,
+					  error);
+	else
+		*error = even.found ? odd.error : even.error;
+	free(even.ranking.best);
+	free(odd.ranking.best);
+	return found;
+}
+
 bool links_write(const struct request *request, const struct pm_db *db, const bool *chosen,
 		 struct pm_error *error)
 {
-	const struct pm_cable_query query = { request->sort, request_row_limit(request), chosen,
-					      request->bad };
+	const struct pm_cable_query query = { .sort = request->sort,
+					      .limit = request_row_limit(request),
+					      .chosen = chosen,
+					      .only_bad = request->bad };
 	struct pm_ranking ranking;
 	bool written = true;
 
 	if (request->output == OUTPUT_DOT)
 		return dot_write(stdout, db, &query, error);
-	if (!pm_cables_find(&ranking, db, &query, error))
+	if (!find_cables(&ranking, db, &query, error))
 		return false;
 	if (request->output == OUTPUT_TABLE)
 		written = write_table(db, &ranking, request->sort, error);

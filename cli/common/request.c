@@ -56,17 +56,14 @@ uint32_t request_row_limit(const struct request *request)
 	return request->has_limit || !glance ? request->limit : GLANCE_LIMIT;
 }
 
-struct pm_db *load_counters(const struct source *source, struct pm_error *error)
+void warn_if_idle(const struct source *source, const struct pm_db *db)
 {
-	struct pm_db *db = source_load(source, error);
-
 	if (!db || source->file)
-		return db;
+		return;
 	if (!db->stat[PM_STAT_ENABLED])
 		fputs("osmperf: the manager is disabled; \"osmperf enable\" starts it\n", stderr);
 	else if (!db->stat[PM_STAT_SWEEPS])
 		fputs("osmperf: the manager has not finished a sweep yet\n", stderr);
-	return db;
 }
 
 void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,

@@ -80,8 +80,8 @@ static inline enum pm_syntax request_syntax(const struct request *request)
 	return request->output == OUTPUT_JSON ? PM_JSON : PM_CSV;
 }
 
-/* source_load(), and a warning on stderr if the manager is disabled or has not swept yet. */
-struct pm_db *load_counters(const struct source *source, struct pm_error *error);
+/* Says on stderr if the counters are those of a manager that is not sweeping. "db" may be NULL. */
+void warn_if_idle(const struct source *source, const struct pm_db *db);
 
 /* Says on stderr, once, when trouble begins or changes, and when it is over. */
 void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,

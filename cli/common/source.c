@@ -198,8 +198,6 @@ static struct pm_db *read_snapshot(FILE *in, const char *path, struct pm_error *
 
 	if (!db)
 		pm_fail(error, "%s: %s", path, cause.text);
-	else if (db->node_count) /* a status alone keeps the manager's count of alerts */
-		pm_verdict_prepare(db);
 	return db;
 }
 
@@ -233,14 +231,36 @@ static struct pm_db *load(const struct source *source, const char *request, stru
 	return NULL;
 }
 
+static struct pm_db *prepared(struct pm_db *db)
+{
+	if (db && db->node_count) /* a status alone keeps the manager's count of alerts */
+		pm_verdict_prepare(db);
+	return db;
+}
+
 struct pm_db *source_load(const struct source *source, struct pm_error *error)
 {
-	return load(source, "snapshot", error);
+	return prepared(load(source, "snapshot", error));
 }
 
 struct pm_db *source_load_status(const struct source *source, struct pm_error *error)
 {
-	return load(source, "snapshot status", error);
+	return prepared(load(source, "snapshot status", error));
+}
+
+struct pm_db *source_load_ports(const struct source *source, struct pm_error *error)
+{
+	static const char before_1_1_1[] = "unexpected \"ports\"";
+	struct pm_error cause;
+	struct pm_db *db = load(source, "snapshot ports", &cause);
+
+	if (db)
+		pm_verdict_prepare_ports(db);
+	else if (!strncmp(cause.text, before_1_1_1, strlen(before_1_1_1)))
+		return source_load(source, error);
+	else
+		*error = cause;
+	return db;
 }
 
 bool source_run(const struct source *source, const char *command, FILE *out, struct pm_error *error)

@@ -23,6 +23,9 @@ struct pm_db *source_load(const struct source *source, struct pm_error *error);
 /* The same for a caller that needs only db->stat. There may be no nodes. */
 struct pm_db *source_load_status(const struct source *source, struct pm_error *error);
 
+/* Sooner, for a caller that needs no figure that counts nodes, ports, marks, alerts or bytes. */
+struct pm_db *source_load_ports(const struct source *source, struct pm_error *error);
+
 /* Has the manager run a line of protocol.h, and copies its output. A file runs nothing. */
 bool source_run(const struct source *source, const char *command, FILE *out,
 		struct pm_error *error);

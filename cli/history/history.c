@@ -121,8 +121,10 @@ static bool choose_ends(struct ends *ends, const struct request *request, const 
 {
 	bool *chosen = pm_select_cables(db, request->operand[0], error);
 	bool glance = request->output == OUTPUT_TABLE && !request->has_limit;
-	struct pm_cable_query query = { request->sort, glance ? PLOT_LIMIT : request->limit, chosen,
-					false };
+	struct pm_cable_query query = { .sort = request->sort,
+					.limit = glance ? PLOT_LIMIT : request->limit,
+					.chosen = chosen,
+					.only_bad = false };
 	struct pm_ranking ranking = { 0 };
 	bool found = chosen && pm_cables_find(&ranking, db, &query, error) &&
 		     (ranking.count || pm_fail(error, "that has no cable in this span")) &&

@@ -10,8 +10,11 @@ struct pm_db *span_load(const struct request *request, struct pm_error *error)
 	struct pm_db *db = NULL;
 	struct store store;
 
-	if (!request->span.asked)
-		return load_counters(&request->source, error);
+	if (!request->span.asked) {
+		db = source_load_ports(&request->source, error);
+		warn_if_idle(&request->source, db);
+		return db;
+	}
 	if (request->source.file ||
 	    (request->source.socket && !request_option(request, &span_options[SPAN_HISTORY]))) {
 		pm_fail(error, "a span is answered from the history: give --history FILE, not --%s",

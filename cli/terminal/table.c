@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "../common/two_cores.h"
 #include "fit.h"
 
 #define DEFAULT_WIDTH 80
@@ -55,20 +56,32 @@ uint32_t output_width(void)
 /* open_memstream() would copy the text and zero as much again, each time that it grew. */
 static ssize_t keep_text(void *cookie, const char *data, size_t size)
 {
-	struct table *table = cookie;
+	struct kept_text *kept = cookie;
 
-	if (size >= table->capacity - table->size) {
-		size_t capacity = PM_MAX(2 * (table->size + size), FIRST_CAPACITY);
-		char *larger = realloc(table->text, capacity);
+	if (size >= kept->capacity - kept->size) {
+		size_t capacity = PM_MAX(2 * (kept->size + size), FIRST_CAPACITY);
+		char *larger = realloc(kept->text, capacity);
 
 		if (!larger)
 			return 0;
-		table->text = larger;
-		table->capacity = capacity;
+		kept->text = larger;
+		kept->capacity = capacity;
 	}
-	*(char *)mempcpy(table->text + table->size, data, size) = '\0';
-	table->size += size;
+	*(char *)mempcpy(kept->text + kept->size, data, size) = '\0';
+	kept->size += size;
 	return (ssize_t)size;
+}
+
+static FILE *open_kept(struct kept_text *kept)
+{
+	return fopencookie(kept, "w", (cookie_io_functions_t){ .write = keep_text });
+}
+
+static bool close_kept(FILE *file)
+{
+	bool good = !ferror(file);
+
+	return !fclose(file) && good;
 }
 
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
@@ -77,7 +90,7 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 	*table = (struct table){ .columns = columns, .column_count = count };
 	table->room = room_for_rows();
 	table->width = output_width();
-	table->notes = fopencookie(table, "w", (cookie_io_functions_t){ .write = keep_text });
+	table->notes = open_kept(&table->rows);
 	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
 	return table->notes || pm_fail(error, "out of memory");
@@ -89,6 +102,7 @@ bool table_begin_sequel(struct table *sequel, struct table *table)
 
 	if (table_begin(sequel, table->columns, table->column_count, &unused))
 		table->sequel = sequel;
+	table->failed |= !table->sequel;
 	return table->sequel;
 }
 
@@ -151,13 +165,21 @@ static void print_headings(const struct table *table)
 	puts(text);
 }
 
+struct printing {
+	const struct table *table;
+	const struct kept_text *rows;
+	FILE *out;
+	bool coloured;
+};
+
 /* Prints a row and its notes. Returns the NUL that ends those. */
-static const char *print_row(const struct table *table, const char *at, bool coloured)
+static const char *print_row(const struct printing *printing, const char *at)
 {
 	static const char *const colours[] = {
 		[TONE_WARNING] = "\033[33m", [TONE_BAD] = "\033[31m"
 	};
-	const char *colour = coloured ? colours[(uint8_t)*at] : NULL;
+	const struct table *table = printing->table;
+	const char *colour = printing->coloured ? colours[(uint8_t)*at] : NULL;
 	char text[LINE_SIZE];
 	struct pm_builder line = pm_builder_on(text, sizeof(text));
 	size_t size;
@@ -170,50 +192,68 @@ static const char *print_row(const struct table *table, const char *at, bool col
 	if (colour)
 		pm_build_text(&line, "\033[0m");
 	pm_build_char(&line, '\n');
-	fwrite_unlocked(text, 1, (size_t)(line.at - text), stdout);
+	fwrite_unlocked(text, 1, (size_t)(line.at - text), printing->out);
 	size = strlen(at);
-	fwrite_unlocked(at, 1, size, stdout);
+	fwrite_unlocked(at, 1, size, printing->out);
 	return at + size;
 }
 
-static void print_rows(const struct table *table, const struct table *part, bool coloured)
+static void *print_rows(void *argument)
 {
-	if (!part->size)
-		return;
-	for (const char *at = part->text + strlen(part->text); at < part->text + part->size;)
-		at = print_row(table, at + 1, coloured);
+	const struct printing *printing = argument;
+	const struct kept_text *rows = printing->rows;
+
+	if (!rows->size)
+		return NULL;
+	for (const char *at = rows->text + strlen(rows->text); at < rows->text + rows->size;)
+		at = print_row(printing, at + 1);
+	return NULL;
 }
 
-static void print_table(struct table *table)
+/* The sequel is laid out in memory while the earlier rows are printed. */
+static bool print_with_sequel(struct printing *earlier)
 {
-	bool coloured = colour_wanted();
+	OWN_CACHE_LINES struct kept_text laid_out = { 0 };
+	struct printing later = *earlier;
+
+	later.rows = &earlier->table->sequel->rows;
+	later.out = open_kept(&laid_out);
+	if (!later.out)
+		return false;
+	run_on_two_cores(print_rows, earlier, &later);
+
+	bool good = close_kept(later.out);
+
+	if (good && laid_out.size)
+		fwrite(laid_out.text, 1, laid_out.size, stdout);
+	free(laid_out.text);
+	return good;
+}
+
+static bool print_table(struct table *table)
+{
+	struct printing printing = { table, &table->rows, stdout, colour_wanted() };
 
 	for (uint32_t i = 0; table->sequel && i < table->column_count; i++)
 		table->widths[i] = PM_MAX(table->widths[i], table->sequel->widths[i]);
 	if (table->room)
 		fit_columns(table->widths, table->columns, table->column_count, table->room);
 	print_headings(table);
-	print_rows(table, table, coloured);
 	if (table->sequel)
-		print_rows(table, table->sequel, coloured);
-}
-
-static bool close_notes(struct table *table)
-{
-	bool good = !table->failed && !ferror(table->notes);
-
-	return !fclose(table->notes) && good;
+		return print_with_sequel(&printing);
+	print_rows(&printing);
+	return true;
 }
 
 bool table_end(struct table *table, struct pm_error *error)
 {
-	bool good = close_notes(table);
+	bool good = close_kept(table->notes) && !table->failed;
 
-	good &= !table->sequel || close_notes(table->sequel);
-	if (good && table->size)
-		print_table(table);
+	good &= !table->sequel || close_kept(table->sequel->notes);
+	if (good && table->rows.size)
+		good = print_table(table);
 	if (table->sequel)
-		free(table->sequel->text);
-	free(table->text);
+		free(table->sequel->rows.text);
+	free(table->rows.text);
 	return good || pm_fail(error, "out of memory");
 }

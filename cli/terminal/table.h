@@ -9,6 +9,11 @@
 
 enum tone { TONE_PLAIN, TONE_WARNING, TONE_BAD };
 
+struct kept_text {
+	char *text;
+	size_t size, capacity;
+};
+
 struct table {
 	FILE *notes;	/* lines written here go under the row that was added last */
 	uint32_t width; /* that notes may fill */
@@ -18,8 +23,7 @@ struct table {
 	uint32_t room; /* for a row; 0 for any */
 	uint32_t widths[TABLE_MAX_COLUMNS];
 	/* Each row is a NUL, its tone, its cells with a NUL after each, and its notes. */
-	char *text;
-	size_t size, capacity;
+	struct kept_text rows;
 	bool failed;
 	struct table *sequel; /* whose rows follow; it is ended with this one */
 };
@@ -36,7 +40,10 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 		 struct pm_error *error);
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone);
 
-/* Begins a table whose rows will follow those of "table", so that another thread can fill it. */
+/*
+ * Begins a table whose rows will follow those of "table", so that another thread can fill it. If
+ * that fails, so will table_end().
+ */
 bool table_begin_sequel(struct table *sequel, struct table *table);
 
 /* Prints the table, unless memory ran out on the way, and frees it. */

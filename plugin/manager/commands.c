@@ -261,11 +261,14 @@ static bool run_reload(const struct pm_call *call)
 
 static bool run_snapshot(const struct pm_call *call)
 {
-	if (*call->argument && strcmp(call->argument, "status") != 0)
+	struct pm_db *db;
+
+	if (!*call->argument || !strcmp(call->argument, "status"))
+		db = pm_copy(call->manager, !*call->argument, call->error);
+	else if (!strcmp(call->argument, "ports"))
+		db = pm_copy_uncounted(call->manager, call->error);
+	else
 		return unexpected(call, call->argument);
-
-	struct pm_db *db = pm_copy(call->manager, !*call->argument, call->error);
-
 	if (!db)
 		return false;
 	/* It comes in large parts, and stdio would send each in two. */
@@ -308,7 +311,7 @@ static const struct command commands[] = {
 	{ "clear_redir", NULL, "[NODE]", run_clear_redir, CHANGES, "forget them" },
 	{ "reload", NULL, NULL, run_reload, CHANGES, "read the settings file again" },
 	{ "help", NULL, NULL, run_help, 0, "this list" },
-	{ "snapshot", NULL, "[status]", run_snapshot, SOCKET_ONLY, NULL },
+	{ "snapshot", NULL, "[status|ports]", run_snapshot, SOCKET_ONLY, NULL },
 };
 /* clang-format on */
 

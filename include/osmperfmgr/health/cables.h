@@ -59,11 +59,15 @@ struct pm_ranking {
 	uint32_t bad;	 /* of those, the ones that are not ok */
 };
 
+/* By the index of the node at the leading end. Two threads can rank a half each. */
+enum pm_half { PM_BOTH_HALVES, PM_EVEN_HALF, PM_ODD_HALF };
+
 struct pm_cable_query {
 	enum pm_cable_sort sort;
 	uint32_t limit;	    /* 0 for all */
 	const bool *chosen; /* per port, and one end chooses a cable; NULL for all */
 	bool only_bad;
+	enum pm_half half;
 };
 
 /* NULL and "" mean errors. */
@@ -79,9 +83,14 @@ const char *pm_condition_name(enum pm_condition condition);
 bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		    const struct pm_cable_query *query, struct pm_error *error);
 
-/* The same for the whole fabric. */
+/* What the query with this limit gives for both halves. They stay the caller's. */
+bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *even,
+		       const struct pm_ranking *odd, uint32_t limit, struct pm_error *error);
+
+/* pm_cables_find() for the whole fabric. */
 bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
 		    uint32_t limit, struct pm_error *error);
+
 /* The end with the higher raw bit error rate. */
 const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable);
 

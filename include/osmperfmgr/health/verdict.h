@@ -21,7 +21,10 @@ enum pm_severity pm_severity_of(pm_set alerts);
 /* Readies a reader's copy, from a manager of any release, for all below. */
 void pm_verdict_prepare(struct pm_db *db);
 
-/* Lets old growth go, and fills in the figures that count alerts. The above does this too. */
+/* The same, but it leaves the figures that count alerts as they are. */
+void pm_verdict_prepare_ports(struct pm_db *db);
+
+/* Lets old growth go, and fills in those figures. pm_verdict_prepare() does this too. */
 void pm_verdict_count(struct pm_db *db);
 
 /* Sets of enum pm_alert. An alert is in one or the other. */

@@ -294,6 +294,8 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 	if (!ranking->best)
 		return pm_fail(error, "out of memory");
 	PM_FOR_EACH_NODE(node, db) {
+		if (query->half == ((node - db->nodes) % 2 ? PM_EVEN_HALF : PM_ODD_HALF))
+			continue;
 		PM_FOR_EACH_PORT(port, db, node) {
 			struct pm_ranked *next = &ranking->best[ranking->count];
 
@@ -315,6 +317,25 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		}
 	}
 	keep_worst(ranking, limit);
+	return true;
+}
+
+bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *even,
+		       const struct pm_ranking *odd, uint32_t limit, struct pm_error *error)
+{
+	const struct pm_ranked *a = even->best, *a_end = a + even->count;
+	const struct pm_ranked *b = odd->best, *b_end = b + odd->count;
+	uint32_t count = PM_MIN(even->count + odd->count, limit ? limit : UINT32_MAX);
+
+	*ranking = (struct pm_ranking){ .best = malloc((count + 1) * sizeof(*ranking->best)),
+					.count = count,
+					.cables = even->cables + odd->cables,
+					.bad = even->bad + odd->bad };
+	if (!ranking->best)
+		return pm_fail(error, "out of memory");
+	for (uint32_t i = 0; i < count; i++)
+		ranking->best[i] =
+			b == b_end || (a != a_end && worst_first(a, b) < 0) ? *a++ : *b++;
 	return true;
 }
 

@@ -128,10 +128,14 @@ static void mark_unsilenced(struct pm_db *db)
 	}
 }
 
-void pm_verdict_count(struct pm_db *db)
+static void bring_up_to_date(struct pm_db *db)
 {
 	mark_unsilenced(db);
 	pm_recent_expire_all(db, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
+}
+
+static void count_alerts(struct pm_db *db)
+{
 	db->stat[PM_STAT_ALERTS] = pm_set_count(pm_problem_subjects(db));
 	db->stat[PM_STAT_SILENCED_ALERTS] = 0;
 	PM_FOR_EACH_NODE(node, db) {
@@ -144,12 +148,24 @@ void pm_verdict_count(struct pm_db *db)
 	}
 }
 
-void pm_verdict_prepare(struct pm_db *db)
+void pm_verdict_count(struct pm_db *db)
+{
+	bring_up_to_date(db);
+	count_alerts(db);
+}
+
+void pm_verdict_prepare_ports(struct pm_db *db)
 {
 	if (db->stat[PM_STAT_EDITION] < PM_EDITION_OF_LOSSES)
 		pm_alerts_complete(db);
 	pm_db_mark_shared_names(db);
-	pm_verdict_count(db);
+	bring_up_to_date(db);
+}
+
+void pm_verdict_prepare(struct pm_db *db)
+{
+	pm_verdict_prepare_ports(db);
+	count_alerts(db);
 }
 
 const char *pm_why_not_sweeping(const struct pm_db *db)

@@ -188,7 +188,7 @@ static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm
 	return copy;
 }
 
-struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
+static struct pm_db *copy_in_turn(struct pm_manager *manager, bool ports, struct pm_error *error)
 {
 	const struct pm_host *host = manager->host;
 	enum pm_role role = host->state(host->context).role;
@@ -204,9 +204,21 @@ struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *e
 	if (sweeping)
 		usleep((useconds_t)PM_MIN((pm_mono_us() - began_us) * SWEEP_SHARE, 100000));
 	pthread_mutex_unlock(&manager->readers);
-	if (!copy) {
+	if (!copy)
 		pm_fail(error, "out of memory");
-	} else if (ports) {
+	return copy;
+}
+
+struct pm_db *pm_copy_uncounted(struct pm_manager *manager, struct pm_error *error)
+{
+	return copy_in_turn(manager, true, error);
+}
+
+struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
+{
+	struct pm_db *copy = copy_in_turn(manager, ports, error);
+
+	if (copy && ports) {
 		pm_db_count(copy);
 		pm_verdict_prepare(copy);
 	}
