@@ -50,7 +50,8 @@ struct pm_cell {
 };
 
 struct pm_cells {
-	uint32_t count, room;
+	uint32_t count;
+	uint32_t room; /* 0 in a block, which the list leaves if it grows */
 	struct pm_cell cell[];
 };
 
@@ -100,7 +101,17 @@ void pm_cells_drop(struct pm_cells *cells, pm_set kinds, uint32_t until);
 /* Gives back the memory of a list that has become empty. */
 void pm_cells_trim(struct pm_cells **cells);
 
+void pm_cells_free(struct pm_cells *cells);
 bool pm_cells_copy(struct pm_cells **copy, const struct pm_cells *cells);
 size_t pm_cells_bytes(const struct pm_cells *cells);
+
+/*
+ * A block holds all the lists of a DB that was copied or read. With one allocation for each, a copy
+ * would hold the DB's lock half as long again. The caller frees it.
+ */
+void *pm_cells_block(size_t lists, size_t cells);
+
+/* Copies a list to *next in a block, and moves that on. An empty one becomes NULL. */
+struct pm_cells *pm_cells_place(void **next, const struct pm_cells *cells);
 
 #endif

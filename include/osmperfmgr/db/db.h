@@ -95,6 +95,7 @@ struct pm_db {
 	struct pm_node *nodes;
 	struct pm_port *ports;
 	char *names;
+	void *cell_block; /* see cells.h; NULL if there is none */
 	/* Per port, in place of cells once most ports carry traffic counts; else NULL. */
 	uint64_t (*carried_traffic)[PM_TRAFFIC_COUNTERS];
 	struct pm_fec *fec; /* see fec.h */
@@ -116,6 +117,9 @@ struct pm_db *pm_db_allocate(uint32_t node_count, uint32_t port_count, uint32_t 
 struct pm_db *pm_db_create(void);
 struct pm_db *pm_db_copy(const struct pm_db *db);
 void pm_db_destroy(struct pm_db *db);
+
+/* Before lists of cells move to another DB. False if memory is short. */
+bool pm_db_leave_block(struct pm_db *db);
 
 struct pm_node *pm_db_find(const struct pm_db *db, uint64_t guid);
 

@@ -18,10 +18,13 @@ bool pm_cells_reserve(struct pm_cells **cells, uint32_t more)
 	if (count + more > PM_MAX_CELLS)
 		return false;
 
-	struct pm_cells *larger = realloc(*cells, size_for(count + more));
+	bool in_block = *cells && !(*cells)->room;
+	struct pm_cells *larger = realloc(in_block ? NULL : *cells, size_for(count + more));
 
 	if (!larger)
 		return false;
+	if (in_block)
+		memcpy(larger, *cells, size_for(count));
 	larger->count = count;
 	larger->room = count + more;
 	*cells = larger;
@@ -73,10 +76,16 @@ void pm_cells_drop(struct pm_cells *cells, pm_set kinds, uint32_t until)
 	cells->count = kept;
 }
 
+void pm_cells_free(struct pm_cells *cells)
+{
+	if (cells && cells->room)
+		free(cells);
+}
+
 void pm_cells_trim(struct pm_cells **cells)
 {
 	if (*cells && !(*cells)->count) {
-		free(*cells);
+		pm_cells_free(*cells);
 		*cells = NULL;
 	}
 }
@@ -95,5 +104,21 @@ bool pm_cells_copy(struct pm_cells **copy, const struct pm_cells *cells)
 
 size_t pm_cells_bytes(const struct pm_cells *cells)
 {
-	return cells ? size_for(cells->room) : 0;
+	return cells ? size_for(PM_MAX(cells->room, cells->count)) : 0;
+}
+
+void *pm_cells_block(size_t lists, size_t cells)
+{
+	return malloc((lists + 1) * sizeof(struct pm_cells) + cells * sizeof(struct pm_cell));
+}
+
+struct pm_cells *pm_cells_place(void **next, const struct pm_cells *cells)
+{
+	struct pm_cells *copy = *next;
+
+	if (!pm_cells_count(cells))
+		return NULL;
+	*next = mempcpy(copy, cells, size_for(cells->count));
+	copy->room = 0;
+	return copy;
 }

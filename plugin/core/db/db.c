@@ -35,6 +35,28 @@ struct pm_db *pm_db_create(void)
 	return db;
 }
 
+static bool copy_ports(struct pm_db *copy, const struct pm_db *db)
+{
+	size_t lists = 0, cells = 0;
+
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		lists += db->ports[i].cells != NULL;
+		cells += pm_cells_count(db->ports[i].cells);
+	}
+
+	void *next = copy->cell_block = pm_cells_block(lists, cells);
+
+	if (!next)
+		return false;
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		const struct pm_cells *from = db->ports[i].cells;
+
+		copy->ports[i] = db->ports[i];
+		copy->ports[i].cells = pm_cells_place(&next, from);
+	}
+	return true;
+}
+
 struct pm_db *pm_db_copy(const struct pm_db *db)
 {
 	struct pm_db *copy = pm_db_allocate(db->node_count, db->port_count, db->names_size);
@@ -66,15 +88,26 @@ struct pm_db *pm_db_copy(const struct pm_db *db)
 	memcpy(copy->stat, db->stat, sizeof(db->stat));
 	memcpy(copy->nodes, db->nodes, db->node_count * sizeof(*db->nodes));
 	memcpy(copy->names, db->names, db->names_size);
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		copy->ports[i] = db->ports[i];
-		if (db->ports[i].cells &&
-		    !pm_cells_copy(&copy->ports[i].cells, db->ports[i].cells)) {
-			pm_db_destroy(copy);
-			return NULL;
-		}
+	if (!copy_ports(copy, db)) {
+		pm_db_destroy(copy);
+		return NULL;
 	}
 	return copy;
+}
+
+bool pm_db_leave_block(struct pm_db *db)
+{
+	for (uint32_t i = 0; db->cell_block && i < db->port_count; i++) {
+		struct pm_cells *own;
+
+		if (!pm_cells_copy(&own, db->ports[i].cells))
+			return false;
+		pm_cells_free(db->ports[i].cells);
+		db->ports[i].cells = own;
+	}
+	free(db->cell_block);
+	db->cell_block = NULL;
+	return true;
 }
 
 void pm_db_destroy(struct pm_db *db)
@@ -83,8 +116,8 @@ void pm_db_destroy(struct pm_db *db)
 		struct pm_db *inherited = db->inherited;
 
 		for (uint32_t i = 0; i < db->port_count; i++)
-			if (db->ports[i].cells)
-				free(db->ports[i].cells);
+			pm_cells_free(db->ports[i].cells);
+		free(db->cell_block);
 		free(db->nodes);
 		free(db->ports);
 		free(db->names);

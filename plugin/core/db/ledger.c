@@ -143,7 +143,7 @@ static void pack_port(struct pm_db *db, struct pm_port *port)
 	pm_ledger_load(&ledger, db, port);
 	pm_ledger_store(&ledger, db, port, PM_TRAFFIC_SET);
 	if (pm_cells_copy(&smaller, port->cells)) {
-		free(port->cells);
+		pm_cells_free(port->cells);
 		port->cells = smaller;
 	}
 }

@@ -361,6 +361,8 @@ static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t c
 static const char *get_cells(struct stream *stream, struct pm_db *db, const uint16_t *counts,
 			     struct pm_cells *list)
 {
+	void *next = db->cell_block;
+
 	for (uint32_t i = 0; i < db->port_count; i++) {
 		for (list->count = 0; list->count < counts[i]; list->count++) {
 			struct cell_record record;
@@ -371,9 +373,9 @@ static const char *get_cells(struct stream *stream, struct pm_db *db, const uint
 				(struct pm_cell){ le64toh(record.value), le32toh(record.when),
 						  record.kind, record.id };
 		}
-		if (list->count && (!pm_fec_from_cells(db, &db->ports[i], list) ||
-				    !pm_cells_copy(&db->ports[i].cells, list)))
+		if (!pm_fec_from_cells(db, &db->ports[i], list))
 			return no_memory;
+		db->ports[i].cells = pm_cells_place(&next, list);
 	}
 	pm_fec_trim(db);
 	pm_db_find_median_bers(db);
@@ -386,9 +388,11 @@ static const char *get_ports_and_cells(struct stream *stream, struct pm_db *db, 
 	struct pm_cells *list = NULL;
 	const char *fault = no_memory;
 
-	if (counts && pm_cells_reserve(&list, PM_MAX_CELLS)) {
+	if (counts && pm_cells_reserve(&list, PM_MAX_CELLS))
 		fault = get_ports(stream, db, cell_count, counts);
-		fault = fault ? fault : get_cells(stream, db, counts, list);
+	if (!fault) {
+		db->cell_block = pm_cells_block(PM_MIN(db->port_count, cell_count), cell_count);
+		fault = db->cell_block ? get_cells(stream, db, counts, list) : no_memory;
 	}
 	free(counts);
 	free(list);

@@ -229,6 +229,7 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 		view->peer_number = port->peer_number;
 	}
 	pm_ledger_load(&ledger, db, port);
+#pragma GCC unroll 64
 	for (uint32_t id = 0; id < PM_COUNTERS; id++)
 		view->total[id] = pm_ledger_total(&ledger, id);
 	view->lower_bound = (ledger.lower_bound | maybe_stuck(port)) & view->known;

@@ -168,7 +168,7 @@ static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_po
 	pm_ledger_store(&ledger, db, port, PM_TRAFFIC_SET);
 	if (port->peer != PM_NO_NODE)
 		port->peer = (uint32_t)(pm_db_find(db, saved->nodes[port->peer].guid) - db->nodes);
-	free(ours.cells);
+	pm_cells_free(ours.cells);
 	if (!db->has_topology)
 		return;
 	/* What we have seen of the fabric is newer. */
@@ -266,7 +266,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	if (ahead_s > 0)
 		pm_db_shift_times(saved, -ahead_s);
 	pm_forget_in_saved(saved, db);
-	if (!make_room(db, saved, wall_ms)) {
+	if (!pm_db_leave_block(saved) || !make_room(db, saved, wall_ms)) {
 		pm_db_destroy(saved);
 		return false;
 	}
