@@ -15,6 +15,10 @@
 #include "commands.h"
 #include "dot.h"
 
+/* A table is made in parts of at least so many rows. */
+#define PART_ROWS 128
+#define MOST_PARTS 16
+
 static const struct option_spec option_paths = {
 	"paths", NULL, "also the cables on shortest paths between those hosts"
 };
@@ -60,41 +64,45 @@ static void write_records(const struct pm_db *db, const struct pm_ranking *ranki
 }
 
 struct rows {
-	OWN_CACHE_LINES struct table table;
+	struct table parts[MOST_PARTS];
+	uint32_t part_count;
 	const struct pm_db *db;
-	const struct pm_ranked *first, *end;
+	const struct pm_ranking *ranking;
 };
 
-static void *add_rows(void *argument)
+static void add_rows(void *context, uint32_t part)
 {
-	struct rows *rows = argument;
+	struct rows *rows = context;
+	struct table *table = &rows->parts[part];
+	uint32_t count = rows->ranking->count, end = count * (part + 1) / rows->part_count;
 	struct pm_short_text cells[PM_CABLE_COLUMNS];
 	struct pm_cable cable;
 
-	for (const struct pm_ranked *row = rows->first; row != rows->end; row++) {
-		pm_cable_view(&cable, rows->db, row);
+	for (uint32_t row = count * part / rows->part_count; row < end; row++) {
+		pm_cable_view(&cable, rows->db, &rows->ranking->best[row]);
 		pm_cable_cells(cells, &cable);
-		table_add(&rows->table, cells, tone_of(cable.condition));
-		pm_cable_notes(rows->table.notes, rows->table.width, rows->db, &cable);
+		table_add(table, cells, tone_of(cable.condition));
+		pm_cable_notes(table->notes, table->width, rows->db, &cable);
 	}
-	return NULL;
 }
 
 static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking,
 			enum pm_cable_sort sort, struct pm_error *error)
 {
-	const struct pm_ranked *middle = ranking->best + (ranking->count + 1) / 2;
-	struct rows earlier = { .db = db, .first = ranking->best, .end = middle };
-	struct rows later = { .db = db, .first = middle, .end = ranking->best + ranking->count };
+	struct rows rows = { .part_count =
+				     PM_MIN(PM_MAX(ranking->count / PART_ROWS, 1), MOST_PARTS),
+			     .db = db,
+			     .ranking = ranking };
 	struct pm_column columns[PM_CABLE_COLUMNS];
+	bool begun = true;
 
 	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
 		columns[i] = pm_cable_column(i, sort);
-	if (!table_begin(&earlier.table, columns, PM_CABLE_COLUMNS, error))
-		return false;
-	if (table_begin_sequel(&later.table, &earlier.table))
-		run_on_two_cores(add_rows, &earlier, &later);
-	if (!table_end(&earlier.table, error))
+	for (uint32_t i = 0; i < rows.part_count; i++)
+		begun &= table_begin(&rows.parts[i], columns, PM_CABLE_COLUMNS, error);
+	if (begun)
+		run_on_two_cores(add_rows, &rows, rows.part_count);
+	if (!table_end_parts(rows.parts, rows.part_count, error))
 		return false;
 	pm_cables_footer(stdout, db, ranking);
 	return true;
@@ -105,34 +113,30 @@ struct search {
 	const struct pm_db *db;
 	struct pm_cable_query query;
 	struct pm_error error;
-	bool found;
 };
 
-static void *search_half(void *argument)
+static void search_half(void *halves, uint32_t half)
 {
-	struct search *search = argument;
+	struct search *search = (struct search *)halves + half;
 
-	search->found =
-		pm_cables_find(&search->ranking, search->db, &search->query, &search->error);
-	return NULL;
+	search->query.half = half ? PM_ODD_HALF : PM_EVEN_HALF;
+	pm_cables_find(&search->ranking, search->db, &search->query, &search->error);
 }
 
 static bool find_cables(struct pm_ranking *ranking, const struct pm_db *db,
 			const struct pm_cable_query *query, struct pm_error *error)
 {
-	struct search even = { .db = db, .query = *query }, odd = even;
+	struct search halves[] = { { .db = db, .query = *query }, { .db = db, .query = *query } };
+	const struct pm_ranking *even = &halves[0].ranking, *odd = &halves[1].ranking;
 	bool found = false;
 
-	even.query.half = PM_EVEN_HALF;
-	odd.query.half = PM_ODD_HALF;
-	run_on_two_cores(search_half, &even, &odd);
-	if (even.found && odd.found)
-		found = pm_rankings_merge(ranking, &even.ranking, &odd.ranking, query->limit,
-					  error);
+	run_on_two_cores(search_half, halves, PM_ARRAY_SIZE(halves));
+	if (even->best && odd->best)
+		found = pm_rankings_merge(ranking, even, odd, query->limit, error);
 	else
-		*error = even.found ? odd.error : even.error;
-	free(even.ranking.best);
-	free(odd.ranking.best);
+		*error = halves[even->best != NULL].error;
+	free(even->best);
+	free(odd->best);
 	return found;
 }
 

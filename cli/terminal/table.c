@@ -6,16 +6,18 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "../common/two_cores.h"
 #include "fit.h"
 
 #define DEFAULT_WIDTH 80
 
-/* Addresses only until it is written, and enough that the text is seldom moved. */
-#define FIRST_CAPACITY (8U << 20)
+/* Enough that a part's text is seldom moved. */
+#define FIRST_CAPACITY (3U << 18)
 
 /* Each cell with as much padding again, and one more for the colours. */
 #define LINE_SIZE ((2 * TABLE_MAX_COLUMNS + 1) * sizeof(struct pm_short_text))
+
+/* In place of a cell's length, if its text is that long or not plain. */
+#define UNMEASURED UINT8_MAX
 
 enum tone tone_of(enum pm_condition condition)
 {
@@ -56,32 +58,20 @@ uint32_t output_width(void)
 /* open_memstream() would copy the text and zero as much again, each time that it grew. */
 static ssize_t keep_text(void *cookie, const char *data, size_t size)
 {
-	struct kept_text *kept = cookie;
+	struct table *table = cookie;
 
-	if (size >= kept->capacity - kept->size) {
-		size_t capacity = PM_MAX(2 * (kept->size + size), FIRST_CAPACITY);
-		char *larger = realloc(kept->text, capacity);
+	if (size >= table->capacity - table->size) {
+		size_t capacity = PM_MAX(2 * (table->size + size), FIRST_CAPACITY);
+		char *larger = realloc(table->text, capacity);
 
 		if (!larger)
 			return 0;
-		kept->text = larger;
-		kept->capacity = capacity;
+		table->text = larger;
+		table->capacity = capacity;
 	}
-	*(char *)mempcpy(kept->text + kept->size, data, size) = '\0';
-	kept->size += size;
+	*(char *)mempcpy(table->text + table->size, data, size) = '\0';
+	table->size += size;
 	return (ssize_t)size;
-}
-
-static FILE *open_kept(struct kept_text *kept)
-{
-	return fopencookie(kept, "w", (cookie_io_functions_t){ .write = keep_text });
-}
-
-static bool close_kept(FILE *file)
-{
-	bool good = !ferror(file);
-
-	return !fclose(file) && good;
 }
 
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
@@ -90,170 +80,152 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 	*table = (struct table){ .columns = columns, .column_count = count };
 	table->room = room_for_rows();
 	table->width = output_width();
-	table->notes = open_kept(&table->rows);
+	table->notes = fopencookie(table, "w", (cookie_io_functions_t){ .write = keep_text });
 	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
 	return table->notes || pm_fail(error, "out of memory");
 }
 
-bool table_begin_sequel(struct table *sequel, struct table *table)
+/* Returns the end of the cell. */
+static char *add_cell(struct table *table, uint32_t column, char *cell, const char *text)
 {
-	struct pm_error unused;
+	char *end = cell + 1;
+	uint32_t width = 0;
 
-	if (table_begin(sequel, table->columns, table->column_count, &unused))
-		table->sequel = sequel;
-	table->failed |= !table->sequel;
-	return table->sequel;
+	for (; is_plain(*text); width++)
+		*end++ = *text++;
+	*cell = (char)(*text ? UNMEASURED : PM_MIN(width, UNMEASURED));
+	if (*text) {
+		width += text_width(text);
+		end = stpcpy(end, text);
+	}
+	*end++ = '\0';
+	table->widths[column] = PM_MAX(table->widths[column], width);
+	return end;
 }
 
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone)
 {
-	char row[2 + TABLE_MAX_COLUMNS * sizeof(*cells)], *end = row;
+	char row[2 + TABLE_MAX_COLUMNS * (1 + sizeof(*cells))], *end = row;
 
 	*end++ = '\0';
 	*end++ = (char)tone;
-	for (uint32_t i = 0; i < table->column_count; i++) {
-		const char *text = cells[i].text;
-		uint32_t width = 0;
-
-		for (; is_plain(*text); width++)
-			*end++ = *text++;
-		if (*text) {
-			width += text_width(text);
-			end = stpcpy(end, text);
-		}
-		*end++ = '\0';
-		table->widths[i] = PM_MAX(table->widths[i], width);
-	}
+	for (uint32_t i = 0; i < table->column_count; i++)
+		end = add_cell(table, i, end, cells[i].text);
 	fwrite_unlocked(row, 1, (size_t)(end - row), table->notes);
 }
 
-/* Returns what follows the text's NUL. */
-static const char *build_cell(struct pm_builder *line, const struct table *table, uint32_t column,
-			      const char *text)
+static inline char *put_spaces(char *at, uint32_t count)
 {
-	enum pm_column_kind kind = table->columns[column].kind;
-	uint32_t width = table->widths[column], used = plain_length(text);
-	const char *end = text + used;
-	size_t size = used;
-	struct pm_short_text fitted;
+	return count ? (char *)memset(at, ' ', count) + count : at;
+}
 
-	if (*end || used > width) {
-		end += strlen(end);
-		fitted = kind == PM_NAMES ? fit_name(text, width) : pm_short_copy(text);
-		text = fitted.text;
-		size = strlen(text);
-		used = text_width(text);
-	}
+/* Text of this size in bytes, that takes "used" columns. Returns the line's new end. */
+static inline char *put_padded(char *at, const struct table *table, uint32_t column,
+			       const char *text, size_t size, uint32_t used)
+{
+	uint32_t padding = table->widths[column] - PM_MIN(used, table->widths[column]);
 
-	uint32_t padding = width - PM_MIN(used, width);
+	if (column)
+		*at++ = ' ';
+	if (table->columns[column].kind == PM_FIGURES)
+		return mempcpy(put_spaces(at, padding), text, size);
+	return put_spaces(mempcpy(at, text, size), column + 1 < table->column_count ? padding : 0);
+}
 
-	pm_build_spaces(line, (column > 0) + (kind == PM_FIGURES ? padding : 0));
-	pm_build_bytes(line, text, size);
-	if (kind != PM_FIGURES && column + 1 < table->column_count)
-		pm_build_spaces(line, padding);
-	return end + 1;
+static char *put_fitted(char *at, const struct table *table, uint32_t column, const char *text)
+{
+	struct pm_short_text fitted = table->columns[column].kind == PM_NAMES ?
+					      fit_name(text, table->widths[column]) :
+					      pm_short_copy(text);
+
+	return put_padded(at, table, column, fitted.text, strlen(fitted.text),
+			  text_width(fitted.text));
 }
 
 static void print_headings(const struct table *table)
 {
-	char text[LINE_SIZE];
-	struct pm_builder line = pm_builder_on(text, sizeof(text));
+	char line[LINE_SIZE], *end = line;
 
 	for (uint32_t i = 0; i < table->column_count; i++)
-		build_cell(&line, table, i, table->columns[i].heading);
-	puts(text);
+		end = put_fitted(end, table, i, table->columns[i].heading);
+	*end = '\0';
+	puts(line);
 }
 
-struct printing {
-	const struct table *table;
-	const struct kept_text *rows;
-	FILE *out;
-	bool coloured;
-};
-
 /* Prints a row and its notes. Returns the NUL that ends those. */
-static const char *print_row(const struct printing *printing, const char *at)
+static const char *print_row(const struct table *table, const char *at, bool coloured)
 {
 	static const char *const colours[] = {
 		[TONE_WARNING] = "\033[33m", [TONE_BAD] = "\033[31m"
 	};
-	const struct table *table = printing->table;
-	const char *colour = printing->coloured ? colours[(uint8_t)*at] : NULL;
-	char text[LINE_SIZE];
-	struct pm_builder line = pm_builder_on(text, sizeof(text));
+	const char *colour = coloured ? colours[(uint8_t)*at] : NULL;
+	char line[LINE_SIZE], *end = colour ? stpcpy(line, colour) : line;
 	size_t size;
 
-	if (colour)
-		pm_build_text(&line, colour);
 	at++;
-	for (uint32_t i = 0; i < table->column_count; i++)
-		at = build_cell(&line, table, i, at);
+	for (uint32_t i = 0; i < table->column_count; i++, at += size + 1) {
+		uint8_t length = (uint8_t)*at++;
+
+		size = length == UNMEASURED ? strlen(at) : length;
+		if (length == UNMEASURED || length > table->widths[i])
+			end = put_fitted(end, table, i, at);
+		else
+			end = put_padded(end, table, i, at, size, length);
+	}
 	if (colour)
-		pm_build_text(&line, "\033[0m");
-	pm_build_char(&line, '\n');
-	fwrite_unlocked(text, 1, (size_t)(line.at - text), printing->out);
+		end = stpcpy(end, "\033[0m");
+	*end++ = '\n';
+	fwrite_unlocked(line, 1, (size_t)(end - line), stdout);
 	size = strlen(at);
-	fwrite_unlocked(at, 1, size, printing->out);
+	fwrite_unlocked(at, 1, size, stdout);
 	return at + size;
 }
 
-static void *print_rows(void *argument)
+static void print_rows(const struct table *table, const struct table *part, bool coloured)
 {
-	const struct printing *printing = argument;
-	const struct kept_text *rows = printing->rows;
-
-	if (!rows->size)
-		return NULL;
-	for (const char *at = rows->text + strlen(rows->text); at < rows->text + rows->size;)
-		at = print_row(printing, at + 1);
-	return NULL;
+	if (!part->size)
+		return;
+	for (const char *at = part->text + strlen(part->text); at < part->text + part->size;)
+		at = print_row(table, at + 1, coloured);
 }
 
-/* The sequel is laid out in memory while the earlier rows are printed. */
-static bool print_with_sequel(struct printing *earlier)
+/* The first part gets the widths of all. */
+static void print_table(struct table *parts, uint32_t count)
 {
-	OWN_CACHE_LINES struct kept_text laid_out = { 0 };
-	struct printing later = *earlier;
+	bool coloured = colour_wanted();
 
-	later.rows = &earlier->table->sequel->rows;
-	later.out = open_kept(&laid_out);
-	if (!later.out)
-		return false;
-	run_on_two_cores(print_rows, earlier, &later);
-
-	bool good = close_kept(later.out);
-
-	if (good && laid_out.size)
-		fwrite(laid_out.text, 1, laid_out.size, stdout);
-	free(laid_out.text);
-	return good;
+	for (const struct table *part = parts + 1; part != parts + count; part++)
+		for (uint32_t i = 0; i < parts->column_count; i++)
+			parts->widths[i] = PM_MAX(parts->widths[i], part->widths[i]);
+	if (parts->room)
+		fit_columns(parts->widths, parts->columns, parts->column_count, parts->room);
+	print_headings(parts);
+	for (uint32_t i = 0; i < count; i++)
+		print_rows(parts, &parts[i], coloured);
 }
 
-static bool print_table(struct table *table)
+static bool close_notes(struct table *table)
 {
-	struct printing printing = { table, &table->rows, stdout, colour_wanted() };
+	bool good = !table->failed && !ferror(table->notes);
 
-	for (uint32_t i = 0; table->sequel && i < table->column_count; i++)
-		table->widths[i] = PM_MAX(table->widths[i], table->sequel->widths[i]);
-	if (table->room)
-		fit_columns(table->widths, table->columns, table->column_count, table->room);
-	print_headings(table);
-	if (table->sequel)
-		return print_with_sequel(&printing);
-	print_rows(&printing);
-	return true;
+	return !fclose(table->notes) && good;
+}
+
+bool table_end_parts(struct table *parts, uint32_t count, struct pm_error *error)
+{
+	bool good = true;
+
+	for (uint32_t i = 0; i < count; i++)
+		good &= parts[i].notes && close_notes(&parts[i]);
+	if (good && parts->size)
+		print_table(parts, count);
+	for (uint32_t i = 0; i < count; i++)
+		free(parts[i].text);
+	return good || pm_fail(error, "out of memory");
 }
 
 bool table_end(struct table *table, struct pm_error *error)
 {
-	bool good = close_kept(table->notes) && !table->failed;
-
-	good &= !table->sequel || close_kept(table->sequel->notes);
-	if (good && table->rows.size)
-		good = print_table(table);
-	if (table->sequel)
-		free(table->sequel->rows.text);
-	free(table->rows.text);
-	return good || pm_fail(error, "out of memory");
+	return table_end_parts(table, 1, error);
 }

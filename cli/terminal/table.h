@@ -5,27 +5,24 @@
 
 #include "osmperfmgr/report/cable_table.h"
 
+#include "../common/two_cores.h"
+
 #define TABLE_MAX_COLUMNS 12
 
 enum tone { TONE_PLAIN, TONE_WARNING, TONE_BAD };
 
-struct kept_text {
-	char *text;
-	size_t size, capacity;
-};
-
 struct table {
-	FILE *notes;	/* lines written here go under the row that was added last */
-	uint32_t width; /* that notes may fill */
+	OWN_CACHE_LINES FILE *notes; /* lines written here go under the row that was added last */
+	uint32_t width;		     /* that notes may fill */
 
 	const struct pm_column *columns;
 	uint32_t column_count;
 	uint32_t room; /* for a row; 0 for any */
 	uint32_t widths[TABLE_MAX_COLUMNS];
-	/* Each row is a NUL, its tone, its cells with a NUL after each, and its notes. */
-	struct kept_text rows;
+	/* Each row is a NUL, its tone, its cells as length, text and NUL, and its notes. */
+	char *text;
+	size_t size, capacity;
 	bool failed;
-	struct table *sequel; /* whose rows follow; it is ended with this one */
 };
 
 enum tone tone_of(enum pm_condition condition);
@@ -40,13 +37,10 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 		 struct pm_error *error);
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone);
 
-/*
- * Begins a table whose rows will follow those of "table", so that another thread can fill it. If
- * that fails, so will table_end().
- */
-bool table_begin_sequel(struct table *sequel, struct table *table);
-
 /* Prints the table, unless memory ran out on the way, and frees it. */
 bool table_end(struct table *table, struct pm_error *error);
+
+/* The same for one whose parts were begun alike, so that several threads could fill it. */
+bool table_end_parts(struct table *parts, uint32_t count, struct pm_error *error);
 
 #endif
