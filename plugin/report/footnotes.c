@@ -149,10 +149,16 @@ pm_set pm_notable_counters(const struct pm_port_view *view)
 	pm_set mask = view->lower_bound & ~PM_FEC_SET;
 
 	/* In a span, a clear may have taken the total of what is still recent. */
-	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
-		if (view->total[id] || view->recent[id])
+	PM_FOR_EACH_COUNTER(id, PM_ERROR_SET)
+		if (view->total[id] | view->recent[id])
 			mask |= PM_BIT(id);
 	return mask;
+}
+
+static void note_detail(struct pm_footnote *note, uint32_t id, uint64_t value)
+{
+	pm_footnote_add(note, "%s %s%" PRIu64, pm_counters[id].name,
+			value == pm_narrow_max(id) ? ">=" : "", value);
 }
 
 void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)
@@ -164,9 +170,7 @@ void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view,
 	else if (view->stale)
 		pm_footnote_add(note, "stale: last read %s ago", pm_human_age(view->age_ms).text);
 	pm_footnote_totals(note, view, mask);
-	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
+	PM_FOR_EACH_COUNTER(id, PM_DETAIL_SET)
 		if (view->total[id])
-			pm_footnote_add(note, "%s %s%" PRIu64, pm_counters[id].name,
-					view->total[id] == pm_narrow_max(id) ? ">=" : "",
-					view->total[id]);
+			note_detail(note, id, view->total[id]);
 }

@@ -99,6 +99,13 @@ static const pm_set PM_STANDARD_SET =
 	PM_OF_ATTRIBUTE(PM_PORT_COUNTERS) | PM_OF_ATTRIBUTE(PM_PORT_COUNTERS_EXTENDED);
 /* NOLINTEND(misc-redundant-expression) */
 
+/* For a constant set, in code that every port runs: the loop becomes a line for each counter. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define PM_FOR_EACH_COUNTER(id, set) \
+	_Pragma("GCC unroll 64") for (uint32_t id = 0; id < PM_COUNTERS; \
+				      id++) if (PM_BIT(id) & (set))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* XmitWait and the eight data counters move on every healthy port, so each has room for them. */
 #define PM_FIRST_TRAFFIC PM_XMIT_WAIT
 #define PM_TRAFFIC_COUNTERS (PM_MULTICAST_RCV - PM_FIRST_TRAFFIC + 1)

@@ -43,17 +43,31 @@ uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters)
 {
 	uint64_t growth = 0;
 
-	PM_FOR_EACH_BIT(id, counters & pm_cells_ids(port->cells, PM_CELL_RECENT))
-		growth = pm_capped_sum(growth, pm_recent_growth(port, (uint8_t)id));
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+
+		if (cell->kind == PM_CELL_RECENT && cell->id < PM_COUNTERS &&
+		    counters & PM_BIT(cell->id))
+			growth = pm_capped_sum(growth, cell->value);
+	}
 	return growth;
 }
 
 /* The counter and the topology see the same events, and each misses some. */
 uint64_t pm_recent_downs(const struct pm_port *port)
 {
-	uint64_t counted = pm_recent_growth(port, PM_LINK_DOWNED);
-	uint64_t seen = pm_recent_growth(port, PM_SEEN_DOWN);
+	uint64_t counted = 0, seen = 0;
 
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+
+		if (cell->kind != PM_CELL_RECENT)
+			continue;
+		if (cell->id == PM_LINK_DOWNED)
+			counted += cell->value;
+		else if (cell->id == PM_SEEN_DOWN)
+			seen += cell->value;
+	}
 	return PM_MAX(counted, seen);
 }
 

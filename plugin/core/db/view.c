@@ -229,8 +229,7 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 		view->peer_number = port->peer_number;
 	}
 	pm_ledger_load(&ledger, db, port);
-#pragma GCC unroll 64
-	for (uint32_t id = 0; id < PM_COUNTERS; id++)
+	PM_FOR_EACH_COUNTER(id, PM_TOTAL_SET)
 		view->total[id] = pm_ledger_total(&ledger, id);
 	view->lower_bound = (ledger.lower_bound | maybe_stuck(port)) & view->known;
 	if (port->cells)
@@ -250,8 +249,9 @@ uint64_t pm_port_errors(const struct pm_port_view *view)
 {
 	uint64_t sum = 0;
 
-	PM_FOR_EACH_BIT(id, view->known & PM_ERROR_SET)
-		sum = pm_capped_sum(sum, view->total[id]);
+	PM_FOR_EACH_COUNTER(id, PM_ERROR_SET)
+		if (view->total[id] && view->known & PM_BIT(id))
+			sum = pm_capped_sum(sum, view->total[id]);
 	return sum;
 }
 

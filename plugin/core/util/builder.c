@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/util/builder.h"
 
+#include <endian.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -45,11 +46,28 @@ static void build_digits(struct pm_builder *builder, uint64_t number, size_t lea
 		*--at = (char)('0' + number % 10);
 }
 
+/* All four digits at once, and then without the zeros in front. The number is not 0. */
+static void build_short_number(struct pm_builder *builder, uint32_t number)
+{
+	uint32_t pairs = number / 100 | number % 100 << 16;
+	uint32_t tens = pairs * 103 >> 10 & 0xf000f; /* of each pair */
+	uint32_t digits = tens | (pairs - tens * 10) << 8;
+	uint32_t zeros = (uint32_t)__builtin_ctz(digits) / 8;
+	uint32_t text = htole32((digits | 0x30303030) >> 8 * zeros);
+	char *end = builder->at + sizeof(text) - zeros;
+
+	memcpy(builder->at, &text, sizeof(text));
+	*end = '\0';
+	builder->at = end;
+}
+
 void pm_build_number(struct pm_builder *builder, uint64_t number)
 {
-	/* Most of a fabric's numbers are 0. */
+	/* Most of a fabric's numbers are 0, and most of the rest are short. */
 	if (number < 10)
 		pm_build_char(builder, (char)('0' + number));
+	else if (number < 10000 && pm_builder_room(builder) >= sizeof(uint32_t))
+		build_short_number(builder, (uint32_t)number);
 	else
 		build_digits(builder, number, 1);
 }
