@@ -79,6 +79,7 @@ static void add_rows(void *context, uint32_t part)
 	struct pm_cable cable;
 
 	for (uint32_t row = count * part / rows->part_count; row < end; row++) {
+		pm_cables_fetch_ahead(rows->db, rows->ranking, row);
 		pm_cable_view(&cable, rows->db, &rows->ranking->best[row]);
 		pm_cable_cells(cells, &cable);
 		table_add(table, cells, tone_of(cable.condition));

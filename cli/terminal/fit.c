@@ -28,6 +28,16 @@ static struct glyph next_glyph(const char *text)
 	return (struct glyph){ bytes, width < 0 ? 1 : (uint32_t)width, width >= 0 };
 }
 
+/* Of the plain start of a text, which is nearly always all of it. */
+static uint32_t plain_length(const char *text)
+{
+	uint32_t length = 0;
+
+	while (is_plain(text[length]))
+		length++;
+	return length;
+}
+
 uint32_t text_width(const char *text)
 {
 	uint32_t width = plain_length(text);

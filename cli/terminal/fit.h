@@ -11,16 +11,6 @@ static inline bool is_plain(char byte)
 	return byte >= ' ' && byte <= '~';
 }
 
-/* Of the plain start of a text, which is nearly always all of it. */
-static inline uint32_t plain_length(const char *text)
-{
-	uint32_t length = 0;
-
-	while (is_plain(text[length]))
-		length++;
-	return length;
-}
-
 /* In screen columns. */
 uint32_t text_width(const char *text);
 

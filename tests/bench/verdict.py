@@ -74,8 +74,9 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         _measure(manager, "healthy", rounds)
         _lose_a_switch(manager)
         manager.wait_idle()
+        # With equal counts the rows would be in the order of memory, which is the fastest.
         for port in range(1, max(node.ports for node in fabric.nodes) + 1):
-            manager.model.count(EVERY_NODE, port, symbol_err_cnt=500)
+            manager.model.count(EVERY_NODE, port, symbol_err_cnt=500 + port * 7919 % 1009)
         manager.sweep()
         assert manager.sm.status().number("active alerts") > 0.9 * fabric.linked_ports / 2
         _measure(manager, "every cable alerts", rounds)

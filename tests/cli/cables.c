@@ -143,6 +143,32 @@ START_TEST(an_empty_db_has_no_cables)
 }
 END_TEST
 
+static struct pm_ranking ranked_in_halves(const struct pm_db *db, enum pm_cable_sort sort,
+					  uint32_t limit)
+{
+	struct pm_cable_query query = { .sort = sort, .limit = limit, .half = PM_EVEN_HALF };
+	struct pm_ranking even, odd, both;
+	struct pm_error error;
+
+	ck_assert(pm_cables_find(&even, db, &query, &error));
+	query.half = PM_ODD_HALF;
+	ck_assert(pm_cables_find(&odd, db, &query, &error));
+	ck_assert(even.count && odd.count && pm_rankings_merge(&both, &even, &odd, limit, &error));
+	free(even.best);
+	free(odd.best);
+	return both;
+}
+
+static void assert_is_head(struct pm_ranking head, const struct pm_ranking *all, uint32_t limit)
+{
+	ck_assert_uint_eq(head.count, limit ? PM_MIN(limit, all->count) : all->count);
+	ck_assert(head.cables == all->count && head.bad == all->bad);
+	for (uint32_t i = 0; i < head.count; i++)
+		if (head.best[i].port != all->best[i].port)
+			ck_abort_msg("limit %u differs at %u", limit, i);
+	free(head.best);
+}
+
 START_TEST(every_limit_gives_the_head_of_the_whole_ranking)
 {
 	struct pm_db *db = fixture_create((struct tree){ .leaves = 8, .spines = 4, .hosts = 6 });
@@ -163,14 +189,10 @@ START_TEST(every_limit_gives_the_head_of_the_whole_ranking)
 	ck_assert_uint_eq(all.count, 80);
 	for (uint32_t i = 1; i < all.count; i++)
 		ck_assert(all.best[i - 1].figure >= all.best[i].figure);
-	for (uint32_t limit = 1; limit <= db->port_count + 1; limit++) {
+	for (uint32_t limit = 0; limit <= db->port_count + 1; limit++) {
 		ck_assert(pm_cables_rank(&head, db, sort, limit, &error));
-		ck_assert_uint_eq(head.count, PM_MIN(limit, all.count));
-		ck_assert_uint_eq(head.cables, all.count);
-		for (uint32_t i = 0; i < head.count; i++)
-			if (head.best[i].port != all.best[i].port)
-				ck_abort_msg("limit %u differs at %u", limit, i);
-		free(head.best);
+		assert_is_head(head, &all, limit);
+		assert_is_head(ranked_in_halves(db, sort, limit), &all, limit);
 	}
 	free(all.best);
 	pm_db_destroy(db);

@@ -142,6 +142,23 @@ START_TEST(output_fits_80_columns_with_no_colour)
 }
 END_TEST
 
+/* A table keeps the length of a cell in a byte, and these are on both sides of what that holds. */
+START_TEST(a_pipe_gets_the_longest_names_whole_and_in_line)
+{
+	char name[PM_NAME_MAX + 1] = "", row[2 * PM_NAME_MAX];
+	struct tree tree = SMALL_TREE;
+
+	tree.host1_name = memset(name, 'n', (size_t)_i);
+	fixture_advance(fabric, tree);
+	save("s");
+	run(0, "--file s links");
+	snprintf(row, sizeof(row), " %s:1 4x", name);
+	assert_has(output, row);
+	snprintf(row, sizeof(row), " %-*s 4x", _i + 2, "host2:1");
+	assert_has(output, row);
+}
+END_TEST
+
 START_TEST(a_failed_write_is_an_error)
 {
 	save("before");
@@ -287,6 +304,8 @@ void add_program_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_mistake_is_named, 0, PM_ARRAY_SIZE(mistakes));
 	tcase_add_loop_test(tests, output_fits_80_columns_with_no_colour, 0,
 			    PM_ARRAY_SIZE(reports));
+	tcase_add_loop_test(tests, a_pipe_gets_the_longest_names_whole_and_in_line, PM_NAME_MAX - 3,
+			    PM_NAME_MAX + 1);
 	tcase_add_loop_test(tests, a_failed_write_is_an_error, 0, PM_ARRAY_SIZE(reports));
 	tcase_add_test(tests, both_ends_of_a_bad_cable_are_named_in_full);
 	tcase_add_test(tests, options_go_before_or_after_the_command);

@@ -9,6 +9,7 @@ import socket
 import stat
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -63,6 +64,24 @@ def test_a_snapshot_is_a_state_file(lab: Lab, sm: OpenSM) -> None:
     sm.state_file.write_bytes(snapshot)
     sm.start()
     assert symbol_errors(sm) == 60000
+
+
+def test_a_snapshot_of_ports_lacks_only_the_counting(lab: Lab, sm: OpenSM) -> None:
+    lab.sim.set("leaf1", 3, symbol_err_cnt=65535)
+    sm.sweep()
+    ports, whole = lab.directory / "ports", lab.directory / "whole"
+    ports.write_bytes(sm.request("snapshot ports").removeprefix(b"OK\n"))
+    with whole.open("wb") as file:
+        subprocess.run([lab.build.osmperf, "snapshot"], env=lab.environment(), stdout=file,
+                       check=True)
+
+    def timeless(file: Path, command: str) -> list[dict[str, object]]:
+        return [{key: value for key, value in record.items() if not key.endswith("age_ms")}
+                for record in lab.osmperf_json("--file", file, command)]
+
+    for command in ("ports", "links"):
+        assert timeless(ports, command) == timeless(whole, command)
+    assert timeless(whole, "status")[0]["lower_bounds"] == 1
 
 
 def test_only_the_owner_has_access_by_default(lab: Lab) -> None:

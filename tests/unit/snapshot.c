@@ -316,6 +316,64 @@ START_TEST(any_file_that_opens_can_be_judged_and_inherited)
 }
 END_TEST
 
+static void change_some_cells(struct pm_db *db, uint64_t seed)
+{
+	for (struct pm_port *port = db->ports; port != db->ports + db->port_count; port++) {
+		for (uint32_t changes = below(&seed, 4); changes; changes--) {
+			uint8_t id = below(&seed, 2) ? PM_RCV_ERR : PM_SYMBOL_ERR;
+
+			ck_assert(
+				pm_cells_set(&port->cells, PM_CELL_BASELINE, id, below(&seed, 2)));
+		}
+		pm_cells_trim(&port->cells);
+	}
+}
+
+/* Its lists grow and go, before and after it gets new arrays and the ports of another copy. */
+static char *changed_and_encoded(struct pm_db *db, uint64_t seed, size_t *size)
+{
+	struct pm_db *larger =
+		fixture_create((struct tree){ .leaves = 3, .spines = 1, .hosts = 2 });
+
+	change_some_cells(db, seed + 1);
+	change_some_cells(larger, seed + 2);
+	ck_assert(pm_inherit(db, pm_db_copy(larger), FIXTURE_NOW_MS, false));
+	pm_inherit_settle(db);
+	change_some_cells(db, seed + 3);
+
+	char *bytes = encode(db, size);
+
+	pm_db_destroy(larger);
+	pm_db_destroy(db);
+	return bytes;
+}
+
+/* The lists of cells of a copy, or of what was read, lie side by side in a block. */
+START_TEST(a_copy_changes_as_its_original_would)
+{
+	struct pm_db *db = fixture_create(SMALL_TREE);
+	uint64_t seed = 4 * (uint64_t)_i;
+	struct pm_error error;
+	size_t size, expected_size;
+
+	change_some_cells(db, seed);
+
+	char *bytes = encode(db, &size);
+	struct pm_db *copy = _i % 2 ? pm_db_copy(db) : decode(bytes, size, &error);
+
+	free(bytes);
+	copy->has_topology = db->has_topology; /* which no snapshot holds */
+
+	char *expected = changed_and_encoded(db, seed, &expected_size);
+
+	bytes = changed_and_encoded(copy, seed, &size);
+	ck_assert_uint_eq(size, expected_size);
+	ck_assert_mem_eq(bytes, expected, size);
+	free(bytes);
+	free(expected);
+}
+END_TEST
+
 void add_snapshot_tests(TCase *tests)
 {
 	tcase_add_test(tests, version_1_opens_whole);
@@ -323,6 +381,7 @@ void add_snapshot_tests(TCase *tests)
 			    0, 2);
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
+	tcase_add_loop_test(tests, a_copy_changes_as_its_original_would, 0, 10);
 	tcase_add_test(tests, cables_that_contradict_each_other_can_be_judged);
 	tcase_add_loop_test(tests, shortcuts_agree_with_views, 0, 10);
 	tcase_add_loop_test(tests, any_file_that_opens_can_be_judged_and_inherited, 0, 20);

@@ -132,8 +132,7 @@ START_TEST(a_builder_gives_what_printf_would)
 	uint64_t seed = 5;
 
 	for (uint32_t round = 0; round < 100000; round++) {
-		int decimals = (int)below(&seed, round % 3 ? 5 : 23),
-		    spaces = (int)below(&seed, 12);
+		int decimals = (int)below(&seed, round % 3 ? 5 : 23);
 		uint64_t number = any_number(&seed), guid = any_number(&seed);
 		double real = any_real(&seed, decimals);
 		const char *name = names[below(&seed, PM_ARRAY_SIZE(names))][0];
@@ -141,11 +140,10 @@ START_TEST(a_builder_gives_what_printf_would)
 		size_t size = round % 2 ? sizeof(expected) : 1 + below(&seed, 90);
 		struct pm_builder builder = pm_builder_on(memset(built, '#', sizeof(built)), size);
 
-		snprintf(expected, sizeof(expected), "%" PRIu64 "%*s%.*f:%s0x%016" PRIx64, number,
-			 spaces, "", decimals, real, name, guid);
+		snprintf(expected, sizeof(expected), "%" PRIu64 "%.*f:%s0x%016" PRIx64, number,
+			 decimals, real, name, guid);
 		expected[size - 1] = '\0';
 		pm_build_number(&builder, number);
-		pm_build_spaces(&builder, (size_t)spaces);
 		pm_build_real(&builder, real, decimals);
 		pm_build_char(&builder, ':');
 		pm_build_text(&builder, name);
@@ -158,6 +156,25 @@ START_TEST(a_builder_gives_what_printf_would)
 }
 END_TEST
 
+START_TEST(every_short_number_is_as_printf_gives_it_in_any_room)
+{
+	for (uint32_t number = 0; number <= 10000; number++) {
+		for (size_t size = 1; size <= sizeof("10000"); size++) {
+			char expected[16], built[sizeof(expected)];
+			struct pm_builder builder =
+				pm_builder_on(memset(built, '#', sizeof(built)), size);
+
+			snprintf(expected, sizeof(expected), "%u", number);
+			expected[size - 1] = '\0';
+			pm_build_number(&builder, number);
+			if (strcmp(built, expected) != 0 ||
+			    builder.at != built + strlen(expected) || built[size] != '#')
+				ck_abort_msg("\"%s\" for %u in %zu bytes", built, number, size);
+		}
+	}
+}
+END_TEST
+
 void add_text_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_duration_is_as_typed_or_refused, 0, PM_ARRAY_SIZE(durations));
@@ -166,4 +183,5 @@ void add_text_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_name_becomes_plain_text, 0, PM_ARRAY_SIZE(names));
 	tcase_add_test(tests, a_clean_name_stays_as_it_is);
 	tcase_add_test(tests, a_builder_gives_what_printf_would);
+	tcase_add_test(tests, every_short_number_is_as_printf_gives_it_in_any_room);
 }

@@ -51,7 +51,8 @@ struct pm_cell {
 
 struct pm_cells {
 	uint32_t count;
-	uint32_t room; /* 0 in a block, which the list leaves if it grows */
+	uint16_t room;
+	bool in_block; /* which it leaves if it outgrows its room */
 	struct pm_cell cell[];
 };
 
@@ -106,8 +107,8 @@ bool pm_cells_copy(struct pm_cells **copy, const struct pm_cells *cells);
 size_t pm_cells_bytes(const struct pm_cells *cells);
 
 /*
- * A block holds all the lists of a DB that was copied or read. With one allocation for each, a copy
- * would hold the DB's lock half as long again. The caller frees it.
+ * A block holds all the lists of a DB that was copied or read, since an allocation for each would
+ * keep the DB locked for longer. The caller frees it.
  */
 void *pm_cells_block(size_t lists, size_t cells);
 

@@ -96,4 +96,7 @@ const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable);
 
 void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked);
 
+/* Only for speed, before the view of each row in turn: a ranking's order is not that of memory. */
+void pm_cables_fetch_ahead(const struct pm_db *db, const struct pm_ranking *ranking, uint32_t row);
+
 #endif

@@ -53,12 +53,6 @@ static inline void pm_build_char(struct pm_builder *builder, char byte)
 	pm_build_bytes(builder, &byte, 1);
 }
 
-static inline void pm_build_spaces(struct pm_builder *builder, size_t count)
-{
-	while (count--)
-		pm_build_char(builder, ' ');
-}
-
 /* As "%" PRIu64, "0x%016" PRIx64 and "%.*f". */
 void pm_build_number(struct pm_builder *builder, uint64_t number);
 void pm_build_guid(struct pm_builder *builder, uint64_t guid);

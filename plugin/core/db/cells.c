@@ -18,7 +18,7 @@ bool pm_cells_reserve(struct pm_cells **cells, uint32_t more)
 	if (count + more > PM_MAX_CELLS)
 		return false;
 
-	bool in_block = *cells && !(*cells)->room;
+	bool in_block = *cells && (*cells)->in_block;
 	struct pm_cells *larger = realloc(in_block ? NULL : *cells, size_for(count + more));
 
 	if (!larger)
@@ -26,7 +26,8 @@ bool pm_cells_reserve(struct pm_cells **cells, uint32_t more)
 	if (in_block)
 		memcpy(larger, *cells, size_for(count));
 	larger->count = count;
-	larger->room = count + more;
+	larger->room = (uint16_t)(count + more);
+	larger->in_block = false;
 	*cells = larger;
 	return true;
 }
@@ -78,7 +79,7 @@ void pm_cells_drop(struct pm_cells *cells, pm_set kinds, uint32_t until)
 
 void pm_cells_free(struct pm_cells *cells)
 {
-	if (cells && cells->room)
+	if (cells && !cells->in_block)
 		free(cells);
 }
 
@@ -98,13 +99,14 @@ bool pm_cells_copy(struct pm_cells **copy, const struct pm_cells *cells)
 	if (!*copy)
 		return !count;
 	memcpy(*copy, cells, size_for(count));
-	(*copy)->room = count;
+	(*copy)->room = (uint16_t)count;
+	(*copy)->in_block = false;
 	return true;
 }
 
 size_t pm_cells_bytes(const struct pm_cells *cells)
 {
-	return cells ? size_for(PM_MAX(cells->room, cells->count)) : 0;
+	return cells ? size_for(cells->room) : 0;
 }
 
 void *pm_cells_block(size_t lists, size_t cells)
@@ -119,6 +121,7 @@ struct pm_cells *pm_cells_place(void **next, const struct pm_cells *cells)
 	if (!pm_cells_count(cells))
 		return NULL;
 	*next = mempcpy(copy, cells, size_for(cells->count));
-	copy->room = 0;
+	copy->room = (uint16_t)cells->count;
+	copy->in_block = true;
 	return copy;
 }

@@ -327,10 +327,11 @@ bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *even
 	const struct pm_ranked *b = odd->best, *b_end = b + odd->count;
 	uint32_t count = PM_MIN(even->count + odd->count, limit ? limit : UINT32_MAX);
 
-	*ranking = (struct pm_ranking){ .best = malloc((count + 1) * sizeof(*ranking->best)),
-					.count = count,
-					.cables = even->cables + odd->cables,
-					.bad = even->bad + odd->bad };
+	*ranking =
+		(struct pm_ranking){ .best = malloc(((size_t)count + 1) * sizeof(*ranking->best)),
+				     .count = count,
+				     .cables = even->cables + odd->cables,
+				     .bad = even->bad + odd->bad };
 	if (!ranking->best)
 		return pm_fail(error, "out of memory");
 	for (uint32_t i = 0; i < count; i++)
