@@ -91,8 +91,6 @@ static void fetch(struct top *top)
 {
 	pm_db_destroy(top->db);
 	top->db = source_load(&top->request->source, &top->trouble);
-	if (top->db)
-		pm_verdict_prepare(top->db);
 	rank(top);
 	if (top->db && request_option(top->request, &option_sweep))
 		ask_for_sweep(top);

@@ -46,11 +46,10 @@ static void build_subject(struct pm_footnote *note, struct pm_builder *builder)
 	pm_build_bytes(builder, text, (size_t)(address.at - text));
 }
 
-void pm_footnote_add_text(struct pm_footnote *note, const char *item)
+static void add_item(struct pm_footnote *note, const char *item, size_t size)
 {
 	char text[3 * ITEM_SIZE]; /* the subject, the item, and what goes around them */
 	struct pm_builder builder = pm_builder_on(text, sizeof(text));
-	size_t size = strlen(item);
 
 	if (note->column) {
 		pm_build_char(&builder, ',');
@@ -65,6 +64,11 @@ void pm_footnote_add_text(struct pm_footnote *note, const char *item)
 	}
 	pm_build_bytes(&builder, item, size);
 	fwrite_unlocked(text, 1, (size_t)(builder.at - text), note->out);
+}
+
+void pm_footnote_add_text(struct pm_footnote *note, const char *item)
+{
+	add_item(note, item, strlen(item));
 }
 
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...)
@@ -133,7 +137,7 @@ static void note_total(struct pm_footnote *note, const struct pm_port_view *view
 		pm_build_number(&builder, view->recent[id]);
 		pm_build_text(&builder, " recent)");
 	}
-	pm_footnote_add_text(note, item);
+	add_item(note, item, (size_t)(builder.at - item));
 }
 
 void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)

@@ -112,7 +112,10 @@ size_t pm_cells_bytes(const struct pm_cells *cells);
  */
 void *pm_cells_block(size_t lists, size_t cells);
 
-/* Copies a list to *next in a block, and moves that on. An empty one becomes NULL. */
+/* Takes the list that was written at *next in a block, and moves that on. NULL if it is empty. */
+struct pm_cells *pm_cells_settle(void **next);
+
+/* The same for a copy of this list. */
 struct pm_cells *pm_cells_place(void **next, const struct pm_cells *cells);
 
 #endif

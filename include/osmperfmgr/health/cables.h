@@ -40,15 +40,19 @@ struct pm_cable {
 	enum pm_cable_sort sort; /* of the ranking that it is in */
 };
 
+/* What is wrong with a cable, as struct pm_cable says it. */
 struct pm_ranked {
 	double figure;
-	uint64_t total;
+	uint64_t total, flaps, faults;
+	struct pm_port_verdict alerts;
 	uint32_t node, port; /* indexes of the leading end */
 	float raw_ber;	     /* of the worse end */
 	uint8_t sort;
 	uint8_t condition;
 	uint8_t urgency;
 	bool degraded : 1;
+	bool lost : 1;
+	bool trouble_silenced : 1;
 	bool waits : 1; /* to send, at either end */
 };
 

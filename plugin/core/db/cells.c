@@ -114,14 +114,22 @@ void *pm_cells_block(size_t lists, size_t cells)
 	return malloc((lists + 1) * sizeof(struct pm_cells) + cells * sizeof(struct pm_cell));
 }
 
+struct pm_cells *pm_cells_settle(void **next)
+{
+	struct pm_cells *cells = *next;
+
+	if (!cells->count)
+		return NULL;
+	cells->room = (uint16_t)cells->count;
+	cells->in_block = true;
+	*next = cells->cell + cells->count;
+	return cells;
+}
+
 struct pm_cells *pm_cells_place(void **next, const struct pm_cells *cells)
 {
-	struct pm_cells *copy = *next;
-
-	if (!pm_cells_count(cells))
+	if (!cells)
 		return NULL;
-	*next = mempcpy(copy, cells, size_for(cells->count));
-	copy->room = (uint16_t)cells->count;
-	copy->in_block = true;
-	return copy;
+	memcpy(*next, cells, size_for(cells->count));
+	return pm_cells_settle(next);
 }

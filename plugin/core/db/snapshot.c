@@ -357,25 +357,29 @@ static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t c
 	return cells == cell_count ? NULL : wrong;
 }
 
-/* Each port's list is read into "list" first, since most of it may be no cell in memory. */
-static const char *get_cells(struct stream *stream, struct pm_db *db, const uint16_t *counts,
-			     struct pm_cells *list)
+/* A list ends up shorter than it was read, since most of it may be no cell in memory. */
+static const char *get_cells(struct stream *stream, struct pm_db *db, const uint16_t *counts)
 {
 	void *next = db->cell_block;
 
 	for (uint32_t i = 0; i < db->port_count; i++) {
-		for (list->count = 0; list->count < counts[i]; list->count++) {
+		struct pm_cells *list = next;
+
+		if (!counts[i])
+			continue;
+		list->count = counts[i];
+		for (uint32_t at = 0; at < counts[i]; at++) {
 			struct cell_record record;
 
 			if (!get(stream, &record, sizeof(record)))
 				return truncated;
-			list->cell[list->count] =
+			list->cell[at] =
 				(struct pm_cell){ le64toh(record.value), le32toh(record.when),
 						  record.kind, record.id };
 		}
 		if (!pm_fec_from_cells(db, &db->ports[i], list))
 			return no_memory;
-		db->ports[i].cells = pm_cells_place(&next, list);
+		db->ports[i].cells = pm_cells_settle(&next);
 	}
 	pm_fec_trim(db);
 	pm_db_find_median_bers(db);
@@ -385,17 +389,13 @@ static const char *get_cells(struct stream *stream, struct pm_db *db, const uint
 static const char *get_ports_and_cells(struct stream *stream, struct pm_db *db, uint32_t cell_count)
 {
 	uint16_t *counts = calloc((size_t)db->port_count + 1, sizeof(*counts));
-	struct pm_cells *list = NULL;
-	const char *fault = no_memory;
+	const char *fault = counts ? get_ports(stream, db, cell_count, counts) : no_memory;
 
-	if (counts && pm_cells_reserve(&list, PM_MAX_CELLS))
-		fault = get_ports(stream, db, cell_count, counts);
 	if (!fault) {
 		db->cell_block = pm_cells_block(PM_MIN(db->port_count, cell_count), cell_count);
-		fault = db->cell_block ? get_cells(stream, db, counts, list) : no_memory;
+		fault = db->cell_block ? get_cells(stream, db, counts) : no_memory;
 	}
 	free(counts);
-	free(list);
 	return fault;
 }
 

@@ -47,16 +47,25 @@ static pm_set known_counters(const struct pm_db *db, const struct pm_node *node,
 	       pm_fec_known(db, port);
 }
 
+static bool is_at_narrow_max(const struct pm_cell *cell)
+{
+	return cell->kind == PM_CELL_BASELINE && cell->id < PM_COUNTERS &&
+	       cell->value == pm_narrow_max(cell->id);
+}
+
 /* A wide field that sits at the narrow maximum may be a copy of a register that is stuck. */
 static pm_set maybe_stuck(const struct pm_port *port)
 {
-	pm_set with_baseline = pm_cells_ids(port->cells, PM_CELL_BASELINE) | PM_TRAFFIC_SET;
 	pm_set marks = 0;
 
-	if (port->flags & PM_PORT_WIDE_ERRORS)
-		PM_FOR_EACH_BIT(id, with_baseline & PM_STANDARD_SET & ~PM_DATA_SET)
-			if (pm_port_baseline(port, id) == pm_narrow_max(id))
-				marks |= PM_BIT(id);
+	if (!(port->flags & PM_PORT_WIDE_ERRORS))
+		return 0;
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
+		if (is_at_narrow_max(&port->cells->cell[i]))
+			marks |= PM_BIT(port->cells->cell[i].id);
+	marks &= PM_STANDARD_SET & ~PM_TRAFFIC_SET;
+	if (pm_port_baseline(port, PM_XMIT_WAIT) == pm_narrow_max(PM_XMIT_WAIT))
+		marks |= PM_BIT(PM_XMIT_WAIT);
 	return marks;
 }
 
@@ -89,9 +98,7 @@ pm_set pm_port_full(const struct pm_port *port)
 	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		const struct pm_cell *cell = &port->cells->cell[i];
 
-		if (cell->kind == PM_CELL_BASELINE && cell->id < PM_COUNTERS &&
-		    cell->value == pm_narrow_max(cell->id) &&
-		    pm_counters[cell->id].bits >= least_bits)
+		if (is_at_narrow_max(cell) && pm_counters[cell->id].bits >= least_bits)
 			full |= PM_BIT(cell->id);
 	}
 	return full & PM_ERROR_SET;
@@ -155,14 +162,20 @@ const char *pm_node_type_name(uint8_t type)
 static void view_cells(struct pm_port_view *view)
 {
 	const struct pm_port *port = view->port;
-	pm_set details = pm_cells_ids(port->cells, PM_CELL_DETAIL) << PM_RCV_LOCAL_PHYSICAL;
 
+	for (uint32_t i = 0; i < port->cells->count; i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+		uint32_t detail = PM_RCV_LOCAL_PHYSICAL + cell->id;
+
+		if (cell->kind == PM_CELL_RECENT && cell->id < PM_COUNTERS) {
+			view->recent[cell->id] += cell->value;
+			view->recent_errors += PM_BIT(cell->id) & PM_ERROR_SET ? cell->value : 0;
+		} else if (cell->kind == PM_CELL_DETAIL && detail < PM_COUNTERS &&
+			   PM_BIT(detail) & PM_DETAIL_SET) {
+			view->total[detail] = cell->value;
+		}
+	}
 	view->flaps = pm_recent_downs(port);
-	pm_recent_sum(port, view->recent);
-	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_RECENT) & PM_ERROR_SET)
-		view->recent_errors += view->recent[id];
-	PM_FOR_EACH_BIT(id, details & PM_DETAIL_SET)
-		view->total[id] = pm_port_detail(port, id);
 	view->alerts = pm_port_present_alerts(view->db, port);
 }
 

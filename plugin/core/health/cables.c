@@ -109,10 +109,18 @@ static enum pm_condition condition_of(const struct findings *cable)
 	return alerts ? PM_CABLE_ERRORS : PM_CABLE_OK;
 }
 
+/* NULL also for a port that is cabled to itself. */
+static const struct pm_port *other_end(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_port *far = pm_port_far_end(db, port);
+
+	return far == port ? NULL : far;
+}
+
 static void examine(struct findings *cable, const struct pm_db *db, const struct pm_ranked *ranked)
 {
 	const struct pm_node *node = &db->nodes[ranked->node];
-	const struct pm_port *port = &db->ports[ranked->port], *peer = pm_port_far_end(db, port);
+	const struct pm_port *port = &db->ports[ranked->port], *peer = other_end(db, port);
 	uint64_t flaps = pm_cable_flaps(db, port);
 
 	*cable = (struct findings){ .flaps = flaps,
@@ -120,7 +128,7 @@ static void examine(struct findings *cable, const struct pm_db *db, const struct
 				    .lost = pm_port_lost(db, node, port),
 				    .degraded = pm_port_degraded(db, port) };
 	add_end(cable, db, node, port);
-	if (peer && peer != port)
+	if (peer)
 		add_end(cable, db, &db->nodes[port->peer], peer);
 	cable->condition = condition_of(cable);
 }
@@ -128,19 +136,19 @@ static void examine(struct findings *cable, const struct pm_db *db, const struct
 void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked)
 {
 	struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
-	struct findings found;
+	const struct pm_port *port = &db->ports[ranked->port], *peer = other_end(db, port);
 	uint64_t counted_flaps;
 
-	examine(&found, db, ranked);
-	for (uint32_t i = 0; i < found.ends; i++)
-		pm_port_view(&cable->end[i], db, found.end[i].node, found.end[i].port);
-	if (found.ends == 1)
+	pm_port_view(near, db, &db->nodes[ranked->node], port);
+	if (peer)
+		pm_port_view(far, db, &db->nodes[port->peer], peer);
+	else
 		*far = pm_unknown_port;
 	if (far->node->flags & PM_NODE_IGNORED)
 		far->stale = false;
 
-	cable->flaps = found.flaps;
-	cable->faults = found.faults;
+	cable->flaps = ranked->flaps;
+	cable->faults = ranked->faults;
 	counted_flaps = PM_MAX(near->recent[PM_LINK_DOWNED], far->recent[PM_LINK_DOWNED]);
 	cable->recent = pm_capped_sum(near->recent_errors, far->recent_errors);
 	if (cable->flaps > counted_flaps)
@@ -148,10 +156,10 @@ void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct 
 	cable->total = pm_capped_sum(pm_port_errors(near), pm_port_errors(far));
 	cable->sort = ranked->sort;
 	cable->utilisation = PM_MAX(near->utilisation, far->utilisation);
-	cable->lost = found.lost;
-	cable->alerts = found.alerts;
-	cable->trouble_silenced = found.trouble_silenced;
-	cable->condition = found.condition;
+	cable->lost = ranked->lost;
+	cable->alerts = ranked->alerts;
+	cable->trouble_silenced = ranked->trouble_silenced;
+	cable->condition = ranked->condition;
 }
 
 static enum urgency urgency_of(const struct findings *cable)
@@ -199,7 +207,12 @@ static void score(struct pm_ranked *ranked, const struct pm_db *db)
 	examine(&cable, db, ranked);
 	ranked->condition = (uint8_t)cable.condition;
 	ranked->urgency = (uint8_t)urgency_of(&cable);
+	ranked->flaps = cable.flaps;
+	ranked->faults = cable.faults;
+	ranked->alerts = cable.alerts;
 	ranked->degraded = cable.degraded;
+	ranked->lost = cable.lost;
+	ranked->trouble_silenced = cable.trouble_silenced;
 	ranked->total = 0;
 	ranked->raw_ber = -1;
 	ranked->waits = false;

@@ -30,7 +30,8 @@ static const uint64_t powers_of_ten[] = { 1,
 					  10000000000000000000U };
 
 /* With zeros in front, to make up the least count. */
-static void build_digits(struct pm_builder *builder, uint64_t number, size_t least)
+__attribute__((noinline)) static void build_digits(struct pm_builder *builder, uint64_t number,
+						   size_t least)
 {
 	size_t count = least, room = pm_builder_room(builder);
 
