@@ -110,28 +110,39 @@ pm_set pm_problem_subjects(const struct pm_db *db)
 	return subjects;
 }
 
-/* Looking for a port's silences takes a walk over both its nodes, which few ports need. */
-static void mark_unsilenced(struct pm_db *db)
+static void mark_silenced(struct pm_db *db, const struct pm_node *node)
 {
-	for (uint32_t i = 0; i < db->port_count; i++)
-		db->ports[i].flags |= PM_PORT_UNSILENCED;
-	PM_FOR_EACH_NODE(node, db) {
-		if (!pm_node_has_silence(db, node, (int64_t)db->stat[PM_STAT_TAKEN_MS]))
-			continue;
-		PM_FOR_EACH_PORT(port, db, node) {
-			struct pm_port *far = pm_port_far_end(db, port);
+	PM_FOR_EACH_PORT(port, db, node) {
+		struct pm_port *far = pm_port_far_end(db, port);
 
-			port->flags &= ~PM_PORT_UNSILENCED;
-			if (far)
-				far->flags &= ~PM_PORT_UNSILENCED;
-		}
+		port->flags &= ~PM_PORT_UNSILENCED;
+		if (far)
+			far->flags &= ~PM_PORT_UNSILENCED;
 	}
 }
 
+/*
+ * Looking for a port's silences takes a walk over both its nodes, so the ports that need none are
+ * marked. Most fabrics have no silence, and take one pass through memory.
+ */
 static void bring_up_to_date(struct pm_db *db)
 {
-	mark_unsilenced(db);
-	pm_recent_expire_all(db, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
+	int64_t now_ms = (int64_t)db->stat[PM_STAT_TAKEN_MS];
+	bool any_silence = false;
+
+	PM_FOR_EACH_NODE(node, db) {
+		PM_FOR_EACH_PORT(port, db, node) {
+			port->flags |= PM_PORT_UNSILENCED;
+			if (port->cells)
+				pm_recent_expire(port, now_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
+		}
+		any_silence = any_silence || pm_node_has_silence(db, node, now_ms);
+	}
+	if (!any_silence)
+		return;
+	PM_FOR_EACH_NODE(node, db)
+		if (pm_node_has_silence(db, node, now_ms))
+			mark_silenced(db, node);
 }
 
 static void count_alerts(struct pm_db *db)
