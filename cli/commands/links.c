@@ -112,32 +112,33 @@ static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking
 struct search {
 	OWN_CACHE_LINES struct pm_ranking ranking;
 	const struct pm_db *db;
-	struct pm_cable_query query;
+	const struct pm_cable_query *query;
 	struct pm_error error;
 };
 
-static void search_half(void *halves, uint32_t half)
+static void run_search(void *searches, uint32_t part)
 {
-	struct search *search = (struct search *)halves + half;
+	struct search *search = (struct search *)searches + part;
 
-	search->query.half = half ? PM_ODD_HALF : PM_EVEN_HALF;
-	pm_cables_find(&search->ranking, search->db, &search->query, &search->error);
+	pm_cables_find(&search->ranking, search->db, search->query, &search->error);
 }
 
 static bool find_cables(struct pm_ranking *ranking, const struct pm_db *db,
-			const struct pm_cable_query *query, struct pm_error *error)
+			struct pm_cable_query query, struct pm_error *error)
 {
-	struct search halves[] = { { .db = db, .query = *query }, { .db = db, .query = *query } };
-	const struct pm_ranking *even = &halves[0].ranking, *odd = &halves[1].ranking;
+	OWN_CACHE_LINES _Atomic uint32_t next_node = 0;
+	struct search both[] = { { .db = db, .query = &query }, { .db = db, .query = &query } };
+	const struct pm_ranking *one = &both[0].ranking, *other = &both[1].ranking;
 	bool found = false;
 
-	run_on_two_cores(search_half, halves, PM_ARRAY_SIZE(halves));
-	if (even->best && odd->best)
-		found = pm_rankings_merge(ranking, even, odd, query->limit, error);
+	query.next_node = &next_node;
+	run_on_two_cores(run_search, both, PM_ARRAY_SIZE(both));
+	if (one->best && other->best)
+		found = pm_rankings_merge(ranking, one, other, query.limit, error);
 	else
-		*error = halves[even->best != NULL].error;
-	free(even->best);
-	free(odd->best);
+		*error = both[one->best != NULL].error;
+	free(one->best);
+	free(other->best);
 	return found;
 }
 
@@ -153,7 +154,7 @@ bool links_write(const struct request *request, const struct pm_db *db, const bo
 
 	if (request->output == OUTPUT_DOT)
 		return dot_write(stdout, db, &query, error);
-	if (!find_cables(&ranking, db, &query, error))
+	if (!find_cables(&ranking, db, query, error))
 		return false;
 	if (request->output == OUTPUT_TABLE)
 		written = write_table(db, &ranking, request->sort, error);

@@ -143,19 +143,27 @@ START_TEST(an_empty_db_has_no_cables)
 }
 END_TEST
 
-static struct pm_ranking ranked_in_halves(const struct pm_db *db, enum pm_cable_sort sort,
-					  uint32_t limit)
+/* The second search takes the nodes from this one on, as if the first had got no further. */
+static struct pm_ranking ranked_by_two(const struct pm_db *db, enum pm_cable_sort sort,
+				       uint32_t limit, uint32_t node)
 {
-	struct pm_cable_query query = { .sort = sort, .limit = limit, .half = PM_EVEN_HALF };
-	struct pm_ranking even, odd, both;
+	bool *earlier = calloc(db->port_count, sizeof(*earlier));
+	struct pm_cable_query query = { .sort = sort, .limit = limit, .chosen = earlier };
+	_Atomic uint32_t next_node = node;
+	struct pm_ranking one, other, both;
 	struct pm_error error;
 
-	ck_assert(pm_cables_find(&even, db, &query, &error));
-	query.half = PM_ODD_HALF;
-	ck_assert(pm_cables_find(&odd, db, &query, &error));
-	ck_assert(even.count && odd.count && pm_rankings_merge(&both, &even, &odd, limit, &error));
-	free(even.best);
-	free(odd.best);
+	for (uint32_t i = 0; i < node; i++)
+		PM_FOR_EACH_PORT(port, db, &db->nodes[i])
+			earlier[port - db->ports] = pm_port_leads_cable(db, &db->nodes[i], port);
+	ck_assert(pm_cables_find(&one, db, &query, &error));
+	query = (struct pm_cable_query){ .sort = sort, .limit = limit, .next_node = &next_node };
+	ck_assert(pm_cables_find(&other, db, &query, &error));
+	ck_assert(one.count && other.count &&
+		  pm_rankings_merge(&both, &one, &other, limit, &error));
+	free(one.best);
+	free(other.best);
+	free(earlier);
 	return both;
 }
 
@@ -192,7 +200,7 @@ START_TEST(every_limit_gives_the_head_of_the_whole_ranking)
 	for (uint32_t limit = 0; limit <= db->port_count + 1; limit++) {
 		ck_assert(pm_cables_rank(&head, db, sort, limit, &error));
 		assert_is_head(head, &all, limit);
-		assert_is_head(ranked_in_halves(db, sort, limit), &all, limit);
+		assert_is_head(ranked_by_two(db, sort, limit, 8), &all, limit);
 	}
 	free(all.best);
 	pm_db_destroy(db);

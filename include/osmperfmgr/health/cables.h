@@ -40,7 +40,7 @@ struct pm_cable {
 	enum pm_cable_sort sort; /* of the ranking that it is in */
 };
 
-/* What is wrong with a cable, as struct pm_cable says it. */
+/* A cable's place in a ranking, and what is wrong with it. struct pm_cable explains the members. */
 struct pm_ranked {
 	double figure;
 	uint64_t total, flaps, faults;
@@ -63,15 +63,13 @@ struct pm_ranking {
 	uint32_t bad;	 /* of those, the ones that are not ok */
 };
 
-/* By the index of the node at the leading end. Two threads can rank a half each. */
-enum pm_half { PM_BOTH_HALVES, PM_EVEN_HALF, PM_ODD_HALF };
-
 struct pm_cable_query {
 	enum pm_cable_sort sort;
 	uint32_t limit;	    /* 0 for all */
 	const bool *chosen; /* per port, and one end chooses a cable; NULL for all */
 	bool only_bad;
-	enum pm_half half;
+	/* Searches on several threads may share this, from 0, and each then ranks some nodes. */
+	_Atomic uint32_t *next_node;
 };
 
 /* NULL and "" mean errors. */
@@ -87,9 +85,9 @@ const char *pm_condition_name(enum pm_condition condition);
 bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		    const struct pm_cable_query *query, struct pm_error *error);
 
-/* What the query with this limit gives for both halves. They stay the caller's. */
-bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *even,
-		       const struct pm_ranking *odd, uint32_t limit, struct pm_error *error);
+/* Of two searches that shared a query with this limit. Their rankings stay the caller's. */
+bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *one,
+		       const struct pm_ranking *other, uint32_t limit, struct pm_error *error);
 
 /* pm_cables_find() for the whole fabric. */
 bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,

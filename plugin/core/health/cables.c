@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/cables.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,9 @@
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/waiting.h"
 #include "osmperfmgr/health/alerts.h"
+
+/* Few, since one switch may have hundreds of cables. */
+#define NODES_A_TURN 8
 
 /* How soon a cable needs a person. */
 enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };
@@ -290,6 +294,11 @@ static bool is_chosen(const struct pm_db *db, const bool *chosen, const struct p
 	return !chosen || chosen[port - db->ports] || (far && chosen[far - db->ports]);
 }
 
+static uint32_t take_nodes(_Atomic uint32_t *next_node)
+{
+	return atomic_fetch_add(next_node, NODES_A_TURN);
+}
+
 /*
  * Candidates gather in twice the room, and are cut back to the limit whenever that is full. From
  * then on most cables fall to one comparison with the last that was kept.
@@ -298,6 +307,7 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		    const struct pm_cable_query *query, struct pm_error *error)
 {
 	const struct pm_ranked *last_kept = NULL;
+	_Atomic uint32_t unshared = 0, *next_node = query->next_node ? query->next_node : &unshared;
 	uint32_t limit = query->limit, room;
 
 	if (!limit || limit > db->port_count)
@@ -306,16 +316,17 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 	*ranking = (struct pm_ranking){ .best = malloc(room * sizeof(*ranking->best)) };
 	if (!ranking->best)
 		return pm_fail(error, "out of memory");
-	PM_FOR_EACH_NODE(node, db) {
-		if (query->half == ((node - db->nodes) % 2 ? PM_EVEN_HALF : PM_ODD_HALF))
-			continue;
+	for (uint32_t at = take_nodes(next_node); at < db->node_count;
+	     at = (at + 1) % NODES_A_TURN ? at + 1 : take_nodes(next_node)) {
+		const struct pm_node *node = &db->nodes[at];
+
 		PM_FOR_EACH_PORT(port, db, node) {
 			struct pm_ranked *next = &ranking->best[ranking->count];
 
 			if (!is_chosen(db, query->chosen, port) || !leads_row(db, node, port))
 				continue;
 			ranking->cables++;
-			next->node = (uint32_t)(node - db->nodes);
+			next->node = at;
 			next->port = (uint32_t)(port - db->ports);
 			next->sort = (uint8_t)query->sort;
 			score(next, db);
@@ -333,18 +344,18 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 	return true;
 }
 
-bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *even,
-		       const struct pm_ranking *odd, uint32_t limit, struct pm_error *error)
+bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *one,
+		       const struct pm_ranking *other, uint32_t limit, struct pm_error *error)
 {
-	const struct pm_ranked *a = even->best, *a_end = a + even->count;
-	const struct pm_ranked *b = odd->best, *b_end = b + odd->count;
-	uint32_t count = PM_MIN(even->count + odd->count, limit ? limit : UINT32_MAX);
+	const struct pm_ranked *a = one->best, *a_end = a + one->count;
+	const struct pm_ranked *b = other->best, *b_end = b + other->count;
+	uint32_t count = PM_MIN(one->count + other->count, limit ? limit : UINT32_MAX);
 
 	*ranking =
 		(struct pm_ranking){ .best = malloc(((size_t)count + 1) * sizeof(*ranking->best)),
 				     .count = count,
-				     .cables = even->cables + odd->cables,
-				     .bad = even->bad + odd->bad };
+				     .cables = one->cables + other->cables,
+				     .bad = one->bad + other->bad };
 	if (!ranking->best)
 		return pm_fail(error, "out of memory");
 	for (uint32_t i = 0; i < count; i++)
