@@ -52,6 +52,7 @@ PARTS: dict[str, Part] = {
     "idle": once(idle.disabled),
     "discovery": at_each_size(discovery.beside_ibnetdiscover),
     "verdict": at_each_size(verdict.answers),
+    "verdict-fec": at_each_size(verdict.answers_with_fec),
     "events": once(events.journal),
     "fec": at_each_size(fec.costs),
     "ber": once(fec.survey),

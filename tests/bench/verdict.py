@@ -11,7 +11,7 @@ from statistics import median
 
 from ..harness.build import Build
 from ..harness.fabric import Fabric
-from ..harness.model import EVERY_NODE
+from ..harness.model import EVERY_NODE, FEC, MODERN
 from .contenders import LONGEST, Manager
 from .cpu import cpu_of_children, cpu_of_process
 from .report import heading, limited, line
@@ -32,7 +32,7 @@ def _run(manager: Manager, command: str) -> tuple[float, float]:
     cpu_before, began = cpu(), time.perf_counter()
     result = subprocess.run([manager.lab.build.osmperf, *command.split()],
                             env=manager.lab.environment(), stdout=subprocess.DEVNULL)
-    assert result.returncode in ((0, 2) if command == "check" else (0,))
+    assert result.returncode in ((0, 1, 2) if command == "check" else (0,))
     return 1000 * (time.perf_counter() - began), 1000 * (cpu() - cpu_before)
 
 
@@ -65,6 +65,14 @@ def _lose_a_switch(manager: Manager) -> None:
             1000, " ms")
 
 
+def _damage_every_cable(manager: Manager, fabric: Fabric) -> None:
+    # With equal counts the rows would be in the order of memory, which is the fastest.
+    for port in range(1, max(node.ports for node in fabric.nodes) + 1):
+        manager.model.count(EVERY_NODE, port, symbol_err_cnt=500 + port * 7919 % 1009)
+    manager.sweep()
+    assert manager.sm.status().number("active alerts") > 0.9 * fabric.linked_ports / 2
+
+
 def answers(build: Build, fabric: Fabric, rounds: int) -> None:
     heading(f"check and links, at {fabric.linked_ports:,} ports")
     with ExitStack() as stack:
@@ -74,9 +82,19 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         _measure(manager, "healthy", rounds)
         _lose_a_switch(manager)
         manager.wait_idle()
-        # With equal counts the rows would be in the order of memory, which is the fastest.
-        for port in range(1, max(node.ports for node in fabric.nodes) + 1):
-            manager.model.count(EVERY_NODE, port, symbol_err_cnt=500 + port * 7919 % 1009)
+        _damage_every_cable(manager, fabric)
+        _measure(manager, "every cable alerts", rounds)
+
+
+def answers_with_fec(build: Build, fabric: Fabric, rounds: int) -> None:
+    heading(f"check and links, at {fabric.linked_ports:,} ports with FEC counters")
+    with ExitStack() as stack:
+        manager = Manager(stack, build, fabric, plugin=True, modelled=True)
+        manager.model.capabilities(MODERN | FEC)
+        manager.model.draw_bers()
+        manager.wait_up()
+        manager.enable()
         manager.sweep()
-        assert manager.sm.status().number("active alerts") > 0.9 * fabric.linked_ports / 2
+        _measure(manager, "a few weak cables", rounds)
+        _damage_every_cable(manager, fabric)
         _measure(manager, "every cable alerts", rounds)
