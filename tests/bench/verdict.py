@@ -24,7 +24,7 @@ TABLES = ("check", "links --limit 10", "links --bad", "links")
 RECORDS = ("links --format json",)
 
 
-def _run(manager: Manager, command: str) -> tuple[float, float]:
+def _run(manager: Manager, command: str, verdicts: tuple[int, ...]) -> tuple[float, float]:
     """The time that passed, and the CPU time of the client and opensm, in ms."""
     def cpu() -> float:
         return cpu_of_children() + cpu_of_process(manager.sm.pid)
@@ -32,12 +32,13 @@ def _run(manager: Manager, command: str) -> tuple[float, float]:
     cpu_before, began = cpu(), time.perf_counter()
     result = subprocess.run([manager.lab.build.osmperf, *command.split()],
                             env=manager.lab.environment(), stdout=subprocess.DEVNULL)
-    assert result.returncode in ((0, 1, 2) if command == "check" else (0,))
+    assert result.returncode in (verdicts if command == "check" else (0,))
     return 1000 * (time.perf_counter() - began), 1000 * (cpu() - cpu_before)
 
 
-def _measure(manager: Manager, condition: str, rounds: int) -> None:
-    actions = {command: partial(_run, manager, command) for command in TABLES + RECORDS}
+def _measure(manager: Manager, condition: str, rounds: int,
+             verdicts: tuple[int, ...] = (0, 2)) -> None:
+    actions = {command: partial(_run, manager, command, verdicts) for command in TABLES + RECORDS}
     for command, runs in in_turn(rounds, actions).items():
         wall, cpu = zip(*runs)
         label = f"{command}, {condition}"
@@ -95,6 +96,6 @@ def answers_with_fec(build: Build, fabric: Fabric, rounds: int) -> None:
         manager.wait_up()
         manager.enable()
         manager.sweep()
-        _measure(manager, "a few weak cables", rounds)
+        _measure(manager, "a few weak cables", rounds, verdicts=(0, 1))  # raw_ber is a warning
         _damage_every_cable(manager, fabric)
         _measure(manager, "every cable alerts", rounds)
