@@ -83,6 +83,12 @@ class Lab:
         assert result.returncode == 0 or not check, f"{result}"
         return result
 
+    def save_snapshot(self, name: str) -> Path:
+        with open(self.directory / name, "wb") as file:
+            subprocess.run([self.build.osmperf, "snapshot"], env=self.environment(), stdout=file,
+                           check=True)
+        return self.directory / name
+
     def osmperf_json(self, *arguments: object) -> list[dict[str, Any]]:
         return list(json.loads(self.osmperf(*arguments, "--format", "json").stdout))
 

@@ -22,10 +22,7 @@ def ends(link: Record) -> set[tuple[str, int]]:
 
 def snapshot(lab: Lab, name: str) -> Path:
     lab.osmperf("sweep", "--wait")
-    with open(lab.directory / name, "wb") as file:
-        subprocess.run([lab.build.osmperf, "snapshot"], env=lab.environment(), stdout=file,
-                       check=True)
-    return lab.directory / name
+    return lab.save_snapshot(name)
 
 
 def changes(lab: Lab, before: Path, after: Path) -> dict[tuple[str, int], Record]:

@@ -69,11 +69,9 @@ def test_a_snapshot_is_a_state_file(lab: Lab, sm: OpenSM) -> None:
 def test_a_snapshot_of_ports_lacks_only_the_counting(lab: Lab, sm: OpenSM) -> None:
     lab.sim.set("leaf1", 3, symbol_err_cnt=65535)
     sm.sweep()
-    ports, whole = lab.directory / "ports", lab.directory / "whole"
+    ports = lab.directory / "ports"
     ports.write_bytes(sm.request("snapshot ports").removeprefix(b"OK\n"))
-    with whole.open("wb") as file:
-        subprocess.run([lab.build.osmperf, "snapshot"], env=lab.environment(), stdout=file,
-                       check=True)
+    whole = lab.save_snapshot("whole")
 
     def timeless(file: Path, command: str) -> list[dict[str, object]]:
         return [{key: value for key, value in record.items() if not key.endswith("age_ms")}

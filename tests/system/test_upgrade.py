@@ -3,7 +3,6 @@
 
 import csv
 import json
-import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
@@ -93,13 +92,6 @@ def wide_total(ports: list[Record]) -> int:
     return int(port["xmit_data"])
 
 
-def snapshot(lab: Lab, name: str) -> Path:
-    with open(lab.directory / name, "wb") as file:
-        subprocess.run([lab.build.osmperf, "snapshot"], env=lab.environment(), stdout=file,
-                       check=True)
-    return lab.directory / name
-
-
 @each_way
 def test_a_client_reads_the_other_plugin(lab: Lab, releases: Releases, first: str,
                                          second: str) -> None:
@@ -168,7 +160,7 @@ def outputs(lab: Lab, sm: OpenSM, format: str, before: Path) -> dict[str, str]:
     """What the plugin and each command of the client write in this format."""
     commands: list[list[object]] = [["ports"]]
     if format != "prometheus":
-        commands += [["links"], ["check"], ["status"], ["diff", before, snapshot(lab, "after")]]
+        commands += [["links"], ["check"], ["status"], ["diff", before, lab.save_snapshot("after")]]
     return {"dump_counters": sm.dump(format),
             **{str(command[0]): lab.osmperf(*command, "--format", format, check=False).stdout
                for command in commands}}
@@ -187,7 +179,7 @@ def outputs_of_both(lab: Lab, releases: Releases, format: str) -> Iterator[tuple
     for release, errors_now in (releases["old"], 200), (releases["new"], 300):
         with client(lab, release):
             start(sm, release)
-            before = snapshot(lab, "before")
+            before = lab.save_snapshot("before")
             lab.sim.set("leaf1", 3, symbol_err_cnt=errors_now)
             sm.sweep()
             both.append(outputs(lab, sm, format, before))
