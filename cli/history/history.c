@@ -123,8 +123,7 @@ static bool choose_ends(struct ends *ends, const struct request *request, const 
 	bool glance = request->output == OUTPUT_TABLE && !request->has_limit;
 	struct pm_cable_query query = { .sort = request->sort,
 					.limit = glance ? PLOT_LIMIT : request->limit,
-					.chosen = chosen,
-					.only_bad = false };
+					.chosen = chosen };
 	struct pm_ranking ranking = { 0 };
 	bool found = chosen && pm_cables_find(&ranking, db, &query, error) &&
 		     (ranking.count || pm_fail(error, "that has no cable in this span")) &&

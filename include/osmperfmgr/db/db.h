@@ -31,7 +31,7 @@ enum pm_port_flag {
 	PM_PORT_BLANK = 1 << 12,       /* the last sweep got only zeros, and did not believe them */
 	PM_PORT_PEER_SILENT = 1 << 13, /* in INIT, and the last topology did not show its peer */
 	PM_PORT_FEC_DUE = 1 << 14,     /* see sweep/fec_plan.h */
-	PM_PORT_UNSILENCED = 1 << 15,  /* no silence covers it, as of the last pm_verdict_count() */
+	PM_PORT_UNSILENCED = 1 << 15,  /* no silence covers it, as verdict.c last found */
 };
 
 #define PM_PORT_SAVED_FLAGS 0xff

@@ -357,7 +357,7 @@ static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t c
 	return cells == cell_count ? NULL : wrong;
 }
 
-/* A list ends up shorter than it was read, since most of it may be no cell in memory. */
+/* A list may end up shorter than it was read, since its FEC cells become a record. */
 static const char *get_cells(struct stream *stream, struct pm_db *db, const uint16_t *counts)
 {
 	void *next = db->cell_block;

@@ -162,20 +162,14 @@ const char *pm_node_type_name(uint8_t type)
 static void view_cells(struct pm_port_view *view)
 {
 	const struct pm_port *port = view->port;
+	pm_set details = pm_cells_ids(port->cells, PM_CELL_DETAIL) << PM_RCV_LOCAL_PHYSICAL;
 
-	for (uint32_t i = 0; i < port->cells->count; i++) {
-		const struct pm_cell *cell = &port->cells->cell[i];
-		uint32_t detail = PM_RCV_LOCAL_PHYSICAL + cell->id;
-
-		if (cell->kind == PM_CELL_RECENT && cell->id < PM_COUNTERS) {
-			view->recent[cell->id] += cell->value;
-			view->recent_errors += PM_BIT(cell->id) & PM_ERROR_SET ? cell->value : 0;
-		} else if (cell->kind == PM_CELL_DETAIL && detail < PM_COUNTERS &&
-			   PM_BIT(detail) & PM_DETAIL_SET) {
-			view->total[detail] = cell->value;
-		}
-	}
 	view->flaps = pm_recent_downs(port);
+	pm_recent_sum(port, view->recent);
+	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_RECENT) & PM_ERROR_SET)
+		view->recent_errors += view->recent[id];
+	PM_FOR_EACH_BIT(id, details & PM_DETAIL_SET)
+		view->total[id] = pm_port_detail(port, id);
 	view->alerts = pm_port_present_alerts(view->db, port);
 }
 
