@@ -259,21 +259,31 @@ static bool run_reload(const struct pm_call *call)
 	return pm_settings_reload(call->manager, call->out, call->error);
 }
 
+static bool send_uncounted(const struct pm_call *call)
+{
+	struct pm_snapshot *snapshot = pm_snapshot_uncounted(call->manager, call->error);
+
+	if (!snapshot)
+		return false;
+	pm_snapshot_send(call->out, snapshot);
+	free(snapshot);
+	return true;
+}
+
+/* A failed write needs no answer, since the reader notices a snapshot that is cut short. */
 static bool run_snapshot(const struct pm_call *call)
 {
-	struct pm_db *db;
-
-	if (!*call->argument || !strcmp(call->argument, "status"))
-		db = pm_copy(call->manager, !*call->argument, call->error);
-	else if (!strcmp(call->argument, "ports"))
-		db = pm_copy_uncounted(call->manager, call->error);
-	else
-		return unexpected(call, call->argument);
-	if (!db)
-		return false;
 	/* It comes in large parts, and stdio would send each in two. */
 	setvbuf(call->out, NULL, _IONBF, 0);
-	/* The reader notices one that is cut short. */
+	if (!strcmp(call->argument, "ports"))
+		return send_uncounted(call);
+	if (*call->argument && strcmp(call->argument, "status") != 0)
+		return unexpected(call, call->argument);
+
+	struct pm_db *db = pm_copy(call->manager, !*call->argument, call->error);
+
+	if (!db)
+		return false;
 	pm_snapshot_write(call->out, db);
 	pm_db_destroy(db);
 	return true;

@@ -82,6 +82,14 @@ def test_a_snapshot_of_ports_lacks_only_the_counting(lab: Lab, sm: OpenSM) -> No
     assert timeless(whole, "status")[0]["lower_bounds"] == 1
 
 
+def test_a_manager_that_was_never_enabled_has_a_snapshot_of_ports(lab: Lab) -> None:
+    sm = lab.opensm(console="off", options={"perfmgr": False})
+    ports = lab.directory / "ports"
+    ports.write_bytes(sm.request("snapshot ports").removeprefix(b"OK\n"))
+    [status] = lab.osmperf_json("--file", ports, "status")
+    assert not status["enabled"] and status["time_ms"] and status["sweep_time_ms"]
+
+
 def test_only_the_owner_has_access_by_default(lab: Lab) -> None:
     sm = lab.opensm(console="off", wrapper=["sh", "-c", 'umask 0; exec "$@"', "sh"])
     assert stat.S_IMODE(sm.socket.stat().st_mode) == 0o600

@@ -2,7 +2,9 @@
 #include "unit.h"
 
 #include <errno.h>
+#include <math.h>
 
+#include "osmperfmgr/db/ber.h"
 #include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/snapshot.h"
@@ -25,13 +27,20 @@ static struct pm_db *decode(char *bytes, size_t size, struct pm_error *error)
 	return db;
 }
 
+/* Both ways of writing must give the same bytes, for every DB of these tests. */
 static char *encode(const struct pm_db *db, size_t *size)
 {
-	char *bytes = NULL;
-	FILE *out = open_memstream(&bytes, size);
+	struct pm_snapshot *snapshot = pm_snapshot_take(db);
+	char *bytes = NULL, *sent = NULL;
+	size_t sent_size;
+	FILE *out = open_memstream(&bytes, size), *socket = open_memstream(&sent, &sent_size);
 
-	ck_assert(pm_snapshot_write(out, db));
-	fclose(out);
+	ck_assert(pm_snapshot_write(out, db) && !fclose(out));
+	ck_assert(pm_snapshot_send(socket, snapshot) && !fclose(socket));
+	ck_assert_uint_eq(sent_size, *size);
+	ck_assert(!memcmp(sent, bytes, sent_size));
+	free(snapshot);
+	free(sent);
 	return bytes;
 }
 
@@ -61,6 +70,26 @@ START_TEST(version_1_opens_whole)
 	ck_assert_uint_eq(view_of(db, "host2", 1).total[PM_XMIT_DISCARDS], 7);
 	ck_assert(view_of(db, "host2", 1).node->flags & PM_NODE_ABSENT);
 	pm_db_destroy(db);
+	free(bytes);
+}
+END_TEST
+
+/* Later releases have more figures, so those and the checksum differ. */
+START_TEST(the_records_of_version_1_are_written_as_they_were)
+{
+	const size_t header = 32, checksum = 4;
+	struct pm_error error;
+	size_t size, size_again;
+	char *bytes = read_source_file(VERSION_1, &size);
+	struct pm_db *db = decode(bytes, size, &error);
+	char *again = encode(db, &size_again);
+	size_t records = size_again - header - sizeof(db->stat) - checksum;
+
+	ck_assert_uint_gt(records, size / 2);
+	ck_assert_mem_eq(again + size_again - checksum - records, bytes + size - checksum - records,
+			 records);
+	pm_db_destroy(db);
+	free(again);
 	free(bytes);
 }
 END_TEST
@@ -150,6 +179,112 @@ START_TEST(any_db_reads_back)
 	free(again);
 	free(bytes);
 	pm_db_destroy(back);
+	pm_db_destroy(db);
+}
+END_TEST
+
+/* Gives about one port in "odds" a rate and totals, some of them past 48 bits. */
+static void give_fec(struct pm_db *db, uint32_t odds, uint64_t *seed)
+{
+	for (struct pm_port *port = db->ports; port != db->ports + db->port_count; port++) {
+		struct pm_ber ber = { .raw = ldexp(1 + below(seed, 999),
+						   -20 - (int)below(seed, 20)) };
+		struct pm_ledger ledger;
+
+		if (below(seed, odds))
+			continue;
+		port->link.speed = (uint8_t)(PM_EDR + below(seed, 3));
+		pm_ledger_load(&ledger, db, port);
+		PM_FOR_EACH_BIT(id, PM_FEC_SET) {
+			ledger.baseline[id] = below(seed, 3);
+			ledger.carried[id] = (uint64_t)below(seed, 2) << below(seed, 64);
+		}
+		ck_assert(pm_port_set_ber(db, port, ber) &&
+			  pm_ledger_store(&ledger, db, port, PM_FEC_SET));
+	}
+}
+
+/* Whether it has a place for each port or not. */
+START_TEST(the_array_of_fec_records_reads_back)
+{
+	struct pm_db *db = fixture_create((struct tree){ .leaves = 40, .spines = 8, .hosts = 20 });
+	uint64_t seed = (uint64_t)_i;
+	struct pm_error error;
+	size_t size;
+
+	give_fec(db, 1 + _i / 2, &seed);
+	if (_i % 2)
+		pm_fec_trim(db);
+
+	char *bytes = encode(db, &size);
+	struct pm_db *back = decode(bytes, size, &error);
+
+	ck_assert_msg(back, "%s", error.text);
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		struct pm_ledger ours, theirs;
+
+		pm_ledger_load(&ours, db, &db->ports[i]);
+		pm_ledger_load(&theirs, back, &back->ports[i]);
+		ck_assert(!memcmp(&ours, &theirs, sizeof(ours)) &&
+			  pm_port_ber(db, &db->ports[i]).raw ==
+				  pm_port_ber(back, &back->ports[i]).raw);
+	}
+	free(bytes);
+	pm_db_destroy(back);
+	pm_db_destroy(db);
+}
+END_TEST
+
+static int compare_levels(const void *left, const void *right)
+{
+	return *(const uint16_t *)left - *(const uint16_t *)right;
+}
+
+/* The lower of the middle two, and none for fewer than three ports. */
+static uint16_t median_by_sorting(const struct pm_db *db, uint32_t speed)
+{
+	uint16_t *levels = calloc(db->port_count, sizeof(*levels)), median;
+	uint32_t count = 0;
+
+	for (const struct pm_port *port = db->ports; port != db->ports + db->port_count; port++)
+		if (port->link.speed == speed && pm_port_ber(db, port).raw >= 0)
+			levels[count++] = pm_ber_level(pm_port_ber(db, port).raw);
+	qsort(levels, count, sizeof(*levels), compare_levels);
+	median = count < 3 ? 0 : levels[(count - 1) / 2];
+	free(levels);
+	return median;
+}
+
+START_TEST(a_reader_finds_the_median_rate_of_each_speed)
+{
+	struct pm_db *db = fixture_create((struct tree){ .leaves = 10, .spines = 4, .hosts = 8 });
+	uint64_t seed = (uint64_t)_i;
+	struct pm_error error;
+	size_t size;
+
+	give_fec(db, 1 + 2 * _i, &seed);
+
+	char *bytes = encode(db, &size);
+	struct pm_db *back = decode(bytes, size, &error);
+
+	for (uint32_t speed = 0; speed < PM_SPEEDS; speed++)
+		ck_assert_uint_eq(back->median_ber[speed], median_by_sorting(db, speed));
+	ck_assert(_i || back->median_ber[PM_EDR]);
+	free(bytes);
+	pm_db_destroy(back);
+	pm_db_destroy(db);
+}
+END_TEST
+
+START_TEST(inheriting_takes_room_only_for_ports_with_fec)
+{
+	struct pm_db *saved = fixture_create(SMALL_TREE), *db = pm_db_create();
+	struct pm_fec *fec = pm_fec_add(saved, fixture_port(saved, "leaf1", 1));
+
+	fec->read = true;
+	fixture_port(saved, "leaf1", 1)->read_ms = FIXTURE_NOW_MS;
+	ck_assert(pm_inherit(db, saved, FIXTURE_NOW_MS, false));
+	ck_assert_uint_eq(db->fec_room, 1);
 	pm_db_destroy(db);
 }
 END_TEST
@@ -377,10 +512,14 @@ END_TEST
 void add_snapshot_tests(TCase *tests)
 {
 	tcase_add_test(tests, version_1_opens_whole);
+	tcase_add_test(tests, the_records_of_version_1_are_written_as_they_were);
 	tcase_add_loop_test(tests, a_larger_marked_total_is_inherited_unless_ours_is_shown_as_exact,
 			    0, 2);
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
+	tcase_add_loop_test(tests, the_array_of_fec_records_reads_back, 0, 8);
+	tcase_add_loop_test(tests, a_reader_finds_the_median_rate_of_each_speed, 0, 20);
+	tcase_add_test(tests, inheriting_takes_room_only_for_ports_with_fec);
 	tcase_add_loop_test(tests, a_copy_changes_as_its_original_would, 0, 10);
 	tcase_add_test(tests, cables_that_contradict_each_other_can_be_judged);
 	tcase_add_loop_test(tests, shortcuts_agree_with_views, 0, 10);

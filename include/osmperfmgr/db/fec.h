@@ -35,9 +35,12 @@ _Static_assert(PM_MAX_PORTS <= 1 << 21, "a port's index has outgrown struct pm_f
 /* NULL if the port has none. The next pm_fec_add() or change of topology may move it. */
 struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port);
 
+/* The same with no search, if it is called for each port's index in turn. *at begins as 0. */
+const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at);
+
 /*
- * Finds it, or adds one with nothing known. NULL if memory is short. Unless ports come in their
- * order, each port of the DB gets a place until pm_fec_trim().
+ * Finds it, or adds one with nothing known. NULL if memory is short. Each port of the DB then has
+ * a place, and is found with no search, until pm_fec_trim().
  */
 struct pm_fec *pm_fec_add(struct pm_db *db, const struct pm_port *port);
 void pm_fec_trim(struct pm_db *db);

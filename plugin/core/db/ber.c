@@ -81,56 +81,51 @@ static uint32_t bucket_of(const uint32_t counts[UINT8_MAX + 1], uint32_t *rank)
 	return bucket;
 }
 
-/* Counts the levels at this speed by their upper byte, or by the lower one within "upper". */
-static uint32_t count_levels(const struct pm_db *db, uint8_t speed, const uint32_t *upper,
-			     uint32_t counts[UINT8_MAX + 1])
+/* Counts each speed's levels by their upper byte, or by the lower one within its "upper". */
+static void count_levels(const struct pm_db *db, const uint32_t upper[PM_SPEEDS],
+			 uint32_t counts[PM_SPEEDS][UINT8_MAX + 1])
 {
-	uint32_t ports = 0;
-
-	memset(counts, 0, (UINT8_MAX + 1) * sizeof(*counts));
-	for (const struct pm_fec *fec = db->fec; fec != db->fec + db->fec_count; fec++) {
+	memset(counts, 0, PM_SPEEDS * sizeof(*counts));
+	for (uint32_t i = 0; i < db->fec_count; i++) {
+		const struct pm_fec *fec = &db->fec[i];
 		const struct pm_port *port = &db->ports[fec->port];
 
-		if (port->link.speed != speed || !has_rate(port, fec))
+		if (!has_rate(port, fec) || port->link.speed >= PM_SPEEDS)
 			continue;
 
 		uint16_t level = pm_ber_level(fec->raw_ber);
 
-		ports++;
 		if (!upper)
-			counts[level >> 8]++;
-		else if (level >> 8 == *upper)
-			counts[level & UINT8_MAX]++;
+			counts[port->link.speed][level >> 8]++;
+		else if (level >> 8 == upper[port->link.speed])
+			counts[port->link.speed][level & UINT8_MAX]++;
 	}
-	return ports;
-}
-
-static uint16_t median_level(const struct pm_db *db, uint8_t speed)
-{
-	uint32_t counts[UINT8_MAX + 1];
-	uint32_t ports = count_levels(db, speed, NULL, counts);
-
-	if (ports < FEWEST_FOR_MEDIAN)
-		return 0;
-
-	uint32_t rank = (ports - 1) / 2, upper = bucket_of(counts, &rank);
-
-	count_levels(db, speed, &upper, counts);
-	return (uint16_t)(upper << 8 | bucket_of(counts, &rank));
 }
 
 void pm_db_find_median_bers(struct pm_db *db)
 {
+	uint32_t counts[PM_SPEEDS][UINT8_MAX + 1], upper[PM_SPEEDS] = { 0 }, rank[PM_SPEEDS];
 	pm_set speeds = 0;
 
 	memset(db->median_ber, 0, sizeof(db->median_ber));
-	for (uint32_t i = 0; i < db->fec_count; i++) {
-		uint8_t speed = db->ports[db->fec[i].port].link.speed;
+	if (!db->fec_count)
+		return;
+	count_levels(db, NULL, counts);
+	for (uint32_t speed = 0; speed < PM_SPEEDS; speed++) {
+		uint32_t ports = 0;
 
-		speeds |= speed < PM_SPEEDS ? PM_BIT(speed) : 0;
+		for (uint32_t bucket = 0; bucket <= UINT8_MAX; bucket++)
+			ports += counts[speed][bucket];
+		if (ports < FEWEST_FOR_MEDIAN)
+			continue;
+		speeds |= PM_BIT(speed);
+		rank[speed] = (ports - 1) / 2;
+		upper[speed] = bucket_of(counts[speed], &rank[speed]);
 	}
+	count_levels(db, upper, counts);
 	PM_FOR_EACH_BIT(speed, speeds)
-		db->median_ber[speed] = median_level(db, (uint8_t)speed);
+		db->median_ber[speed] =
+			(uint16_t)(upper[speed] << 8 | bucket_of(counts[speed], &rank[speed]));
 }
 
 bool pm_ber_has_risen(double raw, double earlier)

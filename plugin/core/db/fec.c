@@ -27,6 +27,9 @@ static uint32_t position(const struct pm_db *db, uint32_t port)
 
 static struct pm_fec *place_of(const struct pm_db *db, uint32_t port)
 {
+	if (db->fec_count == db->port_count)
+		return &db->fec[port];
+
 	uint32_t at = position(db, port);
 
 	return at < db->fec_count && db->fec[at].port == port ? &db->fec[at] : NULL;
@@ -35,6 +38,14 @@ static struct pm_fec *place_of(const struct pm_db *db, uint32_t port)
 struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port)
 {
 	struct pm_fec *fec = db->fec_count ? place_of(db, (uint32_t)(port - db->ports)) : NULL;
+
+	return fec && fec->used ? fec : NULL;
+}
+
+const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at)
+{
+	const struct pm_fec *fec =
+		*at < db->fec_count && db->fec[*at].port == port ? &db->fec[(*at)++] : NULL;
 
 	return fec && fec->used ? fec : NULL;
 }
@@ -50,20 +61,6 @@ static bool set_room(struct pm_db *db, uint32_t room)
 	return true;
 }
 
-static struct pm_fec vacant(uint32_t port)
-{
-	return (struct pm_fec){ .port = port, .raw_ber = -1 };
-}
-
-static struct pm_fec *append(struct pm_db *db, uint32_t port)
-{
-	if (db->fec_count == db->fec_room &&
-	    !set_room(db, PM_MIN(2 * db->fec_room + 1, db->port_count)))
-		return NULL;
-	db->fec[db->fec_count] = vacant(port);
-	return &db->fec[db->fec_count++];
-}
-
 /* A sweep meets ports in no order, and making a gap for each would take time by the square. */
 static bool spread(struct pm_db *db)
 {
@@ -71,9 +68,12 @@ static bool spread(struct pm_db *db)
 
 	if (!set_room(db, db->port_count))
 		return false;
-	for (uint32_t port = db->port_count; port--;)
-		db->fec[port] =
-			left && db->fec[left - 1].port == port ? db->fec[--left] : vacant(port);
+	for (uint32_t port = db->port_count; port--;) {
+		if (left && db->fec[left - 1].port == port)
+			db->fec[port] = db->fec[--left];
+		else
+			db->fec[port] = (struct pm_fec){ .port = port, .raw_ber = -1 };
+	}
 	db->fec_count = db->port_count;
 	return true;
 }
@@ -83,9 +83,7 @@ struct pm_fec *pm_fec_add(struct pm_db *db, const struct pm_port *port)
 	uint32_t index = (uint32_t)(port - db->ports);
 	struct pm_fec *fec = place_of(db, index);
 
-	if (!fec && (!db->fec_count || db->fec[db->fec_count - 1].port < index))
-		fec = append(db, index);
-	else if (!fec && spread(db))
+	if (!fec && spread(db))
 		fec = &db->fec[index];
 	if (fec)
 		fec->used = true;

@@ -31,10 +31,9 @@ static void unpack_rate(struct pm_fec *fec, uint64_t value)
 	fec->read = value >> READ_AT & 1;
 }
 
-uint32_t pm_fec_to_cells(const struct pm_db *db, const struct pm_port *port,
+uint32_t pm_fec_to_cells(const struct pm_fec *fec, const struct pm_port *port,
 			 struct pm_cell cells[PM_MOST_FEC_CELLS])
 {
-	const struct pm_fec *fec = pm_fec_find(db, port);
 	uint32_t count = 0;
 
 	if (!fec)

@@ -7,8 +7,8 @@
 
 #define PM_MOST_FEC_CELLS (2 * PM_FEC_COUNTERS + 1)
 
-/* Writes the cells that stand for a port's record in a snapshot, and returns how many. */
-uint32_t pm_fec_to_cells(const struct pm_db *db, const struct pm_port *port,
+/* Writes the cells that stand for a port's record, if it has one, and returns how many. */
+uint32_t pm_fec_to_cells(const struct pm_fec *fec, const struct pm_port *port,
 			 struct pm_cell cells[PM_MOST_FEC_CELLS]);
 
 /* Takes such cells out of this list, and gives the port its record. False if memory is short. */

@@ -2,11 +2,16 @@
 /* Has the processor fetch what the views of the next rows will read. */
 #include "osmperfmgr/health/cables.h"
 
-/* Macros, since gcc drops the calls of a static function that only prefetches. */
-#define FETCH(pointer, offset) __builtin_prefetch((const char *)(pointer) + (offset))
-#define FETCH_PORT(port) (FETCH(port, 0), FETCH(port, 64), FETCH(port, sizeof(*(port)) - 1))
-#define FETCH_CELLS(port) \
-	((port)->cells ? (FETCH((port)->cells, 0), FETCH((port)->cells, 64)) : (void)0)
+#include "osmperfmgr/db/fec.h"
+
+#define FETCH_ALL(record) \
+	(PM_FETCH(record, 0), PM_FETCH(record, sizeof(*(record)) / 2), \
+	 PM_FETCH(record, sizeof(*(record)) - 1))
+
+/* A DB that was read has a place for each port's FEC record, if any port has one. */
+#define FETCH_PORT(db, index) \
+	(FETCH_ALL(&(db)->ports[index]), \
+	 (db)->fec_count == (db)->port_count ? FETCH_ALL(&(db)->fec[index]) : (void)0)
 
 /* A row is four calls on its way, and each follows a pointer that the last has fetched. */
 void pm_cables_fetch_ahead(const struct pm_db *db, const struct pm_ranking *ranking, uint32_t row)
@@ -16,21 +21,21 @@ void pm_cables_fetch_ahead(const struct pm_db *db, const struct pm_ranking *rank
 
 	if (row + 4 >= ranking->count)
 		return;
-	FETCH_PORT(&db->ports[ahead[4].port]);
+	FETCH_PORT(db, ahead[4].port);
 
 	near = &db->ports[ahead[3].port];
-	FETCH_CELLS(near);
+	PM_FETCH_CELLS(near->cells);
 	if (near->peer != PM_NO_NODE)
-		FETCH(&db->nodes[near->peer], 0);
+		PM_FETCH(&db->nodes[near->peer], 0);
 
 	far = pm_port_peer(db, &db->ports[ahead[2].port]);
 	if (far)
-		FETCH_PORT(far);
+		FETCH_PORT(db, far - db->ports);
 
 	near = &db->ports[ahead[1].port];
 	far = pm_port_peer(db, near);
 	if (far) {
-		FETCH_CELLS(far);
-		FETCH(pm_node_name(db, &db->nodes[near->peer]), 0);
+		PM_FETCH_CELLS(far->cells);
+		PM_FETCH(pm_node_name(db, &db->nodes[near->peer]), 0);
 	}
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/verdict.h"
 
@@ -168,10 +169,15 @@ static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enu
 				(uint64_t)PM_MAX(manager->problem_since_ms[problem], 1);
 }
 
+static int64_t wall_ms_now(struct pm_manager *manager)
+{
+	return manager->db ? pm_db_now(manager->db, pm_now()) : pm_now().wall_ms;
+}
+
 static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm_role role)
 {
 	struct pm_db *db = manager->db;
-	int64_t wall_ms = db ? pm_db_now(db, pm_now()) : pm_now().wall_ms;
+	int64_t wall_ms = wall_ms_now(manager);
 	struct pm_db *copy = db && ports ? pm_db_copy(db) : pm_db_create();
 
 	if (!copy)
@@ -188,41 +194,63 @@ static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm
 	return copy;
 }
 
-static struct pm_db *copy_in_turn(struct pm_manager *manager, bool ports, struct pm_error *error)
+struct turn {
+	enum pm_role role;
+	int64_t began_us;
+};
+
+/* Takes the lock, for a reader. */
+static struct turn begin_turn(struct pm_manager *manager)
 {
 	const struct pm_host *host = manager->host;
 	enum pm_role role = host->state(host->context).role;
 
 	pthread_mutex_lock(&manager->readers);
 	pm_lock(manager);
+	return (struct turn){ role, pm_mono_us() };
+}
 
-	int64_t began_us = pm_mono_us();
-	struct pm_db *copy = copy_locked(manager, ports, role);
+static void end_turn(struct pm_manager *manager, struct turn turn)
+{
 	bool sweeping = manager->phase == PM_PHASE_READING;
 
 	pm_unlock(manager);
 	if (sweeping)
-		usleep((useconds_t)PM_MIN((pm_mono_us() - began_us) * SWEEP_SHARE, 100000));
+		usleep((useconds_t)PM_MIN((pm_mono_us() - turn.began_us) * SWEEP_SHARE, 100000));
 	pthread_mutex_unlock(&manager->readers);
-	if (!copy)
-		pm_fail(error, "out of memory");
-	return copy;
-}
-
-struct pm_db *pm_copy_uncounted(struct pm_manager *manager, struct pm_error *error)
-{
-	return copy_in_turn(manager, true, error);
 }
 
 struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
 {
-	struct pm_db *copy = copy_in_turn(manager, ports, error);
+	struct turn turn = begin_turn(manager);
+	struct pm_db *copy = copy_locked(manager, ports, turn.role);
 
-	if (copy && ports) {
+	end_turn(manager, turn);
+	if (!copy) {
+		pm_fail(error, "out of memory");
+	} else if (ports) {
 		pm_db_count(copy);
 		pm_verdict_prepare(copy);
 	}
 	return copy;
+}
+
+struct pm_snapshot *pm_snapshot_uncounted(struct pm_manager *manager, struct pm_error *error)
+{
+	struct turn turn = begin_turn(manager);
+	struct pm_db *empty = manager->db ? NULL : pm_db_create();
+	struct pm_db *db = manager->db ? manager->db : empty;
+	struct pm_snapshot *snapshot = NULL;
+
+	if (db) {
+		fill_figures(manager, db, turn.role, wall_ms_now(manager));
+		snapshot = pm_snapshot_take(db);
+	}
+	end_turn(manager, turn);
+	pm_db_destroy(empty);
+	if (!snapshot)
+		pm_fail(error, "out of memory");
+	return snapshot;
 }
 
 void pm_manager_topology_changed(struct pm_manager *manager)

@@ -142,7 +142,7 @@ void pm_task_ends(struct pm_manager *manager, enum pm_task task, enum pm_task_ou
 /* A copy with all figures filled in; empty if there is no DB, or without "ports". */
 struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error);
 
-/* Sooner: the figures that count nodes, ports, marks, alerts and bytes are out of date. */
-struct pm_db *pm_copy_uncounted(struct pm_manager *manager, struct pm_error *error);
+/* With no copy, so the figures that count nodes, ports, marks, alerts and bytes are out of date. */
+struct pm_snapshot *pm_snapshot_uncounted(struct pm_manager *manager, struct pm_error *error);
 
 #endif

@@ -276,6 +276,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	PM_FOR_EACH_NODE(node, saved)
 		contested |= take_node(db, saved, node, late);
 	pm_ledger_pack(db, 0);
+	pm_fec_trim(db);
 	/* A request in flight may have been answered before the other manager's last reading. */
 	db->generation++;
 	db->inherited = saved;

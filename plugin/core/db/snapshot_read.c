@@ -10,47 +10,11 @@
 #include "fec_snapshot.h"
 #include "osmperfmgr/db/ber.h"
 #include "osmperfmgr/util/text.h"
-
-#define MAGIC "OSMPERF\n"
+#include "snapshot_records.h"
 
 /* Times and periods above this are damage, and would overflow in arithmetic. */
 #define LATEST_MS (UINT64_C(1) << 46)
 #define MOST_STATS 1024
-
-/* Every field is little-endian and naturally aligned, and no record has padding. */
-struct header {
-	char magic[8];
-	uint32_t version;
-	uint32_t stat_count, node_count, port_count, cell_count, names_size;
-};
-
-struct node_record {
-	uint64_t guid;
-	uint32_t name, ports, reset_s, left_s;
-	uint8_t first_number, last_number, type, flags, capabilities, silences;
-	uint16_t tick;
-};
-
-struct port_record {
-	uint64_t traffic[PM_TRAFFIC_COUNTERS];
-	uint64_t read_ms;
-	uint32_t rate[PM_RATES];
-	uint32_t peer, guid_low, cells;
-	uint16_t cell_count, lid, flags, speeds;
-	uint8_t widths, state, lanes, speed, peer_number, sl;
-	uint8_t reserved[2];
-};
-
-struct cell_record {
-	uint64_t value;
-	uint32_t when;
-	uint8_t kind, id;
-	uint8_t reserved[2];
-};
-
-_Static_assert(sizeof(struct header) == 32 && sizeof(struct node_record) == 32 &&
-		       sizeof(struct port_record) == 120 && sizeof(struct cell_record) == 16,
-	       "records are part of the state format");
 
 /* Records pass through a buffer, because the checksum is several times faster on long runs. */
 struct stream {
@@ -72,46 +36,13 @@ static struct stream *open_stream(FILE *file)
 	return stream;
 }
 
-/* The checksum of all that has been put or got so far. */
+/* The checksum of all that has been got so far. */
 static uint32_t checksum(struct stream *stream)
 {
 	stream->crc = libdeflate_crc32(stream->crc, stream->buffer + stream->summed,
 				       stream->at - stream->summed);
 	stream->summed = stream->at;
 	return stream->crc;
-}
-
-static void drain(struct stream *stream)
-{
-	checksum(stream);
-	if (!ferror(stream->file))
-		fwrite(stream->buffer, 1, stream->at, stream->file);
-	stream->at = stream->summed = 0;
-}
-
-static void put_in_parts(struct stream *stream, const void *data, size_t size)
-{
-	for (const uint8_t *from = data; size;) {
-		size_t part = PM_MIN(size, sizeof(stream->buffer) - stream->at);
-
-		memcpy(stream->buffer + stream->at, from, part);
-		stream->at += part;
-		from += part;
-		size -= part;
-		if (stream->at == sizeof(stream->buffer))
-			drain(stream);
-	}
-}
-
-/* In line, where the size is constant, a record takes a few moves. */
-static inline void put(struct stream *stream, const void *data, size_t size)
-{
-	if (size < sizeof(stream->buffer) - stream->at) {
-		memcpy(stream->buffer + stream->at, data, size);
-		stream->at += size;
-	} else {
-		put_in_parts(stream, data, size);
-	}
 }
 
 static bool get_in_parts(struct stream *stream, void *data, size_t size)
@@ -136,6 +67,7 @@ static bool get_in_parts(struct stream *stream, void *data, size_t size)
 	return true;
 }
 
+/* In line, where the size is constant, a record takes a few moves. */
 static inline bool get(struct stream *stream, void *data, size_t size)
 {
 	if (size > stream->end - stream->at)
@@ -143,128 +75,6 @@ static inline bool get(struct stream *stream, void *data, size_t size)
 	memcpy(data, stream->buffer + stream->at, size);
 	stream->at += size;
 	return true;
-}
-
-static void put_node(struct stream *stream, const struct pm_node *node)
-{
-	struct node_record record = { .guid = htole64(node->guid),
-				      .name = htole32(node->name),
-				      .ports = htole32(node->ports),
-				      .reset_s = htole32(node->reset_s),
-				      .left_s = htole32(node->left_s),
-				      .first_number = node->first_number,
-				      .last_number = node->last_number,
-				      .type = node->type,
-				      .flags = node->flags,
-				      .capabilities = node->capabilities,
-				      .silences = node->silences,
-				      .tick = htole16(node->tick) };
-
-	put(stream, &record, sizeof(record));
-}
-
-/* The format has no array of carried traffic counts, so they are written as cells. */
-static uint32_t cells_of(const struct pm_db *db, uint32_t index)
-{
-	struct pm_cell fec[PM_MOST_FEC_CELLS];
-	uint32_t count = pm_cells_count(db->ports[index].cells) +
-			 pm_fec_to_cells(db, &db->ports[index], fec);
-
-	for (uint32_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
-		count += db->carried_traffic[index][i] != 0;
-	return count;
-}
-
-static void put_port(struct stream *stream, const struct pm_port *port, uint32_t first_cell,
-		     uint32_t cell_count)
-{
-	struct port_record record = { .read_ms = htole64((uint64_t)port->read_ms),
-				      .peer = htole32(port->peer),
-				      .guid_low = htole32(port->guid_low),
-				      .cells = htole32(first_cell),
-				      .cell_count = htole16((uint16_t)cell_count),
-				      .lid = htole16(port->lid),
-				      .flags = htole16(port->flags & PM_PORT_SAVED_FLAGS),
-				      .speeds = htole16(port->link.speeds),
-				      .widths = port->link.widths,
-				      .state = port->link.state,
-				      .lanes = port->link.lanes,
-				      .speed = port->link.speed,
-				      .peer_number = port->peer_number,
-				      .sl = port->sl };
-
-	for (uint32_t i = 0; i < PM_TRAFFIC_COUNTERS; i++)
-		record.traffic[i] = htole64(port->traffic[i]);
-	memcpy(record.rate, port->rate, sizeof(record.rate));
-	for (uint32_t i = 0; i < PM_RATES; i++)
-		record.rate[i] = htole32(record.rate[i]);
-	put(stream, &record, sizeof(record));
-}
-
-static void put_cell(struct stream *stream, const struct pm_cell *cell)
-{
-	/* A struct cell_record, in two words: the processor is slow to copy one made of parts. */
-	uint64_t rest = cell->when | (uint64_t)cell->kind << 32 | (uint64_t)cell->id << 40;
-
-	put(stream, &(uint64_t){ htole64(cell->value) }, sizeof(uint64_t));
-	put(stream, &(uint64_t){ htole64(rest) }, sizeof(uint64_t));
-}
-
-static void put_cells(struct stream *stream, const struct pm_db *db, uint32_t index)
-{
-	const struct pm_cells *cells = db->ports[index].cells;
-	struct pm_cell fec[PM_MOST_FEC_CELLS];
-	uint32_t fec_cells = pm_fec_to_cells(db, &db->ports[index], fec);
-
-	for (uint32_t i = 0; i < pm_cells_count(cells); i++)
-		put_cell(stream, &cells->cell[i]);
-	for (uint32_t i = 0; i < fec_cells; i++)
-		put_cell(stream, &fec[i]);
-	for (uint8_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
-		if (db->carried_traffic[index][i])
-			put_cell(stream, &(struct pm_cell){ .value = db->carried_traffic[index][i],
-							    .kind = PM_CELL_CARRIED,
-							    .id = PM_FIRST_TRAFFIC + i });
-}
-
-bool pm_snapshot_write(FILE *out, const struct pm_db *db)
-{
-	struct stream *stream = open_stream(out);
-	uint32_t cells = 0, padding = -db->names_size % 8;
-
-	if (!stream)
-		return false;
-	for (uint32_t i = 0; i < db->port_count; i++)
-		cells += cells_of(db, i);
-
-	struct header header = { .version = htole32(PM_SNAPSHOT_VERSION),
-				 .stat_count = htole32(PM_STATS),
-				 .node_count = htole32(db->node_count),
-				 .port_count = htole32(db->port_count),
-				 .cell_count = htole32(cells),
-				 .names_size = htole32(db->names_size + padding) };
-
-	memcpy(header.magic, MAGIC, sizeof(header.magic));
-	put(stream, &header, sizeof(header));
-	for (uint32_t id = 0; id < PM_STATS; id++)
-		put(stream, &(uint64_t){ htole64(db->stat[id]) }, sizeof(uint64_t));
-	PM_FOR_EACH_NODE(node, db)
-		put_node(stream, node);
-	cells = 0;
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		uint32_t count = cells_of(db, i);
-
-		put_port(stream, &db->ports[i], cells, count);
-		cells += count;
-	}
-	for (uint32_t i = 0; i < db->port_count; i++)
-		put_cells(stream, db, i);
-	put(stream, db->names, db->names_size);
-	put(stream, &(uint64_t){ 0 }, padding);
-	put(stream, &(uint32_t){ htole32(checksum(stream)) }, sizeof(uint32_t));
-	drain(stream);
-	free(stream);
-	return !ferror(out);
 }
 
 /* The readers return what is wrong, or NULL. */
@@ -381,7 +191,6 @@ static const char *get_cells(struct stream *stream, struct pm_db *db, const uint
 			return no_memory;
 		db->ports[i].cells = pm_cells_settle(&next);
 	}
-	pm_fec_trim(db);
 	pm_db_find_median_bers(db);
 	return NULL;
 }
