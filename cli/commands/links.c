@@ -17,7 +17,7 @@
 
 /* A table is made in parts of at least so many rows. */
 #define PART_ROWS 128
-#define MOST_PARTS 16
+#define MOST_PARTS 64
 
 static const struct option_spec option_paths = {
 	"paths", NULL, "also the cables on shortest paths between those hosts"

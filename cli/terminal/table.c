@@ -11,7 +11,7 @@
 #define DEFAULT_WIDTH 80
 
 /* Enough that a part's text is seldom moved. */
-#define FIRST_CAPACITY (3U << 18)
+#define FIRST_CAPACITY (1U << 18)
 
 /* Each cell with as much padding again, and one more for the colours. */
 #define LINE_SIZE ((2 * TABLE_MAX_COLUMNS + 1) * sizeof(struct pm_short_text))
@@ -55,22 +55,31 @@ uint32_t output_width(void)
 	return room ? room : DEFAULT_WIDTH;
 }
 
+/* Where so many more bytes and a NUL can go. NULL if memory is short. */
+static char *room_in(struct table_text *text, size_t size)
+{
+	if (size >= text->capacity - text->size) {
+		size_t capacity = PM_MAX(2 * (text->size + size), FIRST_CAPACITY);
+		char *larger = realloc(text->bytes, capacity);
+
+		if (!larger)
+			return NULL;
+		text->bytes = larger;
+		text->capacity = capacity;
+	}
+	return text->bytes + text->size;
+}
+
 /* open_memstream() would copy the text and zero as much again, each time that it grew. */
 static ssize_t keep_text(void *cookie, const char *data, size_t size)
 {
-	struct table *table = cookie;
+	struct table_text *text = cookie;
+	char *at = room_in(text, size);
 
-	if (size >= table->capacity - table->size) {
-		size_t capacity = PM_MAX(2 * (table->size + size), FIRST_CAPACITY);
-		char *larger = realloc(table->text, capacity);
-
-		if (!larger)
-			return 0;
-		table->text = larger;
-		table->capacity = capacity;
-	}
-	*(char *)mempcpy(table->text + table->size, data, size) = '\0';
-	table->size += size;
+	if (!at)
+		return 0;
+	*(char *)mempcpy(at, data, size) = '\0';
+	text->size += size;
 	return (ssize_t)size;
 }
 
@@ -80,7 +89,8 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 	*table = (struct table){ .columns = columns, .column_count = count };
 	table->room = room_for_rows();
 	table->width = output_width();
-	table->notes = fopencookie(table, "w", (cookie_io_functions_t){ .write = keep_text });
+	table->notes =
+		fopencookie(&table->text, "w", (cookie_io_functions_t){ .write = keep_text });
 	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
 	return table->notes || pm_fail(error, "out of memory");
@@ -153,16 +163,27 @@ static void print_headings(const struct table *table)
 	puts(line);
 }
 
-/* Prints a row and its notes. Returns the NUL that ends those. */
-static const char *print_row(const struct table *table, const char *at, bool coloured)
+struct layout {
+	struct table *parts; /* the first has the widths of all */
+	bool coloured;
+};
+
+/* Adds the lines of a row and its notes. Returns the NUL that ends those, or NULL for no memory. */
+static const char *lay_out_row(struct table_text *lines, const struct layout *layout,
+			       const char *at)
 {
 	static const char *const colours[] = {
 		[TONE_WARNING] = "\033[33m", [TONE_BAD] = "\033[31m"
 	};
-	const char *colour = coloured ? colours[(uint8_t)*at] : NULL;
-	char line[LINE_SIZE], *end = colour ? stpcpy(line, colour) : line;
+	const struct table *table = layout->parts;
+	const char *colour = layout->coloured ? colours[(uint8_t)*at] : NULL;
+	char *end = room_in(lines, LINE_SIZE);
 	size_t size;
 
+	if (!end)
+		return NULL;
+	if (colour)
+		end = stpcpy(end, colour);
 	at++;
 	for (uint32_t i = 0; i < table->column_count; i++, at += size + 1) {
 		uint8_t length = (uint8_t)*at++;
@@ -176,24 +197,43 @@ static const char *print_row(const struct table *table, const char *at, bool col
 	if (colour)
 		end = stpcpy(end, "\033[0m");
 	*end++ = '\n';
-	fwrite_unlocked(line, 1, (size_t)(end - line), stdout);
+	lines->size = (size_t)(end - lines->bytes);
 	size = strlen(at);
-	fwrite_unlocked(at, 1, size, stdout);
-	return at + size;
+	return keep_text(lines, at, size) == (ssize_t)size ? at + size : NULL;
 }
 
-static void print_rows(const struct table *table, const struct table *part, bool coloured)
+static void print_lines(struct table_text *lines)
 {
-	if (!part->size)
+	if (lines->size)
+		fwrite(lines->bytes, 1, lines->size, stdout);
+	lines->size = 0;
+}
+
+/* Replaces a part's text by its lines. The first part waits for no other, so it prints them. */
+static void lay_out_part(void *context, uint32_t index)
+{
+	const struct layout *layout = context;
+	struct table *part = &layout->parts[index];
+	struct table_text rows = part->text, lines = { 0 };
+
+	if (!rows.size)
 		return;
-	for (const char *at = part->text + strlen(part->text); at < part->text + part->size;)
-		at = print_row(table, at + 1, coloured);
+
+	const char *at = rows.bytes + strlen(rows.bytes);
+
+	while (at && at < rows.bytes + rows.size) {
+		at = lay_out_row(&lines, layout, at + 1);
+		if (!index && lines.size > FIRST_CAPACITY / 2)
+			print_lines(&lines);
+	}
+	part->failed = !at;
+	part->text = lines;
+	free(rows.bytes);
 }
 
-/* The first part gets the widths of all. */
-static void print_table(struct table *parts, uint32_t count)
+static bool print_table(struct table *parts, uint32_t count)
 {
-	bool coloured = colour_wanted();
+	struct layout layout = { parts, colour_wanted() };
 
 	for (const struct table *part = parts + 1; part != parts + count; part++)
 		for (uint32_t i = 0; i < parts->column_count; i++)
@@ -201,8 +241,13 @@ static void print_table(struct table *parts, uint32_t count)
 	if (parts->room)
 		fit_columns(parts->widths, parts->columns, parts->column_count, parts->room);
 	print_headings(parts);
-	for (uint32_t i = 0; i < count; i++)
-		print_rows(parts, &parts[i], coloured);
+	run_on_two_cores(lay_out_part, &layout, count);
+	for (uint32_t i = 0; i < count; i++) {
+		if (parts[i].failed)
+			return false;
+		print_lines(&parts[i].text);
+	}
+	return true;
 }
 
 static bool close_notes(struct table *table)
@@ -218,10 +263,10 @@ bool table_end_parts(struct table *parts, uint32_t count, struct pm_error *error
 
 	for (uint32_t i = 0; i < count; i++)
 		good &= parts[i].notes && close_notes(&parts[i]);
-	if (good && parts->size)
-		print_table(parts, count);
+	if (good && parts->text.size)
+		good = print_table(parts, count);
 	for (uint32_t i = 0; i < count; i++)
-		free(parts[i].text);
+		free(parts[i].text.bytes);
 	return good || pm_fail(error, "out of memory");
 }
 

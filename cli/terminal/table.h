@@ -11,6 +11,11 @@
 
 enum tone { TONE_PLAIN, TONE_WARNING, TONE_BAD };
 
+struct table_text {
+	char *bytes;
+	size_t size, capacity;
+};
+
 struct table {
 	OWN_CACHE_LINES FILE *notes; /* lines written here go under the row that was added last */
 	uint32_t width;		     /* that notes may fill */
@@ -20,8 +25,7 @@ struct table {
 	uint32_t room; /* for a row; 0 for any */
 	uint32_t widths[TABLE_MAX_COLUMNS];
 	/* Each row is a NUL, its tone, its cells as length, text and NUL, and its notes. */
-	char *text;
-	size_t size, capacity;
+	struct table_text text;
 	bool failed;
 };
 
@@ -37,7 +41,7 @@ bool table_begin(struct table *table, const struct pm_column *columns, uint32_t 
 		 struct pm_error *error);
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone);
 
-/* Prints the table, unless memory ran out on the way, and frees it. */
+/* Prints the table and frees it. False if memory ran out on the way. */
 bool table_end(struct table *table, struct pm_error *error);
 
 /* The same for one whose parts were begun alike, so that several threads could fill it. */

@@ -159,6 +159,37 @@ START_TEST(a_pipe_gets_the_longest_names_whole_and_in_line)
 }
 END_TEST
 
+/* "links" has many parts, and the one part of "ports" is printed in several goes. */
+START_TEST(a_long_table_has_each_row_once_and_in_line)
+{
+	enum { LEAVES = 100, HOSTS = 40 };
+	const char *command = _i ? "--file s ports" : "--file s links";
+	uint32_t rows_of_host[LEAVES * HOSTS + 1] = { 0 };
+	ptrdiff_t link_at = 0;
+	char line[256];
+
+	fixture_advance(fabric, (struct tree){ .leaves = LEAVES, .spines = 1, .hosts = HOSTS });
+	run(0, command);
+
+	FILE *in = fopen("stdout", "r");
+
+	while (fgets(line, sizeof(line), in)) {
+		const char *host = strstr(line, "host"), *link = strstr(line, "4x EDR");
+
+		if (!host || !link)
+			continue;
+		rows_of_host[strtoul(host + strlen("host"), NULL, 10)]++;
+		link_at = link_at ? link_at : link - line;
+		ck_assert_int_eq(link - line, link_at);
+	}
+	fclose(in);
+	for (uint32_t host = 1; host <= LEAVES * HOSTS; host++)
+		ck_assert_uint_eq(rows_of_host[host], _i ? 2 : 1);
+	ck_assert_int_eq(run_into("/dev/full", command), 1);
+	assert_has(complaint, "cannot write the output: No space left on device");
+}
+END_TEST
+
 START_TEST(a_failed_write_is_an_error)
 {
 	save("before");
@@ -306,6 +337,7 @@ void add_program_tests(TCase *tests)
 			    PM_ARRAY_SIZE(reports));
 	tcase_add_loop_test(tests, a_pipe_gets_the_longest_names_whole_and_in_line, PM_NAME_MAX - 3,
 			    PM_NAME_MAX + 1);
+	tcase_add_loop_test(tests, a_long_table_has_each_row_once_and_in_line, 0, 2);
 	tcase_add_loop_test(tests, a_failed_write_is_an_error, 0, PM_ARRAY_SIZE(reports));
 	tcase_add_test(tests, both_ends_of_a_bad_cable_are_named_in_full);
 	tcase_add_test(tests, options_go_before_or_after_the_command);

@@ -34,12 +34,14 @@ static void unpack_rate(struct pm_fec *fec, uint64_t value)
 uint32_t pm_fec_to_cells(const struct pm_fec *fec, const struct pm_port *port,
 			 struct pm_cell cells[PM_MOST_FEC_CELLS])
 {
-	uint32_t count = 0;
-
 	if (!fec)
 		return 0;
+
+	struct pm_fec_totals totals = pm_fec_totals(fec, port);
+	uint32_t count = 0;
+
 	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {
-		uint64_t baseline = fec->baseline[i], total = pm_fec_total(fec, port, i);
+		uint64_t baseline = fec->baseline[i], total = totals.of[i];
 		uint8_t id = (uint8_t)(PM_FIRST_FEC + i);
 
 		if (baseline)
@@ -52,22 +54,24 @@ uint32_t pm_fec_to_cells(const struct pm_fec *fec, const struct pm_port *port,
 	return count;
 }
 
-/* False if the cell is none of those that stand for a record. */
-static bool take_cell(struct pm_fec *fec, uint64_t totals[PM_FEC_COUNTERS], struct pm_cell cell)
+/* Whether it is one of those that stand for a record. */
+static bool is_of_record(const struct pm_cell *cell)
 {
-	uint32_t counter = cell.id - (uint32_t)PM_FIRST_FEC;
+	return cell->kind == PM_CELL_FEC_RATE ||
+	       (cell->id - (uint32_t)PM_FIRST_FEC < PM_FEC_COUNTERS &&
+		(cell->kind == PM_CELL_BASELINE || cell->kind == PM_CELL_CARRIED));
+}
 
-	if (cell.kind == PM_CELL_FEC_RATE) {
-		unpack_rate(fec, cell.value);
-		return true;
+static void take_cell(struct pm_fec *fec, uint64_t totals[PM_FEC_COUNTERS],
+		      const struct pm_cell *cell)
+{
+	if (cell->kind == PM_CELL_FEC_RATE) {
+		unpack_rate(fec, cell->value);
+		return;
 	}
-	if ((cell.kind != PM_CELL_BASELINE && cell.kind != PM_CELL_CARRIED) ||
-	    counter >= PM_FEC_COUNTERS)
-		return false;
-	if (cell.kind == PM_CELL_BASELINE)
-		fec->baseline[counter] = (uint32_t)cell.value;
-	totals[counter] += cell.value;
-	return true;
+	if (cell->kind == PM_CELL_BASELINE)
+		fec->baseline[cell->id - PM_FIRST_FEC] = (uint32_t)cell->value;
+	totals[cell->id - PM_FIRST_FEC] += cell->value;
 }
 
 bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_cells *cells)
@@ -82,9 +86,12 @@ bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_c
 
 	if (!fec)
 		return false;
-	for (uint32_t i = 0; i < cells->count; i++)
-		if (!take_cell(fec, totals, cells->cell[i]))
+	for (uint32_t i = 0; i < cells->count; i++) {
+		if (is_of_record(&cells->cell[i]))
+			take_cell(fec, totals, &cells->cell[i]);
+		else
 			cells->cell[kept++] = cells->cell[i];
+	}
 	cells->count = kept;
 	/* PM_CELL_FEC_TOP stays in the list, and has the bits above these. */
 	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {

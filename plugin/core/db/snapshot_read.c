@@ -167,6 +167,12 @@ static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t c
 	return cells == cell_count ? NULL : wrong;
 }
 
+#define LIKE_RECORD(member) \
+	(offsetof(struct pm_cell, member) == offsetof(struct cell_record, member))
+_Static_assert(sizeof(struct pm_cell) == sizeof(struct cell_record) && LIKE_RECORD(when) &&
+		       LIKE_RECORD(kind) && LIKE_RECORD(id),
+	       "cells are read in place");
+
 /* A list may end up shorter than it was read, since its FEC cells become a record. */
 static const char *get_cells(struct stream *stream, struct pm_db *db, const uint16_t *counts)
 {
@@ -178,14 +184,11 @@ static const char *get_cells(struct stream *stream, struct pm_db *db, const uint
 		if (!counts[i])
 			continue;
 		list->count = counts[i];
-		for (uint32_t at = 0; at < counts[i]; at++) {
-			struct cell_record record;
-
-			if (!get(stream, &record, sizeof(record)))
-				return truncated;
-			list->cell[at] =
-				(struct pm_cell){ le64toh(record.value), le32toh(record.when),
-						  record.kind, record.id };
+		if (!get(stream, list->cell, counts[i] * sizeof(struct cell_record)))
+			return truncated;
+		for (struct pm_cell *cell = list->cell; cell != list->cell + counts[i]; cell++) {
+			cell->value = le64toh(cell->value);
+			cell->when = le32toh(cell->when);
 		}
 		if (!pm_fec_from_cells(db, &db->ports[i], list))
 			return no_memory;
