@@ -4,12 +4,17 @@
 #include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #define HUGE_PAGE (1 << 21)
 
 /* Addresses only: a page costs nothing until it is used. Beyond this, pages are as usual. */
 #define ROOM (1 << 26)
+
+/* What the DB of 100,000 ports takes, and how much of that has pages. */
+#define MOST_WARM (1 << 25)
+static size_t warm = MOST_WARM;
 
 /* Any step may fail or be ignored, which costs only time. */
 void heap_prefer_huge_pages(void)
@@ -24,4 +29,17 @@ void heap_prefer_huge_pages(void)
 	if (room)
 		madvise(room + -(uintptr_t)room % HUGE_PAGE, ROOM, MADV_HUGEPAGE);
 	free(room);
+	warm = 0;
+}
+
+bool heap_warm_up(void)
+{
+	char *room = warm < MOST_WARM ? malloc(warm + HUGE_PAGE) : NULL;
+
+	if (!room)
+		return false;
+	explicit_bzero(room + warm, HUGE_PAGE);
+	warm += HUGE_PAGE;
+	free(room);
+	return true;
 }

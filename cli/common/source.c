@@ -16,6 +16,7 @@
 #include "osmperfmgr/util/text.h"
 
 #include "clock.h"
+#include "heap.h"
 
 /* One request and its answer. */
 struct exchange {
@@ -156,6 +157,15 @@ static bool read_verdict(struct exchange *exchange, struct pm_error *error)
 	return pm_fail(error, "%s is not a control socket of osmperfmgr", exchange->path);
 }
 
+/* A manager that takes over a millisecond has a large answer, and the wait can make room for it. */
+static void use_the_wait(int fd)
+{
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+
+	for (int wait_ms = 1; !poll(&input, 1, wait_ms) && heap_warm_up();)
+		wait_ms = 0;
+}
+
 /* On success exchange->in is at the start of the output, and exchange_end() must follow. */
 static bool exchange_begin(struct exchange *exchange, const struct source *source,
 			   const char *command, struct pm_error *error)
@@ -177,6 +187,7 @@ static bool exchange_begin(struct exchange *exchange, const struct source *sourc
 	/* If this fails the manager has hung up, and the read tells whether it said why. */
 	snprintf(line, sizeof(line), "%s\n", command);
 	send(exchange->fd, line, strlen(line), MSG_NOSIGNAL);
+	use_the_wait(exchange->fd);
 
 	exchange->in =
 		fopencookie(exchange, "r", (cookie_io_functions_t){ .read = read_by_deadline });
