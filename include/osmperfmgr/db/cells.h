@@ -62,7 +62,8 @@ static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 }
 
 /* Has the processor fetch the first few. */
-#define PM_FETCH_CELLS(cells) ((cells) ? (PM_FETCH(cells, 0), PM_FETCH(cells, 64)) : (void)0)
+#define PM_FETCH_CELLS(cells) \
+	((cells) ? (PM_FETCH(cells, 0), PM_FETCH(cells, 64), PM_FETCH(cells, 96)) : (void)0)
 
 /* The newest such cell, or NULL. */
 static inline struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)

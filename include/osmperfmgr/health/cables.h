@@ -101,4 +101,7 @@ void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct 
 /* Only for speed, before the view of each row in turn: a ranking's order is not that of memory. */
 void pm_cables_fetch_ahead(const struct pm_db *db, const struct pm_ranking *ranking, uint32_t row);
 
+/* Likewise before each port's index in turn, since far ends lie all over memory. */
+void pm_cables_fetch_peers(const struct pm_db *db, uint32_t port);
+
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cable_order.h"
 #include "losses.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/waiting.h"
@@ -12,9 +13,6 @@
 
 /* Few, since one switch may have hundreds of cables. */
 #define NODES_A_TURN 8
-
-/* How soon a cable needs a person. */
-enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };
 
 struct end {
 	const struct pm_node *node;
@@ -231,29 +229,10 @@ static void score(struct pm_ranked *ranked, const struct pm_db *db)
 	ranked->figure = figure_of(&cable, db, ranked);
 }
 
-static int worst_first(const void *left, const void *right)
-{
-	const struct pm_ranked *a = left, *b = right;
-	bool figure_leads = a->sort != PM_BY_ERRORS;
-
-	if (a->figure != b->figure && (figure_leads || a->urgency == b->urgency))
-		return a->figure > b->figure ? -1 : 1;
-	if (a->urgency != b->urgency)
-		return a->urgency > b->urgency ? -1 : 1;
-	if (a->degraded != b->degraded)
-		return a->degraded ? -1 : 1;
-	if (a->urgency != FINE && a->raw_ber != b->raw_ber)
-		return a->raw_ber > b->raw_ber ? -1 : 1;
-	if (a->total != b->total)
-		return a->total > b->total ? -1 : 1;
-	if (a->condition != b->condition)
-		return a->condition > b->condition ? -1 : 1;
-	return (a->port > b->port) - (a->port < b->port);
-}
-
+/* As much room again follows the candidates. */
 static void keep_worst(struct pm_ranking *ranking, uint32_t limit)
 {
-	qsort(ranking->best, ranking->count, sizeof(*ranking->best), worst_first);
+	pm_ranked_sort(ranking->best, ranking->count, ranking->best + ranking->count);
 	ranking->count = PM_MIN(ranking->count, limit);
 }
 
@@ -313,7 +292,7 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 	if (!limit || limit > db->port_count)
 		limit = db->port_count;
 	room = PM_MIN(2 * limit, db->port_count) + 1;
-	*ranking = (struct pm_ranking){ .best = malloc(room * sizeof(*ranking->best)) };
+	*ranking = (struct pm_ranking){ .best = malloc(2 * sizeof(*ranking->best) * room) };
 	if (!ranking->best)
 		return pm_fail(error, "out of memory");
 	for (uint32_t at = take_nodes(next_node); at < db->node_count;
@@ -323,6 +302,7 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		PM_FOR_EACH_PORT(port, db, node) {
 			struct pm_ranked *next = &ranking->best[ranking->count];
 
+			pm_cables_fetch_peers(db, (uint32_t)(port - db->ports));
 			if (!is_chosen(db, query->chosen, port) || !leads_row(db, node, port))
 				continue;
 			ranking->cables++;
@@ -332,7 +312,7 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 			score(next, db);
 			ranking->bad += next->condition != PM_CABLE_OK;
 			if ((query->only_bad && next->condition == PM_CABLE_OK) ||
-			    (last_kept && worst_first(next, last_kept) > 0))
+			    (last_kept && pm_ranked_compare(next, last_kept) > 0))
 				continue;
 			if (++ranking->count == room) {
 				keep_worst(ranking, limit);
@@ -341,26 +321,6 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		}
 	}
 	keep_worst(ranking, limit);
-	return true;
-}
-
-bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *one,
-		       const struct pm_ranking *other, uint32_t limit, struct pm_error *error)
-{
-	const struct pm_ranked *a = one->best, *a_end = a + one->count;
-	const struct pm_ranked *b = other->best, *b_end = b + other->count;
-	uint32_t count = PM_MIN(one->count + other->count, limit ? limit : UINT32_MAX);
-
-	*ranking =
-		(struct pm_ranking){ .best = malloc(((size_t)count + 1) * sizeof(*ranking->best)),
-				     .count = count,
-				     .cables = one->cables + other->cables,
-				     .bad = one->bad + other->bad };
-	if (!ranking->best)
-		return pm_fail(error, "out of memory");
-	for (uint32_t i = 0; i < count; i++)
-		ranking->best[i] =
-			b == b_end || (a != a_end && worst_first(a, b) < 0) ? *a++ : *b++;
 	return true;
 }
 

@@ -19,23 +19,38 @@ void pm_cables_fetch_ahead(const struct pm_db *db, const struct pm_ranking *rank
 	const struct pm_ranked *ahead = &ranking->best[row];
 	const struct pm_port *near, *far;
 
-	if (row + 4 >= ranking->count)
+	if (row + 8 >= ranking->count)
 		return;
-	FETCH_PORT(db, ahead[4].port);
+	PM_FETCH(ahead, 16 * sizeof(*ahead));
+	FETCH_PORT(db, ahead[8].port);
 
-	near = &db->ports[ahead[3].port];
+	near = &db->ports[ahead[6].port];
 	PM_FETCH_CELLS(near->cells);
 	if (near->peer != PM_NO_NODE)
 		PM_FETCH(&db->nodes[near->peer], 0);
 
-	far = pm_port_peer(db, &db->ports[ahead[2].port]);
+	far = pm_port_peer(db, &db->ports[ahead[4].port]);
 	if (far)
 		FETCH_PORT(db, far - db->ports);
 
-	near = &db->ports[ahead[1].port];
+	near = &db->ports[ahead[2].port];
 	far = pm_port_peer(db, near);
 	if (far) {
 		PM_FETCH_CELLS(far->cells);
 		PM_FETCH(pm_node_name(db, &db->nodes[near->peer]), 0);
 	}
+}
+
+void pm_cables_fetch_peers(const struct pm_db *db, uint32_t port)
+{
+	const struct pm_port *far;
+
+	if (port + 16 >= db->port_count)
+		return;
+	far = pm_port_peer(db, &db->ports[port + 16]);
+	if (far)
+		FETCH_PORT(db, far - db->ports);
+	far = pm_port_peer(db, &db->ports[port + 8]);
+	if (far)
+		PM_FETCH_CELLS(far->cells);
 }
