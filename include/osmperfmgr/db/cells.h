@@ -50,15 +50,25 @@ struct pm_cell {
 };
 
 struct pm_cells {
-	uint32_t count;
-	uint16_t room;
-	bool in_block; /* which it leaves if it outgrows its room */
+	/* PM_CELL_BIT() of each kind that it has had, which spares most searches. */
+	uint32_t kinds;
+	uint16_t count;
+	uint16_t room : 15;
+	uint16_t in_block : 1; /* which it leaves if it outgrows its room */
 	struct pm_cell cell[];
 };
+
+#define PM_CELL_BIT(kind) (UINT32_C(1) << (kind) % 32)
 
 static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 {
 	return cells ? cells->count : 0;
+}
+
+/* The same for a search: 0 where the list is known to have none of this kind. */
+static inline uint32_t pm_cells_to_search(const struct pm_cells *cells, uint8_t kind)
+{
+	return cells && cells->kinds & PM_CELL_BIT(kind) ? cells->count : 0;
 }
 
 /* Has the processor fetch the first few. */
@@ -68,7 +78,7 @@ static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 /* The newest such cell, or NULL. */
 static inline struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)
 {
-	for (uint32_t i = cells ? cells->count : 0; i--;)
+	for (uint32_t i = pm_cells_to_search(cells, kind); i--;)
 		if (cells->cell[i].kind == kind && cells->cell[i].id == id)
 			return (struct pm_cell *)&cells->cell[i];
 	return NULL;
@@ -86,7 +96,7 @@ static inline pm_set pm_cells_ids(const struct pm_cells *cells, uint8_t kind)
 {
 	pm_set ids = 0;
 
-	for (uint32_t i = 0; i < pm_cells_count(cells); i++)
+	for (uint32_t i = pm_cells_to_search(cells, kind); i--;)
 		if (cells->cell[i].kind == kind && cells->cell[i].id < PM_SET_SIZE)
 			ids |= PM_BIT(cells->cell[i].id);
 	return ids;

@@ -48,12 +48,8 @@ void pm_fec_trim(struct pm_db *db);
 /* The FEC counters, if the port has totals of them. */
 pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port);
 
-struct pm_fec_totals {
-	uint64_t of[PM_FEC_COUNTERS];
-};
-
 /* For ledger.h, through which all others see totals. The first FEC counter is number 0. */
-struct pm_fec_totals pm_fec_totals(const struct pm_fec *fec, const struct pm_port *port);
+uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter);
 void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter, uint64_t total);
 
 /* No rate is to span this moment. The last one stands until two more readings give the next. */

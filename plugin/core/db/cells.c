@@ -25,7 +25,9 @@ bool pm_cells_reserve(struct pm_cells **cells, uint32_t more)
 		return false;
 	if (in_block)
 		memcpy(larger, *cells, size_for(count));
-	larger->count = count;
+	if (!count)
+		larger->kinds = 0;
+	larger->count = (uint16_t)count;
 	larger->room = (uint16_t)(count + more);
 	larger->in_block = false;
 	*cells = larger;
@@ -37,6 +39,7 @@ bool pm_cells_append(struct pm_cells **cells, struct pm_cell cell)
 	if (!pm_cells_reserve(cells, 1))
 		return false;
 	(*cells)->cell[(*cells)->count++] = cell;
+	(*cells)->kinds |= PM_CELL_BIT(cell.kind);
 	return true;
 }
 
@@ -62,19 +65,24 @@ bool pm_cells_include(struct pm_cells **cells, uint8_t kind, uint8_t id, pm_set 
 	return pm_cells_set(cells, kind, id, pm_cells_get(*cells, kind, id) | more);
 }
 
+static bool is_dropped(const struct pm_cell *cell, pm_set kinds, uint32_t until)
+{
+	return cell->kind < PM_SET_SIZE && kinds & PM_BIT(cell->kind) && cell->when <= until;
+}
+
+/* Most calls drop nothing, and then write nothing. */
 void pm_cells_drop(struct pm_cells *cells, pm_set kinds, uint32_t until)
 {
-	uint32_t kept = 0;
+	uint32_t count = pm_cells_count(cells), kept = 0;
 
-	if (!cells)
+	while (kept < count && !is_dropped(&cells->cell[kept], kinds, until))
+		kept++;
+	if (kept == count)
 		return;
-	for (uint32_t i = 0; i < cells->count; i++) {
-		struct pm_cell cell = cells->cell[i];
-
-		if (cell.kind >= PM_SET_SIZE || !(kinds & PM_BIT(cell.kind)) || cell.when > until)
-			cells->cell[kept++] = cell;
-	}
-	cells->count = kept;
+	for (uint32_t i = kept + 1; i < count; i++)
+		if (!is_dropped(&cells->cell[i], kinds, until))
+			cells->cell[kept++] = cells->cell[i];
+	cells->count = (uint16_t)kept;
 }
 
 void pm_cells_free(struct pm_cells *cells)
@@ -120,7 +128,7 @@ struct pm_cells *pm_cells_settle(void **next)
 
 	if (!cells->count)
 		return NULL;
-	cells->room = (uint16_t)cells->count;
+	cells->room = cells->count;
 	cells->in_block = true;
 	*next = cells->cell + cells->count;
 	return cells;

@@ -114,17 +114,10 @@ pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port)
 	return fec && fec->read ? PM_FEC_SET : 0;
 }
 
-struct pm_fec_totals pm_fec_totals(const struct pm_fec *fec, const struct pm_port *port)
+uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter)
 {
-	struct pm_fec_totals totals;
-
-	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++)
-		totals.of[i] = (uint64_t)fec->total_high[i] << 32 | fec->total_low[i];
-	PM_FOR_EACH_BIT(i,
-			pm_cells_ids(port->cells, PM_CELL_FEC_TOP) & (PM_BIT(PM_FEC_COUNTERS) - 1))
-		totals.of[i] |= pm_cells_get(port->cells, PM_CELL_FEC_TOP, (uint8_t)i)
-				<< TOTAL_BITS;
-	return totals;
+	return pm_cells_get(port->cells, PM_CELL_FEC_TOP, (uint8_t)counter) << TOTAL_BITS |
+	       (uint64_t)fec->total_high[counter] << 32 | fec->total_low[counter];
 }
 
 void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter, uint64_t total)
@@ -186,7 +179,7 @@ pm_set pm_fec_inherit(struct pm_db *db, struct pm_port *port, const struct pm_db
 	if (!theirs->cells)
 		return 0;
 	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++)
-		pm_fec_set_total(fec, port, i, pm_fec_totals(from, theirs).of[i]);
+		pm_fec_set_total(fec, port, i, pm_fec_total(from, theirs, i));
 	take_marks(port, theirs, PM_CELL_LOWER_BOUND);
 	take_marks(port, theirs, PM_CELL_CLEAR_SENT);
 	return 0;

@@ -37,11 +37,10 @@ uint32_t pm_fec_to_cells(const struct pm_fec *fec, const struct pm_port *port,
 	if (!fec)
 		return 0;
 
-	struct pm_fec_totals totals = pm_fec_totals(fec, port);
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {
-		uint64_t baseline = fec->baseline[i], total = totals.of[i];
+		uint64_t baseline = fec->baseline[i], total = pm_fec_total(fec, port, i);
 		uint8_t id = (uint8_t)(PM_FIRST_FEC + i);
 
 		if (baseline)
@@ -92,7 +91,7 @@ bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_c
 		else
 			cells->cell[kept++] = cells->cell[i];
 	}
-	cells->count = kept;
+	cells->count = (uint16_t)kept;
 	/* PM_CELL_FEC_TOP stays in the list, and has the bits above these. */
 	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {
 		fec->total_low[i] = (uint32_t)totals[i];

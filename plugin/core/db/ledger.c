@@ -10,14 +10,9 @@
 
 static void load_fec(struct pm_ledger *ledger, const struct pm_fec *fec, const struct pm_port *port)
 {
-	if (!fec)
-		return;
-
-	struct pm_fec_totals totals = pm_fec_totals(fec, port);
-
-	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {
+	for (uint32_t i = 0; fec && i < PM_FEC_COUNTERS; i++) {
 		ledger->baseline[PM_FIRST_FEC + i] = fec->baseline[i];
-		ledger->carried[PM_FIRST_FEC + i] = totals.of[i] - fec->baseline[i];
+		ledger->carried[PM_FIRST_FEC + i] = pm_fec_total(fec, port, i) - fec->baseline[i];
 	}
 }
 

@@ -129,7 +129,7 @@ static void take_rate(struct pm_fec *fec, const struct pm_port *port,
 	/* Each lane has a counter of its own, and those last longer than the port's. */
 	bool hidden = change.full_lanes || (port_full && !change.of_lanes);
 	/* Below HDR a link may run with no correction, and then its zeros say nothing. */
-	bool corrects = port->link.speed >= PM_HDR || pm_fec_totals(fec, port).of[BLOCKS];
+	bool corrects = port->link.speed >= PM_HDR || pm_fec_total(fec, port, BLOCKS);
 
 	if (!hidden || change.of_lanes)
 		take_worst_lane(fec, port, change);
