@@ -134,7 +134,7 @@ static struct pm_short_text amount(const struct pm_port_view *view, uint32_t id)
 static void add_row(struct table *table, const struct growth *growth)
 {
 	const struct pm_port_view *view = &growth->view;
-	struct pm_footnote note = { .out = table->notes, .width = table->width, .subject = view };
+	struct pm_footnote note = { .out = &table->text, .width = table->width, .subject = view };
 	uint64_t errors = pm_port_errors(view);
 	const struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
 		pm_human_end(view),

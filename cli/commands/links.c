@@ -83,7 +83,7 @@ static void add_rows(void *context, uint32_t part)
 		pm_cable_view(&cable, rows->db, &rows->ranking->best[row]);
 		pm_cable_cells(cells, &cable);
 		table_add(table, cells, tone_of(cable.condition));
-		pm_cable_notes(table->notes, table->width, rows->db, &cable);
+		pm_cable_notes(&table->text, table->width, rows->db, &cable);
 	}
 }
 

@@ -80,7 +80,7 @@ static void note_details(struct pm_footnote *note, const struct pm_port_view *vi
 static void add_notes(struct table *table, const struct pm_db *db, const struct pm_port_view *view,
 		      bool details)
 {
-	struct pm_footnote note = { .out = table->notes, .width = table->width, .subject = view };
+	struct pm_footnote note = { .out = &table->text, .width = table->width, .subject = view };
 
 	if (details)
 		note_details(&note, view);
@@ -135,7 +135,7 @@ static bool write_table(const struct pm_db *db, const bool *chosen, bool details
 			 PM_ARRAY_SIZE(columns) - (db->fec_count ? 0 : FEC_COLUMNS), error))
 		return false;
 	order = pm_nodes_by_name(db);
-	table.failed = !order;
+	table.text.failed = !order;
 	for (uint32_t i = 0; order && i < db->node_count; i++)
 		if (pm_node_listed(db, &db->nodes[order[i]]))
 			add_node(&table, db, &db->nodes[order[i]], chosen, details);

@@ -220,20 +220,19 @@ static void draw_rows(const struct top *top, int32_t rows)
 
 static void draw_notes(const struct top *top, int y)
 {
-	char text[4096] = "", *rest = text;
-	FILE *out = fmemopen(text, sizeof(text) - 1, "w");
+	struct pm_page notes = { 0 };
 	struct pm_cable cable;
 
-	if (!out)
-		return;
 	pm_cable_view(&cable, top->db, &top->ranking.best[top->cursor]);
-	fprintf(out, "%s to %s\n", pm_human_end(&cable.end[0]).text,
-		pm_human_peer(&cable.end[0]).text);
-	pm_cable_notes(out, (uint32_t)COLS, top->db, &cable);
-	fclose(out);
+	pm_page_add_text(&notes, pm_human_end(&cable.end[0]).text);
+	pm_page_add_text(&notes, " to ");
+	pm_page_add_text(&notes, pm_human_peer(&cable.end[0]).text);
+	pm_page_add_text(&notes, "\n");
+	pm_cable_notes(&notes, (uint32_t)COLS, top->db, &cable);
 	mvhline(y, 0, '-', COLS);
-	while (rest)
+	for (char *rest = notes.bytes; rest;)
 		put_at(++y, 0, strsep(&rest, "\n"));
+	free(notes.bytes);
 }
 
 static int32_t page_rows(void)

@@ -93,7 +93,7 @@ static uint32_t hidden_behind(const struct forest *forest, const struct branch *
 	return hidden;
 }
 
-static void put_branch(const struct table *table, const struct forest *forest,
+static void put_branch(struct table *table, const struct forest *forest,
 		       const struct branch *branch, const char *indent, const struct branch *end)
 {
 	uint32_t hidden = hidden_behind(forest, branch, end), used;
@@ -105,11 +105,13 @@ static void put_branch(const struct table *table, const struct forest *forest,
 
 	branch_view(&view, forest, branch);
 	used = (uint32_t)(strlen(indent) + strlen(figures.text) + strlen("    "));
-	fprintf(table->notes, "  %s%s  %s\n", indent,
-		fit_name(pm_human_end(&view).text,
-			 PM_MAX(table->width, used + NARROWEST_PORT) - used)
-			.text,
-		figures.text);
+
+	struct pm_short_text name = fit_name(pm_human_end(&view).text,
+					     PM_MAX(table->width, used + NARROWEST_PORT) - used);
+	const char *const pieces[] = { "  ", indent, name.text, "  ", figures.text, "\n" };
+
+	for (uint32_t i = 0; i < PM_ARRAY_SIZE(pieces); i++)
+		pm_page_add_text(&table->text, pieces[i]);
 }
 
 /* The lines that join a branch to its parent, and that pass it on their way to later branches. */
@@ -149,7 +151,7 @@ static void add_row(struct table *table, const struct summary *summary, bool det
 	const struct branch *branch = &forest->branches[tree->root];
 	const struct branch *end =
 		branch + (details ? tree->size : PM_MIN(tree->size, PORTS_SHOWN));
-	struct pm_footnote note = { .out = table->notes, .width = table->width };
+	struct pm_footnote note = { .out = &table->text, .width = table->width };
 	struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
 		pm_human_end(root),
 		pm_human_peer(root),
@@ -192,11 +194,11 @@ bool congestion_table(const struct showing *showing, struct pm_error *error)
 
 	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
 		return false;
-	for (uint32_t i = 0; i < showing->count && !table.failed; i++) {
+	for (uint32_t i = 0; i < showing->count && !table.text.failed; i++) {
 		if (summarise(&summary, showing->forest, &showing->forest->trees[i], error))
 			add_row(&table, &summary, showing->details);
 		else
-			table.failed = true;
+			table.text.failed = true;
 		free(summary.hosts);
 	}
 	if (!table_end(&table, error))

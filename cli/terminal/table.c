@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "table.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -10,8 +11,8 @@
 
 #define DEFAULT_WIDTH 80
 
-/* Enough that a part's text is seldom moved. */
-#define FIRST_CAPACITY (1U << 18)
+/* A page has twice the room that it is asked for, so a part's text is seldom moved. */
+#define PART_SIZE (1U << 17)
 
 /* Each cell with as much padding again, and one more for the colours. */
 #define LINE_SIZE ((2 * TABLE_MAX_COLUMNS + 1) * sizeof(struct pm_short_text))
@@ -55,55 +56,49 @@ uint32_t output_width(void)
 	return room ? room : DEFAULT_WIDTH;
 }
 
-/* Where so many more bytes and a NUL can go. NULL if memory is short. */
-static char *room_in(struct table_text *text, size_t size)
-{
-	if (size >= text->capacity - text->size) {
-		size_t capacity = PM_MAX(2 * (text->size + size), FIRST_CAPACITY);
-		char *larger = realloc(text->bytes, capacity);
-
-		if (!larger)
-			return NULL;
-		text->bytes = larger;
-		text->capacity = capacity;
-	}
-	return text->bytes + text->size;
-}
-
-/* open_memstream() would copy the text and zero as much again, each time that it grew. */
-static ssize_t keep_text(void *cookie, const char *data, size_t size)
-{
-	struct table_text *text = cookie;
-	char *at = room_in(text, size);
-
-	if (!at)
-		return 0;
-	*(char *)mempcpy(at, data, size) = '\0';
-	text->size += size;
-	return (ssize_t)size;
-}
-
 bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
 		 struct pm_error *error)
 {
 	*table = (struct table){ .columns = columns, .column_count = count };
 	table->room = room_for_rows();
 	table->width = output_width();
-	table->notes =
-		fopencookie(&table->text, "w", (cookie_io_functions_t){ .write = keep_text });
 	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
-	return table->notes || pm_fail(error, "out of memory");
+	return pm_page_room(&table->text, PART_SIZE) || pm_fail(error, "out of memory");
 }
+
+/*
+ * Copies text up to its first byte that is not plain, and returns how many. It goes by whole words,
+ * so it may read and write seven bytes more.
+ */
+static uint32_t copy_plain(char *to, const char *text)
+{
+	const uint64_t ones = UINT64_MAX / UINT8_MAX;
+
+	for (uint32_t count = 0;; count += sizeof(ones)) {
+		uint64_t word;
+
+		memcpy(&word, text + count, sizeof(word));
+		memcpy(to + count, &word, sizeof(word));
+		word = le64toh(word);
+
+		/* Below a space, or above a tilde. A carry disturbs only the bytes after that. */
+		uint64_t others = ((word - ' ' * ones) | (word + ones) | word) & 0x80 * ones;
+
+		if (others)
+			return count + (uint32_t)__builtin_ctzll(others) / 8;
+	}
+}
+
+_Static_assert(sizeof(struct pm_short_text) % 8 == 0, "a cell is read by words");
 
 /* Returns the end of the cell. */
 static char *add_cell(struct table *table, uint32_t column, char *cell, const char *text)
 {
-	char *end = cell + 1;
-	uint32_t width = 0;
+	uint32_t width = copy_plain(cell + 1, text);
+	char *end = cell + 1 + width;
 
-	for (; is_plain(*text); width++)
-		*end++ = *text++;
+	text += width;
 	*cell = (char)(*text ? UNMEASURED : PM_MIN(width, UNMEASURED));
 	if (*text) {
 		width += text_width(text);
@@ -116,13 +111,15 @@ static char *add_cell(struct table *table, uint32_t column, char *cell, const ch
 
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone)
 {
-	char row[2 + TABLE_MAX_COLUMNS * (1 + sizeof(*cells))], *end = row;
+	char *end = pm_page_room(&table->text, 2 + TABLE_MAX_COLUMNS * (1 + sizeof(*cells)));
 
+	if (!end)
+		return;
 	*end++ = '\0';
 	*end++ = (char)tone;
 	for (uint32_t i = 0; i < table->column_count; i++)
 		end = add_cell(table, i, end, cells[i].text);
-	fwrite_unlocked(row, 1, (size_t)(end - row), table->notes);
+	pm_page_keep(&table->text, end);
 }
 
 static inline char *put_spaces(char *at, uint32_t count)
@@ -169,15 +166,14 @@ struct layout {
 };
 
 /* Adds the lines of a row and its notes. Returns the NUL that ends those, or NULL for no memory. */
-static const char *lay_out_row(struct table_text *lines, const struct layout *layout,
-			       const char *at)
+static const char *lay_out_row(struct pm_page *lines, const struct layout *layout, const char *at)
 {
 	static const char *const colours[] = {
 		[TONE_WARNING] = "\033[33m", [TONE_BAD] = "\033[31m"
 	};
 	const struct table *table = layout->parts;
 	const char *colour = layout->coloured ? colours[(uint8_t)*at] : NULL;
-	char *end = room_in(lines, LINE_SIZE);
+	char *end = pm_page_room(lines, LINE_SIZE);
 	size_t size;
 
 	if (!end)
@@ -197,16 +193,10 @@ static const char *lay_out_row(struct table_text *lines, const struct layout *la
 	if (colour)
 		end = stpcpy(end, "\033[0m");
 	*end++ = '\n';
-	lines->size = (size_t)(end - lines->bytes);
+	pm_page_keep(lines, end);
 	size = strlen(at);
-	return keep_text(lines, at, size) == (ssize_t)size ? at + size : NULL;
-}
-
-static void print_lines(struct table_text *lines)
-{
-	if (lines->size)
-		fwrite(lines->bytes, 1, lines->size, stdout);
-	lines->size = 0;
+	pm_page_add(lines, at, size);
+	return at + size;
 }
 
 /* Replaces a part's text by its lines. The first part waits for no other, so it prints them. */
@@ -214,19 +204,19 @@ static void lay_out_part(void *context, uint32_t index)
 {
 	const struct layout *layout = context;
 	struct table *part = &layout->parts[index];
-	struct table_text rows = part->text, lines = { 0 };
+	struct pm_page rows = part->text, lines = { 0 };
 
 	if (!rows.size)
 		return;
 
 	const char *at = rows.bytes + strlen(rows.bytes);
 
+	pm_page_room(&lines, PART_SIZE);
 	while (at && at < rows.bytes + rows.size) {
 		at = lay_out_row(&lines, layout, at + 1);
-		if (!index && lines.size > FIRST_CAPACITY / 2)
-			print_lines(&lines);
+		if (!index && lines.size > PART_SIZE && !lines.failed)
+			pm_page_print(&lines, stdout);
 	}
-	part->failed = !at;
 	part->text = lines;
 	free(rows.bytes);
 }
@@ -243,18 +233,11 @@ static bool print_table(struct table *parts, uint32_t count)
 	print_headings(parts);
 	run_on_two_cores(lay_out_part, &layout, count);
 	for (uint32_t i = 0; i < count; i++) {
-		if (parts[i].failed)
+		if (parts[i].text.failed)
 			return false;
-		print_lines(&parts[i].text);
+		pm_page_print(&parts[i].text, stdout);
 	}
 	return true;
-}
-
-static bool close_notes(struct table *table)
-{
-	bool good = !table->failed && !ferror(table->notes);
-
-	return !fclose(table->notes) && good;
 }
 
 bool table_end_parts(struct table *parts, uint32_t count, struct pm_error *error)
@@ -262,7 +245,7 @@ bool table_end_parts(struct table *parts, uint32_t count, struct pm_error *error
 	bool good = true;
 
 	for (uint32_t i = 0; i < count; i++)
-		good &= parts[i].notes && close_notes(&parts[i]);
+		good &= !parts[i].text.failed;
 	if (good && parts->text.size)
 		good = print_table(parts, count);
 	for (uint32_t i = 0; i < count; i++)

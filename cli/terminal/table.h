@@ -11,22 +11,18 @@
 
 enum tone { TONE_PLAIN, TONE_WARNING, TONE_BAD };
 
-struct table_text {
-	char *bytes;
-	size_t size, capacity;
-};
-
 struct table {
-	OWN_CACHE_LINES FILE *notes; /* lines written here go under the row that was added last */
-	uint32_t width;		     /* that notes may fill */
+	/*
+	 * Lines that are added here go under the last row. Each row is a NUL, its tone, its cells
+	 * as length, text and NUL, and those notes.
+	 */
+	OWN_CACHE_LINES struct pm_page text;
+	uint32_t width; /* that notes may fill */
 
 	const struct pm_column *columns;
 	uint32_t column_count;
 	uint32_t room; /* for a row; 0 for any */
 	uint32_t widths[TABLE_MAX_COLUMNS];
-	/* Each row is a NUL, its tone, its cells as length, text and NUL, and its notes. */
-	struct table_text text;
-	bool failed;
 };
 
 enum tone tone_of(enum pm_condition condition);

@@ -11,6 +11,9 @@
 
 #define CONSOLE_WIDTH 80
 
+/* More than the notes of any one cable take. */
+#define MOST_NOTES 16384
+
 /* The most of a row that is not names. */
 #define FIGURES_WIDTH 53
 
@@ -56,23 +59,13 @@ static bool name_may_be_cut(const struct pm_port_view *end, uint32_t width)
 	return end->name && 2 * strlen(pm_human_end(end).text) + FIGURES_WIDTH > width;
 }
 
-static void note_active_alert(struct pm_footnote *note, uint32_t alert)
-{
-	struct pm_short_text item;
-	struct pm_builder builder = pm_builder_of(&item);
-
-	pm_build_text(&builder, "alert ");
-	pm_build_text(&builder, pm_alert_name(alert));
-	pm_footnote_add_text(note, item.text);
-}
-
 static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
 {
 	pm_set silenced = cable->alerts.silenced;
 	struct pm_silence silence;
 
 	PM_FOR_EACH_BIT(alert, cable->alerts.active)
-		note_active_alert(note, alert);
+		pm_footnote_add_text(note, "alert ", pm_alert_name(alert));
 	for (const struct pm_port_view *end = cable->end; end != cable->end + 2 && end->db; end++) {
 		PM_FOR_EACH_BIT(alert, silenced) {
 			if (!pm_silence_find(&silence, end->db, end->node,
@@ -108,7 +101,8 @@ static void note_clear(struct pm_footnote *note, const struct pm_port_view *end)
 				pm_human_scaled(words * PM_WORD_BYTES, "B").text);
 }
 
-void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const struct pm_cable *cable)
+void pm_cable_notes(struct pm_page *out, uint32_t width, const struct pm_db *db,
+		    const struct pm_cable *cable)
 {
 	struct pm_footnote note = { .out = out, .width = width };
 
@@ -124,7 +118,8 @@ void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db, const str
 		/* Whoever goes to a bad cable needs the whole name of both ends. */
 		if (!note.column && cable->condition != PM_CABLE_OK &&
 		    name_may_be_cut(note.subject, width))
-			pm_footnote_add_text(&note, note.subject->known ? "no errors" : "not read");
+			pm_footnote_add_text(&note, note.subject->known ? "no errors" : "not read",
+					     "");
 		pm_footnote_end(&note);
 	}
 	note.subject = NULL;
@@ -200,11 +195,16 @@ bool pm_cables_write(FILE *out, const struct pm_db *db, const char *sort, uint32
 	uint32_t widths[PM_CABLE_COLUMNS] = { 0 };
 	struct pm_ranking ranking;
 	enum pm_cable_sort order;
+	struct pm_page notes = { 0 };
 	struct pm_cable cable;
 
 	if (!pm_cable_sort_parse(sort, &order, error) ||
 	    !pm_cables_rank(&ranking, db, order, limit, error))
 		return false;
+	if (!pm_page_room(&notes, MOST_NOTES)) {
+		free(ranking.best);
+		return pm_fail(error, "out of memory");
+	}
 	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
 		headings[i] = pm_short_text("%s", pm_cable_column(i, order).heading);
 	widen(widths, headings);
@@ -218,9 +218,11 @@ bool pm_cables_write(FILE *out, const struct pm_db *db, const char *sort, uint32
 		pm_cable_view(&cable, db, &ranking.best[i]);
 		pm_cable_cells(cells, &cable);
 		write_row(out, cells, widths);
-		pm_cable_notes(out, CONSOLE_WIDTH, db, &cable);
+		pm_cable_notes(&notes, CONSOLE_WIDTH, db, &cable);
+		pm_page_print(&notes, out);
 	}
 	pm_cables_footer(out, db, &ranking);
+	free(notes.bytes);
 	free(ranking.best);
 	return true;
 }

@@ -11,64 +11,97 @@
 #define NEXT_INDENT "      "
 #define ITEM_SIZE (sizeof(struct pm_short_text) + 32)
 
-/* A space, or a new line if so many more bytes and a comma would not fit. */
-static void build_gap(struct pm_footnote *note, struct pm_builder *builder, size_t size)
+/* The subject and the item. Each may need a new line as well. */
+#define MOST_TEXT (3 * ITEM_SIZE)
+#define MOST_WRAPPED (MOST_TEXT + 2 * strlen(NEXT_INDENT))
+
+/* An item is built in its place on the page. */
+struct item {
+	struct pm_builder text;
+	char *start;
+};
+
+static void leave_gap(struct item *item)
 {
-	if (note->column + strlen(" ") + size + strlen(",") > note->width) {
-		pm_build_text(builder, "\n" NEXT_INDENT);
-		note->column = strlen(NEXT_INDENT) + size;
-	} else {
-		pm_build_char(builder, ' ');
-		note->column += strlen(" ") + size;
-	}
+	pm_build_char(&item->text, ' ');
+	item->start = item->text.at;
+}
+
+/* The gap becomes a new line if what follows it and a comma do not fit. */
+static void wrap(struct pm_footnote *note, struct item *item)
+{
+	size_t size = (size_t)(item->text.at - item->start), indent = strlen(NEXT_INDENT);
+
+	note->column += strlen(" ") + size;
+	if (note->column + strlen(",") <= note->width)
+		return;
+	memmove(item->start + indent, item->start, size);
+	item->start[-1] = '\n';
+	memset(item->start, ' ', indent);
+	item->text.at += indent;
+	item->text.last += indent;
+	note->column = indent + size;
 }
 
 /* Many nodes may share a name, so the address comes too. */
-static void build_subject(struct pm_footnote *note, struct pm_builder *builder)
+static void build_subject(struct pm_footnote *note, struct item *item)
 {
 	const struct pm_port_view *view = note->subject;
-	const char *start = builder->at;
-	char text[sizeof("(0x0123456789abcdef):")];
-	struct pm_builder address = pm_builder_on(text, sizeof(text));
 
-	pm_build_text(builder, FIRST_INDENT);
-	pm_build_port(builder, view->name, view->number);
-	note->column = (size_t)(builder->at - start);
-	pm_build_char(&address, '(');
+	pm_build_port(&item->text, view->name, view->number);
+	note->column += (size_t)(item->text.at - item->start);
+	leave_gap(item);
 	if (view->port->lid && !(view->node->flags & (PM_NODE_ABSENT | PM_NODE_NAME_SHARED))) {
-		pm_build_text(&address, "lid ");
-		pm_build_number(&address, view->port->lid);
+		pm_build_text(&item->text, "(lid ");
+		pm_build_number(&item->text, view->port->lid);
 	} else {
-		pm_build_guid(&address, view->node->guid);
+		pm_build_char(&item->text, '(');
+		pm_build_guid(&item->text, view->node->guid);
 	}
-	pm_build_text(&address, "):");
-	build_gap(note, builder, (size_t)(address.at - text));
-	pm_build_bytes(builder, text, (size_t)(address.at - text));
+	pm_build_text(&item->text, "):");
+	wrap(note, item);
 }
 
-static void add_item(struct pm_footnote *note, const char *item, size_t size)
+static bool begin_item(struct pm_footnote *note, struct item *item)
 {
-	char text[3 * ITEM_SIZE]; /* the subject, the item, and what goes around them */
-	struct pm_builder builder = pm_builder_on(text, sizeof(text));
+	char *room = pm_page_room(note->out, MOST_WRAPPED);
 
+	if (!room)
+		return false;
+	item->text = pm_builder_on(room, MOST_TEXT);
 	if (note->column) {
-		pm_build_char(&builder, ',');
+		pm_build_char(&item->text, ',');
 		note->column++;
-		build_gap(note, &builder, size);
-	} else if (note->subject) {
-		build_subject(note, &builder);
-		build_gap(note, &builder, size);
 	} else {
-		pm_build_text(&builder, FIRST_INDENT);
-		note->column = strlen(FIRST_INDENT) + size;
+		pm_build_text(&item->text, FIRST_INDENT);
+		item->start = item->text.at;
+		if (!note->subject)
+			return true;
+		note->column = strlen(FIRST_INDENT);
+		build_subject(note, item);
 	}
-	pm_build_bytes(&builder, item, size);
-	fwrite_unlocked(text, 1, (size_t)(builder.at - text), note->out);
+	leave_gap(item);
+	return true;
 }
 
-void pm_footnote_add_text(struct pm_footnote *note, const char *item)
+static void end_item(struct pm_footnote *note, struct item *item)
 {
-	add_item(note, item, strlen(item));
+	if (note->column)
+		wrap(note, item);
+	else
+		note->column = strlen(FIRST_INDENT) + (size_t)(item->text.at - item->start);
+	pm_page_keep(note->out, item->text.at);
+}
+
+void pm_footnote_add_text(struct pm_footnote *note, const char *start, const char *rest)
+{
+	struct item item;
+
+	if (!begin_item(note, &item))
+		return;
+	pm_build_text(&item.text, start);
+	pm_build_text(&item.text, rest);
+	end_item(note, &item);
 }
 
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...)
@@ -79,13 +112,13 @@ void pm_footnote_add(struct pm_footnote *note, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(item, sizeof(item), format, arguments);
 	va_end(arguments);
-	pm_footnote_add_text(note, item);
+	pm_footnote_add_text(note, item, "");
 }
 
 void pm_footnote_end(struct pm_footnote *note)
 {
 	if (note->column)
-		putc_unlocked('\n', note->out);
+		pm_page_add_text(note->out, "\n");
 	note->column = 0;
 }
 
@@ -120,24 +153,25 @@ void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_
 static void note_total(struct pm_footnote *note, const struct pm_port_view *view, uint32_t id,
 		       bool filled)
 {
-	char item[ITEM_SIZE];
-	struct pm_builder builder = pm_builder_on(item, sizeof(item));
+	struct item item;
 
-	pm_build_text(&builder, pm_counters[id].name);
-	pm_build_char(&builder, ' ');
-	pm_build_bound(&builder, view->lower_bound & PM_BIT(id));
-	pm_build_number(&builder, view->total[id]);
+	if (!begin_item(note, &item))
+		return;
+	pm_build_text(&item.text, pm_counters[id].name);
+	pm_build_char(&item.text, ' ');
+	pm_build_bound(&item.text, view->lower_bound & PM_BIT(id));
+	pm_build_number(&item.text, view->total[id]);
 	if (pm_counters[id].unit == PM_UNIT_WORDS)
-		pm_build_text(&builder, " words");
+		pm_build_text(&item.text, " words");
 	else if (pm_counters[id].unit == PM_UNIT_TICKS)
-		pm_build_text(&builder, " ticks");
+		pm_build_text(&item.text, " ticks");
 	if (view->recent[id]) {
-		pm_build_text(&builder, " (");
-		pm_build_bound(&builder, filled);
-		pm_build_number(&builder, view->recent[id]);
-		pm_build_text(&builder, " recent)");
+		pm_build_text(&item.text, " (");
+		pm_build_bound(&item.text, filled);
+		pm_build_number(&item.text, view->recent[id]);
+		pm_build_text(&item.text, " recent)");
 	}
-	add_item(note, item, (size_t)(builder.at - item));
+	end_item(note, &item);
 }
 
 void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)

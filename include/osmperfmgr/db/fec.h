@@ -32,8 +32,23 @@ struct pm_fec {
 
 _Static_assert(PM_MAX_PORTS <= 1 << 21, "a port's index has outgrown struct pm_fec");
 
+/* The place of the port with this index, used or not. NULL if it has none. */
+struct pm_fec *pm_fec_search(const struct pm_db *db, uint32_t port);
+
+static inline struct pm_fec *pm_fec_place(const struct pm_db *db, const struct pm_port *port)
+{
+	if (db->fec_count == db->port_count)
+		return &db->fec[port - db->ports];
+	return pm_fec_search(db, (uint32_t)(port - db->ports));
+}
+
 /* NULL if the port has none. The next pm_fec_add() or change of topology may move it. */
-struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port);
+static inline struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port)
+{
+	struct pm_fec *fec = db->fec_count ? pm_fec_place(db, port) : NULL;
+
+	return fec && fec->used ? fec : NULL;
+}
 
 /* The same with no search, if it is called for each port's index in turn. *at begins as 0. */
 const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at);
@@ -46,7 +61,12 @@ struct pm_fec *pm_fec_add(struct pm_db *db, const struct pm_port *port);
 void pm_fec_trim(struct pm_db *db);
 
 /* The FEC counters, if the port has totals of them. */
-pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port);
+static inline pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_fec *fec = pm_fec_find(db, port);
+
+	return fec && fec->read ? PM_FEC_SET : 0;
+}
 
 /* For ledger.h, through which all others see totals. The first FEC counter is number 0. */
 uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter);

@@ -5,6 +5,7 @@
 
 #include "osmperfmgr/health/cables.h"
 #include "osmperfmgr/report/humanize.h"
+#include "osmperfmgr/util/page.h"
 
 enum pm_cable_column {
 	PM_COLUMN_PORT,
@@ -33,7 +34,7 @@ struct pm_column pm_cable_column(enum pm_cable_column id, enum pm_cable_sort sor
 void pm_cable_cells(struct pm_short_text cells[PM_CABLE_COLUMNS], const struct pm_cable *cable);
 
 /* Lines that say what is wrong, and at which end. None for a cable that never had a fault. */
-void pm_cable_notes(FILE *out, uint32_t width, const struct pm_db *db,
+void pm_cable_notes(struct pm_page *out, uint32_t width, const struct pm_db *db,
 		    const struct pm_cable *cable);
 void pm_cables_footer(FILE *out, const struct pm_db *db, const struct pm_ranking *ranking);
 

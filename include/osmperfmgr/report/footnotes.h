@@ -4,10 +4,11 @@
 #define OSMPERFMGR_REPORT_FOOTNOTES_H
 
 #include "osmperfmgr/db/view.h"
+#include "osmperfmgr/util/page.h"
 
 /* A list of items, wrapped between them. One with no items writes nothing, not even its subject. */
 struct pm_footnote {
-	FILE *out;
+	struct pm_page *out;
 	uint32_t width;
 	const struct pm_port_view *subject; /* named before the first item; may be NULL */
 	size_t column;
@@ -15,8 +16,8 @@ struct pm_footnote {
 
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...) PM_PRINTF(2, 3);
 
-/* Quicker, for the items that most rows have. The text is no longer than a pm_short_text. */
-void pm_footnote_add_text(struct pm_footnote *note, const char *item);
+/* Quicker, for the items that most rows have. The two are no longer than a pm_short_text. */
+void pm_footnote_add_text(struct pm_footnote *note, const char *start, const char *rest);
 
 /* Ends the line. The next item starts another list. */
 void pm_footnote_end(struct pm_footnote *note);

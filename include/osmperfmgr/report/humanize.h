@@ -8,7 +8,7 @@
 #include "osmperfmgr/util/text.h"
 
 struct pm_short_text {
-	char text[PM_NAME_MAX + sizeof(" 0x0123456789abcdef:255")];
+	_Alignas(8) char text[PM_NAME_MAX + sizeof(" 0x0123456789abcdef:255")];
 };
 
 struct pm_short_text pm_short_text(const char *format, ...) PM_PRINTF(1, 2);

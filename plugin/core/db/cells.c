@@ -128,6 +128,9 @@ struct pm_cells *pm_cells_settle(void **next)
 
 	if (!cells->count)
 		return NULL;
+	cells->kinds = 0;
+	for (uint32_t i = 0; i < cells->count; i++)
+		cells->kinds |= PM_CELL_BIT(cells->cell[i].kind);
 	cells->room = cells->count;
 	cells->in_block = true;
 	*next = cells->cell + cells->count;

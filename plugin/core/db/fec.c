@@ -7,8 +7,7 @@
 
 #define TOTAL_BITS 48
 
-/* Where the port's record is, or would be. */
-static uint32_t position(const struct pm_db *db, uint32_t port)
+struct pm_fec *pm_fec_search(const struct pm_db *db, uint32_t port)
 {
 	/* Each port has at most one, so where nearly all have it there is little to search. */
 	uint32_t without = db->port_count - db->fec_count;
@@ -22,24 +21,7 @@ static uint32_t position(const struct pm_db *db, uint32_t port)
 		else
 			high = middle;
 	}
-	return low;
-}
-
-static struct pm_fec *place_of(const struct pm_db *db, uint32_t port)
-{
-	if (db->fec_count == db->port_count)
-		return &db->fec[port];
-
-	uint32_t at = position(db, port);
-
-	return at < db->fec_count && db->fec[at].port == port ? &db->fec[at] : NULL;
-}
-
-struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm_port *port)
-{
-	struct pm_fec *fec = db->fec_count ? place_of(db, (uint32_t)(port - db->ports)) : NULL;
-
-	return fec && fec->used ? fec : NULL;
+	return low < db->fec_count && db->fec[low].port == port ? &db->fec[low] : NULL;
 }
 
 const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at)
@@ -80,11 +62,10 @@ static bool spread(struct pm_db *db)
 
 struct pm_fec *pm_fec_add(struct pm_db *db, const struct pm_port *port)
 {
-	uint32_t index = (uint32_t)(port - db->ports);
-	struct pm_fec *fec = place_of(db, index);
+	struct pm_fec *fec = pm_fec_place(db, port);
 
 	if (!fec && spread(db))
-		fec = &db->fec[index];
+		fec = &db->fec[port - db->ports];
 	if (fec)
 		fec->used = true;
 	return fec;
@@ -105,13 +86,6 @@ void pm_fec_trim(struct pm_db *db)
 	} else if (kept < db->fec_room) {
 		set_room(db, kept);
 	}
-}
-
-pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *port)
-{
-	const struct pm_fec *fec = pm_fec_find(db, port);
-
-	return fec && fec->read ? PM_FEC_SET : 0;
 }
 
 uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter)

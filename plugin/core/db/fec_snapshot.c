@@ -85,7 +85,10 @@ bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_c
 
 	if (!fec)
 		return false;
-	for (uint32_t i = 0; i < cells->count; i++) {
+	/* We write them last, so the others seldom move. */
+	while (!is_of_record(&cells->cell[kept]))
+		kept++;
+	for (uint32_t i = kept; i < cells->count; i++) {
 		if (is_of_record(&cells->cell[i]))
 			take_cell(fec, totals, &cells->cell[i]);
 		else

@@ -47,6 +47,26 @@ void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const stru
 	pm_ledger_load_for(ledger, db, port, PM_TOTAL_SET);
 }
 
+pm_set pm_ledger_add_totals(uint64_t total[PM_COUNTERS], const struct pm_db *db,
+			    const struct pm_port *port)
+{
+	const struct pm_fec *fec = pm_fec_find(db, port);
+
+	memcpy(&total[PM_FIRST_TRAFFIC], port->traffic, sizeof(port->traffic));
+	for (uint32_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
+		total[PM_FIRST_TRAFFIC + i] += db->carried_traffic[port - db->ports][i];
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+
+		if ((cell->kind == PM_CELL_BASELINE || cell->kind == PM_CELL_CARRIED) &&
+		    cell->id < PM_COUNTERS && PM_BIT(cell->id) & PM_TOTAL_SET)
+			total[cell->id] += cell->value;
+	}
+	for (uint32_t i = 0; fec && i < PM_FEC_COUNTERS; i++)
+		total[PM_FIRST_FEC + i] = pm_fec_total(fec, port, i);
+	return pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0);
+}
+
 static pm_set carried_in_array(const struct pm_db *db)
 {
 	return db->carried_traffic ? PM_TRAFFIC_SET : 0;

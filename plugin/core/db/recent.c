@@ -33,7 +33,7 @@ uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id)
 {
 	uint64_t growth = 0;
 
-	for (uint32_t i = 0; i < pm_cells_to_search(port->cells, PM_CELL_RECENT); i++)
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
 		if (port->cells->cell[i].kind == PM_CELL_RECENT && port->cells->cell[i].id == id)
 			growth += port->cells->cell[i].value;
 	return growth;
@@ -43,7 +43,7 @@ uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters)
 {
 	uint64_t growth = 0;
 
-	for (uint32_t i = 0; i < pm_cells_to_search(port->cells, PM_CELL_RECENT); i++) {
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		const struct pm_cell *cell = &port->cells->cell[i];
 
 		if (cell->kind == PM_CELL_RECENT && cell->id < PM_COUNTERS &&
@@ -58,7 +58,7 @@ uint64_t pm_recent_downs(const struct pm_port *port)
 {
 	uint64_t counted = 0, seen = 0;
 
-	for (uint32_t i = 0; i < pm_cells_to_search(port->cells, PM_CELL_RECENT); i++) {
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		const struct pm_cell *cell = &port->cells->cell[i];
 
 		if (cell->kind != PM_CELL_RECENT)
@@ -73,7 +73,7 @@ uint64_t pm_recent_downs(const struct pm_port *port)
 
 void pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
 {
-	for (uint32_t i = 0; i < pm_cells_to_search(port->cells, PM_CELL_RECENT); i++) {
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		const struct pm_cell *cell = &port->cells->cell[i];
 
 		if (cell->kind == PM_CELL_RECENT && cell->id < PM_COUNTERS)

@@ -183,13 +183,12 @@ static const char *get_cells(struct stream *stream, struct pm_db *db, const uint
 
 		if (!counts[i])
 			continue;
-		*list = (struct pm_cells){ .count = counts[i] };
+		*list = (struct pm_cells){ .kinds = UINT32_MAX, .count = counts[i] };
 		if (!get(stream, list->cell, counts[i] * sizeof(struct cell_record)))
 			return truncated;
 		for (struct pm_cell *cell = list->cell; cell != list->cell + counts[i]; cell++) {
 			cell->value = le64toh(cell->value);
 			cell->when = le32toh(cell->when);
-			list->kinds |= PM_CELL_BIT(cell->kind);
 		}
 		if (!pm_fec_from_cells(db, &db->ports[i], list))
 			return no_memory;

@@ -219,8 +219,6 @@ static void view_rates(struct pm_port_view *view)
 void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struct pm_node *node,
 		  const struct pm_port *port)
 {
-	struct pm_ledger ledger;
-
 	*view = (struct pm_port_view){ .db = db,
 				       .node = node,
 				       .port = port,
@@ -235,10 +233,8 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 		view->peer_name = pm_node_name(db, view->peer_node);
 		view->peer_number = port->peer_number;
 	}
-	pm_ledger_load(&ledger, db, port);
-	PM_FOR_EACH_COUNTER(id, PM_TOTAL_SET)
-		view->total[id] = pm_ledger_total(&ledger, id);
-	view->lower_bound = (ledger.lower_bound | maybe_stuck(port)) & view->known;
+	view->lower_bound =
+		(pm_ledger_add_totals(view->total, db, port) | maybe_stuck(port)) & view->known;
 	if (port->cells)
 		view_cells(view);
 	view_rates(view);
