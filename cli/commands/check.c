@@ -253,7 +253,7 @@ static int run_check(const struct request *request, struct pm_error *error)
 		putchar('\n');
 		*error->text = '\0';
 	}
-	pm_db_destroy(db);
+	heap_keep_to_the_end(db);
 	return status;
 }
 

@@ -186,7 +186,7 @@ static int run_links(const struct request *request, struct pm_error *error)
 		       links_write(request, db, chosen, error);
 
 	free(chosen);
-	pm_db_destroy(db);
+	heap_keep_to_the_end(db);
 	return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

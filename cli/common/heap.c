@@ -43,3 +43,11 @@ bool heap_warm_up(void)
 	free(room);
 	return true;
 }
+
+void heap_keep_to_the_end(void *memory)
+{
+	/* A leak checker must still find it. */
+	static void *volatile kept __attribute__((unused));
+
+	kept = memory;
+}

@@ -14,4 +14,7 @@ void heap_prefer_huge_pages(void);
 /* After that, has the kernel supply a little more of the heap early. False once it is enough. */
 bool heap_warm_up(void);
 
+/* In place of freeing a DB just before the exit, which would take a walk over all its ports. */
+void heap_keep_to_the_end(void *memory);
+
 #endif

@@ -50,7 +50,7 @@ static inline struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm
 	return fec && fec->used ? fec : NULL;
 }
 
-/* The same with no search, if it is called for each port's index in turn. *at begins as 0. */
+/* The same for rising indexes, with no search unless some are left out. *at begins as 0. */
 const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at);
 
 /*

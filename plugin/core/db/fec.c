@@ -7,7 +7,8 @@
 
 #define TOTAL_BITS 48
 
-struct pm_fec *pm_fec_search(const struct pm_db *db, uint32_t port)
+/* Where the port's record is, or would be. */
+static uint32_t position(const struct pm_db *db, uint32_t port)
 {
 	/* Each port has at most one, so where nearly all have it there is little to search. */
 	uint32_t without = db->port_count - db->fec_count;
@@ -21,11 +22,21 @@ struct pm_fec *pm_fec_search(const struct pm_db *db, uint32_t port)
 		else
 			high = middle;
 	}
-	return low < db->fec_count && db->fec[low].port == port ? &db->fec[low] : NULL;
+	return low;
+}
+
+struct pm_fec *pm_fec_search(const struct pm_db *db, uint32_t port)
+{
+	uint32_t at = position(db, port);
+
+	return at < db->fec_count && db->fec[at].port == port ? &db->fec[at] : NULL;
 }
 
 const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at)
 {
+	if (*at < db->fec_count && db->fec[*at].port < port)
+		*at = position(db, port);
+
 	const struct pm_fec *fec =
 		*at < db->fec_count && db->fec[*at].port == port ? &db->fec[(*at)++] : NULL;
 

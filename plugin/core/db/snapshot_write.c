@@ -18,6 +18,9 @@
 /* The lists of a live DB lie all over the heap, so each is fetched this many ports early. */
 #define AHEAD 16
 
+/* A prime, so that it does not keep to one port number. */
+#define SAMPLE_STRIDE 61
+
 struct pm_snapshot {
 	size_t size; /* without the checksum */
 	uint64_t words[];
@@ -43,7 +46,7 @@ static bool step(struct walk *walk)
 	const struct pm_db *db = walk->db;
 	uint32_t index = walk->next++;
 
-	if (index == db->port_count)
+	if (index >= db->port_count)
 		return false;
 	if (index + AHEAD < db->port_count)
 		PM_FETCH_CELLS(db->ports[index + AHEAD].cells);
@@ -64,11 +67,12 @@ static uint32_t cells_here(const struct walk *walk)
 	return pm_cells_count(walk->port->cells) + walk->extra_count;
 }
 
-static uint32_t count_cells(const struct pm_db *db)
+/* Of every so many ports. */
+static uint32_t count_cells(const struct pm_db *db, uint32_t stride)
 {
 	uint32_t cells = 0;
 
-	for (struct walk walk = { .db = db }; step(&walk);)
+	for (struct walk walk = { .db = db }; step(&walk); walk.next += stride - 1)
 		cells += cells_here(&walk);
 	return cells;
 }
@@ -172,13 +176,15 @@ static bool put_end(struct output *out)
 	return !ferror(out->file);
 }
 
-struct pm_snapshot *pm_snapshot_take(const struct pm_db *db)
+/* NULL if memory is short, or if there are more cells than this. */
+static struct pm_snapshot *encode(const struct pm_db *db, size_t room)
 {
-	uint32_t cell_count = count_cells(db), used = 0;
-	size_t size = sizeof(struct head) + db->node_count * sizeof(struct node_record) +
-		      db->port_count * sizeof(struct port_record) +
-		      cell_count * sizeof(struct cell_record) + db->names_size + names_padding(db);
-	struct pm_snapshot *snapshot = malloc(sizeof(*snapshot) + size);
+	size_t rest = sizeof(struct head) + db->node_count * sizeof(struct node_record) +
+		      db->port_count * sizeof(struct port_record) + db->names_size +
+		      names_padding(db);
+	struct pm_snapshot *snapshot =
+		malloc(sizeof(*snapshot) + rest + room * sizeof(struct cell_record));
+	uint32_t used = 0;
 
 	if (!snapshot)
 		return NULL;
@@ -188,16 +194,29 @@ struct pm_snapshot *pm_snapshot_take(const struct pm_db *db)
 	struct port_record *ports = (void *)(nodes + db->node_count);
 	struct cell_record *cells = (void *)(ports + db->port_count);
 
-	snapshot->size = size;
-	encode_head(head, db, cell_count);
-	for (uint32_t i = 0; i < db->node_count; i++)
-		encode_node(&nodes[i], &db->nodes[i]);
 	for (struct walk walk = { .db = db }; step(&walk); used += cells_here(&walk)) {
+		if (used + cells_here(&walk) > room) {
+			free(snapshot);
+			return NULL;
+		}
 		encode_port(ports++, walk.port, used, cells_here(&walk));
 		encode_cells(cells + used, &walk);
 	}
+	encode_head(head, db, used);
+	for (uint32_t i = 0; i < db->node_count; i++)
+		encode_node(&nodes[i], &db->nodes[i]);
 	memset(mempcpy(cells + used, db->names, db->names_size), 0, names_padding(db));
+	snapshot->size = rest + used * sizeof(*cells);
 	return snapshot;
+}
+
+/* Counting all cells would take a third of the time, and a sample nearly always gives enough. */
+struct pm_snapshot *pm_snapshot_take(const struct pm_db *db)
+{
+	size_t likely = (size_t)count_cells(db, SAMPLE_STRIDE) * SAMPLE_STRIDE;
+	struct pm_snapshot *snapshot = encode(db, likely + likely / 16 + db->port_count / 4);
+
+	return snapshot ? snapshot : encode(db, count_cells(db, 1));
 }
 
 bool pm_snapshot_send(FILE *file, const struct pm_snapshot *snapshot)
@@ -243,7 +262,7 @@ bool pm_snapshot_write(FILE *file, const struct pm_db *db)
 		return false;
 	stream->out = (struct output){ .file = file };
 	stream->size = 0;
-	encode_head(next(stream), db, count_cells(db));
+	encode_head(next(stream), db, count_cells(db, 1));
 	advance(stream, sizeof(struct head));
 	PM_FOR_EACH_NODE(node, db) {
 		encode_node(next(stream), node);
