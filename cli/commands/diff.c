@@ -171,8 +171,7 @@ static bool write_table(const struct diff *diff, struct pm_error *error)
 	struct growth growth;
 	struct table table;
 
-	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
-		return false;
+	table_begin(&table, columns, PM_ARRAY_SIZE(columns));
 	for (uint32_t i = 0; i < diff->count; i++) {
 		measure_row(&growth, diff, i);
 		add_row(&table, &growth);

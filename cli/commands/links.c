@@ -19,6 +19,9 @@
 #define PART_ROWS 128
 #define MOST_PARTS 64
 
+/* These tell how much text a part will have. */
+#define SAMPLE_ROWS 32
+
 static const struct option_spec option_paths = {
 	"paths", NULL, "also the cables on shortest paths between those hosts"
 };
@@ -74,11 +77,14 @@ static void add_rows(void *context, uint32_t part)
 {
 	struct rows *rows = context;
 	struct table *table = &rows->parts[part];
-	uint32_t count = rows->ranking->count, end = count * (part + 1) / rows->part_count;
+	uint32_t count = rows->ranking->count, first = count * part / rows->part_count;
+	uint32_t end = count * (part + 1) / rows->part_count;
 	struct pm_short_text cells[PM_CABLE_COLUMNS];
 	struct pm_cable cable;
 
-	for (uint32_t row = count * part / rows->part_count; row < end; row++) {
+	for (uint32_t row = first; row < end; row++) {
+		if (row == first + SAMPLE_ROWS)
+			table_expect(table, SAMPLE_ROWS, end - row);
 		pm_cables_fetch_ahead(rows->db, rows->ranking, row);
 		pm_cable_view(&cable, rows->db, &rows->ranking->best[row]);
 		pm_cable_cells(cells, &cable);
@@ -95,14 +101,12 @@ static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking
 			     .db = db,
 			     .ranking = ranking };
 	struct pm_column columns[PM_CABLE_COLUMNS];
-	bool begun = true;
 
 	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
 		columns[i] = pm_cable_column(i, sort);
 	for (uint32_t i = 0; i < rows.part_count; i++)
-		begun &= table_begin(&rows.parts[i], columns, PM_CABLE_COLUMNS, error);
-	if (begun)
-		run_on_two_cores(add_rows, &rows, rows.part_count);
+		table_begin(&rows.parts[i], columns, PM_CABLE_COLUMNS);
+	run_on_two_cores(add_rows, &rows, rows.part_count);
 	if (!table_end_parts(rows.parts, rows.part_count, error))
 		return false;
 	pm_cables_footer(stdout, db, ranking);

@@ -131,9 +131,7 @@ static bool write_table(const struct pm_db *db, const bool *chosen, bool details
 	struct table table;
 	uint32_t *order;
 
-	if (!table_begin(&table, columns,
-			 PM_ARRAY_SIZE(columns) - (db->fec_count ? 0 : FEC_COLUMNS), error))
-		return false;
+	table_begin(&table, columns, PM_ARRAY_SIZE(columns) - (db->fec_count ? 0 : FEC_COLUMNS));
 	order = pm_nodes_by_name(db);
 	table.text.failed = !order;
 	for (uint32_t i = 0; order && i < db->node_count; i++)

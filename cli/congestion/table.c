@@ -192,8 +192,7 @@ bool congestion_table(const struct showing *showing, struct pm_error *error)
 	struct summary summary;
 	struct table table;
 
-	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
-		return false;
+	table_begin(&table, columns, PM_ARRAY_SIZE(columns));
 	for (uint32_t i = 0; i < showing->count && !table.text.failed; i++) {
 		if (summarise(&summary, showing->forest, &showing->forest->trees[i], error))
 			add_row(&table, &summary, showing->details);

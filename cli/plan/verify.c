@@ -131,8 +131,7 @@ static bool write_table(const struct pm_db *db, const struct comparison *compari
 {
 	struct table table;
 
-	if (!table_begin(&table, columns, PM_ARRAY_SIZE(columns), error))
-		return false;
+	table_begin(&table, columns, PM_ARRAY_SIZE(columns));
 	for (uint32_t i = 0; i < comparison->count; i++)
 		add_row(&table, db, &comparison->findings[i]);
 	if (!table_end(&table, error))

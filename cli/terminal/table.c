@@ -11,8 +11,11 @@
 
 #define DEFAULT_WIDTH 80
 
-/* A page has twice the room that it is asked for, so a part's text is seldom moved. */
-#define PART_SIZE (1U << 17)
+/* The first part's lines are printed in runs of this size. */
+#define RUN_SIZE (1U << 17)
+
+/* The most that a row takes before it is laid out, without its notes. */
+#define ROW_SIZE (2 + TABLE_MAX_COLUMNS * (1 + sizeof(struct pm_short_text)))
 
 /* Each cell with as much padding again, and one more for the colours. */
 #define LINE_SIZE ((2 * TABLE_MAX_COLUMNS + 1) * sizeof(struct pm_short_text))
@@ -56,15 +59,20 @@ uint32_t output_width(void)
 	return room ? room : DEFAULT_WIDTH;
 }
 
-bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
-		 struct pm_error *error)
+void table_begin(struct table *table, const struct pm_column *columns, uint32_t count)
 {
 	*table = (struct table){ .columns = columns, .column_count = count };
 	table->room = room_for_rows();
 	table->width = output_width();
 	for (uint32_t i = 0; i < count; i++)
 		table->widths[i] = text_width(columns[i].heading);
-	return pm_page_room(&table->text, PART_SIZE) || pm_fail(error, "out of memory");
+}
+
+void table_expect(struct table *table, uint32_t added, uint32_t more)
+{
+	size_t likely = table->text.size / added * more;
+
+	pm_page_reserve(&table->text, likely + likely / 16 + ROW_SIZE);
 }
 
 /*
@@ -111,7 +119,7 @@ static char *add_cell(struct table *table, uint32_t column, char *cell, const ch
 
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone)
 {
-	char *end = pm_page_room(&table->text, 2 + TABLE_MAX_COLUMNS * (1 + sizeof(*cells)));
+	char *end = pm_page_room(&table->text, ROW_SIZE);
 
 	if (!end)
 		return;
@@ -211,10 +219,10 @@ static void lay_out_part(void *context, uint32_t index)
 
 	const char *at = rows.bytes + strlen(rows.bytes);
 
-	pm_page_room(&lines, PART_SIZE);
+	pm_page_reserve(&lines, (index ? rows.size + rows.size / 8 : RUN_SIZE) + LINE_SIZE);
 	while (at && at < rows.bytes + rows.size) {
 		at = lay_out_row(&lines, layout, at + 1);
-		if (!index && lines.size > PART_SIZE && !lines.failed)
+		if (!index && lines.size > RUN_SIZE && !lines.failed)
 			pm_page_print(&lines, stdout);
 	}
 	part->text = lines;

@@ -33,9 +33,11 @@ bool colour_wanted(void);
 /* Of the terminal, or 80. */
 uint32_t output_width(void);
 
-bool table_begin(struct table *table, const struct pm_column *columns, uint32_t count,
-		 struct pm_error *error);
+void table_begin(struct table *table, const struct pm_column *columns, uint32_t count);
 void table_add(struct table *table, const struct pm_short_text *cells, enum tone tone);
+
+/* Only for speed: makes room for so many more rows like those that were added. */
+void table_expect(struct table *table, uint32_t added, uint32_t more);
 
 /* Prints the table and frees it. False if memory ran out on the way. */
 bool table_end(struct table *table, struct pm_error *error);

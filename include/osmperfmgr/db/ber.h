@@ -25,6 +25,9 @@ struct pm_ber {
 
 struct pm_ber pm_port_ber(const struct pm_db *db, const struct pm_port *port);
 
+/* Its "raw" alone. */
+float pm_port_raw_ber(const struct pm_db *db, const struct pm_port *port);
+
 /* For a DB that no sweep fills. Takes all but the median. False if memory is short. */
 bool pm_port_set_ber(struct pm_db *db, const struct pm_port *port, struct pm_ber ber);
 

@@ -18,13 +18,14 @@ struct pm_page {
 	bool failed; /* memory ran out, and some text is missing */
 };
 
-char *pm_page_grow(struct pm_page *page, size_t size);
+/* Leaves it with just this much room, and returns that. NULL if memory is short. */
+char *pm_page_reserve(struct pm_page *page, size_t size);
 
 /* Where so many more bytes and a NUL can go. NULL if memory is short. */
 static inline char *pm_page_room(struct pm_page *page, size_t size)
 {
 	return size < page->capacity - page->size ? page->bytes + page->size :
-						    pm_page_grow(page, size);
+						    pm_page_reserve(page, page->size + 2 * size);
 }
 
 /* Keeps what was written in that room, up to here. */

@@ -37,6 +37,13 @@ static bool has_rate(const struct pm_port *port, const struct pm_fec *fec)
 	return fec->raw_ber >= 0 && port->link.state != PM_LINK_DOWN;
 }
 
+float pm_port_raw_ber(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_fec *fec = pm_fec_find(db, port);
+
+	return fec && has_rate(port, fec) ? fec->raw_ber : -1;
+}
+
 struct pm_ber pm_port_ber(const struct pm_db *db, const struct pm_port *port)
 {
 	const struct pm_fec *fec = pm_fec_find(db, port);

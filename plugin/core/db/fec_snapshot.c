@@ -61,21 +61,25 @@ static bool is_of_record(const struct pm_cell *cell)
 		(cell->kind == PM_CELL_BASELINE || cell->kind == PM_CELL_CARRIED));
 }
 
-static void take_cell(struct pm_fec *fec, uint64_t totals[PM_FEC_COUNTERS],
-		      const struct pm_cell *cell)
+static void take_cell(struct pm_fec *fec, const struct pm_cell *cell)
 {
 	if (cell->kind == PM_CELL_FEC_RATE) {
 		unpack_rate(fec, cell->value);
 		return;
 	}
+
+	uint32_t i = cell->id - PM_FIRST_FEC;
+	uint64_t total = ((uint64_t)fec->total_high[i] << 32 | fec->total_low[i]) + cell->value;
+
 	if (cell->kind == PM_CELL_BASELINE)
-		fec->baseline[cell->id - PM_FIRST_FEC] = (uint32_t)cell->value;
-	totals[cell->id - PM_FIRST_FEC] += cell->value;
+		fec->baseline[i] = (uint32_t)cell->value;
+	/* PM_CELL_FEC_TOP stays in the list, and has the bits above these. */
+	fec->total_low[i] = (uint32_t)total;
+	fec->total_high[i] = (uint16_t)(total >> 32);
 }
 
 bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_cells *cells)
 {
-	uint64_t totals[PM_FEC_COUNTERS] = { 0 };
 	uint32_t kept = 0;
 
 	if (!pm_cells_find(cells, PM_CELL_FEC_RATE, 0))
@@ -90,15 +94,10 @@ bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_c
 		kept++;
 	for (uint32_t i = kept; i < cells->count; i++) {
 		if (is_of_record(&cells->cell[i]))
-			take_cell(fec, totals, &cells->cell[i]);
+			take_cell(fec, &cells->cell[i]);
 		else
 			cells->cell[kept++] = cells->cell[i];
 	}
 	cells->count = (uint16_t)kept;
-	/* PM_CELL_FEC_TOP stays in the list, and has the bits above these. */
-	for (uint32_t i = 0; i < PM_FEC_COUNTERS; i++) {
-		fec->total_low[i] = (uint32_t)totals[i];
-		fec->total_high[i] = (uint16_t)(totals[i] >> 32);
-	}
 	return true;
 }

@@ -219,7 +219,7 @@ static void score(struct pm_ranked *ranked, const struct pm_db *db)
 	ranked->raw_ber = -1;
 	ranked->waits = false;
 	for (const struct end *end = cable.end; end != cable.end + cable.ends; end++) {
-		float raw_ber = (float)pm_port_ber(db, end->port).raw;
+		float raw_ber = pm_port_raw_ber(db, end->port);
 
 		ranked->total = pm_capped_sum(ranked->total,
 					      pm_port_errors_unviewed(db, end->node, end->port));

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-char *pm_page_grow(struct pm_page *page, size_t size)
+char *pm_page_reserve(struct pm_page *page, size_t size)
 {
-	size_t capacity = 2 * (page->size + size) + 1;
+	size_t capacity = page->size + size + 1;
 	char *larger = realloc(page->bytes, capacity);
 
 	if (!larger) {
