@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "suite.h"
 
+#include <math.h>
+
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/report/cable_table.h"
+
+#include "../../plugin/core/health/cable_order.h"
 
 static const char *table(const char *sort, uint32_t limit)
 {
@@ -207,6 +211,32 @@ START_TEST(every_limit_gives_the_head_of_the_whole_ranking)
 }
 END_TEST
 
+/* The figures are of every size, and some differ by less than a float can tell. */
+START_TEST(a_ranking_has_the_order_that_comparing_would_give)
+{
+	enum { COUNT = 600 };
+	static struct pm_ranked cables[2 * COUNT], expected[COUNT];
+	unsigned int seed = (unsigned int)_i;
+
+	for (uint32_t i = 0; i < COUNT; i++) {
+		double figure = ldexp(rand_r(&seed) % 8, rand_r(&seed) % 12 * 10 - 50);
+
+		expected[i] = cables[i] = (struct pm_ranked){
+			.figure = rand_r(&seed) % 9 ? figure * (1 + rand_r(&seed) % 3 * 1e-9) : -1,
+			.total = (uint64_t)rand_r(&seed) % 3,
+			.port = i,
+			.sort = _i % PM_CABLE_SORTS,
+			.urgency = (uint8_t)(rand_r(&seed) % (SWITCH_LOST + 1))
+		};
+	}
+	qsort(expected, COUNT, sizeof(*expected), pm_ranked_compare);
+	pm_ranked_sort(cables, COUNT, cables + COUNT);
+	for (uint32_t i = 0; i < COUNT; i++)
+		if (cables[i].port != expected[i].port)
+			ck_abort_msg("the order differs at %u", i);
+}
+END_TEST
+
 void add_cable_tests(TCase *tests)
 {
 	tcase_add_test(tests, fresh_errors_rank_above_old_ones_and_degraded_links_between);
@@ -220,4 +250,5 @@ void add_cable_tests(TCase *tests)
 	tcase_add_test(tests, a_bad_sort_writes_nothing);
 	tcase_add_test(tests, an_empty_db_has_no_cables);
 	tcase_add_loop_test(tests, every_limit_gives_the_head_of_the_whole_ranking, 0, 6);
+	tcase_add_loop_test(tests, a_ranking_has_the_order_that_comparing_would_give, 0, 12);
 }

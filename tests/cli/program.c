@@ -159,6 +159,21 @@ START_TEST(a_pipe_gets_the_longest_names_whole_and_in_line)
 }
 END_TEST
 
+/* Cells are measured eight bytes at a time, up to the first that is not ASCII. */
+START_TEST(a_wide_character_takes_two_columns_wherever_it_stands)
+{
+	struct pm_short_text name =
+		pm_short_text("%.*s\u65e5 ~", _i + 4, "~ nnnnnnnnnnnnnnnnnnnnnn");
+	struct tree tree = SMALL_TREE;
+
+	tree.host1_name = name.text;
+	fixture_advance(fabric, tree);
+	run(0, "--file s links");
+	assert_has(output, pm_short_text(" %s:1 4x", name.text).text);
+	assert_has(output, pm_short_text(" %-*s 4x", _i + 10, "host2:1").text);
+}
+END_TEST
+
 /* "links" has many parts, and the one part of "ports" is printed in several goes. */
 START_TEST(a_long_table_has_each_row_once_and_in_line)
 {
@@ -337,6 +352,7 @@ void add_program_tests(TCase *tests)
 			    PM_ARRAY_SIZE(reports));
 	tcase_add_loop_test(tests, a_pipe_gets_the_longest_names_whole_and_in_line, PM_NAME_MAX - 3,
 			    PM_NAME_MAX + 1);
+	tcase_add_loop_test(tests, a_wide_character_takes_two_columns_wherever_it_stands, 0, 17);
 	tcase_add_loop_test(tests, a_long_table_has_each_row_once_and_in_line, 0, 2);
 	tcase_add_loop_test(tests, a_failed_write_is_an_error, 0, PM_ARRAY_SIZE(reports));
 	tcase_add_test(tests, both_ends_of_a_bad_cable_are_named_in_full);

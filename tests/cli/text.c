@@ -2,6 +2,7 @@
 /* Records, figures in words, and fitted names. */
 #include "suite.h"
 
+#include "osmperfmgr/report/footnotes.h"
 #include "osmperfmgr/report/records.h"
 
 #include "../../cli/terminal/fit.h"
@@ -166,6 +167,40 @@ START_TEST(a_cut_name_keeps_its_end_and_its_port)
 }
 END_TEST
 
+static const struct {
+	uint32_t width;
+	const char *text;
+} wrapped[] = {
+	{ 30, "  host1:1 (lid 9): one, three\n  four, five\n" },
+	{ 29, "  host1:1 (lid 9): one,\n      three\n  four, five\n" },
+	{ 22, "  host1:1 (lid 9):\n      one, three\n  four, five\n" },
+	{ 18, "  host1:1\n      (lid 9):\n      one, three\n  four, five\n" },
+	{ 1, "  host1:1\n      (lid 9):\n      one,\n      three\n  four,\n      five\n" },
+};
+
+START_TEST(a_note_wraps_between_its_items)
+{
+	struct pm_port *port = fixture_port(fabric, "host1", 1);
+	struct pm_page page = { 0 };
+	struct pm_port_view view;
+	struct pm_footnote note = { .out = &page, .width = wrapped[_i].width, .subject = &view };
+
+	port->lid = 9;
+	pm_port_view(&view, fabric, &fabric->nodes[pm_port_peer(fabric, port)->peer], port);
+	pm_footnote_add(&note, "one");
+	pm_footnote_add_text(&note, "th", "ree");
+	pm_footnote_end(&note);
+	pm_footnote_end(&note);
+	note.subject = NULL;
+	pm_footnote_add(&note, "four");
+	pm_footnote_add(&note, "five");
+	pm_footnote_end(&note);
+	ck_assert_str_eq(page.bytes, wrapped[_i].text);
+	ck_assert_uint_eq(page.size, strlen(page.bytes));
+	free(page.bytes);
+}
+END_TEST
+
 void add_text_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, text_stays_text, 0, PM_ARRAY_SIZE(escapes));
@@ -174,6 +209,7 @@ void add_text_tests(TCase *tests)
 	tcase_add_test(tests, totals_are_exact_and_marked);
 	tcase_add_test(tests, what_is_lacking_or_unread_is_null);
 	tcase_add_test(tests, details_show_only_where_they_were_found);
+	tcase_add_loop_test(tests, a_note_wraps_between_its_items, 0, PM_ARRAY_SIZE(wrapped));
 	tcase_add_test(tests, figures_keep_their_size);
 	tcase_add_test(tests, a_cut_name_keeps_its_end_and_its_port);
 }

@@ -37,6 +37,7 @@ int main(void)
 	tcase_set_timeout(tests, 60);
 	add_alert_tests(tests);
 	add_booking_tests(tests);
+	add_cell_tests(tests);
 	add_config_tests(tests);
 	add_link_tests(tests);
 	add_selection_tests(tests);

@@ -183,6 +183,25 @@ START_TEST(any_db_reads_back)
 }
 END_TEST
 
+/* The room for cells is guessed from some of the ports, which may be the only ones with none. */
+START_TEST(a_snapshot_is_whole_wherever_the_cells_lie)
+{
+	struct pm_db *db = fixture_create((struct tree){ .leaves = 8, .spines = 2, .hosts = 8 });
+	size_t bare, size;
+
+	free(encode(db, &bare));
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		for (uint32_t cell = 0; cell < 200; cell++)
+			pm_cells_append(&db->ports[i].cells,
+					(struct pm_cell){ 1, cell, PM_CELL_RECENT, PM_RCV_ERR });
+		free(encode(db, &size));
+		ck_assert_uint_eq(size - bare, 200 * sizeof(struct pm_cell));
+		pm_recent_drop(&db->ports[i]);
+	}
+	pm_db_destroy(db);
+}
+END_TEST
+
 /* Gives about one port in "odds" a rate and totals, some of them past 48 bits. */
 static void give_fec(struct pm_db *db, uint32_t odds, uint64_t *seed)
 {
@@ -362,7 +381,13 @@ static void judge_and_show(const struct pm_db *db, FILE *out)
 static void assert_shortcuts_agree(const struct pm_port_view *view)
 {
 	uint64_t physical = 0;
+	struct pm_ledger ledger;
 
+	pm_ledger_load(&ledger, view->db, view->port);
+	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
+		if (view->total[id] != pm_ledger_total(&ledger, id))
+			ck_abort_msg("the total of %s differs", pm_counters[id].name);
+	ck_assert(pm_port_raw_ber(view->db, view->port) == view->raw_ber);
 	PM_FOR_EACH_BIT(id, PM_PHYSICAL_SET)
 		physical = pm_capped_sum(physical, view->recent[id]);
 	ck_assert(pm_recent_growth_of_all(view->port, PM_PHYSICAL_SET) == physical &&
@@ -371,7 +396,7 @@ static void assert_shortcuts_agree(const struct pm_port_view *view)
 		  pm_port_waits(view->db, view->node, view->port) == (view->wait_ticks > 0));
 }
 
-/* Ranking and counting make no views, and must find what a view would show. */
+/* Ranking and counting make no views, and a view makes no ledger. All must find the same. */
 START_TEST(shortcuts_agree_with_views)
 {
 	static const uint8_t kinds[] = { PM_CELL_BASELINE, PM_CELL_CARRIED, PM_CELL_LOWER_BOUND,
@@ -380,6 +405,13 @@ START_TEST(shortcuts_agree_with_views)
 	uint64_t seed = (uint64_t)_i, lower_bounds = 0;
 	struct pm_port_view view;
 
+	if (_i % 2) {
+		give_fec(db, 2, &seed);
+		for (uint32_t i = 0; i < db->port_count; i++)
+			fixture_add(&db->ports[i], PM_XMIT_DATA, seed >> i % 64);
+		pm_ledger_pack(db, (uint64_t)db->port_count * PM_TRAFFIC_COUNTERS);
+		ck_assert(db->carried_traffic);
+	}
 	for (uint32_t changes = 0; changes < 500; changes++) {
 		struct pm_port *port = &db->ports[below(&seed, db->port_count)];
 		uint8_t id = (uint8_t)below(&seed, PM_COUNTERS);
@@ -517,6 +549,7 @@ void add_snapshot_tests(TCase *tests)
 			    0, 2);
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
+	tcase_add_test(tests, a_snapshot_is_whole_wherever_the_cells_lie);
 	tcase_add_loop_test(tests, the_array_of_fec_records_reads_back, 0, 8);
 	tcase_add_loop_test(tests, a_reader_finds_the_median_rate_of_each_speed, 0, 20);
 	tcase_add_test(tests, inheriting_takes_room_only_for_ports_with_fec);

@@ -25,6 +25,7 @@ struct pm_port_view view_of(const struct pm_db *db, const char *name, uint8_t nu
 
 void add_alert_tests(TCase *tests);
 void add_booking_tests(TCase *tests);
+void add_cell_tests(TCase *tests);
 void add_config_tests(TCase *tests);
 void add_link_tests(TCase *tests);
 void add_selection_tests(TCase *tests);

@@ -47,29 +47,41 @@ void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const stru
 	pm_ledger_load_for(ledger, db, port, PM_TOTAL_SET);
 }
 
+static pm_set carried_in_array(const struct pm_db *db)
+{
+	return db->carried_traffic ? PM_TRAFFIC_SET : 0;
+}
+
+/* Adds the newest cell of this kind for each of these counters. Returns those that have none. */
+static inline pm_set add_cells(uint64_t total[PM_COUNTERS], const struct pm_cells *cells,
+			       uint8_t kind, pm_set counters)
+{
+	for (uint32_t i = pm_cells_to_search(cells, kind); i--;) {
+		const struct pm_cell *cell = &cells->cell[i];
+
+		if (cell->kind == kind && cell->id < PM_COUNTERS && counters & PM_BIT(cell->id)) {
+			total[cell->id] += cell->value;
+			counters &= ~PM_BIT(cell->id);
+		}
+	}
+	return counters;
+}
+
 pm_set pm_ledger_add_totals(uint64_t total[PM_COUNTERS], const struct pm_db *db,
 			    const struct pm_port *port)
 {
 	const struct pm_fec *fec = pm_fec_find(db, port);
 
 	memcpy(&total[PM_FIRST_TRAFFIC], port->traffic, sizeof(port->traffic));
-	for (uint32_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
-		total[PM_FIRST_TRAFFIC + i] += db->carried_traffic[port - db->ports][i];
-	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
-		const struct pm_cell *cell = &port->cells->cell[i];
+	add_cells(total, port->cells, PM_CELL_BASELINE, PM_TOTAL_SET & ~PM_TRAFFIC_SET);
 
-		if ((cell->kind == PM_CELL_BASELINE || cell->kind == PM_CELL_CARRIED) &&
-		    cell->id < PM_COUNTERS && PM_BIT(cell->id) & PM_TOTAL_SET)
-			total[cell->id] += cell->value;
-	}
+	pm_set without_cell = add_cells(total, port->cells, PM_CELL_CARRIED, PM_TOTAL_SET);
+
+	PM_FOR_EACH_BIT(id, without_cell & carried_in_array(db))
+		total[id] += db->carried_traffic[port - db->ports][id - PM_FIRST_TRAFFIC];
 	for (uint32_t i = 0; fec && i < PM_FEC_COUNTERS; i++)
 		total[PM_FIRST_FEC + i] = pm_fec_total(fec, port, i);
 	return pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0);
-}
-
-static pm_set carried_in_array(const struct pm_db *db)
-{
-	return db->carried_traffic ? PM_TRAFFIC_SET : 0;
 }
 
 static uint32_t lacks(const struct pm_port *port, uint8_t kind, uint32_t id, uint64_t value)
