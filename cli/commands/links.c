@@ -19,7 +19,7 @@
 #define PART_ROWS 128
 #define MOST_PARTS 64
 
-/* These tell how much text a part will have. */
+/* A part's first rows tell how much text it will have. */
 #define SAMPLE_ROWS 32
 
 static const struct option_spec option_paths = {

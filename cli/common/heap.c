@@ -12,8 +12,10 @@
 /* Addresses only: a page costs nothing until it is used. Beyond this, pages are as usual. */
 #define ROOM (1 << 26)
 
-/* What the DB of 100,000 ports takes, and how much of that has pages. */
+/* About what the DB of 100,000 ports takes. */
 #define MOST_WARM (1 << 25)
+
+/* The bytes that have their pages. A heap that gives them back is not worth warming. */
 static size_t warm = MOST_WARM;
 
 /* Any step may fail or be ignored, which costs only time. */

@@ -12,6 +12,12 @@ struct glyph {
 	bool printable;
 };
 
+/* Printable ASCII, where a byte is a column. */
+static bool is_plain(char byte)
+{
+	return byte >= ' ' && byte <= '~';
+}
+
 static struct glyph next_glyph(const char *text)
 {
 	mbstate_t state = { 0 };

@@ -5,12 +5,6 @@
 
 #include "osmperfmgr/report/cable_table.h"
 
-/* Printable ASCII, where a byte is a column. */
-static inline bool is_plain(char byte)
-{
-	return byte >= ' ' && byte <= '~';
-}
-
 /* In screen columns. */
 uint32_t text_width(const char *text);
 

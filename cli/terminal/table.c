@@ -76,8 +76,8 @@ void table_expect(struct table *table, uint32_t added, uint32_t more)
 }
 
 /*
- * Copies text up to its first byte that is not plain, and returns how many. It goes by whole words,
- * so it may read and write seven bytes more.
+ * Copies text up to its first byte that is not printable ASCII, and returns how many. It goes by
+ * whole words, so it may read and write seven bytes more.
  */
 static uint32_t copy_plain(char *to, const char *text)
 {

@@ -65,11 +65,9 @@ static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 	return cells ? cells->count : 0;
 }
 
-/* The same for a search: 0 where the list is known to have none of this kind. */
-static inline uint32_t pm_cells_to_search(const struct pm_cells *cells, uint8_t kind)
-{
-	return cells && cells->kinds & PM_CELL_BIT(kind) ? cells->count : 0;
-}
+/* The same, or 0 if it has none of this kind. A macro, so that the analyzer sees the NULL test. */
+#define PM_CELLS_TO_SEARCH(cells, kind) \
+	((cells) && (cells)->kinds & PM_CELL_BIT(kind) ? (uint32_t)(cells)->count : 0)
 
 /* Has the processor fetch the first few. */
 #define PM_FETCH_CELLS(cells) \
@@ -78,7 +76,7 @@ static inline uint32_t pm_cells_to_search(const struct pm_cells *cells, uint8_t 
 /* The newest such cell, or NULL. */
 static inline struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)
 {
-	for (uint32_t i = pm_cells_to_search(cells, kind); i--;)
+	for (uint32_t i = PM_CELLS_TO_SEARCH(cells, kind); i--;)
 		if (cells->cell[i].kind == kind && cells->cell[i].id == id)
 			return (struct pm_cell *)&cells->cell[i];
 	return NULL;
@@ -96,7 +94,7 @@ static inline pm_set pm_cells_ids(const struct pm_cells *cells, uint8_t kind)
 {
 	pm_set ids = 0;
 
-	for (uint32_t i = pm_cells_to_search(cells, kind); i--;)
+	for (uint32_t i = PM_CELLS_TO_SEARCH(cells, kind); i--;)
 		if (cells->cell[i].kind == kind && cells->cell[i].id < PM_SET_SIZE)
 			ids |= PM_BIT(cells->cell[i].id);
 	return ids;

@@ -56,7 +56,7 @@ static pm_set carried_in_array(const struct pm_db *db)
 static inline pm_set add_cells(uint64_t total[PM_COUNTERS], const struct pm_cells *cells,
 			       uint8_t kind, pm_set counters)
 {
-	for (uint32_t i = pm_cells_to_search(cells, kind); i--;) {
+	for (uint32_t i = PM_CELLS_TO_SEARCH(cells, kind); i--;) {
 		const struct pm_cell *cell = &cells->cell[i];
 
 		if (cell->kind == kind && cell->id < PM_COUNTERS && counters & PM_BIT(cell->id)) {
