@@ -345,6 +345,44 @@ START_TEST(an_exit_in_the_midst_of_it_keeps_the_totals)
 	stop_manager();
 }
 
+static struct pm_host_state (*stand_state)(void *context);
+static atomic_bool takes_over_next;
+
+/* The role changes, and a user who has seen that asks for a sweep, just after it was read. */
+static struct pm_host_state state_that_is_overtaken(void *context)
+{
+	struct pm_host_state state = stand_state(context);
+
+	if (atomic_exchange(&takes_over_next, false)) {
+		stand.role = PM_ROLE_MASTER;
+		command("sweep");
+	}
+	return state;
+}
+
+START_TEST(a_sweep_has_the_role_that_held_when_it_was_asked_for)
+{
+	struct model_node *node = &stand.fabric.nodes[0];
+
+	stand_set("perfmgr_sweep_time_s 3600\n");
+	stand.fabric.subnet.fault_odds = 0;
+	stand.role = PM_ROLE_STANDBY;
+	stand_state = stand.host.state;
+	stand.host.state = state_that_is_overtaken;
+	model_count(node, 1, PM_SYMBOL_ERR, 60000);
+	start_manager();
+	ck_assert(command("sweep wait"));
+	takes_over_next = true;
+	pm_wake(manager);
+	pm_lock(manager);
+	while (manager->sweeps_served < 2)
+		pthread_cond_wait(&manager->progress, &manager->lock);
+	pm_unlock(manager);
+	stop_manager();
+	/* Only a master clears, and it first inherits. */
+	ck_assert_uint_eq(model_register(node, 1, PM_SYMBOL_ERR), 0);
+}
+
 static void set_up(void)
 {
 	stand_open("");
@@ -361,5 +399,6 @@ int main(void)
 	tcase_add_test(tests, totals_and_nodes_go_from_under_readers);
 	tcase_add_test(tests, the_device_goes_from_under_a_sweep);
 	tcase_add_test(tests, an_exit_in_the_midst_of_it_keeps_the_totals);
+	tcase_add_test(tests, a_sweep_has_the_role_that_held_when_it_was_asked_for);
 	return run_tests(tests);
 }

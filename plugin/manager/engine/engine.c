@@ -158,7 +158,6 @@ static bool exchange(struct pm_engine *engine, bool working)
 
 	pm_lock(manager);
 	engine->now = pm_now();
-	engine->schedule.asked = manager->sweeps_asked;
 	pm_engine_time_discovery(engine);
 	if (engine->sweep) {
 		pm_sweep_doubt_lids(engine->sweep, doubted);
@@ -292,7 +291,7 @@ static void between_sweeps(struct pm_engine *engine)
 	engine->may_sweep = false;
 	pm_lock(manager);
 
-	uint64_t asked = engine->schedule.asked = manager->sweeps_asked;
+	uint64_t asked = engine->schedule.asked;
 	bool due = pm_schedule_sweep_due(&engine->schedule, engine->now.mono_us);
 	bool newly_asked = asked > manager->sweeps_checked;
 	bool moved = strcmp(engine->device, manager->config.device) != 0;
@@ -335,11 +334,21 @@ static void follow_lapse(struct pm_engine *engine)
 	pm_unlock(manager);
 }
 
+/* Before the role and the topology are read, so that a sweep is no older than what it serves. */
+static void take_sweep_requests(struct pm_engine *engine)
+{
+	pm_lock(engine->manager);
+	engine->schedule.asked = engine->manager->sweeps_asked;
+	pm_unlock(engine->manager);
+}
+
 static void turn(struct pm_engine *engine)
 {
 	const struct pm_host *host = engine->manager->host;
 
 	engine->schedule.wake_us = PM_NEVER;
+	if (!engine->schedule.sweeping)
+		take_sweep_requests(engine);
 	engine->host = host->state(host->context);
 	follow_lapse(engine);
 	if (engine->schedule.sweeping)
