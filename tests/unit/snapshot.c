@@ -143,6 +143,17 @@ START_TEST(every_cut_and_every_changed_byte_is_refused)
 }
 END_TEST
 
+static void assert_same_ledgers(const struct pm_db *db, const struct pm_db *back)
+{
+	for (uint32_t i = 0; i < db->port_count; i++) {
+		struct pm_ledger ours, theirs;
+
+		pm_ledger_load(&ours, db, &db->ports[i]);
+		pm_ledger_load(&theirs, back, &back->ports[i]);
+		ck_assert_mem_eq(&ours, &theirs, sizeof(ours));
+	}
+}
+
 /* Large enough that records straddle the stream's buffer. */
 START_TEST(any_db_reads_back)
 {
@@ -164,13 +175,7 @@ START_TEST(any_db_reads_back)
 	struct pm_db *back = decode(bytes, size, &error);
 
 	ck_assert_msg(back, "%s", error.text);
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		struct pm_ledger ours, theirs;
-
-		pm_ledger_load(&ours, db, &db->ports[i]);
-		pm_ledger_load(&theirs, back, &back->ports[i]);
-		ck_assert_mem_eq(&ours, &theirs, sizeof(ours));
-	}
+	assert_same_ledgers(db, back);
 
 	char *again = encode(back, &size_again);
 
@@ -239,15 +244,10 @@ START_TEST(the_array_of_fec_records_reads_back)
 	struct pm_db *back = decode(bytes, size, &error);
 
 	ck_assert_msg(back, "%s", error.text);
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		struct pm_ledger ours, theirs;
-
-		pm_ledger_load(&ours, db, &db->ports[i]);
-		pm_ledger_load(&theirs, back, &back->ports[i]);
-		ck_assert(!memcmp(&ours, &theirs, sizeof(ours)) &&
-			  pm_port_ber(db, &db->ports[i]).raw ==
-				  pm_port_ber(back, &back->ports[i]).raw);
-	}
+	assert_same_ledgers(db, back);
+	for (uint32_t i = 0; i < db->port_count; i++)
+		ck_assert(pm_port_ber(db, &db->ports[i]).raw ==
+			  pm_port_ber(back, &back->ports[i]).raw);
 	free(bytes);
 	pm_db_destroy(back);
 	pm_db_destroy(db);
