@@ -40,8 +40,9 @@ static void require(bool holds, const char *what, const char *detail)
 /* A command may fail only for a reason that another thread can give it. */
 static bool command(const char *text)
 {
-	static const char *const excuses[] = { "disabled", "exiting", "umad device",
-					       "no local port", "no node" };
+	static const char *const excuses[] = { "disabled",	  "exiting", "umad device",
+					       "no local port",	  "no node", "nothing to forget",
+					       "Node * not found" };
 	FILE *out = fopen("/dev/null", "we");
 	struct pm_error error;
 	char line[64];
@@ -104,7 +105,14 @@ static void dump(uint64_t *random)
 static void forget(uint64_t *random)
 {
 	command(RANDOM_CHOICE(random, const char *, "clear_counters", "clear_inactive",
-			      "clear_query_cpi", "set_query_cpi"));
+			      "clear_query_cpi", "set_query_cpi", "clear *", "forget *"));
+}
+
+static void silence(uint64_t *random)
+{
+	command(RANDOM_CHOICE(random, const char *, "silence * --for 1h --reason moving",
+			      "silence * --for 5ms --alert symbol_err_cnt", "silence",
+			      "unsilence *"));
 }
 
 static void reload(uint64_t *random)
@@ -144,20 +152,21 @@ static int connect_and_send(const char *request)
 	return fd;
 }
 
-static struct pm_db *fetch(void)
+static struct pm_db *fetch(const char *request)
 {
-	FILE *in = fdopen(connect_and_send("snapshot\n"), "r");
+	FILE *in = fdopen(connect_and_send(request), "r");
 	char line[sizeof(struct pm_error)] = "no answer";
 
-	require(fgets(line, sizeof(line), in) && !strcmp(line, PM_REPLY_OK), "snapshot", line);
-	return read_snapshot(in, "snapshot");
+	require(fgets(line, sizeof(line), in) && !strcmp(line, PM_REPLY_OK), request, line);
+	return read_snapshot(in, request);
 }
 
 static void call(uint64_t *random)
 {
 	close(connect_and_send(RANDOM_CHOICE(random, const char *, "", "stat", "pc\n", "sweep\n",
 					     "\n", "nonsense\n")));
-	pm_db_destroy(fetch());
+	pm_db_destroy(fetch(RANDOM_CHOICE(random, const char *, "snapshot\n", "snapshot ports\n",
+					  "snapshot status\n")));
 }
 
 /* As opensm's threads and the fabric do. */
@@ -253,9 +262,9 @@ static void heal(void)
 		sweeps += command("sweep wait");
 }
 
-static void expect_true_totals(void)
+static void expect_true_totals_from(const char *request)
 {
-	struct pm_db *db = fetch();
+	struct pm_db *db = fetch(request);
 
 	for (uint32_t i = 0; i < stand.fabric.node_count; i++) {
 		const struct model_node *node = &stand.fabric.nodes[i];
@@ -272,12 +281,18 @@ static void expect_true_totals(void)
 	pm_db_destroy(db);
 }
 
+static void expect_true_totals(void)
+{
+	expect_true_totals_from("snapshot\n");
+	expect_true_totals_from("snapshot ports\n");
+}
+
 START_TEST(totals_stay_true_while_everything_happens_at_once)
 {
 	struct actor actors[] = { { .act = toggle }, { .act = toggle },	    { .act = ask },
 				  { .act = ask },    { .act = dump },	    { .act = dump },
 				  { .act = reload }, { .act = read_state }, { .act = call },
-				  { .act = call },   { .act = meddle } };
+				  { .act = call },   { .act = meddle },	    { .act = silence } };
 
 	start_manager();
 	begin_play(actors, PM_ARRAY_SIZE(actors), ROUNDS);
@@ -291,7 +306,8 @@ START_TEST(totals_stay_true_while_everything_happens_at_once)
 START_TEST(totals_and_nodes_go_from_under_readers)
 {
 	struct actor actors[] = { { .act = forget }, { .act = toggle }, { .act = ask },
-				  { .act = dump },   { .act = call },	{ .act = meddle } };
+				  { .act = dump },   { .act = call },	{ .act = meddle },
+				  { .act = silence } };
 
 	start_manager();
 	begin_play(actors, PM_ARRAY_SIZE(actors), ROUNDS);
@@ -318,17 +334,15 @@ START_TEST(the_device_goes_from_under_a_sweep)
 
 START_TEST(an_exit_in_the_midst_of_it_keeps_the_totals)
 {
-	struct actor actors[] = { { .act = toggle },
-				  { .act = ask },
-				  { .act = dump },
-				  { .act = reload },
-				  { .act = meddle } };
+	struct actor actors[] = { { .act = toggle }, { .act = ask },	{ .act = dump },
+				  { .act = reload }, { .act = meddle }, { .act = silence } };
 
 	for (uint32_t life = 0; life < LIVES; life++) {
 		start_manager();
 
 		int clients[] = { connect_and_send(""), connect_and_send("sweep wait\n"),
-				  connect_and_send("disable\n"), connect_and_send("enable\n") };
+				  connect_and_send("disable\n"), connect_and_send("enable\n"),
+				  connect_and_send("snapshot ports\n") };
 
 		begin_play(actors, PM_ARRAY_SIZE(actors), 8);
 		while (actors_left == PM_ARRAY_SIZE(actors))
