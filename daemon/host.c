@@ -11,6 +11,7 @@ static void host_settings(void *context, struct pm_config *config)
 {
 	(void)context;
 	config->enabled = true;
+	config->clears = PM_CLEARS_FULL;
 }
 
 static void host_log(void *context, enum pm_log_level level, const char *line)

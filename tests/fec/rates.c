@@ -190,6 +190,27 @@ START_TEST(counters_that_were_full_from_the_start_give_no_rate)
 		model_fec_correct(fec, lane, UINT32_MAX);
 	sweeps(5);
 	ck_assert(seen().raw_ber < 0 && seen().lower_bound & PM_BIT(PM_FEC_SYMBOLS));
+	ck_assert_uint_eq(seen().alerts, PM_BIT(PM_ALERT_COUNTER_STUCK));
+}
+
+START_TEST(a_manager_that_clears_only_full_counters_finds_the_rate_behind_them)
+{
+	static const double rates[] = { HEALTHY_BER, 1.2e-5, 1e-4, 5e-4 };
+	double ber = rates[_i];
+
+	sm->is_master = false;
+	sm->config.clears = PM_CLEARS_FULL;
+	set_ber(ber);
+	for (uint32_t lane = 0; lane < 4; lane++)
+		model_fec_correct(fec, lane, UINT32_MAX);
+	sweeps(2);
+	for (uint32_t i = 0; i < 100; i++) {
+		sweeps(1);
+		ck_assert(seen().raw_ber > 0 && seen().raw_ber < ber * 1.1);
+		ck_assert(seen().raw_ber > ber * 0.9 || seen_ber().lower_bound);
+		ck_assert_int_eq(alerting(), _i > 0);
+	}
+	ck_assert_uint_eq(manager_log_lines(sm, "alert "), _i > 0);
 }
 
 START_TEST(our_clears_leave_the_rate_as_it_is)
@@ -459,6 +480,8 @@ void add_rate_tests(TCase *tests)
 	tcase_add_test(tests, a_counter_that_fills_within_a_sweep_gives_a_lower_bound);
 	tcase_add_loop_test(tests, a_counter_that_stays_full_never_gives_0, 0, 2);
 	tcase_add_test(tests, counters_that_were_full_from_the_start_give_no_rate);
+	tcase_add_loop_test(
+		tests, a_manager_that_clears_only_full_counters_finds_the_rate_behind_them, 0, 4);
 	tcase_add_loop_test(tests, our_clears_leave_the_rate_as_it_is, 0, 2);
 	tcase_add_test(tests, one_clear_by_another_tool_does_not_end_the_alert);
 	tcase_add_loop_test(tests, a_standby_follows_a_rate_through_the_clears_of_its_master, 0, 2);

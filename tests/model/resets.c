@@ -162,8 +162,45 @@ START_TEST(a_reset_beside_our_own_clear_marks_the_counter_that_we_cleared)
 	EXPECT_ERRORS_AT_LEAST(40000);
 }
 
+/* The port carries on, so this is no reboot. */
+START_TEST(a_clear_by_another_tool_marks_counters_that_were_zero)
+{
+	leaf->capabilities = kinds[_i % 3];
+	sm->is_master = _i < 3;
+	model_count(leaf, 1, PM_RCV_ERR, 9);
+	model_count(leaf, 1, PM_XMIT_DISCARDS, 4);
+	sweep();
+	add_errors(60000);
+	model_wipe(leaf, 1, PM_ERROR_SET);
+	model_count(leaf, 1, PM_RCV_DATA, 1);
+	sweep();
+	EXPECT_ERRORS_AT_LEAST(0);
+	EXPECT_EXACT(leaf, 2, PM_SYMBOL_ERR, 0);
+	ck_assert_uint_eq(manager_log_lines(sm, "another tool is clearing"), 1);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_OUTSIDE_CLEARS), 1);
+}
+
+START_TEST(the_policy_full_clears_only_a_counter_that_has_stayed_full)
+{
+	sm->is_master = false;
+	sm->config.clears = PM_CLEARS_FULL;
+	add_errors(60000);
+	sweeps(3);
+	add_errors(60000);
+	sweep();
+	ck_assert_uint_eq(sm->wire.tally.sets, 0);
+	sweep();
+	ck_assert_uint_eq(model_register(leaf, 1, PM_SYMBOL_ERR), 0);
+	add_errors(7);
+	sweep();
+	EXPECT_ERRORS_AT_LEAST(65535 + 7);
+	ck_assert_uint_eq(manager_log_lines(sm, "counter_stuck"), 0);
+}
+
 void add_reset_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, a_clear_by_another_tool_marks_counters_that_were_zero, 0, 6);
+	tcase_add_test(tests, the_policy_full_clears_only_a_counter_that_has_stayed_full);
 	tcase_add_test(tests, a_reset_beside_our_own_clear_marks_the_counter_that_we_cleared);
 	tcase_add_loop_test(tests, a_fall_of_traffic_gives_away_a_reset_that_errors_have_overtaken,
 			    0, 3);

@@ -8,9 +8,12 @@ START_TEST(a_restart_keeps_what_was_cleared)
 	sweep();
 	manager_stop(sm);
 	add_errors(100);
+	world_wait(world, _i ? sm->config.alert_window_ms : 0);
 	sweep();
 	EXPECT_ERRORS(60100);
-	ck_assert_uint_eq(manager_log_lines(sm, ":"), 0);
+	/* After a longer absence, nobody knows when those errors came. */
+	ck_assert_uint_eq(manager_view(sm, leaf, 1).recent[PM_SYMBOL_ERR], _i ? 0 : 100);
+	ck_assert_uint_eq(manager_log_lines(sm, "alert raised"), !_i);
 }
 
 /* The sweep has fewer events than the loop has rounds, so every instant of it is tried. */
@@ -220,7 +223,7 @@ START_TEST(a_second_process_with_the_same_file_waits_for_it)
 
 void add_restart_tests(TCase *tests)
 {
-	tcase_add_test(tests, a_restart_keeps_what_was_cleared);
+	tcase_add_loop_test(tests, a_restart_keeps_what_was_cleared, 0, 2);
 	tcase_add_loop_test(tests, a_crash_at_any_instant_of_a_sweep_that_clears, 0, 40);
 	tcase_add_loop_test(tests, a_clean_stop_at_any_instant_marks_nothing, 0, 40);
 	tcase_add_test(tests, one_save_allows_for_one_clear_though_the_topology_changes);

@@ -92,7 +92,8 @@ void witness_clear(struct manager *manager, struct model_mad *mad, struct reply_
 	uint64_t clears = manager->config.clears;
 
 	require(manager,
-		clears == PM_CLEARS_ALWAYS || (clears == PM_CLEARS_MASTER && manager->is_master),
+		clears == PM_CLEARS_ALWAYS || clears == PM_CLEARS_FULL ||
+			(clears == PM_CLEARS_MASTER && manager->is_master),
 		"a Set against the settings");
 	require(manager, !mad->retries, "a Set that the kernel may repeat");
 	/* The oracle knows no FEC counters: tests/fec keeps their truth. */

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Two hours in the life of a site, for each seed. Hosts reboot, healthy counters grow and the
- * manager restarts, while faults are planted. Each fault must alert once, and nothing else may.
+ * Two hours in the life of a site, for each seed. Hosts reboot and healthy counters grow, while
+ * faults are planted. The manager is restarted, killed, finds its file late, or hands over to a
+ * standby. In the journals, each fault must be raised once and then cleared, and nothing else may.
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "osmperfmgr/health/journal_events.h"
+#include "osmperfmgr/report/humanize.h"
 #include "osmperfmgr/util/text.h"
 
 #include "../model/random.h"
@@ -18,10 +22,12 @@
 /* So that even the slowest fault has had the time to reach its threshold. */
 #define LAST_START (TICKS / 2)
 
-enum kind { LOST_SWITCH, DEAD_CABLE, BAD_CABLE, FLAPPING_CABLE, KINDS };
+enum kind { LOST_SWITCH, DEAD_CABLE, BAD_CABLE, FLAPPING_CABLE, BURST, KINDS };
+
+enum upset { RESTART, KILL, LATE_FILE, FAILOVER, UPSETS };
 
 static const char *const kind_names[KINDS] = { "lost switches", "dead cables", "bad cables",
-					       "flapping cables" };
+					       "flapping cables", "bursts of errors" };
 
 struct fault {
 	struct model_node *node; /* NULL if this run has none of the kind */
@@ -29,7 +35,9 @@ struct fault {
 	uint32_t alert;
 	uint32_t start, end; /* ticks */
 	uint32_t pace;	     /* ticks between two flaps, or two bursts of errors */
-	uint32_t alerts;
+	uint32_t alerts;     /* that a master has raised */
+	bool told;	     /* by any manager */
+	bool open[WORLD_MANAGERS];
 };
 
 struct boot {
@@ -38,18 +46,22 @@ struct boot {
 };
 
 struct run {
-	struct site site; /* first, so that its callback finds the run */
+	struct site site;
 	uint64_t random;
 	uint32_t tick;
 	uint32_t reboot_odds;
 	bool looks_at_once; /* else it takes a topology only before each sweep */
 	bool changed;
+	uint32_t late_sweeps; /* until the state file is there */
+	uint64_t seen_seq[WORLD_MANAGERS];
+	uint32_t journal; /* the one that is being read */
 	struct fault faults[KINDS];
 	struct boot boots[SITE_HOSTS];
 };
 
 static struct {
 	uint64_t planted[KINDS], once, missed, repeated, false_alerts, wrong_verdicts, reboots;
+	uint64_t upsets[UPSETS], left_open;
 } tally;
 
 static uint32_t between(struct run *run, uint32_t least, uint32_t most)
@@ -65,23 +77,57 @@ static bool is_on_cable(const struct fault *fault, uint64_t guid, uint32_t numbe
 	       (guid == port->peer->guid && number == port->peer_number);
 }
 
-static void on_alert(struct site *site, const struct pm_event *event)
+/* To a standby that was away, the cable's worst counter may have filled and look less bad. */
+static bool may_alert_as(const struct fault *fault, uint32_t alert)
 {
-	struct run *run = (struct run *)site;
+	return fault->alert == alert || (fault->told && PM_BIT(fault->alert) & PM_DAMAGE_ALERTS &&
+					 PM_BIT(alert) & PM_DAMAGE_ALERTS);
+}
 
-	for (struct fault *fault = run->faults; fault != run->faults + KINDS; fault++) {
-		if (!fault->node || fault->alert != event->alert || run->tick < fault->start)
-			continue;
-		if (fault->number ? is_on_cable(fault, event->guid, event->number) :
-				    event->guid == fault->node->guid) {
-			fault->alerts++;
-			return;
-		}
+static struct fault *fault_of(struct run *run, const struct pm_journal_entry *entry)
+{
+	for (struct fault *fault = run->faults; fault != run->faults + KINDS; fault++)
+		if (fault->node && may_alert_as(fault, pm_alert_find(entry->alert)) &&
+		    run->tick >= fault->start &&
+		    (fault->number ? is_on_cable(fault, entry->end[0].guid, entry->end[0].number) :
+				     entry->end[0].guid == fault->node->guid))
+			return fault;
+	return NULL;
+}
+
+static bool read_event(void *context, const struct pm_journal_entry *entry)
+{
+	struct run *run = context;
+
+	if (entry->seq <= run->seen_seq[run->journal] || !entry->severity)
+		return true;
+
+	struct fault *fault = fault_of(run, entry);
+	bool raised = !strcmp(entry->event, PM_RAISED_EVENT);
+
+	if (!fault) {
+		tally.false_alerts++;
+		printf("seed %" PRIu64 ", tick %u: a false %s\n", run->site.world->seed, run->tick,
+		       entry->description);
+		return true;
 	}
-	tally.false_alerts++;
-	printf("seed %" PRIu64 ", tick %u: a false %s at %s:%u\n", site->world->seed, run->tick,
-	       pm_alert_name(event->alert),
-	       pm_node_name(site->sm->db, pm_db_find(site->sm->db, event->guid)), event->number);
+	/* A standby that sees a fault for itself tells of it too. */
+	fault->alerts += raised && (!fault->told ||
+				    run->site.listeners[run->journal].manager == run->site.sm);
+	fault->told |= raised;
+	fault->open[run->journal] = strcmp(entry->event, PM_CLEARED_EVENT) != 0;
+	return true;
+}
+
+static void read_journals(struct run *run)
+{
+	for (run->journal = 0; run->journal < WORLD_MANAGERS; run->journal++) {
+		const struct pm_journal *journal = run->site.listeners[run->journal].journal;
+
+		if (pm_journal_next(journal) - 1 > run->seen_seq[run->journal])
+			pm_journal_each(journal, read_event, run);
+		run->seen_seq[run->journal] = pm_journal_next(journal) - 1;
+	}
 }
 
 static bool is_taken(const struct run *run, const struct model_node *node, uint32_t number)
@@ -130,6 +176,11 @@ static void plant(struct run *run, enum kind kind)
 					     PM_ALERT_RCV_ERR, PM_ALERT_LINK_RECOVER);
 		fault->pace = between(run, 1, 20);
 		choose_cable(run, fault, 1);
+		break;
+	case BURST:
+		fault->alert = PM_ALERT_SYMBOL_ERR;
+		fault->end = fault->start;
+		choose_cable(run, fault, SITE_UPLINK);
 		break;
 	default:
 		fault->alert = PM_ALERT_FLAPS;
@@ -184,6 +235,8 @@ static void act_out(struct run *run, enum kind kind)
 		damage(fault);
 	else if (kind == FLAPPING_CABLE)
 		flap(run, fault, age);
+	else if (kind == BURST)
+		model_count(fault->node, fault->number, PM_SYMBOL_ERR, 30000);
 }
 
 /* A boot takes the link down up to four times, and the adapter is reset at each. */
@@ -219,37 +272,96 @@ static void make_noise(struct run *run)
 		model_count(leaf, number, PM_XMIT_DISCARDS, between(run, 0, 5000));
 }
 
-/* It is OK until a fault begins, and not OK while a switch or a cable is gone. */
+/* Once errors have been told of, the alert window keeps them for most of an hour. */
+static bool needs_a_person(const struct run *run, enum kind kind)
+{
+	const struct fault *fault = &run->faults[kind];
+
+	if (kind == BURST)
+		return fault->told && run->tick < fault->start + 3300 / TICK_S;
+	return run->tick < fault->end && (kind <= DEAD_CABLE || fault->told);
+}
+
+/* It is OK until a fault begins, and not OK while one lasts. */
 static void check_verdict(struct run *run)
 {
-	bool ok = site_severity(run->site.sm) == PM_OK, any_began = false, gone = false;
+	bool ok = site_severity(run->site.sm) == PM_OK, any_began = false, needed = false;
 
+	read_journals(run);
+	/* The manager then has a problem to show. */
+	if (run->late_sweeps)
+		return;
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		const struct fault *fault = &run->faults[kind];
-		bool began = fault->node && run->tick >= fault->start;
+		bool began = run->faults[kind].node && run->tick >= run->faults[kind].start;
 
 		any_began |= began;
-		gone |= began && kind <= DEAD_CABLE && run->tick < fault->end;
+		needed |= began && needs_a_person(run, kind);
 	}
-	if (ok ? !gone : any_began)
+	if (ok ? !needed : any_began)
 		return;
 	tally.wrong_verdicts++;
 	printf("seed %" PRIu64 ", tick %u: wrongly %s\n", run->site.world->seed, run->tick,
 	       ok ? "OK" : "not OK");
 }
 
-static void sweep(struct run *run)
+static void sweep_now(struct manager *manager)
+{
+	manager_begin(manager);
+	manager_finish(manager);
+}
+
+/* The standby has just started, so it has missed all that came before. */
+static void fail_over(struct run *run)
+{
+	struct site *site = &run->site;
+
+	manager_start(site->standby);
+	if (random_one_in(&run->random, 2))
+		sweep_now(site->standby);
+	read_journals(run);
+	(random_one_in(&run->random, 2) ? manager_stop : manager_crash)(site->sm);
+	site_fail_over(site);
+	manager_look(site->sm);
+}
+
+/* Both state files are on one shared disk. */
+static void set_late(struct run *run, uint32_t sweeps)
+{
+	run->late_sweeps = sweeps;
+	run->site.sm->own_file.out_of_reach = run->site.standby->own_file.out_of_reach = sweeps;
+}
+
+static void upset(struct run *run)
 {
 	struct manager *sm = run->site.sm;
+	enum upset upset = between(run, 0, UPSETS - 1);
 
-	if (random_one_in(&run->random, 40)) {
-		manager_stop(sm);
-		manager_start(sm);
+	tally.upsets[upset]++;
+	if (upset == FAILOVER) {
+		fail_over(run);
+		return;
+	}
+	/* The kill comes before the save of what the last sweep has found. */
+	sm->disk_full = upset == KILL;
+	if (upset == KILL)
+		sweep_now(sm);
+	(upset == KILL ? manager_crash : manager_stop)(sm);
+	sm->disk_full = false;
+	set_late(run, upset == LATE_FILE ? between(run, 1, 3) : 0);
+	manager_start(sm);
+}
+
+static void sweep(struct run *run)
+{
+	if (run->late_sweeps) {
+		set_late(run, run->late_sweeps - 1);
+		site_look(&run->site);
+	} else if (random_one_in(&run->random, 15)) {
+		upset(run);
 	} else {
 		site_look(&run->site);
 	}
-	manager_begin(sm);
-	manager_finish(sm);
+	sweep_now(run->site.sm);
 	check_verdict(run);
 }
 
@@ -272,6 +384,24 @@ static void play_tick(struct run *run)
 	}
 }
 
+/* All is mended, and both managers see an alert window go by. */
+static void wind_down(struct run *run)
+{
+	struct site *site = &run->site;
+
+	for (enum kind kind = 0; kind < KINDS; kind++)
+		act_out(run, kind);
+	set_late(run, 0);
+	manager_start(site->standby);
+	for (uint32_t i = 0; i < 3; i++) {
+		site_look(site);
+		sweep_now(site->sm);
+		manager_sweep(site->standby);
+		world_wait(site->world, site->sm->config.alert_window_ms);
+	}
+	read_journals(run);
+}
+
 static void count_alerts(const struct run *run)
 {
 	for (enum kind kind = 0; kind < KINDS; kind++) {
@@ -282,11 +412,26 @@ static void count_alerts(const struct run *run)
 		tally.once += fault->alerts == 1;
 		tally.missed += fault->alerts == 0;
 		tally.repeated += fault->alerts > 1;
+		if (fault->open[0] || fault->open[1]) {
+			tally.left_open++;
+			printf("seed %" PRIu64 ": one of the %s was never cleared\n",
+			       run->site.world->seed, kind_names[kind]);
+		}
 		if (fault->alerts != 1)
 			printf("seed %" PRIu64 ": one of the %s, at %s:%u, alerted %u times\n",
 			       run->site.world->seed, kind_names[kind], fault->node->name,
 			       fault->number, fault->alerts);
 	}
+}
+
+static bool print_event(void *context, const struct pm_journal_entry *entry)
+{
+	const struct site_listener *listener = context;
+
+	printf("manager %td: ", listener - listener->site->listeners);
+	pm_journal_print(stdout, pm_short_text("%" PRIu64, entry->time_ms / 1000 % 100000).text,
+			 entry);
+	return true;
 }
 
 static void play(uint64_t seed, bool with_log)
@@ -295,10 +440,13 @@ static void play(uint64_t seed, bool with_log)
 	struct site *site = &run.site;
 
 	site_build(site, seed);
-	site->raised = on_alert;
 	site->world->unjudged = true;
+	site->world->traced = with_log;
 	site->sm->config.log_errors = false;
 	site->sm->config.period_ms = RANDOM_CHOICE(&run.random, uint64_t, 30000, 60000, 180000);
+	site->standby->config = site->sm->config;
+	site->sm->inherits = &site->standby->own_file;
+	site->standby->inherits = &site->sm->own_file;
 	for (uint32_t i = 0; i < site->world->fabric.node_count; i++)
 		site->world->fabric.nodes[i].capabilities =
 			RANDOM_CHOICE(&run.random, uint32_t, MODEL_LEGACY, MODEL_MODERN);
@@ -310,12 +458,14 @@ static void play(uint64_t seed, bool with_log)
 	site_carry(site, UINT64_C(1) << 40);
 	manager_start(site->sm);
 	manager_sweep(site->sm);
+	manager_save(site->sm);
 	for (run.tick = 1; run.tick < TICKS; run.tick++)
 		play_tick(&run);
+	wind_down(&run);
 	count_alerts(&run);
-	if (with_log && !fflush(site->sm->log_stream))
-		fputs(site->sm->log, stdout);
-	world_destroy(site->world);
+	for (uint32_t i = 0; with_log && i < WORLD_MANAGERS; i++)
+		pm_journal_each(site->listeners[i].journal, print_event, &site->listeners[i]);
+	site_destroy(site);
 }
 
 int main(int argc, char **argv)
@@ -332,8 +482,14 @@ int main(int argc, char **argv)
 	printf("%" PRIu64 " seeds, with %" PRIu64 " reboots", seeds, tally.reboots);
 	for (enum kind kind = 0; kind < KINDS; kind++)
 		printf(", %" PRIu64 " %s", tally.planted[kind], kind_names[kind]);
-	printf("\n%" PRIu64 " faults alerted once, %" PRIu64 " never and %" PRIu64
-	       " again; %" PRIu64 " false alerts, %" PRIu64 " wrong verdicts\n",
-	       tally.once, tally.missed, tally.repeated, tally.false_alerts, tally.wrong_verdicts);
-	return tally.missed || tally.repeated || tally.false_alerts || tally.wrong_verdicts;
+	printf("\n%" PRIu64 " restarts, %" PRIu64 " kills, %" PRIu64 " late files, %" PRIu64
+	       " failovers\n",
+	       tally.upsets[RESTART], tally.upsets[KILL], tally.upsets[LATE_FILE],
+	       tally.upsets[FAILOVER]);
+	printf("%" PRIu64 " faults alerted once, %" PRIu64 " never and %" PRIu64 " again; %" PRIu64
+	       " never cleared, %" PRIu64 " false alerts, %" PRIu64 " wrong verdicts\n",
+	       tally.once, tally.missed, tally.repeated, tally.left_open, tally.false_alerts,
+	       tally.wrong_verdicts);
+	return tally.missed || tally.repeated || tally.left_open || tally.false_alerts ||
+	       tally.wrong_verdicts;
 }

@@ -523,7 +523,7 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-	world_destroy(site.world);
+	site_destroy(&site);
 }
 
 int main(void)

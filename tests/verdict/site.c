@@ -5,17 +5,20 @@
 
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/journal_events.h"
 #include "osmperfmgr/report/humanize.h"
 
 static void hear(void *context, struct pm_db *db, const struct pm_event *event)
 {
-	struct site *site = context;
+	struct site_listener *listener = context;
 
-	site->witness.event(site->witness.context, db, event);
-	if (event->type < PM_ARRAY_SIZE(site->events))
-		site->events[event->type]++;
-	if (event->type == PM_EVENT_ALERT_RAISED && site->raised)
-		site->raised(site, event);
+	listener->witness.event(listener->witness.context, db, event);
+	if (event->type < PM_ARRAY_SIZE(listener->site->events))
+		listener->site->events[event->type]++;
+	pm_journal_record(listener->journal, db, event);
+	if (event->type == PM_EVENT_SWEEP_ENDED)
+		pm_journal_match_alerts(listener->journal, db, event->time.wall_ms,
+					pm_saving_caught_up(&listener->manager->saving));
 }
 
 static struct model_node *add(struct site *site, const char *kind, uint32_t index, uint8_t type,
@@ -29,8 +32,14 @@ void site_build(struct site *site, uint64_t seed)
 {
 	*site = (struct site){ .world = world_create(seed) };
 	site->sm = &site->world->manager[0];
-	site->witness = site->sm->observer;
-	site->sm->observer = (struct pm_observer){ hear, site };
+	site->standby = &site->world->manager[1];
+	for (uint32_t i = 0; i < WORLD_MANAGERS; i++) {
+		struct manager *manager = &site->world->manager[i];
+
+		site->listeners[i] = (struct site_listener){ site, manager, manager->observer,
+							     pm_journal_create(1) };
+		manager->observer = (struct pm_observer){ hear, &site->listeners[i] };
+	}
 	for (uint32_t i = 0; i < SITE_SPINES; i++)
 		site->spine[i] = add(site, "spine", i, PM_NODE_SWITCH, SITE_LEAVES);
 	for (uint8_t i = 0; i < SITE_LEAVES; i++) {
@@ -45,6 +54,23 @@ void site_build(struct site *site, uint64_t seed)
 	}
 }
 
+void site_destroy(struct site *site)
+{
+	world_destroy(site->world);
+	for (uint32_t i = 0; i < WORLD_MANAGERS; i++)
+		pm_journal_destroy(site->listeners[i].journal);
+}
+
+void site_fail_over(struct site *site)
+{
+	struct manager *old = site->sm;
+
+	site->sm = site->standby;
+	site->standby = old;
+	site->sm->is_master = true;
+	old->is_master = false;
+}
+
 void site_look(struct site *site)
 {
 	struct manager *sm = site->sm;
@@ -53,6 +79,7 @@ void site_look(struct site *site)
 	manager_look(sm);
 	now.wall_ms = pm_db_now(sm->db, now);
 	pm_alerts_review(sm->db, &sm->config, now, &sm->observer);
+	pm_schedule_wake_by(&sm->schedule, 0);
 }
 
 void site_carry(struct site *site, uint64_t words)

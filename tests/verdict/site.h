@@ -4,6 +4,7 @@
 #define TESTS_VERDICT_SITE_H
 
 #include "osmperfmgr/health/cables.h"
+#include "osmperfmgr/health/journal.h"
 
 #include "../model/world.h"
 
@@ -16,19 +17,30 @@
 #define SITE_UPLINK (SITE_HOSTS_PER_LEAF + 1)
 #define SITE_SPARE (SITE_UPLINK + SITE_SPINES)
 
+/* What hears one manager's events. Its journal outlives the process, as its file would. */
+struct site_listener {
+	struct site *site;
+	struct manager *manager;
+	struct pm_observer witness; /* the model's own */
+	struct pm_journal *journal;
+};
+
 struct site {
 	struct world *world;
 	struct manager *sm;
 	struct model_node *spine[SITE_SPINES], *leaf[SITE_LEAVES], *host[SITE_HOSTS];
 
-	struct pm_observer witness; /* the model's own */
+	struct manager *standby; /* not running, unless a test starts it */
+	struct site_listener listeners[WORLD_MANAGERS];
 	uint32_t events[PM_EVENT_NODE_REPLACED + 1];
-	/* If set, it hears of each alert that is raised. */
-	void (*raised)(struct site *site, const struct pm_event *event);
 };
 
 /* The manager is yet to be started. The site must not move. */
 void site_build(struct site *site, uint64_t seed);
+void site_destroy(struct site *site);
+
+/* The two managers swap their roles. */
+void site_fail_over(struct site *site);
 
 /* Takes in the topology and reviews the alerts, as a master does when its SM has swept. */
 void site_look(struct site *site);

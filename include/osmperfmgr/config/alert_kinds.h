@@ -36,6 +36,11 @@ enum pm_alert {
 
 _Static_assert(PM_ALERTS <= PM_SET_SIZE, "the table of alerts has outgrown pm_set");
 
+/* A bad cable raises several of these counters, often at both ends, and has one alert for all. */
+#define PM_DAMAGE_ALERTS \
+	(PM_BIT(PM_ALERT_SYMBOL_ERR) | PM_BIT(PM_ALERT_LINK_RECOVER) | PM_BIT(PM_ALERT_RCV_ERR) | \
+	 PM_BIT(PM_ALERT_LINK_INTEGRITY) | PM_BIT(PM_ALERT_BUFFER_OVERRUN))
+
 struct pm_alert_kind {
 	const char *name; /* NULL for a number that is not used */
 	bool counts;	  /* it has a threshold for a counter's growth in the alert window */
@@ -48,5 +53,8 @@ extern const struct pm_alert_kind pm_alert_kinds[PM_ALERTS];
 
 /* "unknown" for the alert of a later release. */
 const char *pm_alert_name(uint32_t alert);
+
+/* PM_ALERTS if there is none of that name. */
+uint32_t pm_alert_find(const char *name);
 
 #endif

@@ -23,7 +23,7 @@ static inline bool pm_path_given(const char *path)
 	return *path && strcmp(path, PM_OFF) != 0;
 }
 
-enum pm_clears { PM_CLEARS_MASTER, PM_CLEARS_ALWAYS, PM_CLEARS_NEVER };
+enum pm_clears { PM_CLEARS_MASTER, PM_CLEARS_ALWAYS, PM_CLEARS_NEVER, PM_CLEARS_FULL };
 
 /* The formats of a dump. */
 enum pm_format_id {

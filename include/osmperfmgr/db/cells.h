@@ -23,19 +23,17 @@ enum pm_cell_kind {
 	PM_CELL_GUID_HIGH,	/* the upper half of port GUID xor node GUID */
 	PM_CELL_MERGE,		/* counter sets, only in an inherited DB: see inherit.c */
 	PM_CELL_CLEAR_UNBOOKED, /* counter set: our Set followed a reading that is not yet booked */
-	PM_CELL_FIRST_GROWTH,	/* per error counter: see first_growth.h */
-	PM_CELL_CLEAR_FREELY,	/* counter set: our Sets of these need no save first */
-	PM_CELL_READ,		/* counter set: those of optional attributes that have been read */
-	PM_CELL_RUNNERS_UP,	/* counter sets: see runner_up.h */
-	PM_CELL_RUNNER_UP_BASELINE,
-	PM_CELL_RUNNER_UP_CARRIED,
+	PM_CELL_CLEAR_FREELY = 15, /* counter set: our Sets of these need no save first */
+	PM_CELL_READ, /* counter set: those of optional attributes that have been read */
 	PM_CELL_PORT_SILENCE = 20, /* per alert: see silence_cells.c */
 	PM_CELL_NODE_SILENCE,
 	PM_CELL_PORT_REASON, /* per alert: eight bytes of a silence's reason */
 	PM_CELL_NODE_REASON,
-	PM_CELL_CLEARED,     /* see last_clear.c */
-	PM_CELL_PARTLY_READ, /* since the last whole reading: 1 more than the ms past "when" */
+	PM_CELL_CLEARED, /* see last_clear.c */
 };
+
+/* Earlier editions wrote these kinds. They hold no total, and are dropped when a file is merged. */
+#define PM_RETIRED_CELLS (PM_BIT(14) | PM_BIT(17) | PM_BIT(18) | PM_BIT(19) | PM_BIT(25))
 
 /* From this kind on, "when" is 0 or a time in wall seconds, and follows a step of the clock. */
 #define PM_FIRST_TIMED_CELL 20

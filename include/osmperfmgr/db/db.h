@@ -100,11 +100,11 @@ struct pm_db {
 	uint64_t (*carried_traffic)[PM_TRAFFIC_COUNTERS];
 	struct pm_fec *fec; /* see fec.h */
 	uint32_t fec_count, fec_room;
-	uint16_t median_ber[PM_SPEEDS];	   /* as levels: see ber.h */
-	int64_t clock_offset_ms;	   /* see clock.h */
-	uint64_t merged_hardware_clear_id; /* that figure of the last file that was merged */
+	uint16_t median_ber[PM_SPEEDS]; /* as levels: see ber.h */
+	int64_t clock_offset_ms;	/* see clock.h */
 	uint32_t node_count, port_count, names_size;
-	uint32_t generation; /* changes whenever indexes or requests in flight become void */
+	uint32_t generation;	/* changes whenever indexes or requests in flight become void */
+	uint32_t alert_changes; /* counts the alerts that have begun or ended */
 	bool has_topology;
 	bool of_span;	    /* made from the history, which has rates but no totals of traffic */
 	bool topology_lags; /* it comes from discovery, so a silent node may only have a new LID */
@@ -164,6 +164,15 @@ static inline struct pm_port *pm_port_far_end(const struct pm_db *db, const stru
 	return peer && pm_port_peer(db, peer) == port ? peer : NULL;
 }
 
+/* The port of another DB that has the same node and number, or NULL. */
+static inline struct pm_port *pm_port_in(const struct pm_db *other, const struct pm_db *db,
+					 const struct pm_node *node, const struct pm_port *port)
+{
+	const struct pm_node *found = pm_db_find(other, node->guid);
+
+	return found ? pm_node_port(other, found, pm_port_number(db, node, port)) : NULL;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define PM_FOR_EACH_NODE(node, db) \
 	for (struct pm_node *node = (db)->nodes; node != (db)->nodes + (db)->node_count; node++)
@@ -203,6 +212,9 @@ bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node);
  * alert, or whose loss is one, stay, unless the time is INT64_MAX.
  */
 uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms);
+
+/* Whether that would drop this node. */
+bool pm_node_expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms);
 
 size_t pm_db_bytes(const struct pm_db *db);
 

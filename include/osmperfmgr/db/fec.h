@@ -72,6 +72,9 @@ static inline pm_set pm_fec_known(const struct pm_db *db, const struct pm_port *
 uint64_t pm_fec_total(const struct pm_fec *fec, const struct pm_port *port, uint32_t counter);
 void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter, uint64_t total);
 
+/* The port's counter of corrections, if that is full and its lanes give no rate either. */
+pm_set pm_fec_full(const struct pm_db *db, const struct pm_port *port);
+
 /* No rate is to span this moment. The last one stands until two more readings give the next. */
 void pm_fec_interrupt(struct pm_db *db, const struct pm_port *port);
 

@@ -73,6 +73,7 @@ struct pm_growth {
 	pm_set counters; /* those that grew */
 	uint64_t amount[PM_COUNTERS];
 	bool reset; /* the port's counters have begun again */
+	bool wiped; /* several fell at once, which no manager's clear of one counter explains */
 };
 
 /* What is known about a reading besides its values. */

@@ -7,7 +7,7 @@
 
 /* These numbers are in state files. Kinds up to 47 are kept for this list. */
 enum pm_link_cell_kind {
-	PM_CELL_ALERT_SINCE = 32, /* per alert: 1, and when it was raised */
+	PM_CELL_ALERT_SINCE = 32, /* per alert: enum pm_alert_origin, and when it was raised */
 	PM_CELL_DOWN,		  /* 1, and when its cable was found down */
 	PM_CELL_FORGOTTEN,  /* the GUID of the peer that is no longer expected, and since when */
 	PM_CELL_LINK_NOTES, /* enum pm_link_note */
@@ -17,6 +17,8 @@ enum pm_link_cell_kind {
 	PM_CELL_STILL_FULL, /* counter set: at their maximum in two readings running */
 };
 
+enum pm_alert_origin { PM_RAISED_HERE = 1, PM_RAISED_BY_OTHER_MANAGER };
+
 enum pm_link_note {
 	PM_NOTE_UNREAD = 1 << 0,    /* it has not been read since its link went down or came up */
 	PM_NOTE_NEW_CABLE = 1 << 1, /* and no event has told of it */
@@ -24,6 +26,7 @@ enum pm_link_note {
 	PM_NOTE_REBOOTED = 1 << 3,  /* and its link was down meanwhile */
 	PM_NOTE_NO_BOOT = 1 << 4,   /* its open downs have waited too long to be a reboot's */
 	PM_NOTE_UNCHECKED = 1 << 5, /* it last gave a reading, and no answer to the check of LIDs */
+	PM_NOTE_WIPED = 1 << 6,	    /* several counters fell, and a reboot may yet explain that */
 };
 
 /* 0 if there is no such cell. */

@@ -29,6 +29,9 @@ void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64
 /* Of the counter and the topology, by the one that saw more. */
 uint64_t pm_recent_open_downs(const struct pm_port *port);
 
+/* As many of those as a reboot could explain. */
+uint64_t pm_recent_doubtful_downs(const struct pm_port *port);
+
 /* Closes them. Up to "excused" are no longer recent. */
 void pm_recent_close_downs(struct pm_port *port, uint64_t excused);
 
@@ -40,6 +43,18 @@ uint64_t pm_downs_of_boots(int64_t interval_ms);
 
 /* When the latest of its open downs was, in wall seconds; 0 if it has none. */
 int64_t pm_recent_last_down_s(const struct pm_port *port);
+
+/* Whether all growth since the port's last whole reading lies within the window. */
+static inline bool pm_read_within(const struct pm_port *port, int64_t wall_ms, uint64_t window_ms)
+{
+	return port->read_ms && wall_ms - port->read_ms <= (int64_t)window_ms;
+}
+
+/* Raises the growth to what another manager saw, if that is more. */
+void pm_recent_merge(struct pm_port *port, const struct pm_port *other, uint8_t id);
+
+/* Keeps only the newest so much. */
+void pm_recent_cap(struct pm_port *port, uint8_t id, uint64_t most);
 
 /* As if the port had never had any. */
 void pm_recent_drop(struct pm_port *port);

@@ -19,6 +19,7 @@ enum pm_subject {
 	PM_SUBJECT_LID_CHECK,
 	PM_SUBJECT_SOCKET,
 	PM_SUBJECT_SETTINGS,
+	PM_SUBJECT_JOURNAL,
 	PM_SUBJECTS = 16 /* with room for later ones */
 };
 
@@ -59,19 +60,18 @@ enum pm_stat_id {
 	PM_STAT_SILENCED_ALERTS,   /* which are not among PM_STAT_ALERTS */
 	PM_STAT_PROBLEM_MS, /* per subject: wall clock at which its problem began; 0 if none */
 	PM_STAT_LAST_PROBLEM_MS = PM_STAT_PROBLEM_MS + PM_SUBJECTS - 1,
-	PM_STAT_HARDWARE_CLEAR_ID, /* changes with its time, but not with the clock */
-	PM_STAT_CLEAR_FOLLOWED, /* the merged file's such id, as the last clear_counters knew it */
+	/* Edition 3 had two figures here. */
+	PM_STAT_OUTSIDE_CLEARS = PM_STAT_LAST_PROBLEM_MS + 3, /* of a port, by another tool */
+	PM_STAT_COUNTS_FROM_MS, /* no reading before this is in a total; 0 if none is, since a clear
+				 */
 	PM_STATS
 };
 
 /* Rises when a reader may rely on cells or figures that earlier managers did not write. */
-#define PM_EDITION 3
+#define PM_EDITION 4
 
 /* The first in which the manager itself alerts on lost switches, cables down and full counters. */
 #define PM_EDITION_OF_LOSSES 2
-
-/* From this one on, it keeps a port's runners-up in step, and writes PM_CELL_PARTLY_READ. */
-#define PM_EDITION_OF_MERGE_CELLS 3
 
 /* What opensm is in the subnet. These numbers are in state files. */
 enum pm_role { PM_ROLE_STARTING, PM_ROLE_MASTER, PM_ROLE_STANDBY, PM_ROLE_INACTIVE };

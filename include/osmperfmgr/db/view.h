@@ -52,8 +52,8 @@ bool pm_port_waits(const struct pm_db *db, const struct pm_node *node, const str
 bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node,
 		     const struct pm_port *port);
 
-/* The error counters whose last reading was the value at which they stick. */
-pm_set pm_port_full(const struct pm_port *port);
+/* The error counters whose last reading was the value at which they stick, and pm_fec_full(). */
+pm_set pm_port_full(const struct pm_db *db, const struct pm_port *port);
 
 /* The error counters whose recent growth may be too low, because they filled. */
 pm_set pm_recent_lower_bounds(const struct pm_port_view *view);

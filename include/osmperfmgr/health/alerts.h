@@ -12,6 +12,9 @@
 /* The port that stands for a node in its PM_ALERT_SILENT: its first cabled one. */
 struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);
 
+/* The port's active alerts, with PM_ALERT_SILENT if it stands for its node. */
+pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
+
 /*
  * How often the port's cable went down in the alert window, by the end that saw more. It leaves
  * out what a reboot explains, or may yet.

@@ -10,12 +10,14 @@ enum pm_event_type {
 	PM_EVENT_ALERT_RAISED,
 	PM_EVENT_ALERT_CLEARED,
 	PM_EVENT_CLEAR_IGNORED, /* a counter has outlasted several Sets */
+	PM_EVENT_OUTSIDE_CLEAR, /* another tool has cleared the port's counters */
 	PM_EVENT_LID_MOVED,	/* another port answers at this one's LID */
 	PM_EVENT_SWEEP_ENDED,	/* of no port */
 	/* Each of these three comes once for a cable, at the end that leads it. */
 	PM_EVENT_LINK_DOWN,
 	PM_EVENT_LINK_UP,	/* again, or for the first time */
 	PM_EVENT_FORGOTTEN,	/* it is about to be no longer expected */
+	PM_EVENT_NODE_EXPIRED,	/* after forget_after: its totals are about to be dropped */
 	PM_EVENT_NODE_REBOOTED, /* once for the node, at a port that shows it */
 	PM_EVENT_NODE_REPLACED, /* of the old node, at a port whose place another has taken */
 };
@@ -25,7 +27,7 @@ struct pm_reading {
 	const struct pm_growth *growth; /* at a port's first reading, all that the hardware holds */
 	const uint32_t *tids;		/* by attribute, of the requests that it came from */
 	uint32_t interval_s;		/* since the last whole reading */
-	bool report_growth;		/* it happened while this process was watching */
+	bool report_growth;		/* it is new, and not from before we watched */
 };
 
 /* Valid only during the call, in which the DB has the port, and its present or last peer. */

@@ -22,6 +22,10 @@ struct pm_forgotten {
 struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_time now,
 			      const struct pm_observer *observer);
 
+/* pm_db_forget(), which the observer hears of for each node. This one does change indexes. */
+void pm_forget_expired(struct pm_db *db, int64_t until_ms, struct pm_time now,
+		       const struct pm_observer *observer);
+
 /*
  * Drops the recent growth at both ends of the chosen cables, and ends the alerts that rest on
  * counters. Those that tell of a state, such as link_down, last as long as that does.

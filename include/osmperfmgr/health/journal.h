@@ -18,6 +18,8 @@
 /* The only one that has a value. */
 #define PM_RAISED_EVENT "alert_raised"
 
+#define PM_CLEARED_EVENT "alert_cleared"
+
 /* The history tells a flap from a reboot by these. */
 #define PM_LINK_DOWN_EVENT "link_down"
 #define PM_REBOOTED_EVENT "node_rebooted"

@@ -10,6 +10,13 @@
 /* At the end of a sweep, an alert that has outlasted its silence is raised again. */
 void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struct pm_event *event);
 
+/*
+ * After a sweep. A kill, a lost file or a failover can leave the journal and the DB apart, and this
+ * adds the events that bring the journal in line. It ends no alert unless "db_is_whole".
+ */
+void pm_journal_match_alerts(struct pm_journal *journal, struct pm_db *db, int64_t wall_ms,
+			     bool db_is_whole);
+
 enum pm_journal_action {
 	PM_JOURNAL_NOTHING,
 	PM_JOURNAL_CLEAR,

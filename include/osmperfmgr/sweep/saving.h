@@ -34,6 +34,7 @@ struct pm_saving {
 	bool writing;		/* this run of PM_TASK_STATE is to save */
 	bool clears_may_follow; /* its copy of the DB says that we are enabled */
 	bool restored;		/* this process has read a file of ours */
+	bool file_read;		/* the last run found it, or found that there is none */
 	bool merging; /* some of what the file holds waits for the next reading, so it must stay */
 	bool file_current; /* it was written since we were enabled, so a restart expects clears */
 	uint64_t saves_begun, last_good_save;
@@ -54,6 +55,12 @@ void pm_saving_ask(struct pm_saving *saving, enum pm_task task, int64_t mono_us)
 static inline bool pm_saving_busy(const struct pm_saving *saving, enum pm_task task)
 {
 	return saving->tasks[task].asked || saving->tasks[task].running;
+}
+
+/* False while our file may hold totals and alerts that the DB lacks. */
+static inline bool pm_saving_caught_up(const struct pm_saving *saving)
+{
+	return !saving->has_file || saving->file_read;
 }
 
 /* The DB has changed in a way that must outlive us. */

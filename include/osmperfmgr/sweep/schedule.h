@@ -21,7 +21,8 @@ struct pm_schedule {
 	uint64_t asked, serving, served;
 
 	int64_t period_began_us, dumped_us, looked_us; /* 0 until the first */
-	int64_t save_credit_us;			       /* see may_save_for_clears() */
+	int64_t clears_credit_us, alerts_credit_us;    /* see may_save() */
+	uint32_t alert_changes;			       /* the DB's, as of the last save for them */
 	int64_t clock_offset_ms;		       /* the DB's, as of the last turn */
 	uint64_t awaited_save;			       /* 0 unless the sweep waits for one */
 	bool sweeping;

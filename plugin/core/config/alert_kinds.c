@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/config/alert_kinds.h"
 
+#include <string.h>
+
 #define ON_GROWTH(text, id, threshold) \
 	{ \
 		.name = (text), .counts = true, .counter = (id), .preset = (threshold) \
@@ -38,4 +40,14 @@ const char *pm_alert_name(uint32_t alert)
 {
 	return alert < PM_ALERTS && pm_alert_kinds[alert].name ? pm_alert_kinds[alert].name :
 								 "unknown";
+}
+
+uint32_t pm_alert_find(const char *name)
+{
+	uint32_t alert = 0;
+
+	while (alert < PM_ALERTS &&
+	       !(pm_alert_kinds[alert].name && !strcmp(pm_alert_kinds[alert].name, name)))
+		alert++;
+	return alert;
 }

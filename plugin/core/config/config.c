@@ -69,8 +69,8 @@ static const struct option options[] = {
 	  "How long to wait for a reply, and how many more times to ask.", false },
 	{ "mad_retries", NUMBER, AT(mad_retries), "3", 0, 10, NULL, false },
 	{ "hardware_clears", CLEARS, AT(clears), "master", 0, 0,
-	  "Who clears narrow counters before they fill: master, always or never.\n"
-	  "Use never where other tools read the hardware. osmperfd is never the master.", false },
+	  "Who clears narrow counters before they fill: master or always. With full, which is\n"
+	  "osmperfd's default, only a counter that stays full is cleared; with never, none.", false },
 	{ "fec_interval", INTERVAL, AT(fec_interval_ms), "10m", 0, 86400000,
 	  "How often each port's error correction counters are read, or off. A port with a\n"
 	  "high or rising bit error rate is read at every sweep.", false },
@@ -87,7 +87,7 @@ static const struct option options[] = {
 	  "How often totals that have changed are saved.", false },
 	{ "inherit_state_file", PATH, AT(inherit_file), "", 0, 0,
 	  "Another manager's state file, read on becoming master; by osmperfd, at each enable.", false },
-	{ "forget_after", DURATION, AT(forget_ms), "24h", 0, 10 * YEAR,
+	{ "forget_after", DURATION, AT(forget_ms), "30d", 0, 10 * YEAR,
 	  "How long the totals of a node that has gone are kept.", false },
 	{ "discovery_interval", DURATION, AT(discovery_interval_ms), "60s", 100, YEAR,
 	  "For osmperfd, or a standby or inactive SM: how often to discover the fabric, and\n"
@@ -131,7 +131,7 @@ static const struct option options[] = {
 /* The table is followed by a threshold for each alert that has one. */
 #define ALL_OPTIONS (PM_ARRAY_SIZE(options) + PM_ALERTS)
 
-static const char *const clears_names[] = { "master", "always", "never" };
+static const char *const clears_names[] = { "master", "always", "never", "full" };
 const char *const pm_format_names[PM_FORMATS] = { "text", "mach", "json", "csv", "prometheus" };
 
 struct row {
@@ -202,7 +202,7 @@ static bool parse_quantity(const struct option *option, const char *text, uint64
 
 	if (option->type == CLEARS) {
 		if (!find_word(text, clears_names, PM_ARRAY_SIZE(clears_names), &value))
-			return pm_fail(error, "master, always or never");
+			return pm_fail(error, "master, always, full or never");
 	} else if (option->type == INTERVAL) {
 		if (strcasecmp(text, PM_OFF) != 0 && strcmp(text, "0") != 0 &&
 		    (!pm_parse_duration(text, 0, &value) || value > option->most))

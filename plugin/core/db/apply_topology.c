@@ -14,7 +14,7 @@ static void set_linked(const struct pm_db *db, struct pm_port *port, bool linked
 {
 	if (linked == !!(port->flags & PM_PORT_LINKED))
 		return;
-	if (db->has_topology)
+	if (db->has_topology || port->read_ms)
 		pm_port_note(port, PM_NOTE_UNREAD, true);
 	if (linked)
 		port->flags = (port->flags & ~PM_PORT_MISSED) | PM_PORT_LINKED;

@@ -2,9 +2,6 @@
 /* Turns a reading into totals. docs/exactness.md gives the rules. */
 #include "osmperfmgr/db/ledger.h"
 
-#include "first_growth.h"
-#include "runner_up.h"
-
 /* A baseline that no later reading can be compared with. */
 #define NO_BASELINE UINT64_MAX
 
@@ -106,13 +103,18 @@ static bool shows_reset(struct comparison found, const struct pm_sample *sample,
 
 /* The counters that may have been reset, and have since reached their baselines again. */
 static pm_set maybe_reset(const struct pm_ledger *ledger, const struct pm_port *port,
-			  const struct pm_sample *sample, struct pm_occasion occasion, bool *reset)
+			  const struct pm_sample *sample, struct pm_occasion occasion,
+			  struct pm_growth *growth)
 {
 	struct comparison found = compare(ledger, sample);
 	pm_set suspects = port->flags & PM_PORT_BLANK ? found.rose : 0, marks = 0;
 
-	*reset = shows_reset(found, sample, occasion.master_clears);
-	if (*reset)
+	growth->reset = shows_reset(found, sample, occasion.master_clears);
+	/* Under load, a standby's master may well clear two traffic counters at once. */
+	growth->wiped =
+		pm_set_count(occasion.master_clears && !growth->reset ? found.fell & PM_ERROR_SET :
+									found.fell) > 1;
+	if (growth->reset)
 		suspects = (PM_STANDARD_SET & ~found.fell) | ledger->clear_sent;
 	/* A state file may tell of clears of counters that we do not know. */
 	PM_FOR_EACH_BIT(id, suspects & PM_TOTAL_SET) {
@@ -149,24 +151,6 @@ static uint64_t step(struct pm_ledger *ledger, uint32_t id, uint64_t value)
 	if (ours && (value > baseline || pm_counters[id].bits < TRUSTED_BITS))
 		ledger->lower_bound |= PM_BIT(id);
 	return value - baseline;
-}
-
-/* Takes the accounts of the runners-up that this reading brings level, still exact. */
-static pm_set promote(struct pm_ledger *ledger, const struct pm_port *port,
-		      const struct pm_sample *sample, pm_set in_doubt)
-{
-	struct pm_ledger exact;
-	pm_set promoted = 0;
-
-	PM_FOR_EACH_BIT(id, pm_runners_up(&exact, port) & sample->counters & ~in_doubt) {
-		step(&exact, id, sample->value[id]);
-		if (exact.lower_bound & PM_BIT(id) ||
-		    pm_ledger_total(&exact, id) < pm_ledger_total(ledger, id))
-			continue;
-		ledger->carried[id] = exact.carried[id];
-		promoted |= PM_BIT(id);
-	}
-	return promoted;
 }
 
 static void keep_optional(struct pm_port *port, const struct pm_sample *sample)
@@ -222,10 +206,14 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 {
 	struct pm_ledger ledger;
 	uint16_t flags = port->flags;
-	bool read_before = flags & PM_PORT_SOURCES;
 	pm_set new_source = note_sources(&flags, sample), moved = 0;
 
 	*growth = (struct pm_growth){ 0 };
+	/* A first reading holds counts of any age. */
+	if (!port->read_ms)
+		db->stat[PM_STAT_COUNTS_FROM_MS] = 1;
+	else if (!db->stat[PM_STAT_COUNTS_FROM_MS])
+		db->stat[PM_STAT_COUNTS_FROM_MS] = (uint64_t)occasion.wall_ms;
 	if (flags == port->flags && is_plain(port, sample)) {
 		book_plain(port, sample, growth);
 		return true;
@@ -233,9 +221,8 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 	pm_ledger_load_for(&ledger, db, port, sample->counters);
 
 	pm_set rebased = follow_source(&ledger, sample, new_source);
-	pm_set marked_before = ledger.lower_bound;
 
-	ledger.lower_bound = maybe_reset(&ledger, port, sample, occasion, &growth->reset);
+	ledger.lower_bound |= maybe_reset(&ledger, port, sample, occasion, growth);
 	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET) {
 		uint64_t value = sample->value[id];
 
@@ -248,23 +235,14 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 		moved |= PM_BIT(id);
 	}
 	/* Traffic counters are cleared with no save first, so saved ones may have missed clears. */
-	pm_set suspect = flags & PM_PORT_BASELINE_SUSPECT ? PM_TRAFFIC_SET & ~sample->wide : 0;
-	pm_set in_doubt = growth->reset ? PM_TOTAL_SET : ledger.lower_bound | new_source | suspect;
-	pm_set promoted = promote(&ledger, port, sample, in_doubt);
-
-	ledger.lower_bound |= (marked_before & ~promoted) | (moved & suspect);
+	if (flags & PM_PORT_BASELINE_SUSPECT)
+		ledger.lower_bound |= moved & PM_TRAFFIC_SET & ~sample->wide;
 	if (sample->counters & PM_ERROR_SET & PM_STANDARD_SET)
 		flags &= ~PM_PORT_BASELINE_SUSPECT;
 	ledger.clear_sent &= ~sample->counters;
-	if (!pm_ledger_store(&ledger, db, port, moved | rebased | promoted))
+	if (!pm_ledger_store(&ledger, db, port, moved | rebased))
 		return false;
 	port->flags = flags;
 	keep_optional(port, sample);
-	pm_runners_up_drop(port, sample->counters | in_doubt);
-	PM_FOR_EACH_BIT(id, promoted)
-		pm_first_growth_forget(port, id);
-	PM_FOR_EACH_BIT(id, read_before ? growth->counters & PM_ERROR_SET : 0)
-		pm_first_growth_add(port, id, pm_ledger_total(&ledger, id), growth->amount[id],
-				    occasion.wall_ms);
 	return true;
 }

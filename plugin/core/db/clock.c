@@ -20,8 +20,7 @@ static void shift_port(struct pm_port *port, int64_t seconds)
 	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		struct pm_cell *cell = &port->cells->cell[i];
 
-		if (cell->kind == PM_CELL_RECENT || cell->kind == PM_CELL_FIRST_GROWTH ||
-		    cell->kind >= PM_FIRST_TIMED_CELL)
+		if (cell->kind == PM_CELL_RECENT || cell->kind >= PM_FIRST_TIMED_CELL)
 			shift_seconds(&cell->when, seconds);
 	}
 }

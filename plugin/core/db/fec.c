@@ -112,6 +112,20 @@ void pm_fec_set_total(struct pm_fec *fec, struct pm_port *port, uint32_t counter
 	pm_cells_set(&port->cells, PM_CELL_FEC_TOP, (uint8_t)counter, total >> TOTAL_BITS);
 }
 
+pm_set pm_fec_full(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_fec *fec = pm_fec_find(db, port);
+	uint32_t most = 0;
+
+	if (!fec || !fec->measured || port->link.state == PM_LINK_DOWN)
+		return 0;
+	for (uint32_t lane = 0; lane < PM_FEC_USUAL_LANES; lane++)
+		most = PM_MAX(most, fec->lane[lane]);
+	if (fec->baseline[PM_FEC_SYMBOLS - PM_FIRST_FEC] == UINT32_MAX)
+		return !most || most == UINT32_MAX ? PM_BIT(PM_FEC_SYMBOLS) : 0;
+	return most == UINT32_MAX ? PM_BIT(PM_FEC_CORRECTED) : 0;
+}
+
 void pm_fec_interrupt(struct pm_db *db, const struct pm_port *port)
 {
 	struct pm_fec *fec = pm_fec_find(db, port);

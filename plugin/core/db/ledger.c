@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "osmperfmgr/db/fec.h"
-#include "runner_up.h"
 
 static void load_fec(struct pm_ledger *ledger, const struct pm_fec *fec, const struct pm_port *port)
 {
@@ -152,8 +151,6 @@ bool pm_ledger_store(const struct pm_ledger *ledger, struct pm_db *db, struct pm
 
 void pm_port_mark(struct pm_port *port, pm_set counters)
 {
-	/* The cause holds for them as well. */
-	pm_runners_up_drop(port, counters);
 	pm_cells_include(&port->cells, PM_CELL_LOWER_BOUND, 0, counters);
 }
 

@@ -203,6 +203,9 @@ void pm_measure_ber(struct pm_db *db, struct pm_port *port, const struct pm_samp
 		return;
 	if (!occasion.reread)
 		measure(fec, port, sample, occasion);
+	/* Our clear lets the next reading give the rate that full counters have hidden. */
+	else if (fec->ber_floor && sample->value[PM_FEC_CORRECTED] < fec->baseline[BLOCKS])
+		fec->measured = false;
 	for (uint32_t lane = 0; lane < lanes_of(port); lane++)
 		if (lane < PM_FEC_USUAL_LANES)
 			fec->lane[lane] = sample->lane[lane];

@@ -16,6 +16,12 @@
 /* Recent growth must never take the room that totals need. */
 #define MOST_CELLS (PM_MAX_CELLS / 2)
 
+/* All counters share the slices, so that a cable's errors leave the window together. */
+static int64_t slice_start(int64_t second, uint64_t window_ms)
+{
+	return second - second % (int64_t)PM_MAX(window_ms / 1000 / SLICES, 1);
+}
+
 void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wall_ms,
 		   uint64_t window_ms)
 {
@@ -23,10 +29,15 @@ void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wa
 	uint32_t now = (uint32_t)(wall_ms / 1000);
 	bool full = pm_cells_count(port->cells) >= MOST_CELLS;
 
-	if (last && (full || now <= last->when + window_ms / 1000 / SLICES))
+	if (last && (full || slice_start(now, window_ms) <= last->when))
 		last->value += growth;
 	else if (!full)
 		pm_cells_append(&port->cells, (struct pm_cell){ growth, now, PM_CELL_RECENT, id });
+}
+
+static bool is_growth_of(const struct pm_cell *cell, uint8_t id)
+{
+	return cell->kind == PM_CELL_RECENT && cell->id == id;
 }
 
 uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id)
@@ -34,7 +45,7 @@ uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id)
 	uint64_t growth = 0;
 
 	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
-		if (port->cells->cell[i].kind == PM_CELL_RECENT && port->cells->cell[i].id == id)
+		if (is_growth_of(&port->cells->cell[i], id))
 			growth += port->cells->cell[i].value;
 	return growth;
 }
@@ -107,6 +118,15 @@ int64_t pm_recent_last_down_s(const struct pm_port *port)
 		      pm_port_when(port, PM_CELL_OPEN_DOWNS, PM_SEEN_DOWN));
 }
 
+uint64_t pm_recent_doubtful_downs(const struct pm_port *port)
+{
+	int64_t unread_ms = port->read_ms ? pm_recent_last_down_s(port) * 1000 - port->read_ms : 0;
+
+	if (pm_port_noted(port, PM_NOTE_NO_BOOT))
+		return 0;
+	return PM_MIN(pm_recent_open_downs(port), pm_downs_of_boots(unread_ms));
+}
+
 static void close_downs(struct pm_port *port, uint8_t id, uint64_t excused)
 {
 	excused = PM_MIN(excused, pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, id));
@@ -126,6 +146,35 @@ void pm_recent_close_downs(struct pm_port *port, uint64_t excused)
 	close_downs(port, PM_SEEN_DOWN, excused);
 }
 
+void pm_recent_merge(struct pm_port *port, const struct pm_port *other, uint8_t id)
+{
+	uint64_t theirs = pm_recent_growth(other, id);
+	uint64_t missed = theirs - PM_MIN(theirs, pm_recent_growth(port, id));
+
+	/* What we missed is the oldest, from before we began to watch. */
+	for (uint32_t i = 0; missed && i < pm_cells_count(other->cells); i++) {
+		struct pm_cell cell = other->cells->cell[i];
+
+		if (!is_growth_of(&cell, id) || pm_cells_count(port->cells) >= MOST_CELLS)
+			continue;
+		cell.value = PM_MIN(cell.value, missed);
+		missed -= cell.value;
+		pm_cells_append(&port->cells, cell);
+	}
+}
+
+void pm_recent_cap(struct pm_port *port, uint8_t id, uint64_t most)
+{
+	for (uint32_t i = pm_cells_count(port->cells); i--;) {
+		struct pm_cell *cell = &port->cells->cell[i];
+
+		if (is_growth_of(cell, id)) {
+			cell->value = PM_MIN(cell->value, most);
+			most -= cell->value;
+		}
+	}
+}
+
 void pm_recent_drop(struct pm_port *port)
 {
 	pm_cells_drop(port->cells, KINDS, UINT32_MAX);
@@ -133,8 +182,8 @@ void pm_recent_drop(struct pm_port *port)
 
 void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms)
 {
-	/* "when" is rounded down, and growth must not go early. */
-	int64_t until = (wall_ms - (int64_t)window_ms) / 1000 - 1;
+	/* No growth may go early, so a slice stays until all of it is older than the window. */
+	int64_t until = slice_start((wall_ms - (int64_t)window_ms) / 1000, window_ms) - 1;
 
 	if (until >= 0)
 		pm_cells_drop(port->cells, KINDS, (uint32_t)until);

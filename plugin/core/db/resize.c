@@ -98,7 +98,7 @@ static bool bears_on_alert(const struct pm_db *db, const struct pm_node *node)
 	return pm_switch_lost(db, node);
 }
 
-static bool expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms)
+bool pm_node_expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms)
 {
 	/* left_s is rounded down, and a node must not go early. */
 	return node->flags & PM_NODE_ABSENT && (int64_t)node->left_s * 1000 + 999 <= until_ms &&
@@ -119,7 +119,7 @@ static uint32_t make_plans(struct plan *plans, const struct pm_db *db,
 		if (old && (next_seen == topology->node_count ||
 			    old->guid < topology->nodes[next_seen].guid)) {
 			next_old++;
-			if (expired(db, old, until_ms))
+			if (pm_node_expired(db, old, until_ms))
 				*changed = true;
 			else
 				plans[count++] = keep_node(db, old);
@@ -232,7 +232,7 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	*db = *other;
 	db->generation = old.generation + 1;
 	db->clock_offset_ms = old.clock_offset_ms;
-	db->merged_hardware_clear_id = old.merged_hardware_clear_id;
+	db->alert_changes = old.alert_changes;
 	db->has_topology = old.has_topology;
 	db->topology_lags = old.topology_lags;
 	db->inherited = old.inherited;
@@ -290,6 +290,6 @@ uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms)
 	uint32_t count = 0;
 
 	PM_FOR_EACH_NODE(node, db)
-		count += expired(db, node, until_ms);
+		count += pm_node_expired(db, node, until_ms);
 	return count && resize(db, &(struct pm_topology){ 0 }, 0, until_ms) ? count : 0;
 }

@@ -35,6 +35,8 @@ const struct pm_stat pm_stats[PM_STATS] = {
 	[PM_STAT_HARDWARE_CLEAR_MS] = { NULL, NULL, PM_AS_TIME },
 	[PM_STAT_EDITION] = { NULL, NULL, PM_AS_NUMBER },
 	[PM_STAT_SILENCED_ALERTS] = { "silenced_alerts", "silenced alerts", PM_AS_NUMBER },
+	[PM_STAT_OUTSIDE_CLEARS] = { "outside_clears", "clears by another tool", PM_AS_NUMBER },
+	[PM_STAT_COUNTS_FROM_MS] = { NULL, NULL, PM_AS_TIME },
 };
 
 const char *pm_role_name(uint64_t role)
@@ -53,6 +55,7 @@ const char *pm_subject_name(uint32_t subject)
 		[PM_SUBJECT_INHERIT] = "inherited state", [PM_SUBJECT_DUMP] = "periodic dump",
 		[PM_SUBJECT_DISCOVERY] = "discovery",	  [PM_SUBJECT_LID_CHECK] = "LID check",
 		[PM_SUBJECT_SOCKET] = "control socket",	  [PM_SUBJECT_SETTINGS] = "settings",
+		[PM_SUBJECT_JOURNAL] = "journal",
 	};
 
 	return names[subject < PM_SUBJECTS && names[subject] ? subject : PM_SUBJECT_OTHER];

@@ -90,7 +90,7 @@ bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node, const s
 }
 
 /* A 64-bit register passes 15 or 255 in its stride, but stands at 65,535 only if it sticks. */
-pm_set pm_port_full(const struct pm_port *port)
+pm_set pm_port_full(const struct pm_db *db, const struct pm_port *port)
 {
 	uint32_t least_bits = port->flags & PM_PORT_WIDE_ERRORS ? 16 : 0;
 	pm_set full = 0;
@@ -101,7 +101,7 @@ pm_set pm_port_full(const struct pm_port *port)
 		if (is_at_narrow_max(cell) && pm_counters[cell->id].bits >= least_bits)
 			full |= PM_BIT(cell->id);
 	}
-	return full & PM_ERROR_SET;
+	return (full & PM_ERROR_SET) | pm_fec_full(db, port);
 }
 
 /* A mark outlasts the alert window. As in has_filled(), filling takes half the range. */
@@ -112,7 +112,7 @@ pm_set pm_recent_lower_bounds(const struct pm_port_view *view)
 	PM_FOR_EACH_BIT(id, view->lower_bound & PM_ERROR_SET)
 		if (view->recent[id] &&
 		    (view->db->of_span || view->recent[id] >= pm_narrow_max(id) / 2 ||
-		     pm_port_full(view->port) & PM_BIT(id)))
+		     pm_port_full(view->db, view->port) & PM_BIT(id)))
 			filled |= PM_BIT(id);
 	return filled;
 }

@@ -55,15 +55,17 @@ static void describe_loss(char *text, size_t size, const struct pm_db *db,
 			 switch_count == 1 ? "" : "es", switches);
 }
 
-static void describe_full(char *text, size_t size, const struct pm_port *port)
+static void describe_full(char *text, size_t size, const struct pm_db *db,
+			  const struct pm_port *port)
 {
-	pm_set full = pm_port_full(port);
+	pm_set full = pm_port_full(db, port);
 
 	if (full)
 		snprintf(text, size,
-			 "%s %s full; set \"hardware_clears always\", or run perfquery -R",
+			 "%s %s full; set \"hardware_clears always\", or run perfquery %s-R",
 			 pm_counters[__builtin_ctzll(full)].name,
-			 pm_set_count(full) > 1 ? "and others are" : "is");
+			 pm_set_count(full) > 1 ? "and others are" : "is",
+			 full & PM_ERROR_SET ? "" : "--extended_speeds ");
 	else
 		snprintf(text, size, "no counter is full");
 }
@@ -92,7 +94,7 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 	} else if (alert == PM_ALERT_SWITCH_LOST) {
 		describe_loss(text, size, db, view->node);
 	} else if (alert == PM_ALERT_COUNTER_STUCK) {
-		describe_full(text, size, view->port);
+		describe_full(text, size, db, view->port);
 	} else if (alert == PM_ALERT_RAW_BER) {
 		describe_ber(text, size, pm_port_ber(db, view->port));
 	} else if (alert == PM_ALERT_DEGRADED && view->degraded) {

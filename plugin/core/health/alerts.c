@@ -15,11 +15,6 @@
 
 #define FLAPS PM_BIT(PM_ALERT_FLAPS)
 
-/* A bad cable raises several of these counters, often at both ends. */
-#define DAMAGE \
-	(PM_BIT(PM_ALERT_SYMBOL_ERR) | PM_BIT(PM_ALERT_LINK_RECOVER) | PM_BIT(PM_ALERT_RCV_ERR) | \
-	 PM_BIT(PM_ALERT_LINK_INTEGRITY) | PM_BIT(PM_ALERT_BUFFER_OVERRUN))
-
 struct review {
 	struct pm_hearing hearing;
 	const struct pm_config *config;
@@ -34,17 +29,18 @@ struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *n
 	return &db->ports[node->ports];
 }
 
+pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	bool silent = node->flags & PM_NODE_ALERT && port == pm_alert_port_of(db, node);
+
+	return pm_port_alerts(port) | (silent ? PM_BIT(PM_ALERT_SILENT) : 0);
+}
+
 static uint64_t flaps_of_end(const struct pm_port *port)
 {
 	uint64_t downs = pm_recent_downs(port);
 
-	if (!downs || pm_port_noted(port, PM_NOTE_NO_BOOT))
-		return downs;
-
-	int64_t unread_ms = port->read_ms ? pm_recent_last_down_s(port) * 1000 - port->read_ms : 0;
-	uint64_t doubtful = PM_MIN(pm_recent_open_downs(port), pm_downs_of_boots(unread_ms));
-
-	return downs - PM_MIN(downs, doubtful);
+	return downs ? downs - PM_MIN(downs, pm_recent_doubtful_downs(port)) : 0;
 }
 
 uint64_t pm_cable_flaps(const struct pm_db *db, const struct pm_port *port)
@@ -101,6 +97,9 @@ static pm_set over_thresholds(const struct review *review, const struct pm_node 
 
 	pm_recent_sum(port, recent);
 	recent[PM_LINK_DOWNED] = answers_for_flaps(db, node, port) ? pm_cable_flaps(db, port) : 0;
+	/* Downs that a reboot may yet explain raise no alert, and end none either. */
+	if (before & FLAPS && answers_for_flaps(db, node, port))
+		recent[PM_LINK_DOWNED] = PM_MAX(recent[PM_LINK_DOWNED], pm_recent_downs(port));
 	for (uint32_t alert = 0; alert < PM_ALERTS; alert++) {
 		uint64_t threshold = review->config->alert_at[alert];
 		uint64_t growth = recent[pm_alert_kinds[alert].counter];
@@ -154,7 +153,8 @@ static pm_set one_for_damage(const struct review *review, const struct pm_node *
 			     const struct pm_port *port, pm_set due)
 {
 	const struct pm_db *db = review->hearing.db;
-	pm_set fresh = due & DAMAGE & ~pm_port_alerts(port), standing = due & DAMAGE & ~fresh;
+	pm_set fresh = due & PM_DAMAGE_ALERTS & ~pm_port_alerts(port),
+	       standing = due & PM_DAMAGE_ALERTS & ~fresh;
 
 	if (!fresh)
 		return due;
@@ -164,7 +164,7 @@ static pm_set one_for_damage(const struct review *review, const struct pm_node *
 
 	if (far) {
 		const struct pm_node *peer = &db->nodes[port->peer];
-		pm_set far_due = over_thresholds(review, peer, far) & DAMAGE;
+		pm_set far_due = over_thresholds(review, peer, far) & PM_DAMAGE_ALERTS;
 
 		standing |= far_due & pm_port_alerts(far);
 		far_fresh = pm_port_lost(db, peer, far) ? 0 : far_due & ~pm_port_alerts(far);
@@ -192,10 +192,14 @@ static pm_set one_for_damage(const struct review *review, const struct pm_node *
 
 /* Full in one reading is no fault yet: our clear, or the master's, may be about to come. */
 static bool is_stuck(const struct review *review, const struct pm_node *node,
-		     const struct pm_port *port)
+		     const struct pm_port *port, pm_set active)
 {
-	pm_set full = pm_port_full(port), watched = PM_PHYSICAL_SET;
+	pm_set full = pm_port_full(review->hearing.db, port),
+	       watched = PM_PHYSICAL_SET | PM_FEC_SET;
 
+	/* The rate that filled them has its own alert. */
+	if (active & PM_BIT(PM_ALERT_RAW_BER))
+		full &= ~PM_FEC_SET;
 	if (!full || node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
 		return false;
 	for (uint32_t alert = 0; alert < PM_ALERTS; alert++)
@@ -233,12 +237,12 @@ static pm_set of_state(const struct review *review, const struct pm_node *node,
 		active |= PM_BIT(PM_ALERT_DEGRADED);
 	if (is_missed(review, node, port))
 		active |= PM_BIT(PM_ALERT_LINK_DOWN);
-	if (port->cells && is_stuck(review, node, port))
-		active |= PM_BIT(PM_ALERT_COUNTER_STUCK);
 	if (db->fec_count && pm_ber_alerts(db, port, review->config->alert_raw_ber,
 					   pm_port_alerts(port) & PM_BIT(PM_ALERT_RAW_BER),
 					   review->hearing.now.wall_ms))
 		active |= PM_BIT(PM_ALERT_RAW_BER);
+	if (port->cells && is_stuck(review, node, port, active))
+		active |= PM_BIT(PM_ALERT_COUNTER_STUCK);
 	return active;
 }
 
@@ -334,7 +338,7 @@ void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct 
 			if (!port->cells || pm_port_lost(db, node, port))
 				continue;
 
-			pm_set due = over_thresholds(&review, node, port) & DAMAGE;
+			pm_set due = over_thresholds(&review, node, port) & PM_DAMAGE_ALERTS;
 
 			pm_set_alerts(&review.hearing, node, port,
 				      pm_port_alerts(port) |

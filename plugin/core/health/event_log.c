@@ -205,6 +205,13 @@ void pm_event_log_read(void *context, struct pm_db *db, const struct pm_event *e
 				   "osmperfmgr: %s does not clear; trying less often : %s",
 				   iba_name(event->counter), where(&about, false).text);
 		break;
+	case PM_EVENT_OUTSIDE_CLEAR:
+		if (may_write_error(&about))
+			write_line(
+				about.log,
+				"osmperfmgr: another tool is clearing counters, so errors may go unseen : %s",
+				where(&about, false).text);
+		break;
 	case PM_EVENT_LID_MOVED:
 		if (may_write_error(&about))
 			write_line(about.log, "osmperfmgr: LID %u is now another port's : %s",

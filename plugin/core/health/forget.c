@@ -3,6 +3,7 @@
 
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/alerts.h"
 #include "outage.h"
 #include "raise.h"
 
@@ -99,6 +100,17 @@ struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_ti
 	}
 	pm_outage_close(&outage);
 	return forgotten;
+}
+
+void pm_forget_expired(struct pm_db *db, int64_t until_ms, struct pm_time now,
+		       const struct pm_observer *observer)
+{
+	const struct pm_hearing hearing = { db, now, observer };
+
+	PM_FOR_EACH_NODE(node, db)
+		if (pm_node_expired(db, node, until_ms))
+			pm_tell(&hearing, node, pm_alert_port_of(db, node), PM_EVENT_NODE_EXPIRED);
+	pm_db_forget(db, until_ms);
 }
 
 void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,

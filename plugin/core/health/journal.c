@@ -9,6 +9,7 @@
 #include <sys/queue.h>
 
 #include "journal_line.h"
+#include "open_alerts.h"
 #include "osmperfmgr/util/text.h"
 
 #define MAGIC "osmperfmgr-events"
@@ -42,6 +43,7 @@ struct pm_journal {
 	struct items items;
 	uint64_t next, bytes, dropped_ms;
 	struct kind *kinds;
+	struct pm_open_alerts open;
 };
 
 struct pm_journal *pm_journal_create(uint64_t next_seq)
@@ -51,6 +53,7 @@ struct pm_journal *pm_journal_create(uint64_t next_seq)
 	if (!journal)
 		return NULL;
 	TAILQ_INIT(&journal->items);
+	pm_open_alerts_init(&journal->open);
 	journal->next = next_seq;
 	return journal;
 }
@@ -67,7 +70,13 @@ void pm_journal_destroy(struct pm_journal *journal)
 		next = kind->next;
 		free(kind);
 	}
+	pm_open_alerts_free(&journal->open);
 	free(journal);
+}
+
+struct pm_open_alerts *pm_journal_open_alerts(struct pm_journal *journal)
+{
+	return &journal->open;
 }
 
 uint64_t pm_journal_next(const struct pm_journal *journal)
@@ -162,6 +171,7 @@ void pm_journal_add(struct pm_journal *journal, const struct pm_journal_entry *e
 {
 	char line[PM_JOURNAL_LINE_SIZE];
 
+	pm_open_alerts_follow(&journal->open, entry);
 	pm_journal_line_format(line, entry);
 	append(journal, hash_onto(hash_onto(0, entry->event), entry->alert), line);
 }
@@ -178,6 +188,12 @@ static struct item *first_after(const struct pm_journal *journal, uint64_t seq)
 		first = item;
 	}
 	return first;
+}
+
+static bool follow_alert(void *journal, const struct pm_journal_entry *entry)
+{
+	pm_open_alerts_follow(&((struct pm_journal *)journal)->open, entry);
+	return true;
 }
 
 void pm_journal_absorb(struct pm_journal *journal, struct pm_journal *newer, bool renumber)
@@ -197,6 +213,7 @@ void pm_journal_absorb(struct pm_journal *journal, struct pm_journal *newer, boo
 		journal->next = item->seq + shift;
 		append(journal, item->kind->key, item->line);
 	}
+	pm_journal_each(newer, follow_alert, journal);
 	journal->next = newer->next + shift;
 	journal->dropped_ms = PM_MAX(journal->dropped_ms, newer->dropped_ms);
 	pm_journal_destroy(newer);

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/journal_events.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "open_alerts.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/silences.h"
@@ -11,10 +14,10 @@
 
 /* Scripts rely on these names. Events that have none are not kept. */
 static const char *const event_names[] = {
-	[PM_EVENT_ALERT_RAISED] = PM_RAISED_EVENT,  [PM_EVENT_ALERT_CLEARED] = "alert_cleared",
+	[PM_EVENT_ALERT_RAISED] = PM_RAISED_EVENT,  [PM_EVENT_ALERT_CLEARED] = PM_CLEARED_EVENT,
 	[PM_EVENT_LINK_DOWN] = PM_LINK_DOWN_EVENT,  [PM_EVENT_LINK_UP] = "link_up",
 	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = PM_REBOOTED_EVENT,
-	[PM_EVENT_NODE_REPLACED] = "node_replaced",
+	[PM_EVENT_NODE_REPLACED] = "node_replaced", [PM_EVENT_NODE_EXPIRED] = "forgotten",
 };
 
 static const char *const action_names[] = {
@@ -67,17 +70,18 @@ static bool is_silenced(const struct scene *at, uint32_t alert)
 			      alert, at->wall_ms);
 }
 
-static void tell_alert(const struct scene *at, uint32_t alert, bool raised)
+/* Adds an event of an alert's life, which the entry names. */
+static void describe_alert(const struct scene *at, uint32_t alert, struct pm_journal_entry entry)
 {
 	char text[PM_LOG_LINE_SIZE];
-	struct pm_journal_entry entry = alert_entry(alert, raised);
 	struct pm_port_view view;
+	bool begins = strcmp(entry.event, PM_CLEARED_EVENT) != 0;
 
 	pm_port_view(&view, at->db, at->node, at->port);
 	pm_alert_describe(text, at->db, &view, alert);
 	entry.description = text;
 	entry.silenced = is_silenced(at, alert);
-	entry.value = raised ? pm_alert_value(at->db, at->node, at->port, alert) : 0;
+	entry.value = entry.value ? pm_alert_value(at->db, at->node, at->port, alert) : 0;
 	add(at, &entry);
 
 	/* The DB remembers this, so that the end of the silence is told even after a restart. */
@@ -85,14 +89,35 @@ static void tell_alert(const struct scene *at, uint32_t alert, bool raised)
 		pm_cells_get(at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED) & ~PM_BIT(alert);
 
 	pm_cells_set(&at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED,
-		     others | (raised && entry.silenced ? PM_BIT(alert) : 0));
+		     others | (begins && entry.silenced ? PM_BIT(alert) : 0));
 }
 
-static void review_port(const struct scene *at, pm_set active)
+static void tell_alert(const struct scene *at, uint32_t alert, bool raised)
+{
+	describe_alert(at, alert, alert_entry(alert, raised));
+}
+
+static const struct pm_open_alert *open_alert(const struct scene *at, uint32_t alert)
+{
+	return pm_open_alert(pm_journal_open_alerts(at->journal), at->node->guid,
+			     pm_port_number(at->db, at->node, at->port), alert);
+}
+
+/* After a kill, the state file may lack an alert that the journal has raised. */
+static bool is_raised_already(const struct scene *at, uint32_t alert)
+{
+	const struct pm_open_alert *open = open_alert(at, alert);
+
+	return open && !open->silenced;
+}
+
+static void review_silences(const struct scene *at, pm_set active)
 {
 	pm_set before = pm_cells_get(at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED),
 	       silenced = 0;
 
+	/* A hook ignores an alert that is silenced, so it must hear again when that begins to
+	 * count. */
 	PM_FOR_EACH_BIT(alert, active)
 		if (is_silenced(at, alert))
 			silenced |= PM_BIT(alert);
@@ -102,22 +127,82 @@ static void review_port(const struct scene *at, pm_set active)
 		pm_cells_set(&at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED, silenced);
 }
 
-/* A hook ignores an alert that is silenced, so it must hear again when that begins to count. */
-static void review_silences(struct scene *at)
+static void visit_ports(struct scene *at, void (*visit)(const struct scene *at, pm_set active))
 {
 	PM_FOR_EACH_NODE(node, at->db) {
-		const struct pm_port *silent =
-			node->flags & PM_NODE_ALERT ? pm_alert_port_of(at->db, node) : NULL;
-
 		PM_FOR_EACH_PORT(port, at->db, node) {
-			if (!port->cells && port != silent)
+			if (!port->cells && !(node->flags & PM_NODE_ALERT))
 				continue;
 			at->node = node;
 			at->port = port;
-			review_port(at, pm_port_alerts(port) |
-						(port == silent ? PM_BIT(PM_ALERT_SILENT) : 0));
+			visit(at, pm_alerts_at(at->db, node, port));
 		}
 	}
+}
+
+/* Tells of the active alerts that came from a state file, if this journal does not know them. */
+static void open_missing(const struct scene *at, pm_set active)
+{
+	PM_FOR_EACH_BIT(alert, active) {
+		struct pm_journal_entry entry = alert_entry(alert, true);
+		const struct pm_cell *since =
+			pm_cells_find(at->port->cells, PM_CELL_ALERT_SINCE, (uint8_t)alert);
+		uint64_t dropped_ms = pm_journal_dropped_ms(at->journal);
+
+		if (open_alert(at, alert))
+			continue;
+		/* A journal that was full may have raised it, and dropped that event since. */
+		if (since && (since->value == PM_RAISED_BY_OTHER_MANAGER ||
+			      (dropped_ms && since->when <= dropped_ms / 1000))) {
+			entry.event = "alert_inherited";
+			entry.value = 0;
+		}
+		describe_alert(at, alert, entry);
+	}
+}
+
+static bool is_active(const struct pm_db *db, const struct pm_node *node,
+		      const struct pm_open_alert *open)
+{
+	PM_FOR_EACH_PORT(port, db, node)
+		if ((PM_BIT(open->alert) & PM_NODE_ALERTS ||
+		     pm_port_number(db, node, port) == open->number) &&
+		    pm_alerts_at(db, node, port) & PM_BIT(open->alert))
+			return true;
+	return false;
+}
+
+static void close_if_over(struct scene *at, const struct pm_open_alert *open)
+{
+	struct pm_journal_entry entry = alert_entry(open->alert, false);
+	char text[PM_LOG_LINE_SIZE];
+
+	at->node = pm_db_find(at->db, open->guid);
+	at->port = at->node ? pm_node_port(at->db, at->node, open->number) : NULL;
+	if (at->port) {
+		if (!is_active(at->db, at->node, open))
+			tell_alert(at, open->alert, false);
+		return;
+	}
+	snprintf(text, sizeof(text),
+		 "%s : no longer known : node (NodeGUID: 0x%" PRIx64 ") : port %u", entry.alert,
+		 open->guid, open->number);
+	entry.description = text;
+	entry.end[0] = (struct pm_journal_port){ .guid = open->guid, .number = open->number };
+	add(at, &entry);
+}
+
+void pm_journal_match_alerts(struct pm_journal *journal, struct pm_db *db, int64_t wall_ms,
+			     bool db_is_whole)
+{
+	struct scene at = { .journal = journal, .db = db, .wall_ms = wall_ms };
+	struct pm_open_alert *open = TAILQ_FIRST(&pm_journal_open_alerts(journal)->list);
+
+	for (struct pm_open_alert *next; open && db_is_whole; open = next) {
+		next = TAILQ_NEXT(open, by_age);
+		close_if_over(&at, open);
+	}
+	visit_ports(&at, open_missing);
 }
 
 void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struct pm_event *event)
@@ -127,19 +212,29 @@ void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struc
 		event->type < PM_ARRAY_SIZE(event_names) ? event_names[event->type] : NULL;
 
 	if (event->type == PM_EVENT_SWEEP_ENDED)
-		review_silences(&at);
+		visit_ports(&at, review_silences);
 	if (!name)
 		return;
 	at.node = pm_db_find(db, event->guid);
 	at.port = pm_node_port(db, at.node, event->number);
 	if (event->type == PM_EVENT_ALERT_RAISED || event->type == PM_EVENT_ALERT_CLEARED) {
-		tell_alert(&at, event->alert, event->type == PM_EVENT_ALERT_RAISED);
+		bool raised = event->type == PM_EVENT_ALERT_RAISED;
+
+		if (!raised || !is_raised_already(&at, event->alert))
+			tell_alert(&at, event->alert, raised);
 		return;
 	}
 
 	struct pm_cable_text cable = pm_cable_text(db, at.node, at.port, true);
 
-	add(&at, &(struct pm_journal_entry){ .event = name, .description = cable.text });
+	char text[PM_LOG_LINE_SIZE];
+
+	snprintf(text, sizeof(text), "%s%s",
+		 event->type == PM_EVENT_NODE_EXPIRED ?
+			 "gone for longer than forget_after, so its totals are dropped : " :
+			 "",
+		 cable.text);
+	add(&at, &(struct pm_journal_entry){ .event = name, .description = text });
 }
 
 /* A port that has never had a cable counts only if it was named itself. */
@@ -208,7 +303,7 @@ void pm_journal_record_order(struct pm_journal *journal, struct pm_db *db,
 		tell_order_by_cable(&at, order);
 	else
 		tell_order(&at, order, order->pattern ? order->pattern : "the whole fabric");
-	review_silences(&at);
+	visit_ports(&at, review_silences);
 }
 
 void pm_journal_record_problem(struct pm_journal *journal, const char *subject, const char *text,

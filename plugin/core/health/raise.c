@@ -13,7 +13,9 @@ void pm_tell(const struct pm_hearing *hearing, const struct pm_node *node,
 void pm_tell_alert(const struct pm_hearing *hearing, const struct pm_node *node,
 		   struct pm_port *port, uint32_t alert, bool raised)
 {
-	pm_port_stamp(port, PM_CELL_ALERT_SINCE, (uint8_t)alert, raised, hearing->now.wall_ms);
+	hearing->db->alert_changes++;
+	pm_port_stamp(port, PM_CELL_ALERT_SINCE, (uint8_t)alert, raised ? PM_RAISED_HERE : 0,
+		      hearing->now.wall_ms);
 	pm_emit(hearing->observer, hearing->db, node, port,
 		&(struct pm_event){ .type = raised ? PM_EVENT_ALERT_RAISED : PM_EVENT_ALERT_CLEARED,
 				    .time = hearing->now,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "reboots.h"
 
+#include "osmperfmgr/db/ledger.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 
@@ -39,13 +40,29 @@ static uint64_t explained_by(struct pm_port *port, const struct pm_port *far, in
 	return downs;
 }
 
-static void close_end(struct pm_port *port, uint64_t excused)
+/* Another tool's clear may have taken new errors from any counter, also from one that was 0. */
+static void blame_other_tool(const struct pm_hearing *hearing, const struct pm_node *node,
+			     struct pm_port *port)
+{
+	pm_port_mark(port, PM_ERROR_SET | PM_BIT(PM_XMIT_WAIT));
+	/* A port with no link shows no sign of a reboot. */
+	if (!(port->flags & PM_PORT_LINKED))
+		return;
+	hearing->db->stat[PM_STAT_OUTSIDE_CLEARS]++;
+	pm_tell(hearing, node, port, PM_EVENT_OUTSIDE_CLEAR);
+}
+
+static void close_end(const struct pm_hearing *hearing, const struct pm_node *node,
+		      struct pm_port *port, uint64_t excused)
 {
 	pm_recent_close_downs(port, excused);
 	pm_cells_set(&port->cells, PM_CELL_RESET, 0, 0);
-	pm_port_note(port, PM_NOTE_NO_BOOT, false);
-	if (!pm_port_noted(port, PM_NOTE_REBOOTED))
+	if (!pm_port_noted(port, PM_NOTE_REBOOTED)) {
+		if (pm_port_noted(port, PM_NOTE_WIPED))
+			blame_other_tool(hearing, node, port);
 		pm_port_note(port, PM_NOTE_RESET, false);
+	}
+	pm_port_note(port, PM_NOTE_NO_BOOT | PM_NOTE_WIPED, false);
 }
 
 static void wait_for_boot(struct pm_port *port, int64_t wall_ms, bool patient)
@@ -64,7 +81,7 @@ static void review_port(const struct pm_hearing *hearing, const struct pm_node *
 	uint64_t excused = 0;
 
 	if (!far) {
-		close_end(port, pm_cells_get(port->cells, PM_CELL_RESET, 0));
+		close_end(hearing, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0));
 		return;
 	}
 	if (!(port->flags & PM_PORT_LINKED) || !has_been_read(node, port) ||
@@ -75,8 +92,8 @@ static void review_port(const struct pm_hearing *hearing, const struct pm_node *
 	if (pm_recent_open_downs(port) || pm_recent_open_downs(far))
 		excused = pm_capped_sum(explained_by(port, far, wall_ms),
 					explained_by(far, port, wall_ms));
-	close_end(port, excused);
-	close_end(far, excused);
+	close_end(hearing, node, port, excused);
+	close_end(hearing, &hearing->db->nodes[port->peer], far, excused);
 }
 
 /* Once all its ports have had their turn, so that a switch gives one event. */
@@ -94,7 +111,7 @@ static void tell_of_reboot(const struct pm_hearing *hearing, const struct pm_nod
 		return;
 	pm_tell(hearing, node, witness, PM_EVENT_NODE_REBOOTED);
 	PM_FOR_EACH_PORT(port, hearing->db, node)
-		pm_port_note(port, PM_NOTE_RESET | PM_NOTE_REBOOTED, false);
+		pm_port_note(port, PM_NOTE_RESET | PM_NOTE_REBOOTED | PM_NOTE_WIPED, false);
 }
 
 void pm_reboots_review(const struct pm_hearing *hearing, bool patient)

@@ -51,7 +51,7 @@ uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 	case PM_ALERT_SWITCH_LOST:
 		return hosts_lost_with(db, node);
 	case PM_ALERT_COUNTER_STUCK:
-		return pm_set_count(pm_port_full(port));
+		return pm_set_count(pm_port_full(db, port));
 	default:
 		return pm_alert_kinds[alert].counts ?
 			       pm_recent_growth(port, pm_alert_kinds[alert].counter) :

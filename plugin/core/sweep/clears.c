@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "clears.h"
 
+#include "osmperfmgr/db/ledger.h"
+
 /* Sets with no effect before we say so and begin to back off. */
 #define PATIENCE 3
 #define LONGEST_BACK_OFF_SHIFT 10
@@ -13,6 +15,19 @@ static pm_set half_full(const struct pm_sample *sample, pm_set counters)
 		if (sample->value[id] > pm_narrow_max(id) / 2 && pm_counters[id].select_at)
 			full |= PM_BIT(id);
 	return full;
+}
+
+/* A counter that has stayed full tells nobody anything, and nobody else is clearing it. */
+static pm_set full_twice(const struct pm_db *db, const struct pm_finding *finding, pm_set counters)
+{
+	struct pm_ledger ledger;
+
+	pm_ledger_load(&ledger, db, finding->port);
+	PM_FOR_EACH_BIT(id, counters)
+		if (finding->sample.value[id] != pm_narrow_max(id) ||
+		    ledger.baseline[id] != pm_narrow_max(id))
+			counters &= ~PM_BIT(id);
+	return counters;
 }
 
 /* Counts one reading off each back-off. */
@@ -42,15 +57,6 @@ static pm_set taken_with(const struct pm_sample *sample, pm_set counters, pm_set
 	return needed;
 }
 
-/* Another manager's "clear" may come about now, and a merge must know which was first. */
-static void note_time(const struct pm_round *round)
-{
-	uint64_t *stat = round->db->stat, wall_ms = (uint64_t)round->now.wall_ms;
-
-	stat[PM_STAT_HARDWARE_CLEAR_MS] = wall_ms;
-	stat[PM_STAT_HARDWARE_CLEAR_ID] = PM_MAX(wall_ms, stat[PM_STAT_HARDWARE_CLEAR_ID] + 1);
-}
-
 pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set counters,
 		      bool second_pass)
 {
@@ -59,6 +65,8 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 		round->policy < PM_CLEAR_AT_ONCE ? 0 : half_full(&finding->sample, counters);
 	pm_set later = 0;
 
+	if (needed && round->config->clears == PM_CLEARS_FULL)
+		needed = full_twice(round->db, finding, needed);
 	if (!needed)
 		return 0;
 	if (second_pass) {
@@ -75,8 +83,9 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set
 	}
 	finding->clear_later |= later;
 	round->clears_wanted |= later != 0;
+	/* A merge must know whether this came after another manager's "clear". */
 	if (needed)
-		note_time(round);
+		round->db->stat[PM_STAT_HARDWARE_CLEAR_MS] = (uint64_t)round->now.wall_ms;
 	return needed & ~later;
 }
 

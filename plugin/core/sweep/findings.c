@@ -24,14 +24,22 @@ static uint64_t discards_while_up(const struct pm_db *db, const struct pm_findin
 	return discards - PM_MIN(discards, inactive);
 }
 
+/* While we were away, a host may have rebooted many times. Its own end counts the true flaps. */
+static bool downs_may_be_boots(const struct pm_db *db, const struct pm_port *port)
+{
+	return !(port->flags & PM_PORT_WATCHED) && port->peer != PM_NO_NODE &&
+	       db->nodes[port->peer].type == PM_NODE_CA;
+}
+
 static void keep_recent(const struct pm_round *round, struct pm_port *port,
 			const struct pm_growth *growth, uint64_t discards, int64_t wall_ms)
 {
 	/* XmitWait grows on every busy port, so it is kept only where it has a threshold. */
 	pm_set wait = round->config->alert_at[PM_ALERT_XMIT_WAIT] ? PM_BIT(PM_XMIT_WAIT) : 0;
+	pm_set excused = downs_may_be_boots(round->db, port) ? PM_BIT(PM_LINK_DOWNED) : 0;
 	uint64_t window_ms = round->config->alert_window_ms;
 
-	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait)) {
+	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait) & ~excused) {
 		uint64_t amount = id == PM_XMIT_DISCARDS ? discards : growth->amount[id];
 
 		if (id == PM_LINK_DOWNED)
@@ -50,11 +58,12 @@ static void note_reset(struct pm_port *port, int64_t interval_ms, int64_t wall_m
 }
 
 /* A counter that only waits for our first clear is not stuck. */
-static void note_full(const struct pm_finding *finding, const struct pm_growth *growth)
+static void note_full(const struct pm_db *db, const struct pm_finding *finding,
+		      const struct pm_growth *growth)
 {
 	struct pm_port *port = finding->port;
 	pm_set read = finding->sample.counters;
-	pm_set full = pm_port_full(port) & read & ~growth->counters;
+	pm_set full = pm_port_full(db, port) & read & ~growth->counters;
 	pm_set waiting = finding->clear_later |
 			 (finding->reread & pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0));
 
@@ -88,9 +97,10 @@ static bool book_sample(struct pm_round *round, const struct pm_finding *finding
 
 	if (sample->counters & PM_FEC_SET)
 		pm_measure_ber(round->db, port, sample,
-			       (struct pm_ber_occasion){ finding->mono_us,
-							 finding->reread & PM_FEC_SET,
-							 occasion.master_clears });
+			       (struct pm_ber_occasion){
+				       finding->mono_us, finding->reread & PM_FEC_SET,
+				       occasion.master_clears ||
+					       round->config->clears == PM_CLEARS_FULL });
 	if (!pm_ledger_book(round->db, port, sample, occasion, &growth))
 		return false;
 	if (port->flags & PM_PORT_INHERITED)
@@ -102,8 +112,10 @@ static bool book_sample(struct pm_round *round, const struct pm_finding *finding
 		note_reset(port, interval_ms, wall_ms);
 		pm_fec_note_reset(round->db, port);
 	}
+	if (growth.wiped)
+		pm_port_note(port, PM_NOTE_WIPED, true);
 	if (port->cells)
-		note_full(finding, &growth);
+		note_full(round->db, finding, &growth);
 	/* A small fabric can be swept twice in a millisecond. */
 	if (port->read_ms && wall_ms >= port->read_ms && (finding->whole || !finding->last))
 		keep_rates(finding, &growth, PM_MAX(interval_ms, 1));
@@ -147,15 +159,8 @@ bool pm_finding_book(struct pm_round *round, const struct pm_finding *finding)
 	if (finding->whole) {
 		port->read_ms = pm_db_time_of(round->db, finding->mono_us);
 		port->flags &= ~(PM_PORT_DUE | PM_PORT_MISSED | PM_PORT_BLANK);
-		if (port->cells) {
+		if (port->cells)
 			pm_port_note(port, PM_NOTE_UNREAD, false);
-			pm_cells_set(&port->cells, PM_CELL_PARTLY_READ, 0, 0);
-		}
-	} else if (finding->sample.counters) {
-		int64_t wall_ms = pm_db_time_of(round->db, finding->mono_us);
-
-		pm_port_stamp(port, PM_CELL_PARTLY_READ, 0, (uint64_t)(wall_ms % 1000 + 1),
-			      wall_ms);
 	}
 	return !finding->then_cleared ||
 	       pm_cells_include(&port->cells, PM_CELL_CLEAR_SENT, 0, finding->then_cleared);

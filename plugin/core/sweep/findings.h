@@ -19,7 +19,8 @@ struct pm_finding {
 	bool held;	    /* One of the poll's replies may have come from another node. */
 	bool last;	    /* The poll ends with this finding. */
 	bool whole;	    /* The poll has ended, and has missed nothing. */
-	bool report_growth; /* The growth happened while this process was watching. */
+	bool report_growth; /* The growth is new, and not what the hardware held before we watched.
+			     */
 	bool fell;	    /* A counter fell, and we had not cleared it. */
 	struct pm_sample sample;
 };

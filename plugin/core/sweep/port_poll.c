@@ -8,6 +8,7 @@
 #include "fec_plan.h"
 #include "held.h"
 #include "osmperfmgr/db/fec.h"
+#include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/util/trace.h"
 #include "refusals.h"
@@ -60,13 +61,20 @@ static void read_from(const struct pm_round *round, struct pm_poll *poll, uint32
 	poll->step = PM_STEP_DONE;
 }
 
+/* Growth since a saved reading counts too, unless it may be older than the alert window. */
+static bool growth_is_news(const struct pm_round *round, const struct pm_port *port)
+{
+	return port->flags & PM_PORT_WATCHED ||
+	       pm_read_within(port, round->now.wall_ms, round->config->alert_window_ms);
+}
+
 void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node *node,
 		   struct pm_port *port, bool second_pass)
 {
 	*poll = (struct pm_poll){ .finding = { .node = node,
 					       .port = port,
 					       .reread = second_pass ? UINT64_MAX : 0,
-					       .report_growth = port->flags & PM_PORT_WATCHED },
+					       .report_growth = growth_is_news(round, port) },
 				  .number = pm_port_number(round->db, node, port),
 				  .step = PM_STEP_CAPABILITIES,
 				  .capabilities = node->capabilities,

@@ -3,6 +3,7 @@
 
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/inherit.h"
+#include "osmperfmgr/db/link_cells.h"
 
 void pm_saving_ask(struct pm_saving *saving, enum pm_task task, int64_t mono_us)
 {
@@ -74,7 +75,8 @@ static void end_state_task(struct pm_saving *saving, struct pm_db *db, enum pm_t
 {
 	bool done = outcome == PM_TASK_DONE;
 
-	saving->file_current &= outcome != PM_TASK_UNREAD;
+	saving->file_read = outcome != PM_TASK_UNREAD;
+	saving->file_current &= saving->file_read;
 	if (!saving->writing)
 		return;
 	db->stat[done ? PM_STAT_SAVES : PM_STAT_SAVE_FAILURES]++;
@@ -97,6 +99,33 @@ void pm_saving_task_ends(struct pm_saving *saving, struct pm_db *db, enum pm_tas
 	saving->tasks[task].began_us = mono_us;
 }
 
+/* They have been raised once already, and our journal is not to raise them again. */
+static void note_alerts_inherited(struct pm_db *saved)
+{
+	for (struct pm_port *port = saved->ports; port != saved->ports + saved->port_count; port++)
+		PM_FOR_EACH_BIT(alert, pm_cells_ids(port->cells, PM_CELL_ALERT_SINCE))
+			pm_cells_set(&port->cells, PM_CELL_ALERT_SINCE, (uint8_t)alert,
+				     PM_RAISED_BY_OTHER_MANAGER);
+}
+
+static void drop_alerts(struct pm_db *saved)
+{
+	PM_FOR_EACH_NODE(node, saved) {
+		node->flags &= ~(PM_NODE_ALERT | PM_NODE_ALERT_LOGGED);
+		PM_FOR_EACH_PORT(port, saved, node)
+			pm_cells_drop(port->cells,
+				      PM_BIT(PM_CELL_ALERTS) | PM_BIT(PM_CELL_ALERT_SINCE),
+				      UINT32_MAX);
+	}
+}
+
+/* The end of an alert from an old file would also end the same one in ours, if that is unread. */
+static bool alerts_go_on(const struct pm_saving *saving, const struct pm_db *saved, int64_t wall_ms)
+{
+	return pm_saving_caught_up(saving) && wall_ms - (int64_t)saved->stat[PM_STAT_TAKEN_MS] <=
+						      (int64_t)saving->config->alert_window_ms;
+}
+
 bool pm_saving_merge(struct pm_saving *saving, struct pm_db *db, enum pm_task task,
 		     struct pm_db *saved, struct pm_time now)
 {
@@ -105,6 +134,10 @@ bool pm_saving_merge(struct pm_saving *saving, struct pm_db *db, enum pm_task ta
 	bool late = own ? db->stat[PM_STAT_CLEARS] ||
 				    (saving->restored && db->stat[PM_STAT_HARDWARE_CLEAR_MS]) :
 			  db->stat[PM_STAT_CLEARS] != saving->clears_at_takeover;
+	if (!own)
+		(alerts_go_on(saving, saved, pm_db_now(db, now)) ? note_alerts_inherited :
+								   drop_alerts)(saved);
+
 	bool done = pm_inherit(db, saved, pm_db_now(db, now), late);
 
 	/* A manager that is off takes no readings. */

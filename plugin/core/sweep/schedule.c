@@ -10,7 +10,8 @@
 /* How often sweeps that nobody asked for look for a file that is still unread. */
 #define LOOK_MS 1000
 
-/* Each save is synced, so those before clears come this far apart, but for a first few. */
+/* Each save is synced, so those for clears, or for alerts, come this far apart, but for a first
+ * few. */
 #define SAVE_SPACING_US INT64_C(5000000)
 #define SAVE_BURST 12
 
@@ -34,11 +35,12 @@ static int64_t period_us(const struct pm_schedule *schedule)
 	return (int64_t)schedule->saving->config->period_ms * 1000;
 }
 
+/* Inherited totals and alerts wait for a reading, so they make one due. */
 bool pm_schedule_sweep_due(struct pm_schedule *schedule, int64_t now_us)
 {
 	return pm_schedule_elapsed(schedule, now_us, schedule->period_began_us,
 				   schedule->saving->config->period_ms) ||
-	       schedule->asked > schedule->served;
+	       schedule->asked > schedule->served || schedule->db->inherited;
 }
 
 static bool worth_waiting_for(struct pm_schedule *schedule, int64_t now_us, enum pm_task task)
@@ -107,20 +109,18 @@ static void begin_sweep(struct pm_schedule *schedule, struct pm_sweep *sweep, st
 	schedule->periodic = !schedule->period_began_us || late_us >= 0;
 	if (schedule->periodic)
 		schedule->period_began_us = now.mono_us - (keeps_time ? late_us : 0);
-	pm_db_forget(schedule->db,
-		     pm_db_now(schedule->db, now) - (int64_t)schedule->saving->config->forget_ms);
 	schedule->serving = schedule->asked;
 	schedule->sweeping = pm_sweep_begin(sweep, now);
 	if (!schedule->sweeping)
 		pm_schedule_wake_by(schedule, now.mono_us + RETRY_US);
 }
 
-/* The credit is the time by which the saves so far would have been made at the steady rate. */
-static bool may_save_for_clears(struct pm_schedule *schedule, int64_t now_us)
+/* The credit is the time by which such saves so far would have been made at the steady rate. */
+static bool may_save(int64_t *credit_us, int64_t now_us)
 {
-	if (schedule->save_credit_us > now_us + (SAVE_BURST - 1) * SAVE_SPACING_US)
+	if (*credit_us > now_us + (SAVE_BURST - 1) * SAVE_SPACING_US)
 		return false;
-	schedule->save_credit_us = PM_MAX(schedule->save_credit_us, now_us) + SAVE_SPACING_US;
+	*credit_us = PM_MAX(*credit_us, now_us) + SAVE_SPACING_US;
 	return true;
 }
 
@@ -130,7 +130,7 @@ static void await_save(struct pm_schedule *schedule, struct pm_sweep *sweep, int
 	struct pm_saving *saving = schedule->saving;
 
 	if (!schedule->awaited_save) {
-		if (!may_save_for_clears(schedule, now_us)) {
+		if (!may_save(&schedule->clears_credit_us, now_us)) {
 			pm_sweep_saved(sweep, false);
 			return;
 		}
@@ -194,6 +194,19 @@ static void follow_clock(struct pm_schedule *schedule, struct pm_time now)
 	schedule->clock_offset_ms = schedule->db->clock_offset_ms;
 }
 
+/* An alert must outlast a kill, and reach the manager that takes over. */
+static void follow_alerts(struct pm_schedule *schedule, int64_t now_us)
+{
+	if (schedule->alert_changes == schedule->db->alert_changes)
+		return;
+	if (may_save(&schedule->alerts_credit_us, now_us)) {
+		schedule->alert_changes = schedule->db->alert_changes;
+		pm_saving_save_soon(schedule->saving, now_us);
+	} else {
+		pm_schedule_wake_by(schedule, now_us + SAVE_SPACING_US);
+	}
+}
+
 bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *sweep,
 			   struct pm_time now)
 {
@@ -208,6 +221,7 @@ bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *
 	if (ended || (phase == PM_PHASE_SAVING && !schedule->awaited_save))
 		pm_schedule_wake_by(schedule, 0);
 	follow_clock(schedule, now);
+	follow_alerts(schedule, now_us);
 	if (pm_saving_busy(saving, PM_TASK_STATE))
 		worth_waiting_for(schedule, now_us, PM_TASK_STATE);
 	else if (saving->unsaved &&

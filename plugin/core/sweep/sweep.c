@@ -14,12 +14,16 @@
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/forget.h"
 #include "osmperfmgr/util/trace.h"
 #include "window.h"
 
 /* Requests in a row that the kernel does not send, before we say so and before we stop trying. */
 #define UNSENT_FOR_TROUBLE 4
 #define UNSENT_FOR_GIVING_UP 64
+
+/* How long we sweep before any node is forgotten, unless forget_after is shorter. */
+#define FORGET_GRACE_MS 86400000
 
 struct pm_sweep {
 	struct pm_round round;
@@ -33,7 +37,7 @@ struct pm_sweep {
 	bool outage;	     /* nobody has answered since an earlier sweep */
 	bool read_twice;     /* in this sweep, for ports that did not answer the check */
 	bool stopped;
-	int64_t began_us;
+	int64_t began_us, first_began_us;
 };
 
 struct pm_sweep *pm_sweep_create(struct pm_db *db, const struct pm_config *config,
@@ -123,10 +127,24 @@ static void enter(struct pm_sweep *sweep, struct pm_time now)
 	follow_generation(sweep);
 }
 
+/* At a start the clock may be wrong, and the hosts may be yet to come back. */
+static void forget_expired(struct pm_sweep *sweep, struct pm_time now)
+{
+	struct pm_round *round = &sweep->round;
+	int64_t forget_ms = (int64_t)round->config->forget_ms;
+
+	now.wall_ms = pm_db_now(round->db, now);
+	if (!sweep->began_us)
+		sweep->first_began_us = now.mono_us;
+	if ((now.mono_us - sweep->first_began_us) / 1000 >= PM_MIN(forget_ms, FORGET_GRACE_MS))
+		pm_forget_expired(round->db, now.wall_ms - forget_ms, now, round->observer);
+}
+
 bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 {
 	struct pm_round *round = &sweep->round;
 
+	forget_expired(sweep, now);
 	enter(sweep, now);
 	if (!pm_window_open(&sweep->window, round->config->window) ||
 	    (!sweep->queues.turns && !pm_node_queue_reset(&sweep->queues)))

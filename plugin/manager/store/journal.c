@@ -30,6 +30,9 @@ bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct 
 	uint64_t next = pm_journal_next(store->events);
 
 	pm_journal_record(store->events, db, event);
+	if (event->type == PM_EVENT_SWEEP_ENDED && store->numbered)
+		pm_journal_match_alerts(store->events, db, event->time.wall_ms,
+					pm_saving_caught_up(&manager->saving));
 	/* What could not be written is tried again after each sweep. */
 	return pm_journal_next(store->events) != next ||
 	       (event->type == PM_EVENT_SWEEP_ENDED && store->behind);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/clear_counters.h"
 
-#include "../runner_up.h"
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/last_clear.h"
@@ -45,10 +44,8 @@ static void reset_port(struct pm_db *db, struct pm_port *port)
 	load_zeroed(&ledger, db, port);
 	pm_ledger_store(&ledger, db, port, PM_TOTAL_SET);
 	pm_cells_drop(port->cells,
-		      PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_DETAIL) |
-			      PM_BIT(PM_CELL_FIRST_GROWTH) | PM_BIT(PM_CELL_CLEARED),
+		      PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_DETAIL) | PM_BIT(PM_CELL_CLEARED),
 		      UINT32_MAX);
-	pm_runners_up_drop(port, PM_TOTAL_SET);
 	pm_fec_start_over(db, port);
 }
 
@@ -72,7 +69,7 @@ bool pm_db_reset(struct pm_db *db, int64_t wall_ms)
 		node->reset_s = (uint32_t)(wall_ms / 1000);
 	db->stat[PM_STAT_CLEARED_MS] = (uint64_t)wall_ms;
 	db->stat[PM_STAT_CLEAR_ID] = id;
-	db->stat[PM_STAT_CLEAR_FOLLOWED] = db->merged_hardware_clear_id;
+	db->stat[PM_STAT_COUNTS_FROM_MS] = 0;
 	return true;
 }
 

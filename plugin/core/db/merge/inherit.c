@@ -3,29 +3,13 @@
 
 #include <stdlib.h>
 
-#include "../first_growth.h"
-#include "../runner_up.h"
+#include "merge_alerts.h"
 #include "merge_cables.h"
+#include "merge_clears.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/fec.h"
-#include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/silence_cells.h"
-#include "overrule.h"
-
-/* The ids of PM_CELL_MERGE, on an inherited port. */
-enum {
-	DECIDED, /* counters for which it has no more say */
-	BINDING, /* counters for which it wins, whatever our total */
-};
-
-static struct pm_port *counterpart(const struct pm_db *there, const struct pm_db *here,
-				   const struct pm_node *node, const struct pm_port *port)
-{
-	const struct pm_node *found = pm_db_find(there, node->guid);
-
-	return found ? pm_node_port(there, found, pm_port_number(here, node, port)) : NULL;
-}
 
 static bool make_room(struct pm_db *db, const struct pm_db *saved, int64_t wall_ms)
 {
@@ -77,80 +61,15 @@ static void assume_worst(struct pm_db *saved)
 {
 	for (struct pm_port *port = saved->ports; port != saved->ports + saved->port_count;
 	     port++) {
-		/* An earlier release leaves these cells as they were when a total changes. */
-		if (saved->stat[PM_STAT_EDITION] < PM_EDITION_OF_MERGE_CELLS)
-			pm_runners_up_drop(port, PM_TOTAL_SET);
 		assume_sent(port);
 		pm_port_mark_instead(port, PM_CELL_CLEAR_UNBOOKED);
 		if (saved->stat[PM_STAT_ENABLED])
 			suspect_traffic(saved, port);
 		pm_cells_drop(port->cells,
 			      PM_BIT(PM_CELL_CLEAR_FREELY) | PM_BIT(PM_CELL_CLEAR_TRIES) |
-				      PM_BIT(PM_CELL_REDIRECT) | PM_BIT(PM_CELL_MERGE),
+				      PM_BIT(PM_CELL_REDIRECT) | PM_BIT(PM_CELL_MERGE) |
+				      PM_RETIRED_CELLS,
 			      UINT32_MAX);
-	}
-}
-
-/* No clock is asked if the winner had read of the loser's last Set before it ran clear_counters. */
-static bool cleared_hardware_since(const struct pm_db *loser, const struct pm_db *winner,
-				   struct pm_last_clear clear)
-{
-	uint64_t id = loser->stat[PM_STAT_HARDWARE_CLEAR_ID];
-
-	if (id && id == winner->stat[PM_STAT_CLEAR_FOLLOWED])
-		return false;
-	return (int64_t)loser->stat[PM_STAT_HARDWARE_CLEAR_MS] >= clear.wall_ms;
-}
-
-/* Where the winner has cleared a port since the loser did, the loser's older counts go. */
-static void overrule(struct pm_db *loser, struct pm_db *winner, bool ours_lose)
-{
-	PM_FOR_EACH_NODE(node, loser) {
-		PM_FOR_EACH_PORT(port, loser, node) {
-			struct pm_port *theirs = counterpart(winner, loser, node, port);
-			struct pm_last_clear clear = pm_last_clear(winner, theirs);
-
-			if (clear.id <= pm_last_clear(loser, port).id)
-				continue;
-
-			struct pm_overruled left =
-				pm_overrule_port(loser, port, clear.wall_ms,
-						 cleared_hardware_since(loser, winner, clear));
-
-			pm_last_clear_set(port, clear);
-			if (!theirs || !(theirs->flags & PM_PORT_SOURCES) ||
-			    !(port->flags & PM_PORT_SOURCES))
-				continue;
-			pm_port_mark(theirs, left.hidden);
-			pm_cells_set(ours_lose ? &theirs->cells : &port->cells, PM_CELL_MERGE,
-				     ours_lose ? BINDING : DECIDED, PM_TOTAL_SET & ~left.usable);
-		}
-	}
-}
-
-static void take_clear_counters(struct pm_db *db, const struct pm_db *from)
-{
-	struct pm_last_clear clear = pm_last_clear(from, NULL);
-
-	if (clear.id <= pm_last_clear(db, NULL).id)
-		return;
-	PM_FOR_EACH_NODE(node, db)
-		node->reset_s = PM_MAX(node->reset_s, (uint32_t)(clear.wall_ms / 1000));
-	db->stat[PM_STAT_CLEARED_MS] = (uint64_t)clear.wall_ms;
-	db->stat[PM_STAT_CLEAR_ID] = clear.id;
-	db->stat[PM_STAT_CLEAR_FOLLOWED] = from->stat[PM_STAT_CLEAR_FOLLOWED];
-}
-
-static void agree_on_clears(struct pm_db *db, struct pm_db *saved)
-{
-	overrule(db, saved, true);
-	overrule(saved, db, false);
-	take_clear_counters(db, saved);
-	take_clear_counters(saved, db);
-	db->merged_hardware_clear_id = saved->stat[PM_STAT_HARDWARE_CLEAR_ID];
-	if (saved->stat[PM_STAT_HARDWARE_CLEAR_MS] > db->stat[PM_STAT_HARDWARE_CLEAR_MS]) {
-		db->stat[PM_STAT_HARDWARE_CLEAR_MS] = saved->stat[PM_STAT_HARDWARE_CLEAR_MS];
-		db->stat[PM_STAT_HARDWARE_CLEAR_ID] = saved->stat[PM_STAT_HARDWARE_CLEAR_ID];
 	}
 }
 
@@ -168,10 +87,13 @@ static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_po
 	pm_ledger_store(&ledger, db, port, PM_TRAFFIC_SET);
 	if (port->peer != PM_NO_NODE)
 		port->peer = (uint32_t)(pm_db_find(db, saved->nodes[port->peer].guid) - db->nodes);
+	pm_merge_alerts(db, node, port, &ours);
 	pm_cells_free(ours.cells);
 	if (!db->has_topology)
 		return;
 	/* What we have seen of the fabric is newer. */
+	if ((port->flags ^ ours.flags) & PM_PORT_LINKED && port->flags & PM_PORT_SOURCES)
+		pm_port_note(port, PM_NOTE_UNREAD, true);
 	port->flags = (port->flags & ~PM_PORT_LINKED) | (ours.flags & PM_PORT_LINKED);
 	port->link = ours.link;
 	port->lid = ours.lid;
@@ -201,8 +123,6 @@ static void mark_shared(const struct pm_db *db, struct pm_port *port, const stru
 			shared |= PM_BIT(id);
 	pm_port_mark(port, shared);
 	pm_port_mark(inherited, shared);
-	pm_runners_up_drop(port, PM_TOTAL_SET);
-	pm_runners_up_drop(inherited, PM_TOTAL_SET);
 }
 
 static bool contest(const struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
@@ -272,7 +192,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	}
 	pm_forget_as_saved(db, saved, false);
 	assume_worst(saved);
-	agree_on_clears(db, saved);
+	pm_merge_clears(db, saved);
 	PM_FOR_EACH_NODE(node, saved)
 		contested |= take_node(db, saved, node, late);
 	pm_ledger_pack(db, 0);
@@ -297,13 +217,7 @@ static void copy_bit(pm_set *to, pm_set from, uint32_t id)
 static bool is_better(const struct pm_ledger *theirs, const struct pm_ledger *ours, uint32_t id)
 {
 	uint64_t their_total = pm_ledger_total(theirs, id), our_total = pm_ledger_total(ours, id);
-	/* At its narrow maximum, even a wide counter is shown as a lower bound. */
-	bool exact = !(ours->lower_bound & PM_BIT(id)) && ours->baseline[id] != pm_narrow_max(id);
 
-	/* Theirs is ahead only by a later reading, and our next one will be exact as well. */
-	if (exact && theirs->lower_bound & ~theirs->clear_sent & PM_BIT(id) &&
-	    (int64_t)theirs->carried[id] < (int64_t)ours->carried[id])
-		return false;
 	if (their_total != our_total)
 		return their_total > our_total;
 	if (theirs->carried[id] != ours->carried[id])
@@ -314,32 +228,28 @@ static bool is_better(const struct pm_ledger *theirs, const struct pm_ledger *ou
 static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inherited,
 		   pm_set counters)
 {
-	pm_set binding = pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING);
+	pm_set binding = pm_cells_get(inherited->cells, PM_CELL_MERGE, PM_MERGE_BINDING);
 	struct pm_ledger ours, theirs;
 
 	/* Once only, since the inherited port does not hear of the clears that we send. */
-	counters &= PM_TOTAL_SET & ~pm_cells_get(inherited->cells, PM_CELL_MERGE, DECIDED);
-	pm_cells_include(&inherited->cells, PM_CELL_MERGE, DECIDED, counters);
+	counters &= PM_TOTAL_SET & ~pm_cells_get(inherited->cells, PM_CELL_MERGE, PM_MERGE_DECIDED);
+	pm_cells_include(&inherited->cells, PM_CELL_MERGE, PM_MERGE_DECIDED, counters);
 	pm_ledger_load(&ours, db, port);
 	pm_ledger_load(&theirs, db->inherited, inherited);
 	PM_FOR_EACH_BIT(id, counters) {
 		bool take = binding & PM_BIT(id) || is_better(&theirs, &ours, id);
 		const struct pm_ledger *loser = take ? &ours : &theirs;
 		int64_t loser_carried = (int64_t)loser->carried[id];
-		pm_set loser_marked = loser->lower_bound & PM_BIT(id);
 
 		if (take) {
-			pm_first_growth_replace(port, inherited, id);
 			ours.baseline[id] = theirs.baseline[id];
 			ours.carried[id] = theirs.carried[id];
 			copy_bit(&ours.lower_bound, theirs.lower_bound, id);
 			copy_bit(&ours.clear_sent, theirs.clear_sent, id);
 		}
 		/* With no common reading, the loser may know of a clear that the winner missed. */
-		if (!(binding & PM_BIT(id)) && loser_carried > (int64_t)ours.carried[id]) {
+		if (!(binding & PM_BIT(id)) && loser_carried > (int64_t)ours.carried[id])
 			ours.lower_bound |= PM_BIT(id);
-			pm_runners_up_drop(port, loser_marked);
-		}
 	}
 	pm_ledger_store(&ours, db, port, counters);
 }
@@ -348,7 +258,7 @@ static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inher
 static void share_reset(const struct pm_db *db, struct pm_port *port,
 			const struct pm_port *inherited)
 {
-	pm_set decided = pm_cells_get(inherited->cells, PM_CELL_MERGE, DECIDED);
+	pm_set decided = pm_cells_get(inherited->cells, PM_CELL_MERGE, PM_MERGE_DECIDED);
 	struct pm_ledger ours, theirs;
 
 	pm_ledger_load(&ours, db, port);
@@ -361,11 +271,12 @@ static void share_reset(const struct pm_db *db, struct pm_port *port,
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
 		       const struct pm_sample *sample, struct pm_occasion occasion)
 {
-	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
+	struct pm_port *inherited = pm_port_in(db->inherited, db, node, port);
 	struct pm_growth growth;
 
 	if (!pm_ledger_book(db->inherited, inherited, sample, occasion, &growth))
 		return;
+	pm_merge_follow_growth(db, inherited, &growth, occasion.wall_ms);
 	choose(db, port, inherited, sample->counters);
 	if (growth.reset)
 		share_reset(db, port, inherited);
@@ -385,49 +296,19 @@ static void settle_group(struct pm_db *db, struct pm_port *port, struct pm_port 
 	}
 }
 
-/* True if a counter fell between the two sides' readings, with no Set to explain it. */
-static bool fell_between(const struct pm_ledger *earlier, const struct pm_ledger *later)
-{
-	PM_FOR_EACH_BIT(id, PM_STANDARD_SET & ~earlier->clear_sent)
-		if (later->baseline[id] < earlier->baseline[id])
-			return true;
-	return false;
-}
-
-static void keep_runners_up(const struct pm_db *db, struct pm_port *port,
-			    const struct pm_port *inherited)
-{
-	pm_set open = PM_TOTAL_SET & ~pm_cells_get(inherited->cells, PM_CELL_MERGE, DECIDED) &
-		      ~pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING);
-	struct pm_ledger ours, theirs;
-	pm_set their_wins = 0, waiting = pm_runners_up(&theirs, inherited);
-
-	pm_runners_up_offer(port, &theirs, waiting);
-	pm_ledger_load(&ours, db, port);
-	pm_ledger_load(&theirs, db->inherited, inherited);
-	open &= ours.lower_bound ^ theirs.lower_bound;
-	PM_FOR_EACH_BIT(id, open)
-		their_wins |= is_better(&theirs, &ours, id) ? PM_BIT(id) : 0;
-	if (!fell_between(&ours, &theirs))
-		pm_runners_up_offer(port, &ours, open & their_wins & theirs.lower_bound);
-	if (!fell_between(&theirs, &ours))
-		pm_runners_up_offer(port, &theirs, open & ~their_wins & ours.lower_bound);
-}
-
 static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_port *port)
 {
-	struct pm_port *inherited = counterpart(db->inherited, db, node, port);
+	struct pm_port *inherited = pm_port_in(db->inherited, db, node, port);
 	pm_set optional = pm_cells_get(inherited->cells, PM_CELL_READ, 0);
 
-	keep_runners_up(db, port, inherited);
 	settle_group(db, port, inherited, PM_STANDARD_SET & ~PM_DATA_SET,
 		     PM_PORT_NARROW_ERRORS | PM_PORT_WIDE_ERRORS);
 	settle_group(db, port, inherited, PM_DATA_SET, PM_PORT_NARROW_DATA | PM_PORT_WIDE_DATA);
 	if (optional && pm_cells_include(&port->cells, PM_CELL_READ, 0, optional))
 		choose(db, port, inherited, optional);
 	choose(db, port, inherited, pm_fec_inherit(db, port, db->inherited, inherited));
-	if (pm_cells_get(inherited->cells, PM_CELL_MERGE, BINDING))
-		pm_overrule_recent(db, port);
+	pm_merge_recent(db, port, inherited);
+	pm_merge_alerts(db, node, port, inherited);
 	port->flags |= inherited->flags & PM_PORT_BASELINE_SUSPECT;
 	port->flags &= ~PM_PORT_INHERITED;
 }
