@@ -55,8 +55,6 @@ AM_CONDITIONAL([WITH_OPENSM], [test "$with_opensm" != no])
 
 PM_LIBRARY([UMAD_LIBS], [infiniband/umad.h], [ibumad], [umad_open_port],
 	[libibumad-dev], [rdma-core-devel])
-PM_LIBRARY([DEFLATE_LIBS], [libdeflate.h], [deflate], [libdeflate_crc32],
-	[libdeflate-dev], [libdeflate-devel])
 PM_LIBRARY([ZLIB_LIBS], [zlib.h], [z], [deflate], [zlib1g-dev], [zlib-devel])
 PM_LIBRARY([CURSES_LIBS], [curses.h], [ncursesw], [initscr], [libncurses-dev], [ncurses-devel])
 PM_LIBRARY([TINFO_LIBS], [curses.h], [tinfo], [keypad], [libncurses-dev], [ncurses-devel])

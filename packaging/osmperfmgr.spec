@@ -24,7 +24,6 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc
 BuildRequires:  libcsv-devel
-BuildRequires:  libdeflate-devel
 BuildRequires:  libmicrohttpd-devel
 BuildRequires:  make
 BuildRequires:  ncurses-devel

@@ -266,7 +266,7 @@ struct pm_db *source_load_ports(const struct source *source, struct pm_error *er
 	struct pm_db *db = load(source, "snapshot ports", &cause);
 
 	if (db)
-		pm_verdict_prepare_ports(db);
+		pm_verdict_prepare(db);
 	else if (!strncmp(cause.text, before_1_1_1, strlen(before_1_1_1)))
 		return source_load(source, error);
 	else

@@ -74,12 +74,12 @@ static bool find_item(struct search *search, const char *text, size_t size)
 	for (uint32_t i = 0; item && size && i < search->adapter_count; i++) {
 		const struct pm_short_name *name = &search->adapters[i].name;
 
-		if (pm_hostlist_item_matches(item, name->text, name->host_size) ||
+		if (pm_hostlist_item_matches(item, name->text, name->host_size, NULL) ||
 		    (name->size > name->host_size &&
-		     pm_hostlist_item_matches(item, name->text, name->size)))
+		     pm_hostlist_item_matches(item, name->text, name->size, NULL)))
 			choose(search, &search->adapters[i]);
 	}
-	free(item);
+	pm_hostlist_item_free(item);
 	free(copy);
 	return has_memory;
 }

@@ -220,7 +220,7 @@ static struct pm_db *build(struct store *store, const struct coverage *coverage,
 		store_has_memory(store, fill(db, gathering, &slots, place_of));
 		downs_apply(&gathering->downs, db, place_of, store, coverage);
 		pm_db_find_median_bers(db);
-		pm_db_count(db);
+		pm_db_mark_shared_names(db);
 		pm_verdict_prepare(db);
 	}
 	free(place_of);

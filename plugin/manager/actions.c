@@ -16,10 +16,14 @@
 #include "store/action_line.h"
 #include "store/event_queue.h"
 #include "store/journal.h"
+#include "store/readers.h"
 #include "sweep_request.h"
 
 /* Half of what a client waits for its answer. */
 #define READING_WAIT_MS 5000
+
+/* The console, and opensm's exit, may be waiting for the command. */
+#define SAVE_WAIT_MS 1000
 
 struct action {
 	struct pm_action_line line; /* no pattern is the whole fabric */
@@ -67,6 +71,18 @@ static bool take_choice(struct action *action, const struct pm_db *copy, const u
 	return true;
 }
 
+/* With the lock held. What the operator is told is done must outlast a kill. */
+static void save_and_wait(struct pm_manager *manager)
+{
+	uint64_t save = manager->saving.saves_begun + 1;
+	int64_t deadline_us = pm_in_ms(SAVE_WAIT_MS);
+
+	pm_save_soon(manager);
+	while (manager->saving.last_good_save < save && pm_job_busy(manager, PM_JOB_STATE) &&
+	       pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
+		;
+}
+
 /* The sweep thread's queue is its own, and is gone while we are disabled, so this has another. */
 static bool change_db(struct pm_manager *manager, struct action *action, change_fn *change,
 		      const struct pm_db *copy, const uint8_t *chosen)
@@ -87,7 +103,7 @@ static bool change_db(struct pm_manager *manager, struct action *action, change_
 	if (done) {
 		pm_journal_note_action(manager, action->journal_as, &action->line, action->chosen,
 				       action->now.wall_ms);
-		pm_save_soon(manager);
+		save_and_wait(manager);
 	}
 	if (!log.caught_up)
 		manager->event_log.caught_up = false;
@@ -129,7 +145,7 @@ static bool act(const struct pm_call *call, struct action *action, change_fn *ch
 	bool done = chosen && change_db(call->manager, action, change, copy, chosen);
 
 	free(chosen);
-	pm_db_destroy(copy);
+	pm_copy_free(copy);
 	return done;
 }
 
@@ -264,7 +280,7 @@ bool pm_run_silence(const struct pm_call *call)
 	if (!db)
 		return false;
 	pm_silences_write(call->out, db);
-	pm_db_destroy(db);
+	pm_copy_free(db);
 	return true;
 }
 

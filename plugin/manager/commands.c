@@ -15,6 +15,7 @@
 #include "settings.h"
 #include "store/dumps.h"
 #include "store/journal.h"
+#include "store/readers.h"
 #include "sweep_request.h"
 
 #define SWEEP_WAIT_MS 300000
@@ -85,7 +86,7 @@ static bool run_status(const struct pm_call *call)
 		pm_unlock(call->manager);
 		fclose(page);
 	}
-	pm_db_destroy(figures);
+	pm_copy_free(figures);
 	if (!text)
 		return pm_fail(call->error, "out of memory");
 	fputs(text, call->out);
@@ -178,7 +179,7 @@ static bool print(const struct pm_call *call, const char *heading,
 		write(call->out, db, chosen);
 	}
 	free(chosen);
-	pm_db_destroy(db);
+	pm_copy_free(db);
 	return done;
 }
 
@@ -245,7 +246,7 @@ static bool run_links(const struct pm_call *call)
 	bool done = db && pm_cables_write(call->out, db, sort,
 					  (uint32_t)PM_MIN(limit, PM_MAX_PORTS), call->error);
 
-	pm_db_destroy(db);
+	pm_copy_free(db);
 	return done;
 }
 
@@ -259,33 +260,31 @@ static bool run_reload(const struct pm_call *call)
 	return pm_settings_reload(call->manager, call->out, call->error);
 }
 
-static bool send_uncounted(const struct pm_call *call)
+static bool send_figures(const struct pm_call *call)
 {
-	struct pm_snapshot *snapshot = pm_snapshot_uncounted(call->manager, call->error);
+	struct pm_db *figures = pm_copy(call->manager, false, call->error);
 
-	if (!snapshot)
+	if (!figures)
 		return false;
-	pm_snapshot_send(call->out, snapshot);
-	free(snapshot);
+	pm_snapshot_write(call->out, figures);
+	pm_copy_free(figures);
 	return true;
 }
 
 /* A failed write needs no answer, since the reader notices a snapshot that is cut short. */
 static bool run_snapshot(const struct pm_call *call)
 {
-	/* It comes in large parts, and stdio would send each in two. */
-	setvbuf(call->out, NULL, _IONBF, 0);
-	if (!strcmp(call->argument, "ports"))
-		return send_uncounted(call);
-	if (*call->argument && strcmp(call->argument, "status") != 0)
+	if (!strcmp(call->argument, "status"))
+		return send_figures(call);
+	if (*call->argument && strcmp(call->argument, "ports") != 0)
 		return unexpected(call, call->argument);
 
-	struct pm_db *db = pm_copy(call->manager, !*call->argument, call->error);
+	struct pm_encoding *encoding = pm_encoding_share(call->manager, call->error);
 
-	if (!db)
+	if (!encoding)
 		return false;
-	pm_snapshot_write(call->out, db);
-	pm_db_destroy(db);
+	fwrite(encoding->words, encoding->size, 1, call->out);
+	pm_encoding_release(call->manager, encoding);
 	return true;
 }
 

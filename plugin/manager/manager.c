@@ -72,7 +72,10 @@ struct pm_manager *pm_manager_create(const struct pm_host *host)
 		return NULL;
 	}
 	manager->host = host;
-	manager->held_state = (struct pm_held_file){ .path = manager->state_file, .fd = -1 };
+	manager->held_state = (struct pm_held_file){ .path = manager->state_file,
+						     .fd = -1,
+						     .group = PM_NO_GROUP };
+	manager->reader_group = PM_NO_GROUP;
 	pthread_mutex_init(&manager->readers, NULL);
 	pthread_mutex_init(&manager->lock, NULL);
 	pm_cond_init(&manager->progress);
@@ -111,15 +114,14 @@ void pm_manager_start(struct pm_manager *manager)
 	pm_unlock(manager);
 	if (config.enabled && !pm_enable(manager, &error))
 		pm_log(manager, PM_LOG_ERROR, "%s", error.text);
-	if (!strcmp(config.control_socket, PM_OFF))
-		return;
+	if (strcmp(config.control_socket, PM_OFF) != 0) {
+		struct pm_control_handler handler = { pm_command_serve, pm_socket_report, manager };
 
-	struct pm_control_handler handler = { pm_command_serve, pm_socket_report, manager };
-
-	manager->control =
-		pm_control_create(&handler, manager->host->port_guid, config.control_socket);
-	if (!manager->control)
-		pm_problem(manager, PM_PROBLEM_SOCKET, "out of memory or threads");
+		manager->control = pm_control_create(&handler, manager->host->port_guid,
+						     config.control_socket);
+		if (!manager->control)
+			pm_problem(manager, PM_PROBLEM_SOCKET, "out of memory or threads");
+	}
 	pm_socket_serve(manager, config.control_group);
 }
 

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,24 +14,35 @@
 #include "request.h"
 #include "socket_file.h"
 
-/* Past MOST_CLIENTS one is dropped. It keeps one of the spare slots until its thread ends. */
-#define MOST_CLIENTS 32
-#define SLOTS 64
-#define SLOT_WAIT_MS 1000
+/* Owners have places of their own, so that no reader can keep one out. */
+#define MOST_OWNERS 192
+#define MOST_READERS 128
+
+/* Readers take turns, which bounds the CPU and the memory that they can cost. */
+#define READERS_AT_ONCE 2
+
+/* One that has had its turn for this long gives way to one that waits. */
+#define TURN_MS 3000
+
+/* A client that has sent nothing gives way to a newer one, unless it is among the last so many. */
+#define SPARED_ARRIVALS 64
+
 #define STALL_S 10
 #define CHECK_WAIT_MS 1000
 
 /* Whoever removed the socket may be about to remove its folder, and should not find it back. */
 #define SETTLE_MS 200
 
-/* The lowest is dropped first. A client is MUTE until it has sent a request. */
-enum rank { FREE, MUTE, READER, OWNER, DISMISSED };
+enum stage { CONNECTED, WAITING, SERVED, DISMISSED };
 
 struct client {
+	TAILQ_ENTRY(client) by_arrival;
 	struct pm_control *control;
 	uint64_t arrival;
+	int64_t served_us; /* when its turn began; 0 if it has had none */
 	int fd;
-	enum rank rank;
+	bool owner;
+	enum stage stage;
 };
 
 struct pm_control {
@@ -48,99 +60,140 @@ struct pm_control {
 	uint64_t shares_asked, shares_done;
 	bool closing, closed;
 	uint64_t arrivals;
-	uint32_t count;
-	struct client clients[SLOTS];
+	TAILQ_HEAD(, client) clients; /* each has a thread */
 };
 
-static enum rank rank_of(int fd)
+static bool is_owner(int fd)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
-	bool known = !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
 
-	return known && (!peer.uid || peer.uid == geteuid()) ? OWNER : READER;
+	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) &&
+	       (!peer.uid || peer.uid == geteuid());
+}
+
+static void dismiss(struct client *client, const char *reason)
+{
+	if (client->stage == CONNECTED || client->stage == WAITING)
+		pm_request_refuse(client->fd, reason);
+	shutdown(client->fd, SHUT_RDWR);
+	client->stage = DISMISSED;
+}
+
+/* Whether it is this reader's turn. If it is next, it dismisses one that has taken too long. */
+static bool has_turn(const struct client *reader)
+{
+	struct client *other, *slowest = NULL;
+	uint32_t served = 0;
+
+	TAILQ_FOREACH(other, &reader->control->clients, by_arrival)
+	{
+		if (other->owner)
+			continue;
+		if (other->stage == WAITING && other->arrival < reader->arrival)
+			return false;
+		/* One that is dismissed keeps its turn until its thread has stopped working. */
+		served += other->served_us != 0;
+		if (other->served_us && (!slowest || other->served_us < slowest->served_us))
+			slowest = other;
+	}
+	if (served >= READERS_AT_ONCE && slowest->served_us < pm_in_ms(-TURN_MS))
+		dismiss(slowest, PM_TOO_MANY_CLIENTS);
+	return served < READERS_AT_ONCE;
+}
+
+/* False if it has been dismissed, and its request is not to be run. */
+static bool await_turn(struct client *client)
+{
+	struct pm_control *control = client->control;
+
+	pthread_mutex_lock(&control->lock);
+	if (client->stage == CONNECTED)
+		client->stage = WAITING;
+	while (client->stage == WAITING && !client->owner && !has_turn(client))
+		pm_cond_wait(&control->changed, &control->lock, pm_in_ms(TURN_MS / 4));
+
+	bool served = client->stage == WAITING;
+
+	if (served) {
+		client->stage = SERVED;
+		client->served_us = pm_mono_us();
+		pthread_cond_broadcast(&control->changed);
+	}
+	pthread_mutex_unlock(&control->lock);
+	return served;
 }
 
 static void vacate(struct client *client)
 {
-	close(client->fd);
-	client->rank = FREE;
-	client->control->count--;
+	TAILQ_REMOVE(&client->control->clients, client, by_arrival);
 	pthread_cond_broadcast(&client->control->changed);
+	close(client->fd);
+	free(client);
 }
 
 static void *serve(void *argument)
 {
 	struct client *client = argument;
 	struct pm_control *control = client->control;
-	enum rank rank = rank_of(client->fd);
 	char line[PM_MAX_COMMAND + 1];
 
-	if (pm_request_read(client->fd, line, sizeof(line))) {
-		pthread_mutex_lock(&control->lock);
-		client->rank = PM_MAX(client->rank, rank);
-		pthread_mutex_unlock(&control->lock);
-		pm_request_answer(client->fd, &control->handler, rank == OWNER, line);
-	}
+	if (pm_request_read(client->fd, line, sizeof(line)) && await_turn(client))
+		pm_request_answer(client->fd, &control->handler, client->owner, line);
 	pthread_mutex_lock(&control->lock);
 	vacate(client);
 	pthread_mutex_unlock(&control->lock);
 	return NULL;
 }
 
-static void dismiss(struct client *client)
+/* Whether there is a place for one more of this kind, if need be that of one that is mute. */
+static bool make_room(struct pm_control *control, bool owner)
 {
-	shutdown(client->fd, SHUT_RDWR);
-	client->rank = DISMISSED;
-}
+	uint32_t most = owner ? MOST_OWNERS : MOST_READERS, present = 0, leaving = 0;
+	struct client *client, *mute = NULL;
 
-/* Drops a client if there are too many. The newer half is spared: it has had no time to send. */
-static void make_room(struct pm_control *control)
-{
-	struct client *worst = NULL;
-	uint32_t present = 0;
-
-	for (struct client *client = control->clients; client != control->clients + SLOTS;
-	     client++) {
-		if (client->rank == FREE || client->rank == DISMISSED)
+	TAILQ_FOREACH(client, &control->clients, by_arrival)
+	{
+		if (client->owner != owner)
 			continue;
-		present++;
-		if (client->arrival + MOST_CLIENTS / 2 > control->arrivals)
-			continue;
-		if (!worst || client->rank < worst->rank ||
-		    (client->rank == worst->rank && client->arrival < worst->arrival))
-			worst = client;
+		present += client->stage != DISMISSED;
+		leaving += client->stage == DISMISSED;
+		if (!mute && client->stage == CONNECTED &&
+		    client->arrival + SPARED_ARRIVALS < control->arrivals)
+			mute = client;
 	}
-	if (present >= MOST_CLIENTS && worst)
-		dismiss(worst);
+	if (present >= most && mute)
+		dismiss(mute, PM_TOO_MANY_CLIENTS);
+	return (present < most || mute) && leaving < most / 2;
 }
 
+/* It never waits, so no crowd delays the next caller. */
 static void admit(struct pm_control *control, int fd)
 {
 	struct timeval stall = { .tv_sec = STALL_S };
-	int64_t deadline_us = pm_in_ms(SLOT_WAIT_MS);
-	struct client *client = control->clients;
+	bool owner = is_owner(fd);
 	pthread_t thread;
 
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &stall, sizeof(stall));
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &stall, sizeof(stall));
 	pthread_mutex_lock(&control->lock);
-	make_room(control);
-	while (control->count == SLOTS &&
-	       pm_cond_wait(&control->changed, &control->lock, deadline_us))
-		;
-	if (control->count == SLOTS) {
-		pm_request_refuse(fd, "too many clients");
-		close(fd);
-	} else {
-		while (client->rank != FREE)
-			client++;
-		*client = (struct client){ control, ++control->arrivals, fd, MUTE };
-		control->count++;
-		if (pm_thread_start(&thread, "osmperf-client", serve, client))
+
+	struct client *client = make_room(control, owner) ? malloc(sizeof(*client)) : NULL;
+
+	if (client) {
+		*client = (struct client){
+			.control = control, .arrival = ++control->arrivals, .fd = fd, .owner = owner
+		};
+		TAILQ_INSERT_TAIL(&control->clients, client, by_arrival);
+		if (pm_thread_start(&thread, "osmperf-client", serve, client)) {
 			pthread_detach(thread);
-		else
+		} else {
+			dismiss(client, PM_TOO_MANY_CLIENTS);
 			vacate(client);
+		}
+	} else {
+		pm_request_refuse(fd, PM_TOO_MANY_CLIENTS);
+		close(fd);
 	}
 	pthread_mutex_unlock(&control->lock);
 }
@@ -219,9 +272,9 @@ static void *listen_for_clients(void *argument)
 	pm_socket_file_close(&control->file);
 	pthread_mutex_lock(&control->lock);
 	control->closed = true;
-	for (struct client *client = control->clients; client != control->clients + SLOTS; client++)
-		if (client->rank != FREE)
-			dismiss(client);
+	for (struct client *client = TAILQ_FIRST(&control->clients); client;
+	     client = TAILQ_NEXT(client, by_arrival))
+		dismiss(client, "the manager is stopping");
 	pthread_cond_broadcast(&control->changed);
 	pthread_mutex_unlock(&control->lock);
 	return NULL;
@@ -236,6 +289,7 @@ struct pm_control *pm_control_create(const struct pm_control_handler *handler, u
 		return NULL;
 	control->handler = *handler;
 	control->group = PM_NO_GROUP;
+	TAILQ_INIT(&control->clients);
 	pthread_mutex_init(&control->lock, NULL);
 	pm_cond_init(&control->changed);
 	control->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -275,11 +329,11 @@ bool pm_control_close(struct pm_control *control, int64_t deadline_us)
 	pthread_mutex_lock(&control->lock);
 	control->closing = true;
 	pm_control_check(control);
-	while ((!control->closed || control->count) &&
+	while ((!control->closed || !TAILQ_EMPTY(&control->clients)) &&
 	       pm_cond_wait(&control->changed, &control->lock, deadline_us))
 		;
 
-	bool finished = control->closed && !control->count;
+	bool finished = control->closed && TAILQ_EMPTY(&control->clients);
 
 	pthread_mutex_unlock(&control->lock);
 	if (finished)

@@ -16,8 +16,8 @@ int pm_file_open_regular(const char *path, int access);
 /* Where a chain of links ends, whether or not a file is there. */
 bool pm_path_follow(char target[PATH_MAX], const char *path);
 
-/* A new file, with the mode and owner of "model" if that exists. */
-int pm_file_create_like(const char *path, const char *model);
+/* A new file, with the mode and owner of "model" if that exists, but no more than "allowed". */
+int pm_file_create_like(const char *path, const char *model, mode_t allowed);
 
 /* These two take the descriptor over, also when they fail. */
 FILE *pm_file_stream(int fd, const char *mode);

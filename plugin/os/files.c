@@ -104,7 +104,7 @@ char *pm_path_from(const char *file, const char *relative)
 	return asprintf(&path, "%.*s/%s", (int)(slash - real), real, relative) < 0 ? NULL : path;
 }
 
-int pm_file_create_like(const char *path, const char *model)
+int pm_file_create_like(const char *path, const char *model, mode_t allowed)
 {
 	struct stat old, made;
 	bool exists = !stat(model, &old);
@@ -112,7 +112,7 @@ int pm_file_create_like(const char *path, const char *model)
 	if (exists && !regular(&old))
 		return -1;
 
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, allowed & 0666);
 
 	if (fd < 0 || !exists)
 		return fd;
@@ -123,7 +123,7 @@ int pm_file_create_like(const char *path, const char *model)
 
 	/* Only root may give a file away, and some file systems have no modes. */
 	if (same_owner || fchown(fd, old.st_uid, old.st_gid) || true)
-		fchmod(fd, old.st_mode & 0777);
+		fchmod(fd, old.st_mode & allowed);
 	return fd;
 }
 
@@ -156,7 +156,7 @@ bool pm_file_replace(const char *path, pm_write_fn *write, const void *context,
 		snprintf(temporary, sizeof(temporary), "%s.tmp%d", target,
 			 (int)syscall(SYS_gettid));
 		unlink(temporary);
-		if (pm_file_fill(pm_file_create_like(temporary, target), write, context) &&
+		if (pm_file_fill(pm_file_create_like(temporary, target, 0777), write, context) &&
 		    !rename(temporary, target))
 			return true;
 	}

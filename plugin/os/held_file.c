@@ -51,6 +51,29 @@ static int copy_of(int fd)
 	return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
+/* Some file systems have no owners or modes, and the file is needed all the same. */
+static void share(int fd, gid_t group)
+{
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status))
+		return;
+
+	/* A service's sandbox may kill us for a chown, so there is no needless one. */
+	bool shared =
+		group != PM_NO_GROUP &&
+		(status.st_gid == group || (!fchmod(fd, 0600) && !fchown(fd, (uid_t)-1, group)));
+
+	fchmod(fd, shared ? 0640 : 0600);
+}
+
+void pm_held_file_share(struct pm_held_file *file, gid_t group)
+{
+	if (group != file->group)
+		share(file->fd, group);
+	file->group = group;
+}
+
 bool pm_held_file_is_current(const struct pm_held_file *file)
 {
 	const struct stat *then = &file->status;
@@ -74,6 +97,7 @@ FILE *pm_held_file_take(struct pm_held_file *file)
 {
 	pm_held_file_release(file);
 	file->fd = open_locked(file->path);
+	share(file->fd, file->group);
 	if (file->fd < 0 || fstat(file->fd, &file->status))
 		return NULL;
 	return pm_file_stream(copy_of(file->fd), "r");
@@ -110,7 +134,7 @@ static int create_temporary(const char *path, const char *target)
 		pm_file_close(left_over);
 	}
 
-	int fd = pm_file_create_like(path, target);
+	int fd = pm_file_create_like(path, target, 0600);
 
 	if (fd < 0 || lock(path, fd))
 		return fd;
@@ -142,6 +166,7 @@ bool pm_held_file_replace(struct pm_held_file *file, pm_write_fn *write, const v
 
 	if (fd < 0)
 		return false;
+	share(fd, file->group);
 
 	bool written =
 		pm_file_fill(copy_of(fd), write, context) && !fsync(fd) && !fstat(fd, &status);

@@ -12,7 +12,15 @@ static const struct {
 } cases[] = {
 	{ NULL, "host[10-12]", "host10 host11 host12 " },
 	{ NULL, "host[2,9-10]", "host2 host9 host10 " },
-	{ NULL, "host[12]", "host1 host2 " },
+	{ NULL, "host[12]",
+	  "host[12] is \"host12\" as a hostlist, but \"host1\" as a glob; write the name, or the digits with commas" },
+	{ NULL, "spine1,host[12]",
+	  "host[12] is \"host12\" as a hostlist, but \"host1\" as a glob; write the name, or the digits with commas" },
+	{ NULL, "host[34]", "host3 host4 " },
+	{ NULL, "host[7]", "host7 " },
+	{ NULL, "host[[:digit:]]1", "host11 " },
+	{ "gpu12 mlx5_0", "gpu[12]", "gpu12 mlx5_0 " },
+	{ "gpu012 mlx5_0", "spine1,gpu[012]:1", "spine1:1 gpu012 mlx5_0:1 " },
 	{ NULL, "host[!2-9]", "host1 " },
 	{ NULL, "h*[11-12]", "host11 host12 " },
 	{ NULL, "host1[0-1], spine1", "spine1 host10 host11 " },
@@ -170,11 +178,59 @@ START_TEST(a_hostlist_matches_just_what_it_expands_to)
 }
 END_TEST
 
+static const char *const costly[] = { "[[:",   "[",	   "[1,2],", "h,",	 "*",
+				      "*[!a]", "*[1,3,5]", "host1,", "[[:[[:a]?" };
+
+/* Work that grew with the square of the length would take minutes, and meet Check's timeout. */
+START_TEST(a_costly_pattern_is_matched_or_refused_with_bounded_work)
+{
+	static char text[PM_PATTERN_MAX + 1];
+	struct pm_db *db = fixture_create((struct tree){ .leaves = 100, .spines = 4, .hosts = 60 });
+	size_t sizes[] = { PM_NAME_MAX, 4096, PM_PATTERN_MAX };
+
+	for (size_t i = 0; i < PM_ARRAY_SIZE(sizes); i++) {
+		struct pm_error error = { "" };
+
+		for (char *end = text; end + strlen(costly[_i]) <= text + sizes[i];)
+			end = stpcpy(end, costly[_i]);
+
+		bool *chosen = pm_select(db, text, &error);
+
+		ck_assert(chosen || *error.text);
+		if (!strcmp(costly[_i], "[1,2],") && i)
+			ck_assert_ptr_nonnull(strstr(error.text, "too intricate"));
+		free(chosen);
+	}
+	pm_db_destroy(db);
+}
+END_TEST
+
+START_TEST(a_list_of_thousands_of_names_is_not_too_intricate)
+{
+	static char text[PM_PATTERN_MAX + 1] = "spine1";
+	struct pm_db *db = fixture_create((struct tree){ .leaves = 100, .spines = 4, .hosts = 60 });
+	char *end = text + strlen(text), unmatched[PM_NAME_MAX + 1] = "";
+	struct pm_error error;
+
+	for (uint32_t host = 1; host <= 6000; host++)
+		end += sprintf(end, ",host%u", host);
+
+	uint8_t *chosen = pm_choose_and_check(db, text, unmatched, &error);
+
+	ck_assert_msg(chosen && !*unmatched, "%s", error.text);
+	free(chosen);
+	pm_db_destroy(db);
+}
+END_TEST
+
 void add_hostlist_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_pattern_chooses_its_nodes_or_says_why_not, 0,
 			    PM_ARRAY_SIZE(cases));
 	tcase_add_test(tests, an_item_that_matches_nothing_is_named);
+	tcase_add_loop_test(tests, a_costly_pattern_is_matched_or_refused_with_bounded_work, 0,
+			    PM_ARRAY_SIZE(costly));
+	tcase_add_test(tests, a_list_of_thousands_of_names_is_not_too_intricate);
 	tcase_add_test(tests, the_hostlist_of_a_scattered_job_fits_and_a_longer_one_is_refused);
 	tcase_add_test(tests, a_hostlist_matches_just_what_it_expands_to);
 }

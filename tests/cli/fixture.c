@@ -6,7 +6,9 @@
 
 #include "osmperfmgr/db/ledger.h"
 #include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/humanize.h"
 
@@ -95,7 +97,7 @@ void fixture_advance(struct pm_db *db, struct tree tree)
 	read_all(db, now_ms);
 	db->stat[PM_STAT_TAKEN_MS] = db->stat[PM_STAT_SWEEP_END_MS] = (uint64_t)now_ms;
 	db->stat[PM_STAT_SWEEPS]++;
-	pm_db_count(db);
+	pm_figures(db, db->stat);
 }
 
 struct pm_db *fixture_create(struct tree tree)
@@ -156,6 +158,6 @@ void fixture_review(struct pm_db *db)
 	pm_alerts_review(db, &config,
 			 (struct pm_time){ .wall_ms = (int64_t)db->stat[PM_STAT_TAKEN_MS] },
 			 &(struct pm_observer){ .event = fixture_ignore_event });
-	pm_db_count(db);
-	pm_verdict_count(db);
+	pm_recent_expire_all(db, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
+	pm_figures(db, db->stat);
 }

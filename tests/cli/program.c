@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/health/figures.h"
 
 #include "../../cli/terminal/fit.h"
 
@@ -18,7 +19,7 @@ static void save(const char *path)
 {
 	FILE *out = fopen(path, "w");
 
-	pm_db_count(fabric);
+	pm_figures(fabric, fabric->stat);
 	ck_assert(out && pm_snapshot_write(out, fabric) && !fclose(out));
 }
 

@@ -113,8 +113,22 @@ START_TEST(a_device_that_has_never_answered_is_asked_again_each_day)
 	EXPECT_NEAR(manager_view(sm, host, 1).raw_ber, HEALTHY_BER);
 }
 
+START_TEST(a_switch_that_refuses_at_some_ports_has_rates_at_the_others)
+{
+	struct model_node *node = add_switch(PORTS);
+
+	for (uint32_t number = 1; number <= PORTS; number++)
+		node->ports[number].refuses_fec = _i ? number <= 6 : number % 2;
+	sweeps(30);
+	for (uint32_t number = 1; number <= PORTS; number++)
+		ck_assert_int_eq(manager_view(sm, node, number).raw_ber < 0,
+				 node->ports[number].refuses_fec);
+}
+
 void add_device_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, a_switch_that_refuses_at_some_ports_has_rates_at_the_others, 0,
+			    2);
 	tcase_add_loop_test(tests, a_device_that_fails_at_fec_costs_a_few_requests_and_nothing_else,
 			    0, 2 * PM_ARRAY_SIZE(ways));
 	tcase_add_test(tests, a_device_that_ignores_the_details_holds_no_sweep_open);

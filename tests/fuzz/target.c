@@ -5,6 +5,7 @@
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/formats.h"
 #include "osmperfmgr/report/status_text.h"
@@ -60,7 +61,7 @@ void fuzz_present(const struct pm_db *original)
 	struct pm_error error;
 	bool *chosen = pm_select(db, "*", &error);
 
-	pm_db_count(db);
+	pm_figures(db, db->stat);
 	pm_status_write(fuzz_sink(), db->stat);
 	for (size_t i = 0; i < PM_ARRAY_SIZE(formats); i++)
 		pm_format_find(formats[i], &error)->write(fuzz_sink(), db);

@@ -4,6 +4,7 @@
 
 #include "osmperfmgr/db/ledger.h"
 #include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/report/prometheus.h"
 
 #include "fabric.h"
@@ -140,7 +141,7 @@ struct pm_db *fabric_busy_tree(uint32_t leaves)
 		if (i % 100 == 0)
 			fabric_read(&db->ports[i], PM_SYMBOL_ERR, (uint64_t)(erand48(seed) * 1e4));
 	}
-	pm_db_count(db);
+	pm_figures(db, db->stat);
 	return db;
 }
 

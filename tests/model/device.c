@@ -290,6 +290,8 @@ static uint32_t serve(struct model_node *node, const struct pm_address *to, uint
 	if (port->lid && to->qp == PM_DEFAULT_QP && port->lid != to->lid)
 		return BAD_VALUE;
 	port->requests++;
+	if (port->refuses_fec && model_mad_attribute(request) == IB_GSI_PORT_EXT_SPEEDS_COUNTERS)
+		return NO_SUCH_ATTRIBUTE;
 	if (!(node->quirks & MODEL_NO_PORT_ECHO))
 		mad_set_field(data, 0, IB_PC_PORT_SELECT_F, number);
 	return serve_port(node, port, request, data, reading);

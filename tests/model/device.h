@@ -79,7 +79,8 @@ struct model_port {
 	uint8_t peer_number;
 	bool unplugged;
 	bool unconfigured; /* its link is in INIT, and nothing is routed to it */
-	bool mute;	   /* requests about it get no answer */
+	bool refuses_fec;
+	bool mute; /* requests about it get no answer */
 };
 
 /* Requests that were sent, not counting the kernel's retries. */

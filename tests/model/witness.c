@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 #include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/figures.h"
 
 /* Below this in a TID is the index of a slot. */
 #define SERIAL_SHIFT 12
@@ -237,7 +239,7 @@ struct pm_port_view manager_view(struct manager *manager, const struct model_nod
 uint64_t manager_figure(struct manager *manager, enum pm_stat_id id)
 {
 	manager->db->stat[PM_STAT_TAKEN_MS] = (uint64_t)pm_db_now(manager->db, manager->world->now);
-	pm_db_count(manager->db);
-	pm_verdict_count(manager->db);
+	pm_recent_expire_all(manager->db, (int64_t)manager->db->stat[PM_STAT_TAKEN_MS]);
+	pm_figures(manager->db, manager->db->stat);
 	return manager->db->stat[id];
 }

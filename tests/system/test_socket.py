@@ -8,14 +8,16 @@ import shutil
 import socket
 import stat
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from tests.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.harness.fabric import fat_tree_of
 
-from .support import MASTER, reload, symbol_errors
+from .support import MASTER, reload, saved, symbol_errors
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
@@ -66,7 +68,7 @@ def test_a_snapshot_is_a_state_file(lab: Lab, sm: OpenSM) -> None:
     assert symbol_errors(sm) == 60000
 
 
-def test_a_snapshot_of_ports_lacks_only_the_counting(lab: Lab, sm: OpenSM) -> None:
+def test_a_snapshot_of_ports_is_a_whole_one(lab: Lab, sm: OpenSM) -> None:
     lab.sim.set("leaf1", 3, symbol_err_cnt=65535)
     sm.sweep()
     ports = lab.directory / "ports"
@@ -79,7 +81,7 @@ def test_a_snapshot_of_ports_lacks_only_the_counting(lab: Lab, sm: OpenSM) -> No
 
     for command in ("ports", "links"):
         assert timeless(ports, command) == timeless(whole, command)
-    assert timeless(whole, "status")[0]["lower_bounds"] == 1
+    assert timeless(ports, "status")[0]["lower_bounds"] == 1
 
 
 def test_a_manager_that_was_never_enabled_has_a_snapshot_of_ports(lab: Lab) -> None:
@@ -238,7 +240,7 @@ def test_slow_clients_delay_nobody(lab: Lab) -> None:
 
 def test_a_crowd_of_idle_clients_does_not_lock_the_owner_out(sm: OpenSM) -> None:
     with ExitStack() as stack:
-        for _ in range(200):
+        for _ in range(400):
             stack.enter_context(sm.dial())
         assert sm.request("status").startswith(b"OK\n")
 
@@ -259,3 +261,89 @@ def test_a_request_past_the_limit_is_refused(sm: OpenSM) -> None:
         client.sendall(b"x" * 5000)
         line = reply.readline()
     assert line.startswith(b"ERROR ") and b"long" in line
+
+
+CROWD = """
+import socket, sys
+clients = [socket.socket(socket.AF_UNIX) for _ in range(150)]
+for client in clients:
+    client.connect(sys.argv[1])
+    try:
+        client.sendall(sys.argv[2].encode() + b"\\n")
+    except ConnectionError:
+        pass
+print("sent", flush=True)
+sys.stdin.read()
+"""
+
+
+@as_root
+@pytest.mark.parametrize("line", ["pc", "pc " + "[[:" * 1360], ids=["unread", "costly"])
+def test_no_crowd_of_readers_keeps_root_waiting_or_the_state_unsaved(lab: Lab, line: str) -> None:
+    lab.simulate(fat_tree(leaves=10, hosts=20))
+    sm = lab.opensm(console="off", settings={"control_group": "daemon"})
+    sm.sweep()
+    sm.sim.directory.chmod(0o755)
+    with subprocess.Popen(["/usr/bin/python3", "-c", CROWD, sm.socket, line], cwd="/",
+                          user="nobody", group="daemon", stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as crowd:
+        assert crowd.stdout and crowd.stdout.readline() == b"sent\n"
+        lab.sim.set("leaf1", 3, symbol_err_cnt=7)
+        assert symbol_errors(sm) == 7
+        sm.stop()
+    assert saved(lab, sm.state_file) == 7
+
+
+@as_root
+def test_readers_that_take_nothing_give_way_to_one_that_does(lab: Lab) -> None:
+    lab.simulate(fat_tree(leaves=10, hosts=20))
+    sm = lab.opensm(console="off", settings={"control_group": "daemon"})
+    sm.sweep()
+    sm.sim.directory.chmod(0o755)
+    with subprocess.Popen(["/usr/bin/python3", "-c", CROWD.replace("150", "2"), sm.socket, "pc"],
+                          cwd="/", user="nobody", group="daemon", stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as crowd:
+        assert crowd.stdout and crowd.stdout.readline() == b"sent\n"
+        assert as_nobody(sm, "status", grp.getgrnam("daemon").gr_gid, []) == "OK\n"
+
+
+@pytest.mark.unsanitized
+def test_checks_that_come_at_once_are_all_answered_and_leave_no_memory(lab: Lab) -> None:
+    lab.simulate(fat_tree_of(12000))
+    sm = lab.opensm(console="off")
+    sm.sweep()
+
+    def kilobytes() -> int:
+        status = Path(f"/proc/{sm.pid}/status").read_text()
+        return int(status.partition("RssAnon:")[2].split()[0])
+
+    before = kilobytes()
+    with ThreadPoolExecutor(64) as pool:
+        verdicts = list(pool.map(lambda _: lab.osmperf("check", check=False).stdout, range(256)))
+        list(pool.map(sm.request, ["pe"] * 32))
+    assert {verdict.split()[0] for verdict in verdicts} == {"OK"}
+    wait_for(lambda: kilobytes() - before < 4096, "opensm to give the memory back")
+
+
+@as_root
+def test_only_whom_the_socket_admits_may_read_the_state_and_the_journal(lab: Lab) -> None:
+    sm = lab.opensm(console="off", wrapper=["sh", "-c", 'umask 0; exec "$@"', "sh"])
+    sm.sweep()
+    files = [sm.state_file, sm.state_file.with_suffix(".events")]
+
+    def wait_for_access(mode: int, group: int | None = None) -> None:
+        wait_for(lambda: all(file.exists() and stat.S_IMODE(file.stat().st_mode) == mode
+                             and group in (None, file.stat().st_gid) for file in files), oct(mode))
+
+    wait_for_access(0o600)
+    reload(sm, control_group="daemon")
+    wait_for_access(0o640, grp.getgrnam("daemon").gr_gid)
+    reload(sm)
+    wait_for_access(0o600)
+    sm.stop()
+    for file in files:
+        file.chmod(0o644)  # as an earlier release left them
+    sm.start()
+    wait_for_access(0o600)
+    sm.dump()
+    assert stat.S_IMODE(sm.dump_file.stat().st_mode) == 0o666

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Lists of cells, against a search that takes no shortcut. */
+/* Lists of cells, under random changes. */
 #include "unit.h"
 
-/* Some share a bit of a list's "kinds". */
 static const uint8_t kinds[] = { 1, 2, 7, 33, 39, 48, 65, 255 };
 
 #define IDS 3
@@ -66,7 +65,7 @@ START_TEST(every_cell_is_found_whatever_its_list_has_been_through)
 			break;
 		case 4:
 			ck_assert(pm_cells_copy(cells, old));
-			pm_cells_free(old);
+			free(old);
 			break;
 		case 5:
 			db = pm_db_copy(original);

@@ -8,6 +8,7 @@
 #include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/health/forget.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/cable_table.h"
@@ -27,20 +28,12 @@ static struct pm_db *decode(char *bytes, size_t size, struct pm_error *error)
 	return db;
 }
 
-/* Both ways of writing must give the same bytes, for every DB of these tests. */
 static char *encode(const struct pm_db *db, size_t *size)
 {
-	struct pm_snapshot *snapshot = pm_snapshot_take(db);
-	char *bytes = NULL, *sent = NULL;
-	size_t sent_size;
-	FILE *out = open_memstream(&bytes, size), *socket = open_memstream(&sent, &sent_size);
+	char *bytes = NULL;
+	FILE *out = open_memstream(&bytes, size);
 
 	ck_assert(pm_snapshot_write(out, db) && !fclose(out));
-	ck_assert(pm_snapshot_send(socket, snapshot) && !fclose(socket));
-	ck_assert_uint_eq(sent_size, *size);
-	ck_assert(!memcmp(sent, bytes, sent_size));
-	free(snapshot);
-	free(sent);
 	return bytes;
 }
 
@@ -94,8 +87,7 @@ START_TEST(the_records_of_version_1_are_written_as_they_were)
 }
 END_TEST
 
-/* At 15 the total is shown as a lower bound, and is then no reason to pass over a larger one. */
-START_TEST(a_larger_marked_total_is_inherited_unless_ours_is_shown_as_exact)
+START_TEST(a_larger_total_is_inherited_with_its_mark)
 {
 	const struct tree tree = { .leaves = 1, .spines = 1, .hosts = 1 };
 	struct pm_db *db = fixture_create(tree), *saved = fixture_create(tree);
@@ -112,9 +104,8 @@ START_TEST(a_larger_marked_total_is_inherited_unless_ours_is_shown_as_exact)
 
 	struct pm_port_view view = view_of(db, "leaf1", 1);
 
-	ck_assert_uint_eq(view.total[PM_BUFFER_OVERRUN], _i ? 53 : 14);
-	ck_assert_uint_eq(view.lower_bound, _i ? PM_BIT(PM_BUFFER_OVERRUN) : 0);
-	ck_assert_uint_eq(pm_cells_get(view.port->cells, PM_CELL_RUNNERS_UP, 0), view.lower_bound);
+	ck_assert_uint_eq(view.total[PM_BUFFER_OVERRUN], 53);
+	ck_assert_uint_eq(view.lower_bound, PM_BIT(PM_BUFFER_OVERRUN));
 	pm_db_destroy(db);
 }
 END_TEST
@@ -184,25 +175,6 @@ START_TEST(any_db_reads_back)
 	free(again);
 	free(bytes);
 	pm_db_destroy(back);
-	pm_db_destroy(db);
-}
-END_TEST
-
-/* The room for cells is guessed from some of the ports, which may be the only ones with none. */
-START_TEST(a_snapshot_is_whole_wherever_the_cells_lie)
-{
-	struct pm_db *db = fixture_create((struct tree){ .leaves = 8, .spines = 2, .hosts = 8 });
-	size_t bare, size;
-
-	free(encode(db, &bare));
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		for (uint32_t cell = 0; cell < 200; cell++)
-			pm_cells_append(&db->ports[i].cells,
-					(struct pm_cell){ 1, cell, PM_CELL_RECENT, PM_RCV_ERR });
-		free(encode(db, &size));
-		ck_assert_uint_eq(size - bare, 200 * sizeof(struct pm_cell));
-		pm_recent_drop(&db->ports[i]);
-	}
 	pm_db_destroy(db);
 }
 END_TEST
@@ -378,67 +350,6 @@ static void judge_and_show(const struct pm_db *db, FILE *out)
 	pm_db_destroy(copy);
 }
 
-static void assert_shortcuts_agree(const struct pm_port_view *view)
-{
-	uint64_t physical = 0;
-	struct pm_ledger ledger;
-
-	pm_ledger_load(&ledger, view->db, view->port);
-	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
-		if (view->total[id] != pm_ledger_total(&ledger, id))
-			ck_abort_msg("the total of %s differs", pm_counters[id].name);
-	ck_assert(pm_port_raw_ber(view->db, view->port) == view->raw_ber);
-	PM_FOR_EACH_BIT(id, PM_PHYSICAL_SET)
-		physical = pm_capped_sum(physical, view->recent[id]);
-	ck_assert(pm_recent_growth_of_all(view->port, PM_PHYSICAL_SET) == physical &&
-		  pm_port_errors_unviewed(view->db, view->node, view->port) ==
-			  pm_port_errors(view) &&
-		  pm_port_waits(view->db, view->node, view->port) == (view->wait_ticks > 0));
-}
-
-/* Ranking and counting make no views, and a view makes no ledger. All must find the same. */
-START_TEST(shortcuts_agree_with_views)
-{
-	static const uint8_t kinds[] = { PM_CELL_BASELINE, PM_CELL_CARRIED, PM_CELL_LOWER_BOUND,
-					 PM_CELL_RECENT };
-	struct pm_db *db = fixture_create((struct tree){ .leaves = 10, .spines = 4, .hosts = 8 });
-	uint64_t seed = (uint64_t)_i, lower_bounds = 0;
-	struct pm_port_view view;
-
-	if (_i % 2) {
-		give_fec(db, 2, &seed);
-		for (uint32_t i = 0; i < db->port_count; i++)
-			fixture_add(&db->ports[i], PM_XMIT_DATA, seed >> i % 64);
-		pm_ledger_pack(db, (uint64_t)db->port_count * PM_TRAFFIC_COUNTERS);
-		ck_assert(db->carried_traffic);
-	}
-	for (uint32_t changes = 0; changes < 500; changes++) {
-		struct pm_port *port = &db->ports[below(&seed, db->port_count)];
-		uint8_t id = (uint8_t)below(&seed, PM_COUNTERS);
-		uint8_t kind = kinds[below(&seed, PM_ARRAY_SIZE(kinds))];
-		uint64_t value = below(&seed, 2) ? pm_narrow_max(id) : seed;
-
-		pm_cells_append(&port->cells, (struct pm_cell){ value, 0, kind, id });
-		port->flags ^= (uint16_t)(below(&seed, PM_PORT_SAVED_FLAGS) & ~PM_PORT_LINKED);
-		port->rate[PM_RATE_WAIT] = (float)below(&seed, 3) - 1;
-		port->traffic[0] = below(&seed, 4) ? 1 : pm_narrow_max(PM_FIRST_TRAFFIC);
-		if (!below(&seed, 8))
-			garble(db, &seed);
-	}
-	PM_FOR_EACH_NODE(node, db) {
-		PM_FOR_EACH_PORT(port, db, node) {
-			pm_port_view(&view, db, node, port);
-			assert_shortcuts_agree(&view);
-			if (pm_node_listed(db, node) && pm_port_listed(port))
-				lower_bounds += pm_set_count(view.lower_bound);
-		}
-	}
-	pm_db_count(db);
-	ck_assert_uint_eq(db->stat[PM_STAT_LOWER_BOUNDS], lower_bounds);
-	pm_db_destroy(db);
-}
-END_TEST
-
 /* The checksum stops chance damage, but not a file that was written wrong. */
 START_TEST(any_file_that_opens_can_be_judged_and_inherited)
 {
@@ -515,7 +426,6 @@ static char *changed_and_encoded(struct pm_db *db, uint64_t seed, size_t *size)
 	return bytes;
 }
 
-/* The lists of cells of a copy, or of what was read, lie side by side in a block. */
 START_TEST(a_copy_changes_as_its_original_would)
 {
 	struct pm_db *db = fixture_create(SMALL_TREE);
@@ -545,16 +455,13 @@ void add_snapshot_tests(TCase *tests)
 {
 	tcase_add_test(tests, version_1_opens_whole);
 	tcase_add_test(tests, the_records_of_version_1_are_written_as_they_were);
-	tcase_add_loop_test(tests, a_larger_marked_total_is_inherited_unless_ours_is_shown_as_exact,
-			    0, 2);
+	tcase_add_loop_test(tests, a_larger_total_is_inherited_with_its_mark, 0, 2);
 	tcase_add_test(tests, every_cut_and_every_changed_byte_is_refused);
 	tcase_add_loop_test(tests, any_db_reads_back, 0, 2);
-	tcase_add_test(tests, a_snapshot_is_whole_wherever_the_cells_lie);
 	tcase_add_loop_test(tests, the_array_of_fec_records_reads_back, 0, 8);
 	tcase_add_loop_test(tests, a_reader_finds_the_median_rate_of_each_speed, 0, 20);
 	tcase_add_test(tests, inheriting_takes_room_only_for_ports_with_fec);
 	tcase_add_loop_test(tests, a_copy_changes_as_its_original_would, 0, 10);
 	tcase_add_test(tests, cables_that_contradict_each_other_can_be_judged);
-	tcase_add_loop_test(tests, shortcuts_agree_with_views, 0, 10);
 	tcase_add_loop_test(tests, any_file_that_opens_can_be_judged_and_inherited, 0, 20);
 }

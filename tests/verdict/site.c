@@ -5,6 +5,7 @@
 
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/health/journal_events.h"
 #include "osmperfmgr/report/humanize.h"
 
@@ -139,6 +140,7 @@ struct pm_db *site_snapshot(struct manager *manager)
 	db->stat[PM_STAT_PERIOD_MS] = manager->config.period_ms;
 	db->stat[PM_STAT_ENABLED] = db->stat[PM_STAT_BOUND] = db->stat[PM_STAT_HIDE_ABSENT] = 1;
 	pm_verdict_prepare(db);
+	pm_figures(db, db->stat);
 	return db;
 }
 

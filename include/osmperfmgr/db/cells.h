@@ -48,24 +48,14 @@ struct pm_cell {
 };
 
 struct pm_cells {
-	/* PM_CELL_BIT() of each kind that it has had, which spares most searches. */
-	uint32_t kinds;
-	uint16_t count;
-	uint16_t room : 15;
-	uint16_t in_block : 1; /* which it leaves if it outgrows its room */
+	uint32_t count, room;
 	struct pm_cell cell[];
 };
-
-#define PM_CELL_BIT(kind) (UINT32_C(1) << (kind) % 32)
 
 static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 {
 	return cells ? cells->count : 0;
 }
-
-/* The same, or 0 if it has none of this kind. A macro, so that the analyzer sees the NULL test. */
-#define PM_CELLS_TO_SEARCH(cells, kind) \
-	((cells) && (cells)->kinds & PM_CELL_BIT(kind) ? (uint32_t)(cells)->count : 0)
 
 /* Has the processor fetch the first few. */
 #define PM_FETCH_CELLS(cells) \
@@ -74,7 +64,7 @@ static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 /* The newest such cell, or NULL. */
 static inline struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)
 {
-	for (uint32_t i = PM_CELLS_TO_SEARCH(cells, kind); i--;)
+	for (uint32_t i = cells ? cells->count : 0; i--;)
 		if (cells->cell[i].kind == kind && cells->cell[i].id == id)
 			return (struct pm_cell *)&cells->cell[i];
 	return NULL;
@@ -92,7 +82,7 @@ static inline pm_set pm_cells_ids(const struct pm_cells *cells, uint8_t kind)
 {
 	pm_set ids = 0;
 
-	for (uint32_t i = PM_CELLS_TO_SEARCH(cells, kind); i--;)
+	for (uint32_t i = cells ? cells->count : 0; i--;)
 		if (cells->cell[i].kind == kind && cells->cell[i].id < PM_SET_SIZE)
 			ids |= PM_BIT(cells->cell[i].id);
 	return ids;
@@ -112,20 +102,7 @@ void pm_cells_drop(struct pm_cells *cells, pm_set kinds, uint32_t until);
 /* Gives back the memory of a list that has become empty. */
 void pm_cells_trim(struct pm_cells **cells);
 
-void pm_cells_free(struct pm_cells *cells);
 bool pm_cells_copy(struct pm_cells **copy, const struct pm_cells *cells);
 size_t pm_cells_bytes(const struct pm_cells *cells);
-
-/*
- * A block holds all the lists of a DB that was copied or read, since an allocation for each would
- * keep the DB locked for longer. The caller frees it.
- */
-void *pm_cells_block(size_t lists, size_t cells);
-
-/* Takes the list that was written at *next in a block, and moves that on. NULL if it is empty. */
-struct pm_cells *pm_cells_settle(void **next);
-
-/* The same for a copy of this list. */
-struct pm_cells *pm_cells_place(void **next, const struct pm_cells *cells);
 
 #endif

@@ -31,7 +31,6 @@ enum pm_port_flag {
 	PM_PORT_BLANK = 1 << 12,       /* the last sweep got only zeros, and did not believe them */
 	PM_PORT_PEER_SILENT = 1 << 13, /* in INIT, and the last topology did not show its peer */
 	PM_PORT_FEC_DUE = 1 << 14,     /* see sweep/fec_plan.h */
-	PM_PORT_UNSILENCED = 1 << 15,  /* no silence covers it, as verdict.c last found */
 };
 
 #define PM_PORT_SAVED_FLAGS 0xff
@@ -62,7 +61,7 @@ enum pm_node_flag {
 	PM_NODE_ALERT = 1 << 2,	  /* the silent-node alert is active */
 	PM_NODE_ALERT_LOGGED = 1 << 3,
 	PM_NODE_CAPS_FRESH = 1 << 4,	    /* no need to ask for ClassPortInfo */
-	PM_NODE_NAME_SHARED = 1 << 5,	    /* in a reader's copy: its name does not identify it */
+	PM_NODE_NAME_SHARED = 1 << 5,	    /* its name is empty, or another node's too */
 	PM_NODE_SILENCE_NOTED = 1 << 6,	    /* a discovery has begun since it fell silent */
 	PM_NODE_SILENCE_CONFIRMED = 1 << 7, /* and has left it at the same LIDs */
 };
@@ -95,7 +94,6 @@ struct pm_db {
 	struct pm_node *nodes;
 	struct pm_port *ports;
 	char *names;
-	void *cell_block; /* see cells.h; NULL if there is none */
 	/* Per port, in place of cells once most ports carry traffic counts; else NULL. */
 	uint64_t (*carried_traffic)[PM_TRAFFIC_COUNTERS];
 	struct pm_fec *fec; /* see fec.h */
@@ -117,9 +115,6 @@ struct pm_db *pm_db_allocate(uint32_t node_count, uint32_t port_count, uint32_t 
 struct pm_db *pm_db_create(void);
 struct pm_db *pm_db_copy(const struct pm_db *db);
 void pm_db_destroy(struct pm_db *db);
-
-/* Before lists of cells move to another DB. False if memory is short. */
-bool pm_db_leave_block(struct pm_db *db);
 
 struct pm_node *pm_db_find(const struct pm_db *db, uint64_t guid);
 
@@ -215,6 +210,9 @@ uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms);
 
 /* Whether that would drop this node. */
 bool pm_node_expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms);
+
+/* Sets PM_NODE_NAME_SHARED. Only a DB whose names were filled in by hand needs this. */
+void pm_db_mark_shared_names(struct pm_db *db);
 
 size_t pm_db_bytes(const struct pm_db *db);
 

@@ -50,9 +50,6 @@ static inline struct pm_fec *pm_fec_find(const struct pm_db *db, const struct pm
 	return fec && fec->used ? fec : NULL;
 }
 
-/* The same for rising indexes, with no search unless some are left out. *at begins as 0. */
-const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at);
-
 /*
  * Finds it, or adds one with nothing known. NULL if memory is short. Each port of the DB then has
  * a place, and is found with no search, until pm_fec_trim().

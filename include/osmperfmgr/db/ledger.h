@@ -24,10 +24,6 @@ void pm_ledger_load(struct pm_ledger *ledger, const struct pm_db *db, const stru
 void pm_ledger_load_for(struct pm_ledger *ledger, const struct pm_db *db,
 			const struct pm_port *port, pm_set counters);
 
-/* For a view, whose totals begin as zeros, with no ledger between. Returns the lower bounds. */
-pm_set pm_ledger_add_totals(uint64_t total[PM_COUNTERS], const struct pm_db *db,
-			    const struct pm_port *port);
-
 /* The cells that storing these counters would add. With room for those it cannot fail. */
 uint32_t pm_ledger_lacks(const struct pm_ledger *ledger, const struct pm_db *db,
 			 const struct pm_port *port, pm_set counters);

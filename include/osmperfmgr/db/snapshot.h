@@ -11,11 +11,12 @@
 bool pm_snapshot_write(FILE *out, const struct pm_db *db);
 
 /*
- * The same in two steps, for a DB that is locked: the first does no I/O, and is quicker than a
- * copy. It gives NULL if memory is short, and else one block to free.
+ * The same in steps, into memory of that size from malloc() or mmap(). The last adds the checksum,
+ * and needs no DB, so that one can be unlocked by then.
  */
-struct pm_snapshot *pm_snapshot_take(const struct pm_db *db);
-bool pm_snapshot_send(FILE *out, const struct pm_snapshot *snapshot);
+size_t pm_snapshot_size(const struct pm_db *db);
+void pm_snapshot_encode(void *bytes, const struct pm_db *db);
+void pm_snapshot_seal(void *bytes, size_t size);
 
 /*
  * Reads a snapshot that runs to the end of the stream. Any bytes at all may come here. NULL with

@@ -48,6 +48,11 @@ uint64_t pm_port_errors_unviewed(const struct pm_db *db, const struct pm_node *n
 				 const struct pm_port *port);
 bool pm_port_waits(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
 
+/* As a view's "stale" and "lower_bound". */
+bool pm_port_stale(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
+pm_set pm_port_lower_bounds(const struct pm_db *db, const struct pm_node *node,
+			    const struct pm_port *port);
+
 /* Stale, and not just waiting for the first sweep since its link came up. */
 bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node,
 		     const struct pm_port *port);
@@ -90,11 +95,5 @@ bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port);
  */
 bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port);
-
-/* Sets PM_NODE_NAME_SHARED where a name is empty, or another node's too. */
-void pm_db_mark_shared_names(struct pm_db *db);
-
-/* Fills in the figures that count nodes, ports, marks and bytes. */
-void pm_db_count(struct pm_db *db);
 
 #endif

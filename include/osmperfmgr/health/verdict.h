@@ -18,24 +18,15 @@ const char *pm_severity_name(enum pm_severity severity);
 /* Of the worst of these alerts. */
 enum pm_severity pm_severity_of(pm_set alerts);
 
-/* Readies a reader's copy, from a manager of any release, for all below. */
+/* For a DB from a file: lets old growth go, and adds the alerts that release 1.0.0 did not save. */
 void pm_verdict_prepare(struct pm_db *db);
-
-/* The same, but it leaves the figures that count alerts as they are. */
-void pm_verdict_prepare_ports(struct pm_db *db);
-
-/* Lets old growth go, and fills in those figures. pm_verdict_prepare() does this too. */
-void pm_verdict_count(struct pm_db *db);
 
 /* Sets of enum pm_alert. An alert is in one or the other. */
 struct pm_port_verdict {
 	pm_set active, silenced;
 };
 
-/*
- * With the node's own alerts, at the one port that stands for it. After a silence is set,
- * pm_verdict_count() must come first.
- */
+/* With the node's own alerts, at the one port that stands for it. */
 struct pm_port_verdict pm_judge_port(const struct pm_db *db, const struct pm_node *node,
 				     const struct pm_port *port);
 

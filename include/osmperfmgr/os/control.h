@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The control socket. Each client has a thread, so that none can delay another. See protocol.h. */
+/* The control socket. Each client has a thread, and none can delay an owner. See protocol.h. */
 #ifndef OSMPERFMGR_OS_CONTROL_H
 #define OSMPERFMGR_OS_CONTROL_H
 
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "osmperfmgr/os/files.h"
 #include "osmperfmgr/util/base.h"
 
 struct pm_control;
@@ -17,8 +18,6 @@ struct pm_control_handler {
 	void (*report)(void *context, const char *trouble);
 	void *context;
 };
-
-#define PM_NO_GROUP ((gid_t)-1)
 
 /* An empty path is the default for this port. NULL if memory or threads are short. */
 struct pm_control *pm_control_create(const struct pm_control_handler *handler, uint64_t port_guid,

@@ -4,6 +4,7 @@
 #define OSMPERFMGR_OS_FILES_H
 
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "osmperfmgr/util/base.h"
 
@@ -15,6 +16,8 @@ const char *pm_file_cause(int cause);
 
 /* A path that is given from the real folder of a file, made absolute. To be freed; or NULL. */
 char *pm_path_from(const char *file, const char *relative);
+
+#define PM_NO_GROUP ((gid_t)-1)
 
 typedef bool pm_write_fn(FILE *out, const void *context);
 

@@ -14,8 +14,12 @@
 struct pm_held_file {
 	const char *path;
 	int fd;		    /* -1 if none is held */
+	gid_t group;	    /* that may read it, or PM_NO_GROUP. Nobody else may. */
 	struct stat status; /* when it was read or written */
 };
+
+/* Changes the group, also of the file that is held now. */
+void pm_held_file_share(struct pm_held_file *file, gid_t group);
 
 /* Whether the path leads to the held file, unchanged, or to nothing while none is held. */
 bool pm_held_file_is_current(const struct pm_held_file *file);

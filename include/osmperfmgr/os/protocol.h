@@ -15,6 +15,9 @@
 #define PM_REPLY_OK "OK\n"
 #define PM_REPLY_ERROR "ERROR "
 
+/* After this reason the request has not been run, and may be sent again. */
+#define PM_TOO_MANY_CLIENTS "too many clients"
+
 /* A manager's default socket is "0x", its port GUID in 16 digits and this, in the run directory. */
 #define PM_SOCKET_SUFFIX ".sock"
 

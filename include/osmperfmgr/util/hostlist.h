@@ -22,14 +22,22 @@ bool pm_hostlist_has_numbers(const char *list);
 /* The bytes before the first comma that is outside brackets, or before the end. */
 size_t pm_hostlist_item_size(const char *list);
 
-/*
- * For one item of a list that passed the check. The result points into the text, and is to be
- * freed. NULL if memory is short.
+/* For one item of a list that passed the check. It points into the text. NULL if memory is short.
  */
 struct pm_hostlist_item *pm_hostlist_item_parse(const char *text);
+void pm_hostlist_item_free(struct pm_hostlist_item *item);
 
-/* A name has at most PM_NAME_MAX bytes. */
-bool pm_hostlist_item_matches(const struct pm_hostlist_item *item, const char *name,
-			      size_t name_size);
+/* Every name that it matches begins with so many bytes of its text. */
+size_t pm_hostlist_item_prefix_size(const struct pm_hostlist_item *item);
+
+/* They differ only for such as "host[12]": host12 to Slurm, and host1 and host2 as a glob. */
+enum pm_hostlist_reading { PM_READ_AS_HOSTLIST = 1, PM_READ_AS_GLOB = 2 };
+
+/*
+ * Returns the readings in which it matches. A name has at most PM_NAME_MAX bytes. Unless "work" is
+ * NULL, that grows by the steps taken, of about a nanosecond each.
+ */
+uint32_t pm_hostlist_item_matches(const struct pm_hostlist_item *item, const char *name,
+				  size_t name_size, uint64_t *work);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "osmperfmgr/db/fec.h"
 
@@ -37,22 +38,10 @@ struct pm_db *pm_db_create(void)
 
 static bool copy_ports(struct pm_db *copy, const struct pm_db *db)
 {
-	size_t lists = 0, cells = 0;
-
 	for (uint32_t i = 0; i < db->port_count; i++) {
-		lists += db->ports[i].cells != NULL;
-		cells += pm_cells_count(db->ports[i].cells);
-	}
-
-	void *next = copy->cell_block = pm_cells_block(lists, cells);
-
-	if (!next)
-		return false;
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		const struct pm_cells *from = db->ports[i].cells;
-
 		copy->ports[i] = db->ports[i];
-		copy->ports[i].cells = pm_cells_place(&next, from);
+		if (!pm_cells_copy(&copy->ports[i].cells, db->ports[i].cells))
+			return false;
 	}
 	return true;
 }
@@ -95,29 +84,13 @@ struct pm_db *pm_db_copy(const struct pm_db *db)
 	return copy;
 }
 
-bool pm_db_leave_block(struct pm_db *db)
-{
-	for (uint32_t i = 0; db->cell_block && i < db->port_count; i++) {
-		struct pm_cells *own;
-
-		if (!pm_cells_copy(&own, db->ports[i].cells))
-			return false;
-		pm_cells_free(db->ports[i].cells);
-		db->ports[i].cells = own;
-	}
-	free(db->cell_block);
-	db->cell_block = NULL;
-	return true;
-}
-
 void pm_db_destroy(struct pm_db *db)
 {
 	while (db) {
 		struct pm_db *inherited = db->inherited;
 
 		for (uint32_t i = 0; i < db->port_count; i++)
-			pm_cells_free(db->ports[i].cells);
-		free(db->cell_block);
+			free(db->ports[i].cells);
 		free(db->nodes);
 		free(db->ports);
 		free(db->names);
@@ -151,6 +124,31 @@ void pm_port_set_guid(const struct pm_node *node, struct pm_port *port, uint64_t
 {
 	port->guid_low = (uint32_t)(node->guid ^ guid);
 	pm_cells_set(&port->cells, PM_CELL_GUID_HIGH, 0, (node->guid ^ guid) >> 32);
+}
+
+void pm_db_mark_shared_names(struct pm_db *db)
+{
+	uint32_t room = 2 * db->node_count + 1;
+	uint32_t *table = calloc(room, sizeof(*table)); /* 1 + a node's index, by its name's hash */
+
+	PM_FOR_EACH_NODE(node, db) {
+		const char *name = pm_node_name(db, node);
+		uint32_t at = (uint32_t)crc32_z(0, (const uint8_t *)name, strlen(name)) % room;
+
+		node->flags &= ~PM_NODE_NAME_SHARED;
+		if (!table || !name[strspn(name, " ")]) {
+			node->flags |= PM_NODE_NAME_SHARED;
+			continue;
+		}
+		while (table[at] && strcmp(name, pm_node_name(db, &db->nodes[table[at] - 1])) != 0)
+			at = (at + 1) % room;
+		if (table[at]) {
+			node->flags |= PM_NODE_NAME_SHARED;
+			db->nodes[table[at] - 1].flags |= PM_NODE_NAME_SHARED;
+		}
+		table[at] = (uint32_t)(node - db->nodes) + 1;
+	}
+	free(table);
 }
 
 size_t pm_db_bytes(const struct pm_db *db)

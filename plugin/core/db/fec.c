@@ -32,17 +32,6 @@ struct pm_fec *pm_fec_search(const struct pm_db *db, uint32_t port)
 	return at < db->fec_count && db->fec[at].port == port ? &db->fec[at] : NULL;
 }
 
-const struct pm_fec *pm_fec_next(const struct pm_db *db, uint32_t port, uint32_t *at)
-{
-	if (*at < db->fec_count && db->fec[*at].port < port)
-		*at = position(db, port);
-
-	const struct pm_fec *fec =
-		*at < db->fec_count && db->fec[*at].port == port ? &db->fec[(*at)++] : NULL;
-
-	return fec && fec->used ? fec : NULL;
-}
-
 static bool set_room(struct pm_db *db, uint32_t room)
 {
 	struct pm_fec *array = reallocarray(db->fec, room, sizeof(*array));

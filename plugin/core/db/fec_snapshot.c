@@ -78,26 +78,27 @@ static void take_cell(struct pm_fec *fec, const struct pm_cell *cell)
 	fec->total_high[i] = (uint16_t)(total >> 32);
 }
 
-bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_cells *cells)
+bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_cell *cells,
+		       uint32_t *count)
 {
 	uint32_t kept = 0;
+	bool has_record = false;
 
-	if (!pm_cells_find(cells, PM_CELL_FEC_RATE, 0))
+	for (uint32_t i = 0; i < *count; i++)
+		has_record |= cells[i].kind == PM_CELL_FEC_RATE && !cells[i].id;
+	if (!has_record)
 		return true;
 
 	struct pm_fec *fec = pm_fec_add(db, port);
 
 	if (!fec)
 		return false;
-	/* We write them last, so the others seldom move. */
-	while (!is_of_record(&cells->cell[kept]))
-		kept++;
-	for (uint32_t i = kept; i < cells->count; i++) {
-		if (is_of_record(&cells->cell[i]))
-			take_cell(fec, &cells->cell[i]);
+	for (uint32_t i = 0; i < *count; i++) {
+		if (is_of_record(&cells[i]))
+			take_cell(fec, &cells[i]);
 		else
-			cells->cell[kept++] = cells->cell[i];
+			cells[kept++] = cells[i];
 	}
-	cells->count = (uint16_t)kept;
+	*count = kept;
 	return true;
 }

@@ -12,6 +12,7 @@ uint32_t pm_fec_to_cells(const struct pm_fec *fec, const struct pm_port *port,
 			 struct pm_cell cells[PM_MOST_FEC_CELLS]);
 
 /* Takes such cells out of this list, and gives the port its record. False if memory is short. */
-bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_cells *cells);
+bool pm_fec_from_cells(struct pm_db *db, const struct pm_port *port, struct pm_cell *cells,
+		       uint32_t *count);
 
 #endif

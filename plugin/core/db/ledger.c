@@ -51,38 +51,6 @@ static pm_set carried_in_array(const struct pm_db *db)
 	return db->carried_traffic ? PM_TRAFFIC_SET : 0;
 }
 
-/* Adds the newest cell of this kind for each of these counters. Returns those that have none. */
-static inline pm_set add_cells(uint64_t total[PM_COUNTERS], const struct pm_cells *cells,
-			       uint8_t kind, pm_set counters)
-{
-	for (uint32_t i = PM_CELLS_TO_SEARCH(cells, kind); i--;) {
-		const struct pm_cell *cell = &cells->cell[i];
-
-		if (cell->kind == kind && cell->id < PM_COUNTERS && counters & PM_BIT(cell->id)) {
-			total[cell->id] += cell->value;
-			counters &= ~PM_BIT(cell->id);
-		}
-	}
-	return counters;
-}
-
-pm_set pm_ledger_add_totals(uint64_t total[PM_COUNTERS], const struct pm_db *db,
-			    const struct pm_port *port)
-{
-	const struct pm_fec *fec = pm_fec_find(db, port);
-
-	memcpy(&total[PM_FIRST_TRAFFIC], port->traffic, sizeof(port->traffic));
-	add_cells(total, port->cells, PM_CELL_BASELINE, PM_TOTAL_SET & ~PM_TRAFFIC_SET);
-
-	pm_set without_cell = add_cells(total, port->cells, PM_CELL_CARRIED, PM_TOTAL_SET);
-
-	PM_FOR_EACH_BIT(id, without_cell & carried_in_array(db))
-		total[id] += db->carried_traffic[port - db->ports][id - PM_FIRST_TRAFFIC];
-	for (uint32_t i = 0; fec && i < PM_FEC_COUNTERS; i++)
-		total[PM_FIRST_FEC + i] = pm_fec_total(fec, port, i);
-	return pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0);
-}
-
 static uint32_t lacks(const struct pm_port *port, uint8_t kind, uint32_t id, uint64_t value)
 {
 	return value && !pm_cells_find(port->cells, kind, (uint8_t)id);
@@ -172,7 +140,7 @@ static void pack_port(struct pm_db *db, struct pm_port *port)
 	pm_ledger_load(&ledger, db, port);
 	pm_ledger_store(&ledger, db, port, PM_TRAFFIC_SET);
 	if (pm_cells_copy(&smaller, port->cells)) {
-		pm_cells_free(port->cells);
+		free(port->cells);
 		port->cells = smaller;
 	}
 }

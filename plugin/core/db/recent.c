@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/recent.h"
 
+#include <string.h>
+
 #include "osmperfmgr/db/link_cells.h"
 
 #define SLICES 16
@@ -152,14 +154,18 @@ void pm_recent_merge(struct pm_port *port, const struct pm_port *other, uint8_t 
 	uint64_t missed = theirs - PM_MIN(theirs, pm_recent_growth(port, id));
 
 	/* What we missed is the oldest, from before we began to watch. */
-	for (uint32_t i = 0; missed && i < pm_cells_count(other->cells); i++) {
+	for (uint32_t i = 0, at = 0; missed && i < pm_cells_count(other->cells); i++) {
 		struct pm_cell cell = other->cells->cell[i];
 
 		if (!is_growth_of(&cell, id) || pm_cells_count(port->cells) >= MOST_CELLS)
 			continue;
 		cell.value = PM_MIN(cell.value, missed);
 		missed -= cell.value;
-		pm_cells_append(&port->cells, cell);
+		if (!pm_cells_append(&port->cells, cell))
+			return;
+		memmove(&port->cells->cell[at + 1], &port->cells->cell[at],
+			(port->cells->count - 1 - at) * sizeof(cell));
+		port->cells->cell[at++] = cell;
 	}
 }
 

@@ -225,6 +225,7 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 		names += (uint32_t)size;
 	}
 	renumber_peers(other, db);
+	pm_db_mark_shared_names(other);
 
 	/* Swap, so that the caller's pointer stays good. */
 	struct pm_db old = *db;
@@ -236,12 +237,10 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	db->has_topology = old.has_topology;
 	db->topology_lags = old.topology_lags;
 	db->inherited = old.inherited;
-	db->cell_block = old.cell_block;
 	memcpy(db->median_ber, old.median_ber, sizeof(db->median_ber));
 	memcpy(db->stat, old.stat, sizeof(db->stat));
 	*other = old;
 	other->inherited = NULL;
-	other->cell_block = NULL;
 	pm_db_destroy(other);
 	return true;
 }

@@ -1,286 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/selection.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "osmperfmgr/db/view.h"
-#include "osmperfmgr/util/hostlist.h"
-#include "osmperfmgr/util/text.h"
+#include "pattern.h"
 
-#define ANY_PORT UINT64_MAX
+/* In steps of matching: about a tenth of a second, and several times what a real pattern needs. */
+#define MOST_WORK 100000000
 
-/* What opensm keeps of a node description. */
-#define DESCRIPTION_MAX 63
-
-/* A managed switch calls itself "MF0;ib1:SX6036/U1". */
-#define SWITCH_PREFIX "MF0;"
-
-enum kind { BY_NAME, BY_DESCRIPTION, BY_GUID, BY_PORT_GUID, BY_LID, BY_SHORT_NAME, BY_GLOB, KINDS };
-
-struct query {
-	char text[PM_NAME_MAX + 1];
-	char description[DESCRIPTION_MAX + 1];
-	uint64_t number;
-	bool numeric;
-	uint64_t port;
-};
-
-/* Of a hostlist. */
-struct item {
+/* A node's name, or its short name where that begins further in. */
+struct indexed_name {
 	const char *text;
-	struct pm_hostlist_item *names;
-	uint64_t guid; /* 0 if it is not a number */
-	uint64_t port;
-	bool used;
+	const struct pm_node *node;
 };
-
-struct pm_pattern {
-	struct query whole, split; /* as NODE, and as NODE:PORT */
-	char port_text[PM_NAME_MAX + 1];
-	bool empty, has_colon, has_port, has_numbers;
-	bool overlong; /* for a description */
-	char *list;
-	uint32_t item_count;
-	struct item items[];
-};
-
-static void make_query(struct query *query, const char *text, size_t size, uint64_t port)
-{
-	*query = (struct query){ .port = port };
-	memcpy(query->text, text, PM_MIN(size, PM_NAME_MAX));
-	query->numeric = pm_parse_number(query->text, &query->number);
-	/* opensm cuts a host's own name, and blanks every byte of it that is not ASCII. */
-	for (size_t i = 0; i < PM_MIN(size, DESCRIPTION_MAX); i++)
-		query->description[i] = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : ' ');
-}
-
-static bool parse_port(const char *colon, uint64_t *port)
-{
-	return colon && pm_parse_number(colon + 1, port) && *port != ANY_PORT;
-}
-
-/* An item may have a port of its own. Those that have none take the last item's. */
-static bool split_list(struct pm_pattern *pattern)
-{
-	for (char *next = pattern->list; next;) {
-		char *text = next, *end = text + pm_hostlist_item_size(text);
-		struct item *item = &pattern->items[pattern->item_count++];
-
-		next = *end ? end + 1 : NULL;
-		*end = '\0';
-		text = pm_trim(text);
-
-		char *colon = strrchr(text, ':');
-
-		if (colon && parse_port(colon, &item->port))
-			*colon = '\0';
-		else
-			item->port = pattern->has_port ? pattern->split.port : ANY_PORT;
-		if (!pm_parse_number(text, &item->guid))
-			item->guid = 0;
-		item->text = text;
-		item->names = pm_hostlist_item_parse(text);
-		if (!item->names)
-			return false;
-	}
-	return true;
-}
-
-struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error)
-{
-	text = text ? text : "";
-
-	const char *colon = strrchr(text, ':');
-	size_t size = strlen(text), commas = 0;
-	uint64_t port = 0;
-
-	if (size > PM_PATTERN_MAX) {
-		pm_fail(error, "the pattern is longer than %d bytes", PM_PATTERN_MAX);
-		return NULL;
-	}
-	if (!pm_hostlist_check(text, error))
-		return NULL;
-	for (size_t i = 0; i < size; i++)
-		commas += text[i] == ',';
-
-	struct pm_pattern *pattern =
-		calloc(1, sizeof(*pattern) + (commas + 1) * sizeof(struct item));
-
-	if (!pattern) {
-		pm_fail(error, "out of memory");
-		return NULL;
-	}
-	pattern->empty = !size;
-	pattern->overlong = size > DESCRIPTION_MAX;
-	pattern->has_colon = colon;
-	pattern->has_port = parse_port(colon, &port);
-	pattern->has_numbers = pm_hostlist_has_numbers(text);
-	make_query(&pattern->whole, text, size, ANY_PORT);
-	if (colon) {
-		make_query(&pattern->split, text, (size_t)(colon - text), port);
-		pm_name_clean(pattern->port_text, colon + 1);
-	}
-	pattern->list = strdup(text);
-	if (pattern->list && (!(commas || pattern->has_numbers) || split_list(pattern)))
-		return pattern;
-	pm_pattern_free(pattern);
-	pm_fail(error, "out of memory");
-	return NULL;
-}
-
-void pm_pattern_free(struct pm_pattern *pattern)
-{
-	if (!pattern)
-		return;
-	for (uint32_t i = 0; i < pattern->item_count; i++)
-		free(pattern->items[i].names);
-	free(pattern->list);
-	free(pattern);
-}
-
-/* A command line cannot carry the spaces at the ends of a name. */
-static bool same_but_for_ends(const char *a, const char *b)
-{
-	size_t size = 0;
-
-	a += strspn(a, " ");
-	b += strspn(b, " ");
-	while (a[size] && a[size] == b[size])
-		size++;
-	return !a[size + strspn(a + size, " ")] && !b[size + strspn(b + size, " ")];
-}
-
-struct pm_short_name pm_short_name(const char *name)
-{
-	bool managed = !strncmp(name, SWITCH_PREFIX, strlen(SWITCH_PREFIX));
-
-	name += managed ? strlen(SWITCH_PREFIX) : strspn(name, " ");
-
-	size_t size = strcspn(name, managed ? ": " : " "), host_size = strcspn(name, ".");
-
-	return (struct pm_short_name){ name, size, PM_MIN(size, host_size) };
-}
-
-/* A node, with all that it is called. */
-struct names {
-	uint64_t guid;
-	const char *whole;
-	size_t size;
-	struct pm_short_name part;
-};
-
-static struct names names_of(uint64_t guid, const char *name)
-{
-	return (struct names){ guid, name, strnlen(name, PM_NAME_MAX), pm_short_name(name) };
-}
-
-typedef bool match_fn(const void *pattern, const char *name, size_t size);
-
-static bool equals(const void *pattern, const char *name, size_t size)
-{
-	return !strncmp(pattern, name, size) && !((const char *)pattern)[size];
-}
-
-static bool globs(const void *pattern, const char *name, size_t size)
-{
-	char part[PM_NAME_MAX + 1];
-
-	memcpy(part, name, size);
-	part[size] = '\0';
-	return !fnmatch(pattern, part, 0);
-}
-
-static bool lists(const void *item, const char *name, size_t size)
-{
-	return pm_hostlist_item_matches(item, name, size);
-}
-
-static bool short_name_matches(match_fn *matches, const void *pattern, const struct names *names)
-{
-	const struct pm_short_name *part = &names->part;
-
-	return (part->size && matches(pattern, part->text, part->size)) ||
-	       (part->host_size && part->host_size < part->size &&
-		matches(pattern, part->text, part->host_size));
-}
-
-static bool any_name_matches(match_fn *matches, const void *pattern, const struct names *names)
-{
-	return matches(pattern, names->whole, names->size) ||
-	       short_name_matches(matches, pattern, names);
-}
-
-static bool node_matches(const struct query *query, enum kind kind, const struct names *names)
-{
-	switch (kind) {
-	case BY_NAME:
-		return !strcmp(names->whole, query->text);
-	case BY_DESCRIPTION:
-		return same_but_for_ends(names->whole, query->description);
-	case BY_GUID:
-		return query->numeric && names->guid == query->number;
-	case BY_SHORT_NAME:
-		return short_name_matches(equals, query->text, names);
-	case BY_GLOB:
-		return any_name_matches(globs, query->text, names);
-	default:
-		return false;
-	}
-}
-
-static bool item_matches(const struct item *item, const struct names *names)
-{
-	return (item->guid && item->guid == names->guid) ||
-	       (*item->text && any_name_matches(lists, item->names, names));
-}
-
-/* To a glob, "[10-12]" would be one digit. */
-static enum kind kinds_of(const struct pm_pattern *pattern)
-{
-	return pattern->has_numbers ? BY_GLOB : KINDS;
-}
-
-/* A name may itself end in a colon and digits, but not past the end of a description. */
-static bool may_be_whole(const struct pm_pattern *pattern, enum kind kind)
-{
-	return !(kind == BY_DESCRIPTION && pattern->has_port && pattern->overlong);
-}
-
-static bool port_fits(uint64_t wanted, uint32_t number)
-{
-	return wanted == ANY_PORT || wanted == number;
-}
-
-bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint64_t guid,
-			uint32_t port)
-{
-	char clean[PM_NAME_MAX + 1];
-
-	pm_name_clean(clean, name ? name : "");
-
-	const struct names names = names_of(guid, clean);
-
-	for (enum kind kind = 0; kind < kinds_of(pattern); kind++)
-		if ((may_be_whole(pattern, kind) && node_matches(&pattern->whole, kind, &names)) ||
-		    (pattern->has_port && pattern->split.port == port &&
-		     node_matches(&pattern->split, kind, &names)))
-			return true;
-	for (uint32_t i = 0; i < pattern->item_count; i++)
-		if (port_fits(pattern->items[i].port, port) &&
-		    item_matches(&pattern->items[i], &names))
-			return true;
-	return pattern->empty;
-}
 
 struct search {
 	const struct pm_db *db;
 	bool unlisted_too;
 	char *unmatched; /* or NULL */
 	uint8_t *chosen;
-	uint32_t taken; /* times that a port has been chosen */
+	uint32_t taken;		    /* times that a port has been chosen */
+	struct indexed_name *index; /* sorted; NULL until a glob or a hostlist needs it */
+	uint32_t index_size;
+	uint64_t work;
+	struct pm_error *error;
+	bool failed;
 };
 
 static bool in_scope(const struct search *search, const struct pm_node *node)
@@ -292,6 +39,7 @@ static void take(struct search *search, const struct pm_node *node, uint64_t num
 {
 	const struct pm_db *db = search->db;
 
+	search->work += pm_node_port_count(node);
 	PM_FOR_EACH_PORT(port, db, node) {
 		if (!port_fits(number, pm_port_number(db, node, port)))
 			continue;
@@ -339,18 +87,101 @@ static void name_item(char name[PM_NAME_MAX + 1], const struct item *item)
 	pm_name_clean(name, text);
 }
 
-/* These two return whether a node matched, even if it lacks the port. */
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(((const struct indexed_name *)left)->text,
+		      ((const struct indexed_name *)right)->text);
+}
+
+static bool make_index(struct search *search)
+{
+	search->index = calloc(2 * (size_t)search->db->node_count + 1, sizeof(*search->index));
+	if (!search->index)
+		return pm_fail(search->error, "out of memory");
+	PM_FOR_EACH_NODE(node, search->db) {
+		const char *name = pm_node_name(search->db, node), *part = pm_short_name(name).text;
+
+		if (!in_scope(search, node))
+			continue;
+		search->index[search->index_size++] = (struct indexed_name){ name, node };
+		if (part != name)
+			search->index[search->index_size++] = (struct indexed_name){ part, node };
+	}
+	qsort(search->index, search->index_size, sizeof(*search->index), by_text);
+	return true;
+}
+
+/* The first name that begins with this, or else where it would be. */
+static uint32_t first_with(const struct search *search, const char *prefix, size_t size)
+{
+	uint32_t low = 0, high = search->index_size;
+
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if (strncmp(search->index[middle].text, prefix, size) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void refuse_ambiguous(struct search *search, const struct item *item,
+			     const char *as_hostlist, const char *as_glob)
+{
+	char shown[PM_NAME_MAX + 1];
+
+	name_item(shown, item);
+	pm_fail(search->error,
+		"%s is \"%s\" as a hostlist, but \"%s\" as a glob; write the name, or the digits with commas",
+		shown, as_hostlist, as_glob);
+	search->failed = true;
+}
+
+/* These three return whether a node matched, even if it lacks the port. */
+static bool take_by_glob(struct search *search, const struct item *item)
+{
+	size_t size = pm_hostlist_item_prefix_size(item->names);
+	/* For each set of readings, a name that matches in just those. */
+	const char *example[(PM_READ_AS_HOSTLIST | PM_READ_AS_GLOB) + 1] = { NULL };
+	bool found = false;
+
+	search->failed |= !search->index && !make_index(search);
+	for (uint32_t i = first_with(search, item->text, size);
+	     !search->failed && i < search->index_size &&
+	     !strncmp(search->index[i].text, item->text, size);
+	     i++) {
+		const char *name = pm_node_name(search->db, search->index[i].node);
+		uint32_t readings = pm_glob_matches(item->names, name, &search->work);
+
+		if (readings)
+			take(search, search->index[i].node, item->port);
+		found |= readings != 0;
+		example[readings] = example[readings] ? example[readings] : name;
+		search->work += 32 + strlen(name);
+		if (search->work > MOST_WORK)
+			search->failed = !pm_fail(
+				search->error,
+				"the pattern is too intricate for a fabric of this size; use fewer wildcards, or join its ranges");
+	}
+	if (example[PM_READ_AS_HOSTLIST] && example[PM_READ_AS_GLOB])
+		refuse_ambiguous(search, item, example[PM_READ_AS_HOSTLIST],
+				 example[PM_READ_AS_GLOB]);
+	return found;
+}
+
 static bool take_by_query(struct search *search, const struct query *query, enum kind kind)
 {
 	bool found = false;
 
+	if (kind == BY_GLOB)
+		return query->glob && take_by_glob(search, &(struct item){ query->text, query->glob,
+									   0, query->port });
 	PM_FOR_EACH_NODE(node, search->db) {
 		if (!in_scope(search, node))
 			continue;
-
-		const struct names names = names_of(node->guid, pm_node_name(search->db, node));
-
-		if (node_matches(query, kind, &names)) {
+		if (pm_query_matches(query, kind, pm_node_name(search->db, node), node->guid)) {
 			take(search, node, query->port);
 			found = true;
 		} else if (query->numeric) {
@@ -360,27 +191,24 @@ static bool take_by_query(struct search *search, const struct query *query, enum
 	return found;
 }
 
-static bool take_by_list(struct search *search, struct pm_pattern *pattern)
+static bool take_by_list(struct search *search, const struct pm_pattern *pattern)
 {
-	struct item *end = pattern->items + pattern->item_count;
 	bool found = false;
 
-	PM_FOR_EACH_NODE(node, search->db) {
-		const struct names names = names_of(node->guid, pm_node_name(search->db, node));
+	/* Backwards, so that the first item that matches nothing is named last. */
+	for (const struct item *item = pattern->items + pattern->item_count;
+	     item-- != pattern->items;) {
+		const struct pm_node *node = item->guid ? pm_db_find(search->db, item->guid) : NULL;
+		uint32_t taken = search->taken;
 
-		for (struct item *item = pattern->items; item != end; item++) {
-			uint32_t taken = search->taken;
-
-			if (!item_matches(item, &names) || !in_scope(search, node))
-				continue;
+		if (node && in_scope(search, node)) {
 			take(search, node, item->port);
-			item->used |= search->taken != taken;
 			found = true;
 		}
-	}
-	for (const struct item *item = end; item-- != pattern->items;)
-		if (search->unmatched && !item->used && *item->text)
+		found |= *item->text && take_by_glob(search, item);
+		if (search->unmatched && search->taken == taken && *item->text)
 			name_item(search->unmatched, item);
+	}
 	return found;
 }
 
@@ -399,7 +227,7 @@ static bool find(struct search *search, struct pm_pattern *pattern, struct pm_er
 				take(search, node, ANY_PORT);
 		return true;
 	}
-	for (enum kind kind = 0; kind < kinds_of(pattern); kind++) {
+	for (enum kind kind = 0; kind < KINDS; kind++) {
 		if (may_be_whole(pattern, kind) && take_by_query(search, &pattern->whole, kind))
 			return true;
 		/* In "leaf1:1,leaf2" the colon is not the pattern's own. */
@@ -416,15 +244,21 @@ static bool find(struct search *search, struct pm_pattern *pattern, struct pm_er
 static uint8_t *choose(struct search search, const char *text, struct pm_error *error)
 {
 	struct pm_pattern *pattern = pm_pattern_parse(text, error);
+	struct pm_error refusal;
 
 	if (!pattern)
 		return NULL;
 	search.chosen = calloc((size_t)search.db->port_count + 1, 1);
 
+	search.error = &refusal;
+
 	bool done = search.chosen ? find(&search, pattern, error) : pm_fail(error, "out of memory");
 
 	pm_pattern_free(pattern);
-	if (done)
+	free(search.index);
+	if (search.failed)
+		*error = refusal;
+	else if (done)
 		return search.chosen;
 	free(search.chosen);
 	return NULL;

@@ -140,13 +140,9 @@ void pm_silences_merge(struct pm_port *port, const struct pm_port *other)
 
 bool pm_node_has_silence(const struct pm_db *db, const struct pm_node *node, int64_t wall_ms)
 {
-	PM_FOR_EACH_PORT(port, db, node) {
-		uint32_t count = PM_MAX(PM_CELLS_TO_SEARCH(port->cells, PM_CELL_PORT_SILENCE),
-					PM_CELLS_TO_SEARCH(port->cells, PM_CELL_NODE_SILENCE));
-
-		for (uint32_t i = 0; i < count; i++)
+	PM_FOR_EACH_PORT(port, db, node)
+		for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
 			if (pm_silence_holds(&port->cells->cell[i], wall_ms))
 				return true;
-	}
 	return false;
 }

@@ -3,9 +3,9 @@
 
 #include <endian.h>
 #include <errno.h>
-#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "fec_snapshot.h"
 #include "osmperfmgr/db/ber.h"
@@ -39,8 +39,8 @@ static struct stream *open_stream(FILE *file)
 /* The checksum of all that has been got so far. */
 static uint32_t checksum(struct stream *stream)
 {
-	stream->crc = libdeflate_crc32(stream->crc, stream->buffer + stream->summed,
-				       stream->at - stream->summed);
+	stream->crc = (uint32_t)crc32_z(stream->crc, stream->buffer + stream->summed,
+					stream->at - stream->summed);
 	stream->summed = stream->at;
 	return stream->crc;
 }
@@ -167,32 +167,25 @@ static const char *get_ports(struct stream *stream, struct pm_db *db, uint32_t c
 	return cells == cell_count ? NULL : wrong;
 }
 
-#define LIKE_RECORD(member) \
-	(offsetof(struct pm_cell, member) == offsetof(struct cell_record, member))
-_Static_assert(sizeof(struct pm_cell) == sizeof(struct cell_record) && LIKE_RECORD(when) &&
-		       LIKE_RECORD(kind) && LIKE_RECORD(id),
-	       "cells are read in place");
-
-/* A list may end up shorter than it was read, since its FEC cells become a record. */
 static const char *get_cells(struct stream *stream, struct pm_db *db, const uint16_t *counts)
 {
-	void *next = db->cell_block;
+	for (struct pm_port *port = db->ports; port != db->ports + db->port_count; port++) {
+		struct pm_cell cells[PM_MAX_CELLS];
+		uint32_t count = *counts++;
 
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		struct pm_cells *list = next;
+		for (uint32_t i = 0; i < count; i++) {
+			struct cell_record record;
 
-		if (!counts[i])
-			continue;
-		*list = (struct pm_cells){ .kinds = UINT32_MAX, .count = counts[i] };
-		if (!get(stream, list->cell, counts[i] * sizeof(struct cell_record)))
-			return truncated;
-		for (struct pm_cell *cell = list->cell; cell != list->cell + counts[i]; cell++) {
-			cell->value = le64toh(cell->value);
-			cell->when = le32toh(cell->when);
+			if (!get(stream, &record, sizeof(record)))
+				return truncated;
+			cells[i] = (struct pm_cell){ le64toh(record.value), le32toh(record.when),
+						     record.kind, record.id };
 		}
-		if (!pm_fec_from_cells(db, &db->ports[i], list))
+		if (!pm_fec_from_cells(db, port, cells, &count) ||
+		    !pm_cells_reserve(&port->cells, count))
 			return no_memory;
-		db->ports[i].cells = pm_cells_settle(&next);
+		for (uint32_t i = 0; i < count; i++)
+			pm_cells_append(&port->cells, cells[i]);
 	}
 	pm_db_find_median_bers(db);
 	return NULL;
@@ -203,10 +196,8 @@ static const char *get_ports_and_cells(struct stream *stream, struct pm_db *db, 
 	uint16_t *counts = calloc((size_t)db->port_count + 1, sizeof(*counts));
 	const char *fault = counts ? get_ports(stream, db, cell_count, counts) : no_memory;
 
-	if (!fault) {
-		db->cell_block = pm_cells_block(PM_MIN(db->port_count, cell_count), cell_count);
-		fault = db->cell_block ? get_cells(stream, db, counts) : no_memory;
-	}
+	if (!fault)
+		fault = get_cells(stream, db, counts);
 	free(counts);
 	return fault;
 }
@@ -223,6 +214,7 @@ static const char *get_names(struct stream *stream, struct pm_db *db)
 		    node->name + strlen(clean) >= db->names_size)
 			return "it is corrupt: a name is not text";
 	}
+	pm_db_mark_shared_names(db);
 	return NULL;
 }
 

@@ -2,29 +2,14 @@
 #include "osmperfmgr/db/snapshot.h"
 
 #include <endian.h>
-#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "fec_snapshot.h"
 #include "snapshot_records.h"
 
-/* The checksum is several times faster on long runs, and a part this large is still in cache. */
-#define PART_SIZE ((size_t)1 << 16)
-
 #define MOST_EXTRA_CELLS (PM_MOST_FEC_CELLS + PM_TRAFFIC_COUNTERS)
-#define MOST_CELLS (PM_MAX_CELLS + MOST_EXTRA_CELLS)
-
-/* The lists of a live DB lie all over the heap, so each is fetched this many ports early. */
-#define AHEAD 16
-
-/* A prime, so that it does not keep to one port number. */
-#define SAMPLE_STRIDE 61
-
-struct pm_snapshot {
-	size_t size; /* without the checksum */
-	uint64_t words[];
-};
 
 static size_t names_padding(const struct pm_db *db)
 {
@@ -34,7 +19,7 @@ static size_t names_padding(const struct pm_db *db)
 /* A walk over all ports. It begins as just its DB. */
 struct walk {
 	const struct pm_db *db;
-	uint32_t next, next_fec;
+	uint32_t next;
 	const struct pm_port *port;
 	/* The format has no arrays for FEC records and carried traffic, so those become cells. */
 	uint32_t extra_count;
@@ -48,11 +33,8 @@ static bool step(struct walk *walk)
 
 	if (index >= db->port_count)
 		return false;
-	if (index + AHEAD < db->port_count)
-		PM_FETCH_CELLS(db->ports[index + AHEAD].cells);
 	walk->port = &db->ports[index];
-	walk->extra_count =
-		pm_fec_to_cells(pm_fec_next(db, index, &walk->next_fec), walk->port, walk->extra);
+	walk->extra_count = pm_fec_to_cells(pm_fec_find(db, walk->port), walk->port, walk->extra);
 	for (uint8_t i = 0; db->carried_traffic && i < PM_TRAFFIC_COUNTERS; i++)
 		if (db->carried_traffic[index][i])
 			walk->extra[walk->extra_count++] =
@@ -67,12 +49,11 @@ static uint32_t cells_here(const struct walk *walk)
 	return pm_cells_count(walk->port->cells) + walk->extra_count;
 }
 
-/* Of every so many ports. */
-static uint32_t count_cells(const struct pm_db *db, uint32_t stride)
+static uint32_t count_cells(const struct pm_db *db)
 {
 	uint32_t cells = 0;
 
-	for (struct walk walk = { .db = db }; step(&walk); walk.next += stride - 1)
+	for (struct walk walk = { .db = db }; step(&walk);)
 		cells += cells_here(&walk);
 	return cells;
 }
@@ -154,134 +135,53 @@ static void encode_cells(struct cell_record *records, const struct walk *walk)
 		*records++ = encoded_cell(&walk->extra[i]);
 }
 
-struct output {
-	FILE *file;
-	uint32_t crc;
-};
-
-static void put(struct output *out, const void *data, size_t size)
+size_t pm_snapshot_size(const struct pm_db *db)
 {
-	for (size_t at = 0; at < size && !ferror(out->file); at += PART_SIZE) {
-		const uint8_t *part = (const uint8_t *)data + at;
-		size_t length = PM_MIN(size - at, PART_SIZE);
-
-		out->crc = libdeflate_crc32(out->crc, part, length);
-		fwrite(part, 1, length, out->file);
-	}
+	return sizeof(struct head) + db->node_count * sizeof(struct node_record) +
+	       db->port_count * sizeof(struct port_record) +
+	       count_cells(db) * sizeof(struct cell_record) + db->names_size + names_padding(db) +
+	       sizeof(uint32_t);
 }
 
-static bool put_end(struct output *out)
+void pm_snapshot_encode(void *bytes, const struct pm_db *db)
 {
-	put(out, &(uint32_t){ htole32(out->crc) }, sizeof(uint32_t));
-	return !ferror(out->file);
-}
-
-/* NULL if memory is short, or if there are more cells than this. */
-static struct pm_snapshot *encode(const struct pm_db *db, size_t room)
-{
-	size_t rest = sizeof(struct head) + db->node_count * sizeof(struct node_record) +
-		      db->port_count * sizeof(struct port_record) + db->names_size +
-		      names_padding(db);
-	struct pm_snapshot *snapshot =
-		malloc(sizeof(*snapshot) + rest + room * sizeof(struct cell_record));
-	uint32_t used = 0;
-
-	if (!snapshot)
-		return NULL;
-
-	struct head *head = (void *)snapshot->words;
+	struct head *head = bytes;
 	struct node_record *nodes = (void *)(head + 1);
 	struct port_record *ports = (void *)(nodes + db->node_count);
 	struct cell_record *cells = (void *)(ports + db->port_count);
+	uint32_t used = 0;
 
+	for (uint32_t i = 0; i < db->node_count; i++)
+		encode_node(&nodes[i], &db->nodes[i]);
 	for (struct walk walk = { .db = db }; step(&walk); used += cells_here(&walk)) {
-		if (used + cells_here(&walk) > room) {
-			free(snapshot);
-			return NULL;
-		}
 		encode_port(ports++, walk.port, used, cells_here(&walk));
 		encode_cells(cells + used, &walk);
 	}
 	encode_head(head, db, used);
-	for (uint32_t i = 0; i < db->node_count; i++)
-		encode_node(&nodes[i], &db->nodes[i]);
 	memset(mempcpy(cells + used, db->names, db->names_size), 0, names_padding(db));
-	snapshot->size = rest + used * sizeof(*cells);
-	return snapshot;
 }
 
-/* Counting all cells would take a third of the time, and a sample nearly always gives enough. */
-struct pm_snapshot *pm_snapshot_take(const struct pm_db *db)
+void pm_snapshot_seal(void *bytes, size_t size)
 {
-	size_t likely = (size_t)count_cells(db, SAMPLE_STRIDE) * SAMPLE_STRIDE;
-	struct pm_snapshot *snapshot = encode(db, likely + likely / 16 + db->port_count / 4);
+	size -= sizeof(uint32_t);
 
-	return snapshot ? snapshot : encode(db, count_cells(db, 1));
+	uint32_t crc = htole32((uint32_t)crc32_z(0, bytes, size));
+
+	memcpy((uint8_t *)bytes + size, &crc, sizeof(crc));
 }
 
-bool pm_snapshot_send(FILE *file, const struct pm_snapshot *snapshot)
+bool pm_snapshot_write(FILE *out, const struct pm_db *db)
 {
-	struct output out = { .file = file };
+	size_t size = pm_snapshot_size(db);
+	void *bytes = malloc(size);
 
-	put(&out, snapshot->words, snapshot->size);
-	return put_end(&out);
-}
-
-/* Records gather here until there is a part's worth. */
-struct stream {
-	struct output out;
-	size_t size;
-	uint64_t words[(PART_SIZE + MOST_CELLS * sizeof(struct cell_record)) / sizeof(uint64_t)];
-};
-
-/* Where the next record goes, or the next port's cells. */
-static void *next(struct stream *stream)
-{
-	return (uint8_t *)stream->words + stream->size;
-}
-
-static void drain(struct stream *stream)
-{
-	put(&stream->out, stream->words, stream->size);
-	stream->size = 0;
-}
-
-static void advance(struct stream *stream, size_t size)
-{
-	stream->size += size;
-	if (stream->size >= PART_SIZE)
-		drain(stream);
-}
-
-bool pm_snapshot_write(FILE *file, const struct pm_db *db)
-{
-	struct stream *stream = malloc(sizeof(*stream));
-	uint32_t used = 0;
-
-	if (!stream)
+	if (!bytes)
 		return false;
-	stream->out = (struct output){ .file = file };
-	stream->size = 0;
-	encode_head(next(stream), db, count_cells(db, 1));
-	advance(stream, sizeof(struct head));
-	PM_FOR_EACH_NODE(node, db) {
-		encode_node(next(stream), node);
-		advance(stream, sizeof(struct node_record));
-	}
-	for (struct walk walk = { .db = db }; step(&walk); used += cells_here(&walk)) {
-		encode_port(next(stream), walk.port, used, cells_here(&walk));
-		advance(stream, sizeof(struct port_record));
-	}
-	for (struct walk walk = { .db = db }; step(&walk);) {
-		encode_cells(next(stream), &walk);
-		advance(stream, cells_here(&walk) * sizeof(struct cell_record));
-	}
-	drain(stream);
-	put(&stream->out, db->names, db->names_size);
-	put(&stream->out, &(uint64_t){ 0 }, names_padding(db));
+	pm_snapshot_encode(bytes, db);
+	pm_snapshot_seal(bytes, size);
 
-	bool written = put_end(&stream->out);
+	bool written = fwrite(bytes, size, 1, out) == 1;
 
-	free(stream);
+	free(bytes);
 	return written;
 }

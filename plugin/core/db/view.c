@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/view.h"
 
-#include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,12 +68,20 @@ static pm_set maybe_stuck(const struct pm_port *port)
 	return marks;
 }
 
+pm_set pm_port_lower_bounds(const struct pm_db *db, const struct pm_node *node,
+			    const struct pm_port *port)
+{
+	pm_set marks = pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0) | maybe_stuck(port);
+
+	return marks ? marks & known_counters(db, node, port) : 0;
+}
+
 static int64_t age_of(const struct pm_db *db, const struct pm_port *port)
 {
 	return port->read_ms ? PM_MAX((int64_t)db->stat[PM_STAT_TAKEN_MS] - port->read_ms, 0) : -1;
 }
 
-static bool is_stale(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+bool pm_port_stale(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
 {
 	uint64_t sweep_ms = PM_MAX(db->stat[PM_STAT_PERIOD_MS], db->stat[PM_STAT_SWEEP_US] / 1000);
 	uint64_t sweeps = pm_port_is_up(db, node, port) ? 2 : PM_DOWN_PORT_SWEEPS + 1;
@@ -85,7 +92,7 @@ static bool is_stale(const struct pm_db *db, const struct pm_node *node, const s
 
 bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
 {
-	return is_stale(db, node, port) &&
+	return pm_port_stale(db, node, port) &&
 	       (port->flags & PM_PORT_MISSED || !pm_port_noted(port, PM_NOTE_UNREAD));
 }
 
@@ -159,6 +166,16 @@ const char *pm_node_type_name(uint8_t type)
 	return type < PM_ARRAY_SIZE(names) ? names[type] : NULL;
 }
 
+static void view_totals(struct pm_port_view *view)
+{
+	struct pm_ledger ledger;
+
+	pm_ledger_load(&ledger, view->db, view->port);
+	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
+		view->total[id] = pm_ledger_total(&ledger, id);
+	view->lower_bound = pm_port_lower_bounds(view->db, view->node, view->port);
+}
+
 static void view_cells(struct pm_port_view *view)
 {
 	const struct pm_port *port = view->port;
@@ -224,7 +241,7 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 				       .port = port,
 				       .name = pm_node_name(db, node),
 				       .number = pm_port_number(db, node, port),
-				       .stale = is_stale(db, node, port),
+				       .stale = pm_port_stale(db, node, port),
 				       .degraded = pm_port_degraded(db, port),
 				       .age_ms = age_of(db, port),
 				       .known = known_counters(db, node, port) };
@@ -233,8 +250,7 @@ void pm_port_view(struct pm_port_view *view, const struct pm_db *db, const struc
 		view->peer_name = pm_node_name(db, view->peer_node);
 		view->peer_number = port->peer_number;
 	}
-	view->lower_bound =
-		(pm_ledger_add_totals(view->total, db, port) | maybe_stuck(port)) & view->known;
+	view_totals(view);
 	if (port->cells)
 		view_cells(view);
 	view_rates(view);
@@ -313,57 +329,4 @@ bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 	uint32_t ours = precedence(node), theirs = precedence(&db->nodes[port->peer]);
 
 	return ours == theirs ? port <= peer : ours > theirs;
-}
-
-void pm_db_mark_shared_names(struct pm_db *db)
-{
-	uint32_t room = 2 * db->node_count + 1;
-	uint32_t *table = calloc(room, sizeof(*table)); /* 1 + a node's index, by its name's hash */
-
-	PM_FOR_EACH_NODE(node, db) {
-		const char *name = pm_node_name(db, node);
-		uint32_t at = libdeflate_crc32(0, name, strlen(name)) % room;
-
-		node->flags &= ~PM_NODE_NAME_SHARED;
-		if (!table || !name[strspn(name, " ")]) {
-			node->flags |= PM_NODE_NAME_SHARED;
-			continue;
-		}
-		while (table[at] && strcmp(name, pm_node_name(db, &db->nodes[table[at] - 1])) != 0)
-			at = (at + 1) % room;
-		if (table[at]) {
-			node->flags |= PM_NODE_NAME_SHARED;
-			db->nodes[table[at] - 1].flags |= PM_NODE_NAME_SHARED;
-		}
-		table[at] = (uint32_t)(node - db->nodes) + 1;
-	}
-	free(table);
-}
-
-static void count_port(struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
-{
-	db->stat[PM_STAT_PORTS]++;
-	db->stat[PM_STAT_STALE_PORTS] += is_stale(db, node, port);
-	if (pm_cells_ids(port->cells, PM_CELL_LOWER_BOUND) || maybe_stuck(port)) {
-		struct pm_port_view view;
-
-		pm_port_view(&view, db, node, port);
-		db->stat[PM_STAT_LOWER_BOUNDS] += pm_set_count(view.lower_bound);
-	}
-}
-
-void pm_db_count(struct pm_db *db)
-{
-	for (uint32_t id = PM_STAT_NODES; id <= PM_STAT_LOWER_BOUNDS; id++)
-		db->stat[id] = 0;
-	db->stat[PM_STAT_DB_BYTES] = pm_db_bytes(db);
-	PM_FOR_EACH_NODE(node, db) {
-		if (!pm_node_listed(db, node))
-			continue;
-		db->stat[PM_STAT_NODES]++;
-		db->stat[PM_STAT_SILENT_NODES] += node->silences > 0;
-		PM_FOR_EACH_PORT(port, db, node)
-			if (pm_port_listed(port))
-				count_port(db, node, port);
-	}
 }

@@ -3,10 +3,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <zlib.h>
 
 #include "journal_line.h"
 #include "open_alerts.h"
@@ -164,7 +164,7 @@ static void append(struct pm_journal *journal, uint32_t key, const char *line)
 
 static uint32_t hash_onto(uint32_t hash, const char *text)
 {
-	return text ? libdeflate_crc32(hash, text, strlen(text)) : hash;
+	return text ? (uint32_t)crc32_z(hash, (const uint8_t *)text, strlen(text)) : hash;
 }
 
 void pm_journal_add(struct pm_journal *journal, const struct pm_journal_entry *entry)

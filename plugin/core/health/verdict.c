@@ -66,8 +66,6 @@ struct pm_port_verdict pm_judge_port(const struct pm_db *db, const struct pm_nod
 
 	if (node->flags & PM_NODE_ALERT && port == pm_alert_port_of(db, node))
 		alerts |= PM_BIT(PM_ALERT_SILENT);
-	if (port->flags & PM_PORT_UNSILENCED)
-		return (struct pm_port_verdict){ alerts, 0 };
 	if (alerts & PM_NODE_ALERTS)
 		silenced |= PM_NODE_ALERTS & pm_node_silenced(db, node);
 	if (alerts & ~PM_NODE_ALERTS)
@@ -96,9 +94,8 @@ enum pm_port_trouble pm_port_trouble(const struct pm_db *db, const struct pm_nod
 bool pm_trouble_silenced(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port, enum pm_port_trouble trouble)
 {
-	return !(port->flags & PM_PORT_UNSILENCED) &&
-	       pm_port_silenced(db, node, port) &
-		       PM_BIT(trouble == PM_PORT_STALE ? PM_ALERT_SILENT : PM_ALERT_LINK_DOWN);
+	return pm_port_silenced(db, node, port) &
+	       PM_BIT(trouble == PM_PORT_STALE ? PM_ALERT_SILENT : PM_ALERT_LINK_DOWN);
 }
 
 pm_set pm_problem_subjects(const struct pm_db *db)
@@ -110,73 +107,11 @@ pm_set pm_problem_subjects(const struct pm_db *db)
 	return subjects;
 }
 
-static void mark_silenced(struct pm_db *db, const struct pm_node *node)
-{
-	PM_FOR_EACH_PORT(port, db, node) {
-		struct pm_port *far = pm_port_far_end(db, port);
-
-		port->flags &= ~PM_PORT_UNSILENCED;
-		if (far)
-			far->flags &= ~PM_PORT_UNSILENCED;
-	}
-}
-
-/*
- * Looking for a port's silences takes a walk over both its nodes, so the ports that need none are
- * marked. Most fabrics have no silence, and take one pass through memory.
- */
-static void bring_up_to_date(struct pm_db *db)
-{
-	int64_t now_ms = (int64_t)db->stat[PM_STAT_TAKEN_MS];
-	bool any_silence = false;
-
-	PM_FOR_EACH_NODE(node, db) {
-		PM_FOR_EACH_PORT(port, db, node) {
-			port->flags |= PM_PORT_UNSILENCED;
-			if (port->cells)
-				pm_recent_expire(port, now_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
-		}
-		any_silence = any_silence || pm_node_has_silence(db, node, now_ms);
-	}
-	if (!any_silence)
-		return;
-	PM_FOR_EACH_NODE(node, db)
-		if (pm_node_has_silence(db, node, now_ms))
-			mark_silenced(db, node);
-}
-
-static void count_alerts(struct pm_db *db)
-{
-	db->stat[PM_STAT_ALERTS] = pm_set_count(pm_problem_subjects(db));
-	db->stat[PM_STAT_SILENCED_ALERTS] = 0;
-	PM_FOR_EACH_NODE(node, db) {
-		PM_FOR_EACH_PORT(port, db, node) {
-			struct pm_port_verdict found = pm_judge_port(db, node, port);
-
-			db->stat[PM_STAT_ALERTS] += pm_set_count(found.active);
-			db->stat[PM_STAT_SILENCED_ALERTS] += pm_set_count(found.silenced);
-		}
-	}
-}
-
-void pm_verdict_count(struct pm_db *db)
-{
-	bring_up_to_date(db);
-	count_alerts(db);
-}
-
-void pm_verdict_prepare_ports(struct pm_db *db)
+void pm_verdict_prepare(struct pm_db *db)
 {
 	if (db->stat[PM_STAT_EDITION] < PM_EDITION_OF_LOSSES)
 		pm_alerts_complete(db);
-	pm_db_mark_shared_names(db);
-	bring_up_to_date(db);
-}
-
-void pm_verdict_prepare(struct pm_db *db)
-{
-	pm_verdict_prepare_ports(db);
-	count_alerts(db);
+	pm_recent_expire_all(db, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
 }
 
 const char *pm_why_not_sweeping(const struct pm_db *db)

@@ -2,6 +2,7 @@
 #include "fec_plan.h"
 
 #include "osmperfmgr/db/ber.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/measure_ber.h"
 #include "refusals.h"
 
@@ -17,7 +18,8 @@
 bool pm_fec_wanted(const struct pm_round *round, const struct pm_port *port)
 {
 	return round->config->fec_interval_ms && port->flags & PM_PORT_LINKED &&
-	       port->link.state > PM_LINK_DOWN && port->link.speed >= PM_FDR;
+	       port->link.state > PM_LINK_DOWN && port->link.speed >= PM_FDR &&
+	       !pm_port_noted(port, PM_NOTE_NO_FEC);
 }
 
 static bool is_suspect(const struct pm_config *config, const struct pm_port *port,
@@ -55,7 +57,7 @@ static bool is_interrupted(const struct pm_round *round, const struct pm_port *p
 	       round->now.wall_ms - port->read_ms > INT32_MAX;
 }
 
-/* Returns whether any port of the node has been read. */
+/* Returns whether the node has answered for any port, if only to refuse. */
 static bool plan_ports(const struct pm_round *round, const struct pm_node *node, bool served)
 {
 	bool read = false;
@@ -65,9 +67,9 @@ static bool plan_ports(const struct pm_round *round, const struct pm_node *node,
 
 		if (fec && (!served || is_interrupted(round, port, fec)))
 			pm_fec_interrupt(round->db, port);
-		if (fec && !served)
+		if (fec && (!served || pm_port_noted(port, PM_NOTE_NO_FEC)))
 			pm_fec_drop_rate(round->db, port);
-		read |= fec && fec->read;
+		read |= (fec && fec->read) || pm_port_noted(port, PM_NOTE_NO_FEC);
 		port->flags &= ~PM_PORT_FEC_DUE;
 		if (pm_fec_wanted(round, port) && is_due(round, port, fec))
 			port->flags |= PM_PORT_FEC_DUE;
@@ -95,6 +97,14 @@ static bool has_come_round(const struct pm_round *round, uint64_t every_ms)
 	return every_us && round->now.mono_us / every_us != round->fec_planned_us / every_us;
 }
 
+/* Of the ports that have answered before, or of all. */
+static void forget_refusals(const struct pm_db *db, const struct pm_node *node, bool all)
+{
+	PM_FOR_EACH_PORT(port, db, node)
+		if (all || pm_fec_known(db, port))
+			pm_port_note(port, PM_NOTE_NO_FEC, false);
+}
+
 void pm_fec_plan(struct pm_round *round)
 {
 	const struct pm_config *config = round->config;
@@ -106,6 +116,9 @@ void pm_fec_plan(struct pm_round *round)
 	PM_FOR_EACH_NODE(node, round->db) {
 		if (!(node->capabilities & PM_CAP_FEC))
 			continue;
+
+		if (new_day || new_interval)
+			forget_refusals(round->db, node, new_day);
 
 		bool read = plan_ports(round, node, is_served(round, node));
 

@@ -8,6 +8,7 @@
 #include "fec_plan.h"
 #include "held.h"
 #include "osmperfmgr/db/fec.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/util/trace.h"
@@ -161,6 +162,19 @@ static bool lacks_extended(const struct pm_round *round, const struct pm_poll *p
 	return poll->number != 0;
 }
 
+/* A switch may have FEC counters at some ports and refuse them at others. */
+static void note_refusal(const struct pm_poll *poll, bool outright)
+{
+	bool of_port = outright && poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS;
+
+	if (of_port)
+		pm_port_note(poll->finding.port, PM_NOTE_NO_FEC, true);
+	if (outright && !of_port)
+		pm_set_refusals(poll->finding.node, poll->attribute, PM_MOST_REFUSALS);
+	else
+		pm_count_refusal(poll->finding.node, poll->attribute);
+}
+
 static void give_up_step(struct pm_round *round, struct pm_poll *poll, bool unsupported)
 {
 	if (poll->step == PM_STEP_CLEAR) {
@@ -179,10 +193,8 @@ static void give_up_step(struct pm_round *round, struct pm_poll *poll, bool unsu
 	} else {
 		if (!at_optional(poll))
 			poll->incomplete = true;
-		else if (unsupported)
-			pm_set_refusals(poll->finding.node, poll->attribute, PM_MOST_REFUSALS);
 		else
-			pm_count_refusal(poll->finding.node, poll->attribute);
+			note_refusal(poll, unsupported);
 		read_from(round, poll, poll->attribute + 1U);
 	}
 }

@@ -69,8 +69,8 @@ static void try_inheriting(struct pm_schedule *schedule, int64_t now_us)
 {
 	struct pm_saving *saving = schedule->saving;
 
-	if (saving->inherit_pending && !pm_saving_busy(saving, PM_TASK_INHERIT) &&
-	    !waits_for_own_file(schedule, now_us) &&
+	if (saving->inherit_pending && !saving->merging &&
+	    !pm_saving_busy(saving, PM_TASK_INHERIT) && !waits_for_own_file(schedule, now_us) &&
 	    (!saving->inherit_tried ||
 	     pm_schedule_elapsed(schedule, now_us, saving->tasks[PM_TASK_INHERIT].began_us,
 				 saving->config->state_interval_ms)))

@@ -96,13 +96,9 @@ static bool parse_alert(const char *name, uint8_t *alert, struct pm_error *error
 {
 	if (!strcmp(name, pm_alert_name(PM_ALERT_MANAGER_PROBLEM)))
 		return pm_fail(error, "%s is of no node or cable, and cannot be silenced", name);
-	for (uint32_t id = 0; id < PM_ALERTS; id++) {
-		if (pm_alert_kinds[id].name && !strcmp(name, pm_alert_kinds[id].name)) {
-			*alert = (uint8_t)id;
-			return true;
-		}
-	}
-	return refuse(error, "there is no alert", name, "; use the name that \"check\" shows");
+	*alert = (uint8_t)pm_alert_find(name);
+	return *alert < PM_ALERTS ||
+	       refuse(error, "there is no alert", name, "; use the name that \"check\" shows");
 }
 
 static bool parse_reason(const char *text, char reason[PM_REASON_MAX + 1], struct pm_error *error)

@@ -2,6 +2,7 @@
 #include "dumps.h"
 
 #include "osmperfmgr/os/files.h"
+#include "readers.h"
 
 #define DEFAULT_DUMP_FILE "opensm_port_counters.log"
 
@@ -28,7 +29,7 @@ bool pm_dump(struct pm_manager *manager, const struct pm_format *format, const c
 
 	bool done = dump.db && pm_file_replace(*path ? path : usual, write_dump, &dump, error);
 
-	pm_db_destroy(dump.db);
+	pm_copy_free(dump.db);
 	return done;
 }
 

@@ -36,7 +36,7 @@ struct pm_journal_store *pm_journal_store_create(const char *state_file)
 	if (*state_file)
 		pm_journal_path(store->path, path_size, state_file);
 	store->numbered = !*store->path;
-	store->file = (struct pm_held_file){ .path = store->path, .fd = -1 };
+	store->file = (struct pm_held_file){ .path = store->path, .fd = -1, .group = PM_NO_GROUP };
 	return store;
 }
 
@@ -214,16 +214,14 @@ static bool save(struct pm_manager *manager, bool closed, struct pm_error *error
 
 static void report(struct pm_manager *manager, bool failing, const char *why)
 {
-	struct pm_journal_store *store = manager->journal;
+	struct pm_error error;
 
-	if (failing == store->failing || !pm_log_allowed(manager, &store->lines, "journal"))
-		return;
-	store->failing = failing;
-	if (failing)
-		pm_log(manager, PM_LOG_ERROR, "journal: %s; events are not saved in %s", why,
-		       store->path);
-	else
-		pm_log(manager, PM_LOG_ERROR, "journal: events are saved again");
+	pm_lock(manager);
+	/* It lies beside the state file, and one cause is to give one alert. */
+	failing &= !manager->problems[PM_PROBLEM_STATE];
+	pm_unlock(manager);
+	pm_fail(&error, "%.200s; events are not saved in %s", why, manager->journal->path);
+	pm_problem(manager, PM_PROBLEM_JOURNAL, failing ? error.text : NULL);
 }
 
 void pm_journal_run(struct pm_manager *manager)
@@ -235,6 +233,8 @@ void pm_journal_run(struct pm_manager *manager)
 	bool closed = manager->journal->closed;
 
 	pm_unlock(manager);
+
+	pm_held_file_share(&manager->journal->file, manager->reader_group);
 
 	bool read = catch_up(manager, &unread), done = read && save(manager, closed, &unwritten);
 

@@ -20,8 +20,6 @@ struct pm_journal_store {
 	bool appendable;      /* the file is as we wrote it, and ends with a whole event */
 	uint64_t written_seq; /* it has the events up to this one */
 	struct pm_quota syncs, rewrites;
-	bool failing;
-	struct pm_log_quota lines;
 
 	char path[]; /* empty if there is no file; never changes */
 };

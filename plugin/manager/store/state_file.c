@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/snapshot.h"
+#include "readers.h"
 
 /* Of a save, if the file keeps changing while it is being written. */
 #define TRIES 3
@@ -99,13 +100,16 @@ static bool catch_up(struct pm_manager *manager, struct pm_error *error)
 	return false;
 }
 
-static bool write_state(FILE *out, const void *db)
+static bool write_state(FILE *out, const void *context)
 {
-	return pm_snapshot_write(out, db);
+	const struct pm_encoding *encoding = context;
+
+	return fwrite(encoding->words, encoding->size, 1, out) == 1;
 }
 
 /* The copy to write, if any. False if memory is short. */
-static bool copy_to_write(struct pm_manager *manager, struct pm_db **copy, struct pm_error *error)
+static bool copy_to_write(struct pm_manager *manager, struct pm_encoding **copy,
+			  struct pm_error *error)
 {
 	pm_lock(manager);
 
@@ -113,16 +117,14 @@ static bool copy_to_write(struct pm_manager *manager, struct pm_db **copy, struc
 	bool clears_may_follow = manager->saving.clears_may_follow;
 
 	pm_unlock(manager);
-	*copy = wanted ? pm_copy(manager, true, error) : NULL;
-	if (*copy)
-		(*copy)->stat[PM_STAT_ENABLED] = clears_may_follow;
+	*copy = wanted ? pm_encoding_to_save(manager, clears_may_follow, error) : NULL;
 	return *copy || !wanted;
 }
 
 static bool save(struct pm_manager *manager, struct pm_error *error)
 {
 	for (uint32_t tries = 0; tries < TRIES; tries++) {
-		struct pm_db *copy;
+		struct pm_encoding *copy;
 
 		if (!catch_up(manager, error) || !copy_to_write(manager, &copy, error))
 			return false;
@@ -132,7 +134,7 @@ static bool save(struct pm_manager *manager, struct pm_error *error)
 		bool done = pm_held_file_replace(&manager->held_state, write_state, copy);
 		int cause = errno;
 
-		pm_db_destroy(copy);
+		pm_encoding_release(manager, copy);
 		if (done) {
 			manager->state_was_in_use = false;
 			return true;
@@ -151,6 +153,7 @@ void pm_state_run(struct pm_manager *manager)
 	struct pm_error error;
 
 	pm_task_begins(manager, PM_TASK_STATE);
+	pm_held_file_share(&manager->held_state, manager->reader_group);
 
 	bool done = save(manager, &error), holds_file = manager->held_state.fd >= 0;
 

@@ -12,9 +12,6 @@
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/verdict.h"
 
-/* After a reader has held the lock during a sweep, the sweep has it this many times as long. */
-#define SWEEP_SHARE 4
-
 /* Trap 144 comes before opensm has fetched the new name. */
 #define RENAME_MS 10000
 
@@ -61,7 +58,13 @@ static const uint8_t subjects[PM_PROBLEMS] = {
 	[PM_PROBLEM_SOCKET] = PM_SUBJECT_SOCKET,
 	[PM_PROBLEM_GROUP] = PM_SUBJECT_SOCKET,
 	[PM_PROBLEM_SETTINGS] = PM_SUBJECT_SETTINGS,
+	[PM_PROBLEM_JOURNAL] = PM_SUBJECT_JOURNAL,
 };
+
+enum pm_subject pm_problem_subject(enum pm_problem problem)
+{
+	return subjects[problem];
+}
 
 const char *pm_problem_name(enum pm_problem problem)
 {
@@ -149,108 +152,6 @@ void pm_task_ends(struct pm_manager *manager, enum pm_task task, enum pm_task_ou
 	pm_lock(manager);
 	pm_saving_task_ends(&manager->saving, manager->db, task, outcome, pm_mono_us());
 	pm_unlock(manager);
-}
-
-static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enum pm_role role,
-			 int64_t wall_ms)
-{
-	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)wall_ms;
-	db->stat[PM_STAT_PORT_GUID] = manager->host->port_guid;
-	db->stat[PM_STAT_ENABLED] = manager->enabled;
-	db->stat[PM_STAT_BOUND] = manager->bound;
-	db->stat[PM_STAT_ROLE] = role;
-	db->stat[PM_STAT_PERIOD_MS] = manager->config.period_ms;
-	db->stat[PM_STAT_ALERT_WINDOW_MS] = manager->config.alert_window_ms;
-	db->stat[PM_STAT_HIDE_ABSENT] = manager->config.hide_absent;
-	memset(&db->stat[PM_STAT_PROBLEM_MS], 0, PM_SUBJECTS * sizeof(*db->stat));
-	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
-		if (manager->problems[problem])
-			db->stat[PM_STAT_PROBLEM_MS + subjects[problem]] =
-				(uint64_t)PM_MAX(manager->problem_since_ms[problem], 1);
-}
-
-static int64_t wall_ms_now(struct pm_manager *manager)
-{
-	return manager->db ? pm_db_now(manager->db, pm_now()) : pm_now().wall_ms;
-}
-
-static struct pm_db *copy_locked(struct pm_manager *manager, bool ports, enum pm_role role)
-{
-	struct pm_db *db = manager->db;
-	int64_t wall_ms = wall_ms_now(manager);
-	struct pm_db *copy = db && ports ? pm_db_copy(db) : pm_db_create();
-
-	if (!copy)
-		return NULL;
-	if (db && !ports) {
-		fill_figures(manager, db, role, wall_ms);
-		pm_db_count(db);
-		pm_verdict_count(db);
-		memcpy(copy->stat, db->stat, sizeof(db->stat));
-	}
-	fill_figures(manager, copy, role, wall_ms);
-	if (!db)
-		pm_verdict_count(copy);
-	return copy;
-}
-
-struct turn {
-	enum pm_role role;
-	int64_t began_us;
-};
-
-/* Takes the lock, for a reader. */
-static struct turn begin_turn(struct pm_manager *manager)
-{
-	const struct pm_host *host = manager->host;
-	enum pm_role role = host->state(host->context).role;
-
-	pthread_mutex_lock(&manager->readers);
-	pm_lock(manager);
-	return (struct turn){ role, pm_mono_us() };
-}
-
-static void end_turn(struct pm_manager *manager, struct turn turn)
-{
-	bool sweeping = manager->phase == PM_PHASE_READING;
-
-	pm_unlock(manager);
-	if (sweeping)
-		usleep((useconds_t)PM_MIN((pm_mono_us() - turn.began_us) * SWEEP_SHARE, 100000));
-	pthread_mutex_unlock(&manager->readers);
-}
-
-struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
-{
-	struct turn turn = begin_turn(manager);
-	struct pm_db *copy = copy_locked(manager, ports, turn.role);
-
-	end_turn(manager, turn);
-	if (!copy) {
-		pm_fail(error, "out of memory");
-	} else if (ports) {
-		pm_db_count(copy);
-		pm_verdict_prepare(copy);
-	}
-	return copy;
-}
-
-struct pm_snapshot *pm_snapshot_uncounted(struct pm_manager *manager, struct pm_error *error)
-{
-	struct turn turn = begin_turn(manager);
-	struct pm_db *empty = manager->db ? NULL : pm_db_create();
-	struct pm_db *db = manager->db ? manager->db : empty;
-	struct pm_snapshot *snapshot = NULL;
-
-	if (db) {
-		fill_figures(manager, db, turn.role, wall_ms_now(manager));
-		snapshot = pm_snapshot_take(db);
-	}
-	end_turn(manager, turn);
-	pm_db_destroy(empty);
-	if (!snapshot)
-		pm_fail(error, "out of memory");
-	return snapshot;
 }
 
 void pm_manager_topology_changed(struct pm_manager *manager)

@@ -38,6 +38,7 @@ enum pm_problem {
 	PM_PROBLEM_SOCKET,
 	PM_PROBLEM_GROUP,
 	PM_PROBLEM_SETTINGS,
+	PM_PROBLEM_JOURNAL,
 	PM_PROBLEMS
 };
 
@@ -59,10 +60,14 @@ struct pm_manager {
 	int wake; /* an eventfd, on which the engine sleeps */
 	atomic_bool topology_changed, right_to_clear_lapsed;
 	_Atomic int64_t names_doubtful_until_us;
-	atomic_bool enabled; /* written under the lock */
+	_Atomic gid_t reader_group; /* control_group */
+	atomic_bool enabled;	    /* written under the lock */
 
-	/* Before "lock": one reader copies the DB at a time. */
+	/* Before "lock": one reader copies the DB at a time. It also guards the snapshot that is
+	 * shared. */
 	pthread_mutex_t readers;
+	struct pm_encoding *shared; /* the newest that a client still holds, or NULL */
+	_Atomic uint64_t encodings_begun;
 
 	/* Guards all below. Never held with the host's lock, or over I/O, a callback or a join. */
 	pthread_mutex_t lock;
@@ -133,16 +138,11 @@ bool pm_log_allowed(struct pm_manager *manager, struct pm_log_quota *quota, cons
 
 /* NULL text ends the problem. */
 void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char *text);
+enum pm_subject pm_problem_subject(enum pm_problem problem);
 const char *pm_problem_name(enum pm_problem problem);
 
 /* Around each run of a job that is one of the core's tasks. False if it has nothing to do. */
 bool pm_task_begins(struct pm_manager *manager, enum pm_task task);
 void pm_task_ends(struct pm_manager *manager, enum pm_task task, enum pm_task_outcome outcome);
-
-/* A copy with all figures filled in; empty if there is no DB, or without "ports". */
-struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error);
-
-/* With no copy, so the figures that count nodes, ports, marks, alerts and bytes are out of date. */
-struct pm_snapshot *pm_snapshot_uncounted(struct pm_manager *manager, struct pm_error *error);
 
 #endif

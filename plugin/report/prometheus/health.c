@@ -2,6 +2,7 @@
 #include "osmperfmgr/report/prometheus.h"
 
 #include "health.h"
+#include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/health/verdict.h"
 #include "writer.h"
 
@@ -83,9 +84,12 @@ void pm_metrics_write_health(FILE *out, const struct pm_db *db)
 	pm_write_text_label(&writer, "version", PACKAGE_VERSION);
 	pm_write_value(&writer, 1);
 
+	uint64_t stat[PM_STATS];
+
+	pm_figures(db, stat);
 	for (const struct figure *at = figures; at != figures + PM_ARRAY_SIZE(figures); at++) {
 		writer = begin(out, at->name, at->help);
-		pm_write_fixed(&writer, db->stat[at->stat], decimals_of(at->stat));
+		pm_write_fixed(&writer, stat[at->stat], decimals_of(at->stat));
 	}
 
 	writer = name_family(out, "manager_problem",

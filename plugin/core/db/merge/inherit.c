@@ -88,7 +88,7 @@ static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_po
 	if (port->peer != PM_NO_NODE)
 		port->peer = (uint32_t)(pm_db_find(db, saved->nodes[port->peer].guid) - db->nodes);
 	pm_merge_alerts(db, node, port, &ours);
-	pm_cells_free(ours.cells);
+	free(ours.cells);
 	if (!db->has_topology)
 		return;
 	/* What we have seen of the fabric is newer. */
@@ -186,7 +186,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	if (ahead_s > 0)
 		pm_db_shift_times(saved, -ahead_s);
 	pm_forget_in_saved(saved, db);
-	if (!pm_db_leave_block(saved) || !make_room(db, saved, wall_ms)) {
+	if (!make_room(db, saved, wall_ms)) {
 		pm_db_destroy(saved);
 		return false;
 	}
@@ -195,6 +195,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	pm_merge_clears(db, saved);
 	PM_FOR_EACH_NODE(node, saved)
 		contested |= take_node(db, saved, node, late);
+	pm_db_mark_shared_names(db);
 	pm_ledger_pack(db, 0);
 	pm_fec_trim(db);
 	/* A request in flight may have been answered before the other manager's last reading. */
