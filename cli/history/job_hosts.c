@@ -121,8 +121,7 @@ bool job_hosts_find(struct job_hosts *hosts, const struct job *job, const struct
 	for (uint32_t i = 0; done && i < job->part_count; i++)
 		done = find_part(&search, &job->parts[i], error);
 	free(search.adapters);
-	return done &&
-	       (hosts->found ||
-		pm_fail(error, "the job's hosts are not in the fabric by their names: %.200s",
-			job->parts[0].hosts));
+	return done && (hosts->found ||
+			pm_fail(error, "the job's hosts are not in the fabric by their names: %.*s",
+				pm_text_fit(job->parts[0].hosts, 200), job->parts[0].hosts));
 }

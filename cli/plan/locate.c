@@ -58,7 +58,9 @@ static uint32_t only_node_called(const struct locator *locator, const char *name
 
 static struct pm_short_text node_text(const struct pm_db *db, uint32_t node)
 {
-	return pm_short_text("\"%.200s\" (0x%016" PRIx64 ")", pm_node_name(db, &db->nodes[node]),
+	const char *name = pm_node_name(db, &db->nodes[node]);
+
+	return pm_short_text("\"%.*s\" (0x%016" PRIx64 ")", pm_text_fit(name, 200), name,
 			     db->nodes[node].guid);
 }
 

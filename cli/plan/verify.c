@@ -82,9 +82,11 @@ static struct pm_short_text place_text(const struct pm_db *db, const struct plac
 	const struct pm_node *known = pm_db_find(db, place->guid);
 	bool in_doubt =
 		known ? known->flags & PM_NODE_NAME_SHARED || !*place->name : place->guid != 0;
-	struct pm_short_text name = in_doubt ? pm_short_text("%.200s%s0x%016" PRIx64, place->name,
-							     *place->name ? " " : "", place->guid) :
-					       pm_short_text("%.200s", place->name);
+	int size = pm_text_fit(place->name, 200);
+	struct pm_short_text name = in_doubt ?
+					    pm_short_text("%.*s%s0x%016" PRIx64, size, place->name,
+							  *place->name ? " " : "", place->guid) :
+					    pm_short_text("%.*s", size, place->name);
 
 	return pm_short_text("%s:%u%s", name.text, place->port, remark_on(place));
 }

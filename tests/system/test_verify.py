@@ -77,6 +77,12 @@ miswired spine1:1 leaf1:3                                  leaf1:33 (no such por
 """)
 
 
+def test_a_long_name_is_cut_between_characters(lab: Lab, sm: OpenSM) -> None:
+    plan = lab.directory / "plan.csv"
+    plan.write_text(f"name,port,peer_name,peer_port\nleaf1,4,{'€' * 80},1\n")
+    assert f" {'€' * 66}:1 (absent)" in lab.osmperf("verify", plan, check=False).stdout
+
+
 def test_nodes_that_share_a_name_need_their_guids(lab: Lab) -> None:
     fabric = fat_tree()
     leaves = [fabric["leaf1"], fabric["leaf2"]]

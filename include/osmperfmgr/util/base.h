@@ -28,6 +28,9 @@ struct pm_time {
 	int64_t wall_ms;
 };
 
+/* For "%.*s": how many bytes of a text, up to so many, end with a whole character. */
+int pm_text_fit(const char *text, size_t most);
+
 /* Why a call failed, as one line for people, with no newline. */
 struct pm_error {
 	char text[768];

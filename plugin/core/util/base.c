@@ -3,6 +3,16 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+int pm_text_fit(const char *text, size_t most)
+{
+	size_t size = strnlen(text, most);
+
+	while (size && (text[size] & 0xc0) == 0x80)
+		size--;
+	return (int)size;
+}
 
 bool pm_fail(struct pm_error *error, const char *format, ...)
 {
@@ -11,5 +21,6 @@ bool pm_fail(struct pm_error *error, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(error->text, sizeof(error->text), format, arguments);
 	va_end(arguments);
+	error->text[pm_text_fit(error->text, sizeof(error->text) - 2)] = '\0';
 	return false;
 }
