@@ -89,7 +89,7 @@ static bool parse_span(struct request *request, struct pm_error *error)
 	if (!request->history)
 		request->history = usual && *usual ? usual : DEFAULT_HISTORY;
 	if ((since && !moment_parse(since, now_ms, &span->since_ms, error)) ||
-	    (until && !moment_parse(until, now_ms, &span->until_ms, error)))
+	    (until && !moment_parse_until(until, since, now_ms, &span->until_ms, error)))
 		return false;
 	if (until && span->until_ms < span->since_ms)
 		return pm_fail(error, "--until is before --since: they mean %s and %s",

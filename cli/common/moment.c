@@ -63,22 +63,59 @@ static bool parse_date(const char *text, struct moments *found)
 	return false;
 }
 
-static bool parse_time_of_day(const char *text, int64_t now_s, struct moments *found)
+/* On the day of that second. */
+static bool parse_shown(const char *text, int64_t second, int64_t *shown)
 {
-	int64_t now_shown = now_s + utc_offset_at(now_s);
+	int64_t local = second + utc_offset_at(second);
 	struct tm fields;
 
 	if (!matches(text, "%T", &fields) && !matches(text, "%R", &fields))
 		return false;
+	*shown = local - local % DAY_S +
+		 (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec);
+	return true;
+}
 
-	int64_t shown = now_shown - now_shown % DAY_S +
-			(fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec);
+static bool parse_next_time_of_day(const char *text, int64_t from_s, struct moments *found)
+{
+	int64_t shown;
 
+	if (!parse_shown(text, from_s, &shown))
+		return false;
+	*found = moments_showing(shown);
+	if (found->count ? found->second[found->count - 1] < from_s :
+			   shown < from_s + utc_offset_at(from_s))
+		*found = moments_showing(shown + DAY_S);
+	if (found->count == 2 && found->second[0] < from_s)
+		*found = (struct moments){ { found->second[1] }, 1 };
+	return true;
+}
+
+static bool parse_time_of_day(const char *text, int64_t now_s, struct moments *found)
+{
+	int64_t now_shown = now_s + utc_offset_at(now_s), shown;
+
+	if (!parse_shown(text, now_s, &shown))
+		return false;
 	*found = moments_showing(shown);
 	if (found->count ? found->second[0] > now_s : shown > now_shown)
 		*found = moments_showing(shown - DAY_S);
 	if (found->count == 2 && found->second[1] > now_s)
 		found->count = 1;
+	return true;
+}
+
+static bool take_only(const char *text, struct moments found, int64_t *wall_ms,
+		      struct pm_error *error)
+{
+	if (!found.count)
+		return pm_fail(error, "there is no %s here: the clocks go forward past it", text);
+	if (found.count == 2)
+		return pm_fail(error,
+			       "%s is ambiguous, as the clocks go back: use @%" PRId64
+			       " for the first or @%" PRId64 " for the second",
+			       text, found.second[0], found.second[1]);
+	*wall_ms = PM_MAX(found.second[0], 0) * 1000;
 	return true;
 }
 
@@ -102,13 +139,20 @@ bool moment_parse(const char *text, int64_t now_ms, int64_t *wall_ms, struct pm_
 			error,
 			"\"%s\" is not a time like 01:00, \"2026-12-25 01:00\", 2h (ago) or @SECONDS",
 			text);
-	if (!found.count)
-		return pm_fail(error, "there is no %s here: the clocks go forward past it", text);
-	if (found.count == 2)
-		return pm_fail(error,
-			       "%s is ambiguous, as the clocks go back: use @%" PRId64
-			       " for the first or @%" PRId64 " for the second",
-			       text, found.second[0], found.second[1]);
-	*wall_ms = PM_MAX(found.second[0], 0) * 1000;
-	return true;
+	return take_only(text, found, wall_ms, error);
+}
+
+bool moment_parse_until(const char *text, const char *since, int64_t now_ms, int64_t *wall_ms,
+			struct pm_error *error)
+{
+	struct moments next, last;
+	int64_t since_ms;
+
+	tzset();
+	if (!since || !moment_parse(since, now_ms, &since_ms, error) ||
+	    !parse_next_time_of_day(text, (since_ms + 999) / 1000, &next) ||
+	    (!strpbrk(since, ":-") && parse_time_of_day(text, now_ms / 1000, &last) &&
+	     (!last.count || last.second[0] * 1000 >= since_ms)))
+		return moment_parse(text, now_ms, wall_ms, error);
+	return take_only(text, next, wall_ms, error);
 }

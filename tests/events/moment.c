@@ -46,7 +46,35 @@ START_TEST(a_time_has_one_meaning_or_is_refused)
 		ck_assert_int_eq(ms, moments[_i].second * 1000);
 }
 
+static const struct {
+	const char *since, *until;
+	int64_t second;
+} ends[] = {
+	{ "11:00", "13:00", NOON + HOUR },
+	{ "01:00", "02:00", NOON - 10 * HOUR },
+	{ "23:00", "01:00", NOON - 11 * HOUR },
+	{ "2026-12-20 01:00", "02:00", NOON - 130 * HOUR },
+	{ "2026-10-24 23:00", "04:00", 1792897200 },
+	{ "3d", "02:00", NOON - 10 * HOUR },
+	{ "1h", "13:00", NOON + HOUR },
+	{ NULL, "13:00", NOON - 23 * HOUR },
+	{ "01:00", "2h", NOON - 2 * HOUR },
+};
+
+START_TEST(a_time_of_day_ends_the_span_that_was_begun)
+{
+	struct pm_error error;
+	int64_t ms = 0;
+
+	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", true);
+	ck_assert(moment_parse_until(ends[_i].until, ends[_i].since, NOON * 1000, &ms, &error));
+	ck_assert_int_eq(ms, ends[_i].second * 1000);
+}
+END_TEST
+
 void add_moment_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, a_time_of_day_ends_the_span_that_was_begun, 0,
+			    PM_ARRAY_SIZE(ends));
 	tcase_add_loop_test(tests, a_time_has_one_meaning_or_is_refused, 0, PM_ARRAY_SIZE(moments));
 }
