@@ -83,11 +83,18 @@ static struct pm_short_text trouble_of(const struct pm_cable *cable)
 			     errors == 1 ? "" : "s");
 }
 
-/* As when XmitWait is full, and may not be cleared. Many adapters never have it. */
+/* XmitWait filled, or a switch has none. Many adapters never have it. */
 static bool hides_waiting(const struct pm_port_view *end)
 {
-	return end->node->type == PM_NODE_SWITCH && end->port->flags & PM_PORT_LINKED &&
-	       end->wait_ticks < 0;
+	return end->port->flags & PM_PORT_LINKED &&
+	       (end->lower_bound & PM_BIT(PM_XMIT_WAIT) ||
+		(end->node->type == PM_NODE_SWITCH && end->wait_ticks < 0));
+}
+
+/* Its FEC counters filled, so the rate may have been any higher. */
+static bool hides_bit_errors(const struct pm_port_view *end)
+{
+	return pm_view_ber(end).lower_bound;
 }
 
 static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool *chosen,
@@ -109,7 +116,8 @@ static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool
 			cable.condition == PM_CABLE_STALE || cable.condition == PM_CABLE_STUCK;
 		blame->unmeasured += hides_waiting(&cable.end[0]) || hides_waiting(&cable.end[1]);
 		blame->short_counts |=
-			(cable.end[0].port->flags | cable.end[1].port->flags) & SPAN_PORT_SHORT;
+			(cable.end[0].port->flags | cable.end[1].port->flags) & SPAN_PORT_SHORT ||
+			hides_bit_errors(&cable.end[0]) || hides_bit_errors(&cable.end[1]);
 		as_bad += guilt == blame->guilt;
 		if (guilt > blame->guilt) {
 			blame->guilt = guilt;
@@ -127,11 +135,16 @@ static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool
 	return true;
 }
 
+/* That XmitWait filled at some time says nothing about the rest of the span. */
+static bool stalled_for_long(const struct sender *sender)
+{
+	return (sender->wait_filled ? sender->likely_stall : sender->most_stall) >= HARMFUL_STALL;
+}
+
 static bool holds_up(const struct forest *forest, const struct tree *tree, const bool *chosen)
 {
 	FOR_EACH_BRANCH(branch, forest, tree)
-		if (chosen[branch->port] &&
-		    forest->senders[branch->port].most_stall >= HARMFUL_STALL)
+		if (chosen[branch->port] && stalled_for_long(&forest->senders[branch->port]))
 			return true;
 	return false;
 }

@@ -17,7 +17,7 @@ struct blame {
 	enum guilt guilt;
 	char where[1280];
 	uint32_t cables, unread;
-	uint32_t unmeasured; /* cables on which a switch's waiting is unknown */
+	uint32_t unmeasured; /* cables whose waiting is unknown, or a lower bound */
 	bool short_counts;   /* some errors of those cables may be missing */
 };
 

@@ -65,8 +65,9 @@ static uint64_t watched_since(const struct pm_port *port, uint32_t id, uint64_t 
 static uint64_t growth_of_rise(struct counting *counting, uint32_t id, uint64_t rise)
 {
 	uint64_t debt = get(counting, FACT_OWED + id), owed = debt >> 1;
-	uint64_t slice = owed ? get(counting, FACT_SLICE + id) :
-				(uint64_t)(counting->last.time_ms / 1000 + 1) << 32;
+	uint64_t slice =
+		owed ? get(counting, FACT_SLICE + id) + ((uint64_t)counting->last.step_s << 32) :
+		       (uint64_t)(counting->last.time_ms / 1000 + 1) << 32;
 	uint64_t unwatched = rise - PM_MIN(rise, watched_since(counting->view->port, id, slice));
 	uint64_t repaid = debt & ONLY_BY_INHERITING ? 0 : PM_MIN(owed, unwatched);
 
@@ -110,7 +111,13 @@ static enum descent follow_clears(struct counting *counting, struct pm_last_clea
 		return CLEARED;
 	if (id > newest || behind != was_behind)
 		return UNRELATED;
-	return reset_s == old_reset_s ? SAME : reset_s > old_reset_s ? BEGUN_AGAIN : INHERITED;
+
+	/* A running manager moves its times with the clock, to the second. */
+	int64_t later_s = (int64_t)(reset_s - old_reset_s - (uint64_t)counting->last.step_s);
+
+	if (reset_s == old_reset_s || (counting->last.step_s && later_s >= -1 && later_s <= 1))
+		return SAME;
+	return later_s > 0 ? BEGUN_AGAIN : INHERITED;
 }
 
 bool count_port(struct facts *facts, uint32_t slot, const struct pm_db *db,

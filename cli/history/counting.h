@@ -10,7 +10,8 @@
 #include "store/facts.h"
 
 struct last_sample {
-	int64_t time_ms;
+	int64_t time_ms;      /* by the clock as it is now */
+	int64_t step_s;	      /* how far that has been stepped since */
 	bool of_sweep_before; /* so that no reading has come and gone since */
 };
 

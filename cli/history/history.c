@@ -60,6 +60,8 @@ static void row_fields(struct pm_records *records, const void *item)
 	pm_field_ratio(records, "raw_ber", row->point->raw_ber);
 	pm_field_boolean(records, "errors_lower_bound", row->point->errors_lower_bound);
 	pm_field_boolean(records, "raw_ber_lower_bound", row->point->ber_lower_bound);
+	pm_field_boolean(records, "load_lower_bound", row->point->load_lower_bound);
+	pm_field_boolean(records, "wait_lower_bound", row->point->wait_lower_bound);
 }
 
 static void write_records(const struct series *series, const struct ends *ends,

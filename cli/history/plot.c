@@ -70,24 +70,34 @@ static double ber_height(const struct point *point, double highest)
 
 struct summary {
 	double sum, weight, peak;
+	bool lower_bound;
 };
 
-static void add(struct summary *summary, struct figure figure, const struct step *step)
+static void add(struct summary *summary, struct figure figure, bool lower_bound,
+		const struct step *step)
 {
-	double weight = figure.mean < 0 ? 0 : (double)(step->until_ms - step->since_ms);
+	double weight =
+		figure.mean < 0 && !lower_bound ? 0 : (double)(step->until_ms - step->since_ms);
 
-	summary->sum += figure.mean * weight;
+	summary->lower_bound |= lower_bound;
+	summary->sum += PM_MAX(figure.mean, 0) * weight;
 	summary->weight += weight;
 	summary->peak = PM_MAX(summary->peak, figure.peak);
 }
 
+static bool is_known(const struct summary *summary)
+{
+	return summary->lower_bound ? summary->sum > 0 : summary->weight > 0;
+}
+
 static struct pm_short_text shares(const struct summary *summary)
 {
-	if (summary->weight <= 0)
+	if (!is_known(summary))
 		return pm_short_text("unknown");
-	return pm_short_text("mean %s, peak %s",
-			     pm_human_percent(summary->sum / summary->weight).text,
-			     pm_human_percent(summary->peak).text);
+	return pm_short_text(
+		"mean %s, peak %s",
+		pm_human_share(summary->sum / summary->weight, summary->lower_bound).text,
+		pm_human_share(summary->peak, summary->lower_bound).text);
 }
 
 /* What a port counts while it is unread shows at its next reading, if the span has one. */
@@ -117,18 +127,20 @@ void plot_port(const struct series *series, const struct point *points)
 	double ber = -1;
 
 	for (uint32_t i = 0; i < series->step_count; i++) {
-		add(&load, points[i].utilisation, &series->steps[i]);
-		add(&stall, points[i].stall, &series->steps[i]);
-		add(&wait, points[i].wait_ticks, &series->steps[i]);
+		add(&load, points[i].utilisation, points[i].load_lower_bound, &series->steps[i]);
+		add(&stall, points[i].stall, points[i].wait_lower_bound, &series->steps[i]);
+		add(&wait, points[i].wait_ticks, points[i].wait_lower_bound, &series->steps[i]);
 		most_errors = PM_MAX(most_errors, points[i].errors);
 		ber = PM_MAX(ber, points[i].raw_ber);
 		if (points[i].ber_lower_bound)
 			ber_mark = ">=";
 	}
 	put_row("load", series, points, load_height, 1, shares(&load).text);
-	if (stall.weight <= 0 && wait.weight > 0)
+	if (!is_known(&stall) && is_known(&wait))
 		put_row("wait", series, points, wait_height, PM_MAX(wait.peak, 1),
-			pm_short_text("peak %s ticks/s", pm_human_scaled(wait.peak, "").text).text);
+			pm_short_text("peak %s%s ticks/s", wait.lower_bound ? ">=" : "",
+				      pm_human_scaled(wait.peak, "").text)
+				.text);
 	else
 		put_row("stall", series, points, stall_height, 1, shares(&stall).text);
 	put_row("errors", series, points, error_height, (double)most_errors,

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf record": follows the manager, and keeps its history. */
+#include <errno.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +11,8 @@
 #include "../common/command.h"
 #include "../common/feed.h"
 #include "../common/stop.h"
+#include "osmperfmgr/report/humanize.h"
 #include "recorder.h"
-#include "store/past_events.h"
 
 #define DEFAULT_KEEP_MS (30 * DAY_MS)
 #define LONGEST_KEEP_MS (3660 * DAY_MS)
@@ -20,6 +22,9 @@
 
 /* Asking for the status costs the manager next to nothing, and a clear may come at any time. */
 #define LONGEST_POLL_MS 1000
+
+/* The manager follows a step of the clock only to the second. */
+#define SAME_CLOCK_MS 2000
 
 static const struct option_spec option_sample = { "interval", "TIME",
 						  "the least time between samples (default 1m)" },
@@ -31,53 +36,90 @@ static const struct option_spec option_sample = { "interval", "TIME",
 struct following {
 	const struct source *source;
 	struct recorder recorder;
-	int64_t began_ms, began_uptime_ms;
-	struct pm_error manager_trouble, sample_trouble, event_trouble; /* as last reported */
+	int64_t boot;
+	bool displaced;	  /* the recorder has closed its file, and waits to open what is there */
+	struct stat seen; /* that, at the last look */
+	/* As last reported. */
+	struct pm_error file_trouble, clock_trouble, manager_trouble, sample_trouble, event_trouble;
 };
 
-/* A clock that leaps ahead must not make all of the history old. */
-static int64_t trusted_now_ms(const struct following *following)
+/* The start of the kernel's random id, or 0. */
+static int64_t boot_id(void)
 {
-	return PM_MIN(wall_clock_ms(),
-		      following->began_ms + clock_ms(CLOCK_BOOTTIME) - following->began_uptime_ms);
+	FILE *in = fopen("/proc/sys/kernel/random/boot_id", "re");
+	char text[16] = "";
+
+	if (!in)
+		return 0;
+
+	int64_t id = fgets(text, sizeof(text), in) ? strtoll(text, NULL, 16) : 0;
+
+	fclose(in);
+	return id;
 }
 
-static void take_sample(struct following *following)
+/* The manager's clock is ours, unless that was stepped while it answered. */
+static bool follow_clock(struct following *following, const struct pm_db *answer,
+			 int64_t asked_uptime_ms, struct pm_error *error)
+{
+	struct clock_reading now = { wall_clock_ms(), clock_ms(CLOCK_BOOTTIME), following->boot };
+	int64_t taken_ms = (int64_t)answer->stat[PM_STAT_TAKEN_MS];
+
+	if (taken_ms > now.wall_ms + SAME_CLOCK_MS ||
+	    taken_ms < now.wall_ms - (now.uptime_ms - asked_uptime_ms) - SAME_CLOCK_MS)
+		now.wall_ms = taken_ms;
+	return recorder_set_clock(&following->recorder, now, error);
+}
+
+static void report_clock(struct following *following)
+{
+	int64_t lead_ms = following->recorder.timeline.lead_ms;
+	struct pm_error error = { "" };
+
+	if (lead_ms)
+		pm_fail(&error, "the clock is %s behind the history", pm_human_age(lead_ms).text);
+	report_change(&following->clock_trouble, &error, "; dates go on from the last sample",
+		      "dates follow the clock again");
+}
+
+static void take_sample(struct following *following, struct pm_error *error)
 {
 	struct recorder *recorder = &following->recorder;
-	struct pm_error error = { "" };
-	struct pm_db *db = source_load(following->source, &error);
+	int64_t asked_ms = clock_ms(CLOCK_BOOTTIME);
+	struct pm_db *db = source_load(following->source, error);
 
 	/* Another manager may have answered this time. */
-	if (db && recorder_wants(recorder, db))
-		recorder_add(recorder, db, trusted_now_ms(following), &error);
+	if (db && follow_clock(following, db, asked_ms, error) && recorder_wants(recorder, db))
+		recorder_add(recorder, db, recorder->timeline.now_ms, error);
 	else
 		pm_db_destroy(db);
-	report_change(&following->sample_trouble, &error, "; trying again",
-		      "samples are stored again");
 }
 
 /* Another manager has its own numbers for the events, so only their time tells what is new. */
-static struct position position_in(struct store *store, uint64_t manager)
+static struct position position_in(struct recorder *recorder, uint64_t manager)
 {
+	const struct timeline *timeline = &recorder->timeline;
+	struct store *store = &recorder->store;
 	struct position at = { (uint64_t)STORE_RUN(store, "SELECT seq FROM journal"),
 			       (uint64_t)STORE_RUN(store, "SELECT time_ms FROM journal") };
 	uint64_t followed = (uint64_t)STORE_RUN(store, "SELECT manager FROM journal");
 
 	if (!followed || followed == manager)
 		return at;
-	return (struct position){ 0, 1 + PM_MAX(at.time_ms,
-						(uint64_t)sample_until(store, INT64_MAX).time_ms) };
+	if (at.time_ms > (uint64_t)timeline->now_ms)
+		at.time_ms = 0;
+	return (struct position){ 0, 1 + PM_MAX(at.time_ms, (uint64_t)timeline->sampled_ms) };
 }
 
 /* The new events, and how far we have come, are one transaction. */
-static bool store_events(struct store *store, const struct source *source, uint64_t manager,
+static bool store_events(struct recorder *recorder, const struct source *source, uint64_t manager,
 			 struct pm_error *error)
 {
-	struct feed feed = { .source = source, .deliver = past_event_insert, .context = store };
+	struct feed feed = { .source = source, .deliver = recorder_add_event, .context = recorder };
+	struct store *store = &recorder->store;
 
 	STORE_RUN(store, "BEGIN");
-	feed.at = position_in(store, manager);
+	feed.at = position_in(recorder, manager);
 
 	bool answered = store->failed || feed_read(&feed, error);
 
@@ -92,7 +134,7 @@ static void take_events(struct following *following, uint64_t manager)
 {
 	struct pm_error error = { "" };
 
-	store_events(&following->recorder.store, following->source, manager, &error);
+	store_events(&following->recorder, following->source, manager, &error);
 	report_change(&following->event_trouble, &error, "; events are not being stored",
 		      "events are stored again");
 }
@@ -100,18 +142,80 @@ static void take_events(struct following *following, uint64_t manager)
 static void look(struct following *following)
 {
 	struct pm_error error = { "" };
+	int64_t asked_ms = clock_ms(CLOCK_BOOTTIME);
 	struct pm_db *status = source_load_status(following->source, &error);
 
 	report_change(&following->manager_trouble, &error, "; waiting", "the manager answers");
 	following->recorder.interrupted |= !status || !status->stat[PM_STAT_ENABLED];
 	if (!status)
 		return;
-	/* Release 1.0.0 has no journal. */
-	if (status->stat[PM_STAT_EDITION])
+	if (follow_clock(following, status, asked_ms, &error)) {
+		report_clock(following);
 		take_events(following, status->stat[PM_STAT_PORT_GUID]);
-	if (recorder_wants(&following->recorder, status))
-		take_sample(following);
+		if (recorder_wants(&following->recorder, status))
+			take_sample(following, &error);
+	}
+	report_change(&following->sample_trouble, &error, "; trying again",
+		      "samples are stored again");
+	store_flush(&following->recorder.store);
 	pm_db_destroy(status);
+}
+
+/* A service cannot make its folder, but systemd does when it starts it again. */
+static bool make_folder(const char *path, struct pm_error *error)
+{
+	char copy[PATH_MAX];
+
+	snprintf(copy, sizeof(copy), "%s", path);
+
+	const char *folder = dirname(copy);
+
+	return !mkdir(folder, 0750) || errno == EEXIST ||
+	       pm_fail(error, "%s is gone, and cannot be made again: %s", folder, strerror(errno));
+}
+
+/* A file that is still changing may be half of a copy. False if there is no hope. */
+static bool reopen(struct following *following, struct pm_error *error)
+{
+	struct recorder *recorder = &following->recorder;
+	const char *path = recorder->store.path;
+	struct stat before = following->seen;
+	struct pm_error trouble = { "" };
+
+	if (stat(path, &following->seen))
+		following->seen = (struct stat){ 0 };
+	if (!store_same_contents(&before, &following->seen))
+		return true;
+	if (!make_folder(path, error))
+		return false;
+	following->displaced =
+		!recorder_open(recorder, path, recorder->limits, recorder->interval_ms, &trouble);
+	if (following->displaced)
+		recorder_close(recorder);
+	report_change(&following->file_trouble, &trouble, "; nothing is being recorded",
+		      "recording goes on in the file that is there now");
+	return true;
+}
+
+static bool take_turn(struct following *following, struct pm_error *error)
+{
+	struct store *store = &following->recorder.store;
+	struct pm_error trouble;
+
+	if (following->displaced)
+		return reopen(following, error);
+
+	const char *fate = store_displaced(store);
+
+	if (!fate) {
+		look(following);
+		return true;
+	}
+	pm_fail(&trouble, "%s %s", store->path, fate);
+	report_change(&following->file_trouble, &trouble, "", "");
+	recorder_close(&following->recorder);
+	following->displaced = true;
+	return true;
 }
 
 static bool parse_size(const char *text, int64_t *bytes)
@@ -153,9 +257,7 @@ static bool parse_limits(const struct request *request, struct limits *limits,
 
 static int run_record(const struct request *request, struct pm_error *error)
 {
-	struct following following = { .source = &request->source,
-				       .began_ms = wall_clock_ms(),
-				       .began_uptime_ms = clock_ms(CLOCK_BOOTTIME) };
+	struct following following = { .source = &request->source, .boot = boot_id() };
 	uint64_t interval_ms = DEFAULT_SAMPLE_MS;
 	struct limits limits = { DEFAULT_KEEP_MS, DEFAULT_BYTES };
 
@@ -166,14 +268,14 @@ static int run_record(const struct request *request, struct pm_error *error)
 	signal(SIGXFSZ, SIG_IGN);
 	stop_signals_catch();
 
-	bool opened =
+	bool works =
 		recorder_open(&following.recorder, request->history, limits, interval_ms, error);
 
-	for (int64_t pause_ms = 0; opened && !stop_asked_within(pause_ms);
+	for (int64_t pause_ms = 0; works && !stop_asked_within(pause_ms);
 	     pause_ms = (int64_t)PM_MIN(interval_ms, LONGEST_POLL_MS))
-		look(&following);
+		works = take_turn(&following, error);
 	recorder_close(&following.recorder);
-	return opened ? EXIT_SUCCESS : EXIT_FAILURE;
+	return works ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command record_command = {

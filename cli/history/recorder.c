@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "counting.h"
+#include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/ledger.h"
+#include "store/past_events.h"
 #include "store/port_facts.h"
 #include "store/replay.h"
 
@@ -18,6 +20,7 @@ bool recorder_open(struct recorder *recorder, const char *path, struct limits li
 				       .interrupted = true };
 	store_open(&recorder->store, path, true);
 	recorder->last = sample_until(&recorder->store, INT64_MAX);
+	timeline_read(&recorder->timeline, &recorder->store);
 	if (recorder->store.failed)
 		*error = recorder->store.error;
 	return !recorder->store.failed;
@@ -37,24 +40,45 @@ void recorder_close(struct recorder *recorder)
 {
 	let_go(recorder);
 	free(recorder->slots.sorted);
+	recorder->slots.sorted = NULL;
 	store_close(&recorder->store, &(struct pm_error){ "" });
 }
 
-static bool clock_went_back(const struct recorder *recorder, const struct pm_db *db)
+bool recorder_set_clock(struct recorder *recorder, struct clock_reading now, struct pm_error *error)
 {
-	return recorder->last.time_ms > (int64_t)db->stat[PM_STAT_TAKEN_MS];
+	struct timeline timeline = recorder->timeline;
+	struct store *store = &recorder->store;
+
+	STORE_RUN(store, "BEGIN");
+	timeline_follow(&timeline, store, now);
+
+	struct sample last = sample_until(store, INT64_MAX);
+
+	if (!store_commit(store, error))
+		return false;
+	recorder->timeline = timeline;
+	recorder->last = last;
+	return true;
+}
+
+bool recorder_add_event(void *context, const struct pm_journal_entry *entry)
+{
+	struct recorder *recorder = context;
+	int64_t time_ms = (int64_t)PM_MIN(entry->time_ms, (uint64_t)STORE_LATEST_MS);
+
+	return past_event_insert(&recorder->store, entry,
+				 timeline_date_event(&recorder->timeline, time_ms));
 }
 
 bool recorder_wants(const struct recorder *recorder, const struct pm_db *status)
 {
-	int64_t elapsed_ms = (int64_t)status->stat[PM_STAT_SWEEP_END_MS] - recorder->last.time_ms;
-	int64_t quiet_ms = (int64_t)(status->stat[PM_STAT_TAKEN_MS] - recorder->interval_ms) -
-			   recorder->last.time_ms;
+	int64_t sampled_ms = recorder->timeline.sampled_ms;
+	int64_t elapsed_ms = (int64_t)status->stat[PM_STAT_SWEEP_END_MS] - sampled_ms;
+	int64_t quiet_ms =
+		(int64_t)(status->stat[PM_STAT_TAKEN_MS] - recorder->interval_ms) - sampled_ms;
 
 	if (!status->stat[PM_STAT_SWEEPS])
 		return false;
-	if (clock_went_back(recorder, status))
-		return true;
 	/* Sweeps that are one interval apart may come a little early. */
 	return elapsed_ms > 0 &&
 	       (elapsed_ms >= (int64_t)recorder->interval_ms * 9 / 10 || quiet_ms >= 0);
@@ -82,17 +106,6 @@ static void read_file(struct recorder *recorder)
 	recorder->in_step = true;
 }
 
-/* What was stamped with a time that is yet to come has happened by now, and keeps its order. */
-static void follow_clock_back(struct recorder *recorder, int64_t time_ms)
-{
-	STORE_RUN(
-		&recorder->store,
-		"UPDATE samples SET time_ms = ?1, previous_ms = min(previous_ms, ?1) WHERE time_ms > ?1",
-		time_ms);
-	STORE_RUN(&recorder->store, "UPDATE events SET time_ms = ?1 WHERE time_ms > ?1", time_ms);
-	recorder->last.time_ms = time_ms;
-}
-
 /* A snapshot in the middle of a sweep has readings that are newer than the end of the last. */
 static int64_t time_of(const struct pm_db *db)
 {
@@ -100,7 +113,7 @@ static int64_t time_of(const struct pm_db *db)
 
 	for (uint32_t i = 0; i < db->port_count; i++)
 		time_ms = PM_MAX(time_ms, db->ports[i].read_ms);
-	return time_ms;
+	return PM_MIN(time_ms, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
 }
 
 static bool follows_at_once(const struct sample *last, const struct sample *next)
@@ -108,10 +121,10 @@ static bool follows_at_once(const struct sample *last, const struct sample *next
 	return next->manager == last->manager && next->sweeps == last->sweeps + 1;
 }
 
-static struct sample describe(const struct recorder *recorder, const struct pm_db *db,
-			      int64_t time_ms)
+static struct sample describe(const struct recorder *recorder, const struct pm_db *db)
 {
 	const struct sample *last = &recorder->last;
+	int64_t time_ms = PM_MAX(time_of(db) + recorder->timeline.lead_ms, last->time_ms + 1);
 	uint64_t sweep_ms = PM_MAX(db->stat[PM_STAT_PERIOD_MS], db->stat[PM_STAT_SWEEP_US] / 1000);
 	struct sample next = { .id = last->id + 1,
 			       .time_ms = time_ms,
@@ -121,55 +134,117 @@ static struct sample describe(const struct recorder *recorder, const struct pm_d
 			       .sweeps = db->stat[PM_STAT_SWEEPS],
 			       .edition = db->stat[PM_STAT_EDITION] };
 
-	if (last->id &&
-	    (time_ms > sample_expiry_ms(last) + PM_MAX(next.period_ms - last->period_ms, 0) ||
-	     (recorder->interrupted && !follows_at_once(last, &next))))
+	int64_t due_ms = sample_expiry_ms(last) + PM_MAX(next.period_ms - last->period_ms, 0);
+
+	if (!last->id)
+		return next;
+	if (time_of(db) - recorder->timeline.sampled_ms > due_ms - last->time_ms ||
+	    (recorder->interrupted && !follows_at_once(last, &next)))
 		next.flags |= SAMPLE_AFTER_GAP;
+	else if (time_ms > due_ms)
+		next.flags |= SAMPLE_AFTER_GAP | SAMPLE_AFTER_LEAP;
 	return next;
 }
 
-/* The manager's rates are those of its last sweep, and a sample may cover several. */
-static void average_rates(double rates[PM_RATES], const struct pm_port_view *view,
-			  const struct pm_db *before)
+/* What the counters of a port's rates have done since an earlier snapshot. */
+struct progress {
+	int64_t ms; /* 0 if it is unknown */
+	uint64_t count[PM_RATES];
+	pm_set were_full;
+};
+
+static struct progress progress_since(const struct pm_db *before, const struct pm_port_view *view)
 {
-	const struct pm_node *node = pm_db_find(before, view->node->guid);
+	const struct pm_node *node = before ? pm_db_find(before, view->node->guid) : NULL;
 	const struct pm_port *old = node ? pm_node_port(before, node, view->number) : NULL;
+	struct progress progress = { 0 };
 	struct pm_ledger ledger;
 
 	if (!old || !old->read_ms || old->read_ms >= view->port->read_ms ||
 	    node->reset_s != view->node->reset_s ||
 	    pm_last_clear(before, old).id != pm_last_clear(view->db, view->port).id)
-		return;
-	pm_ledger_load(&ledger, before, old);
-	for (uint32_t rate = 0, id = PM_FIRST_TRAFFIC; rate < PM_RATES; rate++, id++)
-		if (rates[rate] >= 0 && view->total[id] >= pm_ledger_total(&ledger, id))
-			rates[rate] = (double)(view->total[id] - pm_ledger_total(&ledger, id)) *
-				      1000 / (double)(view->port->read_ms - old->read_ms);
+		return progress;
+	pm_ledger_load_for(&ledger, before, old, PM_TRAFFIC_SET);
+	for (uint32_t rate = 0, id = PM_FIRST_TRAFFIC; rate < PM_RATES; rate++, id++) {
+		if (view->total[id] < pm_ledger_total(&ledger, id))
+			return (struct progress){ 0 };
+		progress.count[rate] = view->total[id] - pm_ledger_total(&ledger, id);
+		if (ledger.baseline[id] == pm_narrow_max(id))
+			progress.were_full |= PM_BIT(id);
+	}
+	progress.ms = view->port->read_ms - old->read_ms;
+	return progress;
 }
 
-static void take_loads(struct load loads[PM_RATES], const struct pm_port_view *view,
-		       const struct pm_db *before)
+/* The view tells only of the last sweep. A counter that fills has counted half of its range. */
+static bool has_filled(const struct pm_port_view *view, uint32_t rate,
+		       const struct progress *progress)
+{
+	bool of_wait = rate == PM_RATE_WAIT;
+
+	return view->lower_bound & rate_bit(rate) &&
+	       view->port->flags & (of_wait ? PM_PORT_NARROW_ERRORS : PM_PORT_NARROW_DATA) &&
+	       ((of_wait ? view->wait_filled : view->data_filled) ||
+		progress->count[rate] >= UINT32_MAX / 2 || progress->were_full & rate_bit(rate));
+}
+
+/*
+ * The manager's rates are those of its last sweep, and a sample may cover several. Returns the
+ * counters whose rates are lower bounds.
+ */
+static pm_set take_loads(struct load loads[PM_RATES], const struct pm_port_view *view,
+			 const struct pm_db *before, bool averages)
 {
 	double rates[PM_RATES] = { [PM_RATE_WAIT] = view->wait_ticks,
 				   [PM_RATE_XMIT] = view->xmit_bytes / PM_WORD_BYTES,
 				   [PM_RATE_RCV] = view->rcv_bytes / PM_WORD_BYTES };
+	struct progress progress =
+		progress_since(averages || view->lower_bound ? before : NULL, view);
+	pm_set filled = 0;
 
-	if (before)
-		average_rates(rates, view, before);
-	for (uint32_t rate = 0; rate < PM_RATES; rate++)
+	for (uint32_t rate = 0, id = PM_FIRST_TRAFFIC; rate < PM_RATES; rate++, id++) {
+		bool full = view->lower_bound & PM_BIT(id) &&
+			    pm_port_baseline(view->port, id) == pm_narrow_max(id);
+
+		if (progress.ms && (full || (averages && rates[rate] >= 0)))
+			rates[rate] = (double)progress.count[rate] * 1000 / (double)progress.ms;
+		else if (full)
+			rates[rate] = 0;
+		if (full || has_filled(view, rate, &progress))
+			filled |= PM_BIT(id);
 		if (rates[rate] >= 0)
 			load_add(&loads[rate], (float)rates[rate], (float)rates[rate], 1);
+	}
+	return filled;
+}
+
+/* Notes this sample's time on the manager's clock, and gives that clock's steps since the last. */
+static int64_t follow_steps(struct recorder *recorder, const struct pm_db *db)
+{
+	if (!recorder->now.slots)
+		return 0;
+
+	uint64_t then_ms =
+		PM_MIN(fact_of(&recorder->now, FACT_CLOCK_MS, 0), (uint64_t)STORE_LATEST_MS);
+	int64_t step_s =
+		then_ms ? whole_seconds(recorder->timeline.sampled_ms - (int64_t)then_ms) : 0;
+
+	fact_set(&recorder->now, FACT_CLOCK_MS, 0, (uint64_t)time_of(db));
+	if (step_s && recorder->last_db)
+		pm_db_shift_times(recorder->last_db, step_s);
+	return step_s;
 }
 
 static void take_ports(struct recorder *recorder, struct sample *next, const struct pm_db *db,
 		       const uint32_t *slot_of, struct loads *loads)
 {
 	/* A manager that has restarted meanwhile may be at the next number by chance. */
-	struct last_sample last = { recorder->last.time_ms,
+	struct last_sample last = { recorder->timeline.sampled_ms, follow_steps(recorder, db),
 				    !recorder->interrupted &&
 					    follows_at_once(&recorder->last, next) };
-	bool averages = !last.of_sweep_before && !(next->flags & SAMPLE_AFTER_GAP) &&
-			next->manager == recorder->last.manager;
+	bool unbroken = next->manager == recorder->last.manager &&
+			(!(next->flags & SAMPLE_AFTER_GAP) || next->flags & SAMPLE_AFTER_LEAP);
+	const struct pm_db *before = unbroken ? recorder->last_db : NULL;
 	bool afresh = next->flags & SAMPLE_SHORT;
 	struct pm_port_view view;
 
@@ -187,8 +262,9 @@ static void take_ports(struct recorder *recorder, struct sample *next, const str
 				fact_set(&recorder->now, FACT_SHORT, slot, (uint64_t)next->id);
 			}
 			if (port->read_ms > last.time_ms)
-				take_loads(loads->of[slot], &view,
-					   averages ? recorder->last_db : NULL);
+				fact_set(&recorder->now, FACT_FILLED, slot,
+					 take_loads(loads->of[slot], &view, before,
+						    !last.of_sweep_before));
 		}
 	}
 }
@@ -231,28 +307,29 @@ bool recorder_add(struct recorder *recorder, struct pm_db *db, int64_t now_ms,
 		  struct pm_error *error)
 {
 	struct store *store = &recorder->store;
-	int64_t time_ms = time_of(db);
+	struct timeline timeline = recorder->timeline;
 
 	STORE_RUN(store, "BEGIN IMMEDIATE");
 	if (!recorder->in_step)
 		read_file(recorder);
 
-	struct sample before = recorder->last, next;
+	struct sample before = recorder->last, next = describe(recorder, db);
 
-	if (time_ms <= recorder->last.time_ms)
-		follow_clock_back(recorder, time_ms - 1);
-	next = describe(recorder, db, time_ms);
 	if (!before.id || upkeep_before(store, &recorder->limits, &before, &next))
 		next.flags |= SAMPLE_KEYFRAME;
 	if (store->damaged)
 		start_afresh(recorder, &next);
 	write_sample(recorder, &next, db);
-	upkeep_after(store, &recorder->limits, now_ms);
+	upkeep_after(store, &recorder->limits, now_ms + timeline.lead_ms);
+	timeline.sampled_ms = time_of(db);
+	timeline_write(&timeline, store);
 	pm_db_destroy(recorder->last_db);
 	recorder->last_db = db;
 	recorder->interrupted = !store_commit(store, error);
 	recorder->last = recorder->interrupted ? before : next;
 	if (recorder->interrupted)
 		let_go(recorder);
+	else
+		recorder->timeline = timeline;
 	return !recorder->interrupted;
 }

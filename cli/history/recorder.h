@@ -3,8 +3,10 @@
 #ifndef CLI_HISTORY_RECORDER_H
 #define CLI_HISTORY_RECORDER_H
 
+#include "osmperfmgr/health/journal.h"
 #include "store/loads.h"
 #include "store/slots.h"
+#include "store/timeline.h"
 #include "store/upkeep.h"
 
 struct recorder {
@@ -16,6 +18,7 @@ struct recorder {
 	/* What the file holds. It is read again after a failure. */
 	bool in_step;
 	struct sample last;
+	struct timeline timeline;
 	struct slots slots;
 	struct facts stored, now;
 	struct pm_db *last_db; /* NULL if this run did not store the last sample */
@@ -25,6 +28,13 @@ struct recorder {
 bool recorder_open(struct recorder *recorder, const char *path, struct limits limits,
 		   uint64_t interval_ms, struct pm_error *error);
 void recorder_close(struct recorder *recorder);
+
+/* Comes before all that is stored by this reading of the clock. */
+bool recorder_set_clock(struct recorder *recorder, struct clock_reading now,
+			struct pm_error *error);
+
+/* Its context is the recorder, and it needs a transaction. */
+pm_entry_fn recorder_add_event;
 
 /* Whether a manager with these figures has swept since the last sample, and a new one is due. */
 bool recorder_wants(const struct recorder *recorder, const struct pm_db *status);

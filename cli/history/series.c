@@ -23,6 +23,7 @@ struct reading {
 	struct replay replay;
 	uint32_t *slot_of;	     /* by port */
 	struct pm_link *link_before; /* by port: as the step began */
+	pm_set *filled;		     /* by port: FACT_FILLED before its last change */
 	uint32_t *port_of;	     /* by slot: 1 more than its place among the ports, or 0 */
 	uint32_t step;
 	int64_t first_id; /* of the step's samples */
@@ -75,6 +76,12 @@ static struct point *point_of(const struct series *series, uint32_t port, uint32
 	return &series->points[(size_t)port * series->step_count + step];
 }
 
+static void mark_filled(struct point *point, pm_set filled)
+{
+	point->load_lower_bound |= (filled & rate_bit(PM_RATE_XMIT)) != 0;
+	point->wait_lower_bound |= (filled & rate_bit(PM_RATE_WAIT)) != 0;
+}
+
 static void observe(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 {
 	const struct reading *reading = context;
@@ -92,12 +99,17 @@ static void observe(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 		point->raw_ber = PM_MAX(point->raw_ber, ber_of_fact(value));
 	} else if (fact == FACT_LANES) {
 		point->ber_lower_bound |= ber_is_lower_bound(facts, slot);
+	} else if (fact == FACT_FILLED) {
+		/* What ends after the step's first sample has held in it. */
+		if (reading->replay.sample.id > reading->first_id)
+			mark_filled(point, reading->filled[reading->port_of[slot] - 1]);
+		reading->filled[reading->port_of[slot] - 1] = value;
 	}
 }
 
-static struct figure scaled(const struct load *load, double factor, double most)
+static struct figure scaled(const struct load *load, bool filled, double factor, double most)
 {
-	if (load->weight <= 0 || factor <= 0)
+	if (load_known_mean(load, filled) < 0 || factor <= 0)
 		return (struct figure){ -1, -1 };
 	return (struct figure){ PM_MIN(load_mean(load) * factor, most),
 				PM_MIN(load->peak * factor, most) };
@@ -140,10 +152,14 @@ static void finish_point(const struct reading *reading, uint32_t index)
 	struct pm_node node = { 0 };
 
 	node_from_facts(&node, &replay->facts, slot);
-	point->bytes = scaled(&loads[PM_RATE_XMIT], PM_WORD_BYTES, (double)UINT64_MAX);
-	point->utilisation =
-		scaled(&loads[PM_RATE_XMIT], capacity > 0 ? PM_WORD_BYTES / capacity : -1, 1);
-	point->wait_ticks = scaled(&loads[PM_RATE_WAIT], 1, (double)UINT64_MAX);
+	reading->filled[index] = fact_of(&replay->facts, FACT_FILLED, slot);
+	mark_filled(point, reading->filled[index]);
+	point->bytes = scaled(&loads[PM_RATE_XMIT], point->load_lower_bound, PM_WORD_BYTES,
+			      (double)UINT64_MAX);
+	point->utilisation = scaled(&loads[PM_RATE_XMIT], point->load_lower_bound,
+				    capacity > 0 ? PM_WORD_BYTES / capacity : -1, 1);
+	point->wait_ticks =
+		scaled(&loads[PM_RATE_WAIT], point->wait_lower_bound, 1, (double)UINT64_MAX);
 	point->stall = (struct figure){ pm_port_stall(&node, &port, point->wait_ticks.mean),
 					pm_port_stall(&node, &port, point->wait_ticks.peak) };
 	point->raw_ber =
@@ -244,12 +260,16 @@ void series_read(struct series *series, struct store *store, const struct covera
 	reading.slot_of = calloc((size_t)port_count + 1, sizeof(*reading.slot_of));
 	reading.port_of = calloc((size_t)reading.replay.facts.slots + 1, sizeof(*reading.port_of));
 	reading.link_before = calloc((size_t)port_count + 1, sizeof(*reading.link_before));
-	if (store_has_memory(store, reading.slot_of && reading.link_before && reading.port_of)) {
+	reading.filled = calloc((size_t)port_count + 1, sizeof(*reading.filled));
+	if (store_has_memory(store, reading.filled && reading.slot_of && reading.link_before &&
+					    reading.port_of)) {
 		find_slots(&reading, ports, port_count);
 		for (; reading.step < series->step_count && !store->failed; reading.step++)
 			read_step(&reading, port_count);
 	}
 	replay_end(&reading.replay);
+	store_release(store);
+	free(reading.filled);
 	free(reading.slot_of);
 	free(reading.link_before);
 	free(reading.port_of);

@@ -47,7 +47,7 @@ bool span_events(const struct request *request, pm_entry_fn *visit, void *contex
 	if (store_open(&store, request->history, false)) {
 		past_events_each(&store, since_ms, until_ms, note_any, &any);
 		coverage_of_events(&store, request->span.since_ms, until_ms, any, stderr);
-		past_events_each(&store, since_ms, until_ms, visit, context);
+		past_events_deliver(&store, since_ms, until_ms, visit, context);
 	}
 	return store_close(&store, error);
 }

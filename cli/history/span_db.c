@@ -54,7 +54,7 @@ static void gather(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 		downs_add(&gathering->downs, slot, value, gathering->replay.sample.time_ms);
 	else if (fact_is_growth(fact))
 		fact_set(span, fact, slot, pm_capped_sum(so_far, value));
-	else if (fact == FACT_PRESENT || fact == FACT_ALERTS)
+	else if (fact == FACT_PRESENT || fact == FACT_ALERTS || fact == FACT_FILLED)
 		fact_set(span, fact, slot, so_far | value);
 	else if (fact == FACT_PEER && value)
 		follow_peer(gathering, slot, value);
@@ -86,7 +86,8 @@ static void overlay(struct facts *facts, const struct facts *span, uint32_t slot
 	for (size_t i = 0; i < PM_ARRAY_SIZE(replaced); i++)
 		fact_set(facts, replaced[i], slot, fact_of(span, replaced[i], slot));
 	fact_set(facts, FACT_LOWER_BOUNDS, slot,
-		 fact_of(facts, FACT_LOWER_BOUNDS, slot) | fact_of(span, FACT_LOWER_BOUNDS, slot));
+		 fact_of(facts, FACT_LOWER_BOUNDS, slot) | fact_of(span, FACT_LOWER_BOUNDS, slot) |
+			 fact_of(span, FACT_FILLED, slot));
 	if (is_slower(slowest, fact_of(facts, FACT_LINK, slot)))
 		fact_set(facts, FACT_LINK, slot, slowest);
 }
@@ -144,7 +145,9 @@ static void fill_figures(const struct pm_db *db, struct pm_port *port,
 	if (fact_of(&gathering->span, FACT_SHORT, slot) >= (uint64_t)gathering->first_id)
 		port->flags |= SPAN_PORT_SHORT;
 	for (uint32_t rate = 0; rate < PM_RATES; rate++)
-		port->rate[rate] = (float)load_mean(&gathering->replay.loads.of[slot][rate]);
+		port->rate[rate] = (float)load_known_mean(
+			&gathering->replay.loads.of[slot][rate],
+			fact_of(&gathering->span, FACT_FILLED, slot) & rate_bit(rate));
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET) {
 		uint64_t growth = fact_of(&gathering->span, FACT_GROWTH + id, slot);
 
@@ -167,11 +170,22 @@ static void connect_peer(const struct pm_db *db, struct pm_port *port, uint64_t 
 	}
 }
 
+/* How much later the last sample is dated than the manager's clock had it. */
+static int64_t redated_by_s(const struct replay *replay)
+{
+	uint64_t clock_ms = replay->facts.slots ? fact_of(&replay->facts, FACT_CLOCK_MS, 0) : 0;
+
+	if (!clock_ms || clock_ms > STORE_LATEST_MS)
+		return 0;
+	return whole_seconds(replay->sample.time_ms - (int64_t)clock_ms);
+}
+
 static bool fill(struct pm_db *db, struct gathering *gathering, const struct slots *slots,
 		 struct place *place_of)
 {
 	struct facts *facts = &gathering->replay.facts;
 	const struct slot *end = slots->sorted + slots->count;
+	int64_t redated_s = redated_by_s(&gathering->replay);
 	bool filled = true;
 
 	for (const struct slot *each = slots->sorted; each != end; each++) {
@@ -180,6 +194,7 @@ static bool fill(struct pm_db *db, struct gathering *gathering, const struct slo
 
 		place_of[each->slot] = (struct place){ node, port };
 		overlay(facts, &gathering->span, each->slot);
+		port_facts_redate(facts, each->slot, redated_s);
 		node_from_facts(node, facts, each->slot);
 		filled &= port_from_facts(db, node, port, facts, each->slot);
 		fill_figures(db, port, gathering, each->slot);

@@ -22,9 +22,9 @@ def moment() -> str:
 
 
 class Recorder:
-    def __init__(self, lab: Lab, *options: object) -> None:
+    def __init__(self, lab: Lab, *options: object, file: Path | None = None) -> None:
         self.lab = lab
-        self.file = lab.directory / "history.db"
+        self.file = file or lab.directory / "history.db"
         self.log = lab.directory / "record.log"
         self.options = ["--history", self.file, "--interval", "20ms", *options]
         self.process: subprocess.Popen[bytes] | None = None
@@ -82,9 +82,10 @@ class Recorder:
 
 
 @contextmanager
-def recording(lab: Lab, sm: OpenSM, *options: object) -> Iterator[Recorder]:
+def recording(lab: Lab, sm: OpenSM, *options: object,
+              file: Path | None = None) -> Iterator[Recorder]:
     """It has its first sample, and must end cleanly."""
-    recorder = Recorder(lab, *options)
+    recorder = Recorder(lab, *options, file=file)
     recorder.start()
     try:
         recorder.sweep(sm)

@@ -3,6 +3,7 @@
 #include "../../cli/history/series.h"
 #include "../model/random.h"
 #include "osmperfmgr/db/ber.h"
+#include "osmperfmgr/db/ledger.h"
 #include "suite.h"
 
 #define MINUTES 200
@@ -233,6 +234,51 @@ START_TEST(a_plot_marks_a_bit_error_rate_that_is_a_lower_bound)
 }
 END_TEST
 
+/* In minute 70 the counter fills. It is cleared at once, or stands full for ten minutes. */
+static void record_filling(uint8_t id, bool cleared)
+{
+	struct pm_port *port;
+
+	for (uint32_t minute = 1; minute <= 180; minute++) {
+		fixture_advance(fabric, TREE);
+		port = fixture_port(fabric, "leaf1", 1);
+		port->flags = (port->flags & ~PM_PORT_WIDE_DATA) | PM_PORT_NARROW_DATA;
+		port->rate[id - PM_FIRST_TRAFFIC] = minute == 70 ? (float)UINT32_MAX / 60 : 0;
+		if (minute == 70) {
+			pm_port_mark(port, PM_BIT(id));
+			fixture_add(port, id, UINT32_MAX);
+		}
+		if (minute == (cleared ? 70 : 80)) {
+			port->traffic[id - PM_FIRST_TRAFFIC] = 0;
+			ck_assert(pm_cells_set(&port->cells, PM_CELL_CARRIED, id, UINT32_MAX));
+		}
+		record();
+	}
+}
+
+START_TEST(a_rate_is_a_lower_bound_in_just_the_spans_in_which_its_counter_filled)
+{
+	bool of_wait = _i % 2;
+	struct series series;
+
+	record_filling(of_wait ? PM_XMIT_WAIT : PM_XMIT_DATA, _i / 2);
+
+	struct pm_port_view view = view_of(ask_minutes(60, 160), "leaf1", 1);
+
+	ck_assert(view.wait_filled == of_wait && view.data_filled == !of_wait);
+	ck_assert_double_eq_tol(of_wait ? view.wait_ticks : view.xmit_bytes / PM_WORD_BYTES,
+				UINT32_MAX / 6000.0, 15000);
+	view = view_of(ask_minutes(80, 160), "leaf1", 1);
+	ck_assert(!view.wait_filled && !view.data_filled && !view.lower_bound);
+	read_series(&series, HOUR_MS);
+	for (uint32_t i = 0; i < series.step_count; i++) {
+		ck_assert_int_eq(series.points[i].wait_lower_bound, i == 1 && of_wait);
+		ck_assert_int_eq(series.points[i].load_lower_bound, i == 1 && !of_wait);
+	}
+	series_free(&series);
+}
+END_TEST
+
 void add_span_tests(TCase *tests)
 {
 	tcase_add_test(tests, rates_are_the_means_of_any_span);
@@ -242,6 +288,8 @@ void add_span_tests(TCase *tests)
 	tcase_add_test(tests, what_was_not_recorded_is_said);
 	tcase_add_test(tests, a_plot_shows_a_gap_and_no_gap_between_samples);
 	tcase_add_test(tests, a_plot_does_not_take_a_link_that_slows_for_a_full_one);
+	tcase_add_loop_test(
+		tests, a_rate_is_a_lower_bound_in_just_the_spans_in_which_its_counter_filled, 0, 4);
 	tcase_add_test(tests, a_thinned_hour_keeps_its_peak);
 	tcase_add_test(tests, a_plot_marks_a_bit_error_rate_that_is_a_lower_bound);
 }

@@ -6,6 +6,7 @@
 
 struct pm_db *fabric;
 struct recorder recorder;
+int64_t boot = 1, booted_ms = FIXTURE_NOW_MS - 100 * DAY_MS;
 char notes[4096];
 struct coverage coverage;
 
@@ -25,10 +26,19 @@ void reopen(struct limits limits)
 	open_recorder(limits);
 }
 
+void read_clock(void)
+{
+	struct clock_reading now = { now_ms(), now_ms() - booted_ms, boot };
+	struct pm_error error;
+
+	ck_assert_msg(recorder_set_clock(&recorder, now, &error), "%s", error.text);
+}
+
 void record(void)
 {
 	struct pm_error error;
 
+	read_clock();
 	ck_assert(recorder_wants(&recorder, fabric));
 	ck_assert_msg(recorder_add(&recorder, pm_db_copy(fabric), now_ms(), &error), "%s",
 		      error.text);
@@ -113,6 +123,7 @@ int main(void)
 	setenv("TZ", "UTC", true);
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_set_timeout(tests, 120);
+	add_clock_tests(tests);
 	add_count_tests(tests);
 	add_file_tests(tests);
 	add_path_tests(tests);

@@ -3,10 +3,15 @@
 
 import os
 import pwd
+import re
 import resource
 import shutil
 import signal
+import sqlite3
 import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
 from typing import Any, Iterator
 
 import pytest
@@ -138,10 +143,111 @@ def test_a_clock_that_leaps_ahead_costs_no_history(lab: Lab) -> None:
         recorder.start(sm.directory, LD_PRELOAD=str(clock))
         lab.sim.set("leaf1", 1, symbol_err_cnt=9)
         recorder.sweep(sm)
-        (sm.directory / "next-step").write_text(str(60 * 86400))
-        (sm.directory / "next-step").rename(sm.directory / "clock-step")
+        step_clock(sm, 60)
         recorder.sweep(sm)
         assert recorder.symbol_errors() == 9
+
+
+def step_clock(sm: OpenSM, days: int) -> None:
+    (sm.directory / "next-step").write_text(str(days * 86400))
+    (sm.directory / "next-step").rename(sm.directory / "clock-step")
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("days", [60, -60, -2])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_wrong_clock_that_is_corrected_misdates_nothing(lab: Lab, days: int,
+                                                          restarts: bool) -> None:
+    def count(errors: int) -> None:
+        samples = recorder.query("SELECT count(*) FROM samples")
+        lab.sim.set("leaf1", 1, symbol_err_cnt=errors)
+        sm.sweep()
+        wait_for(lambda: recorder.query("SELECT count(*) FROM samples") > samples, "a sample")
+
+    clock = lab.build.test_library("plugins", "clock")
+    sm = lab.opensm(preload=[clock])
+    with recording(lab, sm) as recorder:
+        recorder.end()
+        recorder.start(sm.directory, LD_PRELOAD=str(clock))
+        count(1)
+        before = moment()
+        if restarts:
+            recorder.end()
+        step_clock(sm, days)
+        if restarts:
+            recorder.start(sm.directory, LD_PRELOAD=str(clock))
+        count(501)
+        during = moment()
+        step_clock(sm, 0)
+        count(503)
+        assert [recorder.symbol_errors(*span) for span in (
+            ["--until", before], ["--since", before, "--until", during], ["--since", during])
+        ] == [1, 500, 2]
+        [event] = recorder.rows("events", "--since", before, "--until", during)
+        assert event["alert"] == "symbol_err_cnt"
+        assert "may be missing" not in recorder.ask("links").stderr
+
+
+def back_up(file: Path, copy: Path) -> None:
+    """As `sqlite3 FILE '.backup COPY'` does."""
+    with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
+
+
+@pytest.mark.parametrize("fate, kept", [
+    ("rm history.db", 0), ("rm history.db*", 0), ("rm -r ../kept", 0), ("mv history.db old.db", 0),
+    ("rm history.db-wal", 7), ("rm history.db-shm", 7), ("mv copy.db history.db", 7),
+    ("cp copy.db history.db", 7)])
+def test_it_records_in_the_file_that_is_there(lab: Lab, sm: OpenSM, sim: Ibsim, fate: str,
+                                              kept: int) -> None:
+    folder = lab.directory / "kept"
+    folder.mkdir()
+    with recording(lab, sm, file=folder / "history.db") as recorder:
+        sim.set("leaf1", 1, symbol_err_cnt=3)
+        recorder.sweep(sm)
+        back_up(recorder.file, folder / "copy.db")
+        sim.set("leaf1", 1, symbol_err_cnt=7)
+        recorder.sweep(sm)
+        wait_for(lambda: not (folder / "history.db-wal").stat().st_size, "the -wal to be emptied")
+        subprocess.run(fate, shell=True, cwd=folder, check=True)
+        recorder.wait_log("recording goes on in the file that is there")
+        recorder.sweep(sm)
+        sim.set("leaf1", 1, symbol_err_cnt=107)
+        recorder.sweep(sm)
+        assert recorder.symbol_errors() == kept + 100
+        assert recorder.query("PRAGMA integrity_check") == "ok"
+        assert re.search("history.db .*(removed|replaced)", recorder.log.read_text())
+    if "old.db" in fate:
+        recorder.file = folder / "old.db"
+        assert recorder.symbol_errors() == 7
+
+
+def test_a_file_that_is_no_history_is_left_alone_until_it_goes(
+        lab: Lab, sm: OpenSM, recorder: Recorder) -> None:
+    text = "not a database, but long enough to be one\n" * 9
+    (lab.directory / "notes.txt").write_text(text)
+    (lab.directory / "notes.txt").rename(recorder.file)
+    recorder.wait_log("not a history of osmperf; nothing is being recorded")
+    assert recorder.file.read_text() == text
+    recorder.file.unlink()
+    recorder.sweep(sm)
+    assert recorder.symbol_errors() == 0
+
+
+def test_events_left_in_a_pager_do_not_hold_the_wal(lab: Lab, sm: OpenSM,
+                                                    recorder: Recorder) -> None:
+    recorder.end()
+    with closing(sqlite3.connect(recorder.file)) as history, history:
+        history.executemany("INSERT INTO events (time_ms, event, description) VALUES (?, 'x', '')",
+                            [(int(time.time() - 60) * 1000,)] * 20000)
+    recorder.start()
+    recorder.sweep(sm)
+    with subprocess.Popen([lab.build.osmperf, "events", "--since", "1h", "--history",
+                           recorder.file], stdout=subprocess.PIPE) as pager:
+        assert pager.stdout and pager.stdout.readline()
+        recorder.sweep(sm)
+        wait_for(lambda: not Path(f"{recorder.file}-wal").stat().st_size, "the -wal to be emptied")
+        assert len(pager.stdout.readlines()) == 20000
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")
@@ -158,6 +264,8 @@ def test_the_group_may_read_and_others_may_not(lab: Lab, recorder: Recorder) -> 
     assert "6 of 6 cables" in links(group).stdout
     assert "only its owner and its group" in links(nobody.pw_gid).stderr
     assert recorder.end() == 0
+    assert "6 of 6 cables" in links(group).stdout
+    back_up(recorder.file, lab.directory / "copy.db")
     assert "6 of 6 cables" in links(group).stdout
 
 

@@ -3,7 +3,9 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 from typing import Iterator
 
 import pytest
@@ -162,6 +164,28 @@ def test_waiting_that_cannot_be_seen_is_no_acquittal(lab: Lab) -> None:
         recorder.sweep(sm)
         assert job.verdict().endswith("the waiting on 1 of its 4 cables is unknown.")
         assert job.verdict("host[2,3]").startswith("the fabric was not at fault")
+
+
+def test_waiting_that_filled_its_counter_stays_a_lower_bound_and_is_no_acquittal(
+        sm: OpenSM, sim: Ibsim, job: Job) -> None:
+    recorder = job.recorder
+    sim.set("leaf1", 1, xmit_wait=2**32 - 1)
+    recorder.sweep(sm)
+    after = recorder.sweep(sm)
+    recorder.sweep(sm)
+    assert "not at fault" not in job.verdict()
+    for command in (["links", "host1"], ["ports", "leaf1:1"], ["congestion"], ["history", "host1"]):
+        assert ">=" in recorder.ask(*command).stdout, command
+        assert ">=" not in recorder.ask(*command, "--since", after).stdout, command
+    assert recorder.rows("ports", "leaf1:1")[0]["lower_bound"] == ["xmit_wait"]
+    assert any(step["wait_lower_bound"] for step in recorder.rows("history", "host1"))
+
+    # Spread over a month, what is known of the waiting is slight.
+    recorder.end()
+    with closing(sqlite3.connect(recorder.file)) as history, history:
+        history.execute("UPDATE samples SET period_ms = 1e10, previous_ms = time_ms - 3e9"
+                        " WHERE id = (SELECT max(id) FROM samples)")
+    assert job.verdict().endswith("the waiting on 1 of its 4 cables is unknown.")
 
 
 def test_trouble_with_slurm_is_named(sm: OpenSM, job: Job) -> None:

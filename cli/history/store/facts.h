@@ -31,6 +31,8 @@ enum fact {
 	FACT_CLEARED_MS,
 	FACT_RESET_S,
 	FACT_SHORT,
+	FACT_FILLED,
+	FACT_CLOCK_MS, /* in slot 0 only */
 	/* Each of these is followed by one for each further counter. */
 	FACT_GROWTH = 1 * PM_SET_SIZE, /* in this sample alone; it adds to the total */
 	FACT_TOTAL = 2 * PM_SET_SIZE,

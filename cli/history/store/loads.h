@@ -39,6 +39,18 @@ static inline double load_mean(const struct load *load)
 	return load->weight > 0 ? (double)load->sum / load->weight : -1;
 }
 
+/* Of a rate's counter, in FACT_FILLED. */
+static inline pm_set rate_bit(uint32_t rate)
+{
+	return PM_BIT(PM_FIRST_TRAFFIC + rate);
+}
+
+/* A counter that stands full is stored as at least 0, which by itself says nothing. */
+static inline double load_known_mean(const struct load *load, bool filled)
+{
+	return filled && load->sum <= 0 ? -1 : load_mean(load);
+}
+
 /* What a port receives is stored as what its peer sends, so this needs that time's facts. */
 bool loads_encode_sample(const struct loads *loads, const struct facts *facts, struct bytes *block);
 bool loads_encode_summary(const struct loads *loads, struct bytes *block);

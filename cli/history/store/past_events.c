@@ -4,17 +4,16 @@
 #define NUMBERS 8
 #define TEXTS 8
 
-bool past_event_insert(void *context, const struct pm_journal_entry *entry)
+bool past_event_insert(struct store *store, const struct pm_journal_entry *entry, int64_t time_ms)
 {
 	const struct pm_journal_port *near = &entry->end[0], *far = &entry->end[1];
 	const char *texts[TEXTS] = { entry->event,	 entry->alert,	entry->severity,
 				     entry->description, near->name,	near->node_type,
 				     far->name,		 far->node_type };
-	struct store *store = context;
 	sqlite3_stmt *statement = STORE_QUERY(
 		store, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		(int64_t)entry->seq, (int64_t)entry->time_ms, entry->silenced, (int64_t)near->guid,
-		near->number, (int64_t)far->guid, far->number, (int64_t)entry->value);
+		(int64_t)entry->seq, time_ms, entry->silenced, (int64_t)near->guid, near->number,
+		(int64_t)far->guid, far->number, (int64_t)entry->value);
 
 	for (int i = 0; i < TEXTS; i++)
 		sqlite3_bind_text(statement, NUMBERS + 1 + i, texts[i], -1, SQLITE_STATIC);
@@ -35,14 +34,10 @@ static struct pm_journal_port port_in(sqlite3_stmt *row, int end)
 					 .node_type = text_in(row, 5 + 2 * end) };
 }
 
-void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, pm_entry_fn *visit,
-		      void *context)
-{
-	sqlite3_stmt *row = STORE_QUERY(
-		store,
-		"SELECT * FROM events WHERE time_ms > ? AND time_ms <= ? ORDER BY time_ms, rowid",
-		since_ms, until_ms);
+#define IN_SPAN "SELECT * FROM events WHERE time_ms > ? AND time_ms <= ? ORDER BY time_ms, rowid"
 
+static void visit_rows(struct store *store, sqlite3_stmt *row, pm_entry_fn *visit, void *context)
+{
 	while (store_step(store, row)) {
 		struct pm_journal_entry entry = {
 			.seq = (uint64_t)sqlite3_column_int64(row, 0),
@@ -62,4 +57,19 @@ void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, p
 			break;
 	}
 	sqlite3_finalize(row);
+}
+
+void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, pm_entry_fn *visit,
+		      void *context)
+{
+	visit_rows(store, STORE_QUERY(store, IN_SPAN, since_ms, until_ms), visit, context);
+}
+
+void past_events_deliver(struct store *store, int64_t since_ms, int64_t until_ms,
+			 pm_entry_fn *visit, void *context)
+{
+	STORE_RUN(store, "CREATE TEMP TABLE chosen AS " IN_SPAN, since_ms, until_ms);
+	store_release(store);
+	visit_rows(store, STORE_QUERY(store, "SELECT * FROM temp.chosen ORDER BY rowid", 0), visit,
+		   context);
 }

@@ -6,11 +6,15 @@
 #include "osmperfmgr/health/journal.h"
 #include "store.h"
 
-/* Its context is the store. */
-pm_entry_fn past_event_insert;
+bool past_event_insert(struct store *store, const struct pm_journal_entry *entry, int64_t time_ms);
 
 /* Those after since_ms and up to until_ms, oldest first, until "visit" returns false. */
 void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, pm_entry_fn *visit,
 		      void *context);
+
+/* The same from a copy, after store_release(), for a "visit" that may wait for a pager or a hook.
+ */
+void past_events_deliver(struct store *store, int64_t since_ms, int64_t until_ms,
+			 pm_entry_fn *visit, void *context);
 
 #endif

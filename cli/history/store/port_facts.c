@@ -130,6 +130,26 @@ void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm
 	ber_to_facts(facts, slot, pm_port_ber(db, port));
 }
 
+void port_facts_redate(struct facts *facts, uint32_t slot, int64_t seconds)
+{
+	static const struct {
+		uint32_t fact, per_second;
+	} times[] = { { FACT_LEFT_S, 1 },
+		      { FACT_DOWN_S, 1 },
+		      { FACT_RESET_S, 1 },
+		      { FACT_STALE, 1000 },
+		      { FACT_CLEARED_MS, 2000 } };
+
+	for (size_t i = 0; seconds && i < PM_ARRAY_SIZE(times); i++) {
+		uint64_t time = fact_of(facts, times[i].fact, slot);
+
+		/* 0 and 1 stand for never. */
+		if (time > 1)
+			fact_set(facts, times[i].fact, slot,
+				 time + (uint64_t)seconds * times[i].per_second);
+	}
+}
+
 /* As carried counts, since a baseline could pass for a register that is full. */
 static bool totals_from_facts(struct pm_port *port, const struct facts *facts, uint32_t slot)
 {

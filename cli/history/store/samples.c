@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "samples.h"
 
-/* Later times are damage, and would overflow in arithmetic. */
-#define LATEST_MS (INT64_C(1) << 46)
-
 static int64_t time_in(sqlite3_stmt *row, int column)
 {
-	int64_t ms = sqlite3_column_int64(row, column);
-
-	return PM_MAX(PM_MIN(ms, LATEST_MS), 0);
+	return PM_MAX(store_duration(row, column), 0);
 }
 
 struct sample sample_of_row(sqlite3_stmt *row)

@@ -10,6 +10,7 @@ enum sample_flag {
 	SAMPLE_KEYFRAME = 1 << 0,
 	SAMPLE_AFTER_GAP = 1 << 1, /* sweeps since the last sample were not made, or not recorded */
 	SAMPLE_SHORT = 1 << 2,	   /* some counts since then may be missing */
+	SAMPLE_AFTER_LEAP = 1 << 3, /* only the wall clock says that there was a gap */
 };
 
 struct sample {
@@ -34,6 +35,12 @@ struct sample keyframe_until(struct store *store, int64_t id);
 
 /* Frees the block. */
 void sample_insert(struct store *store, const struct sample *sample, struct bytes *facts);
+
+/* Rounded, as the manager rounds a step of the clock. */
+static inline int64_t whole_seconds(int64_t ms)
+{
+	return (ms + (ms < 0 ? -500 : 500)) / 1000;
+}
 
 /* When the next sample is overdue. */
 static inline int64_t sample_expiry_ms(const struct sample *sample)

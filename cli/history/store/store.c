@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define APPLICATION_ID 0x4f534d48 /* "OSMH" */
@@ -40,6 +39,15 @@ static const char schema[] =
 	"CREATE INDEX events_by_time ON events (time_ms);"
 	"CREATE TABLE journal (manager INTEGER, seq INTEGER, time_ms INTEGER);"
 	"INSERT INTO journal VALUES (0, 0, 0);" SET_APPLICATION_ID SET_VERSION "COMMIT";
+
+/* Only the recorder uses these, and a file may lack them. */
+static const char recorder_schema[] =
+	"CREATE TABLE IF NOT EXISTS leaps (after_ms INTEGER, ms INTEGER);"
+	"CREATE TABLE IF NOT EXISTS clock (boot INTEGER, booted_ms INTEGER, sampled_ms INTEGER,"
+	" lead_ms INTEGER, old_lead_ms INTEGER, stepped_uptime_ms INTEGER,"
+	" unchecked_after_ms INTEGER, moved_after_ms INTEGER, moved_back_ms INTEGER)";
+
+static const char *const suffixes[STORE_FILES] = { "", "-wal", "-shm" };
 
 bool store_fail(struct store *store, const char *format, ...)
 {
@@ -134,6 +142,79 @@ bool store_get_block(struct store *store, sqlite3_stmt *row, int column, struct 
 	       store_damaged(store, "a block fails its checksum");
 }
 
+struct file_name {
+	char text[PATH_MAX + sizeof("-wal")];
+};
+
+/* SQLite's own files lie beside the target of a symbolic link. */
+static struct file_name name_of_file(const struct store *store, uint32_t file)
+{
+	struct file_name name;
+
+	snprintf(name.text, sizeof(name.text), "%s%s",
+		 file == STORE_MAIN ? store->path : store->real_path, suffixes[file]);
+	return name;
+}
+
+/* All zeros if it is not there. */
+static struct stat status_of(const struct store *store, uint32_t file)
+{
+	struct stat status;
+
+	return stat(name_of_file(store, file).text, &status) ? (struct stat){ 0 } : status;
+}
+
+static bool is_ours(const struct store *store, uint32_t file)
+{
+	struct stat now = status_of(store, file);
+
+	return now.st_ino == store->files[file].st_ino && now.st_dev == store->files[file].st_dev;
+}
+
+bool store_same_contents(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static void note_own_writes(struct store *store)
+{
+	fstat(store->lock, &store->files[STORE_MAIN]);
+}
+
+const char *store_displaced(struct store *store)
+{
+	struct stat now = status_of(store, STORE_MAIN);
+
+	if (!is_ours(store, STORE_MAIN))
+		return now.st_ino ? "was replaced" : "was removed";
+	if (!is_ours(store, STORE_WAL) || !is_ours(store, STORE_SHM))
+		return "had its -wal or -shm file removed or replaced";
+	if (!store_same_contents(&now, &store->files[STORE_MAIN]))
+		return "was replaced or changed by another program";
+
+	int64_t version = STORE_RUN(store, "PRAGMA data_version");
+
+	return !store->failed && version != store->data_version ?
+		       "was replaced or changed by another program" :
+		       NULL;
+}
+
+static void checkpoint(struct store *store)
+{
+	sqlite3_wal_checkpoint_v2(store->sql, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+}
+
+void store_flush(struct store *store)
+{
+	if (!status_of(store, STORE_WAL).st_size || store_displaced(store))
+		return;
+	sqlite3_busy_timeout(store->sql, 0);
+	checkpoint(store);
+	sqlite3_busy_timeout(store->sql, BUSY_MS);
+	note_own_writes(store);
+}
+
 /* Like the control socket, the file is for its owner and one group. */
 static bool claim(struct store *store)
 {
@@ -185,6 +266,31 @@ static void prepare_to_write(struct store *store)
 		       "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY");
 	if (is_new)
 		execute(store, schema);
+	execute(store, recorder_schema);
+	store->data_version = STORE_RUN(store, "PRAGMA data_version");
+	note_own_writes(store);
+	for (uint32_t file = STORE_WAL; file < STORE_FILES; file++)
+		store->files[file] = status_of(store, file);
+}
+
+/*
+ * The sqlite3 program removes the -wal and -shm files when it is the last to close. A reader may
+ * be unable to make them again, and if it did the recorder might be unable to write them.
+ */
+static void open_to_read(struct store *store)
+{
+	char uri[3 * sizeof(store->real_path) + sizeof("file:?immutable=1")] = "file:";
+	struct stat wal = status_of(store, STORE_WAL);
+	size_t at = strlen(uri);
+
+	store->files[STORE_MAIN] = status_of(store, STORE_MAIN);
+	store->unlocked = !wal.st_ino || (!wal.st_size && !status_of(store, STORE_SHM).st_ino);
+	for (const char *byte = store->real_path; *byte; byte++)
+		at += (size_t)snprintf(uri + at, sizeof(uri) - at,
+				       strchr("%?#", *byte) ? "%%%02x" : "%c", *byte);
+	snprintf(uri + at, sizeof(uri) - at, "?immutable=%d", store->unlocked);
+	check(store,
+	      sqlite3_open_v2(uri, &store->sql, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL));
 }
 
 bool store_open(struct store *store, const char *path, bool write)
@@ -194,13 +300,13 @@ bool store_open(struct store *store, const char *path, bool write)
 		return false;
 
 	/* SQLite has its own meanings for names such as ":memory:". */
-	char *whole = realpath(path, NULL);
-
-	if (!whole)
+	if (!realpath(path, store->real_path))
 		return store_fail(store, "%m");
-	check(store, sqlite3_open_v2(whole, &store->sql,
-				     write ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, NULL));
-	free(whole);
+	if (write)
+		check(store,
+		      sqlite3_open_v2(store->real_path, &store->sql, SQLITE_OPEN_READWRITE, NULL));
+	else
+		open_to_read(store);
 	if (store->failed)
 		return false;
 	sqlite3_busy_timeout(store->sql, BUSY_MS);
@@ -214,9 +320,28 @@ bool store_open(struct store *store, const char *path, bool write)
 	return !store->failed;
 }
 
+void store_release(struct store *store)
+{
+	struct stat now = status_of(store, STORE_MAIN);
+
+	if (store->unlocked && !store_same_contents(&now, &store->files[STORE_MAIN])) {
+		store->failed = false;
+		store_fail(store, "it changed while it was read: ask again");
+	}
+	store->unlocked = false;
+	if (store->lock < 0 && store->sql && !sqlite3_get_autocommit(store->sql))
+		execute(store, "COMMIT");
+}
+
 bool store_commit(struct store *store, struct pm_error *error)
 {
+	const char *fate = store_displaced(store);
+
+	if (fate)
+		store_fail(store, "it %s", fate);
 	execute(store, "COMMIT");
+	if (!fate)
+		note_own_writes(store);
 	if (!store->failed)
 		return true;
 	sqlite3_exec(store->sql, "ROLLBACK", NULL, NULL, NULL);
@@ -225,12 +350,26 @@ bool store_commit(struct store *store, struct pm_error *error)
 	return false;
 }
 
+/* A file that was moved away must be whole, and the one in its place must not get its -wal. */
+static void leave_place(struct store *store)
+{
+	checkpoint(store);
+	for (uint32_t file = STORE_WAL; file < STORE_FILES; file++)
+		if (is_ours(store, file))
+			unlink(name_of_file(store, file).text);
+}
+
 bool store_close(struct store *store, struct pm_error *error)
 {
+	store_release(store);
+	if (store->lock >= 0 && store->files[STORE_WAL].st_ino && !is_ours(store, STORE_MAIN))
+		leave_place(store);
 	sqlite3_close(store->sql);
+	store->sql = NULL;
 	/* Only now: closing any descriptor of the file drops SQLite's locks on it. */
 	if (store->lock >= 0)
 		close(store->lock);
+	store->lock = -1;
 	if (store->failed)
 		*error = store->error;
 	return !store->failed;

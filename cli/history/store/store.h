@@ -6,16 +6,27 @@
 #ifndef CLI_HISTORY_STORE_H
 #define CLI_HISTORY_STORE_H
 
+#include <limits.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "block.h"
 
 #define HISTORY_VERSION 1
 
+/* Later times are damage, and would overflow in arithmetic. */
+#define STORE_LATEST_MS (INT64_C(1) << 46)
+
+enum { STORE_MAIN, STORE_WAL, STORE_SHM, STORE_FILES };
+
 struct store {
 	sqlite3 *sql;
 	const char *path;
-	int lock; /* the recorder's descriptor, or -1 */
+	char real_path[PATH_MAX];
+	int lock;			/* the recorder's descriptor, or -1 */
+	struct stat files[STORE_FILES]; /* as we opened them, or last wrote them */
+	int64_t data_version;		/* SQLite's count of what others have written */
+	bool unlocked;			/* a reader with no -wal file has no locks */
 	bool failed;
 	bool damaged; /* the failure lies in what the file holds */
 	struct pm_error error;
@@ -26,6 +37,17 @@ bool store_open(struct store *store, const char *path, bool write);
 
 /* Also after a failure to open. False, with the reason, if anything has failed. */
 bool store_close(struct store *store, struct pm_error *error);
+
+/* Ends a reader's view. The -wal file grows while one lasts, so this comes before any output. */
+void store_release(struct store *store);
+
+/* What another program has done to a writer's files, such as "was removed"; or NULL. */
+const char *store_displaced(struct store *store);
+
+bool store_same_contents(const struct stat *a, const struct stat *b);
+
+/* Empties the -wal file unless a reader needs it, so that the main file is the whole history. */
+void store_flush(struct store *store);
 
 /* Ends a writer's transaction. After a failure it undoes it, and the store works again. */
 bool store_commit(struct store *store, struct pm_error *error);
@@ -47,6 +69,13 @@ static inline bool store_has_memory(struct store *store, bool has)
 		    sizeof((const int64_t[]){ __VA_ARGS__ }) / sizeof(int64_t))
 sqlite3_stmt *store_query(struct store *store, const char *text, const int64_t *numbers,
 			  size_t count);
+
+static inline int64_t store_duration(sqlite3_stmt *row, int column)
+{
+	int64_t ms = sqlite3_column_int64(row, column);
+
+	return PM_MAX(PM_MIN(ms, STORE_LATEST_MS), -STORE_LATEST_MS);
+}
 
 /* True if there is another row. Otherwise the statement is ready to run again. */
 bool store_step(struct store *store, sqlite3_stmt *statement);

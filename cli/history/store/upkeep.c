@@ -2,6 +2,7 @@
 #include "upkeep.h"
 
 #include "replay.h"
+#include "timeline.h"
 
 /* After this long, only the summary of a sample's loads is kept. */
 #define THIN_AFTER_MS (SUMMARY_MS * 24 * 7)
@@ -120,13 +121,15 @@ static bool drop_oldest(struct store *store)
 
 void upkeep_after(struct store *store, const struct limits *limits, int64_t now_ms)
 {
-	int64_t oldest_ms = now_ms - limits->keep_ms;
+	int64_t oldest_ms = timeline_ago(store, now_ms, limits->keep_ms);
 	struct sample first_kept = sample_after(store, oldest_ms);
 
 	drop_before(store, keyframe_until(store, first_kept.id).id);
 	STORE_RUN(store, "DELETE FROM events WHERE time_ms <= ?",
 		  PM_MIN(oldest_ms, sample_after(store, 0).previous_ms));
-	thin(store, sample_until(store, now_ms - THIN_AFTER_MS).id);
+	STORE_RUN(store, "DELETE FROM leaps WHERE after_ms + ms < ?",
+		  PM_MIN(oldest_ms, sample_after(store, 0).previous_ms));
+	thin(store, sample_until(store, timeline_ago(store, now_ms, THIN_AFTER_MS)).id);
 	while (is_too_large(store, limits) && (thin_oldest(store) || drop_oldest(store)))
 		continue;
 	/* Below the cap, free pages are better used again than given back. */

@@ -194,6 +194,9 @@ static bool has_filled(const struct pm_port_view *view, uint32_t id, double per_
 {
 	uint32_t narrow = PM_BIT(id) & PM_DATA_SET ? PM_PORT_NARROW_DATA : PM_PORT_NARROW_ERRORS;
 
+	/* A span has this mark only if the counter filled in it. */
+	if (view->db->of_span)
+		return view->lower_bound & PM_BIT(id) && per_second >= 0;
 	return view->lower_bound & PM_BIT(id) && view->port->flags & narrow &&
 	       per_second * (double)view->db->stat[PM_STAT_PERIOD_MS] / 1000 >= UINT32_MAX / 2.0;
 }
