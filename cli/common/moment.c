@@ -146,7 +146,7 @@ bool moment_parse_until(const char *text, const char *since, int64_t now_ms, int
 			struct pm_error *error)
 {
 	struct moments next, last;
-	int64_t since_ms;
+	int64_t since_ms = 0;
 
 	tzset();
 	if (!since || !moment_parse(since, now_ms, &since_ms, error) ||

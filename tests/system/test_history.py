@@ -159,10 +159,10 @@ def step_clock(sm: OpenSM, days: int) -> None:
 def test_a_wrong_clock_that_is_corrected_misdates_nothing(lab: Lab, days: int,
                                                           restarts: bool) -> None:
     def count(errors: int) -> None:
-        samples = recorder.query("SELECT count(*) FROM samples")
+        samples = int(recorder.query("SELECT count(*) FROM samples"))
         lab.sim.set("leaf1", 1, symbol_err_cnt=errors)
         sm.sweep()
-        wait_for(lambda: recorder.query("SELECT count(*) FROM samples") > samples, "a sample")
+        wait_for(lambda: int(recorder.query("SELECT count(*) FROM samples")) > samples, "a sample")
 
     clock = lab.build.test_library("plugins", "clock")
     sm = lab.opensm(preload=[clock])
