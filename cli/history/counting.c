@@ -34,28 +34,41 @@ static void set(const struct counting *counting, uint32_t fact, uint64_t value)
 	fact_set(counting->facts, fact, counting->slot, value);
 }
 
-/* The newest slice of the manager's recent growth: its time above the low half of its count. */
-static uint64_t newest_slice(const struct pm_port *port, uint32_t id)
-{
-	const struct pm_cell *cell = pm_cells_find(port->cells, PM_CELL_RECENT, (uint8_t)id);
-
-	return cell ? (uint64_t)cell->when << 32 | (uint32_t)cell->value : 0;
-}
-
-/* The growth that the manager itself has watched since that slice. */
-static uint64_t watched_since(const struct pm_port *port, uint32_t id, uint64_t slice)
+/* The manager's recent growth from that second on. After a merge its slices are in no order. */
+static uint64_t growth_from(const struct pm_port *port, uint32_t id, uint64_t second)
 {
 	uint64_t growth = 0;
 
 	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		const struct pm_cell *cell = &port->cells->cell[i];
 
-		if (cell->kind == PM_CELL_RECENT && cell->id == id && cell->when >= slice >> 32)
-			growth += cell->value - (cell->when == slice >> 32 ?
-							 PM_MIN(cell->value, (uint32_t)slice) :
-							 0);
+		if (cell->kind == PM_CELL_RECENT && cell->id == id && cell->when >= second)
+			growth += cell->value;
 	}
 	return growth;
+}
+
+/* The newest slice of that growth: its time above the low half of its count. */
+static uint64_t newest_slice(const struct pm_port *port, uint32_t id)
+{
+	uint64_t second = 0;
+
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+
+		if (cell->kind == PM_CELL_RECENT && cell->id == id)
+			second = PM_MAX(second, cell->when);
+	}
+	return second << 32 | (uint32_t)growth_from(port, id, second);
+}
+
+/* The growth that the manager itself has watched since that slice. */
+static uint64_t watched_since(const struct pm_port *port, uint32_t id, uint64_t slice)
+{
+	uint64_t later = growth_from(port, id, (slice >> 32) + 1);
+	uint64_t within = growth_from(port, id, slice >> 32) - later;
+
+	return later + within - PM_MIN(within, (uint32_t)slice);
 }
 
 /*
@@ -71,9 +84,12 @@ static uint64_t growth_of_rise(struct counting *counting, uint32_t id, uint64_t 
 	uint64_t unwatched = rise - PM_MIN(rise, watched_since(counting->view->port, id, slice));
 	uint64_t repaid = debt & ONLY_BY_INHERITING ? 0 : PM_MIN(owed, unwatched);
 
-	/* The other manager's totals may also go back to before the record. */
+	/*
+	 * The other manager's totals may also go back to before the record, and a merge dates now
+	 * what neither manager watched.
+	 */
 	if (counting->descent == INHERITED)
-		repaid = unwatched;
+		repaid = rise;
 	set(counting, FACT_OWED + id, repaid < owed ? debt - (repaid << 1) : 0);
 	counting->whole &= !repaid;
 	return rise - repaid;
