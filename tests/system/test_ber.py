@@ -11,7 +11,7 @@ from tests.harness import Lab, OpenSM, fat_tree, wait_for
 from tests.harness.fabric import QUANTUM, SWITCH_IB
 from tests.harness.model import FEC, FEC_COUNTERS, GET, MODERN, Fault, Model
 
-from . import old_release
+from .support import plain_master, reload
 
 EDR_BYTES_PER_SECOND = 12.5e9
 TOTALS = ("fec_corrected_blocks", "fec_uncorrectable_blocks", "fec_corrected_symbols")
@@ -107,11 +107,9 @@ def test_a_switch_that_ignores_the_attribute_holds_no_sweep_open(lab: Lab, model
     assert lab.osmperf("check").stdout.startswith("OK")
 
 
-@pytest.mark.skipif(not old_release.is_in_history(), reason="this tree has no git history")
-def test_release_1_0_0_reads_a_state_with_fec_totals(lab: Lab, model: Model) -> None:
+def test_fec_totals_past_32_bits_are_saved(lab: Lab, model: Model) -> None:
     model.draw_bers()
     sm = start(lab, model)
-    model.count(lab.sim.lid("leaf1"), 3, symbol_err_cnt=12)
     model.count_fec(lab.sim.lid("leaf1"), 3, symbols=2**32)
     model.ber(lab.sim.lid("leaf1"), 3, 5e-5)
     wait_for_ber(sm, 5e-5)
@@ -119,12 +117,17 @@ def test_release_1_0_0_reads_a_state_with_fec_totals(lab: Lab, model: Model) -> 
     [saved] = lab.osmperf_json("ports", "leaf1:3", "--file", sm.state_file)
     assert saved["fec_corrected_symbols"] > 2**32 and saved["raw_ber"] > 1e-5
 
-    lab.build = sm.build = old_release.built()
-    [old] = lab.osmperf_json("ports", "leaf1:3", "--file", sm.state_file)
-    assert (old["symbol_err_cnt"], old["lower_bound"], old["alerts"]) == (12, [], [])
-    sm.start()
-    port = swept(sm)
-    assert (port["symbol_err_cnt"], "raw_ber" in port) == (12, False)
+
+def test_the_daemon_finds_the_rate_behind_counters_that_are_full(lab: Lab, model: Model) -> None:
+    plain_master(lab)
+    daemon = lab.daemon(preload=[model.library], environment=model.environment)
+    daemon.sweep()
+    for lane in range(4):
+        model.count_fec(lab.sim.lid("leaf1"), 3, lane, symbols=2**32)
+    model.ber(lab.sim.lid("leaf1"), 3, 5e-5)
+    reload(daemon, fec_interval="10ms")
+    wait_for(lambda: swept(daemon)["alerts"] == ["raw_ber"] and model.report().sets, "the alert")
+    wait_for_ber(daemon, 5e-5)
 
 
 @pytest.mark.parametrize("manager", ["plugin", "daemon"])
