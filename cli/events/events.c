@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf events": what happened, and a hook for each event. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@
 #include "../history/span.h"
 #include "choice.h"
 #include "cursor.h"
-#include "hook.h"
+#include "handover.h"
 #include "osmperfmgr/health/journal_events.h"
 
 #define DEFAULT_POLL_MS 500
@@ -31,7 +30,7 @@ struct events {
 	uint64_t poll_ms;
 	int64_t until_ms;
 	struct event_choice choice;
-	struct hook hook;
+	struct handover handover;
 	struct feed feed;
 	struct cursor cursor;
 	struct pm_records records;
@@ -100,12 +99,12 @@ static void print(struct events *events, const struct pm_journal_entry *entry)
 		pm_records_add(&events->records, entry);
 }
 
-/* The cursor never passes an event that has not reached the output. */
+/* The cursor never passes an event that has not reached the output and the hook. */
 static void save_cursor(struct events *events)
 {
 	struct pm_error error = { "" };
 
-	if (fflush(stdout) || !output_works(events))
+	if (events->handover.holds_events || fflush(stdout) || !output_works(events))
 		return;
 	events->failed |= !cursor_save(&events->cursor, events->feed.at, &error);
 	report_change(&events->cursor_trouble, &error, "; events may be repeated after a restart",
@@ -114,16 +113,8 @@ static void save_cursor(struct events *events)
 
 static bool run_hook(struct events *events, const struct pm_journal_entry *entry)
 {
-	struct pm_error error;
-	enum hook_outcome outcome = hook_run(&events->hook, entry, &error);
-
-	if (outcome == HOOK_INTERRUPTED)
+	if (!handover_add(&events->handover, entry))
 		return false;
-	if (outcome == HOOK_FAILED) {
-		fprintf(stderr, "osmperf: the hook for event %" PRIu64 " %s: %s %s\n", entry->seq,
-			error.text, entry->event, entry->description);
-		events->failed = true;
-	}
 	save_cursor(events);
 	return true;
 }
@@ -140,7 +131,7 @@ static bool deliver(void *context, const struct pm_journal_entry *entry)
 		return true;
 	if (events->prints)
 		print(events, entry);
-	return output_works(events) && (!events->hook.command || run_hook(events, entry));
+	return output_works(events) && (!events->handover.hook.command || run_hook(events, entry));
 }
 
 static bool deliver_recorded(void *context, const struct pm_journal_entry *entry)
@@ -187,8 +178,9 @@ static int list(struct events *events, struct pm_error *error)
 	begin_output(events);
 	if (events->prints && events->request->output != OUTPUT_TABLE)
 		pm_records_end(&events->records);
+	handover_finish(&events->handover);
 	save_cursor(events);
-	return events->failed || stop_asked() ? EXIT_FAILURE : EXIT_SUCCESS;
+	return events->failed || events->handover.failed || stop_asked() ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int follow(struct events *events)
@@ -199,6 +191,7 @@ static int follow(struct events *events)
 		struct pm_error error = { "" };
 
 		feed_read(&events->feed, &error);
+		handover_flush(&events->handover);
 		save_cursor(events);
 		report_change(&events->trouble, &error, "; waiting", "the manager answers again");
 	}
@@ -225,22 +218,22 @@ static bool parse_options(struct events *events, const struct request *request,
 	int64_t now_ms = wall_clock_ms(), since_ms = request->span.since_ms;
 
 	events->follows = request_option(request, &option_follow);
-	events->hook.command = request_option(request, &option_exec);
-	events->prints = !events->hook.command || request_option(request, &option_format);
+	events->handover.hook.command = request_option(request, &option_exec);
+	events->prints = !events->handover.hook.command || request_option(request, &option_format);
 	events->until_ms = given(request, SPAN_UNTIL) ? request->span.until_ms : INT64_MAX;
 	/* A new hook must not drain nodes for what happened last month. */
-	if (events->follows && events->hook.command && !given(request, SPAN_SINCE))
+	if (events->follows && events->handover.hook.command && !given(request, SPAN_SINCE))
 		since_ms = now_ms;
 	if (events->follows && (given(request, SPAN_UNTIL) || since_ms > now_ms))
 		return pm_fail(error, "--follow takes no --until, and no --since in the future");
 	events->feed.at.time_ms = (uint64_t)since_ms;
 	if (events->follows && request->source.file)
 		return pm_fail(error, "--follow needs a running manager, not --file");
-	if (events->hook.command && !*events->hook.command)
+	if (events->handover.hook.command && !*events->handover.hook.command)
 		return pm_fail(error, "--exec needs a command");
 	return choose_source(events, error) &&
 	       request_duration(request, &option_poll, &events->poll_ms, error) &&
-	       request_duration(request, &option_exec_timeout, &events->hook.limit_ms, error);
+	       request_duration(request, &option_exec_timeout, &events->handover.hook.limit_ms, error);
 }
 
 static int run_events(const struct request *request, struct pm_error *error)
@@ -249,19 +242,21 @@ static int run_events(const struct request *request, struct pm_error *error)
 		.request = request,
 		.poll_ms = DEFAULT_POLL_MS,
 		.cursor = NO_CURSOR,
-		.hook = { .limit_ms = DEFAULT_HOOK_MS, .fields = event_fields },
+		.handover.hook = { .limit_ms = DEFAULT_HOOK_MS, .fields = event_fields },
 		.feed = { .source = &request->source, .deliver = deliver, .context = &events },
 	};
 	int status = EXIT_FAILURE;
 
 	if (!parse_options(&events, request, error))
 		return EXIT_USAGE;
-	if (events.follows || events.hook.command)
+	if (events.follows || events.handover.hook.command)
 		stop_signals_catch();
 	if (event_choice_make(&events.choice, request, events.places, error) &&
 	    cursor_open(&events.cursor, request_option(request, &option_cursor_file),
-			&events.feed.at, error))
+			&events.feed.at, error) &&
+	    handover_open(&events.handover, events.cursor.file.path, events.follows, error))
 		status = events.follows ? follow(&events) : list(&events, error);
+	handover_close(&events.handover);
 	cursor_close(&events.cursor);
 	event_choice_free(&events.choice);
 	return status;
@@ -272,6 +267,7 @@ const struct command events_command = {
 	.operands = "[PATTERN[:PORT]]",
 	.summary = "list what happened, or run a hook for each event",
 	.more = "CMD gets each JSON key as a variable: OSMPERF_EVENT, OSMPERF_NAME and so on.\n"
+		"If it exits 75, it is run again later for that event.\n"
 		"--follow --exec begins with the next event, unless --since or a cursor is given.\n",
 	.run = run_events,
 	.options = OPTIONS(SPAN, &option_follow, &option_exec, &option_exec_timeout,

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include "../common/clock.h"
@@ -21,19 +22,28 @@
 
 #define CANNOT_RUN 127
 
-static bool export_fields(pm_fields_fn *fields, const void *item)
+/* Each KEY=VALUE ends with a NUL. To be freed; NULL if memory is short. */
+static char *variables_of(pm_fields_fn *fields, const void *item, size_t *size)
 {
 	struct pm_records records;
 	char *text = NULL;
-	size_t size;
-	FILE *page = open_memstream(&text, &size);
+	FILE *page = open_memstream(&text, size);
 
 	if (!page)
-		return false;
+		return NULL;
 	pm_records_begin(&records, page, PM_VARIABLES, fields);
 	pm_records_add(&records, item);
+	if (!fclose(page))
+		return text;
+	free(text);
+	return NULL;
+}
 
-	bool done = !fclose(page);
+static bool export_fields(pm_fields_fn *fields, const void *item)
+{
+	size_t size;
+	char *text = variables_of(fields, item, &size);
+	bool done = text;
 
 	for (char *at = text; done && at < text + size; at += strlen(at) + 1) {
 		struct pm_short_text name = pm_short_text("OSMPERF_%s", strsep(&at, "="));
@@ -44,6 +54,29 @@ static bool export_fields(pm_fields_fn *fields, const void *item)
 	}
 	free(text);
 	return done;
+}
+
+bool hook_add_to_batch(const struct hook *hook, const void *item)
+{
+	size_t size;
+	char *text = variables_of(hook->fields, item, &size);
+
+	if (!text)
+		return false;
+	for (const char *at = text; at < text + size; at += strlen(at) + 1)
+		fprintf(hook->batch, "\t%s", at);
+	free(text);
+	return fputc('\n', hook->batch) != EOF;
+}
+
+static bool set_input(const struct hook *hook, const void *item)
+{
+	if (!hook->batch)
+		return freopen("/dev/null", "r", stdin) && export_fields(hook->fields, item);
+
+	/* Opened anew, so that the hook's reading does not move our own place in it. */
+	return freopen(pm_short_text("/proc/self/fd/%d", fileno(hook->batch)).text, "r", stdin) &&
+	       !setenv("OSMPERFMGR_BATCH", hook->cursor_file ? hook->cursor_file : "-", true);
 }
 
 static sigset_t child_signal(void)
@@ -69,7 +102,7 @@ static _Noreturn void become_hook(const struct hook *hook, const void *item)
 	/* Its group is in the background, where a write to the terminal might stop it. */
 	signal(SIGTTOU, SIG_IGN);
 	hold_child_signal(SIG_UNBLOCK);
-	if (freopen("/dev/null", "r", stdin) && export_fields(hook->fields, item))
+	if (set_input(hook, item))
 		execl("/bin/sh", "sh", "-c", hook->command, (char *)NULL);
 	perror("osmperf: cannot run the hook");
 	_exit(CANNOT_RUN);
@@ -124,7 +157,7 @@ enum hook_outcome hook_run(const struct hook *hook, const void *item, struct pm_
 		become_hook(hook, item);
 	if (child < 0) {
 		pm_fail(error, "could not start: %m");
-		return HOOK_FAILED;
+		return HOOK_NOT_STARTED;
 	}
 	setpgid(child, child);
 
@@ -137,6 +170,8 @@ enum hook_outcome hook_run(const struct hook *hook, const void *item, struct pm_
 		;
 	if (ended && end.si_code == CLD_EXITED && !end.si_status)
 		return HOOK_DONE;
+	if (ended && end.si_code == CLD_EXITED && end.si_status == EX_TEMPFAIL)
+		return HOOK_AGAIN;
 	if (!ended)
 		pm_fail(error, "did not finish within %s, and was ended",
 			pm_duration_text(hook->limit_ms).text);

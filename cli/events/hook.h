@@ -9,9 +9,14 @@ struct hook {
 	const char *command; /* for sh; no event ever becomes part of it */
 	uint64_t limit_ms;
 	pm_fields_fn *fields; /* each becomes a variable: "peer_name" is OSMPERF_PEER_NAME */
+	FILE *batch; /* if set, the hook reads its events from this file, and gets no variables */
+	const char *cursor_file; /* which a hook that takes batches is told; may be NULL */
 };
 
-enum hook_outcome { HOOK_DONE, HOOK_FAILED, HOOK_INTERRUPTED };
+enum hook_outcome { HOOK_DONE, HOOK_AGAIN, HOOK_FAILED, HOOK_INTERRUPTED, HOOK_NOT_STARTED };
+
+/* A line of KEY=VALUE, with a tab before each. False if memory is short. */
+bool hook_add_to_batch(const struct hook *hook, const void *item);
 
 /* It is interrupted if it fails once stop_asked(). The error says how it failed. */
 enum hook_outcome hook_run(const struct hook *hook, const void *item, struct pm_error *error);

@@ -90,6 +90,31 @@ def test_a_hook_that_fails_or_hangs_holds_up_nothing(lab: Lab, sm: OpenSM) -> No
     assert lab.osmperf("events", "--exec", "false", check=False).returncode == 1
 
 
+def test_a_hook_that_exits_75_runs_again_and_in_order(lab: Lab, sm: OpenSM) -> None:
+    hook = f"[ -e ready ] || [ $OSMPERF_NAME != host2 ] || exit 75; {SAY}"
+    with Follower(lab, "--exec", hook) as follower:
+        spoil(sm, "host2")
+        spoil(sm, "host3")
+        follower.complains("asks to be run again")
+    result = lab.osmperf("events", "--cursor-file", "cursor", "--exec", hook, "--exec-timeout",
+                         "1s", check=False)
+    assert result.returncode == 1 and "giving up" in result.stderr
+    with Follower(lab, "--exec", hook) as follower:
+        wait_for(lambda: follower.errors.read_text().count("run again") == 2, "another try")
+        (lab.directory / "ready").touch()
+        assert follower.lines(2) == ["alert_raised host2", "alert_raised host3"]
+
+
+def test_a_script_that_asks_for_batches_reads_them(lab: Lab) -> None:
+    (script := lab.directory / "hook").write_text("#!/bin/sh\n# osmperf: batch\necho run; cat\n")
+    script.chmod(0o755)
+    run, *lines = lab.osmperf("events", "--file", SAMPLE, "--exec", script).stdout.splitlines()
+    events = lab.osmperf_json("events", "--file", SAMPLE)
+    rows = [dict(pair.split("=", 1) for pair in line.split("\t")[1:]) for line in lines]
+    assert run == "run" and list(rows[0]) == list(events[0])
+    assert [row["description"] for row in rows] == [event["description"] for event in events]
+
+
 def test_a_hook_that_was_cut_short_runs_again(lab: Lab, sm: OpenSM) -> None:
     for runs, number in enumerate((signal.SIGKILL, signal.SIGTERM), 1):
         with Follower(lab, "--exec", f"echo $$ >pid; {SAY}; exec sleep 600") as follower:

@@ -1,85 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The installed unit and its hook, with a mock each of Slurm, a pager and a mail server."""
 
-import email
-import email.policy
-import json
-import os
 import re
+import signal
 import subprocess
+import time
 from contextlib import ExitStack
-from email.message import Message
-from http.server import BaseHTTPRequestHandler
-from socketserver import BaseRequestHandler, StreamRequestHandler, TCPServer
+from pathlib import Path
 from string import Template
-from threading import Thread
-from typing import Any, Iterator
+from typing import Iterator
 
 import pytest
 
 from tests.harness import Lab, OpenSM, wait_for
 from tests.harness.process import supervised
-from tests.harness.waiting import PATIENCE
 
-from .follower import spoil
+from .follower import Follower, spoil
+from .mock_site import Site
 
-
-class Site:
-    def __init__(self, lab: Lab, cleanup: ExitStack) -> None:
-        self.lab, self.cleanup = lab, cleanup
-        self.posts: list[dict[str, Any]] = []
-        self.mails: list[Message] = []
-        self.recipients: list[bytes] = []
-        self.pager_status = 204
-        site = self
-
-        class Pager(BaseHTTPRequestHandler):
-            def do_POST(self) -> None:
-                site.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-                self.send_response(site.pager_status)
-                self.end_headers()
-
-        class Mailbox(StreamRequestHandler):
-            def handle(self) -> None:
-                self.wfile.write(b"220 mock\r\n")
-                for line in self.rfile:
-                    site.recipients += re.findall(rb"^RCPT TO:<(.*)>", line)
-                    if line == b"DATA\r\n":
-                        self.wfile.write(b"354 go on\r\n")
-                        text = b"".join(iter(self.rfile.readline, b".\r\n"))
-                        site.mails.append(email.message_from_bytes(text, policy=email.policy.SMTP))
-                    self.wfile.write(b"250 ok\r\n")
-
-        scontrol = lab.directory / "scontrol"
-        scontrol.write_text('#!/bin/sh\n(IFS="|"; echo "$*") >>"$0.log"\n')
-        scontrol.chmod(0o755)
-        scontrol.with_suffix(".log").touch()
-        self.settings = {
-            "PATH": f"{lab.directory}:{os.defpath}", "no_proxy": "*",
-            "DRAIN_ALERTS": "link_flaps symbol_err_cnt",
-            "WEBHOOK_URL": f"http://{self._serve(Pager)}/ib",
-            "SMTP_URL": f"smtp://{self._serve(Mailbox)}",
-            "MAIL_FROM": "osmperf@example.org", "MAIL_TO": "hpc@example.org"}
-
-    def _serve(self, handler: type[BaseRequestHandler]) -> str:
-        server = self.cleanup.enter_context(TCPServer(("127.0.0.1", 0), handler))
-        Thread(target=server.serve_forever, args=[0.02]).start()
-        self.cleanup.callback(server.shutdown)
-        return f"127.0.0.1:{server.server_address[1]}"
-
-    def drains(self) -> list[str]:
-        return (self.lab.directory / "scontrol.log").read_text().splitlines()
-
-    def notify(self, **fields: str) -> subprocess.CompletedProcess[str]:
-        """Runs the hook for an alert at a switch's port, with these changes."""
-        event = {"seq": "7", "time_ms": "1", "event": "alert_raised", "alert": "symbol_err_cnt",
-                 "severity": "critical", "silenced": "false", "name": "leaf1", "port": "2",
-                 "node_type": "switch", "peer_name": "node07 mlx5_0", "peer_node_type": "ca",
-                 "description": "what happened", **fields}
-        variables = {f"OSMPERF_{key.upper()}": value for key, value in event.items()}
-        return subprocess.run([self.lab.build.prefix / "share/osmperfmgr/events/notify"],
-                              env={**self.settings, **variables}, cwd=self.lab.directory,
-                              capture_output=True, text=True, timeout=PATIENCE)
+ONE_EACH = {"drain": 1, "webhook": 1, "mail": 1}
+HOSTS = [f"node{number:03}" for number in range(239)]
 
 
 @pytest.fixture
@@ -89,21 +29,23 @@ def site(lab: Lab) -> Iterator[Site]:
 
 
 def test_the_units_command_drains_pages_and_mails(lab: Lab, sm: OpenSM, site: Site) -> None:
-    unit = dict(re.findall(r"^(\w+)=(.*)", (
-        lab.build.prefix / "lib/systemd/system/osmperf-events.service").read_text(), re.MULTILINE))
-    variables = {"HOOK": unit["Environment"].removeprefix("HOOK="), "OPTIONS": "--interval 20ms",
-                 "STATE_DIRECTORY": lab.directory}
-    command = Template(unit["ExecStart"]).substitute(variables).split()
+    """As by a systemd that sets no variable of its own."""
+    unit = (lab.build.prefix / "lib/systemd/system/osmperf-events.service").read_text()
+    unit = unit.replace("%S/%N", str(lab.directory))
+    variables = dict(re.findall(r"^Environment=(\w+)=(.*)", unit, re.MULTILINE))
+    [line] = re.findall(r"^ExecStart=(.*)", unit, re.MULTILINE)
+    command = Template(line).substitute(variables, OPTIONS="--interval 20ms").split()
     with subprocess.Popen(supervised(command, site.settings), env=lab.environment()) as service:
         try:
             wait_for((lab.directory / "cursor").exists, "the service to start")
             spoil(sm, "host4")
-            [mail] = wait_for(lambda: site.mails, "the mail")
+            wait_for(lambda: site.counts() == ONE_EACH, "each channel")
         finally:
             service.terminate()
-    [event], [post] = lab.osmperf_json("events"), site.posts
+    [event], [post], [mail] = lab.osmperf_json("events"), site.posts, site.mails
     assert service.returncode == 0
     assert site.drains() == ["update|nodename=host4|state=drain|reason=InfiniBand: symbol_err_cnt"]
+    assert post.pop("text") == "InfiniBand: alert_raised " + event["description"]
     assert post == {key: event[key] for key in post} and post["name"] == "host4"
     assert mail["Subject"] == "InfiniBand: alert_raised symbol_err_cnt"
     assert mail.get_payload().strip() == event["description"]
@@ -117,19 +59,24 @@ def test_the_units_command_drains_pages_and_mails(lab: Lab, sm: OpenSM, site: Si
     ({"event": "alert_cleared"}, 0, 1, 1),
     ({"event": "alert_cleared", "silenced": "true"}, 0, 1, 0),
     ({"event": "node_rebooted", "alert": ""}, 0, 0, 0),
+    ({"event": "alert_inherited"}, 0, 0, 0),
     ({"event": "gap", "seq": "", "alert": "", "name": "", "port": ""}, 0, 1, 1),
 ])
 def test_who_hears_of_what(site: Site, fields: dict[str, str], drains: int, posts: int,
                            mails: int) -> None:
-    assert site.notify(**fields).returncode == 0
-    assert [line.split("|")[1] for line in site.drains()] == ["nodename=node07"] * drains
+    assert site.settle(**fields).returncode == 0
+    assert site.drained() == ["node07"] * drains
     assert (len(site.posts), len(site.mails)) == (posts, mails)
 
 
-@pytest.mark.parametrize("name", ["ALL", "node[1-999]", "a,b", "-h", "", '$(touch x)"\\é'])
+@pytest.mark.parametrize("name", [
+    "ALL", "all HCA-1", "node[1-999]", "a,b", "-h", "", "localhost HCA-1", "localhost.localdomain",
+    "MT4123 ConnectX6 Mellanox Technologies", "Mellanox Technologies Aggregation Node", "mlx5_0",
+    "QLogic Infiniband HCA", "10.0.0.7 HCA-1", '$(touch x)"\\é'])
 def test_a_name_that_is_no_host_is_reported_and_drains_nothing(site: Site, name: str) -> None:
     result = site.notify(name=name, peer_name=name, description=name)
-    assert result.returncode == 1 and "not draining" in result.stderr
+    assert result.returncode and "not draining" in result.stderr
+    wait_for(lambda: site.posts and site.mails, "the messages")
     assert not site.drains() and not (site.lab.directory / "x").exists()
     assert site.posts[0]["name"] == name and len(site.mails) == 1
 
@@ -138,15 +85,9 @@ def test_a_name_that_is_no_host_is_reported_and_drains_nothing(site: Site, name:
 def test_a_list_may_have_commas_or_white_space(site: Site, between: str) -> None:
     site.settings["DRAIN_ALERTS"] = between.join(["rcv_err", "symbol_err_cnt", "link_flaps"])
     site.settings["MAIL_TO"] = between.join(["a@example.org", "b@example.org"])
-    assert site.notify().returncode == 0 and len(site.drains()) == 1
+    assert site.settle().returncode == 0 and len(site.drains()) == 1
     assert site.recipients == [b"a@example.org", b"b@example.org"]
     assert site.mails[0]["To"] == "a@example.org, b@example.org"
-
-
-def test_a_pager_that_fails_does_not_stop_the_mail(site: Site) -> None:
-    site.pager_status = 500
-    result = site.notify()
-    assert result.returncode == 1 and "500" in result.stderr and len(site.mails) == 1
 
 
 def test_with_no_settings_it_only_prints(site: Site) -> None:
@@ -154,3 +95,115 @@ def test_with_no_settings_it_only_prints(site: Site) -> None:
     result = site.notify()
     assert (result.returncode, result.stdout) == (0, "alert_raised what happened\n")
     assert not site.drains()
+
+
+def test_a_name_cannot_call_everyone_in_slack(site: Site) -> None:
+    site.settle(description="<!channel>")
+    assert site.posts[0]["text"] == "InfiniBand: alert_raised &lt;!channel>"
+
+
+@pytest.mark.parametrize("channel", ONE_EACH)
+def test_another_run_serves_only_the_channel_that_failed(site: Site, channel: str) -> None:
+    site.take_down(channel)
+    assert site.notify().returncode == 75
+    wait_for(lambda: site.counts() == {**ONE_EACH, channel: 0}, "the other channels")
+    site.bring_up()
+    assert site.settle().returncode == 0 and site.counts() == ONE_EACH
+
+
+@pytest.mark.parametrize("channel", ONE_EACH)
+def test_an_alert_outlasts_an_outage_and_a_kill(lab: Lab, sm: OpenSM, site: Site,
+                                                channel: str) -> None:
+    site.take_down(channel)
+    with Follower(lab, "--exec", site.hook, environment=site.settings) as follower:
+        spoil(sm, "host4")
+        follower.complains(f"notify: {channel}: ")
+        wait_for(lambda: site.counts() == {**ONE_EACH, channel: 0}, "the other channels")
+        follower.end(signal.SIGKILL)
+    with Follower(lab, "--exec", site.hook, environment=site.settings):
+        site.bring_up()
+        wait_for(lambda: site.counts()[channel], "the late channel")
+    assert site.counts() == ONE_EACH
+
+
+def test_a_mail_server_that_hangs_holds_up_no_page(lab: Lab, sm: OpenSM, site: Site) -> None:
+    site.mail_answers.clear()
+    with Follower(lab, "--exec", site.hook, environment=site.settings):
+        for count, host in enumerate(("host2", "host3", "host4"), 1):
+            spoil(sm, host)
+            began = time.monotonic()
+            wait_for(lambda: len(site.posts) == len(site.drains()) == count, "the page")
+            assert time.monotonic() - began < 5 and not site.mails
+        site.mail_answers.set()
+        wait_for(lambda: len(site.mails) == 3, "the mails")
+    assert [post["name"] for post in site.posts] == ["host2", "host3", "host4"]
+
+
+def replay(site: Site, events: list[tuple[str, str, str, str]],
+           *options: str) -> subprocess.CompletedProcess[str]:
+    """Runs the hook on a journal of these events, alerts, severities and hosts."""
+    journal = site.lab.directory / "made.events"
+    journal.write_text(f"osmperfmgr-events 1 {len(events) + 1} 0\n" + "".join(
+        f"{seq}\t1\t{event}\t{alert}\t{severity}\t0\t0\t0x1\t1\tca\t{host}\t0x0\t0\t\t\tat {host}\n"
+        for seq, (event, alert, severity, host) in enumerate(events, 1)) + "end\n")
+    return subprocess.run([site.lab.build.osmperf, "events", "--file", journal, "--exec", site.hook,
+                           *options], env={**site.lab.environment(), **site.settings},
+                          capture_output=True, text=True)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("flood", [("link_down", "", ""), ("alert_raised", "link_down", "warning")])
+def test_a_flood_does_not_hold_up_a_critical_alert(site: Site, flood: tuple[str, str, str]) -> None:
+    began = time.monotonic()
+    replay(site, [(*flood, "a")] * 24000 + [("alert_raised", "switch_lost", "critical", "leaf1")])
+    assert time.monotonic() - began < 5
+    [post], [mail] = site.posts, site.mails
+    assert post["alert"] == "switch_lost" and "alert_raised switch_lost" in mail["Subject"]
+    for text in site.texts():
+        assert "at leaf1" in text and ("24000 alert_raised link_down" in text) == bool(flood[1])
+
+
+def assert_few_messages_name_all(site: Site, few: int) -> None:
+    wait_for(lambda: all(f"at {host}" in text or "more, which" in text
+                         for text in site.texts() for host in HOSTS)
+             and all(re.search(f"DRAIN_LIMIT is 8.*{HOSTS[-1]}", text) for text in site.texts()),
+             "word of every host")
+    assert site.drained() == HOSTS[:8]
+    assert len(site.posts) <= few and len(site.mails) <= few
+
+
+def test_a_storm_is_a_few_messages_and_a_few_drains(site: Site) -> None:
+    result = replay(site, [("alert_raised", "symbol_err_cnt", "critical", host) for host in HOSTS])
+    assert result.returncode == 0
+    assert_few_messages_name_all(site, 4)
+    assert [event["name"] for event in site.posts[0]["events"]][:len(HOSTS)] == HOSTS
+
+
+def test_so_is_one_that_comes_an_event_at_a_time(site: Site) -> None:
+    for host in HOSTS:
+        site.notify(peer_name=host, description=f"at {host}")
+    assert_few_messages_name_all(site, 12)
+
+
+def test_the_drain_limit_is_of_hosts_in_the_last_hour(lab: Lab, site: Site) -> None:
+    site.settings.update(DRAIN_LIMIT="2", STATE_DIRECTORY=str(lab.directory / "state"))
+    for name in "nas1 HCA-1", "a mlx5_0", "a mlx5_1", "b mlx5_0", "c mlx5_0":
+        site.settle(peer_name=name)
+    assert site.drained() == ["a", "a", "b"]
+    wait_for(lambda: "not drained: c" in site.texts()[1], "word of the limit")
+    assert "Slurm has no such node; not drained: nas1" in site.texts()[1]
+    ledger = Path(site.settings["STATE_DIRECTORY"], ".osmperf-notify/drained")
+    ledger.write_text(f"{time.time() - 3601:.0f} a\n{time.time() - 3000:.0f} b\n")
+    for name in "d", "e":
+        site.settle(peer_name=name)
+    assert site.drained() == ["a", "a", "b", "d"]
+
+
+def test_events_that_the_hook_could_not_keep_come_again(lab: Lab, site: Site) -> None:
+    alert = [("alert_raised", "symbol_err_cnt", "critical", "node07")]
+    cursor = ["--cursor-file", str(lab.directory / "cursor")]
+    (obstacle := lab.directory / "cursor.queues").touch()
+    result = replay(site, alert, *cursor, "--exec-timeout", "1s")
+    assert result.returncode == 1 and "cannot keep events" in result.stderr
+    obstacle.unlink()
+    assert replay(site, alert, *cursor).returncode == 0 and site.counts() == ONE_EACH

@@ -26,6 +26,7 @@ class Recipe:
         self.tools = lab.directory / "tools"
         self.tools.mkdir()
         self.environment = lab.environment()
+        self.environment["HOME"] = str(lab.directory)
         self.environment["PATH"] = f"{self.tools}:{lab.build.prefix}/bin:{self.environment['PATH']}"
 
     def add_tool(self, name: str, script: str) -> None:
