@@ -180,7 +180,8 @@ static int list(struct events *events, struct pm_error *error)
 		pm_records_end(&events->records);
 	handover_finish(&events->handover);
 	save_cursor(events);
-	return events->failed || events->handover.failed || stop_asked() ? EXIT_FAILURE : EXIT_SUCCESS;
+	return events->failed || events->handover.failed || stop_asked() ? EXIT_FAILURE :
+									   EXIT_SUCCESS;
 }
 
 static int follow(struct events *events)
@@ -233,7 +234,8 @@ static bool parse_options(struct events *events, const struct request *request,
 		return pm_fail(error, "--exec needs a command");
 	return choose_source(events, error) &&
 	       request_duration(request, &option_poll, &events->poll_ms, error) &&
-	       request_duration(request, &option_exec_timeout, &events->handover.hook.limit_ms, error);
+	       request_duration(request, &option_exec_timeout, &events->handover.hook.limit_ms,
+				error);
 }
 
 static int run_events(const struct request *request, struct pm_error *error)

@@ -54,7 +54,8 @@ void handover_close(struct handover *handover)
 
 static void put_off(struct handover *handover)
 {
-	handover->pause_ms = PM_MIN(PM_MAX(2 * handover->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+	handover->pause_ms =
+		PM_MIN(PM_MAX(2 * handover->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
 	handover->due_ms = monotonic_ms() + handover->pause_ms;
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Gives events to the hook, one at a time or in batches, and runs it again when it asks for that. */
+/* Gives events to the hook, one at a time or in batches, and runs it again when it asks for that.
+ */
 #ifndef CLI_EVENTS_HANDOVER_H
 #define CLI_EVENTS_HANDOVER_H
 

@@ -163,26 +163,25 @@ def test_a_flood_does_not_hold_up_a_critical_alert(site: Site, flood: tuple[str,
         assert "at leaf1" in text and ("24000 alert_raised link_down" in text) == bool(flood[1])
 
 
-def assert_few_messages_name_all(site: Site, few: int) -> None:
-    wait_for(lambda: all(f"at {host}" in text or "more, which" in text
-                         for text in site.texts() for host in HOSTS)
-             and all(re.search(f"DRAIN_LIMIT is 8.*{HOSTS[-1]}", text) for text in site.texts()),
+def assert_few_messages_name_all(site: Site, hosts: list[str], few: int) -> None:
+    wait_for(lambda: all(f"at {host}" in text for text in site.texts() for host in hosts)
+             and all(re.search(f"DRAIN_LIMIT is 8.*{hosts[-1]}", text) for text in site.texts()),
              "word of every host")
-    assert site.drained() == HOSTS[:8]
+    assert site.drained() == hosts[:8]
     assert len(site.posts) <= few and len(site.mails) <= few
 
 
 def test_a_storm_is_a_few_messages_and_a_few_drains(site: Site) -> None:
     result = replay(site, [("alert_raised", "symbol_err_cnt", "critical", host) for host in HOSTS])
     assert result.returncode == 0
-    assert_few_messages_name_all(site, 4)
+    assert_few_messages_name_all(site, HOSTS, 4)
     assert [event["name"] for event in site.posts[0]["events"]][:len(HOSTS)] == HOSTS
 
 
 def test_so_is_one_that_comes_an_event_at_a_time(site: Site) -> None:
-    for host in HOSTS:
+    for host in HOSTS[:40]:
         site.notify(peer_name=host, description=f"at {host}")
-    assert_few_messages_name_all(site, 12)
+    assert_few_messages_name_all(site, HOSTS[:40], 9)
 
 
 def test_the_drain_limit_is_of_hosts_in_the_last_hour(lab: Lab, site: Site) -> None:
