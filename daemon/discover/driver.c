@@ -62,7 +62,7 @@ bool driver_run(const struct driver *driver, struct window *window)
 	uint64_t reported = 0;
 	int64_t tick_us = 0;
 
-	if (!pm_device_find(&device, driver->port_guid, "", &error))
+	if (!pm_device_find_for_smps(&device, driver->port_guid, &error))
 		return false;
 	agent.port = umad_open_port(device.name, device.port);
 	if (agent.port < 0)

@@ -48,7 +48,7 @@ void smp_encode(uint8_t mad[SMP_SIZE], const struct smp *smp, uint32_t tid, uint
 	mad[METHOD] = GET;
 	store(mad + TID_LOW, 4, tid);
 	store(mad + ATTRIBUTE, 2, smp->attribute);
-	store(mad + MODIFIER, 4, smp->port);
+	store(mad + MODIFIER, 4, (uint32_t)smp->extended_speeds << 31 | smp->port);
 	store(mad + M_KEY, 8, m_key);
 	if (smp->lid != SMP_PERMISSIVE_LID)
 		return;
@@ -93,6 +93,11 @@ struct smp_node_info smp_node_info(const uint8_t *data)
 uint16_t smp_port_lid(const uint8_t *port_info)
 {
 	return (uint16_t)load(port_info + 16, 2);
+}
+
+bool smp_has_extended_speeds(const uint8_t *port_info)
+{
+	return load(port_info + 20, 4) & PM_BIT(14);
 }
 
 bool smp_has_enhanced_port_zero(const uint8_t *switch_info)

@@ -18,10 +18,11 @@ enum smp_attribute {
 };
 
 struct smp {
-	uint32_t tag;	    /* the sender's own */
-	uint16_t attribute; /* enum smp_attribute */
-	uint16_t lid;	    /* SMP_PERMISSIVE_LID to follow the path */
-	uint8_t port;	    /* the attribute modifier */
+	uint32_t tag;	      /* the sender's own */
+	uint16_t attribute;   /* enum smp_attribute */
+	uint16_t lid;	      /* SMP_PERMISSIVE_LID to follow the path */
+	uint8_t port;	      /* the attribute modifier */
+	bool extended_speeds; /* its bit 31, without which PortInfo may leave those out */
 	uint8_t hops;
 	uint8_t path[SMP_MAX_HOPS]; /* the port by which it leaves each node */
 };
@@ -53,6 +54,7 @@ const uint8_t *smp_data(const uint8_t *mad);
 /* Fields of the attributes. */
 struct smp_node_info smp_node_info(const uint8_t *data);
 uint16_t smp_port_lid(const uint8_t *port_info);
+bool smp_has_extended_speeds(const uint8_t *port_info);
 bool smp_has_enhanced_port_zero(const uint8_t *switch_info);
 
 #endif

@@ -77,6 +77,12 @@ static void route(struct smp *smp, const struct found_node *node, uint8_t number
 		smp->path[smp->hops++] = number;
 }
 
+/* As opensm does, we ask for them only where CapabilityMask has offered them. */
+static bool offers_extended_speeds(const struct found_node *node, uint8_t number)
+{
+	return smp_has_extended_speeds(node->ports[found_is_switch(node) ? 0 : number].info);
+}
+
 static bool next_of_node(struct found_node *node, struct smp *smp)
 {
 	while (node->in_flight < WALK_SMPS_PER_NODE &&
@@ -102,6 +108,8 @@ static bool next_of_node(struct found_node *node, struct smp *smp)
 				     .attribute = attributes[question],
 				     .lid = SMP_PERMISSIVE_LID,
 				     .port = of_port ? number : 0 };
+		smp->extended_speeds =
+			question == PM_ASK_PORT_INFO && offers_extended_speeds(node, number);
 		route(smp, node, number, question == PM_ASK_NODE_INFO);
 		return true;
 	}
@@ -245,6 +253,16 @@ static bool take_answer(struct walk *walk, struct found_node *node, uint8_t numb
 	}
 }
 
+/* A port that has its own CapabilityMask is first asked without knowing it. */
+static bool ask_again_for_speeds(struct walk *walk, struct found_node *node, uint8_t number,
+				 const struct smp *smp)
+{
+	if (smp->extended_speeds || !offers_extended_speeds(node, number))
+		return false;
+	ask(walk, node, number, PM_ASK_PORT_INFO);
+	return true;
+}
+
 static void finish(void *context, const struct smp *smp, enum smp_result result,
 		   const uint8_t *data)
 {
@@ -271,7 +289,10 @@ static void finish(void *context, const struct smp *smp, enum smp_result result,
 	node->has_answered |= settled;
 	if (!settled)
 		node->ports[number].unanswered |= PM_BIT(question);
-	if (question == PM_ASK_PORT_INFO)
+	/* A first answer, without the extended speeds, would pass for a slow link. */
+	if (!settled && smp->extended_speeds)
+		memset(node->ports[number].info, 0, SMP_DATA_SIZE);
+	if (question == PM_ASK_PORT_INFO && !ask_again_for_speeds(walk, node, number, smp))
 		follow_port_info(walk, node, number);
 	enqueue(walk, node);
 }

@@ -15,6 +15,9 @@
 
 #define MOST_DEVICES 128
 
+/* In PortInfo's CapabilityMask. */
+#define IS_SM_DISABLED PM_BIT(10)
+
 struct pm_transport {
 	struct pm_device device;
 	int port, agent, lost;
@@ -49,28 +52,56 @@ static bool find_port(struct pm_device *device, uint64_t guid)
 	return false;
 }
 
+static bool lacks_qp0(const struct pm_device *device)
+{
+	umad_port_t port;
+
+	if (umad_get_port(device->name, device->port, &port) < 0)
+		return false;
+
+	bool lacks = be32toh(port.capmask) & IS_SM_DISABLED;
+
+	umad_release_port(&port);
+	return lacks;
+}
+
+/* A multi-plane adapter is two devices with one port GUID: one has only QP0, the other only QP1. */
+static bool find_device(struct pm_device *device, uint64_t guid, bool needs_qp0,
+			struct pm_error *error)
+{
+	char names[MOST_DEVICES][UMAD_CA_NAME_LEN];
+	int32_t devices = umad_get_cas_names(names, MOST_DEVICES);
+	bool found = false;
+
+	for (int32_t i = 0; i < devices; i++) {
+		struct pm_device other;
+
+		snprintf(other.name, sizeof(other.name), "%.*s", UMAD_CA_NAME_LEN, names[i]);
+		if (!find_port(&other, guid))
+			continue;
+		if (!found || (lacks_qp0(device) == needs_qp0 && lacks_qp0(&other) != needs_qp0))
+			*device = other;
+		found = true;
+	}
+	return found || pm_fail(error, "no local port has GUID 0x%016" PRIx64, guid);
+}
+
 bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
 		    struct pm_error *error)
 {
-	char names[MOST_DEVICES][UMAD_CA_NAME_LEN];
+	if (!*setting)
+		return find_device(device, guid, false, error);
+	if (!parse_device(device, setting, error))
+		return false;
+	/* libibumad would take the first active port, which may be on another subnet. */
+	if (!device->port)
+		find_port(device, guid);
+	return true;
+}
 
-	if (*setting) {
-		if (!parse_device(device, setting, error))
-			return false;
-		/* libibumad would take the first active port, which may be on another subnet. */
-		if (!device->port)
-			find_port(device, guid);
-		return true;
-	}
-
-	int32_t devices = umad_get_cas_names(names, MOST_DEVICES);
-
-	for (int32_t i = 0; i < devices; i++) {
-		snprintf(device->name, sizeof(device->name), "%.*s", UMAD_CA_NAME_LEN, names[i]);
-		if (find_port(device, guid))
-			return true;
-	}
-	return pm_fail(error, "no local port has GUID 0x%016" PRIx64, guid);
+bool pm_device_find_for_smps(struct pm_device *device, uint64_t guid, struct pm_error *error)
+{
+	return find_device(device, guid, true, error);
 }
 
 bool pm_device_guid(const char *setting, uint64_t *guid, struct pm_error *error)

@@ -77,7 +77,10 @@ static void check(const struct subnet *subnet, const struct pm_db *db, bool whol
 	}
 }
 
-/* A cable can be crossed from both ends at once, and costs one SMP more then. */
+/*
+ * A cable can be crossed from both ends at once, and costs one SMP more then. A port with a
+ * CapabilityMask is asked for PortInfo twice.
+ */
 static uint32_t most_smps(const struct subnet *subnet)
 {
 	uint32_t most = 1;
@@ -85,13 +88,13 @@ static uint32_t most_smps(const struct subnet *subnet)
 	for (uint32_t i = 0; i < subnet->node_count; i++) {
 		const struct subnet_node *node = &subnet->nodes[i];
 
-		most += node->reached * (node->is_switch ? 3 : 1);
+		most += node->reached * (node->is_switch ? 4 : 1);
 		for (uint8_t number = 1; number <= node->port_count; number++) {
 			const struct subnet_port *port = &node->ports[number];
 
 			if (port->reached && port->peer)
 				most += (node->is_switch || !i) + (port->speed != PM_EDR);
-			most += port->reached;
+			most += port->reached * (node->is_switch ? 1 : 2);
 		}
 	}
 	return most;

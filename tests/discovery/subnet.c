@@ -113,8 +113,17 @@ static struct subnet_node *follow_path(struct subnet *subnet, uint8_t *mad, uint
 	return node;
 }
 
+/* Others know neither extended speeds nor the modifier's bit that asks for them. */
+static bool is_modern(const struct subnet_node *node)
+{
+	for (uint32_t number = 0; number <= SUBNET_PORTS; number++)
+		if (node->ports[number].speed == PM_EDR)
+			return true;
+	return false;
+}
+
 static void tell_port(const struct subnet *subnet, struct subnet_node *node, uint8_t number,
-		      uint8_t *data)
+		      bool extended, uint8_t *data)
 {
 	struct subnet_port *port = &node->ports[number];
 	uint8_t state = port->in_init ? PM_LINK_INIT : PM_LINK_ACTIVE;
@@ -122,18 +131,21 @@ static void tell_port(const struct subnet *subnet, struct subnet_node *node, uin
 	port->seen_down = number && !subnet_is_up(port);
 	if (!node->is_switch || !number) {
 		mad_set_field(data, 0, IB_PORT_LID_F, subnet_lid(subnet, node, number));
-		mad_set_field(data, 0, IB_PORT_CAPMASK_F, HAS_EXTENDED_SPEEDS);
+		mad_set_field(data, 0, IB_PORT_CAPMASK_F,
+			      is_modern(node) ? HAS_EXTENDED_SPEEDS : 0);
 	}
 	mad_set_field(data, 0, IB_PORT_STATE_F, port->seen_down ? PM_LINK_DOWN : state);
 	mad_set_field(data, 0, IB_PORT_LINK_WIDTH_ACTIVE_F, 2);
 	mad_set_field(data, 0, IB_PORT_LINK_SPEED_ACTIVE_F, 4);
-	mad_set_field(data, 0, IB_PORT_LINK_SPEED_EXT_ACTIVE_F, port->speed == PM_EDR ? 2 : 0);
+	mad_set_field(data, 0, IB_PORT_LINK_SPEED_EXT_ACTIVE_F,
+		      extended && port->speed == PM_EDR ? 2 : 0);
 }
 
 /* Turns a request into its reply. */
 static bool answer(struct subnet *subnet, uint8_t *mad)
 {
-	uint32_t number = mad_get_field(mad, 0, IB_MAD_ATTRMOD_F);
+	uint32_t modifier = mad_get_field(mad, 0, IB_MAD_ATTRMOD_F), number = modifier & INT32_MAX;
+	bool extended = modifier >> 31;
 	uint8_t entry, *data = mad + IB_SMP_DATA_OFFS;
 	struct subnet_node *node = follow_path(subnet, mad, &entry);
 
@@ -162,7 +174,8 @@ static bool answer(struct subnet *subnet, uint8_t *mad)
 		break;
 	case IB_ATTR_PORT_INFO:
 		REQUIRE(subnet, subnet->garbage_percent || node->is_switch || number == entry);
-		tell_port(subnet, node, (uint8_t)number, data);
+		REQUIRE(subnet, subnet->garbage_percent || !extended || is_modern(node));
+		tell_port(subnet, node, (uint8_t)number, extended, data);
 		break;
 	default:
 		if (node->ports[number].speed == PM_FDR10)

@@ -50,6 +50,20 @@ def test_sweeps_leave_by_the_port_that_discovers(start: Start) -> None:
     assert start(device="ibsim0").log_lines("bound to ibsim0 port 1")
 
 
+@pytest.mark.parametrize("smi_first", [False, True])
+def test_a_multi_plane_adapter_has_a_device_for_each_job(lab: Lab, smi_first: bool) -> None:
+    plain_master(lab)
+    daemon = lab.prepare_daemon(host="host3",
+                                preload=[lab.build.test_library("discovery", "planes")])
+    if smi_first:
+        (daemon.directory / "smi-first").touch()
+    lab.sim.set("leaf1", 3, symbol_err_cnt=7)
+    daemon.start()
+    daemon.sweep()
+    assert daemon.log_lines("bound to mlx5_0 port 1")
+    assert daemon.port("leaf1", 3)["symbol_err_cnt"] == 7
+
+
 def test_a_link_that_went_down_prompts_one_and_other_errors_do_not(lab: Lab, start: Start) -> None:
     manager = start()
     before = discoveries(manager)

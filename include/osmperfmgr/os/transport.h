@@ -17,6 +17,9 @@ struct pm_device {
 bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
 		    struct pm_error *error);
 
+/* Where two devices have this port GUID, that gives the one with QP1, and this the one with QP0. */
+bool pm_device_find_for_smps(struct pm_device *device, uint64_t guid, struct pm_error *error);
+
 /* The port that the setting names or, if that is empty, the first one that is active. */
 bool pm_device_guid(const char *setting, uint64_t *guid, struct pm_error *error);
 
