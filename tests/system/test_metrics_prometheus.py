@@ -88,6 +88,7 @@ def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
         model.count(sim.lid("leaf1"), 3, symbol_err_cnt=500, xmit_discards=40, xmit_wait=10**6,
                     link_downed=11)
         model.count(sim.lid("host2"), 1, rcv_switch_relay_err=65535)
+        model.count(sim.lid("leaf1"), 4, symbol_err_cnt=9)  # it has no cable
         sim.unlink("host4", 1)
         sm.resweep()
         sm.sweep()
@@ -113,6 +114,16 @@ def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
             for target in panel["targets"]:
                 labels = prometheus.wait_result(expand(target["expr"]))[0]["metric"]
                 assert set(re.findall(r"{{(\w+)}}", target.get("legendFormat", ""))) <= set(labels)
+
+        [cables] = [expand(panel["targets"][0]["expr"]) for panel in DASHBOARD["panels"]
+                    if panel["title"].startswith("Cable errors")]
+
+        def cable_errors() -> list[tuple[str, ...]]:
+            return sorted(tuple(row["metric"].get(key, "") for key in ("node", "port", "uplink"))
+                          for row in prometheus.query(cables) if row["metric"]["node"] == "leaf1")
+
+        wait_for(lambda: sm.sweep() or cable_errors() == [("leaf1", "3", "spine1"),
+                                                          ("leaf1", "4", "")], "both ports")
 
         rules = [rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
         assert {rule["health"] for rule in rules} == {"ok"}
