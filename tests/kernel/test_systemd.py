@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Iterator
@@ -12,6 +13,7 @@ from typing import Iterator
 import pytest
 
 from tests.harness import Build, Status, wait_for
+from tests.system.mock_site import Site
 
 from .lab import KernelLab, run
 
@@ -112,13 +114,25 @@ def test_totals_and_the_exporter_outlast_a_restart_of_opensm(lab: KernelLab, ope
     assert show("osmperf-export", "NRestarts") == "0"
 
 
-def test_the_hook_runs_in_its_sandbox(lab: KernelLab, opensm: str) -> None:
+@pytest.fixture
+def site(lab: KernelLab) -> Iterator[Site]:
+    with ExitStack() as cleanup:
+        yield Site(lab, cleanup)
+
+
+def test_the_hook_pages_from_its_sandbox(lab: KernelLab, opensm: str, site: Site) -> None:
+    Path("/etc/default/osmperf-events").write_text(f"WEBHOOK_URL={site.settings['WEBHOOK_URL']}\n")
+    site.take_down("webhook")
     run("systemctl", "start", "osmperf-events")
     wait_for(Path("/var/lib/osmperf-events/cursor").exists, "it to follow")
     lab.sim.set("leaf2", 3, symbol_err_cnt=5000)
     run(lab.build.osmperf, "sweep", "--wait")
     wait_for(lambda: re.search("alert_raised .*leaf2", run("journalctl", "-u", "osmperf-events")),
              "the hook's line")
+    run("systemctl", "stop", "osmperf-events")
+    site.bring_up()
+    run("systemctl", "start", "osmperf-events")
+    wait_for(lambda: "leaf2" in site.texts()[0], "the page")
     run("systemctl", "stop", "osmperf-events")
     assert show("osmperf-events", "Result") == "success"
 

@@ -67,10 +67,10 @@ class Site:
             "WEBHOOK_URL": f"http://{self._serve(Pager)}/ib",
             "SMTP_URL": f"smtp://{self._serve(Mailbox)}",
             "MAIL_FROM": "osmperf@example.org", "MAIL_TO": "hpc@example.org"}
-        cleanup.callback(self._await_senders)
+        cleanup.callback(self.await_senders)
         cleanup.callback(self.mail_answers.set)
 
-    def _await_senders(self) -> None:
+    def await_senders(self) -> None:
         """They outlive the hook, and write in the lab's folder."""
         for lock in sorted(self.lab.directory.glob("**/*.lock")):
             subprocess.run(["flock", lock, "true"], timeout=PATIENCE)

@@ -120,6 +120,7 @@ def test_an_alert_outlasts_an_outage_and_a_kill(lab: Lab, sm: OpenSM, site: Site
         follower.complains(f"notify: {channel}: ")
         wait_for(lambda: site.counts() == {**ONE_EACH, channel: 0}, "the other channels")
         follower.end(signal.SIGKILL)
+    site.await_senders()
     with Follower(lab, "--exec", site.hook, environment=site.settings):
         site.bring_up()
         wait_for(lambda: site.counts()[channel], "the late channel")

@@ -119,11 +119,12 @@ def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
                     if panel["title"].startswith("Cable errors")]
 
         def cable_errors() -> list[tuple[str, ...]]:
+            sm.sweep()
             return sorted(tuple(row["metric"].get(key, "") for key in ("node", "port", "uplink"))
                           for row in prometheus.query(cables) if row["metric"]["node"] == "leaf1")
 
-        wait_for(lambda: sm.sweep() or cable_errors() == [("leaf1", "3", "spine1"),
-                                                          ("leaf1", "4", "")], "both ports")
+        wait_for(lambda: cable_errors() == [("leaf1", "3", "spine1"), ("leaf1", "4", "")],
+                 "both ports")
 
         rules = [rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
         assert {rule["health"] for rule in rules} == {"ok"}
