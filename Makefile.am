@@ -3,7 +3,7 @@
 
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(TUNING) $(WARNINGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
 
 bin_PROGRAMS =
 noinst_LTLIBRARIES =

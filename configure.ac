@@ -87,11 +87,5 @@ WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wform
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
-# On x86, gcc would clear each port's view with "rep stos", which is slow to start.
-plain_CFLAGS=$CFLAGS
-CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
-AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [AC_SUBST([TUNING], [-mstringop-strategy=libcall])])
-CFLAGS=$plain_CFLAGS
-
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

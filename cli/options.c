@@ -8,16 +8,6 @@
 const struct option_spec option_help = { "help", NULL, "show this help, or a command's" },
 			 option_version = { "version", NULL, "show the version" };
 
-void options_add_those_of(struct option_set *set, const struct command *command)
-{
-	if (command->outputs) {
-		option_set_put(set, &option_format, NULL);
-		option_set_put(set, &option_fields, NULL);
-	}
-	for (const struct option_spec *const *spec = command->options; spec && *spec; spec++)
-		option_set_put(set, *spec, NULL);
-}
-
 void options_help(const struct option_set *set)
 {
 	for (uint32_t i = 0; i < set->count; i++) {

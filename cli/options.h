@@ -16,11 +16,10 @@ struct arguments {
 	const char *lacking; /* an option that came last and lacks its value */
 };
 
-/* Takes the known options from anywhere before "--". */
+/* Takes the known options from anywhere before "--". It uses getopt, so it is for main() alone. */
 void arguments_split(struct arguments *arguments, int argc, char **argv,
 		     const struct option_set *known);
 
-void options_add_those_of(struct option_set *set, const struct command *command);
 void options_help(const struct option_set *set);
 
 #endif

@@ -1,12 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The commands that act on chosen cables. */
-#include "commands.h"
-
 #include <stdlib.h>
-#include <string.h>
 
 #include "osmperfmgr/os/protocol.h"
 #include "osmperfmgr/report/silence_list.h"
+
+#include "../common/terminal.h"
+
+extern const struct command silence_command;
+
+static const struct option_spec option_for = { "for", "TIME",
+					       "how long the silence lasts, such as 2h, or ever" },
+				option_alert = { "alert", "NAME", "only this alert" },
+				option_reason = { "reason", "TEXT",
+						  "why, for whoever reads the list of silences" };
 
 /* In quotes, so that nothing in the text is taken for an option or ends the line. */
 static void put_argument(FILE *line, const char *option, const char *text)
@@ -32,9 +39,9 @@ static int act(const struct request *request, const char *command, struct pm_err
 	if (line) {
 		fputs(command, line);
 		put_argument(line, "", request->operand[0]);
-		put_argument(line, " --for", request->duration);
-		put_argument(line, " --alert", request->alert);
-		put_argument(line, " --reason", request->reason);
+		put_argument(line, " --for", request_option(request, &option_for));
+		put_argument(line, " --alert", request_option(request, &option_alert));
+		put_argument(line, " --reason", request_option(request, &option_reason));
 	}
 	if (!line || fclose(line))
 		done = pm_fail(error, "out of memory");
@@ -43,10 +50,6 @@ static int act(const struct request *request, const char *command, struct pm_err
 	else
 		done = source_run(&request->source, text, stdout, error);
 	free(text);
-	/* A failover pair is upgraded one host at a time. */
-	if (!done && !strcmp(error->text, pm_short_text("\"%s\" option not found", command).text))
-		pm_fail(error, "this manager is too old: \"%s PATTERN\" needs osmperfmgr 1.1",
-			command);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -65,25 +68,30 @@ static int run_unsilence(const struct request *request, struct pm_error *error)
 	return act(request, "unsilence", error);
 }
 
-static int list_silences(const struct request *request, struct pm_error *error)
+static bool sets_silence(const struct request *request)
 {
-	struct pm_db *db = source_load(&request->source, error);
+	return request->operand[0] || request_option(request, &option_for) ||
+	       request_option(request, &option_alert) || request_option(request, &option_reason);
+}
 
-	if (!db)
-		return EXIT_FAILURE;
-	if (request->output == OUTPUT_TABLE)
-		pm_silences_write(stdout, db);
-	else
-		pm_silences_write_records(stdout, db, request_syntax(request));
-	pm_db_destroy(db);
-	return EXIT_SUCCESS;
+static bool list_silences(const struct request *request, struct result *result)
+{
+	if (sets_silence(request)) {
+		result->status = EXIT_USAGE;
+		return pm_fail(&result->error, "a query can only list the silences");
+	}
+
+	const struct pm_db *db = result_load(result);
+
+	result->rows = pm_silence_rows(db);
+	return db;
 }
 
 static int run_silence(const struct request *request, struct pm_error *error)
 {
-	if (!request->operand[0] && !request->duration && !request->alert && !request->reason)
-		return list_silences(request, error);
-	if (!request->operand[0] || !request->duration)
+	if (!sets_silence(request))
+		return terminal_query(&silence_command, request, error);
+	if (!request->operand[0] || !request_option(request, &option_for))
 		pm_fail(error, "a silence needs a PATTERN, and --for TIME or --for ever");
 	else if (request->output != OUTPUT_TABLE)
 		pm_fail(error, "--format is for the list of silences");
@@ -101,7 +109,6 @@ const struct command clear_command = {
 		"The hardware's counters are not touched.\n",
 	.run = run_clear,
 	.options = OPTIONS(LIVE),
-	.most_operands = 1,
 };
 
 const struct command forget_command = {
@@ -111,8 +118,6 @@ const struct command forget_command = {
 	.more = "Forgetting a lost switch also forgets all that was lost with it.\n",
 	.run = run_forget,
 	.options = OPTIONS(LIVE),
-	.least_operands = 1,
-	.most_operands = 1,
 };
 
 const struct command silence_command = {
@@ -121,10 +126,10 @@ const struct command silence_command = {
 	.summary = "keep alerts from counting for a time, or list the silences",
 	.more = "A port's silence covers its cable. A node's covers the node and all its cables.\n"
 		"Without a pattern, it lists the silences.\n",
+	.query = list_silences,
 	.run = run_silence,
 	.options = OPTIONS(&option_for, &option_alert, &option_reason, ANY_SOURCE),
 	.outputs = RECORDS,
-	.most_operands = 1,
 };
 
 const struct command unsilence_command = {
@@ -133,6 +138,4 @@ const struct command unsilence_command = {
 	.summary = "end the silences of nodes or cables",
 	.run = run_unsilence,
 	.options = OPTIONS(&option_alert, LIVE),
-	.least_operands = 1,
-	.most_operands = 1,
 };

@@ -101,7 +101,7 @@ static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool
 		return false;
 	blame->cables = ranking.cables;
 	for (uint32_t i = 0; i < ranking.count; i++) {
-		pm_cable_view(&cable, db, &ranking.best[i]);
+		pm_cable_view(&cable, &ranking, i);
 
 		enum guilt guilt = guilt_of(db, &cable);
 
@@ -117,7 +117,7 @@ static bool blame_cables(struct blame *blame, const struct pm_db *db, const bool
 			as_bad = 1;
 		}
 	}
-	free(ranking.best);
+	free(ranking.worst);
 	if (blame->guilt != GUILT_NONE)
 		snprintf(blame->where, sizeof(blame->where), "%s to %s %s%s%s",
 			 pm_human_end(&worst.end[0]).text, pm_human_peer(&worst.end[0]).text,

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf check": a monitoring plugin's verdict, then one line for each alert. */
-#include "commands.h"
-
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "osmperfmgr/db/selection.h"
@@ -10,7 +9,7 @@
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/health/verdict.h"
 
-#include "../common/heap.h"
+#include "../common/command.h"
 
 /* A state file may be this much older, since it is saved only every state_interval. */
 #define SAVE_ALLOWANCE_MS 300000
@@ -24,8 +23,8 @@ static const char *const headings[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" }
 struct report {
 	const struct pm_db *db;
 	struct pm_judgement verdict;
-	char *status; /* the manager's text, which has the causes of its problems; or NULL */
-	char unmatched[PM_NAME_MAX + 1];
+	char *status;	/* the manager's text, which has the causes of its problems; or NULL */
+	uint32_t shown; /* of the alerts */
 };
 
 struct alert {
@@ -35,7 +34,7 @@ struct alert {
 	char description[PM_LOG_LINE_SIZE];
 };
 
-static const char *why_doubted(const struct source *source, const struct pm_db *db)
+static const char *why_too_old(const struct source *source, const struct pm_db *db)
 {
 	uint64_t expiry_ms = db->stat[PM_STAT_TAKEN_MS] + SAVE_ALLOWANCE_MS +
 			     FRESH_PERIODS * db->stat[PM_STAT_PERIOD_MS];
@@ -87,75 +86,76 @@ static void look_up(struct alert *alert, const struct report *report, uint32_t i
 				PM_BIT(is->id) & PM_NODE_ALERTS ? NULL : is->port, is->id);
 }
 
-/* A monitoring system reads whatever follows a "|" as figures. */
-static void print_plain(const char *text)
+static bool each_alert(const void *source, pm_row_fn *visit, void *context)
 {
-	for (; *text; text++)
-		putchar(*text == '|' ? '/' : *text);
-}
-
-static void print_heading(const struct pm_judgement *verdict)
-{
-	printf("%s - ", headings[verdict->severity]);
-	if (verdict->unknown)
-		printf("%s; ", verdict->unknown);
-	printf("%u alert%s, ", verdict->active, verdict->active == 1 ? "" : "s");
-	if (verdict->silenced)
-		printf("%u silenced, ", verdict->silenced);
-	printf("%u of %u ports stale", verdict->stale, verdict->polled);
-	if (verdict->inactive)
-		printf(", %u not active", verdict->inactive);
-	printf(" | alerts=%u stale_ports=%u\n", verdict->active, verdict->stale);
-}
-
-static void print_alert(const struct alert *alert)
-{
-	const struct pm_silence *silence = &alert->silence;
-
-	printf("%s: ",
-	       alert->is->silenced ? "SILENCED" : headings[pm_severity_of(PM_BIT(alert->is->id))]);
-	print_plain(alert->description);
-	if (alert->is->silenced)
-		printf(" : %s", pm_human_until(silence->until_ms).text);
-	if (*silence->reason) {
-		fputs(" : ", stdout);
-		print_plain(silence->reason);
-	}
-	putchar('\n');
-}
-
-static void print_rest(const struct pm_judgement *verdict, uint32_t shown)
-{
-	uint32_t left[PM_ALERTS] = { 0 }, silenced = verdict->silenced;
-	const char *separator = ": ";
-
-	printf("... and %u more", verdict->active + silenced - shown);
-	for (uint32_t i = shown; i < verdict->active; i++)
-		left[verdict->alerts[i].id]++;
-	for (uint32_t id = 0; id < PM_ALERTS; id++) {
-		if (!left[id])
-			continue;
-		printf("%s%u %s", separator, left[id], pm_alert_name(id));
-		separator = ", ";
-	}
-	if (silenced)
-		printf("%s%u silenced", separator,
-		       PM_MIN(silenced, verdict->active + silenced - shown));
-	puts(". \"--limit 0\" lists them all.");
-}
-
-static void print_report(const struct report *report, uint32_t shown)
-{
-	const struct pm_judgement *verdict = &report->verdict;
+	const struct report *report = source;
 	struct alert alert;
 
-	print_heading(verdict);
-	for (uint32_t i = 0; i < shown; i++) {
+	for (uint32_t i = 0; i < report->shown; i++) {
 		look_up(&alert, report, i);
-		print_alert(&alert);
+		visit(context, &alert);
 	}
-	if (shown < verdict->active + verdict->silenced)
-		print_rest(verdict, shown);
+	return true;
+}
+
+/* A monitoring system reads whatever follows a "|" as figures. */
+static void write_without_bars(FILE *out, const char *text)
+{
+	for (; *text; text++)
+		fputc(*text == '|' ? '/' : *text, out);
+}
+
+static void write_verdict(FILE *out, const struct pm_judgement *verdict)
+{
+	fprintf(out, "%s - ", headings[verdict->severity]);
+	if (verdict->unknown)
+		fprintf(out, "%s; ", verdict->unknown);
+	fprintf(out, "%u alert%s, ", verdict->active, verdict->active == 1 ? "" : "s");
+	if (verdict->silenced)
+		fprintf(out, "%u silenced, ", verdict->silenced);
+	fprintf(out, "%u of %u ports stale", verdict->stale, verdict->polled);
+	if (verdict->inactive)
+		fprintf(out, ", %u not active", verdict->inactive);
+	fprintf(out, " | alerts=%u stale_ports=%u\n", verdict->active, verdict->stale);
+}
+
+static void alert_line(struct pm_footnote *note, const void *row)
+{
+	const struct alert *alert = row;
+	const struct pm_silence *silence = &alert->silence;
+	FILE *out = note->out;
+
+	fprintf(out, "%s: ",
+		alert->is->silenced ? "SILENCED" : headings[pm_severity_of(PM_BIT(alert->is->id))]);
+	write_without_bars(out, alert->description);
+	if (alert->is->silenced)
+		fprintf(out, " : %s", pm_human_until(silence->until_ms).text);
+	if (*silence->reason) {
+		fputs(" : ", out);
+		write_without_bars(out, silence->reason);
+	}
+	fputc('\n', out);
+}
+
+static void count_the_rest(FILE *out, const struct pm_judgement *verdict, uint32_t shown)
+{
+	uint32_t rest = verdict->active + verdict->silenced - shown, of_kind[PM_ALERTS] = { 0 };
+	const char *separator = ": ";
+
+	if (!rest)
+		return;
+	fprintf(out, "... and %u more", rest);
+	for (uint32_t i = shown; i < verdict->active; i++)
+		of_kind[verdict->alerts[i].id]++;
+	for (uint32_t id = 0; id < PM_ALERTS; id++) {
+		if (!of_kind[id])
+			continue;
+		fprintf(out, "%s%u %s", separator, of_kind[id], pm_alert_name(id));
+		separator = ", ";
+	}
+	if (verdict->silenced)
+		fprintf(out, "%s%u silenced", separator, PM_MIN(verdict->silenced, rest));
+	fputs(". \"--limit 0\" lists them all.\n", out);
 }
 
 static void alert_fields(struct pm_records *records, const void *item)
@@ -178,19 +178,9 @@ static void alert_fields(struct pm_records *records, const void *item)
 	pm_field_boolean(records, "silenced", is->silenced);
 }
 
-static void write_records(const struct report *report, uint32_t shown, enum pm_syntax syntax,
-			  struct pm_error *error)
+/* JSON and CSV have only alerts, so any other reason for the exit status is given as the error. */
+static void explain_status(const struct pm_judgement *verdict, struct pm_error *error)
 {
-	const struct pm_judgement *verdict = &report->verdict;
-	struct pm_records records;
-	struct alert alert;
-
-	pm_records_begin(&records, stdout, syntax, alert_fields);
-	for (uint32_t i = 0; i < shown; i++) {
-		look_up(&alert, report, i);
-		pm_records_add(&records, &alert);
-	}
-	pm_records_end(&records);
 	if (verdict->unknown)
 		pm_fail(error, "%s", verdict->unknown);
 	else if (verdict->stale)
@@ -199,62 +189,59 @@ static void write_records(const struct report *report, uint32_t shown, enum pm_s
 		pm_fail(error, "ports that are up but not active: %u", verdict->inactive);
 }
 
-static bool judge(struct report *report, const struct request *request, struct pm_error *error)
+static bool judge(struct report *report, const struct request *request, struct result *result)
 {
+	const struct pm_db *db = report->db = result_load(result);
 	const char *pattern = request->operand[0];
+	char unmatched[PM_NAME_MAX + 1] = "";
 	bool *chosen =
-		pattern ? pm_select_and_check(report->db, pattern, report->unmatched, error) : NULL;
+		db && pattern ? pm_select_and_check(db, pattern, unmatched, &result->error) : NULL;
 
-	if (pattern && !chosen)
+	result_keep(result, chosen, free);
+	if (!db || (pattern && !chosen))
 		return false;
-
-	bool done = pm_judge(&report->verdict, report->db, chosen,
-			     why_doubted(&request->source, report->db));
-
-	free(chosen);
-	return done || pm_fail(error, "out of memory");
+	if (!pm_judge(&report->verdict, db, chosen, why_too_old(&request->source, db)))
+		return pm_fail(&result->error, "out of memory");
+	result_keep(result, report->verdict.alerts, free);
+	/* The verdict covers only what matched, so a mistyped host must not seem to be healthy. */
+	if (*unmatched)
+		result_note(result, "nothing matches \"%s\"", unmatched);
+	return true;
 }
 
-static void write_report(struct report *report, const struct request *request,
-			 struct pm_error *error)
+static bool query_check(const struct request *request, struct result *result)
 {
+	struct report *report = result_allocate(result, 1, sizeof(*report));
 	bool table = request->output == OUTPUT_TABLE;
-	uint32_t count = report->verdict.active + report->verdict.silenced;
-	uint32_t limit = request->has_limit || !table ? request->limit : GLANCE_LIMIT;
-	uint32_t shown = limit ? PM_MIN(limit, count) : count;
+	FILE *above = result->above.stream;
 
-	if (pm_problem_subjects(report->db))
-		report->status = read_status(&request->source);
-	if (table)
-		print_report(report, shown);
-	else
-		write_records(report, shown, request_syntax(request), error);
-	/* The verdict is of the rest, and a slip of the hand must not pass for a healthy host. */
-	if (*report->unmatched)
-		fprintf(stderr, "osmperf: nothing matches \"%s\"\n", report->unmatched);
-	free(report->status);
-}
-
-static int run_check(const struct request *request, struct pm_error *error)
-{
-	heap_prefer_huge_pages();
-
-	struct pm_db *db = source_load_ports(&request->source, error);
-	struct report report = { .db = db };
-	int status = CHECK_UNKNOWN;
-
-	if (db && judge(&report, request, error)) {
-		write_report(&report, request, error);
-		free(report.verdict.alerts);
-		status = (int)report.verdict.severity;
-	} else if (request->output == OUTPUT_TABLE) {
-		printf("%s - ", headings[PM_UNKNOWN]);
-		print_plain(error->text);
-		putchar('\n');
-		*error->text = '\0';
+	if (!report || !judge(report, request, result)) {
+		/* A monitoring system shows only the output. */
+		if (table) {
+			fprintf(above, "%s - ", headings[PM_UNKNOWN]);
+			write_without_bars(above, result->error.text);
+			fputc('\n', above);
+			*result->error.text = '\0';
+		}
+		return false;
 	}
-	heap_keep_to_the_end(db);
-	return status;
+
+	const struct pm_judgement *verdict = &report->verdict;
+	uint32_t count = verdict->active + verdict->silenced;
+	uint32_t limit = request->has_limit || !table ? request->limit : GLANCE_LIMIT;
+
+	report->shown = limit ? PM_MIN(limit, count) : count;
+	if (pm_problem_subjects(report->db))
+		report->status = result_keep(result, read_status(&request->source), free);
+	write_verdict(above, verdict);
+	count_the_rest(result->below.stream, verdict, report->shown);
+	if (!table)
+		explain_status(verdict, &result->error);
+	result->status = (int)verdict->severity;
+	result->rows = (struct pm_rows){
+		.source = report, .each = each_alert, .fields = alert_fields, .notes = alert_line
+	};
+	return true;
 }
 
 const struct command check_command = {
@@ -263,9 +250,8 @@ const struct command check_command = {
 	.summary = "list the active alerts, as a monitoring plugin",
 	.more = "Exits 0 (OK), 1 (WARNING), 2 (CRITICAL) or 3 (UNKNOWN).\n"
 		"The text stops at 20 alerts, and counts the rest, unless --limit is given.\n",
-	.run = run_check,
+	.query = query_check,
 	.options = OPTIONS(&option_limit, ANY_SOURCE),
 	.outputs = RECORDS,
 	.monitors = true,
-	.most_operands = 1,
 };

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The commands that steer the manager, or ask about it. */
-#include "commands.h"
-
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/report/status_text.h"
+
+#include "../common/command.h"
 
 #define SWEEP_WAIT_TIMEOUT_MS 600000
 
@@ -68,31 +67,35 @@ static void status_fields(struct pm_records *records, const void *item)
 	}
 }
 
-static int run_status(const struct request *request, struct pm_error *error)
+static bool only_row(const void *row, pm_row_fn *visit, void *context)
 {
-	struct pm_records records;
-	struct pm_db *db;
+	visit(context, row);
+	return true;
+}
+
+static void write_saved_status(FILE *out, const uint64_t *stat)
+{
+	pm_status_line(out, "saved", "%s", pm_human_time(stat[PM_STAT_TAKEN_MS]).text);
+	pm_status_line(out, "state", "%s", stat[PM_STAT_ENABLED] ? "Enabled" : "Disabled");
+	pm_status_line(out, "sweep time", "%s", pm_duration_text(stat[PM_STAT_PERIOD_MS]).text);
+	pm_status_write(out, stat);
+}
+
+static bool query_status(const struct request *request, struct result *result)
+{
+	const struct pm_db *db = request->db;
 
 	if (request->output == OUTPUT_TABLE && !request->source.file)
-		return run(&request->source, "status", error);
-	db = source_load_status(&request->source, error);
+		return source_run(&request->source, "status", result->above.stream, &result->error);
 	if (!db)
-		return EXIT_FAILURE;
-	if (request->output == OUTPUT_TABLE) {
-		pm_status_line(stdout, "saved", "%s",
-			       pm_human_time(db->stat[PM_STAT_TAKEN_MS]).text);
-		pm_status_line(stdout, "state", "%s",
-			       db->stat[PM_STAT_ENABLED] ? "Enabled" : "Disabled");
-		pm_status_line(stdout, "sweep time", "%s",
-			       pm_duration_text(db->stat[PM_STAT_PERIOD_MS]).text);
-		pm_status_write(stdout, db->stat);
-	} else {
-		pm_records_begin(&records, stdout, request_syntax(request), status_fields);
-		pm_records_add(&records, db->stat);
-		pm_records_end(&records);
-	}
-	pm_db_destroy(db);
-	return EXIT_SUCCESS;
+		db = result_keep_db(result, source_load_status(&request->source, &result->error));
+	if (!db)
+		return false;
+	if (request->output == OUTPUT_TABLE)
+		write_saved_status(result->above.stream, db->stat);
+	result->rows =
+		(struct pm_rows){ .source = db->stat, .each = only_row, .fields = status_fields };
+	return true;
 }
 
 static int run_snapshot(const struct request *request, struct pm_error *error)
@@ -100,14 +103,15 @@ static int run_snapshot(const struct request *request, struct pm_error *error)
 	struct pm_db *db;
 	bool written;
 
-	if (isatty(STDOUT_FILENO)) {
+	if (request->on_terminal) {
 		pm_fail(error, "a snapshot is binary: redirect it to a file");
 		return EXIT_USAGE;
 	}
 	db = source_load(&request->source, error);
-	warn_if_idle(&request->source, db);
 	if (!db)
 		return EXIT_FAILURE;
+	if (source_warning(&request->source, db))
+		fprintf(stderr, "osmperf: %s\n", source_warning(&request->source, db));
 	written = pm_snapshot_write(stdout, db) || pm_fail(error, "cannot write the output: %m");
 	pm_db_destroy(db);
 	return written ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -123,7 +127,7 @@ const struct command snapshot_command = {
 const struct command status_command = {
 	.name = "status",
 	.summary = "show the manager's state and figures",
-	.run = run_status,
+	.query = query_status,
 	.options = OPTIONS(ANY_SOURCE),
 	.outputs = RECORDS,
 };

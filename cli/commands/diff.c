@@ -1,37 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf diff": what each port counted between two saved states. */
-#include "commands.h"
-
 #include <stdlib.h>
 
 #include "osmperfmgr/db/selection.h"
-#include "osmperfmgr/report/footnotes.h"
 
-#include "../terminal/table.h"
+#include "../common/command.h"
 #include "growth.h"
 
-static const struct pm_column columns[] = {
-	{ "PORT", PM_NAMES },	{ "PEER", PM_NAMES },	    { "ERRORS", PM_FIGURES },
-	{ "SENT", PM_FIGURES }, { "RECEIVED", PM_FIGURES }, { "WAIT", PM_FIGURES },
-	{ "CHANGE", PM_WORDS },
-};
-
-struct row {
+/* A port that changed, and the keys that it is sorted by. */
+struct entry {
 	uint64_t errors, words, guid;
 	uint8_t number;
 	bool notable; /* its change is something other than plain growth */
 };
 
 struct diff {
-	struct pm_db *before, *after;
+	const struct pm_db *before, *after;
 	bool *chosen_before, *chosen_after; /* per port; NULL where the pattern matches nothing */
-	struct row *rows;
+	struct entry *entries;
 	uint32_t count;
 };
 
 static int most_growth_first(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct entry *a = left, *b = right;
 
 	if (a->errors != b->errors)
 		return a->errors > b->errors ? -1 : 1;
@@ -64,7 +56,7 @@ static void consider(struct diff *diff, uint64_t guid, uint8_t number)
 	growth_measure(&growth, diff->before, diff->after, guid, number);
 	total = growth.view.total;
 	if (growth.change != CHANGE_NONE)
-		diff->rows[diff->count++] = (struct row){
+		diff->entries[diff->count++] = (struct entry){
 			.errors = pm_port_errors(&growth.view),
 			.words = pm_capped_sum(total[PM_XMIT_DATA], total[PM_RCV_DATA]),
 			.guid = guid,
@@ -73,7 +65,7 @@ static void consider(struct diff *diff, uint64_t guid, uint8_t number)
 		};
 }
 
-/* Makes rows for the ports of "db". Ports that are also in "done" have been handled already. */
+/* Makes entries for the ports of "db". Ports that are also in "done" have been handled already. */
 static void gather(struct diff *diff, const struct pm_db *db, const struct pm_db *done)
 {
 	PM_FOR_EACH_NODE(node, db) {
@@ -85,10 +77,17 @@ static void gather(struct diff *diff, const struct pm_db *db, const struct pm_db
 	}
 }
 
-static void measure_row(struct growth *growth, const struct diff *diff, uint32_t index)
+static bool each_growth(const void *source, pm_row_fn *visit, void *context)
 {
-	growth_measure(growth, diff->before, diff->after, diff->rows[index].guid,
-		       diff->rows[index].number);
+	const struct diff *diff = source;
+	struct growth growth;
+
+	for (uint32_t i = 0; i < diff->count; i++) {
+		growth_measure(&growth, diff->before, diff->after, diff->entries[i].guid,
+			       diff->entries[i].number);
+		visit(context, &growth);
+	}
+	return true;
 }
 
 static void growth_fields(struct pm_records *records, const void *item)
@@ -108,19 +107,6 @@ static void growth_fields(struct pm_records *records, const void *item)
 	pm_fields_of_later_counters(records, &growth->view, NULL, false);
 }
 
-static void write_records(const struct diff *diff, enum pm_syntax syntax)
-{
-	struct pm_records records;
-	struct growth growth;
-
-	pm_records_begin(&records, stdout, syntax, growth_fields);
-	for (uint32_t i = 0; i < diff->count; i++) {
-		measure_row(&growth, diff, i);
-		pm_records_add(&records, &growth);
-	}
-	pm_records_end(&records);
-}
-
 static struct pm_short_text amount(const struct pm_port_view *view, uint32_t id)
 {
 	bool words = pm_counters[id].unit == PM_UNIT_WORDS;
@@ -131,109 +117,111 @@ static struct pm_short_text amount(const struct pm_port_view *view, uint32_t id)
 		pm_human_scaled(view->known & PM_BIT(id) ? value : -1, words ? "B" : "").text);
 }
 
-static void add_row(struct table *table, const struct growth *growth)
+static enum pm_tone growth_cells(struct pm_short_text *cells, const void *row)
 {
+	const struct growth *growth = row;
 	const struct pm_port_view *view = &growth->view;
-	struct pm_footnote note = { .out = &table->text, .width = table->width, .subject = view };
 	uint64_t errors = pm_port_errors(view);
-	const struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
-		pm_human_end(view),
-		pm_human_peer(view),
-		pm_human_count(errors, view->known & PM_ERROR_SET,
-			       view->lower_bound & PM_ERROR_SET),
-		amount(view, PM_XMIT_DATA),
-		amount(view, PM_RCV_DATA),
-		amount(view, PM_XMIT_WAIT),
-		pm_short_text("%s", change_name(growth->change)),
-	};
 
-	table_add(table, cells,
-		  errors			? TONE_BAD :
-		  growth->change == CHANGE_GREW ? TONE_PLAIN :
-						  TONE_WARNING);
-	if (growth->change == CHANGE_RECABLED)
-		pm_footnote_add(&note, "was cabled to %s", pm_human_peer(&growth->old).text);
-	if (growth->change == CHANGE_RETRAINED)
-		pm_footnote_add(&note, "was %s, is %s", pm_human_link(&growth->old.port->link).text,
-				pm_human_link(&view->port->link).text);
-	if (view->stale && view->known && growth->change != CHANGE_GONE)
-		pm_footnote_add(&note, "a reading is stale");
-	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
-		if (view->total[id])
-			pm_footnote_totals(&note, view, PM_BIT(id));
-	pm_footnote_end(&note);
+	*cells++ = pm_human_end(view);
+	*cells++ = pm_human_peer(view);
+	*cells++ = pm_human_count(errors, view->known & PM_ERROR_SET,
+				  view->lower_bound & PM_ERROR_SET);
+	*cells++ = amount(view, PM_XMIT_DATA);
+	*cells++ = amount(view, PM_RCV_DATA);
+	*cells++ = amount(view, PM_XMIT_WAIT);
+	*cells = pm_short_text("%s", change_name(growth->change));
+	if (errors)
+		return PM_TONE_BAD;
+	return growth->change == CHANGE_GREW ? PM_TONE_PLAIN : PM_TONE_WARNING;
 }
 
-static bool write_table(const struct diff *diff, struct pm_error *error)
+static void growth_notes(struct pm_footnote *note, const void *row)
+{
+	const struct growth *growth = row;
+	const struct pm_port_view *view = note->subject = &growth->view;
+
+	if (growth->change == CHANGE_RECABLED)
+		pm_footnote_add(note, "was cabled to %s", pm_human_peer(&growth->old).text);
+	if (growth->change == CHANGE_RETRAINED)
+		pm_footnote_add(note, "was %s, is %s", pm_human_link(&growth->old.port->link).text,
+				pm_human_link(&view->port->link).text);
+	if (view->stale && view->known && growth->change != CHANGE_GONE)
+		pm_footnote_add(note, "a reading is stale");
+	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
+		if (view->total[id])
+			pm_footnote_totals(note, view, PM_BIT(id));
+}
+
+static const struct pm_rows growth_rows = {
+	.each = each_growth,
+	.fields = growth_fields,
+	.cells = growth_cells,
+	.notes = growth_notes,
+	.columns = { { "PORT", PM_NAMES },
+		     { "PEER", PM_NAMES },
+		     { "ERRORS", PM_FIGURES },
+		     { "SENT", PM_FIGURES },
+		     { "RECEIVED", PM_FIGURES },
+		     { "WAIT", PM_FIGURES },
+		     { "CHANGE", PM_WORDS } },
+};
+
+static void write_footer(FILE *out, const struct diff *diff)
 {
 	uint64_t from_ms = diff->before->stat[PM_STAT_TAKEN_MS];
 	uint64_t cleared_ms = diff->after->stat[PM_STAT_CLEARED_MS];
-	struct growth growth;
-	struct table table;
 
-	table_begin(&table, columns, PM_ARRAY_SIZE(columns));
-	for (uint32_t i = 0; i < diff->count; i++) {
-		measure_row(&growth, diff, i);
-		add_row(&table, &growth);
-	}
-	if (!table_end(&table, error))
-		return false;
-	printf("%u port%s changed between %s and %s.\n", diff->count, diff->count == 1 ? "" : "s",
-	       pm_human_time(from_ms).text,
-	       pm_human_time(diff->after->stat[PM_STAT_TAKEN_MS]).text);
+	fprintf(out, "%u port%s changed between %s and %s.\n", diff->count,
+		diff->count == 1 ? "" : "s", pm_human_time(from_ms).text,
+		pm_human_time(diff->after->stat[PM_STAT_TAKEN_MS]).text);
 	if (cleared_ms >= from_ms && cleared_ms != diff->before->stat[PM_STAT_CLEARED_MS])
-		printf("The totals were cleared at %s; growth before that is lost.\n",
-		       pm_human_time(cleared_ms).text);
-	return true;
+		fprintf(out, "The totals were cleared at %s; growth before that is lost.\n",
+			pm_human_time(cleared_ms).text);
 }
 
 /* A node may be in only one of the two. */
-static bool choose(struct diff *diff, const char *pattern, struct pm_error *error)
+static bool choose(struct diff *diff, const char *pattern, struct result *result)
 {
 	struct pm_error cause;
 
 	if (!pattern)
 		return true;
-	diff->chosen_before = pm_select_cables(diff->before, pattern, &cause);
-	diff->chosen_after = pm_select_cables(diff->after, pattern, &cause);
-	return diff->chosen_before || diff->chosen_after || pm_fail(error, "%s", cause.text);
+	diff->chosen_before =
+		result_keep(result, pm_select_cables(diff->before, pattern, &cause), free);
+	diff->chosen_after =
+		result_keep(result, pm_select_cables(diff->after, pattern, &cause), free);
+	return diff->chosen_before || diff->chosen_after ||
+	       pm_fail(&result->error, "%s", cause.text);
 }
 
-static bool write_diff(struct diff *diff, const struct request *request, struct pm_error *error)
+static bool load(const struct pm_db **db, const char *path, struct result *result)
 {
-	if (diff->before->stat[PM_STAT_TAKEN_MS] > diff->after->stat[PM_STAT_TAKEN_MS])
-		return pm_fail(error, "%s is newer than %s: give the older state first",
-			       request->operand[0], request->operand[1]);
-	if (!choose(diff, request->operand[2], error))
+	*db = result_keep_db(result, source_load(&(struct source){ .file = path }, &result->error));
+	return *db;
+}
+
+static bool query_diff(const struct request *request, struct result *result)
+{
+	struct diff *diff = result_allocate(result, 1, sizeof(*diff));
+
+	if (!diff || !load(&diff->before, request->operand[0], result) ||
+	    !load(&diff->after, request->operand[1], result))
 		return false;
-	diff->rows =
-		calloc(diff->before->port_count + diff->after->port_count + 1, sizeof(*diff->rows));
-	if (!diff->rows)
-		return pm_fail(error, "out of memory");
+	if (diff->before->stat[PM_STAT_TAKEN_MS] > diff->after->stat[PM_STAT_TAKEN_MS])
+		return pm_fail(&result->error, "%s is newer than %s: give the older state first",
+			       request->operand[0], request->operand[1]);
+	diff->entries = result_allocate(result, diff->before->port_count + diff->after->port_count,
+					sizeof(*diff->entries));
+	if (!diff->entries || !choose(diff, request->operand[2], result))
+		return false;
 	gather(diff, diff->after, NULL);
 	gather(diff, diff->before, diff->after);
-	qsort(diff->rows, diff->count, sizeof(*diff->rows), most_growth_first);
-	if (request->output == OUTPUT_TABLE)
-		return write_table(diff, error);
-	write_records(diff, request_syntax(request));
+	qsort(diff->entries, diff->count, sizeof(*diff->entries), most_growth_first);
+	result->rows = growth_rows;
+	result->rows.source = diff;
+	write_footer(result->below.stream, diff);
 	return true;
-}
-
-static int run_diff(const struct request *request, struct pm_error *error)
-{
-	struct diff diff = { 0 };
-	bool written;
-
-	diff.before = source_load(&(struct source){ .file = request->operand[0] }, error);
-	if (diff.before)
-		diff.after = source_load(&(struct source){ .file = request->operand[1] }, error);
-	written = diff.after && write_diff(&diff, request, error);
-	free(diff.rows);
-	free(diff.chosen_before);
-	free(diff.chosen_after);
-	pm_db_destroy(diff.before);
-	pm_db_destroy(diff.after);
-	return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command diff_command = {
@@ -241,8 +229,6 @@ const struct command diff_command = {
 	.operands = "BEFORE AFTER [PATTERN]",
 	.summary = "show what grew or changed between two saved states",
 	.more = "Each is a state file, or the output of \"osmperf snapshot\".\n",
-	.run = run_diff,
+	.query = query_diff,
 	.outputs = RECORDS,
-	.least_operands = 2,
-	.most_operands = 3,
 };

@@ -11,9 +11,10 @@
 
 #include "osmperfmgr/db/name_order.h"
 #include "osmperfmgr/report/ber_text.h"
+#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/report/fit.h"
 
-#include "../terminal/dot_name.h"
-#include "../terminal/fit.h"
+#include "../common/dot_name.h"
 
 #define MAX_TIERS 8
 #define FEW_HOSTS 48 /* with more, only those on a marked cable are drawn */
@@ -47,7 +48,6 @@ struct box {
 struct drawing {
 	FILE *out;
 	const struct pm_db *db;
-	enum pm_cable_sort sort;
 	struct pm_ranking ranking; /* cut down to the marked cables */
 	struct box *boxes;	   /* per node */
 	bool *marked;		   /* per port */
@@ -63,7 +63,7 @@ static const char *colour_of(const struct drawing *drawing, const struct pm_rank
 {
 	if (colours[ranked->condition])
 		return colours[ranked->condition];
-	return drawing->sort != PM_BY_ERRORS && ranked->figure > 0 ? BUSY_COLOUR : NULL;
+	return drawing->ranking.sort != PM_BY_ERRORS && ranked->figure > 0 ? BUSY_COLOUR : NULL;
 }
 
 /* A port that has no peer is drawn as a loop. */
@@ -81,7 +81,7 @@ static void mark_box(struct box *box, const char *colour)
 		box->colour = colour;
 }
 
-static void choose_boxes(struct drawing *drawing)
+static void choose_boxes(struct drawing *drawing, const struct pm_ranking *all)
 {
 	const struct pm_db *db = drawing->db;
 	struct pm_ranking *ranking = &drawing->ranking;
@@ -92,8 +92,8 @@ static void choose_boxes(struct drawing *drawing)
 	for (uint32_t i = 0; i < db->node_count; i++)
 		drawing->boxes[i].drawn = !(db->nodes[i].flags & PM_NODE_ABSENT) &&
 					  (!is_host(db, i) || hosts <= FEW_HOSTS);
-	for (uint32_t i = 0; i < ranking->count; i++) {
-		struct pm_ranked ranked = ranking->best[i];
+	for (uint32_t i = 0; i < all->count; i++) {
+		struct pm_ranked ranked = all->worst[i];
 		const char *colour = colour_of(drawing, &ranked);
 
 		if (!colour)
@@ -101,7 +101,7 @@ static void choose_boxes(struct drawing *drawing)
 		mark_box(&drawing->boxes[ranked.node], colour);
 		mark_box(&drawing->boxes[far_node(db, &ranked)], colour);
 		drawing->marked[ranked.port] = true;
-		ranking->best[marked++] = ranked;
+		ranking->worst[marked++] = ranked;
 	}
 	ranking->count = marked;
 }
@@ -162,7 +162,7 @@ static int32_t place_band(struct drawing *drawing, uint8_t tier, int32_t y)
 		if (!box->drawn || box->tier != tier)
 			continue;
 		count++;
-		width = text_width(pm_node_name(db, &db->nodes[i]));
+		width = pm_text_width(pm_node_name(db, &db->nodes[i]));
 		width = PM_MAX(PM_MIN(width, NAME_WIDTH), strlen("99 hosts"));
 		pitch = PM_MAX(pitch, (int32_t)width * GLYPH_WIDTH + BOX_MARGIN);
 	}
@@ -217,11 +217,11 @@ static void put_plain_lines(const struct drawing *drawing)
 	}
 }
 
-static struct pm_short_text finding(const struct drawing *drawing, const struct pm_cable *cable)
+static struct pm_short_text why_marked(const struct drawing *drawing, const struct pm_cable *cable)
 {
 	struct pm_short_text cells[PM_CABLE_COLUMNS];
 
-	pm_cable_cells(cells, cable);
+	pm_cable_rows(&drawing->ranking).cells(cells, cable);
 	if (cable->condition == PM_CABLE_ERRORS && !cable->faults)
 		return pm_short_text("raw BER: %s", pm_human_ber(pm_cable_noisier_end(cable)).text);
 	if (cable->condition == PM_CABLE_ERRORS)
@@ -230,9 +230,9 @@ static struct pm_short_text finding(const struct drawing *drawing, const struct 
 		return pm_short_text("degraded: %s", cells[PM_COLUMN_LINK].text);
 	if (cable->condition != PM_CABLE_OK)
 		return cells[PM_COLUMN_STATE];
-	if (drawing->sort == PM_BY_LOAD)
+	if (drawing->ranking.sort == PM_BY_LOAD)
 		return pm_short_text("load: %s", cells[PM_COLUMN_LOAD].text);
-	return pm_short_text("%s: %s", drawing->sort == PM_BY_BER ? "raw BER" : "wait",
+	return pm_short_text("%s: %s", drawing->ranking.sort == PM_BY_BER ? "raw BER" : "wait",
 			     cells[PM_COLUMN_WAIT].text);
 }
 
@@ -240,7 +240,7 @@ static struct pm_short_text finding(const struct drawing *drawing, const struct 
 static void put_marked_lines(const struct drawing *drawing)
 {
 	for (uint32_t i = drawing->ranking.count; i--;) {
-		const struct pm_ranked *ranked = &drawing->ranking.best[i];
+		const struct pm_ranked *ranked = &drawing->ranking.worst[i];
 		const char *colour = colour_of(drawing, ranked);
 
 		fprintf(drawing->out, "\tn%u -- n%u [color=%s, penwidth=4, label=\"#%u\"%s];\n",
@@ -260,12 +260,12 @@ static void put_list(const struct drawing *drawing)
 	for (uint32_t i = 0; i < drawing->ranking.count; i++) {
 		const struct pm_port_view *near = &cable.end[0];
 
-		pm_cable_view(&cable, drawing->db, &drawing->ranking.best[i]);
+		pm_cable_view(&cable, &drawing->ranking, i);
 		fprintf(out, " +\n\t\t\"#%u  ", i + 1);
 		dot_put_name(out, pm_human_end(near).text, UINT16_MAX);
 		fputs(" to ", out);
 		dot_put_name(out, pm_human_peer(near).text, UINT16_MAX);
-		fprintf(out, ", %s\\l\"", finding(drawing, &cable).text);
+		fprintf(out, ", %s\\l\"", why_marked(drawing, &cable).text);
 		unmarked -= cable.condition != PM_CABLE_OK;
 	}
 	if (unmarked)
@@ -273,11 +273,11 @@ static void put_list(const struct drawing *drawing)
 	fputs(";\n", out);
 }
 
-static void put_drawing(struct drawing *drawing)
+static void put_drawing(struct drawing *drawing, const struct pm_ranking *all)
 {
 	int32_t y = 0;
 
-	choose_boxes(drawing);
+	choose_boxes(drawing, all);
 	find_tiers(drawing);
 	fputs("graph fabric {\n"
 	      "\tlayout=nop; splines=line; outputorder=edgesfirst; pad=0.3;\n"
@@ -296,21 +296,24 @@ static void put_drawing(struct drawing *drawing)
 	fputs("}\n", drawing->out);
 }
 
-bool dot_write(FILE *out, const struct pm_db *db, const struct pm_cable_query *query,
-	       struct pm_error *error)
+bool dot_write(FILE *out, const void *ranking)
 {
-	struct drawing drawing = { .out = out, .db = db, .sort = query->sort };
-	bool ready = pm_cables_find(&drawing.ranking, db, query, error);
+	const struct pm_ranking *all = ranking;
+	const struct pm_db *db = all->db;
+	struct drawing drawing = { .out = out, .db = db, .ranking = *all };
 
+	drawing.ranking.worst = calloc(all->count + 1, sizeof(*all->worst));
 	drawing.boxes = calloc(db->node_count + 1, sizeof(*drawing.boxes));
 	drawing.marked = calloc(db->port_count + 1, sizeof(*drawing.marked));
 	drawing.order = pm_nodes_by_name(db);
-	ready = ready && drawing.boxes && drawing.marked && drawing.order;
+
+	bool ready = drawing.ranking.worst && drawing.boxes && drawing.marked && drawing.order;
+
 	if (ready)
-		put_drawing(&drawing);
-	free(drawing.ranking.best);
+		put_drawing(&drawing, all);
+	free(drawing.ranking.worst);
 	free(drawing.boxes);
 	free(drawing.marked);
 	free(drawing.order);
-	return ready || pm_fail(error, "out of memory");
+	return ready;
 }

@@ -3,10 +3,10 @@
 #ifndef CLI_COMMANDS_DOT_H
 #define CLI_COMMANDS_DOT_H
 
-#include "osmperfmgr/report/cable_table.h"
+#include <stdbool.h>
+#include <stdio.h>
 
-/* Marks and labels the bad or busy cables that the query finds. Writes nothing when it fails. */
-bool dot_write(FILE *out, const struct pm_db *db, const struct pm_cable_query *query,
-	       struct pm_error *error);
+/* Marks the bad or busy cables of a struct pm_ranking. Writes nothing if memory is short. */
+bool dot_write(FILE *out, const void *ranking);
 
 #endif

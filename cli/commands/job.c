@@ -3,15 +3,16 @@
 #include <stdlib.h>
 
 #include "../common/clock.h"
+#include "../common/command.h"
 #include "../history/job_hosts.h"
 #include "../history/paths.h"
 #include "../history/span_db.h"
 #include "blame.h"
-#include "commands.h"
 #include "links.h"
 
-static const struct option_spec option_patience = { "timeout", "TIME",
-						    "give up on sacct after this (default 10s)" };
+static const struct option_spec option_sacct_timeout = {
+	"timeout", "TIME", "give up on sacct after this (default 10s)"
+};
 
 struct inquiry {
 	const struct request *request;
@@ -31,17 +32,17 @@ static int64_t until_of(const struct job *job, struct store *store)
 		       end_ms;
 }
 
-static struct pm_db *load(struct inquiry *inquiry, struct pm_error *error)
+static const struct pm_db *load(struct inquiry *inquiry, struct result *result)
 {
 	struct pm_db *db = NULL;
 	struct store store;
 
 	if (store_open(&store, inquiry->request->history, false) &&
 	    coverage_find(&inquiry->coverage, &store, inquiry->job.start_ms,
-			  until_of(&inquiry->job, &store), stderr))
-		db = span_db(&store, &inquiry->coverage, stderr);
-	store_close(&store, error);
-	return db;
+			  until_of(&inquiry->job, &store), result->notes.stream))
+		db = span_db(&store, &inquiry->coverage, result->notes.stream);
+	store_close(&store, &result->error);
+	return result_keep_db(result, db);
 }
 
 /* Several parts may lack the same hosts, or each its own. */
@@ -54,8 +55,8 @@ static struct pm_short_text host_total(const struct inquiry *inquiry)
 	return pm_short_text("%u host%s", count, count == 1 ? "" : "s");
 }
 
-/* Why finding nothing would prove nothing, or "". */
-static struct pm_short_text doubt_of(const struct inquiry *inquiry, const struct blame *blame)
+/* Why a fault might have gone unseen, or "". */
+static struct pm_short_text why_unsure(const struct inquiry *inquiry, const struct blame *blame)
 {
 	const struct coverage *coverage = &inquiry->coverage;
 
@@ -76,9 +77,9 @@ static struct pm_short_text doubt_of(const struct inquiry *inquiry, const struct
 	return pm_short_text("%s", "");
 }
 
-static void tell(FILE *out, const struct inquiry *inquiry, const struct blame *blame)
+static void write_verdict(FILE *out, const struct inquiry *inquiry, const struct blame *blame)
 {
-	struct pm_short_text doubt = doubt_of(inquiry, blame);
+	struct pm_short_text doubt = why_unsure(inquiry, blame);
 	const struct job *job = &inquiry->job;
 
 	fprintf(out, "Job %s: ", inquiry->request->operand[0]);
@@ -102,42 +103,47 @@ static void tell(FILE *out, const struct inquiry *inquiry, const struct blame *b
 		job->end_ms == INT64_MAX ? "now" : pm_human_time((uint64_t)job->end_ms).text);
 }
 
-static bool answer(struct inquiry *inquiry, const struct pm_db *db, struct pm_error *error)
+static bool answer(struct inquiry *inquiry, struct result *result)
 {
-	struct request request = *inquiry->request;
+	const struct request *request = inquiry->request;
+	const struct pm_db *db = load(inquiry, result);
+	struct pm_error *error = &result->error;
 	struct blame blame;
 
-	if (!job_hosts_find(&inquiry->hosts, &inquiry->job, db, error) ||
+	if (!db || !job_hosts_find(&inquiry->hosts, &inquiry->job, db, error) ||
 	    !paths_add(db, inquiry->hosts.chosen, error) ||
 	    !blame_find(&blame, db, inquiry->hosts.chosen, error))
 		return false;
-	tell(request.output == OUTPUT_TABLE ? stdout : stderr, inquiry, &blame);
-	if (blame.guilt == GUILT_CONGESTION && !request_option(&request, &option_sort))
-		request.sort = PM_BY_CONGESTION;
-	return links_write(&request, db, inquiry->hosts.chosen, error);
+	write_verdict(request->output == OUTPUT_TABLE ? result->above.stream : result->notes.stream,
+		      inquiry, &blame);
+
+	bool by_congestion =
+		blame.guilt == GUILT_CONGESTION && !request_option(request, &option_sort);
+
+	return links_answer(result, db, inquiry->hosts.chosen,
+			    by_congestion ? PM_BY_CONGESTION : request->sort);
 }
 
-static int run_job(const struct request *request, struct pm_error *error)
+static bool query_job(const struct request *request, struct result *result)
 {
 	uint64_t timeout_ms = request->source.timeout_ms;
 	struct inquiry inquiry = { .request = request };
-	struct pm_db *db = NULL;
+	const char *id = request->operand[0];
 
-	if (!slurm_is_job_id(request->operand[0])) {
-		pm_fail(error, "\"%s\" is not a Slurm job's id, such as 123, 123_4 or 123.0",
-			request->operand[0]);
-		return EXIT_USAGE;
+	if (!slurm_is_job_id(id)) {
+		result->status = EXIT_USAGE;
+		return pm_fail(&result->error,
+			       "\"%s\" is not a Slurm job's id, such as 123, 123_4 or 123.0", id);
 	}
-	if (slurm_find_job(&inquiry.job, request->operand[0],
-			   timeout_ms ? timeout_ms : SOURCE_DEFAULT_TIMEOUT_MS, error))
-		db = load(&inquiry, error);
 
-	bool answered = db && answer(&inquiry, db, error);
+	bool answered = slurm_find_job(&inquiry.job, id,
+				       timeout_ms ? timeout_ms : SOURCE_DEFAULT_TIMEOUT_MS,
+				       &result->error) &&
+			answer(&inquiry, result);
 
-	pm_db_destroy(db);
 	free(inquiry.hosts.chosen);
 	job_free(&inquiry.job);
-	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
+	return answered;
 }
 
 const struct command job_command = {
@@ -146,10 +152,8 @@ const struct command job_command = {
 	.summary = "say whether the fabric was at fault for a Slurm job",
 	.more = "It takes the job's hosts and times from sacct, and then is \"links --paths\" for them.\n"
 		"With any format but a table, the verdict goes to stderr.\n",
-	.run = run_job,
+	.query = query_job,
 	.options = OPTIONS(&option_bad, &option_sort, &option_limit, &span_options[SPAN_HISTORY],
-			   &option_patience),
+			   &option_sacct_timeout),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
-	.least_operands = 1,
-	.most_operands = 1,
 };

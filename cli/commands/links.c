@@ -6,21 +6,13 @@
 
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/report/cable_table.h"
 
-#include "../common/heap.h"
-#include "../common/two_cores.h"
 #include "../history/paths.h"
 #include "../history/span.h"
-#include "../terminal/table.h"
-#include "commands.h"
 #include "dot.h"
 
-/* A table is made in parts of at least so many rows. */
-#define PART_ROWS 128
-#define MOST_PARTS 64
-
-/* A part's first rows tell how much text it will have. */
-#define SAMPLE_ROWS 32
+const struct option_spec option_bad = { "bad", NULL, "only the cables that are not ok" };
 
 static const struct option_spec option_paths = {
 	"paths", NULL, "also the cables on shortest paths between those hosts"
@@ -52,146 +44,44 @@ static void cable_fields(struct pm_records *records, const void *item)
 	pm_fields_of_later_counters(records, near, far, true);
 }
 
-static void write_records(const struct pm_db *db, const struct pm_ranking *ranking,
-			  enum pm_syntax syntax)
+bool links_answer(struct result *result, const struct pm_db *db, const bool *chosen,
+		  enum pm_cable_sort sort)
 {
-	struct pm_records records;
-	struct pm_cable cable;
+	const struct request *request = result->request;
+	const struct pm_cable_query query = { .sort = sort,
+					      .limit = request_row_limit(request),
+					      .chosen = chosen,
+					      .only_bad = request_option(request, &option_bad) };
+	struct pm_ranking *ranking = result_allocate(result, 1, sizeof(*ranking));
 
-	pm_records_begin(&records, stdout, syntax, cable_fields);
-	for (uint32_t i = 0; i < ranking->count; i++) {
-		pm_cable_view(&cable, db, &ranking->best[i]);
-		pm_records_add(&records, &cable);
-	}
-	pm_records_end(&records);
-}
-
-struct rows {
-	struct table parts[MOST_PARTS];
-	uint32_t part_count;
-	const struct pm_db *db;
-	const struct pm_ranking *ranking;
-};
-
-static void add_rows(void *context, uint32_t part)
-{
-	struct rows *rows = context;
-	struct table *table = &rows->parts[part];
-	uint32_t count = rows->ranking->count, first = count * part / rows->part_count;
-	uint32_t end = count * (part + 1) / rows->part_count;
-	struct pm_short_text cells[PM_CABLE_COLUMNS];
-	struct pm_cable cable;
-
-	for (uint32_t row = first; row < end; row++) {
-		if (row == first + SAMPLE_ROWS)
-			table_expect(table, SAMPLE_ROWS, end - row);
-		pm_cables_fetch_ahead(rows->db, rows->ranking, row);
-		pm_cable_view(&cable, rows->db, &rows->ranking->best[row]);
-		pm_cable_cells(cells, &cable);
-		table_add(table, cells, tone_of(cable.condition));
-		pm_cable_notes(&table->text, table->width, rows->db, &cable);
-	}
-}
-
-static bool write_table(const struct pm_db *db, const struct pm_ranking *ranking,
-			enum pm_cable_sort sort, struct pm_error *error)
-{
-	struct rows rows = { .part_count =
-				     PM_MIN(PM_MAX(ranking->count / PART_ROWS, 1), MOST_PARTS),
-			     .db = db,
-			     .ranking = ranking };
-	struct pm_column columns[PM_CABLE_COLUMNS];
-
-	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
-		columns[i] = pm_cable_column(i, sort);
-	for (uint32_t i = 0; i < rows.part_count; i++)
-		table_begin(&rows.parts[i], columns, PM_CABLE_COLUMNS);
-	run_on_two_cores(add_rows, &rows, rows.part_count);
-	if (!table_end_parts(rows.parts, rows.part_count, error))
+	if (!ranking || !pm_cables_find(ranking, db, &query, &result->error))
 		return false;
-	pm_cables_footer(stdout, db, ranking);
+	result_keep(result, ranking->worst, free);
+	result->rows = pm_cable_rows(ranking);
+	result->rows.fields = cable_fields;
+	if (request->output == OUTPUT_TABLE)
+		pm_cables_footer(result->below.stream, ranking);
+	else if (request->output == OUTPUT_DOT)
+		result->write = dot_write;
 	return true;
 }
 
-struct search {
-	OWN_CACHE_LINES struct pm_ranking ranking;
-	const struct pm_db *db;
-	const struct pm_cable_query *query;
-	struct pm_error error;
-};
-
-static void run_search(void *searches, uint32_t part)
-{
-	struct search *search = (struct search *)searches + part;
-
-	pm_cables_find(&search->ranking, search->db, search->query, &search->error);
-}
-
-static bool find_cables(struct pm_ranking *ranking, const struct pm_db *db,
-			struct pm_cable_query query, struct pm_error *error)
-{
-	OWN_CACHE_LINES _Atomic uint32_t next_node = 0;
-	struct search both[] = { { .db = db, .query = &query }, { .db = db, .query = &query } };
-	const struct pm_ranking *one = &both[0].ranking, *other = &both[1].ranking;
-	bool found = false;
-
-	query.next_node = &next_node;
-	run_on_two_cores(run_search, both, PM_ARRAY_SIZE(both));
-	if (one->best && other->best)
-		found = pm_rankings_merge(ranking, one, other, query.limit, error);
-	else
-		*error = both[one->best != NULL].error;
-	free(one->best);
-	free(other->best);
-	return found;
-}
-
-bool links_write(const struct request *request, const struct pm_db *db, const bool *chosen,
-		 struct pm_error *error)
-{
-	const struct pm_cable_query query = { .sort = request->sort,
-					      .limit = request_row_limit(request),
-					      .chosen = chosen,
-					      .only_bad = request->bad };
-	struct pm_ranking ranking;
-	bool written = true;
-
-	if (request->output == OUTPUT_DOT)
-		return dot_write(stdout, db, &query, error);
-	if (!find_cables(&ranking, db, query, error))
-		return false;
-	if (request->output == OUTPUT_TABLE)
-		written = write_table(db, &ranking, request->sort, error);
-	else
-		write_records(db, &ranking, request_syntax(request));
-	free(ranking.best);
-	return written;
-}
-
-static int run_links(const struct request *request, struct pm_error *error)
+static bool query_links(const struct request *request, struct result *result)
 {
 	const char *pattern = request->operand[0];
 	bool paths = request_option(request, &option_paths);
 
 	if (paths && !pattern) {
-		pm_fail(error, "--paths needs a PATTERN that names hosts");
-		return EXIT_USAGE;
+		result->status = EXIT_USAGE;
+		return pm_fail(&result->error, "--paths needs a PATTERN that names hosts");
 	}
 
-	heap_prefer_huge_pages();
+	const struct pm_db *db = span_load(request, result);
+	bool *chosen = db && pattern ? pm_select_cables(db, pattern, &result->error) : NULL;
 
-	struct pm_db *db = span_load(request, error);
-
-	if (!db)
-		return EXIT_FAILURE;
-
-	bool *chosen = pattern ? pm_select_cables(db, pattern, error) : NULL;
-	bool written = (chosen || !pattern) && (!paths || paths_add(db, chosen, error)) &&
-		       links_write(request, db, chosen, error);
-
-	free(chosen);
-	heap_keep_to_the_end(db);
-	return written ? EXIT_SUCCESS : EXIT_FAILURE;
+	result_keep(result, chosen, free);
+	return db && (chosen || !pattern) && (!paths || paths_add(db, chosen, &result->error)) &&
+	       links_answer(result, db, chosen, request->sort);
 }
 
 const struct command links_command = {
@@ -200,9 +90,8 @@ const struct command links_command = {
 	.summary = "rank the cables, worst first",
 	.more = "A table on a terminal, or a drawing, stops at 10 cables unless --limit is given.\n"
 		"--format dot draws the fabric for Graphviz, with the bad links coloured.\n",
-	.run = run_links,
+	.query = query_links,
 	.options =
 		OPTIONS(&option_bad, &option_paths, &option_sort, &option_limit, SPAN, ANY_SOURCE),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
-	.most_operands = 1,
 };

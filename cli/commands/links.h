@@ -3,10 +3,12 @@
 #ifndef CLI_COMMANDS_LINKS_H
 #define CLI_COMMANDS_LINKS_H
 
-#include "../common/request.h"
+#include "../common/result.h"
 
-/* Writes the chosen cables as the request says. "chosen" has a bool per port, or is NULL. */
-bool links_write(const struct request *request, const struct pm_db *db, const bool *chosen,
-		 struct pm_error *error);
+extern const struct option_spec option_bad;
+
+/* Makes the chosen cables the result. "chosen" has a bool per port, or is NULL for all. */
+bool links_answer(struct result *result, const struct pm_db *db, const bool *chosen,
+		  enum pm_cable_sort sort);
 
 #endif

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf ports": the totals, rates and state of the selected ports. */
-#include "commands.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -11,46 +9,64 @@
 #include "osmperfmgr/report/wait_text.h"
 
 #include "../history/span.h"
-#include "../terminal/table.h"
 
-static const struct pm_column columns[] = {
-	{ "PORT", PM_NAMES },	{ "PEER", PM_NAMES },	  { "STATE", PM_WORDS },
-	{ "LINK", PM_WORDS },	{ "TX/s", PM_FIGURES },	  { "RX/s", PM_FIGURES },
-	{ "LOAD", PM_FIGURES }, { "ERRORS", PM_FIGURES }, { "AGE", PM_FIGURES },
-	{ "BER", PM_FIGURES },	{ "LANE", PM_FIGURES },
+static const struct option_spec option_details = { "details", NULL,
+						   "list every counter under each port" };
+
+struct listing {
+	const struct pm_db *db;
+	const bool *chosen;
+	const uint32_t *order; /* of the nodes; NULL for that of the DB */
+	const struct pm_format *dump;
 };
 
-/* The last ones, which only a fabric with error correction has. */
-#define FEC_COLUMNS 2
+static bool each_port(const void *source, pm_row_fn *visit, void *context)
+{
+	const struct listing *listing = source;
+	const struct pm_db *db = listing->db;
+	struct pm_port_view view;
 
-static enum tone tone_of_port(const struct pm_port_view *view)
+	for (uint32_t i = 0; i < db->node_count; i++) {
+		const struct pm_node *node = &db->nodes[listing->order ? listing->order[i] : i];
+
+		PM_FOR_EACH_PORT(port, db, node) {
+			if (!listing->chosen[port - db->ports] || !pm_node_listed(db, node) ||
+			    !pm_port_listed(port))
+				continue;
+			pm_port_view(&view, db, node, port);
+			visit(context, &view);
+		}
+	}
+	return true;
+}
+
+static enum pm_tone tone_of_port(const struct pm_port_view *view)
 {
 	PM_FOR_EACH_BIT(id, PM_PHYSICAL_SET)
 		if (view->recent[id])
-			return TONE_BAD;
+			return PM_TONE_BAD;
 	if (view->alerts || view->flaps)
-		return TONE_BAD;
-	return view->stale || view->degraded ? TONE_WARNING : TONE_PLAIN;
+		return PM_TONE_BAD;
+	return view->stale || view->degraded ? PM_TONE_WARNING : PM_TONE_PLAIN;
 }
 
-static void add_row(struct table *table, const struct pm_port_view *view)
+static enum pm_tone port_cells(struct pm_short_text *cells, const void *row)
 {
-	const struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
-		pm_human_end(view),
-		pm_human_peer(view),
-		pm_short_text("%s", pm_link_state_name(view->port->link.state)),
-		pm_human_link(&view->port->link),
-		pm_human_scaled(view->xmit_bytes, "B"),
-		pm_human_scaled(view->rcv_bytes, "B"),
-		pm_human_share(view->utilisation, view->data_filled),
-		pm_human_count(pm_port_errors(view), view->known & PM_ERROR_SET,
-			       view->lower_bound & PM_ERROR_SET),
-		pm_human_age(view->age_ms),
-		pm_human_ber(view),
-		pm_human_worst_lane(view),
-	};
+	const struct pm_port_view *view = row;
 
-	table_add(table, cells, tone_of_port(view));
+	*cells++ = pm_human_end(view);
+	*cells++ = pm_human_peer(view);
+	*cells++ = pm_short_text("%s", pm_link_state_name(view->port->link.state));
+	*cells++ = pm_human_link(&view->port->link);
+	*cells++ = pm_human_scaled(view->xmit_bytes, "B");
+	*cells++ = pm_human_scaled(view->rcv_bytes, "B");
+	*cells++ = pm_human_share(view->utilisation, view->data_filled);
+	*cells++ = pm_human_count(pm_port_errors(view), view->known & PM_ERROR_SET,
+				  view->lower_bound & PM_ERROR_SET);
+	*cells++ = pm_human_age(view->age_ms);
+	*cells++ = pm_human_ber(view);
+	*cells = pm_human_worst_lane(view);
+	return tone_of_port(view);
 }
 
 static void note_bytes(struct pm_footnote *note, const struct pm_port_view *view, uint32_t id,
@@ -61,8 +77,24 @@ static void note_bytes(struct pm_footnote *note, const struct pm_port_view *view
 				pm_human_scaled((double)view->total[id] * PM_WORD_BYTES, "B").text);
 }
 
-static void note_details(struct pm_footnote *note, const struct pm_port_view *view)
+static void note_faults(struct pm_footnote *note, const struct pm_port_view *view, bool details)
 {
+	pm_footnote_degraded(note, view->db, view);
+	pm_footnote_flaps(note, view->db, view->flaps);
+	if (details || pm_ber_notable(view))
+		pm_footnote_ber(note, view);
+	pm_footnote_port(note, view, details ? PM_TOTAL_SET : pm_notable_counters(view));
+}
+
+static void brief_notes(struct pm_footnote *note, const void *row)
+{
+	note->subject = row;
+	note_faults(note, row, false);
+}
+
+static void detailed_notes(struct pm_footnote *note, const void *row)
+{
+	const struct pm_port_view *view = note->subject = row;
 	double rate = pm_link_data_rate(&view->port->link);
 
 	pm_footnote_add(note, "guid 0x%016" PRIx64, view->node->guid);
@@ -75,21 +107,31 @@ static void note_details(struct pm_footnote *note, const struct pm_port_view *vi
 	pm_footnote_wait(note, view);
 	pm_footnote_end(note);
 	note->subject = NULL;
+	note_faults(note, view, true);
 }
 
-static void add_notes(struct table *table, const struct pm_db *db, const struct pm_port_view *view,
-		      bool details)
+static struct pm_rows port_rows(const struct listing *listing, bool details)
 {
-	struct pm_footnote note = { .out = &table->text, .width = table->width, .subject = view };
+	enum pm_column_kind with_fec = listing->db->fec_count ? PM_FIGURES : PM_HIDDEN;
 
-	if (details)
-		note_details(&note, view);
-	pm_footnote_degraded(&note, db, view);
-	pm_footnote_flaps(&note, db, view->flaps);
-	if (details || pm_ber_notable(view))
-		pm_footnote_ber(&note, view);
-	pm_footnote_port(&note, view, details ? PM_TOTAL_SET : pm_notable_counters(view));
-	pm_footnote_end(&note);
+	return (struct pm_rows){
+		.source = listing,
+		.each = each_port,
+		.fields = pm_port_fields,
+		.cells = port_cells,
+		.notes = details ? detailed_notes : brief_notes,
+		.columns = { { "PORT", PM_NAMES },
+			     { "PEER", PM_NAMES },
+			     { "STATE", PM_WORDS },
+			     { "LINK", PM_WORDS },
+			     { "TX/s", PM_FIGURES },
+			     { "RX/s", PM_FIGURES },
+			     { "LOAD", PM_FIGURES },
+			     { "ERRORS", PM_FIGURES },
+			     { "AGE", PM_FIGURES },
+			     { "BER", with_fec },
+			     { "LANE", with_fec } },
+	};
 }
 
 static bool is_one_port(const struct pm_db *db, const bool *chosen)
@@ -101,51 +143,18 @@ static bool is_one_port(const struct pm_db *db, const bool *chosen)
 	return count == 1;
 }
 
-static void add_node(struct table *table, const struct pm_db *db, const struct pm_node *node,
-		     const bool *chosen, bool details)
-{
-	struct pm_port_view view;
-
-	PM_FOR_EACH_PORT(port, db, node) {
-		if (!chosen[port - db->ports] || !pm_port_listed(port))
-			continue;
-		pm_port_view(&view, db, node, port);
-		add_row(table, &view);
-		add_notes(table, db, &view, details);
-	}
-}
-
-static void put_span(const struct pm_db *db)
+static void explain_span(FILE *out, const struct pm_db *db)
 {
 	uint64_t end_ms = db->stat[PM_STAT_TAKEN_MS];
 
-	printf("Rates are means, and ERRORS is the total at the end.\n"
-	       "The recent errors are those from %s to %s.\n",
-	       pm_human_time(end_ms - db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
-	       pm_human_time(end_ms).text);
+	fprintf(out,
+		"Rates are means, and ERRORS is the total at the end.\n"
+		"The recent errors are those from %s to %s.\n",
+		pm_human_time(end_ms - db->stat[PM_STAT_ALERT_WINDOW_MS]).text,
+		pm_human_time(end_ms).text);
 }
 
-static bool write_table(const struct pm_db *db, const bool *chosen, bool details,
-			struct pm_error *error)
-{
-	struct table table;
-	uint32_t *order;
-
-	table_begin(&table, columns, PM_ARRAY_SIZE(columns) - (db->fec_count ? 0 : FEC_COLUMNS));
-	order = pm_nodes_by_name(db);
-	table.text.failed = !order;
-	for (uint32_t i = 0; order && i < db->node_count; i++)
-		if (pm_node_listed(db, &db->nodes[order[i]]))
-			add_node(&table, db, &db->nodes[order[i]], chosen, details);
-	free(order);
-	if (!table_end(&table, error))
-		return false;
-	if (db->of_span)
-		put_span(db);
-	return true;
-}
-
-/* "Not found" would be wrong of a node that "links" and "check" know. */
+/* A node that is not listed here may still be known to "links", so the error says that. */
 static bool *select_ports(const struct pm_db *db, const char *pattern, struct pm_error *error)
 {
 	struct pm_error ignored;
@@ -159,40 +168,57 @@ static bool *select_ports(const struct pm_db *db, const char *pattern, struct pm
 	return chosen;
 }
 
-static bool write_ports(const struct request *request, const struct pm_db *db,
-			struct pm_error *error)
+static bool write_whole_dump(FILE *out, const void *source)
 {
-	bool *chosen = select_ports(db, request->operand[0], error);
-	bool written = true;
+	const struct listing *listing = source;
+
+	listing->dump->write(out, listing->db);
+	return true;
+}
+
+static bool write_chosen_as_text(FILE *out, const void *source)
+{
+	const struct listing *listing = source;
+
+	pm_format_text_ports(out, listing->db, listing->chosen, false);
+	return true;
+}
+
+static bool choose_dump(const struct request *request, const struct pm_db *db,
+			struct result *result)
+{
+	if (db->of_span)
+		return pm_fail(&result->error,
+			       "the history has no totals of traffic: use table, json or csv");
+	if (request->operand[0] && request->dump->id != PM_FORMAT_TEXT)
+		return pm_fail(&result->error,
+			       "--format %s covers the whole fabric: give no pattern",
+			       pm_format_names[request->dump->id]);
+	result->write = request->operand[0] ? write_chosen_as_text : write_whole_dump;
+	return true;
+}
+
+static bool query_ports(const struct request *request, struct result *result)
+{
+	struct listing *listing = result_allocate(result, 1, sizeof(*listing));
+	const struct pm_db *db = listing ? span_load(request, result) : NULL;
+	bool *chosen = db ? select_ports(db, request->operand[0], &result->error) : NULL;
 
 	if (!chosen)
 		return false;
-	if (request->output == OUTPUT_TABLE)
-		written =
-			write_table(db, chosen, request->details || is_one_port(db, chosen), error);
-	else if (request->output != OUTPUT_DUMP)
-		pm_format_port_records(stdout, db, chosen, request_syntax(request));
-	else if (db->of_span)
-		written = pm_fail(error,
-				  "the history has no totals of traffic: use table, json or csv");
-	else if (!request->operand[0])
-		request->dump->write(stdout, db);
-	else if (request->dump->write == pm_format_text)
-		pm_format_text_ports(stdout, db, chosen, false);
-	else
-		written = pm_fail(error, "--format %s covers the whole fabric: give no pattern",
-				  pm_format_names[request->dump->id]);
-	free(chosen);
-	return written;
-}
-
-static int run_ports(const struct request *request, struct pm_error *error)
-{
-	struct pm_db *db = span_load(request, error);
-	bool written = db && write_ports(request, db, error);
-
-	pm_db_destroy(db);
-	return written ? EXIT_SUCCESS : EXIT_FAILURE;
+	*listing = (struct listing){ .db = db,
+				     .chosen = result_keep(result, chosen, free),
+				     .dump = request->dump };
+	result->rows = port_rows(listing, request_option(request, &option_details) ||
+						  is_one_port(db, chosen));
+	if (request->output == OUTPUT_DUMP)
+		return choose_dump(request, db, result);
+	if (request->output != OUTPUT_TABLE)
+		return true;
+	if (db->of_span)
+		explain_span(result->below.stream, db);
+	listing->order = result_keep(result, pm_nodes_by_name(db), free);
+	return listing->order || pm_fail(&result->error, "out of memory");
 }
 
 const struct command ports_command = {
@@ -202,8 +228,7 @@ const struct command ports_command = {
 	.more = "PATTERN is a node's name or short name, a hostlist, a glob, a GUID or a LID.\n"
 		"One port implies --details.\n"
 		"--format also takes the dump formats: text, mach and prometheus.\n",
-	.run = run_ports,
+	.query = query_ports,
 	.options = OPTIONS(&option_details, SPAN, ANY_SOURCE),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DUMP),
-	.most_operands = 1,
 };

@@ -1,44 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf top": the ranking of cables, live. */
-#include "commands.h"
-
 #include <curses.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "../common/clock.h"
-#include "../terminal/fit.h"
-#include "../terminal/table.h"
 #include "osmperfmgr/db/selection.h"
-#include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/report/fit.h"
 
+#include "../common/clock.h"
+#include "../common/command.h"
+
+#define DEFAULT_INTERVAL_MS 2000
 #define DEFAULT_LIMIT 1000
 #define HEAD_LINES 3 /* status, keys, headings */
 #define NOTE_LINES 5 /* with the rule above them */
 #define ROOM_FOR_NOTES 14
 #define NARROW_SCREEN 76
 
-static const struct option_spec option_sweep = { "sweep", NULL,
-						 "ask for a sweep at each interval" };
+static const struct option_spec
+	option_interval = { "interval", "TIME", "between refreshes, such as 500ms (default 2s)" },
+	option_sweep = { "sweep", NULL, "ask for a sweep at each interval" };
 
 struct top {
 	const struct request *request;
+	uint64_t interval_ms;
 	enum pm_cable_sort sort;
 	struct pm_db *db; /* NULL while the source fails, so that old figures never look live */
 	struct pm_ranking ranking;
 	struct pm_error trouble;
 	struct pm_error refusal; /* of the last sweep that we asked for, or empty */
 	int32_t cursor, first;	 /* rows of the ranking */
-};
-
-/* The columns that are on the screen. */
-struct layout {
-	enum pm_cable_column id[PM_CABLE_COLUMNS];
-	struct pm_column column[PM_CABLE_COLUMNS];
-	uint32_t width[PM_CABLE_COLUMNS];
-	uint32_t count;
 };
 
 static const enum pm_cable_column sort_columns[PM_CABLE_SORTS] = {
@@ -66,7 +60,7 @@ static bool find_cables(struct top *top)
 
 static void rank(struct top *top)
 {
-	free(top->ranking.best);
+	free(top->ranking.worst);
 	top->ranking = (struct pm_ranking){ 0 };
 	if (top->db && !find_cables(top)) {
 		pm_db_destroy(top->db);
@@ -97,10 +91,10 @@ static void fetch(struct top *top)
 }
 
 /* Cuts the text off at the right edge, where curses would wrap it. */
-static void put_at(int y, int x, const char *text)
+static void put_line(int y, const char *text)
 {
-	if (x < COLS && y < LINES)
-		mvaddstr(y, x, fit_text(text, (uint32_t)(COLS - x)).text);
+	if (y < LINES)
+		mvaddnstr(y, 0, text, (int)pm_fitting_size(text, (uint32_t)COLS));
 }
 
 static void draw_status(const struct top *top)
@@ -117,122 +111,105 @@ static void draw_status(const struct top *top)
 			"swept %s ago",
 			pm_human_age((int64_t)(stat[PM_STAT_TAKEN_MS] - stat[PM_STAT_SWEEP_END_MS]))
 				.text);
-	put_at(0, 0,
-	       pm_short_text("%s   cables %u   alerts %" PRIu64 "   stale ports %" PRIu64,
-			     state.text, top->ranking.cables, stat[PM_STAT_ALERTS],
-			     stat[PM_STAT_STALE_PORTS])
-		       .text);
+	put_line(0, pm_short_text("%s   cables %u   alerts %" PRIu64 "   stale ports %" PRIu64,
+				  state.text, top->ranking.cables, stat[PM_STAT_ALERTS],
+				  stat[PM_STAT_STALE_PORTS])
+			    .text);
 	if (*top->refusal.text) {
-		put_at(1, 0, pm_short_text("no sweep: %s", top->refusal.text).text);
+		put_line(1, pm_short_text("no sweep: %s", top->refusal.text).text);
 		return;
 	}
-	put_at(1, 0,
-	       pm_short_text("by %s   keys: [e]rrors [c]ongestion [l]oad [b]er [q]uit, arrows",
-			     pm_cable_sort_name(top->sort))
-		       .text);
+	put_line(1, pm_short_text("by %s   keys: [e]rrors [c]ongestion [l]oad [b]er [q]uit, arrows",
+				  pm_cable_sort_name(top->sort))
+			    .text);
 }
 
-static bool column_fits(const struct top *top, enum pm_cable_column id)
+/* A narrow screen has only the figure that the cables are sorted by. */
+static struct pm_rows rows_of(const struct pm_ranking *ranking)
 {
-	if (id == PM_COLUMN_LINK)
-		return COLS >= NARROW_SCREEN;
-	if (pm_cable_columns[id].kind == PM_FIGURES)
-		return id == sort_columns[top->sort] || COLS >= NARROW_SCREEN * 3 / 2;
-	return true;
+	struct pm_rows rows = pm_cable_rows(ranking);
+
+	if (COLS < NARROW_SCREEN)
+		rows.columns[PM_COLUMN_LINK].kind = PM_HIDDEN;
+	for (enum pm_cable_column id = 0; id < PM_CABLE_COLUMNS; id++)
+		if (COLS < NARROW_SCREEN * 3 / 2 && rows.columns[id].kind == PM_FIGURES &&
+		    id != sort_columns[ranking->sort])
+			rows.columns[id].kind = PM_HIDDEN;
+	return rows;
 }
 
-static void plan(struct layout *layout, const struct top *top, int32_t rows)
+/* Of these cells, or for NULL of the headings. */
+static void draw_cells(int y, const struct pm_layout *layout, const struct pm_short_text *cells)
 {
-	struct pm_short_text cells[PM_CABLE_COLUMNS];
-	struct pm_cable cable;
+	char line[sizeof(struct pm_short_text) * 2 * PM_CABLE_COLUMNS] = "";
+	FILE *out = fmemopen(line, sizeof(line), "w");
 
-	layout->count = 0;
-	for (enum pm_cable_column id = 0; id < PM_CABLE_COLUMNS; id++) {
-		if (!column_fits(top, id))
-			continue;
-		layout->id[layout->count] = id;
-		layout->column[layout->count] = pm_cable_column(id, top->sort);
-		layout->width[layout->count++] = text_width(pm_cable_column(id, top->sort).heading);
-	}
-	for (int32_t row = top->first; row < top->first + rows; row++) {
-		pm_cable_view(&cable, top->db, &top->ranking.best[row]);
-		pm_cable_cells(cells, &cable);
-		for (uint32_t i = 0; i < layout->count; i++)
-			layout->width[i] =
-				PM_MAX(layout->width[i], text_width(cells[layout->id[i]].text));
-	}
-	fit_columns(layout->width, layout->column, layout->count, (uint32_t)(COLS - COLS / 6));
-}
-
-/* Returns where the bar starts. */
-static int draw_cells(const struct layout *layout, int y, const struct pm_short_text *cells)
-{
-	uint32_t x = 0;
-
-	for (uint32_t i = 0; i < layout->count; i++) {
-		struct pm_short_text cell = fit_name(cells[layout->id[i]].text, layout->width[i]);
-		uint32_t padding = layout->width[i] - text_width(cell.text);
-
-		put_at(y, (int)(x + (layout->column[i].kind == PM_FIGURES ? padding : 0)),
-		       cell.text);
-		x += layout->width[i] + 1;
-	}
-	return (int)x;
+	if (!out)
+		return;
+	pm_layout_write(out, layout, cells);
+	fclose(out);
+	put_line(y, line);
 }
 
 /* A full bar is 100% for load, and the first cable's figure for the other sort keys. */
 static int bar_length(const struct top *top, double figure, int room)
 {
-	double full = top->sort == PM_BY_LOAD ? 1 : top->ranking.best[0].figure;
+	double full = top->sort == PM_BY_LOAD ? 1 : top->ranking.worst[0].figure;
 
 	if (!(figure > 0) || room <= 0)
 		return 0;
 	return figure < full ? PM_MAX(1, (int)(figure / full * room)) : room;
 }
 
-static void draw_rows(const struct top *top, int32_t rows)
+static void draw_rows(const struct top *top, int32_t count)
 {
 	struct pm_short_text cells[PM_CABLE_COLUMNS];
-	struct layout layout;
+	struct pm_ranking page = top->ranking;
+	struct pm_rows rows = rows_of(&page);
+	struct pm_layout layout;
 	struct pm_cable cable;
 
-	plan(&layout, top, rows);
-	for (uint32_t i = 0; i < PM_CABLE_COLUMNS; i++)
-		cells[i] = pm_short_text("%s", pm_cable_column(i, top->sort).heading);
+	page.worst += top->first;
+	page.count = (uint32_t)count;
+	pm_layout_make(&layout, &rows, (uint32_t)(COLS - COLS / 6));
 	attrset(A_BOLD);
-	draw_cells(&layout, HEAD_LINES - 1, cells);
-	for (int32_t row = top->first; row < top->first + rows; row++) {
-		int y = HEAD_LINES + row - top->first, x;
-		short tone;
+	draw_cells(HEAD_LINES - 1, &layout, NULL);
+	for (int32_t row = 0; row < count; row++) {
+		int y = HEAD_LINES + row, bar_x = (int)layout.width + 1;
 
-		pm_cable_view(&cable, top->db, &top->ranking.best[row]);
-		pm_cable_cells(cells, &cable);
-		tone = (short)(has_colors() && colour_wanted() ? tone_of(cable.condition) : 0);
-		attr_set(A_NORMAL, tone, NULL);
-		x = draw_cells(&layout, y, cells);
-		mvhline(y, x, '|' | COLOR_PAIR(tone),
-			bar_length(top, top->ranking.best[row].figure, COLS - x));
-		if (row == top->cursor)
-			mvchgat(y, 0, x - 1, A_REVERSE, tone, NULL);
+		pm_cable_view(&cable, &page, (uint32_t)row);
+
+		enum pm_tone tone = rows.cells(cells, &cable);
+		short colour = (short)(has_colors() && top->request->screen.coloured ? tone : 0);
+
+		attr_set(A_NORMAL, colour, NULL);
+		draw_cells(y, &layout, cells);
+		mvhline(y, bar_x, '|' | COLOR_PAIR(colour),
+			bar_length(top, page.worst[row].figure, COLS - bar_x));
+		if (top->first + row == top->cursor)
+			mvchgat(y, 0, bar_x - 1, A_REVERSE, colour, NULL);
 	}
 	attrset(A_NORMAL);
 }
 
 static void draw_notes(const struct top *top, int y)
 {
-	struct pm_page notes = { 0 };
+	char *text = NULL;
+	size_t size;
+	struct pm_footnote note = { .out = open_memstream(&text, &size), .width = (uint32_t)COLS };
 	struct pm_cable cable;
 
-	pm_cable_view(&cable, top->db, &top->ranking.best[top->cursor]);
-	pm_page_add_text(&notes, pm_human_end(&cable.end[0]).text);
-	pm_page_add_text(&notes, " to ");
-	pm_page_add_text(&notes, pm_human_peer(&cable.end[0]).text);
-	pm_page_add_text(&notes, "\n");
-	pm_cable_notes(&notes, (uint32_t)COLS, top->db, &cable);
+	if (!note.out)
+		return;
+	pm_cable_view(&cable, &top->ranking, (uint32_t)top->cursor);
+	fprintf(note.out, "%s to %s\n", pm_human_end(&cable.end[0]).text,
+		pm_human_peer(&cable.end[0]).text);
+	pm_cable_rows(&top->ranking).notes(&note, &cable);
+	fclose(note.out);
 	mvhline(y, 0, '-', COLS);
-	for (char *rest = notes.bytes; rest;)
-		put_at(++y, 0, strsep(&rest, "\n"));
-	free(notes.bytes);
+	for (char *rest = text; rest;)
+		put_line(++y, strsep(&rest, "\n"));
+	free(text);
 }
 
 static int32_t page_rows(void)
@@ -281,7 +258,7 @@ static void obey(struct top *top, int key)
 /* After a hang-up isatty() fails. Stop then, or getch() would return at once for ever. */
 static void watch(struct top *top)
 {
-	int64_t interval_ms = (int64_t)top->request->interval_ms;
+	int64_t interval_ms = (int64_t)top->interval_ms;
 	int64_t fetched_ms = monotonic_ms();
 
 	for (int key = ERR; key != 'q' && isatty(STDIN_FILENO);) {
@@ -309,9 +286,9 @@ static bool run_screen(struct top *top, struct pm_error *error)
 	noecho();
 	keypad(stdscr, true);
 	curs_set(0);
-	if (colour_wanted() && start_color() == OK && use_default_colors() == OK) {
-		init_pair(TONE_WARNING, COLOR_YELLOW, -1);
-		init_pair(TONE_BAD, COLOR_RED, -1);
+	if (top->request->screen.coloured && start_color() == OK && use_default_colors() == OK) {
+		init_pair(PM_TONE_WARNING, COLOR_YELLOW, -1);
+		init_pair(PM_TONE_BAD, COLOR_RED, -1);
 	}
 	watch(top);
 	endwin();
@@ -321,10 +298,14 @@ static bool run_screen(struct top *top, struct pm_error *error)
 
 static int run_top(const struct request *request, struct pm_error *error)
 {
-	struct top top = { .request = request, .sort = request->sort };
+	struct top top = { .request = request,
+			   .interval_ms = DEFAULT_INTERVAL_MS,
+			   .sort = request->sort };
 	bool good;
 
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+	if (!request_duration(request, &option_interval, &top.interval_ms, error))
+		return EXIT_USAGE;
+	if (!isatty(STDIN_FILENO) || !request->on_terminal) {
 		pm_fail(error, "top needs a terminal; \"osmperf links\" prints the same ranking");
 		return EXIT_FAILURE;
 	}
@@ -333,7 +314,7 @@ static int run_top(const struct request *request, struct pm_error *error)
 		good = run_screen(&top, error);
 	else
 		good = pm_fail(error, "%s", top.db ? top.refusal.text : top.trouble.text);
-	free(top.ranking.best);
+	free(top.ranking.worst);
 	pm_db_destroy(top.db);
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -346,5 +327,4 @@ const struct command top_command = {
 	.run = run_top,
 	.options =
 		OPTIONS(&option_sort, &option_limit, &option_interval, &option_sweep, ANY_SOURCE),
-	.most_operands = 1,
 };

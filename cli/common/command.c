@@ -2,12 +2,12 @@
 #include "command.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "clock.h"
 #include "moment.h"
 
-#define DEFAULT_INTERVAL_MS 2000
 #define DEFAULT_HISTORY "/var/lib/osmperf/history.db"
 
 const struct option_spec
@@ -15,12 +15,6 @@ const struct option_spec
 	option_fields = { "fields", "A,B", "only these fields of json or csv, in this order" },
 	option_sort = { "sort", "KEY", "errors (the default), congestion, load or ber" },
 	option_limit = { "limit", "N", "only the first N cables; 0 for all" },
-	option_bad = { "bad", NULL, "only the cables that are not ok" },
-	option_details = { "details", NULL, "list every counter under each port" },
-	option_interval = { "interval", "TIME", "between refreshes, such as 500ms (default 2s)" },
-	option_for = { "for", "TIME", "how long the silence lasts, such as 2h, or ever" },
-	option_alert = { "alert", "NAME", "only this alert" },
-	option_reason = { "reason", "TEXT", "why, for whoever reads the list of silences" },
 	option_socket = { "socket", "PATH", "ask this manager; not needed if only one runs" },
 	option_file = { "file", "STATE", "answer from a saved state, with no opensm" },
 	option_timeout = { "timeout", "TIME", "give up on the manager after this (default 10s)" };
@@ -32,6 +26,73 @@ const struct option_spec span_options[SPAN_OPTIONS] = {
 };
 
 static const char *const output_names[OUTPUT_DUMP] = { "table", "json", "csv", "dot" };
+
+void command_options(const struct command *command, struct option_set *set)
+{
+	if (command->outputs) {
+		option_set_put(set, &option_format, NULL);
+		option_set_put(set, &option_fields, NULL);
+	}
+	for (const struct option_spec *const *spec = command->options; spec && *spec; spec++)
+		option_set_put(set, *spec, NULL);
+}
+
+/* Where an operand's word starts in command->operands, or NULL if there are not so many. */
+static const char *operand_word(const struct command *command, uint32_t index)
+{
+	const char *word = command->operands;
+
+	for (; word && index; index--)
+		word = strchr(word + 1, ' ');
+	return word ? word + strspn(word, " ") : NULL;
+}
+
+static bool names_operand(const char *name, const char *word)
+{
+	word += strspn(word, "[");
+
+	size_t length = strcspn(word, "[] ");
+
+	return strlen(name) == length && !strncasecmp(name, word, length);
+}
+
+bool request_set(struct request *request, const struct command *command, const char *name,
+		 const char *value, struct pm_error *error)
+{
+	struct option_set options = { 0 };
+
+	command_options(command, &options);
+	for (uint32_t i = 0; i < options.count; i++) {
+		const struct option_spec *spec = options.spec[i];
+
+		if (strcmp(name, spec->name) != 0)
+			continue;
+		if (spec->value ? !value : value && *value)
+			return pm_fail(error, "--%s %s value", name,
+				       spec->value ? "needs a" : "takes no");
+		option_set_put(&request->given, spec, value);
+		return true;
+	}
+	for (uint32_t i = 0; i < MAX_OPERANDS && operand_word(command, i); i++) {
+		if (!names_operand(name, operand_word(command, i)))
+			continue;
+		request->operand[i] = value;
+		return value || pm_fail(error, "%s needs a value", name);
+	}
+	return pm_fail(error, "%s does not take --%s", command->name, name);
+}
+
+bool request_add_operand(struct request *request, const struct command *command, const char *word,
+			 struct pm_error *error)
+{
+	for (uint32_t i = 0; i < MAX_OPERANDS && operand_word(command, i); i++) {
+		if (!request->operand[i]) {
+			request->operand[i] = word;
+			return true;
+		}
+	}
+	return pm_fail(error, "unexpected \"%s\" after %s", word, command->name);
+}
 
 static bool parse_output(const char *name, uint32_t outputs, struct request *request,
 			 struct pm_error *error)
@@ -101,14 +162,14 @@ static bool parse_span(struct request *request, struct pm_error *error)
 
 bool request_parse(struct request *request, const struct command *command, struct pm_error *error)
 {
+	for (uint32_t i = 0; i < MAX_OPERANDS; i++) {
+		const char *word = operand_word(command, i);
+
+		if (word && *word != '[' && !request->operand[i])
+			return pm_fail(error, "%s needs %s", command->name, command->operands);
+	}
 	request->source.socket = request_option(request, &option_socket);
 	request->source.file = request_option(request, &option_file);
-	request->interval_ms = DEFAULT_INTERVAL_MS;
-	request->bad = request_option(request, &option_bad);
-	request->details = request_option(request, &option_details);
-	request->duration = request_option(request, &option_for);
-	request->alert = request_option(request, &option_alert);
-	request->reason = request_option(request, &option_reason);
 	if (request->source.socket && request->source.file)
 		return pm_fail(error, "give --socket or --file, not both");
 	return parse_output(request_option(request, &option_format), command->outputs, request,
@@ -116,6 +177,31 @@ bool request_parse(struct request *request, const struct command *command, struc
 	       check_fields(request, error) && parse_span(request, error) &&
 	       pm_cable_sort_parse(request_option(request, &option_sort), &request->sort, error) &&
 	       parse_limit(request_option(request, &option_limit), request, error) &&
-	       request_duration(request, &option_interval, &request->interval_ms, error) &&
 	       request_duration(request, &option_timeout, &request->source.timeout_ms, error);
+}
+
+static bool choose_fields(struct result *result)
+{
+	const char *list = request_option(result->request, &option_fields);
+
+	if (!result->rows.each ||
+	    pm_fields_choose(&result->fields, result->rows.fields, list, &result->error))
+		return true;
+	result->status = EXIT_USAGE;
+	return false;
+}
+
+void command_query(const struct command *command, const struct request *request,
+		   struct result *result)
+{
+	bool answered = result_open(result, request) && command->query(request, result) &&
+			choose_fields(result);
+
+	if (!result_close(result))
+		answered = pm_fail(&result->error, "out of memory");
+	if (answered)
+		return;
+	result->status = command_failure(command, result->status ? result->status : EXIT_FAILURE);
+	result->rows.each = NULL;
+	result->write = NULL;
 }

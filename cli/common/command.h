@@ -1,25 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* How a command declares itself. main.c takes its parsing and its help from this. */
+/* How a command declares itself, which gives its parsing and its help; and how one is asked. */
 #ifndef CLI_COMMON_COMMAND_H
 #define CLI_COMMON_COMMAND_H
 
-#include "request.h"
-
-/* Writes to stdout and returns the exit status. The caller prints the error, if one was set. */
-typedef int command_fn(const struct request *request, struct pm_error *error);
+#include "result.h"
 
 struct command {
 	const char *name;
-	const char *operands;
+	const char *operands; /* such as "PLAN [PATTERN[:PORT]]", where brackets mean optional */
 	const char *summary;
 	const char *more; /* the end of "osmperf COMMAND --help" */
-	command_fn *run;
-	/* In place of "run", for a command that parses the rest of its own line. */
-	int (*main)(const struct source *source, int argc, char **argv, struct pm_error *error);
+	/*
+	 * Fills in the result, or returns false with its error set. It prints nothing, changes
+	 * nothing and keeps nothing between calls, so many threads may call it at once.
+	 */
+	bool (*query)(const struct request *request, struct result *result);
+	/*
+	 * For what is no query: a command that acts, takes over the terminal, or runs until it is
+	 * stopped. The program calls this if there is one. It returns the exit status.
+	 */
+	int (*run)(const struct request *request, struct pm_error *error);
 	const struct option_spec *const *options; /* from OPTIONS(), or NULL */
 	uint32_t outputs; /* PM_BIT(enum output) of each; they imply --format and --fields */
-	int least_operands, most_operands;
-	bool monitors; /* every failure is CHECK_UNKNOWN */
+	bool monitors;	  /* every failure exits with PM_UNKNOWN, as a monitoring plugin must */
 };
 
 #define OPTIONS(...) ((const struct option_spec *const[]){ __VA_ARGS__, NULL })
@@ -29,14 +32,36 @@ struct command {
 #define RECORDS (PM_BIT(OUTPUT_TABLE) | PM_BIT(OUTPUT_JSON) | PM_BIT(OUTPUT_CSV))
 
 /* The options that fill in struct request. A command declares any other in its own file. */
-extern const struct option_spec option_format, option_fields, option_sort, option_limit, option_bad,
-	option_details, option_interval, option_for, option_alert, option_reason, option_socket,
-	option_file, option_timeout;
+extern const struct option_spec option_format, option_fields, option_sort, option_limit,
+	option_socket, option_file, option_timeout;
 
 enum { SPAN_SINCE, SPAN_UNTIL, SPAN_HISTORY, SPAN_OPTIONS };
 extern const struct option_spec span_options[SPAN_OPTIONS];
 
-/* Fills in the request from its "given". */
+/* Adds the command's options to the set. */
+void command_options(const struct command *command, struct option_set *set);
+
+/*
+ * Gives an option its value, which is NULL or "" if it takes none. An operand may be set so too,
+ * under its name in small letters, such as "pattern".
+ */
+bool request_set(struct request *request, const struct command *command, const char *name,
+		 const char *value, struct pm_error *error);
+
+/* Sets the next operand. */
+bool request_add_operand(struct request *request, const struct command *command, const char *word,
+			 struct pm_error *error);
+
+/* After those: checks what was given, and fills in the rest of the request. */
 bool request_parse(struct request *request, const struct command *command, struct pm_error *error);
+
+/* Runs the command's query. The request must last until result_free(), which always follows. */
+void command_query(const struct command *command, const struct request *request,
+		   struct result *result);
+
+static inline int command_failure(const struct command *command, int usual_status)
+{
+	return command && command->monitors ? PM_UNKNOWN : usual_status;
+}
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <assert.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "clock.h"
 
@@ -23,7 +22,7 @@ void option_set_put(struct option_set *set, const struct option_spec *spec, cons
 {
 	uint32_t place = place_of(set, spec);
 
-	/* Only a declaration can break these, and then every run does. */
+	/* Only a wrong declaration of an option can fail these, and then every test does. */
 	assert(place < MAX_OPTIONS);
 	if (place == set->count)
 		set->spec[set->count++] = spec;
@@ -51,26 +50,7 @@ bool request_duration(const struct request *request, const struct option_spec *s
 uint32_t request_row_limit(const struct request *request)
 {
 	bool glance = request->output == OUTPUT_DOT ||
-		      (request->output == OUTPUT_TABLE && isatty(STDOUT_FILENO));
+		      (request->output == OUTPUT_TABLE && request->on_terminal);
 
 	return request->has_limit || !glance ? request->limit : GLANCE_LIMIT;
-}
-
-void warn_if_idle(const struct source *source, const struct pm_db *db)
-{
-	if (!db || source->file)
-		return;
-	if (!db->stat[PM_STAT_ENABLED])
-		fputs("osmperf: the manager is disabled; \"osmperf enable\" starts it\n", stderr);
-	else if (!db->stat[PM_STAT_SWEEPS])
-		fputs("osmperf: the manager has not finished a sweep yet\n", stderr);
-}
-
-void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
-		   const char *over)
-{
-	if (!strcmp(last->text, now->text))
-		return;
-	fprintf(stderr, "osmperf: %s%s\n", now->text, *now->text ? meanwhile : over);
-	*last = *now;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What the command line asks of a command. */
+/* What is asked of a command, on the command line or as pairs of names and values. */
 #ifndef CLI_COMMON_REQUEST_H
 #define CLI_COMMON_REQUEST_H
 
-#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/health/cables.h"
 #include "osmperfmgr/report/formats.h"
-#include "osmperfmgr/report/records.h"
+#include "osmperfmgr/report/table.h"
 
 #include "source.h"
 
@@ -44,21 +44,26 @@ struct span {
 	int64_t until_ms; /* never in the future */
 };
 
+/* It begins as zeros, and points to the caller's texts. command.h has the calls that fill it. */
 struct request {
+	struct option_set given;
+	const char *operand[MAX_OPERANDS]; /* NULL where none was given */
+
+	/* The caller may set these. */
+	const struct pm_db
+		*db; /* from source_load(), to use in place of reading the source again */
+	struct pm_screen screen;
+	bool on_terminal;
+
+	/* From the options that many commands share. */
 	struct source source;
 	struct span span;
-	const char *history;		   /* its file, given or not */
-	const char *operand[MAX_OPERANDS]; /* NULL where none was given */
+	const char *history; /* its file, given or not */
 	enum output output;
 	const struct pm_format *dump; /* for OUTPUT_DUMP */
 	enum pm_cable_sort sort;
 	uint32_t limit; /* 0 for all */
 	bool has_limit;
-	uint64_t interval_ms;
-	bool details;
-	bool bad;
-	const char *duration, *alert, *reason; /* of --for, --alert and --reason, or NULL */
-	struct option_set given;
 };
 
 /* For a command's own option: its value, "" if it takes none, or NULL if it was not given. */
@@ -79,12 +84,5 @@ static inline enum pm_syntax request_syntax(const struct request *request)
 {
 	return request->output == OUTPUT_JSON ? PM_JSON : PM_CSV;
 }
-
-/* Says on stderr if the counters are those of a manager that is not sweeping. "db" may be NULL. */
-void warn_if_idle(const struct source *source, const struct pm_db *db);
-
-/* Says on stderr, once, when trouble begins or changes, and when it is over. */
-void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
-		   const char *over);
 
 #endif

@@ -16,7 +16,12 @@
 #include "osmperfmgr/util/text.h"
 
 #include "clock.h"
-#include "heap.h"
+
+/* The manager's refusal when it has no room for a client. It has then run nothing. */
+#define TOO_MANY_CLIENTS "too many clients"
+
+#define FIRST_PAUSE_MS 2
+#define LONGEST_PAUSE_MS 50
 
 /* One request and its answer. */
 struct exchange {
@@ -26,14 +31,14 @@ struct exchange {
 	int64_t deadline_ms;
 	int fd;
 	int read_errno;
+	bool turned_away;     /* the manager had no room, so the request may be sent again */
 	char buffer[1 << 16]; /* for "in": stdio's own is small, and a snapshot is large */
 };
 
-/* A descriptor, or -1 with errno set. Waits for room in the backlog only if wait_ms is not 0. */
-static int connect_to(const char *path, uint64_t wait_ms)
+/* A descriptor, or -1 with errno set. That is EAGAIN if the backlog is full. */
+static int connect_to(const char *path)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	struct timeval wait = { (time_t)(wait_ms / 1000), (suseconds_t)(wait_ms % 1000 * 1000) };
 	size_t length = strlen(path);
 	int fd, cause;
 
@@ -42,11 +47,10 @@ static int connect_to(const char *path, uint64_t wait_ms)
 		return -1;
 	}
 	memcpy(address.sun_path, path, length);
-	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (wait_ms ? 0 : SOCK_NONBLOCK), 0);
+	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd < 0)
 		return -1;
-	if (!setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof(wait)) &&
-	    !connect(fd, (struct sockaddr *)&address, sizeof(address)))
+	if (!connect(fd, (struct sockaddr *)&address, sizeof(address)))
 		return fd;
 	cause = errno;
 	close(fd);
@@ -64,7 +68,7 @@ static int has_socket_suffix(const struct dirent *entry)
 /* A killed manager leaves its socket behind. One that is busy or will not admit us still counts. */
 static bool may_be_live(const char *path)
 {
-	int fd = connect_to(path, 0);
+	int fd = connect_to(path);
 
 	if (fd < 0)
 		return errno != ECONNREFUSED && errno != ENOENT;
@@ -129,7 +133,7 @@ static ssize_t read_by_deadline(void *cookie, char *buffer, size_t size)
 	return -1;
 }
 
-/* If a read failed, that replaces the error that the caller made of it, such as a short state. */
+/* A failed read is the real cause, so its error replaces the caller's, such as "short state". */
 static bool exchange_end(struct exchange *exchange, struct pm_error *error)
 {
 	if (exchange->in)
@@ -144,7 +148,7 @@ static bool exchange_end(struct exchange *exchange, struct pm_error *error)
 	return true;
 }
 
-static bool read_verdict(struct exchange *exchange, struct pm_error *error)
+static bool read_first_line(struct exchange *exchange, struct pm_error *error)
 {
 	char line[sizeof(PM_REPLY_ERROR) + sizeof(error->text)];
 
@@ -152,34 +156,18 @@ static bool read_verdict(struct exchange *exchange, struct pm_error *error)
 		return pm_fail(error, "the manager at %s hung up with no answer", exchange->path);
 	if (!strcmp(line, PM_REPLY_OK))
 		return true;
+	exchange->turned_away = !strcmp(line, PM_REPLY_ERROR TOO_MANY_CLIENTS "\n");
 	if (!strncmp(line, PM_REPLY_ERROR, strlen(PM_REPLY_ERROR)))
 		return pm_fail(error, "%s", pm_trim(line + strlen(PM_REPLY_ERROR)));
 	return pm_fail(error, "%s is not a control socket of osmperfmgr", exchange->path);
 }
 
-/* A manager that takes over a millisecond has a large answer, and the wait can make room for it. */
-static void use_the_wait(int fd)
+static bool send_request(struct exchange *exchange, const char *command, struct pm_error *error)
 {
-	struct pollfd input = { .fd = fd, .events = POLLIN };
-
-	for (int wait_ms = 1; !poll(&input, 1, wait_ms) && heap_warm_up();)
-		wait_ms = 0;
-}
-
-/* On success exchange->in is at the start of the output, and exchange_end() must follow. */
-static bool exchange_begin(struct exchange *exchange, const struct source *source,
-			   const char *command, struct pm_error *error)
-{
-	uint64_t timeout_ms = source->timeout_ms ? source->timeout_ms : SOURCE_DEFAULT_TIMEOUT_MS;
 	char line[PM_MAX_COMMAND];
 
-	*exchange = (struct exchange){ .timeout_ms = timeout_ms };
-	exchange->deadline_ms = monotonic_ms() + (int64_t)PM_MIN(timeout_ms, INT64_MAX / 2);
-	if (source->socket)
-		snprintf(exchange->path, sizeof(exchange->path), "%s", source->socket);
-	else if (!find_manager(exchange->path, error))
-		return false;
-	exchange->fd = connect_to(exchange->path, timeout_ms);
+	exchange->fd = connect_to(exchange->path);
+	exchange->turned_away = exchange->fd < 0 && errno == EAGAIN;
 	if (exchange->fd < 0)
 		return pm_fail(error, "cannot reach a manager at %s: %m%s", exchange->path,
 			       errno == EACCES ? " (only its owner and control_group may)" : "");
@@ -187,19 +175,44 @@ static bool exchange_begin(struct exchange *exchange, const struct source *sourc
 	/* If this fails the manager has hung up, and the read tells whether it said why. */
 	snprintf(line, sizeof(line), "%s\n", command);
 	send(exchange->fd, line, strlen(line), MSG_NOSIGNAL);
-	use_the_wait(exchange->fd);
 
 	exchange->in =
 		fopencookie(exchange, "r", (cookie_io_functions_t){ .read = read_by_deadline });
 	if (!exchange->in ||
 	    setvbuf(exchange->in, exchange->buffer, _IOFBF, sizeof(exchange->buffer)))
 		pm_fail(error, "out of memory");
-	else if (read_verdict(exchange, error))
+	else if (read_first_line(exchange, error))
 		return true;
 	else if (exchange->read_errno == ECONNRESET)
 		exchange->read_errno = 0;
 	exchange_end(exchange, error);
 	return false;
+}
+
+/* On success exchange->in is at the start of the output, and exchange_end() must follow. */
+static bool exchange_begin(struct exchange *exchange, const struct source *source,
+			   const char *command, struct pm_error *error)
+{
+	uint64_t timeout_ms = source->timeout_ms ? source->timeout_ms : SOURCE_DEFAULT_TIMEOUT_MS;
+	struct pm_error cause;
+
+	*exchange = (struct exchange){ .timeout_ms = timeout_ms };
+	exchange->deadline_ms = monotonic_ms() + (int64_t)PM_MIN(timeout_ms, INT64_MAX / 2);
+	if (source->socket)
+		snprintf(exchange->path, sizeof(exchange->path), "%s", source->socket);
+	else if (!find_manager(exchange->path, error))
+		return false;
+	for (int pause_ms = FIRST_PAUSE_MS; !send_request(exchange, command, &cause);
+	     pause_ms = PM_MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
+		if (!exchange->turned_away)
+			return pm_fail(error, "%s", cause.text);
+		poll(NULL, 0, pause_ms);
+		/* No request is sent whose answer could not be waited for. */
+		if (monotonic_ms() + pause_ms >= exchange->deadline_ms)
+			return pm_fail(error, "the manager at %s had " TOO_MANY_CLIENTS " for %s",
+				       exchange->path, pm_duration_text(timeout_ms).text);
+	}
+	return true;
 }
 
 static struct pm_db *read_snapshot(FILE *in, const char *path, struct pm_error *error)
@@ -259,19 +272,13 @@ struct pm_db *source_load_status(const struct source *source, struct pm_error *e
 	return prepared(load(source, "snapshot status", error));
 }
 
-struct pm_db *source_load_ports(const struct source *source, struct pm_error *error)
+const char *source_warning(const struct source *source, const struct pm_db *db)
 {
-	static const char before_1_1_1[] = "unexpected \"ports\"";
-	struct pm_error cause;
-	struct pm_db *db = load(source, "snapshot ports", &cause);
-
-	if (db)
-		pm_verdict_prepare_ports(db);
-	else if (!strncmp(cause.text, before_1_1_1, strlen(before_1_1_1)))
-		return source_load(source, error);
-	else
-		*error = cause;
-	return db;
+	if (source->file)
+		return NULL;
+	if (!db->stat[PM_STAT_ENABLED])
+		return "the manager is disabled; \"osmperf enable\" starts it";
+	return db->stat[PM_STAT_SWEEPS] ? NULL : "the manager has not finished a sweep yet";
 }
 
 bool source_run(const struct source *source, const char *command, FILE *out, struct pm_error *error)

@@ -23,8 +23,8 @@ struct pm_db *source_load(const struct source *source, struct pm_error *error);
 /* The same for a caller that needs only db->stat. There may be no nodes. */
 struct pm_db *source_load_status(const struct source *source, struct pm_error *error);
 
-/* Sooner, for a caller that needs no figure that counts nodes, ports, marks, alerts or bytes. */
-struct pm_db *source_load_ports(const struct source *source, struct pm_error *error);
+/* What to tell the user if these counters are from a manager that is not sweeping, or NULL. */
+const char *source_warning(const struct source *source, const struct pm_db *db);
 
 /* Has the manager run a line of protocol.h, and copies its output. A file runs nothing. */
 bool source_run(const struct source *source, const char *command, FILE *out,

@@ -5,51 +5,79 @@
 #include "osmperfmgr/db/selection.h"
 
 #include "../common/command.h"
-#include "../common/heap.h"
 #include "../history/span.h"
 #include "formats.h"
-#include "summary.h"
 
 static const struct option_spec option_root_limit = { "limit", "N",
 						      "only the first N roots; 0 for all" },
 				option_whole_trees = { "details", NULL,
 						       "show every host and port of a large tree" };
 
-static bool show(const struct request *request, struct forest *forest, const bool *chosen,
-		 struct pm_error *error)
+static bool each_root(const void *source, pm_row_fn *visit, void *context)
 {
-	struct showing showing = { forest, .found = forest->tree_count,
-				   .details = request->details };
-	uint32_t limit = request_row_limit(request);
+	struct root_row row = { .list = source };
+	const struct forest *forest = &row.list->forest;
+	struct pm_error no_memory;
+	bool good = true;
 
-	forest_keep(forest, chosen);
-	showing.count = limit ? PM_MIN(limit, forest->tree_count) : forest->tree_count;
-	if (request->output == OUTPUT_TABLE)
-		return congestion_table(&showing, error);
-
-	struct pm_short_text blind_spots = human_blind_spots(forest);
-
-	if (*blind_spots.text)
-		fprintf(stderr, "osmperf: %s\n", blind_spots.text);
-	if (request->output == OUTPUT_DOT)
-		return congestion_drawing(&showing, error);
-	return congestion_records(&showing, request_syntax(request), error);
+	for (uint32_t i = 0; good && i < row.list->count; i++) {
+		good = summarise(&row.summary, forest, &forest->trees[i], &no_memory);
+		if (good)
+			visit(context, &row);
+		free(row.summary.hosts);
+	}
+	return good;
 }
 
-static int run_congestion(const struct request *request, struct pm_error *error)
+static const struct pm_rows root_rows = {
+	.each = each_root,
+	.fields = root_fields,
+	.cells = root_cells,
+	.notes = root_notes,
+	.columns = { { "ROOT", PM_NAMES },
+		     { "SENDS TO", PM_NAMES },
+		     { "LINK", PM_WORDS },
+		     { "LOAD", PM_FIGURES },
+		     { "STALL", PM_FIGURES },
+		     { "HOSTS", PM_FIGURES },
+		     { "LIKELY CAUSE", PM_WORDS } },
+};
+
+static void release_forest(void *forest)
 {
-	heap_prefer_huge_pages();
+	forest_free(forest);
+}
 
-	struct pm_db *db = span_load(request, error);
-	bool *chosen = db ? pm_select_cables(db, request->operand[0], error) : NULL;
-	struct forest forest = { 0 };
-	bool shown =
-		chosen && forest_trace(&forest, db, error) && show(request, &forest, chosen, error);
+static bool query_congestion(const struct request *request, struct result *result)
+{
+	struct root_list *list = result_allocate(result, 1, sizeof(*list));
+	const struct pm_db *db = list ? span_load(request, result) : NULL;
+	bool *chosen = db ? pm_select_cables(db, request->operand[0], &result->error) : NULL;
+	uint32_t limit = request_row_limit(request);
 
-	forest_free(&forest);
-	free(chosen);
-	pm_db_destroy(db);
-	return shown ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!chosen)
+		return false;
+	result_keep(result, chosen, free);
+
+	struct forest *forest = result_keep(result, &list->forest, release_forest);
+
+	list->texts = result_allocate(result, db->port_count, sizeof(*list->texts));
+	list->numbers = result_allocate(result, db->port_count, sizeof(*list->numbers));
+	if (!list->texts || !list->numbers || !forest_trace(forest, db, &result->error))
+		return false;
+	list->found = forest->tree_count;
+	forest_keep(forest, chosen);
+	list->count = limit ? PM_MIN(limit, forest->tree_count) : forest->tree_count;
+	list->details = request_option(request, &option_whole_trees);
+	result->rows = root_rows;
+	result->rows.source = list;
+	if (request->output == OUTPUT_DOT)
+		result->write = roots_draw;
+	if (request->output == OUTPUT_TABLE)
+		roots_footer(result->below.stream, list);
+	else if (*human_blind_spots(forest).text)
+		result_note(result, "%s", human_blind_spots(forest).text);
+	return true;
 }
 
 const struct command congestion_command = {
@@ -60,8 +88,7 @@ const struct command congestion_command = {
 		"credit loop. PATTERN keeps the trees that include a cable of those nodes.\n"
 		"A table on a terminal, and a drawing, stop at 10 roots unless --limit is given.\n"
 		"--format dot draws the trees for Graphviz.\n",
-	.run = run_congestion,
+	.query = query_congestion,
 	.options = OPTIONS(&option_root_limit, &option_whole_trees, SPAN, ANY_SOURCE),
 	.outputs = RECORDS | PM_BIT(OUTPUT_DOT),
-	.most_operands = 1,
 };

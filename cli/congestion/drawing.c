@@ -6,9 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "../terminal/dot_name.h"
+#include "../common/dot_name.h"
 #include "formats.h"
-#include "summary.h"
 
 #define NAME_WIDTH 32
 
@@ -16,6 +15,7 @@
 #define PORTS_DRAWN 100
 
 struct drawing {
+	FILE *out;
 	const struct forest *forest;
 	uint32_t number;    /* of the tree, from 1 */
 	uint32_t *drawn_in; /* per node: the last tree in which it has a box */
@@ -29,13 +29,13 @@ static void put_box(const struct drawing *drawing, const struct pm_node *node, c
 	if (drawing->drawn_in[index] == drawing->number)
 		return;
 	drawing->drawn_in[index] = drawing->number;
-	printf("\t\tt%un%u [tooltip=\"0x%016" PRIx64 "\", label=\"", drawing->number, index,
-	       node->guid);
-	dot_put_name(stdout, pm_node_name(db, node), NAME_WIDTH);
+	fprintf(drawing->out, "\t\tt%un%u [tooltip=\"0x%016" PRIx64 "\", label=\"", drawing->number,
+		index, node->guid);
+	dot_put_name(drawing->out, pm_node_name(db, node), NAME_WIDTH);
 	if (node->flags & PM_NODE_NAME_SHARED)
-		printf("\\n0x%016" PRIx64, node->guid);
-	printf("\"%s%s];\n", node->type == PM_NODE_SWITCH ? "" : ", style=\"filled,rounded\"",
-	       style);
+		fprintf(drawing->out, "\\n0x%016" PRIx64, node->guid);
+	fprintf(drawing->out, "\"%s%s];\n",
+		node->type == PM_NODE_SWITCH ? "" : ", style=\"filled,rounded\"", style);
 }
 
 static void put_arrow(const struct drawing *drawing, const struct branch *branch)
@@ -48,10 +48,12 @@ static void put_arrow(const struct drawing *drawing, const struct branch *branch
 	branch_view(&view, forest, branch);
 	put_box(drawing, view.peer_node, "");
 	put_box(drawing, view.node, "");
-	printf("\t\tt%un%u -> t%un%u [label=\"port %u to %u\\n%s\", color=%s, penwidth=%d%s];\n",
-	       drawing->number, forest->senders[branch->port].node, drawing->number,
-	       view.port->peer, view.number, view.peer_number, human_branch(forest, branch).text,
-	       at_fault ? "red" : colour, at_fault ? 4 : 2, branch->unsure ? ", style=dashed" : "");
+	fprintf(drawing->out,
+		"\t\tt%un%u -> t%un%u [label=\"port %u to %u\\n%s\", color=%s, penwidth=%d%s];\n",
+		drawing->number, forest->senders[branch->port].node, drawing->number,
+		view.port->peer, view.number, view.peer_number, human_branch(forest, branch).text,
+		at_fault ? "red" : colour, at_fault ? 4 : 2,
+		branch->unsure ? ", style=dashed" : "");
 }
 
 static void put_tree(const struct drawing *drawing, const struct tree *tree, bool details)
@@ -61,40 +63,43 @@ static void put_tree(const struct drawing *drawing, const struct tree *tree, boo
 	struct pm_port_view view;
 
 	branch_view(&view, drawing->forest, root);
-	printf("\tsubgraph cluster_%u {\n\t\tlabeljust=l; label=\"", drawing->number);
-	dot_put_name(stdout, pm_human_end(&view).text, NAME_WIDTH);
-	fputs(" to ", stdout);
-	dot_put_name(stdout, pm_human_peer(&view).text, NAME_WIDTH);
-	printf(": %s", cause_words(tree->cause));
+	fprintf(drawing->out, "\tsubgraph cluster_%u {\n\t\tlabeljust=l; label=\"",
+		drawing->number);
+	dot_put_name(drawing->out, pm_human_end(&view).text, NAME_WIDTH);
+	fputs(" to ", drawing->out);
+	dot_put_name(drawing->out, pm_human_peer(&view).text, NAME_WIDTH);
+	fprintf(drawing->out, ": %s", cause_words(tree->cause));
 	if (drawn < tree->size)
-		printf(" (the nearest %u of %u ports)", drawn, tree->size);
-	puts("\";");
+		fprintf(drawing->out, " (the nearest %u of %u ports)", drawn, tree->size);
+	fputs("\";\n", drawing->out);
 	if (tree->cause == CAUSE_SLOW_HOST || tree->cause == CAUSE_UNKNOWN)
 		put_box(drawing, view.peer_node, ", color=red, penwidth=3, fillcolor=lightyellow");
 	for (uint32_t i = 0; i < drawn; i++)
 		put_arrow(drawing, root + i);
-	puts("\t}");
+	fputs("\t}\n", drawing->out);
 }
 
-bool congestion_drawing(const struct showing *showing, struct pm_error *error)
+bool roots_draw(FILE *out, const void *source)
 {
-	const struct pm_db *db = showing->forest->db;
-	struct drawing drawing = { .forest = showing->forest };
+	const struct root_list *list = source;
+	const struct pm_db *db = list->forest.db;
+	struct drawing drawing = { .out = out, .forest = &list->forest };
 
 	drawing.drawn_in = calloc(db->node_count + 1, sizeof(*drawing.drawn_in));
 	if (!drawing.drawn_in)
-		return pm_fail(error, "out of memory");
-	printf("digraph congestion {\n"
-	       "\trankdir=LR; pad=0.3; fontname=Helvetica; fontsize=14; labelloc=t; color=gray70;\n"
-	       "\tnode [shape=box, style=filled, fillcolor=white, color=gray50,\n"
-	       "\t      fontname=Helvetica, fontsize=11];\n"
-	       "\tedge [fontname=Helvetica, fontsize=9];\n"
-	       "\tlabel=\"Likely roots of congestion %s: %u of %u\\n"
-	       "Arrows follow the traffic. Red is a root, orange waits, and dashed is unsure.\";\n",
-	       human_when(showing->forest).text, showing->count, showing->found);
-	for (drawing.number = 1; drawing.number <= showing->count; drawing.number++)
-		put_tree(&drawing, &showing->forest->trees[drawing.number - 1], showing->details);
-	puts("}");
+		return false;
+	fprintf(out,
+		"digraph congestion {\n"
+		"\trankdir=LR; pad=0.3; fontname=Helvetica; fontsize=14; labelloc=t; color=gray70;\n"
+		"\tnode [shape=box, style=filled, fillcolor=white, color=gray50,\n"
+		"\t      fontname=Helvetica, fontsize=11];\n"
+		"\tedge [fontname=Helvetica, fontsize=9];\n"
+		"\tlabel=\"Likely roots of congestion %s: %u of %u\\n"
+		"Arrows follow the traffic. Red is a root, orange waits, and dashed is unsure.\";\n",
+		human_when(&list->forest).text, list->count, list->found);
+	for (drawing.number = 1; drawing.number <= list->count; drawing.number++)
+		put_tree(&drawing, &list->forest.trees[drawing.number - 1], list->details);
+	fputs("}\n", out);
 	free(drawing.drawn_in);
 	return true;
 }

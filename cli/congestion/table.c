@@ -1,30 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* A row for each root, with its hosts and its tree underneath. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/report/footnotes.h"
+#include "osmperfmgr/report/fit.h"
 
-#include "../terminal/fit.h"
-#include "../terminal/table.h"
 #include "formats.h"
-#include "summary.h"
 
 /* Without --details. The ports are those nearest to the root. */
 #define HOSTS_SHOWN 8
 #define PORTS_SHOWN 20
 
+/* Hosts that send this many times what the root carries cannot all be feeding it. */
 #define FAR_MORE 1.5
 
 #define HOST_NAME_WIDTH 32
 #define NARROWEST_PORT 16
 #define DEEPEST_INDENT 12
-
-static const struct pm_column columns[] = {
-	{ "ROOT", PM_NAMES },	      { "SENDS TO", PM_NAMES }, { "LINK", PM_WORDS },
-	{ "LOAD", PM_FIGURES },	      { "STALL", PM_FIGURES },	{ "HOSTS", PM_FIGURES },
-	{ "LIKELY CAUSE", PM_WORDS },
-};
 
 static void note_cause(struct pm_footnote *note, const struct summary *summary)
 {
@@ -46,8 +37,8 @@ static void note_cause(struct pm_footnote *note, const struct summary *summary)
 
 static struct pm_short_text host_name(const struct feeding_host *host)
 {
-	return fit_name(host->node->flags & PM_NODE_NAME_SHARED ? host->guid : host->name,
-			HOST_NAME_WIDTH);
+	return pm_fit_name(host->node->flags & PM_NODE_NAME_SHARED ? host->guid : host->name,
+			   HOST_NAME_WIDTH);
 }
 
 static void note_hosts(struct pm_footnote *note, const struct summary *summary, bool details)
@@ -93,7 +84,7 @@ static uint32_t hidden_behind(const struct forest *forest, const struct branch *
 	return hidden;
 }
 
-static void put_branch(struct table *table, const struct forest *forest,
+static void put_branch(const struct pm_footnote *note, const struct forest *forest,
 		       const struct branch *branch, const char *indent, const struct branch *end)
 {
 	uint32_t hidden = hidden_behind(forest, branch, end), used;
@@ -106,12 +97,10 @@ static void put_branch(struct table *table, const struct forest *forest,
 	branch_view(&view, forest, branch);
 	used = (uint32_t)(strlen(indent) + strlen(figures.text) + strlen("    "));
 
-	struct pm_short_text name = fit_name(pm_human_end(&view).text,
-					     PM_MAX(table->width, used + NARROWEST_PORT) - used);
-	const char *const pieces[] = { "  ", indent, name.text, "  ", figures.text, "\n" };
+	struct pm_short_text name = pm_fit_name(pm_human_end(&view).text,
+						PM_MAX(note->width, used + NARROWEST_PORT) - used);
 
-	for (uint32_t i = 0; i < PM_ARRAY_SIZE(pieces); i++)
-		pm_page_add_text(&table->text, pieces[i]);
+	fprintf(note->out, "  %s%s  %s\n", indent, name.text, figures.text);
 }
 
 /* The lines that join a branch to its parent, and that pass it on their way to later branches. */
@@ -143,65 +132,52 @@ static const struct branch *next_branch(const struct forest *forest, const struc
 	return NULL;
 }
 
-static void add_row(struct table *table, const struct summary *summary, bool details)
+enum pm_tone root_cells(struct pm_short_text *cells, const void *item)
 {
-	const struct forest *forest = summary->forest;
-	const struct tree *tree = summary->tree;
+	const struct root_row *row = item;
+	const struct summary *summary = &row->summary;
 	const struct pm_port_view *root = &summary->root;
+
+	*cells++ = pm_human_end(root);
+	*cells++ = pm_human_peer(root);
+	*cells++ = pm_human_link(&root->port->link);
+	*cells++ = pm_human_share(summary->utilisation, root->data_filled);
+	*cells++ = pm_human_share(root->stall, root->wait_filled);
+	*cells++ = pm_short_text("%u", summary->host_count);
+	*cells = pm_short_text("%s", cause_words(summary->tree->cause));
+	return summary->tree->cause == CAUSE_CREDIT_LOOP ? PM_TONE_BAD : PM_TONE_WARNING;
+}
+
+void root_notes(struct pm_footnote *note, const void *item)
+{
+	const struct root_row *row = item;
+	const struct forest *forest = &row->list->forest;
+	const struct tree *tree = row->summary.tree;
 	const struct branch *branch = &forest->branches[tree->root];
 	const struct branch *end =
-		branch + (details ? tree->size : PM_MIN(tree->size, PORTS_SHOWN));
-	struct pm_footnote note = { .out = &table->text, .width = table->width };
-	struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
-		pm_human_end(root),
-		pm_human_peer(root),
-		pm_human_link(&root->port->link),
-		pm_human_share(summary->utilisation, root->data_filled),
-		pm_human_share(root->stall, root->wait_filled),
-		pm_short_text("%u", summary->host_count),
-		pm_short_text("%s", cause_words(tree->cause)),
-	};
+		branch + (row->list->details ? tree->size : PM_MIN(tree->size, PORTS_SHOWN));
 
-	table_add(table, cells, tree->cause == CAUSE_CREDIT_LOOP ? TONE_BAD : TONE_WARNING);
-	note_cause(&note, summary);
-	note_hosts(&note, summary, details);
+	note_cause(note, &row->summary);
+	note_hosts(note, &row->summary, row->list->details);
 	for (; branch; branch = next_branch(forest, branch, end))
-		put_branch(table, forest, branch, indent_of(forest, branch, end).text, end);
+		put_branch(note, forest, branch, indent_of(forest, branch, end).text, end);
 }
 
-static void put_footer(const struct showing *showing)
+void roots_footer(FILE *out, const struct root_list *list)
 {
-	const struct forest *forest = showing->forest;
+	const struct forest *forest = &list->forest;
 	struct pm_short_text when = human_when(forest), blind_spots = human_blind_spots(forest);
 
-	if (!showing->found)
-		printf("No congestion seen %s.\n", when.text);
-	else if (!showing->count)
-		printf("No congestion seen there %s. Roots elsewhere: %u.\n", when.text,
-		       showing->found);
+	if (!list->found)
+		fprintf(out, "No congestion seen %s.\n", when.text);
+	else if (!list->count)
+		fprintf(out, "No congestion seen there %s. Roots elsewhere: %u.\n", when.text,
+			list->found);
 	else
-		printf("%u of %u roots, %s.\nEach port waits for the one above it.\n"
-		       "This is likely, not certain: it comes from counters, and not from routes.\n",
-		       showing->count, showing->found, when.text);
+		fprintf(out,
+			"%u of %u roots, %s.\nEach port waits for the one above it.\n"
+			"This is likely, not certain: it comes from counters, and not from routes.\n",
+			list->count, list->found, when.text);
 	if (*blind_spots.text)
-		printf("%s.\n", blind_spots.text);
-}
-
-bool congestion_table(const struct showing *showing, struct pm_error *error)
-{
-	struct summary summary;
-	struct table table;
-
-	table_begin(&table, columns, PM_ARRAY_SIZE(columns));
-	for (uint32_t i = 0; i < showing->count && !table.text.failed; i++) {
-		if (summarise(&summary, showing->forest, &showing->forest->trees[i], error))
-			add_row(&table, &summary, showing->details);
-		else
-			table.text.failed = true;
-		free(summary.hosts);
-	}
-	if (!table_end(&table, error))
-		return false;
-	put_footer(showing);
-	return true;
+		fprintf(out, "%s.\n", blind_spots.text);
 }

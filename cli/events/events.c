@@ -8,6 +8,7 @@
 #include "../common/clock.h"
 #include "../common/command.h"
 #include "../common/stop.h"
+#include "../common/terminal.h"
 #include "../history/span.h"
 #include "choice.h"
 #include "cursor.h"
@@ -34,6 +35,7 @@ struct events {
 	struct hook hook;
 	struct feed feed;
 	struct cursor cursor;
+	struct pm_field_choice fields;
 	struct pm_records records;
 	bool begun, failed;
 	struct pm_error trouble, cursor_trouble; /* as last reported */
@@ -83,12 +85,12 @@ static void begin_output(struct events *events)
 	else
 		pm_records_begin(&events->records, stdout,
 				 syntax == PM_JSON && events->follows ? PM_JSON_LINES : syntax,
-				 event_fields);
+				 event_fields, &events->fields);
 }
 
-static bool output_works(const struct events *events)
+static bool output_works(void)
 {
-	return !ferror(stdout) && !pm_records_refused(&events->records);
+	return !ferror(stdout);
 }
 
 static void print(struct events *events, const struct pm_journal_entry *entry)
@@ -105,7 +107,7 @@ static void save_cursor(struct events *events)
 {
 	struct pm_error error = { "" };
 
-	if (fflush(stdout) || !output_works(events))
+	if (fflush(stdout) || !output_works())
 		return;
 	events->failed |= !cursor_save(&events->cursor, events->feed.at, &error);
 	report_change(&events->cursor_trouble, &error, "; events may be repeated after a restart",
@@ -140,7 +142,7 @@ static bool deliver(void *context, const struct pm_journal_entry *entry)
 		return true;
 	if (events->prints)
 		print(events, entry);
-	return output_works(events) && (!events->hook.command || run_hook(events, entry));
+	return output_works() && (!events->hook.command || run_hook(events, entry));
 }
 
 static bool deliver_recorded(void *context, const struct pm_journal_entry *entry)
@@ -194,7 +196,7 @@ static int list(struct events *events, struct pm_error *error)
 static int follow(struct events *events)
 {
 	begin_output(events);
-	for (int64_t pause_ms = 0; output_works(events) && !stop_asked_within(pause_ms);
+	for (int64_t pause_ms = 0; output_works() && !stop_asked_within(pause_ms);
 	     pause_ms = (int64_t)events->poll_ms) {
 		struct pm_error error = { "" };
 
@@ -239,6 +241,8 @@ static bool parse_options(struct events *events, const struct request *request,
 	if (events->hook.command && !*events->hook.command)
 		return pm_fail(error, "--exec needs a command");
 	return choose_source(events, error) &&
+	       pm_fields_choose(&events->fields, event_fields,
+				request_option(request, &option_fields), error) &&
 	       request_duration(request, &option_poll, &events->poll_ms, error) &&
 	       request_duration(request, &option_exec_timeout, &events->hook.limit_ms, error);
 }
@@ -277,5 +281,4 @@ const struct command events_command = {
 	.options = OPTIONS(SPAN, &option_follow, &option_exec, &option_exec_timeout,
 			   &option_cursor_file, &option_poll, ANY_SOURCE),
 	.outputs = RECORDS,
-	.most_operands = 1,
 };

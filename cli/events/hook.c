@@ -30,7 +30,7 @@ static bool export_fields(pm_fields_fn *fields, const void *item)
 
 	if (!page)
 		return false;
-	pm_records_begin(&records, page, PM_VARIABLES, fields);
+	pm_records_begin(&records, page, PM_VARIABLES, fields, NULL);
 	pm_records_add(&records, item);
 
 	bool done = !fclose(page);

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "export.h"
-
-#include <getopt.h>
+/* "osmperf export": serves a manager's counters to Prometheus. */
 #include <signal.h>
 #include <stdlib.h>
 
 #include "osmperfmgr/util/text.h"
 
-#include "../common/request.h"
+#include "../common/command.h"
 #include "filter.h"
 #include "listener.h"
 #include "server.h"
@@ -17,28 +15,18 @@
 /* Half of Prometheus's default, so that it hears of a manager that hangs. */
 #define DEFAULT_TIMEOUT_MS 5000
 
-static const char usage[] =
-	"Usage: osmperf [--socket PATH | --file STATE] export [OPTION]...\n"
-	"Serve the counters to Prometheus at /metrics. A scrape sends no MAD.\n"
-	"\n"
-	"  --listen ADDR:PORT  where to listen (" DEFAULT_ADDRESS "); IPv6 as [ADDR]:PORT\n"
-	"  --groups LIST       serve only these, of traffic, multicast, congestion,\n"
-	"                      errors, details, topology and status\n"
-	"  --nodes LIST        serve only these, of switch and hca\n"
-	"  --max-age TIME      with --file, report an older state as down (10m)\n"
-	"  --timeout TIME      report a manager that takes longer as down (5s)\n"
-	"  -h, --help          show this\n"
-	"\n"
-	"A LIST has commas between its words. A scrape can choose for itself:\n"
-	"/metrics?groups=errors,topology&nodes=switch\n";
-
-struct choices {
-	const char *address;
-	bool help;
-};
+static const struct option_spec
+	option_listen = { "listen", "ADDR:PORT", "where to listen (default " DEFAULT_ADDRESS ")" },
+	option_groups = { "groups", "LIST", "serve only these groups of series" },
+	option_nodes = { "nodes", "LIST", "serve only these, of switch and hca" },
+	option_max_age = { "max-age", "TIME", "report an older --file as down (default 10m)" },
+	option_scrape_timeout = { "timeout", "TIME",
+				  "report a slower manager as down (default 5s)" };
 
 static bool parse_max_age(struct upstream *upstream, const char *text, struct pm_error *error)
 {
+	if (!text)
+		return true;
 	if (!upstream->source.file)
 		return pm_fail(error, "--max-age needs --file");
 	if (!pm_parse_duration(text, 1000, &upstream->max_age_ms) || !upstream->max_age_ms)
@@ -46,40 +34,12 @@ static bool parse_max_age(struct upstream *upstream, const char *text, struct pm
 	return true;
 }
 
-static bool parse(struct choices *choices, struct server *server, int argc, char **argv,
-		  struct pm_error *error)
+static bool parse_filter(struct pm_metrics_filter *filter, const struct request *request,
+			 const struct option_spec *spec, struct pm_error *error)
 {
-	static const struct option options[] = {
-		{ "listen", required_argument, NULL, 'l' },
-		{ "groups", required_argument, NULL, 'f' },
-		{ "nodes", required_argument, NULL, 'f' },
-		{ "max-age", required_argument, NULL, 'a' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	bool good = true;
-	int option, index;
+	const char *list = request_option(request, spec);
 
-	optind = 0;
-	while (good && (option = getopt_long(argc, argv, ":h", options, &index)) != -1) {
-		if (option == 'l')
-			choices->address = optarg;
-		else if (option == 'f')
-			good = filter_set(&server->filter, options[index].name, optarg, error);
-		else if (option == 'a')
-			good = parse_max_age(&server->upstream, optarg, error);
-		else if (option == 'h')
-			choices->help = true;
-		else if (option == ':')
-			good = pm_fail(error, "%s needs a value", argv[optind - 1]);
-		else if (optopt)
-			good = pm_fail(error, "export has no option -%c", optopt);
-		else
-			good = pm_fail(error, "export has no option %s", argv[optind - 1]);
-	}
-	if (good && optind < argc)
-		return pm_fail(error, "export takes no argument such as \"%s\"", argv[optind]);
-	return good;
+	return !list || filter_set(filter, spec->name, list, error);
 }
 
 static bool serve_until_stopped(struct server *server, struct listener *listener,
@@ -103,25 +63,35 @@ static bool serve_until_stopped(struct server *server, struct listener *listener
 	return true;
 }
 
-int export_main(const struct source *source, int argc, char **argv, struct pm_error *error)
+static int run_export(const struct request *request, struct pm_error *error)
 {
-	struct choices choices = { .address = DEFAULT_ADDRESS };
+	const char *address = request_option(request, &option_listen);
 	struct server server = {
-		.upstream = { .source = *source,
+		.upstream = { .source = request->source,
 			      .max_age_ms = DEFAULT_MAX_AGE_MS,
 			      .lock = PTHREAD_MUTEX_INITIALIZER },
 		.filter = PM_METRICS_ALL,
 	};
 	struct listener listener;
 
-	if (!source->timeout_ms)
+	if (!request->source.timeout_ms)
 		server.upstream.source.timeout_ms = DEFAULT_TIMEOUT_MS;
-	if (!parse(&choices, &server, argc, argv, error) ||
-	    !listener_parse(&listener, choices.address, error))
+	if (!parse_filter(&server.filter, request, &option_groups, error) ||
+	    !parse_filter(&server.filter, request, &option_nodes, error) ||
+	    !parse_max_age(&server.upstream, request_option(request, &option_max_age), error) ||
+	    !listener_parse(&listener, address ? address : DEFAULT_ADDRESS, error))
 		return EXIT_USAGE;
-	if (choices.help) {
-		fputs(usage, stdout);
-		return EXIT_SUCCESS;
-	}
 	return serve_until_stopped(&server, &listener, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "serve the counters to Prometheus",
+	.more = "They are at /metrics, and a scrape sends no MAD. IPv6 is [ADDR]:PORT.\n"
+		"The groups are traffic, multicast, congestion, errors, details, topology and\n"
+		"status. A LIST has commas between its words. A scrape can choose for itself:\n"
+		"/metrics?groups=errors,topology&nodes=switch\n",
+	.run = run_export,
+	.options = OPTIONS(&option_listen, &option_groups, &option_nodes, &option_max_age,
+			   &option_socket, &option_file, &option_scrape_timeout),
+};

@@ -5,8 +5,8 @@
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "../common/clock.h"
 #include "accept.h"
 #include "body.h"
 #include "filter.h"
@@ -20,7 +20,7 @@ typedef enum MHD_Result http_result;
 
 /* Each scrape holds a copy of the DB, so these bound the memory, and for how long it is held. */
 #define MAX_SCRAPES 4
-#define MAX_SCRAPE_S 120
+#define MAX_SCRAPE_MS 120000
 #define MAX_CONNECTIONS 32
 #define MAX_CONNECTIONS_PER_HOST 16
 #define MAX_IDLE_S 30
@@ -33,7 +33,7 @@ struct scrape {
 	struct server *server;
 	struct pm_db *db;
 	struct body *body;
-	time_t deadline_s;
+	int64_t deadline_ms;
 };
 
 struct query {
@@ -41,14 +41,6 @@ struct query {
 	struct pm_error error;
 	bool good;
 };
-
-static time_t monotonic_s(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec;
-}
 
 static void scrape_end(void *context)
 {
@@ -71,7 +63,7 @@ static struct scrape *scrape_begin(struct server *server, struct pm_metrics_filt
 	if (!scrape)
 		return NULL;
 	scrape->server = server;
-	scrape->deadline_s = monotonic_s() + MAX_SCRAPE_S;
+	scrape->deadline_ms = monotonic_ms() + MAX_SCRAPE_MS;
 	if (++server->scrapes <= MAX_SCRAPES) {
 		scrape->db = upstream_load(&server->upstream);
 		scrape->body = body_open(scrape->db, filter, gzip);
@@ -90,7 +82,7 @@ static ssize_t scrape_read(void *context, uint64_t position, char *buffer, size_
 	ssize_t length = body_read(scrape->body, buffer, size);
 
 	(void)position;
-	if (length < 0 || monotonic_s() > scrape->deadline_s)
+	if (length < 0 || monotonic_ms() > scrape->deadline_ms)
 		return MHD_CONTENT_READER_END_WITH_ERROR;
 	return length ? length : MHD_CONTENT_READER_END_OF_STREAM;
 }

@@ -2,20 +2,18 @@
 #include "upstream.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/util/text.h"
+
+#include "../common/clock.h"
 
 /* Refuses an old file, since its manager may be dead. Then makes ports' ages count from now. */
 static bool bring_to_present(const struct upstream *upstream, struct pm_db *db,
 			     struct pm_error *error)
 {
-	uint64_t taken_ms = db->stat[PM_STAT_TAKEN_MS], now_ms;
-	struct timespec now;
+	uint64_t taken_ms = db->stat[PM_STAT_TAKEN_MS], now_ms = (uint64_t)wall_clock_ms();
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	now_ms = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 	if (PM_MAX(now_ms, taken_ms) - PM_MIN(now_ms, taken_ms) > upstream->max_age_ms)
 		return pm_fail(error, "%s was not saved within %s of now (--max-age)",
 			       upstream->source.file, pm_duration_text(upstream->max_age_ms).text);

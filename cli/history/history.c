@@ -7,7 +7,6 @@
 
 #include "../common/clock.h"
 #include "../common/command.h"
-#include "../terminal/table.h"
 #include "plot.h"
 #include "span_db.h"
 
@@ -24,6 +23,11 @@ struct ends {
 	struct pm_port_view *each;
 	bool *is_last; /* of its cable */
 	uint32_t count, cables, chosen_cables;
+};
+
+struct timeline {
+	struct ends ends;
+	struct series series;
 };
 
 struct row {
@@ -62,42 +66,41 @@ static void row_fields(struct pm_records *records, const void *item)
 	pm_field_boolean(records, "raw_ber_lower_bound", row->point->ber_lower_bound);
 }
 
-static void write_records(const struct series *series, const struct ends *ends,
-			  enum pm_syntax syntax)
+static bool each_point(const void *source, pm_row_fn *visit, void *context)
 {
+	const struct timeline *timeline = source;
+	const struct series *series = &timeline->series;
 	const struct point *point = series->points;
-	struct pm_records records;
 
-	pm_records_begin(&records, stdout, syntax, row_fields);
-	for (uint32_t end = 0; end < ends->count; end++)
+	for (uint32_t end = 0; end < timeline->ends.count; end++)
 		for (uint32_t step = 0; step < series->step_count; step++)
-			pm_records_add(&records, &(struct row){ &ends->each[end],
-								&series->steps[step], point++ });
-	pm_records_end(&records);
+			visit(context, &(struct row){ &timeline->ends.each[end],
+						      &series->steps[step], point++ });
+	return true;
 }
 
-static void write_plots(const struct series *series, const struct ends *ends)
+static void write_plots(FILE *out, const struct series *series, const struct ends *ends)
 {
 	for (uint32_t i = 0; i < ends->count; i++) {
 		const struct pm_port_view *end = &ends->each[i];
 
-		printf("%s to %s, %s%s\n", pm_human_end(end).text, pm_human_peer(end).text,
-		       end->degraded ? "at its slowest " : "",
-		       end->port->flags & PM_PORT_LINKED ? pm_human_link(&end->port->link).text :
-							   "down");
-		plot_port(series, &series->points[(size_t)i * series->step_count]);
+		fprintf(out, "%s to %s, %s%s\n", pm_human_end(end).text, pm_human_peer(end).text,
+			end->degraded ? "at its slowest " : "",
+			end->port->flags & PM_PORT_LINKED ? pm_human_link(&end->port->link).text :
+							    "down");
+		plot_port(out, series, &series->points[(size_t)i * series->step_count]);
 		if (ends->is_last[i]) {
-			plot_axis(series);
-			putchar('\n');
+			plot_axis(out, series);
+			fputc('\n', out);
 		}
 	}
 	if (ends->cables < ends->chosen_cables)
-		printf("The worst %u of %u cables; --limit shows more.\n", ends->cables,
-		       ends->chosen_cables);
-	plot_legend(series);
+		fprintf(out, "The worst %u of %u cables; --limit shows more.\n", ends->cables,
+			ends->chosen_cables);
+	plot_legend(out, series);
 }
 
-static bool list_ends(struct ends *ends, const struct pm_db *db, const struct pm_ranking *ranking)
+static bool list_ends(struct ends *ends, const struct pm_ranking *ranking)
 {
 	struct pm_cable cable;
 
@@ -107,7 +110,7 @@ static bool list_ends(struct ends *ends, const struct pm_db *db, const struct pm
 	if (!ends->each || !ends->is_last)
 		return false;
 	for (; ends->cables < ranking->count; ends->cables++) {
-		pm_cable_view(&cable, db, &ranking->best[ends->cables]);
+		pm_cable_view(&cable, ranking, ends->cables);
 		ends->each[ends->count++] = cable.end[0];
 		if (cable.end[1].db && !(cable.end[1].node->flags & PM_NODE_IGNORED))
 			ends->each[ends->count++] = cable.end[1];
@@ -127,28 +130,19 @@ static bool choose_ends(struct ends *ends, const struct request *request, const 
 	struct pm_ranking ranking = { 0 };
 	bool found = chosen && pm_cables_find(&ranking, db, &query, error) &&
 		     (ranking.count || pm_fail(error, "that has no cable in this span")) &&
-		     (list_ends(ends, db, &ranking) || pm_fail(error, "out of memory"));
+		     (list_ends(ends, &ranking) || pm_fail(error, "out of memory"));
 
-	free(ranking.best);
+	free(ranking.worst);
 	free(chosen);
 	return found;
 }
 
-static void show(const struct request *request, struct store *store,
-		 const struct coverage *coverage, const struct ends *ends, int64_t step_ms)
+/* A plot has a step for each column of the screen. */
+static uint32_t most_steps(const struct request *request)
 {
-	bool plots = request->output == OUTPUT_TABLE;
-	uint32_t columns = PM_MAX(output_width(), PLOT_MARGINS + FEWEST_COLUMNS) - PLOT_MARGINS;
-	struct series series;
+	uint32_t width = PM_MAX(pm_screen_width(request->screen), PLOT_MARGINS + FEWEST_COLUMNS);
 
-	if (!step_ms)
-		step_ms = series_step_ms(store, coverage, plots ? columns : RECORD_STEPS);
-	series_read(&series, store, coverage, step_ms, ends->each, ends->count);
-	if (!store->failed && plots)
-		write_plots(&series, ends);
-	else if (!store->failed)
-		write_records(&series, ends, request_syntax(request));
-	series_free(&series);
+	return request->output == OUTPUT_TABLE ? width - PLOT_MARGINS : RECORD_STEPS;
 }
 
 /* With no --since: the last day, or as much of it as there is. */
@@ -161,29 +155,64 @@ static int64_t since_of(const struct span *span, struct store *store)
 	return day_before_ms > 0 && sample_until(store, day_before_ms).id ? day_before_ms : 0;
 }
 
-static int run_history(const struct request *request, struct pm_error *error)
+/* A failure of the store is left for store_close() to tell. */
+static bool read_timeline(struct timeline *timeline, struct store *store, int64_t step_ms,
+			  struct result *result)
 {
+	const struct request *request = result->request;
+	FILE *notes = result->notes.stream;
 	struct coverage coverage;
-	struct ends ends = { 0 };
-	struct pm_db *db = NULL;
+
+	if (!coverage_find(&coverage, store, since_of(&request->span, store),
+			   request->span.until_ms, notes))
+		return false;
+
+	const struct pm_db *db = result_keep_db(result, span_db(store, &coverage, notes));
+
+	if (!db || !choose_ends(&timeline->ends, request, db, &result->error))
+		return false;
+	if (!step_ms)
+		step_ms = series_step_ms(store, &coverage, most_steps(request));
+	series_read(&timeline->series, store, &coverage, step_ms, timeline->ends.each,
+		    timeline->ends.count);
+	return true;
+}
+
+static void release(void *thing)
+{
+	struct timeline *timeline = thing;
+
+	free(timeline->ends.each);
+	free(timeline->ends.is_last);
+	series_free(&timeline->series);
+}
+
+static bool query_history(const struct request *request, struct result *result)
+{
+	struct timeline *timeline = result_allocate(result, 1, sizeof(*timeline));
 	uint64_t step_ms = 0;
 	struct store store;
 
-	if (!request_duration(request, &option_step, &step_ms, error))
-		return EXIT_USAGE;
-	if (store_open(&store, request->history, false) &&
-	    coverage_find(&coverage, &store, since_of(&request->span, &store),
-			  request->span.until_ms, stderr))
-		db = span_db(&store, &coverage, stderr);
+	if (!timeline)
+		return false;
+	result_keep(result, timeline, release);
+	if (!request_duration(request, &option_step, &step_ms, &result->error)) {
+		result->status = EXIT_USAGE;
+		return false;
+	}
 
-	bool chosen = db && choose_ends(&ends, request, db, error);
+	bool read = store_open(&store, request->history, false) &&
+		    read_timeline(timeline, &store, (int64_t)step_ms, result);
 
-	if (chosen)
-		show(request, &store, &coverage, &ends, (int64_t)step_ms);
-	free(ends.each);
-	free(ends.is_last);
-	pm_db_destroy(db);
-	return store_close(&store, error) && chosen ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!store_close(&store, &result->error) || !read)
+		return false;
+	if (request->output == OUTPUT_TABLE)
+		write_plots(result->above.stream, &timeline->series, &timeline->ends);
+	else
+		result->rows = (struct pm_rows){ .source = timeline,
+						 .each = each_point,
+						 .fields = row_fields };
+	return true;
 }
 
 const struct command history_command = {
@@ -192,9 +221,7 @@ const struct command history_command = {
 	.summary = "plot a cable's load, stall, errors and BER",
 	.more = "It shows the last 24 hours unless --since is given, and the worst 3 cables unless\n"
 		"--limit is. JSON and CSV have a record for each end and step.\n",
-	.run = run_history,
+	.query = query_history,
 	.options = OPTIONS(SPAN, &option_step, &option_sort, &option_limit),
 	.outputs = RECORDS,
-	.least_operands = 1,
-	.most_operands = 1,
 };

@@ -15,30 +15,31 @@
 /* The bars of BER are a decade each, from here up. */
 #define LOWEST_BER_DECADE (-11)
 
-static void put_bar(double height)
+static void put_bar(FILE *out, double height)
 {
 	static const char *const bars[BARS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
 	fputs(height < 0  ? " " :
 	      height == 0 ? "_" :
 			    bars[(size_t)PM_MIN(height * BARS, BARS - 1)],
-	      stdout);
+	      out);
 }
 
 /* From 0 to 1, of a point and the highest value in its row. Negative if unknown. */
 typedef double height_fn(const struct point *point, double highest);
 
-static void put_row(const char *label, const struct series *series, const struct point *points,
-		    height_fn *height, double highest, const char *summary)
+static void put_row(FILE *out, const char *label, const struct series *series,
+		    const struct point *points, height_fn *height, double highest,
+		    const char *summary)
 {
-	printf("  %-*s", LABEL_WIDTH - 2, label);
+	fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
 	for (uint32_t i = 0; i < series->step_count; i++) {
 		if (series->steps[i].recorded)
-			put_bar(height(&points[i], highest));
+			put_bar(out, height(&points[i], highest));
 		else
-			fputs("·", stdout);
+			fputs("·", out);
 	}
-	printf(" %s\n", summary);
+	fprintf(out, " %s\n", summary);
 }
 
 static double load_height(const struct point *point, double highest)
@@ -109,7 +110,7 @@ static struct pm_short_text error_total(const struct series *series, const struc
 			     pm_human_count(errors, true, lower_bound || ends_unread).text);
 }
 
-void plot_port(const struct series *series, const struct point *points)
+void plot_port(FILE *out, const struct series *series, const struct point *points)
 {
 	struct summary load = { 0 }, stall = { 0 }, wait = { 0 };
 	uint64_t most_errors = 1;
@@ -125,15 +126,15 @@ void plot_port(const struct series *series, const struct point *points)
 		if (points[i].ber_lower_bound)
 			ber_mark = ">=";
 	}
-	put_row("load", series, points, load_height, 1, shares(&load).text);
+	put_row(out, "load", series, points, load_height, 1, shares(&load).text);
 	if (stall.weight <= 0 && wait.weight > 0)
-		put_row("wait", series, points, wait_height, PM_MAX(wait.peak, 1),
+		put_row(out, "wait", series, points, wait_height, PM_MAX(wait.peak, 1),
 			pm_short_text("peak %s ticks/s", pm_human_scaled(wait.peak, "").text).text);
 	else
-		put_row("stall", series, points, stall_height, 1, shares(&stall).text);
-	put_row("errors", series, points, error_height, (double)most_errors,
+		put_row(out, "stall", series, points, stall_height, 1, shares(&stall).text);
+	put_row(out, "errors", series, points, error_height, (double)most_errors,
 		error_total(series, points).text);
-	put_row("BER", series, points, ber_height, BARS,
+	put_row(out, "BER", series, points, ber_height, BARS,
 		ber < 0 ? "unknown" : pm_short_text("peak %s%.1e", ber_mark, ber).text);
 }
 
@@ -152,24 +153,25 @@ static struct pm_short_text label_of(const struct series *series, uint32_t step)
 	return label;
 }
 
-void plot_axis(const struct series *series)
+void plot_axis(FILE *out, const struct series *series)
 {
 	int every = strlen(label_of(series, 0).text) > 10 ? 16 : 12;
 
-	printf("%*s", LABEL_WIDTH, "");
+	fprintf(out, "%*s", LABEL_WIDTH, "");
 	for (uint32_t step = 0; step < series->step_count; step += (uint32_t)every)
-		printf("%-*s", step + (uint32_t)every < series->step_count ? every : 0,
-		       label_of(series, step).text);
-	putchar('\n');
+		fprintf(out, "%-*s", step + (uint32_t)every < series->step_count ? every : 0,
+			label_of(series, step).text);
+	fputc('\n', out);
 }
 
-void plot_legend(const struct series *series)
+void plot_legend(FILE *out, const struct series *series)
 {
-	printf("From %s to %s. A column is %s.\n"
-	       "Load and stall are of sending, up to 100%%; BER is from 1e%d to 1e%d.\n"
-	       "\"_\" is 0, a blank is unknown, and \"·\" was not recorded.\n",
-	       pm_human_time((uint64_t)series->steps[0].since_ms).text,
-	       pm_human_time((uint64_t)series->steps[series->step_count - 1].until_ms).text,
-	       pm_duration_text((uint64_t)series->step_ms).text, LOWEST_BER_DECADE,
-	       LOWEST_BER_DECADE + BARS);
+	fprintf(out,
+		"From %s to %s. A column is %s.\n"
+		"Load and stall are of sending, up to 100%%; BER is from 1e%d to 1e%d.\n"
+		"\"_\" is 0, a blank is unknown, and \"·\" was not recorded.\n",
+		pm_human_time((uint64_t)series->steps[0].since_ms).text,
+		pm_human_time((uint64_t)series->steps[series->step_count - 1].until_ms).text,
+		pm_duration_text((uint64_t)series->step_ms).text, LOWEST_BER_DECADE,
+		LOWEST_BER_DECADE + BARS);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A port's series as rows of bars on stdout, one column to a step. */
+/* A port's series as rows of bars, one column to a step. */
 #ifndef CLI_HISTORY_PLOT_H
 #define CLI_HISTORY_PLOT_H
 
@@ -8,10 +8,10 @@
 /* The screen columns that are not steps. */
 #define PLOT_MARGINS 31
 
-void plot_port(const struct series *series, const struct point *points);
+void plot_port(FILE *out, const struct series *series, const struct point *points);
 
 /* The times under the bars, and what the marks mean. */
-void plot_axis(const struct series *series);
-void plot_legend(const struct series *series);
+void plot_axis(FILE *out, const struct series *series);
+void plot_legend(FILE *out, const struct series *series);
 
 #endif

@@ -9,6 +9,7 @@
 #include "../common/command.h"
 #include "../common/feed.h"
 #include "../common/stop.h"
+#include "../common/terminal.h"
 #include "recorder.h"
 #include "store/past_events.h"
 

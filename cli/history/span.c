@@ -4,16 +4,19 @@
 #include "span_db.h"
 #include "store/past_events.h"
 
-struct pm_db *span_load(const struct request *request, struct pm_error *error)
+const struct pm_db *span_load(const struct request *request, struct result *result)
 {
+	struct pm_error *error = &result->error;
 	struct coverage coverage;
 	struct pm_db *db = NULL;
 	struct store store;
 
 	if (!request->span.asked) {
-		db = source_load_ports(&request->source, error);
-		warn_if_idle(&request->source, db);
-		return db;
+		const struct pm_db *present = result_load(result);
+
+		if (present && source_warning(&request->source, present))
+			result_note(result, "%s", source_warning(&request->source, present));
+		return present;
 	}
 	if (request->source.file ||
 	    (request->source.socket && !request_option(request, &span_options[SPAN_HISTORY]))) {
@@ -23,10 +26,10 @@ struct pm_db *span_load(const struct request *request, struct pm_error *error)
 	}
 	if (store_open(&store, request->history, false) &&
 	    coverage_find(&coverage, &store, request->span.since_ms, request->span.until_ms,
-			  stderr))
-		db = span_db(&store, &coverage, stderr);
+			  result->notes.stream))
+		db = span_db(&store, &coverage, result->notes.stream);
 	store_close(&store, error);
-	return db;
+	return result_keep_db(result, db);
 }
 
 static bool note_any(void *context, const struct pm_journal_entry *entry)

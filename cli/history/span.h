@@ -6,8 +6,8 @@
 #include "../common/command.h"
 #include "osmperfmgr/health/journal.h"
 
-/* load_counters(), or for a request with a span its DB: see span_db.h. Notes go to stderr. */
-struct pm_db *span_load(const struct request *request, struct pm_error *error);
+/* result_load(), or for a request with a span its DB: see span_db.h. The result keeps either. */
+const struct pm_db *span_load(const struct request *request, struct result *result);
 
 /* The recorded events of the request's span, until "visit" returns false. */
 bool span_events(const struct request *request, pm_entry_fn *visit, void *context,

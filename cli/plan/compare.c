@@ -2,7 +2,7 @@
 /*
  * A planned cable that is not there, and a stray cable on one of its ports, are one mistake: it is
  * miswired. Such cables share ports in chains and rings, and pairing them off along each leaves the
- * fewest findings. The rest are missing or extra.
+ * fewest mismatches. The rest are missing or extra.
  */
 #include "compare.h"
 
@@ -26,7 +26,7 @@ struct survey {
 	uint32_t gap_count;
 
 	/* Per port. */
-	bool *explained; /* its cable is as planned, or in a finding */
+	bool *explained; /* its cable is as planned, or in a mismatch */
 	struct gap **gap_at;
 };
 
@@ -76,8 +76,8 @@ static int by_first_end(const void *left, const void *right)
 
 static int by_place(const void *left, const void *right)
 {
-	return order_places(&((const struct finding *)left)->at,
-			    &((const struct finding *)right)->at);
+	return order_places(&((const struct mismatch *)left)->at,
+			    &((const struct mismatch *)right)->at);
 }
 
 static struct rate rate_of(const struct pm_port *port)
@@ -97,27 +97,27 @@ static bool is_stray(const struct survey *survey, const struct pm_port *port)
 }
 
 /* "port" has the cable that is there, or is NULL. */
-static void report(struct survey *survey, struct finding finding, const struct pm_port *port)
+static void report(struct survey *survey, struct mismatch mismatch, const struct pm_port *port)
 {
 	if (port) {
-		finding.found = peer_of(survey->db, port);
-		finding.found_rate = rate_of(port);
+		mismatch.found = peer_of(survey->db, port);
+		mismatch.found_rate = rate_of(port);
 		explain(survey, port);
 	}
-	survey->result->findings[survey->result->count++] = finding;
-	survey->result->of_kind[finding.kind]++;
+	survey->result->mismatches[survey->result->count++] = mismatch;
+	survey->result->of_kind[mismatch.kind]++;
 }
 
-static void report_gap(struct survey *survey, enum finding_kind kind, struct gap *gap,
+static void report_gap(struct survey *survey, enum mismatch_kind kind, struct gap *gap,
 		       uint32_t side)
 {
 	gap->explained = true;
 	report(survey,
-	       (struct finding){ .kind = kind,
-				 .at = gap->end[side],
-				 .expected = gap->end[!side],
-				 .expected_rate = gap->rate },
-	       kind == FINDING_MISSING ? NULL : gap->port[side]);
+	       (struct mismatch){ .kind = kind,
+				  .at = gap->end[side],
+				  .expected = gap->end[!side],
+				  .expected_rate = gap->rate },
+	       kind == MISMATCH_MISSING ? NULL : gap->port[side]);
 }
 
 static bool is_slower(struct rate found, struct rate expected)
@@ -150,7 +150,7 @@ static void look_for(struct survey *survey, const struct plan_cable *cable, stru
 	if (!there)
 		survey->gaps[survey->gap_count++] = gap;
 	else if (is_slower(rate_of(gap.port[0]), rate))
-		report_gap(survey, FINDING_SLOW, &gap, 0);
+		report_gap(survey, MISMATCH_SLOW, &gap, 0);
 	else
 		explain(survey, gap.port[0]);
 }
@@ -161,7 +161,7 @@ static void pair_chain(struct survey *survey, struct gap *gap, uint32_t side)
 	while (gap && !gap->explained && is_stray(survey, gap->port[side])) {
 		const struct pm_port *far = pm_port_peer(survey->db, gap->port[side]);
 
-		report_gap(survey, FINDING_MISWIRED, gap, side);
+		report_gap(survey, MISMATCH_MISWIRED, gap, side);
 		gap = survey->gap_at[far - survey->db->ports];
 		side = gap && gap->port[0] == far;
 	}
@@ -188,7 +188,7 @@ static void pair_gaps(struct survey *survey)
 		pair_chain(survey, gap, 0);
 		pair_chain(survey, gap, 1);
 		if (!gap->explained)
-			report_gap(survey, FINDING_MISSING, gap, 0);
+			report_gap(survey, MISMATCH_MISSING, gap, 0);
 	}
 }
 
@@ -208,7 +208,8 @@ static void report_extras(struct survey *survey)
 
 			if (precedes(&near, &far))
 				report(survey,
-				       (struct finding){ .kind = FINDING_EXTRA, .at = near }, port);
+				       (struct mismatch){ .kind = MISMATCH_EXTRA, .at = near },
+				       port);
 		}
 	}
 }
@@ -227,9 +228,9 @@ bool plan_compare(struct comparison *comparison, struct plan *plan, const struct
 				 .explained = calloc(ports, sizeof(*survey.explained)),
 				 .gap_at = calloc(ports, sizeof(struct gap *)) };
 
-	comparison->findings = calloc(plan->count + ports, sizeof(*comparison->findings));
+	comparison->mismatches = calloc(plan->count + ports, sizeof(*comparison->mismatches));
 
-	bool ready = survey.gaps && survey.explained && survey.gap_at && comparison->findings;
+	bool ready = survey.gaps && survey.explained && survey.gap_at && comparison->mismatches;
 
 	if (ready) {
 		for (struct plan_cable *cable = plan->cables; cable != plan->cables + plan->count;
@@ -239,7 +240,7 @@ bool plan_compare(struct comparison *comparison, struct plan *plan, const struct
 						  either(cable->rate, expect));
 		pair_gaps(&survey);
 		report_extras(&survey);
-		qsort(comparison->findings, comparison->count, sizeof(*comparison->findings),
+		qsort(comparison->mismatches, comparison->count, sizeof(*comparison->mismatches),
 		      by_place);
 	}
 	free(survey.gaps);

@@ -5,7 +5,13 @@
 
 #include "plan.h"
 
-enum finding_kind { FINDING_MISSING, FINDING_EXTRA, FINDING_MISWIRED, FINDING_SLOW, FINDING_KINDS };
+enum mismatch_kind {
+	MISMATCH_MISSING,
+	MISMATCH_EXTRA,
+	MISMATCH_MISWIRED,
+	MISMATCH_SLOW,
+	MISMATCH_KINDS
+};
 
 /* One end of a cable. All zeros is none. */
 struct place {
@@ -15,25 +21,25 @@ struct place {
 	uint8_t port;
 };
 
-struct finding {
-	enum finding_kind kind;
+struct mismatch {
+	enum mismatch_kind kind;
 	struct place at;       /* where to look */
 	struct place found;    /* the far end of the cable that is there */
 	struct place expected; /* that of the cable that should be */
 	struct rate found_rate, expected_rate;
 };
 
-/* The findings point into the plan and the DB. */
+/* The mismatches point into the plan and the DB. */
 struct comparison {
-	struct finding *findings; /* by name and port; to be freed */
+	struct mismatch *mismatches; /* by name and port; to be freed */
 	uint32_t count;
-	uint32_t of_kind[FINDING_KINDS];
+	uint32_t of_kind[MISMATCH_KINDS];
 	uint32_t planned; /* cables */
 	uint32_t unrated; /* of those, how many have no width or speed to meet */
 };
 
 /*
- * A planned cable is in at most one finding, and so is one of the fabric. "expect" is the rate of
+ * A planned cable is in at most one mismatch, and so is one of the fabric. "expect" is the rate of
  * the cables for which nobody has written one. This locates the plan, and fails as that does.
  */
 bool plan_compare(struct comparison *comparison, struct plan *plan, const struct pm_db *db,

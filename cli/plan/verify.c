@@ -7,24 +7,36 @@
 #include "osmperfmgr/health/verdict.h"
 
 #include "../common/command.h"
-#include "../terminal/table.h"
 #include "compare.h"
 #include "plan_file.h"
 
-enum { AS_PLANNED = 0, HAS_FINDINGS = 2, NOT_COMPARED = 3 };
+#define EXIT_MISMATCH 2
 
 static const struct option_spec option_expect = { "expect", "RATE",
 						  "the least width and speed, such as 4xHDR" };
 
-static const char *const kind_names[FINDING_KINDS] = { "missing", "extra", "miswired", "slow" };
+static const char *const kind_names[MISMATCH_KINDS] = { "missing", "extra", "miswired", "slow" };
 
-/* As words, names are never shortened: each must be found on a label. */
-static const struct pm_column columns[] = {
-	{ "FINDING", PM_WORDS },
-	{ "PORT", PM_WORDS },
-	{ "FOUND", PM_WORDS },
-	{ "EXPECTED", PM_WORDS },
+struct verification {
+	const struct pm_db *db;
+	struct plan plan;
+	struct comparison comparison;
 };
+
+struct row {
+	const struct pm_db *db;
+	const struct mismatch *mismatch;
+};
+
+static bool each_mismatch(const void *source, pm_row_fn *visit, void *context)
+{
+	const struct verification *verification = source;
+	const struct comparison *comparison = &verification->comparison;
+
+	for (uint32_t i = 0; i < comparison->count; i++)
+		visit(context, &(struct row){ verification->db, &comparison->mismatches[i] });
+	return true;
+}
 
 static void place_fields(struct pm_records *records, const char *prefix, const struct place *place)
 {
@@ -41,27 +53,18 @@ static void rate_fields(struct pm_records *records, const char *prefix, struct r
 	pm_field_text(records, "speed", rate.speed ? pm_speed_name(rate.speed) : NULL);
 }
 
-static void finding_fields(struct pm_records *records, const void *item)
+static void mismatch_fields(struct pm_records *records, const void *item)
 {
-	const struct finding *finding = item ? item : &(struct finding){ 0 };
+	const struct row *row = item;
+	const struct mismatch *mismatch = row ? row->mismatch : &(struct mismatch){ 0 };
 
-	pm_field_text(records, "finding", kind_names[finding->kind]);
-	place_fields(records, NULL, &finding->at);
-	place_fields(records, "peer_", &finding->found);
-	place_fields(records, "expected_", &finding->expected);
-	rate_fields(records, NULL, finding->found_rate);
-	rate_fields(records, "expected_", finding->expected_rate);
-	pm_field_boolean(records, "absent", finding->expected.port && !finding->expected.node);
-}
-
-static void write_records(const struct comparison *comparison, enum pm_syntax syntax)
-{
-	struct pm_records records;
-
-	pm_records_begin(&records, stdout, syntax, finding_fields);
-	for (uint32_t i = 0; i < comparison->count; i++)
-		pm_records_add(&records, &comparison->findings[i]);
-	pm_records_end(&records);
+	pm_field_text(records, "finding", kind_names[mismatch->kind]);
+	place_fields(records, NULL, &mismatch->at);
+	place_fields(records, "peer_", &mismatch->found);
+	place_fields(records, "expected_", &mismatch->expected);
+	rate_fields(records, NULL, mismatch->found_rate);
+	rate_fields(records, "expected_", mismatch->expected_rate);
+	pm_field_boolean(records, "absent", mismatch->expected.port && !mismatch->expected.node);
 }
 
 static const char *remark_on(const struct place *place)
@@ -89,55 +92,52 @@ static struct pm_short_text place_text(const struct pm_db *db, const struct plac
 	return pm_short_text("%s:%u%s", name.text, place->port, remark_on(place));
 }
 
-static void add_row(struct table *table, const struct pm_db *db, const struct finding *finding)
+static enum pm_tone mismatch_cells(struct pm_short_text *cells, const void *item)
 {
-	struct pm_short_text cells[PM_ARRAY_SIZE(columns)] = {
-		pm_short_text("%s", kind_names[finding->kind]),
-		place_text(db, &finding->at),
-		place_text(db, &finding->found),
-		place_text(db, &finding->expected),
-	};
+	const struct row *row = item;
+	const struct mismatch *mismatch = row->mismatch;
 
-	if (finding->kind == FINDING_SLOW) {
+	cells[0] = pm_short_text("%s", kind_names[mismatch->kind]);
+	cells[1] = place_text(row->db, &mismatch->at);
+	cells[2] = place_text(row->db, &mismatch->found);
+	cells[3] = place_text(row->db, &mismatch->expected);
+	if (mismatch->kind == MISMATCH_SLOW) {
 		cells[2] = pm_short_text("%s at %s", cells[2].text,
-					 rate_text(finding->found_rate).text);
-		cells[3] = rate_text(finding->expected_rate);
+					 rate_text(mismatch->found_rate).text);
+		cells[3] = rate_text(mismatch->expected_rate);
 	}
-	table_add(table, cells, TONE_PLAIN);
+	return PM_TONE_PLAIN;
 }
 
-static void write_summary(const struct comparison *comparison)
+static const struct pm_rows mismatch_rows = {
+	.each = each_mismatch,
+	.fields = mismatch_fields,
+	.cells = mismatch_cells,
+	/* As words, names are never shortened: each must be found on a label. */
+	.columns = { { "FINDING", PM_WORDS },
+		     { "PORT", PM_WORDS },
+		     { "FOUND", PM_WORDS },
+		     { "EXPECTED", PM_WORDS } },
+};
+
+static void write_summary(FILE *out, const struct comparison *comparison)
 {
 	const uint32_t *of_kind = comparison->of_kind;
 	const char *separator = ":";
 
-	printf("%" PRIu32 " of %" PRIu32 " cables as planned",
-	       comparison->planned - (comparison->count - of_kind[FINDING_EXTRA]),
-	       comparison->planned);
-	for (uint32_t kind = 0; kind < FINDING_KINDS; kind++) {
+	fprintf(out, "%" PRIu32 " of %" PRIu32 " cables as planned",
+		comparison->planned - (comparison->count - of_kind[MISMATCH_EXTRA]),
+		comparison->planned);
+	for (uint32_t kind = 0; kind < MISMATCH_KINDS; kind++) {
 		if (!of_kind[kind])
 			continue;
-		printf("%s %" PRIu32 " %s", separator, of_kind[kind], kind_names[kind]);
+		fprintf(out, "%s %" PRIu32 " %s", separator, of_kind[kind], kind_names[kind]);
 		separator = ",";
 	}
-	puts(".");
+	fputs(".\n", out);
 	if (comparison->unrated)
-		printf("The width and speed of %" PRIu32 " were not checked: see --expect.\n",
-		       comparison->unrated);
-}
-
-static bool write_table(const struct pm_db *db, const struct comparison *comparison,
-			struct pm_error *error)
-{
-	struct table table;
-
-	table_begin(&table, columns, PM_ARRAY_SIZE(columns));
-	for (uint32_t i = 0; i < comparison->count; i++)
-		add_row(&table, db, &comparison->findings[i]);
-	if (!table_end(&table, error))
-		return false;
-	write_summary(comparison);
-	return true;
+		fprintf(out, "The width and speed of %" PRIu32 " were not checked: see --expect.\n",
+			comparison->unrated);
 }
 
 static bool parse_expect(const char *text, struct rate *expect, struct pm_error *error)
@@ -165,7 +165,7 @@ static bool load_plan(struct plan *plan, struct pm_error *error)
 	return done;
 }
 
-/* Old cabling could pass a fabric that has changed since, and none would fail every cable. */
+/* Old cabling could hide a change, and with no cabling at all every cable would be missing. */
 static bool knows_cabling(const struct source *source, const struct pm_db *db,
 			  struct pm_error *error)
 {
@@ -176,38 +176,39 @@ static bool knows_cabling(const struct source *source, const struct pm_db *db,
 	return db->node_count || pm_fail(error, "the manager has not seen the fabric");
 }
 
-static int compare(const struct request *request, struct plan *plan, struct rate expect,
-		   struct pm_error *error)
+static void release(void *thing)
 {
-	struct pm_db *db = source_load(&request->source, error);
-	struct comparison comparison = { 0 };
-	bool done = db && knows_cabling(&request->source, db, error) &&
-		    plan_compare(&comparison, plan, db, expect, error);
+	struct verification *verification = thing;
 
-	if (done && request->output == OUTPUT_TABLE) {
-		pm_db_mark_shared_names(db);
-		done = write_table(db, &comparison, error);
-	} else if (done) {
-		write_records(&comparison, request_syntax(request));
-	}
-	free(comparison.findings);
-	pm_db_destroy(db);
-	if (!done)
-		return NOT_COMPARED;
-	return comparison.count ? HAS_FINDINGS : AS_PLANNED;
+	free(verification->comparison.mismatches);
+	plan_free(&verification->plan);
 }
 
-static int run_verify(const struct request *request, struct pm_error *error)
+static bool query_verify(const struct request *request, struct result *result)
 {
-	struct plan plan = { .path = request->operand[0], .messages = stderr };
+	struct verification *verification = result_allocate(result, 1, sizeof(*verification));
+	struct pm_error *error = &result->error;
 	struct rate expect = { 0 };
-	int status = NOT_COMPARED;
 
-	if (parse_expect(request_option(request, &option_expect), &expect, error) &&
-	    load_plan(&plan, error))
-		status = compare(request, &plan, expect, error);
-	plan_free(&plan);
-	return status;
+	if (!verification)
+		return false;
+	result_keep(result, verification, release);
+	verification->plan =
+		(struct plan){ .path = request->operand[0], .messages = result->notes.stream };
+	if (!parse_expect(request_option(request, &option_expect), &expect, error) ||
+	    !load_plan(&verification->plan, error))
+		return false;
+
+	const struct pm_db *db = verification->db = result_load(result);
+
+	if (!db || !knows_cabling(&request->source, db, error) ||
+	    !plan_compare(&verification->comparison, &verification->plan, db, expect, error))
+		return false;
+	result->rows = mismatch_rows;
+	result->rows.source = verification;
+	write_summary(result->below.stream, &verification->comparison);
+	result->status = verification->comparison.count ? EXIT_MISMATCH : EXIT_SUCCESS;
+	return true;
 }
 
 const struct command verify_command = {
@@ -218,10 +219,8 @@ const struct command verify_command = {
 		"optionally width and speed; the output of ibnetdiscover, also with -p; or a\n"
 		"snapshot. \"-\" is standard input.\n"
 		"Exits 0 if all is as planned, 2 with findings and 3 on an error.\n",
-	.run = run_verify,
+	.query = query_verify,
 	.options = OPTIONS(&option_expect, ANY_SOURCE),
 	.outputs = RECORDS,
 	.monitors = true,
-	.least_operands = 1,
-	.most_operands = 1,
 };

@@ -11,114 +11,56 @@
 #define NEXT_INDENT "      "
 #define ITEM_SIZE (sizeof(struct pm_short_text) + 32)
 
-/* The subject and the item. Each may need a new line as well. */
-#define MOST_TEXT (3 * ITEM_SIZE)
-#define MOST_WRAPPED (MOST_TEXT + 2 * strlen(NEXT_INDENT))
-
-/* An item is built in its place on the page. */
-struct item {
-	struct pm_builder text;
-	char *start;
-};
-
-static void leave_gap(struct item *item)
+static void put(struct pm_footnote *note, const char *text)
 {
-	pm_build_char(&item->text, ' ');
-	item->start = item->text.at;
+	fputs(text, note->out);
+	note->column += strlen(text);
 }
 
-/* The gap becomes a new line if what follows it and a comma do not fit. */
-static void wrap(struct pm_footnote *note, struct item *item)
+/* After a space, or on a new line if the text and a comma would not fit. */
+static void put_wrapped(struct pm_footnote *note, const char *text)
 {
-	size_t size = (size_t)(item->text.at - item->start), indent = strlen(NEXT_INDENT);
-
-	note->column += strlen(" ") + size;
-	if (note->column + strlen(",") <= note->width)
-		return;
-	memmove(item->start + indent, item->start, size);
-	item->start[-1] = '\n';
-	memset(item->start, ' ', indent);
-	item->text.at += indent;
-	item->text.last += indent;
-	note->column = indent + size;
+	if (note->column + strlen(" ,") + strlen(text) <= note->width) {
+		put(note, " ");
+	} else {
+		pm_footnote_end(note);
+		put(note, NEXT_INDENT);
+	}
+	put(note, text);
 }
 
 /* Many nodes may share a name, so the address comes too. */
-static void build_subject(struct pm_footnote *note, struct item *item)
+static void put_subject(struct pm_footnote *note, const struct pm_port_view *view)
 {
-	const struct pm_port_view *view = note->subject;
-
-	pm_build_port(&item->text, view->name, view->number);
-	note->column += (size_t)(item->text.at - item->start);
-	leave_gap(item);
-	if (view->port->lid && !(view->node->flags & (PM_NODE_ABSENT | PM_NODE_NAME_SHARED))) {
-		pm_build_text(&item->text, "(lid ");
-		pm_build_number(&item->text, view->port->lid);
-	} else {
-		pm_build_char(&item->text, '(');
-		pm_build_guid(&item->text, view->node->guid);
-	}
-	pm_build_text(&item->text, "):");
-	wrap(note, item);
-}
-
-static bool begin_item(struct pm_footnote *note, struct item *item)
-{
-	char *room = pm_page_room(note->out, MOST_WRAPPED);
-
-	if (!room)
-		return false;
-	item->text = pm_builder_on(room, MOST_TEXT);
-	if (note->column) {
-		pm_build_char(&item->text, ',');
-		note->column++;
-	} else {
-		pm_build_text(&item->text, FIRST_INDENT);
-		item->start = item->text.at;
-		if (!note->subject)
-			return true;
-		note->column = strlen(FIRST_INDENT);
-		build_subject(note, item);
-	}
-	leave_gap(item);
-	return true;
-}
-
-static void end_item(struct pm_footnote *note, struct item *item)
-{
-	if (note->column)
-		wrap(note, item);
+	put(note, pm_human_port(view->name, view->number).text);
+	if (view->port->lid && !(view->node->flags & (PM_NODE_ABSENT | PM_NODE_NAME_SHARED)))
+		put_wrapped(note, pm_short_text("(lid %u):", view->port->lid).text);
 	else
-		note->column = strlen(FIRST_INDENT) + (size_t)(item->text.at - item->start);
-	pm_page_keep(note->out, item->text.at);
-}
-
-void pm_footnote_add_text(struct pm_footnote *note, const char *start, const char *rest)
-{
-	struct item item;
-
-	if (!begin_item(note, &item))
-		return;
-	pm_build_text(&item.text, start);
-	pm_build_text(&item.text, rest);
-	end_item(note, &item);
+		put_wrapped(note, pm_short_text("(0x%016" PRIx64 "):", view->node->guid).text);
 }
 
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...)
 {
+	bool first = !note->column;
 	va_list arguments;
 	char item[ITEM_SIZE];
 
 	va_start(arguments, format);
 	vsnprintf(item, sizeof(item), format, arguments);
 	va_end(arguments);
-	pm_footnote_add_text(note, item, "");
+	put(note, first ? FIRST_INDENT : ",");
+	if (first && note->subject)
+		put_subject(note, note->subject);
+	if (first && !note->subject)
+		put(note, item);
+	else
+		put_wrapped(note, item);
 }
 
 void pm_footnote_end(struct pm_footnote *note)
 {
 	if (note->column)
-		pm_page_add_text(note->out, "\n");
+		fputc('\n', note->out);
 	note->column = 0;
 }
 
@@ -153,25 +95,17 @@ void pm_footnote_flaps(struct pm_footnote *note, const struct pm_db *db, uint64_
 static void note_total(struct pm_footnote *note, const struct pm_port_view *view, uint32_t id,
 		       bool filled)
 {
-	struct item item;
+	const char *unit = pm_counters[id].unit == PM_UNIT_WORDS ? " words" :
+			   pm_counters[id].unit == PM_UNIT_TICKS ? " ticks" :
+								   "";
+	struct pm_short_text recent = { "" };
 
-	if (!begin_item(note, &item))
-		return;
-	pm_build_text(&item.text, pm_counters[id].name);
-	pm_build_char(&item.text, ' ');
-	pm_build_bound(&item.text, view->lower_bound & PM_BIT(id));
-	pm_build_number(&item.text, view->total[id]);
-	if (pm_counters[id].unit == PM_UNIT_WORDS)
-		pm_build_text(&item.text, " words");
-	else if (pm_counters[id].unit == PM_UNIT_TICKS)
-		pm_build_text(&item.text, " ticks");
-	if (view->recent[id]) {
-		pm_build_text(&item.text, " (");
-		pm_build_bound(&item.text, filled);
-		pm_build_number(&item.text, view->recent[id]);
-		pm_build_text(&item.text, " recent)");
-	}
-	end_item(note, &item);
+	if (view->recent[id])
+		recent = pm_short_text(" (%s%" PRIu64 " recent)", pm_bound_mark(filled),
+				       view->recent[id]);
+	pm_footnote_add(note, "%s %s%" PRIu64 "%s%s", pm_counters[id].name,
+			pm_bound_mark(view->lower_bound & PM_BIT(id)), view->total[id], unit,
+			recent.text);
 }
 
 void pm_footnote_totals(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
-#include <string.h>
+#include <stdio.h>
 #include <time.h>
 
 struct pm_short_text pm_short_text(const char *format, ...)
@@ -18,55 +18,18 @@ struct pm_short_text pm_short_text(const char *format, ...)
 	return shown;
 }
 
-struct pm_short_text pm_short_copy(const char *text)
-{
-	struct pm_short_text shown;
-	struct pm_builder builder = pm_builder_of(&shown);
-
-	pm_build_text(&builder, text);
-	return shown;
-}
-
-void pm_build_port(struct pm_builder *builder, const char *name, uint8_t number)
-{
-	if (!name) {
-		pm_build_char(builder, '-');
-		return;
-	}
-	pm_build_text(builder, name);
-	pm_build_char(builder, ':');
-	pm_build_number(builder, number);
-}
-
 struct pm_short_text pm_human_port(const char *name, uint8_t number)
 {
-	struct pm_short_text shown;
-	struct pm_builder builder = pm_builder_of(&shown);
-
-	pm_build_port(&builder, name, number);
-	return shown;
-}
-
-void pm_build_end(struct pm_builder *builder, const struct pm_node *node, const char *name,
-		  uint8_t number)
-{
-	if (name && node->flags & PM_NODE_NAME_SHARED) {
-		pm_build_text(builder, name);
-		pm_build_text(builder, *name ? " " : "");
-		pm_build_guid(builder, node->guid);
-		name = "";
-	}
-	pm_build_port(builder, name, number);
+	return name ? pm_short_text("%s:%u", name, number) : pm_short_text("-");
 }
 
 static struct pm_short_text unique_port(const struct pm_node *node, const char *name,
 					uint8_t number)
 {
-	struct pm_short_text shown;
-	struct pm_builder builder = pm_builder_of(&shown);
-
-	pm_build_end(&builder, node, name, number);
-	return shown;
+	if (name && node->flags & PM_NODE_NAME_SHARED)
+		return pm_short_text("%s%s0x%016" PRIx64 ":%u", name, *name ? " " : "", node->guid,
+				     number);
+	return pm_human_port(name, number);
 }
 
 struct pm_short_text pm_human_end(const struct pm_port_view *view)
@@ -79,77 +42,37 @@ struct pm_short_text pm_human_peer(const struct pm_port_view *view)
 	return unique_port(view->peer_node, view->peer_name, view->peer_number);
 }
 
-void pm_build_link(struct pm_builder *builder, const struct pm_link *link)
-{
-	if (link->state <= PM_LINK_DOWN || !link->lanes) {
-		pm_build_char(builder, '-');
-		return;
-	}
-	pm_build_number(builder, link->lanes);
-	pm_build_text(builder, "x ");
-	pm_build_text(builder, link->speed ? pm_speed_name(link->speed) : "?");
-}
-
 struct pm_short_text pm_human_link(const struct pm_link *link)
 {
-	struct pm_short_text shown;
-	struct pm_builder builder = pm_builder_of(&shown);
-
-	pm_build_link(&builder, link);
-	return shown;
-}
-
-void pm_build_scaled(struct pm_builder *builder, double value, const char *unit)
-{
-	static const char prefixes[] = "kMGTPEZ";
-	uint32_t steps = 0;
-
-	if (!isfinite(value) || value < 0) {
-		pm_build_char(builder, '-');
-		return;
-	}
-	for (; value >= 999.5 && prefixes[steps]; steps++)
-		value /= 1000;
-	if (steps) {
-		pm_build_real(builder, value, (value < 9.995) + (value < 99.95));
-		pm_build_char(builder, prefixes[steps - 1]);
-	} else if (value > 0 && value < 1) {
-		pm_build_text(builder, "<1");
-	} else {
-		pm_build_real(builder, value, 0);
-	}
-	pm_build_text(builder, unit);
+	if (link->state <= PM_LINK_DOWN || !link->lanes)
+		return pm_short_text("-");
+	return pm_short_text("%ux %s", link->lanes, link->speed ? pm_speed_name(link->speed) : "?");
 }
 
 struct pm_short_text pm_human_scaled(double value, const char *unit)
 {
-	struct pm_short_text shown;
-	struct pm_builder builder = pm_builder_of(&shown);
+	static const char prefixes[] = "kMGTPEZ";
+	uint32_t steps = 0;
 
-	pm_build_scaled(&builder, value, unit);
-	return shown;
-}
-
-void pm_build_count(struct pm_builder *builder, uint64_t count, bool known, bool lower_bound)
-{
-	if (!known) {
-		pm_build_char(builder, '-');
-		return;
-	}
-	pm_build_bound(builder, lower_bound);
-	if (count < 100000)
-		pm_build_number(builder, count);
-	else
-		pm_build_scaled(builder, (double)count, "");
+	if (!isfinite(value) || value < 0)
+		return pm_short_text("-");
+	for (; value >= 999.5 && prefixes[steps]; steps++)
+		value /= 1000;
+	if (steps)
+		return pm_short_text("%.*f%c%s", (value < 9.995) + (value < 99.95), value,
+				     prefixes[steps - 1], unit);
+	return value > 0 && value < 1 ? pm_short_text("<1%s", unit) :
+					pm_short_text("%.0f%s", value, unit);
 }
 
 struct pm_short_text pm_human_count(uint64_t count, bool known, bool lower_bound)
 {
-	struct pm_short_text shown;
-	struct pm_builder builder = pm_builder_of(&shown);
-
-	pm_build_count(&builder, count, known, lower_bound);
-	return shown;
+	if (!known)
+		return pm_short_text("-");
+	if (count < 100000)
+		return pm_short_text("%s%" PRIu64, pm_bound_mark(lower_bound), count);
+	return pm_short_text("%s%s", pm_bound_mark(lower_bound),
+			     pm_human_scaled((double)count, "").text);
 }
 
 struct pm_short_text pm_human_percent(double share)
@@ -157,29 +80,16 @@ struct pm_short_text pm_human_percent(double share)
 	return pm_human_share(share, false);
 }
 
-void pm_build_share(struct pm_builder *builder, double share, bool lower_bound)
+struct pm_short_text pm_human_share(double share, bool lower_bound)
 {
 	bool small = share < 0.01;
 
-	if (share < 0) {
-		pm_build_char(builder, '-');
-	} else if (share > 0 && small && !lower_bound) {
-		/* That would say the opposite of a lower bound, which gets a decimal instead. */
-		pm_build_text(builder, "<1%");
-	} else {
-		pm_build_bound(builder, lower_bound);
-		pm_build_real(builder, share * 100, small && lower_bound);
-		pm_build_char(builder, '%');
-	}
-}
-
-struct pm_short_text pm_human_share(double share, bool lower_bound)
-{
-	struct pm_short_text shown;
-	struct pm_builder builder = pm_builder_of(&shown);
-
-	pm_build_share(&builder, share, lower_bound);
-	return shown;
+	if (share < 0)
+		return pm_short_text("-");
+	/* A lower bound cannot be "less than", so a small one gets a decimal instead. */
+	if (lower_bound)
+		return pm_short_text(">=%.*f%%", small, share * 100);
+	return share > 0 && small ? pm_short_text("<1%%") : pm_short_text("%.0f%%", share * 100);
 }
 
 struct pm_short_text pm_human_age(int64_t ms)
@@ -187,7 +97,7 @@ struct pm_short_text pm_human_age(int64_t ms)
 	int64_t seconds = ms / 1000, minutes = seconds / 60, hours = minutes / 60;
 
 	if (ms < 0)
-		return pm_short_copy("-");
+		return pm_short_text("-");
 	if (seconds < 100)
 		return pm_short_text("%" PRId64 "s", seconds);
 	if (minutes < 100)
@@ -198,7 +108,7 @@ struct pm_short_text pm_human_age(int64_t ms)
 
 struct pm_short_text pm_human_time(uint64_t wall_ms)
 {
-	struct pm_short_text shown = pm_short_copy("-");
+	struct pm_short_text shown = pm_short_text("-");
 	time_t seconds = (time_t)(wall_ms / 1000);
 	struct tm local;
 

@@ -2,8 +2,6 @@
 /* The fields of a port in JSON and CSV. Scripts rely on these keys: add, but never rename. */
 #include "osmperfmgr/report/records.h"
 
-#include <string.h>
-
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/health/verdict.h"
@@ -60,13 +58,9 @@ static void link_fields(struct pm_records *records, const struct pm_port_view *v
 static void recent_fields(struct pm_records *records, const struct pm_port_view *view,
 			  pm_set counters)
 {
-	char key[64] = "recent_";
-	size_t stem = strlen(key);
-
-	PM_FOR_EACH_BIT(id, counters & PM_ERROR_SET) {
-		memccpy(key + stem, counter_name(id), '\0', sizeof(key) - stem - 1);
-		pm_field_number(records, key, view->known & PM_BIT(id), view->recent[id]);
-	}
+	PM_FOR_EACH_BIT(id, counters & PM_ERROR_SET)
+		pm_field_number(records, pm_short_text("recent_%s", counter_name(id)).text,
+				view->known & PM_BIT(id), view->recent[id]);
 }
 
 /* Details are read only where errors rose, so an attribute of zeros is no evidence of zeros. */
@@ -135,7 +129,7 @@ void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view 
 	detail_fields(records, view, FIRST_COLUMNS);
 }
 
-static void port_fields(struct pm_records *records, const void *item)
+void pm_port_fields(struct pm_records *records, const void *item)
 {
 	const struct pm_port_view *view = item ? item : &pm_unknown_port;
 
@@ -149,18 +143,17 @@ static void port_fields(struct pm_records *records, const void *item)
 	pm_fields_of_later_counters(records, view, NULL, true);
 }
 
-void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chosen,
-			    enum pm_syntax syntax)
+static void write_ports(FILE *out, const struct pm_db *db, enum pm_syntax syntax)
 {
 	struct pm_records records;
 	struct pm_port_view view;
 
-	pm_records_begin(&records, out, syntax, port_fields);
+	pm_records_begin(&records, out, syntax, pm_port_fields, NULL);
 	PM_FOR_EACH_NODE(node, db) {
 		if (!pm_node_listed(db, node))
 			continue;
 		PM_FOR_EACH_PORT(port, db, node) {
-			if (!pm_port_listed(port) || (chosen && !chosen[port - db->ports]))
+			if (!pm_port_listed(port))
 				continue;
 			pm_port_view(&view, db, node, port);
 			pm_records_add(&records, &view);
@@ -171,10 +164,10 @@ void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chose
 
 void pm_format_json(FILE *out, const struct pm_db *db)
 {
-	pm_format_port_records(out, db, NULL, PM_JSON);
+	write_ports(out, db, PM_JSON);
 }
 
 void pm_format_csv(FILE *out, const struct pm_db *db)
 {
-	pm_format_port_records(out, db, NULL, PM_CSV);
+	write_ports(out, db, PM_CSV);
 }

@@ -1,55 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/report/records.h"
 
-#include <float.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "osmperfmgr/report/humanize.h"
-
-#define NO_PLACE UINT32_MAX
-
-/* With its prefix and what goes around it. Every key is the program's own. */
-#define LONGEST_KEY 256
-
-/* The digits of the largest double, and room for its decimals. */
-#define LONGEST_NUMBER (DBL_MAX_10_EXP + 64)
-
-static struct pm_field_choice *chosen_fields;
 
 static bool is_json(const struct pm_records *records)
 {
 	return records->syntax == PM_JSON || records->syntax == PM_JSON_LINES;
 }
 
-static void flush(struct pm_records *records)
+static void put_char(struct pm_records *records, char byte)
 {
-	fwrite_unlocked(records->buffer, 1, (size_t)(records->pending.at - records->buffer),
-			records->out);
-	records->pending = pm_builder_on(records->buffer, sizeof(records->buffer));
+	fputc_unlocked(byte, records->out);
 }
 
-static inline struct pm_builder *room_for(struct pm_records *records, size_t size)
+static void put(struct pm_records *records, const char *text)
 {
-	if (size > pm_builder_room(&records->pending))
-		flush(records);
-	return &records->pending;
-}
-
-static inline void put_char(struct pm_records *records, char byte)
-{
-	pm_build_char(room_for(records, 1), byte);
-}
-
-static inline void put(struct pm_records *records, const char *text)
-{
-	size_t size = strlen(text);
-	struct pm_builder *pending = room_for(records, size);
-
-	if (size <= pm_builder_room(pending))
-		pm_build_bytes(pending, text, size);
-	else
-		fwrite_unlocked(text, 1, size, records->out);
+	fputs_unlocked(text, records->out);
 }
 
 static void put_json_string(struct pm_records *records, const char *text)
@@ -59,7 +28,7 @@ static void put_json_string(struct pm_records *records, const char *text)
 		if (*at == '"' || *at == '\\')
 			put_char(records, '\\');
 		if (*at < ' ' || *at == 0x7f)
-			put(records, pm_short_text("\\u%04x", *at).text);
+			fprintf(records->out, "\\u%04x", *at);
 		else
 			put_char(records, (char)*at);
 	}
@@ -90,47 +59,11 @@ static void put_csv_cell(struct pm_records *records, const char *const *texts, u
 		put_char(records, '"');
 }
 
-static bool is_sought(const struct pm_records *records, const char *key)
+static bool is_next_chosen(const struct pm_records *records, uint32_t place)
 {
-	const char *prefix = records->prefix ? records->prefix : "";
-	size_t length = strlen(prefix);
+	const struct pm_field_choice *choice = records->choice;
 
-	return length + strlen(key) == records->sought_length &&
-	       !strncmp(records->sought, prefix, length) &&
-	       !strncmp(records->sought + length, key, strlen(key));
-}
-
-static bool is_left_out(struct pm_records *records, const char *key)
-{
-	uint32_t place = records->place++;
-
-	if (records->sought && is_sought(records, key))
-		records->found = place;
-	if (records->sought || records->written == records->choice->count ||
-	    place != records->choice->place[records->written])
-		return true;
-	records->written++;
-	return false;
-}
-
-/* Keys are most of JSON, so this looks for room once, and keeps its place in a register. */
-static void put_key(struct pm_records *records, const char *key, bool known)
-{
-	struct pm_builder text = *room_for(records, LONGEST_KEY);
-	bool json = is_json(records);
-
-	if (json)
-		pm_build_char(&text, '"');
-	if (records->prefix)
-		pm_build_text(&text, records->prefix);
-	pm_build_text(&text, key);
-	if (json)
-		pm_build_text(&text, "\":");
-	else if (records->syntax == PM_VARIABLES)
-		pm_build_char(&text, '=');
-	if (json && !known)
-		pm_build_text(&text, "null");
-	records->pending = text;
+	return records->written < choice->count && place == choice->place[records->written];
 }
 
 /* Writes all that precedes a value. True if the caller is to write the value. */
@@ -138,13 +71,21 @@ static bool open_field(struct pm_records *records, const char *key, bool known)
 {
 	bool json = is_json(records), variable = records->syntax == PM_VARIABLES;
 
-	if (records->choice && is_left_out(records, key))
+	if (records->choice && !is_next_chosen(records, records->named++))
 		return false;
-	if (records->has_field)
+	if (records->written++)
 		put_char(records, variable ? '\0' : ',');
-	records->has_field = true;
-	if (json || variable || records->heading)
-		put_key(records, key, known);
+	if (json)
+		put_char(records, '"');
+	if (json || variable || records->heading) {
+		if (records->prefix)
+			put(records, records->prefix);
+		put(records, key);
+	}
+	if (json)
+		put(records, known ? "\":" : "\":null");
+	else if (variable)
+		put_char(records, '=');
 	return known && !records->heading;
 }
 
@@ -188,11 +129,8 @@ void pm_field_numbers(struct pm_records *records, const char *key, const uint64_
 	if (!open_field(records, key, true))
 		return;
 	put(records, is_json(records) ? "[" : quote);
-	for (uint32_t i = 0; i < count; i++) {
-		if (i)
-			put_char(records, ',');
-		pm_build_number(room_for(records, LONGEST_NUMBER), numbers[i]);
-	}
+	for (uint32_t i = 0; i < count; i++)
+		fprintf(records->out, "%s%" PRIu64, i ? "," : "", numbers[i]);
 	put(records, is_json(records) ? "]" : quote);
 }
 
@@ -200,29 +138,26 @@ void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid)
 {
 	const char *quote = is_json(records) ? "\"" : "";
 
-	if (!open_field(records, key, guid))
-		return;
-	put(records, quote);
-	pm_build_guid(room_for(records, LONGEST_NUMBER), guid);
-	put(records, quote);
+	if (open_field(records, key, guid))
+		fprintf(records->out, "%s0x%016" PRIx64 "%s", quote, guid, quote);
 }
 
 void pm_field_number(struct pm_records *records, const char *key, bool known, uint64_t number)
 {
 	if (open_field(records, key, known))
-		pm_build_number(room_for(records, LONGEST_NUMBER), number);
+		fprintf(records->out, "%" PRIu64, number);
 }
 
 void pm_field_real(struct pm_records *records, const char *key, double real, int decimals)
 {
 	if (open_field(records, key, isfinite(real) && real >= 0))
-		pm_build_real(room_for(records, LONGEST_NUMBER), real, decimals);
+		fprintf(records->out, "%.*f", decimals, real);
 }
 
 void pm_field_ratio(struct pm_records *records, const char *key, double ratio)
 {
 	if (open_field(records, key, isfinite(ratio) && ratio >= 0))
-		put(records, pm_short_text("%.4g", ratio).text);
+		fprintf(records->out, "%.4g", ratio);
 }
 
 void pm_field_boolean(struct pm_records *records, const char *key, bool value)
@@ -251,113 +186,113 @@ void pm_field_names(struct pm_records *records, const char *key, pm_set mask,
 	put(records, json ? "]" : "");
 }
 
-static void name_fields(struct pm_records *records, const void *item)
-{
-	records->heading = !item;
-	records->prefix = NULL;
-	records->place = 0;
-	records->fields(records, item);
-}
-
+/* A NULL item gives the heading. */
 static void put_fields(struct pm_records *records, const void *item)
 {
-	records->has_field = false;
+	uint32_t chosen = records->choice ? records->choice->count : 0, passes = 0;
+
+	records->heading = !item;
 	records->written = 0;
-	name_fields(records, item);
-	/* A pass writes the chosen fields for as long as they come in the record's own order. */
-	for (uint32_t pass = 1; records->choice && pass < records->choice->count &&
-				records->written < records->choice->count;
-	     pass++)
-		name_fields(records, item);
+	/* Each pass writes the chosen fields for as long as they come in the record's own order. */
+	do {
+		records->prefix = NULL;
+		records->named = 0;
+		records->fields(records, item);
+	} while (records->written < chosen && ++passes < chosen);
 	if (is_json(records))
 		put_char(records, '}');
 	if (records->syntax != PM_JSON)
 		put_char(records, records->syntax == PM_VARIABLES ? '\0' : '\n');
 }
 
-static void choose_field(struct pm_records *records, const char *name, size_t length)
-{
-	struct pm_field_choice *choice = records->choice;
-
-	records->sought = name;
-	records->sought_length = length;
-	records->found = NO_PLACE;
-	name_fields(records, NULL);
-	records->sought = NULL;
-	for (uint32_t i = 0; i < choice->count; i++)
-		if (choice->place[i] == records->found)
-			return;
-	if (records->found == NO_PLACE)
-		pm_fail(&choice->error,
-			"unknown field \"%.*s\"; the first line of --format csv names them all",
-			(int)length, name);
-	else if (choice->count == PM_MAX_CHOSEN_FIELDS)
-		pm_fail(&choice->error, "more than %d fields", PM_MAX_CHOSEN_FIELDS);
-	else
-		choice->place[choice->count++] = records->found;
-}
-
-bool pm_records_refused(const struct pm_records *records)
-{
-	return records->choice && *records->choice->error.text;
-}
-
-static void choose_fields(struct pm_records *records)
-{
-	static const char separators[] = ", ";
-	struct pm_field_choice *choice = records->choice;
-	const char *name = choice->list;
-
-	choice->count = 0;
-	for (name += strspn(name, separators); *name && !pm_records_refused(records);
-	     name += strspn(name, separators)) {
-		size_t length = strcspn(name, separators);
-
-		choose_field(records, name, length);
-		name += length;
-	}
-	if (!choice->count && !pm_records_refused(records))
-		pm_fail(&choice->error, "the list of fields is empty");
-}
-
-void pm_records_choose(struct pm_field_choice *choice)
-{
-	chosen_fields = choice;
-}
-
 void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax syntax,
-		      pm_fields_fn *fields)
+		      pm_fields_fn *fields, const struct pm_field_choice *choice)
 {
-	*records = (struct pm_records){ .out = out, .fields = fields, .syntax = syntax };
-	records->pending = pm_builder_on(records->buffer, sizeof(records->buffer));
-	if (chosen_fields && syntax != PM_VARIABLES) {
-		records->choice = chosen_fields;
-		choose_fields(records);
-	}
-	if (pm_records_refused(records))
-		return;
+	*records = (struct pm_records){ .out = out,
+					.fields = fields,
+					.syntax = syntax,
+					.choice = choice && choice->count ? choice : NULL };
 	if (syntax == PM_JSON)
 		put(records, "[");
 	else if (syntax == PM_CSV)
 		put_fields(records, NULL);
-	flush(records);
 }
 
 void pm_records_add(struct pm_records *records, const void *item)
 {
-	if (pm_records_refused(records))
-		return;
 	if (records->syntax == PM_JSON)
 		put(records, records->has_record ? ",\n" : "\n");
 	if (is_json(records))
 		put_char(records, '{');
 	records->has_record = true;
 	put_fields(records, item);
-	flush(records);
 }
 
 void pm_records_end(struct pm_records *records)
 {
-	if (records->syntax == PM_JSON && !pm_records_refused(records))
-		fputs_unlocked(records->has_record ? "\n]\n" : "]\n", records->out);
+	if (records->syntax == PM_JSON)
+		put(records, records->has_record ? "\n]\n" : "]\n");
+}
+
+/* The CSV heading, to be freed; or NULL. */
+static char *heading_of(pm_fields_fn *fields)
+{
+	struct pm_records records;
+	char *heading = NULL;
+	size_t size;
+	FILE *out = open_memstream(&heading, &size);
+
+	if (out) {
+		pm_records_begin(&records, out, PM_CSV, fields, NULL);
+		fclose(out);
+	}
+	return heading;
+}
+
+static bool choose_field(struct pm_field_choice *choice, const char *heading, const char *name,
+			 size_t length, struct pm_error *error)
+{
+	uint32_t place = 0;
+
+	for (; strcspn(heading, ",\n") != length || strncmp(heading, name, length) != 0; place++) {
+		const char *comma = strchr(heading, ',');
+
+		if (!comma)
+			return pm_fail(
+				error,
+				"unknown field \"%.*s\"; the first line of --format csv names them all",
+				(int)length, name);
+		heading = comma + 1;
+	}
+	for (uint32_t i = 0; i < choice->count; i++)
+		if (choice->place[i] == place)
+			return true;
+	if (choice->count == PM_MAX_CHOSEN_FIELDS)
+		return pm_fail(error, "more than %d fields", PM_MAX_CHOSEN_FIELDS);
+	choice->place[choice->count++] = place;
+	return true;
+}
+
+bool pm_fields_choose(struct pm_field_choice *choice, pm_fields_fn *fields, const char *list,
+		      struct pm_error *error)
+{
+	static const char separators[] = ", ";
+
+	choice->count = 0;
+	if (!list)
+		return true;
+
+	char *heading = heading_of(fields);
+	bool good = true;
+
+	if (!heading)
+		return pm_fail(error, "out of memory");
+	while (good && *(list += strspn(list, separators))) {
+		size_t length = strcspn(list, separators);
+
+		good = choose_field(choice, heading, list, length, error);
+		list += length;
+	}
+	free(heading);
+	return good && (choice->count || pm_fail(error, "the list of fields is empty"));
 }

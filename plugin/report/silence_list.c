@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/name_order.h"
@@ -15,9 +14,7 @@ struct row {
 	struct pm_silence silence;
 };
 
-typedef void visit_fn(void *context, const struct row *row);
-
-static void visit_node(const struct pm_db *db, const struct pm_node *node, visit_fn *visit,
+static void visit_node(const struct pm_db *db, const struct pm_node *node, pm_row_fn *visit,
 		       void *context)
 {
 	struct row row;
@@ -36,13 +33,15 @@ static void visit_node(const struct pm_db *db, const struct pm_node *node, visit
 }
 
 /* By name, unless memory is short. */
-static void each_row(const struct pm_db *db, visit_fn *visit, void *context)
+static bool each_row(const void *source, pm_row_fn *visit, void *context)
 {
+	const struct pm_db *db = source;
 	uint32_t *order = pm_nodes_by_name(db);
 
 	for (uint32_t i = 0; i < db->node_count; i++)
 		visit_node(db, &db->nodes[order ? order[i] : i], visit, context);
 	free(order);
+	return true;
 }
 
 static const char *alert_of(const struct pm_silence *silence)
@@ -69,68 +68,41 @@ static void row_fields(struct pm_records *records, const void *item)
 	pm_field_text(records, "reason", *silence->reason ? silence->reason : NULL);
 }
 
-static void add_record(void *records, const struct row *row)
+static enum pm_tone row_cells(struct pm_short_text *cells, const void *item)
 {
-	pm_records_add(records, row);
-}
-
-void pm_silences_write_records(FILE *out, const struct pm_db *db, enum pm_syntax syntax)
-{
-	struct pm_records records;
-
-	pm_records_begin(&records, out, syntax, row_fields);
-	each_row(db, add_record, &records);
-	pm_records_end(&records);
-}
-
-struct page {
-	FILE *out;
-	int name_width, alert_width;
-	uint32_t rows;
-};
-
-static struct pm_short_text subject_of(const struct row *row)
-{
-	return row->silence.of_node ? pm_short_text("%s", row->view.name) :
-				      pm_human_port(row->view.name, row->view.number);
-}
-
-static void measure_row(void *context, const struct row *row)
-{
-	struct page *page = context;
-	const char *alert = alert_of(&row->silence);
-
-	page->name_width = PM_MAX(page->name_width, (int)strlen(subject_of(row).text));
-	page->alert_width = PM_MAX(page->alert_width, alert ? (int)strlen(alert) : 0);
-	page->rows++;
-}
-
-static void put_line(const struct page *page, const char *name, const char *guid, const char *alert,
-		     const char *until, const char *reason)
-{
-	fprintf(page->out, "%-*s  %-18s  %-*s  %-19s  %s\n", page->name_width, name, guid,
-		page->alert_width, alert, until, reason);
-}
-
-static void put_row(void *page, const struct row *row)
-{
+	const struct row *row = item;
 	const struct pm_silence *silence = &row->silence;
 	const char *alert = alert_of(silence);
 
-	put_line(page, subject_of(row).text,
-		 pm_short_text("0x%016" PRIx64, row->view.node->guid).text, alert ? alert : "all",
-		 silence->until_ms ? pm_human_time((uint64_t)silence->until_ms).text : "ever",
-		 *silence->reason ? silence->reason : "-");
+	*cells++ = silence->of_node ? pm_short_text("%s", row->view.name) :
+				      pm_human_port(row->view.name, row->view.number);
+	*cells++ = pm_short_text("0x%016" PRIx64, row->view.node->guid);
+	*cells++ = pm_short_text("%s", alert ? alert : "all");
+	*cells++ = silence->until_ms ? pm_human_time((uint64_t)silence->until_ms) :
+				       pm_short_text("ever");
+	*cells = pm_short_text("%s", *silence->reason ? silence->reason : "-");
+	return PM_TONE_PLAIN;
+}
+
+struct pm_rows pm_silence_rows(const struct pm_db *db)
+{
+	return (struct pm_rows){
+		.source = db,
+		.each = each_row,
+		.fields = row_fields,
+		.cells = row_cells,
+		.columns = { { "SILENCED", PM_WORDS },
+			     { "GUID", PM_WORDS },
+			     { "ALERT", PM_WORDS },
+			     { "UNTIL", PM_WORDS },
+			     { "REASON", PM_WORDS } },
+		.if_none = "No silences.",
+	};
 }
 
 void pm_silences_write(FILE *out, const struct pm_db *db)
 {
-	struct page page = { out, sizeof("SILENCED") - 1, sizeof("ALERT") - 1, 0 };
+	struct pm_rows rows = pm_silence_rows(db);
 
-	each_row(db, measure_row, &page);
-	if (page.rows)
-		put_line(&page, "SILENCED", "GUID", "ALERT", "UNTIL", "REASON");
-	else
-		fputs("No silences.\n", out);
-	each_row(db, put_row, &page);
+	pm_table_write(out, &rows, (struct pm_screen){ 0 });
 }

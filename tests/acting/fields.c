@@ -37,19 +37,20 @@ static const struct {
 
 START_TEST(chosen_fields_come_in_their_order_or_nothing_does)
 {
-	struct pm_field_choice choice = { .list = cases[_i].list };
+	struct pm_field_choice choice;
+	struct pm_error error = { "" };
 	struct pm_records records;
 	char output[256] = "";
 	FILE *out = fmemopen(output, sizeof(output), "w");
 
-	pm_records_choose(&choice);
-	pm_records_begin(&records, out, cases[_i].syntax, fields);
-	pm_records_add(&records, "x");
-	pm_records_end(&records);
-	pm_records_choose(NULL);
+	if (pm_fields_choose(&choice, fields, cases[_i].list, &error)) {
+		pm_records_begin(&records, out, cases[_i].syntax, fields, &choice);
+		pm_records_add(&records, "x");
+		pm_records_end(&records);
+	}
 	fclose(out);
 	ck_assert_str_eq(output, cases[_i].output);
-	ck_assert_str_eq(choice.error.text, cases[_i].error);
+	ck_assert_str_eq(error.text, cases[_i].error);
 }
 END_TEST
 

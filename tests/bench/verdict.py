@@ -19,9 +19,9 @@ from .sweeps import in_turn
 
 LIMIT_MS = 100
 
-# With "--limit 10", links does what it does on a terminal.
-TABLES = ("check", "links --limit 10", "links --bad", "links")
-RECORDS = ("links --format json",)
+# What a person waits on. With "--limit 10", links does what it does on a terminal.
+SCREENFULS = ("check", "links --limit 10")
+WHOLE_LISTS = ("links --bad", "links", "links --format json")
 
 
 def _run(manager: Manager, command: str, verdicts: tuple[int, ...]) -> tuple[float, float]:
@@ -38,12 +38,13 @@ def _run(manager: Manager, command: str, verdicts: tuple[int, ...]) -> tuple[flo
 
 def _measure(manager: Manager, condition: str, rounds: int,
              verdicts: tuple[int, ...] = (0, 2)) -> None:
-    actions = {command: partial(_run, manager, command, verdicts) for command in TABLES + RECORDS}
+    actions = {command: partial(_run, manager, command, verdicts)
+               for command in SCREENFULS + WHOLE_LISTS}
     for command, runs in in_turn(rounds, actions).items():
         wall, cpu = zip(*runs)
         label = f"{command}, {condition}"
         remark = f" ({min(wall):.0f} to {max(wall):.0f}; CPU {median(cpu):.0f})"
-        if command in TABLES:
+        if command in SCREENFULS:
             limited(label, round(median(wall)), LIMIT_MS, " ms", remark)
         else:
             line(label, f"{median(wall):.0f} ms{remark}")

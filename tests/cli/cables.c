@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "suite.h"
 
-#include <math.h>
+#include <locale.h>
 
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/report/cable_table.h"
-
-#include "../../plugin/core/health/cable_order.h"
 
 static const char *table(const char *sort, uint32_t limit)
 {
@@ -143,48 +141,24 @@ START_TEST(an_empty_db_has_no_cables)
 {
 	pm_db_destroy(fabric);
 	fabric = pm_db_create();
-	assert_has(table("errors", 10), "\n0 of 0 cables.");
+	ck_assert_int_eq(strncmp(table("errors", 10), "0 of 0 cables.", 14), 0);
 }
 END_TEST
-
-/* The second search takes the nodes from this one on, as if the first had got no further. */
-static struct pm_ranking ranked_by_two(const struct pm_db *db, enum pm_cable_sort sort,
-				       uint32_t limit, uint32_t node)
-{
-	bool *earlier = calloc(db->port_count, sizeof(*earlier));
-	struct pm_cable_query query = { .sort = sort, .limit = limit, .chosen = earlier };
-	_Atomic uint32_t next_node = node;
-	struct pm_ranking one, other, both;
-	struct pm_error error;
-
-	for (uint32_t i = 0; i < node; i++)
-		PM_FOR_EACH_PORT(port, db, &db->nodes[i])
-			earlier[port - db->ports] = pm_port_leads_cable(db, &db->nodes[i], port);
-	ck_assert(pm_cables_find(&one, db, &query, &error));
-	query = (struct pm_cable_query){ .sort = sort, .limit = limit, .next_node = &next_node };
-	ck_assert(pm_cables_find(&other, db, &query, &error));
-	ck_assert(one.count && other.count &&
-		  pm_rankings_merge(&both, &one, &other, limit, &error));
-	free(one.best);
-	free(other.best);
-	free(earlier);
-	return both;
-}
 
 static void assert_is_head(struct pm_ranking head, const struct pm_ranking *all, uint32_t limit)
 {
 	ck_assert_uint_eq(head.count, limit ? PM_MIN(limit, all->count) : all->count);
 	ck_assert(head.cables == all->count && head.bad == all->bad);
 	for (uint32_t i = 0; i < head.count; i++)
-		if (head.best[i].port != all->best[i].port)
+		if (head.worst[i].port != all->worst[i].port)
 			ck_abort_msg("limit %u differs at %u", limit, i);
-	free(head.best);
+	free(head.worst);
 }
 
 START_TEST(every_limit_gives_the_head_of_the_whole_ranking)
 {
 	struct pm_db *db = fixture_create((struct tree){ .leaves = 8, .spines = 4, .hosts = 6 });
-	enum pm_cable_sort sort = _i % PM_CABLE_SORTS;
+	struct pm_cable_query query = { .sort = _i % PM_CABLE_SORTS };
 	unsigned int seed = (unsigned int)_i;
 	struct pm_ranking all, head;
 	struct pm_error error;
@@ -197,43 +171,30 @@ START_TEST(every_limit_gives_the_head_of_the_whole_ranking)
 		for (uint32_t rate = 0; rate < PM_RATES; rate++)
 			db->ports[i].rate[rate] = (float)(rand_r(&seed) % 10);
 	}
-	ck_assert(pm_cables_rank(&all, db, sort, 0, &error));
+	ck_assert(pm_cables_find(&all, db, &query, &error));
 	ck_assert_uint_eq(all.count, 80);
 	for (uint32_t i = 1; i < all.count; i++)
-		ck_assert(all.best[i - 1].figure >= all.best[i].figure);
-	for (uint32_t limit = 0; limit <= db->port_count + 1; limit++) {
-		ck_assert(pm_cables_rank(&head, db, sort, limit, &error));
-		assert_is_head(head, &all, limit);
-		assert_is_head(ranked_by_two(db, sort, limit, 8), &all, limit);
+		ck_assert(all.worst[i - 1].figure >= all.worst[i].figure);
+	for (; query.limit <= db->port_count + 1; query.limit++) {
+		ck_assert(pm_cables_find(&head, db, &query, &error));
+		assert_is_head(head, &all, query.limit);
 	}
-	free(all.best);
+	free(all.worst);
 	pm_db_destroy(db);
 }
 END_TEST
 
-/* The figures are of every size, and some differ by less than a float can tell. */
-START_TEST(a_ranking_has_the_order_that_comparing_would_give)
+/* opensm sets no locale. */
+START_TEST(the_console_keeps_a_foreign_name_whole_and_in_line)
 {
-	enum { COUNT = 600 };
-	static struct pm_ranked cables[2 * COUNT], expected[COUNT];
-	unsigned int seed = (unsigned int)_i;
+	struct tree tree = SMALL_TREE;
 
-	for (uint32_t i = 0; i < COUNT; i++) {
-		double figure = ldexp(rand_r(&seed) % 8, rand_r(&seed) % 12 * 10 - 50);
-
-		expected[i] = cables[i] = (struct pm_ranked){
-			.figure = rand_r(&seed) % 9 ? figure * (1 + rand_r(&seed) % 3 * 1e-9) : -1,
-			.total = (uint64_t)rand_r(&seed) % 3,
-			.port = i,
-			.sort = _i % PM_CABLE_SORTS,
-			.urgency = (uint8_t)(rand_r(&seed) % (SWITCH_LOST + 1))
-		};
-	}
-	qsort(expected, COUNT, sizeof(*expected), pm_ranked_compare);
-	pm_ranked_sort(cables, COUNT, cables + COUNT);
-	for (uint32_t i = 0; i < COUNT; i++)
-		if (cables[i].port != expected[i].port)
-			ck_abort_msg("the order differs at %u", i);
+	tree.host1_name = "h\u00f4te-\u00e9";
+	fixture_advance(fabric, tree);
+	setlocale(LC_CTYPE, "C");
+	assert_has(table(NULL, 0), " h\u00f4te-\u00e9:1 4x EDR");
+	assert_has(table(NULL, 0), " host2:1  4x EDR");
+	setlocale(LC_CTYPE, "C.UTF-8");
 }
 END_TEST
 
@@ -250,5 +211,5 @@ void add_cable_tests(TCase *tests)
 	tcase_add_test(tests, a_bad_sort_writes_nothing);
 	tcase_add_test(tests, an_empty_db_has_no_cables);
 	tcase_add_loop_test(tests, every_limit_gives_the_head_of_the_whole_ranking, 0, 6);
-	tcase_add_loop_test(tests, a_ranking_has_the_order_that_comparing_would_give, 0, 12);
+	tcase_add_test(tests, the_console_keeps_a_foreign_name_whole_and_in_line);
 }

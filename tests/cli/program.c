@@ -9,8 +9,7 @@
 #include <unistd.h>
 
 #include "osmperfmgr/db/snapshot.h"
-
-#include "../../cli/terminal/fit.h"
+#include "osmperfmgr/report/fit.h"
 
 static char output[1 << 16], complaint[1024];
 
@@ -94,7 +93,7 @@ static const struct {
 	{ "ports --file s leaf1 --format mach", 1, "covers the whole fabric" },
 	{ "--max-age 1m export", 2, "--max-age needs --file" },
 	{ "export --max-age soon --file s", 2, "\"soon\" is not a time" },
-	{ "export --fast", 2, "no option --fast; try \"osmperf export --help\"" },
+	{ "export --fast", 2, "unknown option --fast; try \"osmperf export --help\"" },
 	{ "export --listen 9315", 2, "\"9315\" is not ADDR:PORT" },
 	{ "top --file s", 1, "needs a terminal" },
 };
@@ -138,11 +137,10 @@ START_TEST(output_fits_80_columns_with_no_colour)
 	ck_assert_str_ne(run(0, reports[_i]), "");
 	assert_lacks(output, "\033");
 	for (char *rest = output, *line; (line = strsep(&rest, "\n"));)
-		ck_assert_msg(text_width(line) <= 80, "too wide: %s", line);
+		ck_assert_msg(pm_text_width(line) <= 80, "too wide: %s", line);
 }
 END_TEST
 
-/* A table keeps the length of a cell in a byte, and these are on both sides of what that holds. */
 START_TEST(a_pipe_gets_the_longest_names_whole_and_in_line)
 {
 	char name[PM_NAME_MAX + 1] = "", row[2 * PM_NAME_MAX];
@@ -159,7 +157,6 @@ START_TEST(a_pipe_gets_the_longest_names_whole_and_in_line)
 }
 END_TEST
 
-/* Cells are measured eight bytes at a time, up to the first that is not ASCII. */
 START_TEST(a_wide_character_takes_two_columns_wherever_it_stands)
 {
 	struct pm_short_text name =
@@ -174,7 +171,6 @@ START_TEST(a_wide_character_takes_two_columns_wherever_it_stands)
 }
 END_TEST
 
-/* "links" has many parts, and the one part of "ports" is printed in several goes. */
 START_TEST(a_long_table_has_each_row_once_and_in_line)
 {
 	enum { LEAVES = 100, HOSTS = 40 };
@@ -352,7 +348,7 @@ void add_program_tests(TCase *tests)
 			    PM_ARRAY_SIZE(reports));
 	tcase_add_loop_test(tests, a_pipe_gets_the_longest_names_whole_and_in_line, PM_NAME_MAX - 3,
 			    PM_NAME_MAX + 1);
-	tcase_add_loop_test(tests, a_wide_character_takes_two_columns_wherever_it_stands, 0, 17);
+	tcase_add_loop_test(tests, a_wide_character_takes_two_columns_wherever_it_stands, 0, 2);
 	tcase_add_loop_test(tests, a_long_table_has_each_row_once_and_in_line, 0, 2);
 	tcase_add_loop_test(tests, a_failed_write_is_an_error, 0, PM_ARRAY_SIZE(reports));
 	tcase_add_test(tests, both_ends_of_a_bad_cable_are_named_in_full);

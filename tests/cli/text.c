@@ -2,10 +2,9 @@
 /* Records, figures in words, and fitted names. */
 #include "suite.h"
 
+#include "osmperfmgr/report/fit.h"
 #include "osmperfmgr/report/footnotes.h"
 #include "osmperfmgr/report/records.h"
-
-#include "../../cli/terminal/fit.h"
 
 static void one_text(struct pm_records *records, const void *item)
 {
@@ -16,7 +15,7 @@ static const char *record_of(const char *text, enum pm_syntax syntax)
 {
 	struct pm_records records;
 
-	pm_records_begin(&records, capture(), syntax, one_text);
+	pm_records_begin(&records, capture(), syntax, one_text, NULL);
 	pm_records_add(&records, text);
 	pm_records_end(&records);
 	return captured();
@@ -43,36 +42,6 @@ START_TEST(text_stays_text)
 			 pm_short_text("[\n{\"k\":\"%s\"}\n]\n", escapes[_i].json).text);
 	ck_assert_str_eq(record_of(escapes[_i].text, PM_CSV),
 			 pm_short_text("k\n%s\n", escapes[_i].csv).text);
-}
-END_TEST
-
-static void text_and_number(struct pm_records *records, const void *item)
-{
-	one_text(records, item);
-	pm_field_number(records, "n", true, UINT64_MAX);
-}
-
-/* Each piece of a record falls on the end of the buffer in turn. */
-START_TEST(a_record_may_be_longer_than_its_buffer)
-{
-	static const char *const around[][2] = {
-		[PM_JSON] = { "[\n{\"k\":\"", "\",\"n\":18446744073709551615}\n" },
-		[PM_CSV] = { "k,n\n", ",18446744073709551615\n" },
-		[PM_JSON_LINES] = { "{\"k\":\"", "\",\"n\":18446744073709551615}\n" },
-		[PM_VARIABLES] = { "k=", "" }, /* the comparison ends at the first NUL */
-	};
-	struct pm_records records;
-	char text[sizeof(records.buffer) + 20] = "", expected[2 * sizeof(text)];
-
-	for (size_t size = 1; size < sizeof(text); size++) {
-		text[size - 1] = (char)('a' + size % 26);
-		pm_records_begin(&records, capture(), (enum pm_syntax)_i, text_and_number);
-		pm_records_add(&records, text);
-		pm_records_end(&records);
-		snprintf(expected, sizeof(expected), "%s%s%s%s", around[_i][0], text, around[_i][1],
-			 _i == PM_JSON ? "]\n" : "");
-		ck_assert(!strcmp(captured(), expected));
-	}
 }
 END_TEST
 
@@ -158,12 +127,13 @@ END_TEST
 
 START_TEST(a_cut_name_keeps_its_end_and_its_port)
 {
-	ck_assert_str_eq(fit_name("MF0;sw1:MQM8700/U1:17", 21).text, "MF0;sw1:MQM8700/U1:17");
-	ck_assert_str_eq(fit_name("MF0;sw1:MQM8700/U1:17", 12).text, "MF~700/U1:17");
-	ck_assert_str_eq(fit_name("\u65e5\u672c\u8a9e\u65e5\u672c:1", 8).text, "~\u65e5\u672c:1");
-	ck_assert_str_eq(fit_name("hpc-prod-gpu-r12-n002 mlx5_1:1", 19).text,
+	ck_assert_str_eq(pm_fit_name("MF0;sw1:MQM8700/U1:17", 21).text, "MF0;sw1:MQM8700/U1:17");
+	ck_assert_str_eq(pm_fit_name("MF0;sw1:MQM8700/U1:17", 12).text, "MF~700/U1:17");
+	ck_assert_str_eq(pm_fit_name("\u65e5\u672c\u8a9e\u65e5\u672c:1", 8).text,
+			 "~\u65e5\u672c:1");
+	ck_assert_str_eq(pm_fit_name("hpc-prod-gpu-r12-n002 mlx5_1:1", 19).text,
 			 "hpc-p~n002 mlx5_1:1");
-	ck_assert_str_eq(fit_name("a\xffz:1", 8).text, "a?z:1");
+	ck_assert_str_eq(pm_fit_name("a\xffz:1", 8).text, "a?z:1");
 }
 END_TEST
 
@@ -181,30 +151,28 @@ static const struct {
 START_TEST(a_note_wraps_between_its_items)
 {
 	struct pm_port *port = fixture_port(fabric, "host1", 1);
-	struct pm_page page = { 0 };
 	struct pm_port_view view;
-	struct pm_footnote note = { .out = &page, .width = wrapped[_i].width, .subject = &view };
+	struct pm_footnote note = { .out = capture(),
+				    .width = wrapped[_i].width,
+				    .subject = &view };
 
 	port->lid = 9;
 	pm_port_view(&view, fabric, &fabric->nodes[pm_port_peer(fabric, port)->peer], port);
 	pm_footnote_add(&note, "one");
-	pm_footnote_add_text(&note, "th", "ree");
+	pm_footnote_add(&note, "three");
 	pm_footnote_end(&note);
 	pm_footnote_end(&note);
 	note.subject = NULL;
 	pm_footnote_add(&note, "four");
 	pm_footnote_add(&note, "five");
 	pm_footnote_end(&note);
-	ck_assert_str_eq(page.bytes, wrapped[_i].text);
-	ck_assert_uint_eq(page.size, strlen(page.bytes));
-	free(page.bytes);
+	ck_assert_str_eq(captured(), wrapped[_i].text);
 }
 END_TEST
 
 void add_text_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, text_stays_text, 0, PM_ARRAY_SIZE(escapes));
-	tcase_add_loop_test(tests, a_record_may_be_longer_than_its_buffer, 0, PM_VARIABLES + 1);
 	tcase_add_test(tests, no_ports_is_an_empty_array_or_a_heading);
 	tcase_add_test(tests, totals_are_exact_and_marked);
 	tcase_add_test(tests, what_is_lacking_or_unread_is_null);

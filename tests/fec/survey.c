@@ -133,16 +133,16 @@ static bool is_first(struct drawn *drawn, const struct pm_port *port, const char
 {
 	struct pm_db *db = drawn->sm->db;
 	struct pm_ranking ranking;
-	enum pm_cable_sort sort;
+	struct pm_cable_query query = { .limit = 1 };
 	struct pm_error error;
 
-	if (!pm_cable_sort_parse(order, &sort, &error) ||
-	    !pm_cables_rank(&ranking, db, sort, 1, &error))
+	if (!pm_cable_sort_parse(order, &query.sort, &error) ||
+	    !pm_cables_find(&ranking, db, &query, &error))
 		world_fail(drawn->world, "%s", error.text);
 
-	const struct pm_port *first = &db->ports[ranking.best[0].port];
+	const struct pm_port *first = &db->ports[ranking.worst[0].port];
 
-	free(ranking.best);
+	free(ranking.worst);
 	return first == port || first == pm_port_peer(db, port);
 }
 

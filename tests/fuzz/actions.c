@@ -47,7 +47,10 @@ static void silence_and_lift(struct pm_db *db, char *text)
 	uint32_t count = pm_silence_set(db, chosen, &line.silence, FIXTURE_NOW_MS, &error);
 
 	pm_silences_write(fuzz_sink(), db);
-	pm_silences_write_records(fuzz_sink(), db, PM_CSV);
+
+	struct pm_rows rows = pm_silence_rows(db);
+
+	pm_rows_write(fuzz_sink(), &rows, PM_CSV, NULL);
 
 	struct pm_lifted lifted = pm_silence_lift(db, chosen, line.silence.alert, FIXTURE_NOW_MS);
 

@@ -18,11 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (plan_read(&plan, in, &error) &&
 	    plan_compare(&comparison, &plan, db, (struct rate){ 0 }, &error))
-		REQUIRE(comparison.planned + comparison.of_kind[FINDING_EXTRA] ==
-			CABLES + comparison.of_kind[FINDING_MISSING]);
+		REQUIRE(comparison.planned + comparison.of_kind[MISMATCH_EXTRA] ==
+			CABLES + comparison.of_kind[MISMATCH_MISSING]);
 	else
 		REQUIRE(*error.text);
-	free(comparison.findings);
+	free(comparison.mismatches);
 	plan_free(&plan);
 	fclose(in);
 	pm_db_destroy(db);

@@ -26,12 +26,12 @@ const char *verify(const struct pm_db *db, const char *bytes, size_t size, struc
 	if (!plan_read(&plan, in, &error) || !plan_compare(&comparison, &plan, db, expect, &error))
 		fprintf(out, "%s\n", error.text);
 	for (uint32_t i = 0; i < comparison.count; i++) {
-		const struct finding *finding = &comparison.findings[i];
+		const struct mismatch *mismatch = &comparison.mismatches[i];
 
-		fprintf(out, "%s %s %s %s\n", kinds[finding->kind], text_of(&finding->at).text,
-			text_of(&finding->found).text, text_of(&finding->expected).text);
+		fprintf(out, "%s %s %s %s\n", kinds[mismatch->kind], text_of(&mismatch->at).text,
+			text_of(&mismatch->found).text, text_of(&mismatch->expected).text);
 	}
-	free(comparison.findings);
+	free(comparison.mismatches);
 	plan_free(&plan);
 	fclose(in);
 	fclose(out);

@@ -16,7 +16,7 @@ def test_the_old_plugin_refuses_and_its_totals_are_cleared_after_the_upgrade(
     sm = count(lab, releases["old"])
     for line in "clear leaf1:3", "forget leaf1", "silence leaf1 --for 1h":
         result = lab.osmperf(*line.split(), check=False)
-        assert result.returncode == 1 and "needs osmperfmgr 1.1" in result.stderr
+        assert result.returncode == 1 and "option not found" in result.stderr
     assert errors(sm.ports()) == COUNTED and silences(lab) == []
 
     sm.stop()

@@ -81,7 +81,7 @@ def test_bad_options_are_told_why(lab: Lab, exporter: Exporter) -> None:
             (["--nodes", "router"], "is none of switch,hca"),
             (["--max-age", "1m"], "needs --file"),
             (["--file", "any", "--max-age", "soon"], "is not a time"),
-            (["--bogus"], "no option --bogus"),
+            (["--bogus"], "unknown option --bogus"),
             (["extra"], '"extra"')]:
         result = lab.osmperf("export", *options, check=False)
         assert result.returncode != 0 and words in result.stderr, options

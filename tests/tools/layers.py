@@ -23,9 +23,9 @@ LIBRARY = [*CORE, "plugin/report", "plugin/os"]
 STACKS = [
     [*LIBRARY, "plugin/manager", "plugin/opensm"],
     [*LIBRARY, "plugin/manager", "daemon"],
-    [*LIBRARY, "cli/common", "cli/terminal", "cli/history", "cli/events", "cli/congestion",
-     "cli/plan", "cli/commands", "cli"],
-    [*LIBRARY, "cli/common", "cli/terminal", "cli/export", "cli"],
+    [*LIBRARY, "cli/common", "cli/history", "cli/events", "cli/congestion", "cli/plan",
+     "cli/commands", "cli"],
+    [*LIBRARY, "cli/common", "cli/export", "cli/commands"],
 ]
 LAYERS = sorted({layer for stack in STACKS for layer in stack}, key=len, reverse=True)
 

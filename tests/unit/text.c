@@ -1,10 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "unit.h"
 
-#include <inttypes.h>
-#include <math.h>
-
-#include "osmperfmgr/util/builder.h"
 #include "osmperfmgr/util/text.h"
 
 static const struct {
@@ -89,92 +85,6 @@ START_TEST(a_clean_name_stays_as_it_is)
 }
 END_TEST
 
-/* Of any length in bits, and often next to a power of ten. */
-static uint64_t any_number(uint64_t *seed)
-{
-	uint64_t power = 1;
-
-	if (below(seed, 2)) {
-		uint32_t shift = below(seed, 64);
-
-		return *seed >> shift;
-	}
-	for (uint32_t zeros = below(seed, 20); zeros; zeros--)
-		power *= 10;
-	return power - below(seed, 3);
-}
-
-/* Often at a tie between two roundings, or one bit away from it. */
-static double any_real(uint64_t *seed, int decimals)
-{
-	static const double odd[] = { 0, -0.0, -1.5, INFINITY, NAN, 1e300, 5e-324, 0x1p52 };
-	double real = (double)any_number(seed);
-	uint64_t bits;
-
-	switch (below(seed, 8)) {
-	case 0:
-		return odd[below(seed, PM_ARRAY_SIZE(odd))];
-	case 1:
-	case 2:
-		return real / (1 + below(seed, 100000));
-	default:
-		for (real += 0.5; decimals > 0; decimals--)
-			real /= 10;
-		memcpy(&bits, &real, sizeof(bits));
-		bits = bits - 1 + below(seed, 3);
-		memcpy(&real, &bits, sizeof(real));
-		return real;
-	}
-}
-
-START_TEST(a_builder_gives_what_printf_would)
-{
-	uint64_t seed = 5;
-
-	for (uint32_t round = 0; round < 100000; round++) {
-		int decimals = (int)below(&seed, round % 3 ? 5 : 23);
-		uint64_t number = any_number(&seed), guid = any_number(&seed);
-		double real = any_real(&seed, decimals);
-		const char *name = names[below(&seed, PM_ARRAY_SIZE(names))][0];
-		char expected[512], built[sizeof(expected) + 1];
-		size_t size = round % 2 ? sizeof(expected) : 1 + below(&seed, 90);
-		struct pm_builder builder = pm_builder_on(memset(built, '#', sizeof(built)), size);
-
-		snprintf(expected, sizeof(expected), "%" PRIu64 "%.*f:%s0x%016" PRIx64, number,
-			 decimals, real, name, guid);
-		expected[size - 1] = '\0';
-		pm_build_number(&builder, number);
-		pm_build_real(&builder, real, decimals);
-		pm_build_char(&builder, ':');
-		pm_build_text(&builder, name);
-		pm_build_guid(&builder, guid);
-		/* An assertion that passes costs a write to a file. */
-		if (strcmp(built, expected) != 0 || builder.at != built + strlen(expected) ||
-		    built[size] != '#')
-			ck_abort_msg("round %u: \"%s\" for \"%s\"", round, built, expected);
-	}
-}
-END_TEST
-
-START_TEST(every_short_number_is_as_printf_gives_it_in_any_room)
-{
-	for (uint32_t number = 0; number <= 10000; number++) {
-		for (size_t size = 1; size <= sizeof("10000"); size++) {
-			char expected[16], built[sizeof(expected)];
-			struct pm_builder builder =
-				pm_builder_on(memset(built, '#', sizeof(built)), size);
-
-			snprintf(expected, sizeof(expected), "%u", number);
-			expected[size - 1] = '\0';
-			pm_build_number(&builder, number);
-			if (strcmp(built, expected) != 0 ||
-			    builder.at != built + strlen(expected) || built[size] != '#')
-				ck_abort_msg("\"%s\" for %u in %zu bytes", built, number, size);
-		}
-	}
-}
-END_TEST
-
 void add_text_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_duration_is_as_typed_or_refused, 0, PM_ARRAY_SIZE(durations));
@@ -182,6 +92,4 @@ void add_text_tests(TCase *tests)
 	tcase_add_test(tests, a_number_is_never_octal_signed_or_wrapped);
 	tcase_add_loop_test(tests, a_name_becomes_plain_text, 0, PM_ARRAY_SIZE(names));
 	tcase_add_test(tests, a_clean_name_stays_as_it_is);
-	tcase_add_test(tests, a_builder_gives_what_printf_would);
-	tcase_add_test(tests, every_short_number_is_as_printf_gives_it_in_any_room);
 }

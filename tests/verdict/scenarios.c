@@ -50,12 +50,12 @@ static const char *verdict_of(struct manager *manager)
 	ck_assert(
 		pm_cables_find(&ranking, db, &(struct pm_cable_query){ .only_bad = true }, &error));
 	for (uint32_t i = 0; i < ranking.count; i++) {
-		pm_cable_view(&cable, db, &ranking.best[i]);
+		pm_cable_view(&cable, &ranking, i);
 		in_links |= cable.alerts.active;
 	}
 	ck_assert_uint_eq(in_links, in_check);
 	ck_assert_uint_eq(db->stat[PM_STAT_ALERTS], judgement.active);
-	free(ranking.best);
+	free(ranking.worst);
 	free(judgement.alerts);
 	pm_db_destroy(db);
 	return text.text;
@@ -73,15 +73,15 @@ static const char *rows(uint32_t limit)
 	struct pm_cable cable;
 	struct pm_error error;
 
-	ck_assert(pm_cables_rank(&ranking, db, PM_BY_ERRORS, limit, &error));
+	ck_assert(pm_cables_find(&ranking, db, &(struct pm_cable_query){ .limit = limit }, &error));
 	*text.text = '\0';
 	for (uint32_t i = 0; i < ranking.count; i++) {
-		pm_cable_view(&cable, db, &ranking.best[i]);
+		pm_cable_view(&cable, &ranking, i);
 		text = pm_short_text("%s%s%s %s", text.text, i ? ", " : "",
 				     pm_human_end(&cable.end[0]).text,
 				     pm_condition_name(cable.condition));
 	}
-	free(ranking.best);
+	free(ranking.worst);
 	pm_db_destroy(db);
 	return text.text;
 }

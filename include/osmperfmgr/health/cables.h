@@ -33,31 +33,29 @@ struct pm_cable {
 	/* Of "recent": physical errors, flaps, and the growth of other counters that alert. */
 	uint64_t faults;
 	struct pm_port_verdict alerts; /* of both ends */
-	bool lost;		       /* with a switch */
-	bool trouble_silenced;	       /* it is stale or inactive, and a silence covers that */
-	double utilisation;	       /* of the worse end; negative if unknown */
+	bool degraded;
+	bool lost;	       /* with a switch */
+	bool trouble_silenced; /* it is stale or inactive, and a silence covers that */
+	double utilisation;    /* of the worse end; negative if unknown */
 	enum pm_condition condition;
 	enum pm_cable_sort sort; /* of the ranking that it is in */
 };
 
-/* A cable's place in a ranking, and what is wrong with it. struct pm_cable explains the members. */
+/* A cable's place in a ranking: where to find it, and the keys that it is sorted by. */
 struct pm_ranked {
-	double figure;
-	uint64_t total, flaps, faults;
-	struct pm_port_verdict alerts;
 	uint32_t node, port; /* indexes of the leading end */
+	double figure;	     /* what the sort asks for: faults, waiting, load or raw BER */
+	uint64_t total;	     /* errors at both ends ever */
 	float raw_ber;	     /* of the worse end */
-	uint8_t sort;
-	uint8_t condition;
 	uint8_t urgency;
-	bool degraded : 1;
-	bool lost : 1;
-	bool trouble_silenced : 1;
-	bool waits : 1; /* to send, at either end */
+	uint8_t condition;
+	bool degraded;
 };
 
 struct pm_ranking {
-	struct pm_ranked *best; /* to be freed */
+	const struct pm_db *db;
+	enum pm_cable_sort sort;
+	struct pm_ranked *worst; /* worst first; to be freed */
 	uint32_t count;
 	uint32_t cables; /* that were chosen */
 	uint32_t bad;	 /* of those, the ones that are not ok */
@@ -68,8 +66,6 @@ struct pm_cable_query {
 	uint32_t limit;	    /* 0 for all */
 	const bool *chosen; /* per port, and one end chooses a cable; NULL for all */
 	bool only_bad;
-	/* Searches on several threads may share this, from 0, and each then ranks some nodes. */
-	_Atomic uint32_t *next_node;
 };
 
 /* NULL and "" mean errors. */
@@ -85,23 +81,9 @@ const char *pm_condition_name(enum pm_condition condition);
 bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		    const struct pm_cable_query *query, struct pm_error *error);
 
-/* Of two searches that shared a query with this limit. Their rankings stay the caller's. */
-bool pm_rankings_merge(struct pm_ranking *ranking, const struct pm_ranking *one,
-		       const struct pm_ranking *other, uint32_t limit, struct pm_error *error);
-
-/* pm_cables_find() for the whole fabric. */
-bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
-		    uint32_t limit, struct pm_error *error);
-
 /* The end with the higher raw bit error rate. */
 const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable);
 
-void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked);
-
-/* Only for speed, before the view of each row in turn: a ranking's order is not that of memory. */
-void pm_cables_fetch_ahead(const struct pm_db *db, const struct pm_ranking *ranking, uint32_t row);
-
-/* Likewise before each port's index in turn, since far ends lie all over memory. */
-void pm_cables_fetch_peers(const struct pm_db *db, uint32_t port);
+void pm_cable_view(struct pm_cable *cable, const struct pm_ranking *ranking, uint32_t row);
 
 #endif

@@ -3,21 +3,19 @@
 #ifndef OSMPERFMGR_REPORT_FOOTNOTES_H
 #define OSMPERFMGR_REPORT_FOOTNOTES_H
 
+#include <stdio.h>
+
 #include "osmperfmgr/db/view.h"
-#include "osmperfmgr/util/page.h"
 
 /* A list of items, wrapped between them. One with no items writes nothing, not even its subject. */
 struct pm_footnote {
-	struct pm_page *out;
+	FILE *out;
 	uint32_t width;
 	const struct pm_port_view *subject; /* named before the first item; may be NULL */
-	size_t column;
+	size_t column; /* how much of the line is used; 0 before the first item */
 };
 
 void pm_footnote_add(struct pm_footnote *note, const char *format, ...) PM_PRINTF(2, 3);
-
-/* Quicker, for the items that most rows have. The two are no longer than a pm_short_text. */
-void pm_footnote_add_text(struct pm_footnote *note, const char *start, const char *rest);
 
 /* Ends the line. The next item starts another list. */
 void pm_footnote_end(struct pm_footnote *note);

@@ -4,22 +4,13 @@
 #define OSMPERFMGR_REPORT_HUMANIZE_H
 
 #include "osmperfmgr/db/view.h"
-#include "osmperfmgr/util/builder.h"
 #include "osmperfmgr/util/text.h"
 
 struct pm_short_text {
-	_Alignas(8) char text[PM_NAME_MAX + sizeof(" 0x0123456789abcdef:255")];
+	char text[PM_NAME_MAX + sizeof(" 0x0123456789abcdef:255")];
 };
 
 struct pm_short_text pm_short_text(const char *format, ...) PM_PRINTF(1, 2);
-
-static inline struct pm_builder pm_builder_of(struct pm_short_text *shown)
-{
-	return pm_builder_on(shown->text, sizeof(shown->text));
-}
-
-/* Quicker, for the text of most cells in a large table. */
-struct pm_short_text pm_short_copy(const char *text);
 
 /* "leaf01:3". */
 struct pm_short_text pm_human_port(const char *name, uint8_t number);
@@ -50,20 +41,10 @@ struct pm_short_text pm_human_time(uint64_t wall_ms);
 /* "until 2026-12-25 01:00:00", or "for ever" for 0. */
 struct pm_short_text pm_human_until(int64_t wall_ms);
 
-/* The same texts with no copying, for the rows of a large table. */
-void pm_build_port(struct pm_builder *builder, const char *name, uint8_t number);
-void pm_build_end(struct pm_builder *builder, const struct pm_node *node, const char *name,
-		  uint8_t number);
-void pm_build_link(struct pm_builder *builder, const struct pm_link *link);
-void pm_build_count(struct pm_builder *builder, uint64_t count, bool known, bool lower_bound);
-void pm_build_scaled(struct pm_builder *builder, double value, const char *unit);
-void pm_build_share(struct pm_builder *builder, double share, bool lower_bound);
-
-/* What goes before a figure that is a lower bound. */
-static inline void pm_build_bound(struct pm_builder *builder, bool lower_bound)
+/* What goes before a figure that may be a lower bound. */
+static inline const char *pm_bound_mark(bool lower_bound)
 {
-	if (lower_bound)
-		pm_build_text(builder, ">=");
+	return lower_bound ? ">=" : "";
 }
 
 #endif

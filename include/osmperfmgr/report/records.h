@@ -6,8 +6,9 @@
 #ifndef OSMPERFMGR_REPORT_RECORDS_H
 #define OSMPERFMGR_REPORT_RECORDS_H
 
+#include <stdio.h>
+
 #include "osmperfmgr/db/view.h"
-#include "osmperfmgr/util/builder.h"
 
 enum pm_syntax {
 	PM_JSON,
@@ -23,42 +24,31 @@ struct pm_records;
 /* Must name the same fields for every item, and for NULL, which asks for the CSV heading. */
 typedef void pm_fields_fn(struct pm_records *records, const void *item);
 
+/* Only some fields, in a given order. All zeros is every field. */
+struct pm_field_choice {
+	uint32_t count;
+	uint32_t place[PM_MAX_CHOSEN_FIELDS]; /* of each, among all that a pm_fields_fn names */
+};
+
 struct pm_records {
 	FILE *out;
 	pm_fields_fn *fields;
 	const char *prefix; /* goes before each key; a pm_fields_fn may set it */
 	enum pm_syntax syntax;
-	bool heading, has_record, has_field;
-	struct pm_field_choice *choice; /* NULL for every field */
-	uint32_t written;		/* of the chosen fields, in this record */
-	uint32_t place, found;		/* among the fields that "fields" names */
-	const char *sought;		/* a name in the choice, while its place is being found */
-	size_t sought_length;
-	/* A record's many small pieces gather here, and are in "out" once it has been added. */
-	struct pm_builder pending;
-	char buffer[4096];
+	const struct pm_field_choice *choice; /* NULL for every field */
+	bool heading, has_record;
+	uint32_t named, written; /* fields: in this call of "fields", and in this record */
 };
 
-/* Only some fields, in a given order. Set the list, and leave the rest zero. */
-struct pm_field_choice {
-	const char *list;      /* "A,B" */
-	struct pm_error error; /* set by pm_records_begin(); no record is then written */
-	uint32_t count, place[PM_MAX_CHOSEN_FIELDS];
-};
+/* From a list such as "name,port", or from NULL for every field. */
+bool pm_fields_choose(struct pm_field_choice *choice, pm_fields_fn *fields, const char *list,
+		      struct pm_error *error);
 
-/*
- * For all JSON and CSV that this process begins from now on; NULL for every field. Only a program
- * with one thread and one output may call it.
- */
-void pm_records_choose(struct pm_field_choice *choice);
-
+/* "choice" may be NULL. No other thread may be using the stream. */
 void pm_records_begin(struct pm_records *records, FILE *out, enum pm_syntax syntax,
-		      pm_fields_fn *fields);
+		      pm_fields_fn *fields, const struct pm_field_choice *choice);
 void pm_records_add(struct pm_records *records, const void *item);
 void pm_records_end(struct pm_records *records);
-
-/* True if the chosen fields are not among these records', so that nothing is written. */
-bool pm_records_refused(const struct pm_records *records);
 
 /* What is not known is null in JSON and empty in CSV: a NULL text, a GUID of 0, a negative real. */
 void pm_field_text(struct pm_records *records, const char *key, const char *text);
@@ -89,9 +79,10 @@ void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view 
 void pm_fields_of_later_counters(struct pm_records *records, const struct pm_port_view *view,
 				 const struct pm_port_view *peer, bool with_figures);
 
-/* One record per listed port. "chosen" is from pm_select(), or NULL for every port. */
-void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chosen,
-			    enum pm_syntax syntax);
+/* All the fields of a struct pm_port_view. */
+void pm_port_fields(struct pm_records *records, const void *item);
+
+/* The dumps: one record per listed port. */
 void pm_format_json(FILE *out, const struct pm_db *db);
 void pm_format_csv(FILE *out, const struct pm_db *db);
 

@@ -3,9 +3,11 @@
 #ifndef OSMPERFMGR_REPORT_SILENCE_LIST_H
 #define OSMPERFMGR_REPORT_SILENCE_LIST_H
 
-#include "osmperfmgr/report/records.h"
+#include "osmperfmgr/report/table.h"
 
+struct pm_rows pm_silence_rows(const struct pm_db *db);
+
+/* Those rows as a table, for the console. */
 void pm_silences_write(FILE *out, const struct pm_db *db);
-void pm_silences_write_records(FILE *out, const struct pm_db *db, enum pm_syntax syntax);
 
 #endif

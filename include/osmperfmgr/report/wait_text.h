@@ -10,8 +10,8 @@
 struct pm_short_text pm_human_wait(const struct pm_port_view *view);
 
 /* The same for the end of a cable that waits more, after "port" or "peer". */
-void pm_build_cable_wait(struct pm_builder *builder, const struct pm_port_view *near,
-			 const struct pm_port_view *far);
+struct pm_short_text pm_human_cable_wait(const struct pm_port_view *near,
+					 const struct pm_port_view *far);
 
 void pm_footnote_wait(struct pm_footnote *note, const struct pm_port_view *view);
 

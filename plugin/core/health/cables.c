@@ -1,33 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/cables.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cable_order.h"
 #include "losses.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/waiting.h"
 #include "osmperfmgr/health/alerts.h"
 
-/* Few, since one switch may have hundreds of cables. */
-#define NODES_A_TURN 8
-
-struct end {
-	const struct pm_node *node;
-	const struct pm_port *port;
-};
-
-/* What is wrong with a cable. It needs no views, which would be most of a ranking's time. */
-struct findings {
-	struct end end[2]; /* the leading one first */
-	uint32_t ends;	   /* that are known */
-	uint64_t flaps, faults;
-	struct pm_port_verdict alerts;
-	bool lost, degraded, troubled, trouble_silenced;
-	enum pm_condition condition;
-};
+/* How soon a cable needs a person. */
+enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };
 
 static const char *const sort_names[PM_CABLE_SORTS] = { "errors", "congestion", "load", "ber" };
 
@@ -66,28 +49,26 @@ static pm_set counters_that_alert(pm_set alerts)
 	return counters;
 }
 
-/* Flaps are the cable's, so they are not added here. */
-static void add_end(struct findings *cable, const struct pm_db *db, const struct pm_node *node,
-		    const struct pm_port *port)
+/* Adds all but flaps, which belong to the whole cable. True if the end is stale or inactive. */
+static bool judge_end(struct pm_cable *cable, const struct pm_db *db, const struct pm_node *node,
+		      const struct pm_port *port)
 {
 	struct pm_port_verdict found = pm_judge_port(db, node, port);
 	enum pm_port_trouble trouble = pm_port_trouble(db, node, port);
 	pm_set counters = PM_PHYSICAL_SET | counters_that_alert(found.active | found.silenced);
 
-	cable->end[cable->ends++] = (struct end){ node, port };
 	cable->faults = pm_capped_sum(
 		cable->faults, pm_recent_growth_of_all(port, counters & ~PM_BIT(PM_LINK_DOWNED)));
 	cable->alerts.active |= found.active;
 	cable->alerts.silenced |= found.silenced;
-	if (trouble == PM_PORT_FINE)
-		return;
-	cable->troubled = true;
-	cable->trouble_silenced = pm_trouble_silenced(db, node, port, trouble);
+	if (trouble != PM_PORT_FINE)
+		cable->trouble_silenced = pm_trouble_silenced(db, node, port, trouble);
+	return trouble != PM_PORT_FINE;
 }
 
-static enum pm_condition condition_of(const struct findings *cable)
+static enum pm_condition condition_of(const struct pm_cable *cable, const struct pm_port *port,
+				      bool troubled)
 {
-	const struct pm_port *port = cable->end[0].port;
 	pm_set alerts = cable->alerts.active | cable->alerts.silenced;
 
 	if (port->peer != PM_NO_NODE && !(port->flags & PM_PORT_LINKED))
@@ -103,9 +84,9 @@ static enum pm_condition condition_of(const struct findings *cable)
 		return PM_CABLE_DEGRADED;
 	if (alerts & PM_BIT(PM_ALERT_COUNTER_STUCK))
 		return PM_CABLE_STUCK;
-	if (cable->troubled && port->link.state != PM_LINK_ACTIVE)
+	if (troubled && port->link.state != PM_LINK_ACTIVE)
 		return PM_CABLE_INACTIVE;
-	if (cable->troubled || alerts & PM_BIT(PM_ALERT_SILENT))
+	if (troubled || alerts & PM_BIT(PM_ALERT_SILENT))
 		return PM_CABLE_STALE;
 	/* The next sweep ends such an alert. */
 	return alerts ? PM_CABLE_ERRORS : PM_CABLE_OK;
@@ -119,23 +100,29 @@ static const struct pm_port *other_end(const struct pm_db *db, const struct pm_p
 	return far == port ? NULL : far;
 }
 
-static void examine(struct findings *cable, const struct pm_db *db, const struct pm_ranked *ranked)
+/* Fills in what is wrong with the cable. That needs no views, which take much longer. */
+static void judge_cable(struct pm_cable *cable, const struct pm_db *db,
+			const struct pm_ranked *ranked)
 {
 	const struct pm_node *node = &db->nodes[ranked->node];
 	const struct pm_port *port = &db->ports[ranked->port], *peer = other_end(db, port);
-	uint64_t flaps = pm_cable_flaps(db, port);
 
-	*cable = (struct findings){ .flaps = flaps,
-				    .faults = flaps,
-				    .lost = pm_port_lost(db, node, port),
-				    .degraded = pm_port_degraded(db, port) };
-	add_end(cable, db, node, port);
+	cable->faults = cable->flaps = pm_cable_flaps(db, port);
+	cable->alerts = (struct pm_port_verdict){ 0 };
+	cable->degraded = pm_port_degraded(db, port);
+	cable->lost = pm_port_lost(db, node, port);
+	cable->trouble_silenced = false;
+
+	bool troubled = judge_end(cable, db, node, port);
+
 	if (peer)
-		add_end(cable, db, &db->nodes[port->peer], peer);
-	cable->condition = condition_of(cable);
+		troubled |= judge_end(cable, db, &db->nodes[port->peer], peer);
+	cable->condition = condition_of(cable, port, troubled);
 }
 
-void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct pm_ranked *ranked)
+/* Adds the views of both ends to a cable that has been judged, and the sums that need them. */
+static void view_ends(struct pm_cable *cable, const struct pm_db *db,
+		      const struct pm_ranked *ranked)
 {
 	struct pm_port_view *near = &cable->end[0], *far = &cable->end[1];
 	const struct pm_port *port = &db->ports[ranked->port], *peer = other_end(db, port);
@@ -149,22 +136,22 @@ void pm_cable_view(struct pm_cable *cable, const struct pm_db *db, const struct 
 	if (far->node->flags & PM_NODE_IGNORED)
 		far->stale = false;
 
-	cable->flaps = ranked->flaps;
-	cable->faults = ranked->faults;
 	counted_flaps = PM_MAX(near->recent[PM_LINK_DOWNED], far->recent[PM_LINK_DOWNED]);
 	cable->recent = pm_capped_sum(near->recent_errors, far->recent_errors);
 	if (cable->flaps > counted_flaps)
 		cable->recent = pm_capped_sum(cable->recent, cable->flaps - counted_flaps);
 	cable->total = pm_capped_sum(pm_port_errors(near), pm_port_errors(far));
-	cable->sort = ranked->sort;
 	cable->utilisation = PM_MAX(near->utilisation, far->utilisation);
-	cable->lost = ranked->lost;
-	cable->alerts = ranked->alerts;
-	cable->trouble_silenced = ranked->trouble_silenced;
-	cable->condition = ranked->condition;
 }
 
-static enum urgency urgency_of(const struct findings *cable)
+void pm_cable_view(struct pm_cable *cable, const struct pm_ranking *ranking, uint32_t row)
+{
+	judge_cable(cable, ranking->db, &ranking->worst[row]);
+	view_ends(cable, ranking->db, &ranking->worst[row]);
+	cable->sort = ranking->sort;
+}
+
+static enum urgency urgency_of(const struct pm_cable *cable)
 {
 	if (cable->alerts.active & PM_BIT(PM_ALERT_SWITCH_LOST))
 		return SWITCH_LOST;
@@ -183,56 +170,61 @@ const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable)
 	return &cable->end[cable->end[1].raw_ber > cable->end[0].raw_ber];
 }
 
-static double figure_of(const struct findings *cable, const struct pm_db *db,
-			const struct pm_ranked *ranked)
+static int worst_first(const void *left, const void *right, void *sort)
 {
-	double figure = -1;
+	const struct pm_ranked *a = left, *b = right;
+	bool figure_leads = *(const enum pm_cable_sort *)sort != PM_BY_ERRORS;
 
-	if (ranked->sort == PM_BY_ERRORS)
-		return (double)cable->faults;
-	if (ranked->sort == PM_BY_BER)
-		return ranked->raw_ber;
-	for (const struct end *end = cable->end; end != cable->end + cable->ends; end++) {
-		struct pm_port_view view;
-
-		pm_port_view(&view, db, end->node, end->port);
-		figure = PM_MAX(figure, ranked->sort == PM_BY_LOAD ? view.utilisation :
-								     pm_waiting_rank(&view));
-	}
-	return figure;
+	if (a->figure != b->figure && (figure_leads || a->urgency == b->urgency))
+		return a->figure > b->figure ? -1 : 1;
+	if (a->urgency != b->urgency)
+		return a->urgency > b->urgency ? -1 : 1;
+	if (a->degraded != b->degraded)
+		return a->degraded ? -1 : 1;
+	if (a->urgency != FINE && a->raw_ber != b->raw_ber)
+		return a->raw_ber > b->raw_ber ? -1 : 1;
+	if (a->total != b->total)
+		return a->total > b->total ? -1 : 1;
+	if (a->condition != b->condition)
+		return a->condition > b->condition ? -1 : 1;
+	return (a->port > b->port) - (a->port < b->port);
 }
 
-static void score(struct pm_ranked *ranked, const struct pm_db *db)
+/*
+ * Fills in the keys of a cable that has been judged. False if it comes after "cutoff", which may
+ * be NULL. Views are made only where the other keys leave the cable a chance.
+ */
+static bool score(struct pm_ranked *ranked, struct pm_cable *cable, const struct pm_db *db,
+		  enum pm_cable_sort sort, const struct pm_ranked *cutoff)
 {
-	struct findings cable;
+	const struct pm_port *port = &db->ports[ranked->port], *peer = other_end(db, port);
+	float near_ber = pm_port_raw_ber(db, port), far_ber = peer ? pm_port_raw_ber(db, peer) : -1;
 
-	examine(&cable, db, ranked);
-	ranked->condition = (uint8_t)cable.condition;
-	ranked->urgency = (uint8_t)urgency_of(&cable);
-	ranked->flaps = cable.flaps;
-	ranked->faults = cable.faults;
-	ranked->alerts = cable.alerts;
-	ranked->degraded = cable.degraded;
-	ranked->lost = cable.lost;
-	ranked->trouble_silenced = cable.trouble_silenced;
-	ranked->total = 0;
-	ranked->raw_ber = -1;
-	ranked->waits = false;
-	for (const struct end *end = cable.end; end != cable.end + cable.ends; end++) {
-		float raw_ber = pm_port_raw_ber(db, end->port);
-
-		ranked->total = pm_capped_sum(ranked->total,
-					      pm_port_errors_unviewed(db, end->node, end->port));
-		ranked->raw_ber = PM_MAX(ranked->raw_ber, raw_ber);
-		ranked->waits |= pm_port_waits(db, end->node, end->port);
+	ranked->urgency = (uint8_t)urgency_of(cable);
+	ranked->condition = (uint8_t)cable->condition;
+	ranked->degraded = cable->degraded;
+	ranked->raw_ber = PM_MAX(near_ber, far_ber);
+	if (sort == PM_BY_ERRORS || sort == PM_BY_BER) {
+		ranked->figure = sort == PM_BY_BER ? ranked->raw_ber : (double)cable->faults;
+		/* The most that it could be: error totals are kept in cells. */
+		ranked->total = port->cells || (peer && peer->cells) ? UINT64_MAX : 0;
+		if (cutoff && worst_first(ranked, cutoff, &sort) > 0)
+			return false;
 	}
-	ranked->figure = figure_of(&cable, db, ranked);
+	view_ends(cable, db, ranked);
+	ranked->total = cable->total;
+	if (sort == PM_BY_LOAD)
+		ranked->figure = cable->utilisation;
+	else if (sort == PM_BY_CONGESTION)
+		ranked->figure =
+			PM_MAX(pm_waiting_rank(&cable->end[0]), pm_waiting_rank(&cable->end[1]));
+	return !cutoff || worst_first(ranked, cutoff, &sort) < 0;
 }
 
-/* As much room again follows the candidates. */
 static void keep_worst(struct pm_ranking *ranking, uint32_t limit)
 {
-	pm_ranked_sort(ranking->best, ranking->count, ranking->best + ranking->count);
+	qsort_r(ranking->worst, ranking->count, sizeof(*ranking->worst), worst_first,
+		&ranking->sort);
 	ranking->count = PM_MIN(ranking->count, limit);
 }
 
@@ -273,60 +265,40 @@ static bool is_chosen(const struct pm_db *db, const bool *chosen, const struct p
 	return !chosen || chosen[port - db->ports] || (far && chosen[far - db->ports]);
 }
 
-static uint32_t take_nodes(_Atomic uint32_t *next_node)
-{
-	return atomic_fetch_add(next_node, NODES_A_TURN);
-}
-
-/*
- * Candidates gather in twice the room, and are cut back to the limit whenever that is full. From
- * then on most cables fall to one comparison with the last that was kept.
- */
+/* Candidates gather in twice the limit's room, and are cut back to the limit when that is full. */
 bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		    const struct pm_cable_query *query, struct pm_error *error)
 {
-	const struct pm_ranked *last_kept = NULL;
-	_Atomic uint32_t unshared = 0, *next_node = query->next_node ? query->next_node : &unshared;
-	uint32_t limit = query->limit, room;
+	uint32_t limit = query->limit ? PM_MIN(query->limit, db->port_count) : db->port_count;
+	uint32_t room = PM_MIN(2 * limit, db->port_count) + 1;
+	const struct pm_ranked *cutoff = NULL;
+	struct pm_cable cable;
 
-	if (!limit || limit > db->port_count)
-		limit = db->port_count;
-	room = PM_MIN(2 * limit, db->port_count) + 1;
-	*ranking = (struct pm_ranking){ .best = malloc(2 * sizeof(*ranking->best) * room) };
-	if (!ranking->best)
+	*ranking = (struct pm_ranking){ .db = db,
+					.sort = query->sort,
+					.worst = malloc(room * sizeof(*ranking->worst)) };
+	if (!ranking->worst)
 		return pm_fail(error, "out of memory");
-	for (uint32_t at = take_nodes(next_node); at < db->node_count;
-	     at = (at + 1) % NODES_A_TURN ? at + 1 : take_nodes(next_node)) {
-		const struct pm_node *node = &db->nodes[at];
-
+	PM_FOR_EACH_NODE(node, db) {
 		PM_FOR_EACH_PORT(port, db, node) {
-			struct pm_ranked *next = &ranking->best[ranking->count];
+			struct pm_ranked *next = &ranking->worst[ranking->count];
 
-			pm_cables_fetch_peers(db, (uint32_t)(port - db->ports));
 			if (!is_chosen(db, query->chosen, port) || !leads_row(db, node, port))
 				continue;
-			ranking->cables++;
-			next->node = at;
+			next->node = (uint32_t)(node - db->nodes);
 			next->port = (uint32_t)(port - db->ports);
-			next->sort = (uint8_t)query->sort;
-			score(next, db);
-			ranking->bad += next->condition != PM_CABLE_OK;
-			if ((query->only_bad && next->condition == PM_CABLE_OK) ||
-			    (last_kept && pm_ranked_compare(next, last_kept) > 0))
+			judge_cable(&cable, db, next);
+			ranking->cables++;
+			ranking->bad += cable.condition != PM_CABLE_OK;
+			if ((query->only_bad && cable.condition == PM_CABLE_OK) ||
+			    !score(next, &cable, db, query->sort, cutoff))
 				continue;
 			if (++ranking->count == room) {
 				keep_worst(ranking, limit);
-				last_kept = &ranking->best[limit - 1];
+				cutoff = &ranking->worst[limit - 1];
 			}
 		}
 	}
 	keep_worst(ranking, limit);
 	return true;
-}
-
-bool pm_cables_rank(struct pm_ranking *ranking, const struct pm_db *db, enum pm_cable_sort sort,
-		    uint32_t limit, struct pm_error *error)
-{
-	return pm_cables_find(ranking, db, &(struct pm_cable_query){ .sort = sort, .limit = limit },
-			      error);
 }
