@@ -50,26 +50,26 @@ static void command_help(const struct command *command)
 		printf("\n%s", command->more);
 }
 
-static bool make_request(struct request *request, const struct command *command,
-			 const struct arguments *arguments, struct pm_error *error)
+static bool make_request(struct request *request, const struct arguments *arguments,
+			 struct pm_error *error)
 {
 	const struct option_set *given = &arguments->given;
 
 	if (arguments->unknown)
 		return pm_fail(error, "unknown option %s", arguments->unknown);
-	if (!command)
+	if (!request->command)
 		return arguments->word_count ?
 			       pm_fail(error, "unknown command \"%s\"", arguments->words[0]) :
 			       pm_fail(error, "no command given");
 	for (uint32_t i = 0; i < given->count; i++)
-		if (!request_set(request, command, given->spec[i]->name, given->value[i], error))
+		if (!request_set(request, given->spec[i]->name, given->value[i], error))
 			return false;
 	for (int i = 1; i < arguments->word_count; i++)
-		if (!request_add_operand(request, command, arguments->words[i], error))
+		if (!request_add_operand(request, arguments->words[i], error))
 			return false;
 	if (arguments->lacking)
 		return pm_fail(error, "%s needs a value", arguments->lacking);
-	return request_parse(request, command, error);
+	return request_parse(request, error);
 }
 
 static int usage_failure(const struct command *command, struct pm_error *error)
@@ -84,7 +84,8 @@ static int usage_failure(const struct command *command, struct pm_error *error)
 static int run(const struct command *command, const struct arguments *arguments,
 	       struct pm_error *error)
 {
-	struct request request = { .screen = terminal_screen(),
+	struct request request = { .command = command,
+				   .screen = terminal_screen(),
 				   .on_terminal = isatty(STDOUT_FILENO) };
 
 	if (option_set_get(&arguments->given, &option_version)) {
@@ -96,10 +97,9 @@ static int run(const struct command *command, const struct arguments *arguments,
 		command ? command_help(command) : general_help();
 		return EXIT_SUCCESS;
 	}
-	if (!make_request(&request, command, arguments, error) || !command)
+	if (!make_request(&request, arguments, error) || !command)
 		return usage_failure(command, error);
-	return command->run ? command->run(&request, error) :
-			      terminal_query(command, &request, error);
+	return command->run ? command->run(&request, error) : terminal_query(&request, error);
 }
 
 /* After an option that we do not know, the first word may be its value. */

@@ -7,8 +7,6 @@
 
 #include "../common/terminal.h"
 
-extern const struct command silence_command;
-
 static const struct option_spec option_for = { "for", "TIME",
 					       "how long the silence lasts, such as 2h, or ever" },
 				option_alert = { "alert", "NAME", "only this alert" },
@@ -58,14 +56,9 @@ static int run_clear(const struct request *request, struct pm_error *error)
 	return act(request, request->operand[0] ? "clear" : "clear_counters", error);
 }
 
-static int run_forget(const struct request *request, struct pm_error *error)
+static int run_by_name(const struct request *request, struct pm_error *error)
 {
-	return act(request, "forget", error);
-}
-
-static int run_unsilence(const struct request *request, struct pm_error *error)
-{
-	return act(request, "unsilence", error);
+	return act(request, request->command->name, error);
 }
 
 static bool sets_silence(const struct request *request)
@@ -90,7 +83,7 @@ static bool list_silences(const struct request *request, struct result *result)
 static int run_silence(const struct request *request, struct pm_error *error)
 {
 	if (!sets_silence(request))
-		return terminal_query(&silence_command, request, error);
+		return terminal_query(request, error);
 	if (!request->operand[0] || !request_option(request, &option_for))
 		pm_fail(error, "a silence needs a PATTERN, and --for TIME or --for ever");
 	else if (request->output != OUTPUT_TABLE)
@@ -116,7 +109,7 @@ const struct command forget_command = {
 	.operands = "PATTERN[:PORT]",
 	.summary = "no longer expect a node or a cable that is gone",
 	.more = "Forgetting a lost switch also forgets all that was lost with it.\n",
-	.run = run_forget,
+	.run = run_by_name,
 	.options = OPTIONS(LIVE),
 };
 
@@ -136,6 +129,6 @@ const struct command unsilence_command = {
 	.name = "unsilence",
 	.operands = "PATTERN[:PORT]",
 	.summary = "end the silences of nodes or cables",
-	.run = run_unsilence,
+	.run = run_by_name,
 	.options = OPTIONS(&option_alert, LIVE),
 };

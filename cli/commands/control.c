@@ -25,14 +25,9 @@ static int run_enable(const struct request *request, struct pm_error *error)
 	return status;
 }
 
-static int run_disable(const struct request *request, struct pm_error *error)
+static int run_by_name(const struct request *request, struct pm_error *error)
 {
-	return run(&request->source, "disable", error);
-}
-
-static int run_reload(const struct request *request, struct pm_error *error)
-{
-	return run(&request->source, "reload", error);
+	return run(&request->source, request->command->name, error);
 }
 
 static int run_sweep(const struct request *request, struct pm_error *error)
@@ -142,7 +137,7 @@ const struct command enable_command = {
 const struct command disable_command = {
 	.name = "disable",
 	.summary = "stop sweeping, and keep the totals",
-	.run = run_disable,
+	.run = run_by_name,
 	.options = OPTIONS(LIVE),
 };
 
@@ -157,6 +152,6 @@ const struct command sweep_command = {
 const struct command reload_command = {
 	.name = "reload",
 	.summary = "read the settings file again, and say what changed",
-	.run = run_reload,
+	.run = run_by_name,
 	.options = OPTIONS(LIVE),
 };

@@ -296,9 +296,9 @@ static void put_drawing(struct drawing *drawing, const struct pm_ranking *all)
 	fputs("}\n", drawing->out);
 }
 
-bool dot_write(FILE *out, const void *ranking)
+bool dot_write(FILE *out, const struct result *result)
 {
-	const struct pm_ranking *all = ranking;
+	const struct pm_ranking *all = result->rows.source;
 	const struct pm_db *db = all->db;
 	struct drawing drawing = { .out = out, .db = db, .ranking = *all };
 

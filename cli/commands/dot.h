@@ -3,10 +3,9 @@
 #ifndef CLI_COMMANDS_DOT_H
 #define CLI_COMMANDS_DOT_H
 
-#include <stdbool.h>
-#include <stdio.h>
+#include "../common/result.h"
 
-/* Marks the bad or busy cables of a struct pm_ranking. Writes nothing if memory is short. */
-bool dot_write(FILE *out, const void *ranking);
+/* Marks the bad or busy cables among the result's rows. Writes nothing if memory is short. */
+bool dot_write(FILE *out, const struct result *result);
 
 #endif

@@ -2,43 +2,18 @@
 /* "osmperf ports": the totals, rates and state of the selected ports. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "osmperfmgr/db/name_order.h"
 #include "osmperfmgr/db/selection.h"
 #include "osmperfmgr/report/ber_text.h"
+#include "osmperfmgr/report/port_list.h"
 #include "osmperfmgr/report/wait_text.h"
 
 #include "../history/span.h"
 
 static const struct option_spec option_details = { "details", NULL,
 						   "list every counter under each port" };
-
-struct listing {
-	const struct pm_db *db;
-	const bool *chosen;
-	const uint32_t *order; /* of the nodes; NULL for that of the DB */
-	const struct pm_format *dump;
-};
-
-static bool each_port(const void *source, pm_row_fn *visit, void *context)
-{
-	const struct listing *listing = source;
-	const struct pm_db *db = listing->db;
-	struct pm_port_view view;
-
-	for (uint32_t i = 0; i < db->node_count; i++) {
-		const struct pm_node *node = &db->nodes[listing->order ? listing->order[i] : i];
-
-		PM_FOR_EACH_PORT(port, db, node) {
-			if (!listing->chosen[port - db->ports] || !pm_node_listed(db, node) ||
-			    !pm_port_listed(port))
-				continue;
-			pm_port_view(&view, db, node, port);
-			visit(context, &view);
-		}
-	}
-	return true;
-}
 
 static enum pm_tone tone_of_port(const struct pm_port_view *view)
 {
@@ -110,28 +85,19 @@ static void detailed_notes(struct pm_footnote *note, const void *row)
 	note_faults(note, view, true);
 }
 
-static struct pm_rows port_rows(const struct listing *listing, bool details)
+static void add_columns(struct pm_rows *rows, const struct pm_db *db, bool details)
 {
-	enum pm_column_kind with_fec = listing->db->fec_count ? PM_FIGURES : PM_HIDDEN;
-
-	return (struct pm_rows){
-		.source = listing,
-		.each = each_port,
-		.fields = pm_port_fields,
-		.cells = port_cells,
-		.notes = details ? detailed_notes : brief_notes,
-		.columns = { { "PORT", PM_NAMES },
-			     { "PEER", PM_NAMES },
-			     { "STATE", PM_WORDS },
-			     { "LINK", PM_WORDS },
-			     { "TX/s", PM_FIGURES },
-			     { "RX/s", PM_FIGURES },
-			     { "LOAD", PM_FIGURES },
-			     { "ERRORS", PM_FIGURES },
-			     { "AGE", PM_FIGURES },
-			     { "BER", with_fec },
-			     { "LANE", with_fec } },
+	enum pm_column_kind with_fec = db->fec_count ? PM_FIGURES : PM_HIDDEN;
+	const struct pm_column columns[PM_MAX_COLUMNS] = {
+		{ "PORT", PM_NAMES },	{ "PEER", PM_NAMES },	  { "STATE", PM_WORDS },
+		{ "LINK", PM_WORDS },	{ "TX/s", PM_FIGURES },	  { "RX/s", PM_FIGURES },
+		{ "LOAD", PM_FIGURES }, { "ERRORS", PM_FIGURES }, { "AGE", PM_FIGURES },
+		{ "BER", with_fec },	{ "LANE", with_fec },
 	};
+
+	memcpy(rows->columns, columns, sizeof(columns));
+	rows->cells = port_cells;
+	rows->notes = details ? detailed_notes : brief_notes;
 }
 
 static bool is_one_port(const struct pm_db *db, const bool *chosen)
@@ -168,19 +134,14 @@ static bool *select_ports(const struct pm_db *db, const char *pattern, struct pm
 	return chosen;
 }
 
-static bool write_whole_dump(FILE *out, const void *source)
+static bool write_dump(FILE *out, const struct result *result)
 {
-	const struct listing *listing = source;
+	const struct pm_port_list *list = result->rows.source;
 
-	listing->dump->write(out, listing->db);
-	return true;
-}
-
-static bool write_chosen_as_text(FILE *out, const void *source)
-{
-	const struct listing *listing = source;
-
-	pm_format_text_ports(out, listing->db, listing->chosen, false);
+	if (result->request->operand[0])
+		pm_format_text_ports(out, list->db, list->chosen, false);
+	else
+		result->request->dump->write(out, list->db);
 	return true;
 }
 
@@ -194,31 +155,30 @@ static bool choose_dump(const struct request *request, const struct pm_db *db,
 		return pm_fail(&result->error,
 			       "--format %s covers the whole fabric: give no pattern",
 			       pm_format_names[request->dump->id]);
-	result->write = request->operand[0] ? write_chosen_as_text : write_whole_dump;
+	result->write = write_dump;
 	return true;
 }
 
 static bool query_ports(const struct request *request, struct result *result)
 {
-	struct listing *listing = result_allocate(result, 1, sizeof(*listing));
-	const struct pm_db *db = listing ? span_load(request, result) : NULL;
+	struct pm_port_list *list = result_allocate(result, 1, sizeof(*list));
+	const struct pm_db *db = list ? span_load(request, result) : NULL;
 	bool *chosen = db ? select_ports(db, request->operand[0], &result->error) : NULL;
 
 	if (!chosen)
 		return false;
-	*listing = (struct listing){ .db = db,
-				     .chosen = result_keep(result, chosen, free),
-				     .dump = request->dump };
-	result->rows = port_rows(listing, request_option(request, &option_details) ||
-						  is_one_port(db, chosen));
+	*list = (struct pm_port_list){ .db = db, .chosen = result_keep(result, chosen, free) };
+	result->rows = pm_port_rows(list);
 	if (request->output == OUTPUT_DUMP)
 		return choose_dump(request, db, result);
 	if (request->output != OUTPUT_TABLE)
 		return true;
+	add_columns(&result->rows, db,
+		    request_option(request, &option_details) || is_one_port(db, chosen));
 	if (db->of_span)
 		explain_span(result->below.stream, db);
-	listing->order = result_keep(result, pm_nodes_by_name(db), free);
-	return listing->order || pm_fail(&result->error, "out of memory");
+	list->order = result_keep(result, pm_nodes_by_name(db), free);
+	return list->order || pm_fail(&result->error, "out of memory");
 }
 
 const struct command ports_command = {

@@ -56,9 +56,10 @@ static bool names_operand(const char *name, const char *word)
 	return strlen(name) == length && !strncasecmp(name, word, length);
 }
 
-bool request_set(struct request *request, const struct command *command, const char *name,
-		 const char *value, struct pm_error *error)
+bool request_set(struct request *request, const char *name, const char *value,
+		 struct pm_error *error)
 {
+	const struct command *command = request->command;
 	struct option_set options = { 0 };
 
 	command_options(command, &options);
@@ -82,9 +83,10 @@ bool request_set(struct request *request, const struct command *command, const c
 	return pm_fail(error, "%s does not take --%s", command->name, name);
 }
 
-bool request_add_operand(struct request *request, const struct command *command, const char *word,
-			 struct pm_error *error)
+bool request_add_operand(struct request *request, const char *word, struct pm_error *error)
 {
+	const struct command *command = request->command;
+
 	for (uint32_t i = 0; i < MAX_OPERANDS && operand_word(command, i); i++) {
 		if (!request->operand[i]) {
 			request->operand[i] = word;
@@ -160,8 +162,10 @@ static bool parse_span(struct request *request, struct pm_error *error)
 	return true;
 }
 
-bool request_parse(struct request *request, const struct command *command, struct pm_error *error)
+bool request_parse(struct request *request, struct pm_error *error)
 {
+	const struct command *command = request->command;
+
 	for (uint32_t i = 0; i < MAX_OPERANDS; i++) {
 		const char *word = operand_word(command, i);
 
@@ -191,17 +195,17 @@ static bool choose_fields(struct result *result)
 	return false;
 }
 
-void command_query(const struct command *command, const struct request *request,
-		   struct result *result)
+void request_query(const struct request *request, struct result *result)
 {
-	bool answered = result_open(result, request) && command->query(request, result) &&
+	bool answered = result_open(result, request) && request->command->query(request, result) &&
 			choose_fields(result);
 
 	if (!result_close(result))
 		answered = pm_fail(&result->error, "out of memory");
 	if (answered)
 		return;
-	result->status = command_failure(command, result->status ? result->status : EXIT_FAILURE);
+	result->status =
+		command_failure(request->command, result->status ? result->status : EXIT_FAILURE);
 	result->rows.each = NULL;
 	result->write = NULL;
 }

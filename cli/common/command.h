@@ -45,19 +45,17 @@ void command_options(const struct command *command, struct option_set *set);
  * Gives an option its value, which is NULL or "" if it takes none. An operand may be set so too,
  * under its name in small letters, such as "pattern".
  */
-bool request_set(struct request *request, const struct command *command, const char *name,
-		 const char *value, struct pm_error *error);
+bool request_set(struct request *request, const char *name, const char *value,
+		 struct pm_error *error);
 
 /* Sets the next operand. */
-bool request_add_operand(struct request *request, const struct command *command, const char *word,
-			 struct pm_error *error);
+bool request_add_operand(struct request *request, const char *word, struct pm_error *error);
 
 /* After those: checks what was given, and fills in the rest of the request. */
-bool request_parse(struct request *request, const struct command *command, struct pm_error *error);
+bool request_parse(struct request *request, struct pm_error *error);
 
 /* Runs the command's query. The request must last until result_free(), which always follows. */
-void command_query(const struct command *command, const struct request *request,
-		   struct result *result);
+void request_query(const struct request *request, struct result *result);
 
 static inline int command_failure(const struct command *command, int usual_status)
 {

@@ -44,8 +44,9 @@ struct span {
 	int64_t until_ms; /* never in the future */
 };
 
-/* It begins as zeros, and points to the caller's texts. command.h has the calls that fill it. */
+/* Set its command, and fill it by the calls in command.h. It points to the caller's texts. */
 struct request {
+	const struct command *command;
 	struct option_set given;
 	const char *operand[MAX_OPERANDS]; /* NULL where none was given */
 

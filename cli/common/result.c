@@ -50,7 +50,7 @@ bool result_print(FILE *out, const struct result *result)
 	const struct pm_rows *rows = &result->rows;
 
 	if (result->write)
-		return result->write(out, rows->source);
+		return result->write(out, result);
 	if (result->request->output != OUTPUT_TABLE)
 		return !rows->each ||
 		       pm_rows_write(out, rows, request_syntax(result->request), &result->fields);

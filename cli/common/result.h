@@ -22,8 +22,8 @@ struct result {
 
 	struct pm_rows rows;	     /* there are none while rows.each is NULL */
 	struct passage above, below; /* the lines around a table; JSON and CSV leave them out */
-	/* For a format of the command's own, in place of the rows. It gets rows.source. */
-	bool (*write)(FILE *out, const void *source);
+	/* For a format of the command's own, in place of the rows. False if memory is short. */
+	bool (*write)(FILE *out, const struct result *result);
 
 	struct pm_field_choice fields;
 	struct {

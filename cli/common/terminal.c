@@ -30,18 +30,17 @@ struct pm_screen terminal_screen(void)
 					       terminal && strcmp(terminal, "dumb") != 0 };
 }
 
-int terminal_query(const struct command *command, const struct request *request,
-		   struct pm_error *error)
+int terminal_query(const struct request *request, struct pm_error *error)
 {
 	struct result result;
 
-	command_query(command, request, &result);
+	request_query(request, &result);
 	if (result.notes.size)
 		fputs(result.notes.text, stderr);
 	*error = result.error;
 	if (!result_print(stdout, &result)) {
 		pm_fail(error, "out of memory");
-		result.status = command_failure(command, EXIT_FAILURE);
+		result.status = command_failure(request->command, EXIT_FAILURE);
 	}
 	result_free(&result);
 	return result.status;

@@ -9,8 +9,7 @@
 struct pm_screen terminal_screen(void);
 
 /* Runs the command's query, prints its notes and its output, and returns the exit status. */
-int terminal_query(const struct command *command, const struct request *request,
-		   struct pm_error *error);
+int terminal_query(const struct request *request, struct pm_error *error);
 
 /* Says once when trouble begins or changes, and when it is over. */
 void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,

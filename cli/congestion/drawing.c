@@ -79,9 +79,9 @@ static void put_tree(const struct drawing *drawing, const struct tree *tree, boo
 	fputs("\t}\n", drawing->out);
 }
 
-bool roots_draw(FILE *out, const void *source)
+bool roots_draw(FILE *out, const struct result *result)
 {
-	const struct root_list *list = source;
+	const struct root_list *list = result->rows.source;
 	const struct pm_db *db = list->forest.db;
 	struct drawing drawing = { .out = out, .forest = &list->forest };
 

@@ -3,8 +3,7 @@
 #ifndef CLI_CONGESTION_FORMATS_H
 #define CLI_CONGESTION_FORMATS_H
 
-#include "osmperfmgr/report/table.h"
-
+#include "../common/result.h"
 #include "summary.h"
 
 struct root_list {
@@ -29,7 +28,7 @@ void root_notes(struct pm_footnote *note, const void *item);
 
 void roots_footer(FILE *out, const struct root_list *list);
 
-/* Of a struct root_list. False if memory is short. */
-bool roots_draw(FILE *out, const void *source);
+/* Of a result whose rows come from a struct root_list. False if memory is short. */
+bool roots_draw(FILE *out, const struct result *result);
 
 #endif

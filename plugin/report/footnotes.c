@@ -121,7 +121,7 @@ pm_set pm_notable_counters(const struct pm_port_view *view)
 	pm_set mask = view->lower_bound & ~PM_FEC_SET;
 
 	/* In a span, a clear may have taken the total of what is still recent. */
-	PM_FOR_EACH_COUNTER(id, PM_ERROR_SET)
+	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
 		if (view->total[id] | view->recent[id])
 			mask |= PM_BIT(id);
 	return mask;
@@ -142,7 +142,7 @@ void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view,
 	else if (view->stale)
 		pm_footnote_add(note, "stale: last read %s ago", pm_human_age(view->age_ms).text);
 	pm_footnote_totals(note, view, mask);
-	PM_FOR_EACH_COUNTER(id, PM_DETAIL_SET)
+	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
 		if (view->total[id])
 			note_detail(note, id, view->total[id]);
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "osmperfmgr/report/port_list.h"
 #include "osmperfmgr/report/prometheus.h"
-#include "osmperfmgr/report/records.h"
 #include "osmperfmgr/util/text.h"
 
 static const struct pm_format formats[PM_FORMATS] = {

@@ -6,6 +6,7 @@
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/ber_text.h"
+#include "osmperfmgr/report/port_list.h"
 
 /* The counters that have columns among a port's other fields. Later ones end the record. */
 #define FIRST_COLUMNS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
@@ -129,7 +130,7 @@ void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view 
 	detail_fields(records, view, FIRST_COLUMNS);
 }
 
-void pm_port_fields(struct pm_records *records, const void *item)
+static void port_fields(struct pm_records *records, const void *item)
 {
 	const struct pm_port_view *view = item ? item : &pm_unknown_port;
 
@@ -143,23 +144,37 @@ void pm_port_fields(struct pm_records *records, const void *item)
 	pm_fields_of_later_counters(records, view, NULL, true);
 }
 
-static void write_ports(FILE *out, const struct pm_db *db, enum pm_syntax syntax)
+static bool each_port(const void *source, pm_row_fn *visit, void *context)
 {
-	struct pm_records records;
+	const struct pm_port_list *list = source;
+	const struct pm_db *db = list->db;
 	struct pm_port_view view;
 
-	pm_records_begin(&records, out, syntax, pm_port_fields, NULL);
-	PM_FOR_EACH_NODE(node, db) {
-		if (!pm_node_listed(db, node))
-			continue;
+	for (uint32_t i = 0; i < db->node_count; i++) {
+		const struct pm_node *node = &db->nodes[list->order ? list->order[i] : i];
+
 		PM_FOR_EACH_PORT(port, db, node) {
-			if (!pm_port_listed(port))
+			if (!pm_node_listed(db, node) || !pm_port_listed(port) ||
+			    (list->chosen && !list->chosen[port - db->ports]))
 				continue;
 			pm_port_view(&view, db, node, port);
-			pm_records_add(&records, &view);
+			visit(context, &view);
 		}
 	}
-	pm_records_end(&records);
+	return true;
+}
+
+struct pm_rows pm_port_rows(const struct pm_port_list *list)
+{
+	return (struct pm_rows){ .source = list, .each = each_port, .fields = port_fields };
+}
+
+static void write_ports(FILE *out, const struct pm_db *db, enum pm_syntax syntax)
+{
+	const struct pm_port_list list = { .db = db };
+	const struct pm_rows rows = pm_port_rows(&list);
+
+	pm_rows_write(out, &rows, syntax, NULL);
 }
 
 void pm_format_json(FILE *out, const struct pm_db *db)

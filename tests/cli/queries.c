@@ -51,16 +51,15 @@ static char directory[32];
 static struct pm_db *shared;
 static char *expected[PM_ARRAY_SIZE(asked)];
 
-static bool parse(struct request *request, const struct command *command, char *pairs,
-		  struct pm_error *error)
+static bool parse(struct request *request, char *pairs, struct pm_error *error)
 {
 	for (char *value; (value = strsep(&pairs, "&"));) {
 		const char *name = strsep(&value, "=");
 
-		if (!request_set(request, command, name, value, error))
+		if (!request_set(request, name, value, error))
 			return false;
 	}
-	return request_parse(request, command, error);
+	return request_parse(request, error);
 }
 
 /* The notes, the output, the exit status and the error; to be freed. */
@@ -68,15 +67,14 @@ static char *answer(const char *question)
 {
 	struct pm_short_text copy = pm_short_text("%s", question);
 	char *pairs = copy.text, *text = NULL;
-	const struct command *command = command_find(strsep(&pairs, "?"));
-	struct request request = { .db = shared };
+	struct request request = { .command = command_find(strsep(&pairs, "?")), .db = shared };
 	struct pm_error error;
 	struct result result;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	if (parse(&request, command, pairs, &error)) {
-		command_query(command, &request, &result);
+	if (parse(&request, pairs, &error)) {
+		request_query(&request, &result);
 		fputs(result.notes.text, out);
 		if (result_print(out, &result))
 			fprintf(out, "exit %d: %s", result.status, result.error.text);

@@ -4,7 +4,7 @@
 
 #include "osmperfmgr/report/fit.h"
 #include "osmperfmgr/report/footnotes.h"
-#include "osmperfmgr/report/records.h"
+#include "osmperfmgr/report/port_list.h"
 
 static void one_text(struct pm_records *records, const void *item)
 {

@@ -79,11 +79,4 @@ void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view 
 void pm_fields_of_later_counters(struct pm_records *records, const struct pm_port_view *view,
 				 const struct pm_port_view *peer, bool with_figures);
 
-/* All the fields of a struct pm_port_view. */
-void pm_port_fields(struct pm_records *records, const void *item);
-
-/* The dumps: one record per listed port. */
-void pm_format_json(FILE *out, const struct pm_db *db);
-void pm_format_csv(FILE *out, const struct pm_db *db);
-
 #endif

@@ -8,7 +8,7 @@
 struct pm_indexed_port {
 	uint64_t guid; /* of the port, as ibnetdiscover gives it; a switch's ports share one */
 	const struct pm_node *node;
-	pm_set known; /* as in struct pm_port_view, which is too dear to build for each counter */
+	pm_set known; /* as in struct pm_port_view, which is too slow to build for each counter */
 	uint8_t number;
 	bool speaks_for_guid; /* the series that have no port label come from this entry */
 };

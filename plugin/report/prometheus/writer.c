@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include <inttypes.h>
 #include <string.h>
 
 #include "writer.h"
@@ -20,29 +21,12 @@ void pm_write_begin(struct pm_writer *writer)
 	fputs_unlocked(writer->name, writer->out);
 }
 
-static void put_decimal(FILE *out, uint64_t value, uint32_t decimals)
-{
-	char text[32];
-	char *const end = text + sizeof(text);
-	char *at = end;
-
-	for (uint32_t digits = 0; value || digits <= decimals; digits++, value /= 10) {
-		if (decimals && digits == decimals)
-			*--at = '.';
-		*--at = (char)('0' + value % 10);
-	}
-	while (at != end)
-		putc_unlocked(*at++, out);
-}
-
 static void open_label(struct pm_writer *writer, const char *label)
 {
 	putc_unlocked(writer->has_labels ? ',' : '{', writer->out);
 	writer->has_labels = true;
-	while (*label)
-		putc_unlocked(*label++, writer->out);
-	putc_unlocked('=', writer->out);
-	putc_unlocked('"', writer->out);
+	fputs_unlocked(label, writer->out);
+	fputs_unlocked("=\"", writer->out);
 }
 
 /* The format's third escape is for a newline, which pm_name_clean() leaves in no name. */
@@ -59,19 +43,14 @@ void pm_write_text_label(struct pm_writer *writer, const char *label, const char
 
 void pm_write_guid_label(struct pm_writer *writer, const char *label, uint64_t guid)
 {
-	char text[] = "0x0000000000000000\"";
-
-	for (char *digit = text + strlen("0x") + 15; guid; digit--, guid >>= 4)
-		*digit = "0123456789abcdef"[guid & 0xf];
 	open_label(writer, label);
-	fwrite_unlocked(text, 1, sizeof(text) - 1, writer->out);
+	fprintf(writer->out, "0x%016" PRIx64 "\"", guid);
 }
 
 void pm_write_number_label(struct pm_writer *writer, const char *label, uint64_t number)
 {
 	open_label(writer, label);
-	put_decimal(writer->out, number, 0);
-	putc_unlocked('"', writer->out);
+	fprintf(writer->out, "%" PRIu64 "\"", number);
 }
 
 static void close_labels(struct pm_writer *writer)
@@ -83,9 +62,16 @@ static void close_labels(struct pm_writer *writer)
 
 void pm_write_fixed(struct pm_writer *writer, uint64_t value, uint32_t decimals)
 {
+	uint64_t unit = 1;
+
+	for (uint32_t i = 0; i < decimals; i++)
+		unit *= 10;
 	close_labels(writer);
-	put_decimal(writer->out, value, decimals);
-	putc_unlocked('\n', writer->out);
+	if (decimals)
+		fprintf(writer->out, "%" PRIu64 ".%0*" PRIu64 "\n", value / unit, (int)decimals,
+			value % unit);
+	else
+		fprintf(writer->out, "%" PRIu64 "\n", value);
 }
 
 void pm_write_value(struct pm_writer *writer, uint64_t value)

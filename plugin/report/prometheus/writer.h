@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The syntax of Prometheus's text. A large fabric has millions of lines, so it avoids printf. */
+/* The syntax of Prometheus's text. */
 #ifndef PLUGIN_REPORT_PROMETHEUS_WRITER_H
 #define PLUGIN_REPORT_PROMETHEUS_WRITER_H
 
