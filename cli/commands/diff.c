@@ -44,7 +44,7 @@ static bool is_chosen(const struct pm_db *db, const bool *chosen, uint64_t guid,
 	return port && chosen[port - db->ports];
 }
 
-static void consider(struct diff *diff, uint64_t guid, uint8_t number)
+static void add_if_changed(struct diff *diff, uint64_t guid, uint8_t number)
 {
 	const uint64_t *total;
 	struct growth growth;
@@ -73,7 +73,7 @@ static void gather(struct diff *diff, const struct pm_db *db, const struct pm_db
 
 		for (uint32_t number = node->first_number; number <= node->last_number; number++)
 			if (!twin || !pm_node_port(done, twin, number))
-				consider(diff, node->guid, (uint8_t)number);
+				add_if_changed(diff, node->guid, (uint8_t)number);
 	}
 }
 

@@ -44,8 +44,8 @@ static bool any_fell(const struct pm_port_view *old, const struct pm_port_view *
 }
 
 /* Returns CHANGE_GREW if the two totals may be subtracted, even if they are equal. */
-static enum change continuity(const struct pm_port_view *old, const struct pm_port_view *new,
-			      const struct pm_db *before, const struct pm_db *after)
+static enum change change_of_totals(const struct pm_port_view *old, const struct pm_port_view *new,
+				    const struct pm_db *before, const struct pm_db *after)
 {
 	uint64_t cleared_ms = after->stat[PM_STAT_CLEARED_MS];
 	struct pm_last_clear clear = pm_last_clear(after, new->port);
@@ -128,7 +128,8 @@ void growth_measure(struct growth *growth, const struct pm_db *before, const str
 	growth->old = old;
 	growth->interval_ms = -1;
 	if (look_up(new, after, guid, number)) {
-		growth->change = was_there ? continuity(&old, new, before, after) : CHANGE_NEW;
+		growth->change =
+			was_there ? change_of_totals(&old, new, before, after) : CHANGE_NEW;
 		compare(growth, &old);
 		if ((growth->change <= CHANGE_GREW || growth->change == CHANGE_UNSURE) &&
 		    change_of_link(&old, new) != CHANGE_NONE)

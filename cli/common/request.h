@@ -37,7 +37,7 @@ const char *option_set_get(const struct option_set *set, const struct option_spe
 
 enum output { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_DOT, OUTPUT_DUMP };
 
-/* Of --since and --until. */
+/* The time between --since and --until. */
 struct span {
 	bool asked;	  /* one of those was given, or --history */
 	int64_t since_ms; /* 0 for the start of the history */
@@ -78,7 +78,7 @@ static inline const char *request_option(const struct request *request,
 bool request_duration(const struct request *request, const struct option_spec *spec, uint64_t *ms,
 		      struct pm_error *error);
 
-/* That of --limit, or else 10 for a drawing or a table on a terminal. 0 is all. */
+/* The value of --limit, or else 10 for a drawing or a table on a terminal. 0 is all. */
 uint32_t request_row_limit(const struct request *request);
 
 static inline enum pm_syntax request_syntax(const struct request *request)

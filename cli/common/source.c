@@ -257,7 +257,7 @@ static struct pm_db *load(const struct source *source, const char *request, stru
 
 static struct pm_db *prepared(struct pm_db *db)
 {
-	if (db && db->node_count) /* a status alone keeps the manager's count of alerts */
+	if (db && db->node_count) /* with no nodes to count from, keep the manager's figures */
 		pm_verdict_prepare(db);
 	return db;
 }

@@ -21,7 +21,7 @@ static bool bring_to_present(const struct upstream *upstream, struct pm_db *db,
 	return true;
 }
 
-static void tell_of_change(struct upstream *upstream, const struct pm_error *trouble)
+static void log_if_changed(struct upstream *upstream, const struct pm_error *trouble)
 {
 	pthread_mutex_lock(&upstream->lock);
 	if (strcmp(upstream->trouble.text, trouble->text) != 0) {
@@ -46,6 +46,6 @@ struct pm_db *upstream_load(struct upstream *upstream)
 
 		snprintf(trouble.text, sizeof(trouble.text), "%s", reason ? reason : "");
 	}
-	tell_of_change(upstream, &trouble);
+	log_if_changed(upstream, &trouble);
 	return db;
 }

@@ -9,7 +9,7 @@
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/wait_text.h"
 
-/* The most of a row that is not names. */
+/* The most that the columns other than the two names can take. */
 #define FIGURES_WIDTH 53
 
 static bool each_cable(const void *source, pm_row_fn *visit, void *context)
@@ -80,7 +80,7 @@ static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
 		pm_footnote_add(note, "lost with a switch");
 }
 
-/* A repair is proved by traffic with no errors. */
+/* After a repair, the traffic carried since the clear shows how well the cable has been tried. */
 static void note_clear(struct pm_footnote *note, const struct pm_port_view *end)
 {
 	struct pm_last_clear clear = pm_last_clear(end->db, end->port);

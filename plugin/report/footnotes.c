@@ -120,7 +120,7 @@ pm_set pm_notable_counters(const struct pm_port_view *view)
 {
 	pm_set mask = view->lower_bound & ~PM_FEC_SET;
 
-	/* In a span, a clear may have taken the total of what is still recent. */
+	/* In a span of history, a total may have been cleared to 0 after its recent errors. */
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET)
 		if (view->total[id] | view->recent[id])
 			mask |= PM_BIT(id);

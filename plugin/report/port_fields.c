@@ -8,7 +8,7 @@
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/port_list.h"
 
-/* The counters that have columns among a port's other fields. Later ones end the record. */
+/* These counters have their columns in the middle of a record. Newer ones go at its end. */
 #define FIRST_COLUMNS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
 
 static const char *counter_name(uint32_t id)
@@ -64,7 +64,7 @@ static void recent_fields(struct pm_records *records, const struct pm_port_view 
 				view->known & PM_BIT(id), view->recent[id]);
 }
 
-/* Details are read only where errors rose, so an attribute of zeros is no evidence of zeros. */
+/* Details are read only where errors rose. If all are 0 they may never have been read: null. */
 static void detail_fields(struct pm_records *records, const struct pm_port_view *view,
 			  pm_set counters)
 {
@@ -97,7 +97,7 @@ void pm_fields_of_later_counters(struct pm_records *records, const struct pm_por
 		records->prefix = end ? "peer_" : NULL;
 		stall_and_ber_fields(records, end ? peer : view);
 	}
-	/* One counter at a time, so that the next one's columns move none of these. */
+	/* Counter by counter, so that a new counter only adds columns at the end. */
 	PM_FOR_EACH_BIT(id, (PM_TOTAL_SET | PM_DETAIL_SET) & ~FIRST_COLUMNS) {
 		for (uint32_t end = 0; end < (peer ? 2 : 1); end++) {
 			const struct pm_port_view *port = end ? peer : view;

@@ -88,7 +88,7 @@ static enum pm_condition condition_of(const struct pm_cable *cable, const struct
 		return PM_CABLE_INACTIVE;
 	if (troubled || alerts & PM_BIT(PM_ALERT_SILENT))
 		return PM_CABLE_STALE;
-	/* The next sweep ends such an alert. */
+	/* Any alert that is left has outlived its cause, and the next sweep will end it. */
 	return alerts ? PM_CABLE_ERRORS : PM_CABLE_OK;
 }
 
@@ -241,9 +241,12 @@ static bool has_faults(const struct pm_db *db, const struct pm_port *port)
 	       pm_cable_flaps(db, port);
 }
 
-/* Whatever alerts has a row, and so has each cable of a lost switch. */
-static bool leads_row(const struct pm_db *db, const struct pm_node *node,
-		      const struct pm_port *port)
+/*
+ * True for the one port that stands for a cable in the ranking. A cable between nodes that are not
+ * listed counts only if it alerts or was lost with a switch; a port with no cable, only if faulty.
+ */
+static bool stands_for_cable(const struct pm_db *db, const struct pm_node *node,
+			     const struct pm_port *port)
 {
 	const struct pm_port *far = pm_port_far_end(db, port);
 
@@ -283,7 +286,8 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 		PM_FOR_EACH_PORT(port, db, node) {
 			struct pm_ranked *next = &ranking->worst[ranking->count];
 
-			if (!is_chosen(db, query->chosen, port) || !leads_row(db, node, port))
+			if (!is_chosen(db, query->chosen, port) ||
+			    !stands_for_cable(db, node, port))
 				continue;
 			next->node = (uint32_t)(node - db->nodes);
 			next->port = (uint32_t)(port - db->ports);
