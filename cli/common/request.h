@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What the command line asks of a command. */
+/* What is asked of a command, on the command line or as pairs of names and values. */
 #ifndef CLI_COMMON_REQUEST_H
 #define CLI_COMMON_REQUEST_H
 
-#include "osmperfmgr/report/cable_table.h"
+#include "osmperfmgr/health/cables.h"
 #include "osmperfmgr/report/formats.h"
-#include "osmperfmgr/report/records.h"
+#include "osmperfmgr/report/table.h"
 
 #include "source.h"
 
@@ -37,28 +37,34 @@ const char *option_set_get(const struct option_set *set, const struct option_spe
 
 enum output { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_DOT, OUTPUT_DUMP };
 
-/* Of --since and --until. */
+/* The time between --since and --until. */
 struct span {
 	bool asked;	  /* one of those was given, or --history */
 	int64_t since_ms; /* 0 for the start of the history */
 	int64_t until_ms; /* never in the future */
 };
 
+/* Set its command, and fill it by the calls in command.h. It points to the caller's texts. */
 struct request {
+	const struct command *command;
+	struct option_set given;
+	const char *operand[MAX_OPERANDS]; /* NULL where none was given */
+
+	/* The caller may set these. */
+	const struct pm_db
+		*db; /* from source_load(), to use in place of reading the source again */
+	struct pm_screen screen;
+	bool on_terminal;
+
+	/* From the options that many commands share. */
 	struct source source;
 	struct span span;
-	const char *history;		   /* its file, given or not */
-	const char *operand[MAX_OPERANDS]; /* NULL where none was given */
+	const char *history; /* its file, given or not */
 	enum output output;
 	const struct pm_format *dump; /* for OUTPUT_DUMP */
 	enum pm_cable_sort sort;
 	uint32_t limit; /* 0 for all */
 	bool has_limit;
-	uint64_t interval_ms;
-	bool details;
-	bool bad;
-	const char *duration, *alert, *reason; /* of --for, --alert and --reason, or NULL */
-	struct option_set given;
 };
 
 /* For a command's own option: its value, "" if it takes none, or NULL if it was not given. */
@@ -72,19 +78,12 @@ static inline const char *request_option(const struct request *request,
 bool request_duration(const struct request *request, const struct option_spec *spec, uint64_t *ms,
 		      struct pm_error *error);
 
-/* That of --limit, or else 10 for a drawing or a table on a terminal. 0 is all. */
+/* The value of --limit, or else 10 for a drawing or a table on a terminal. 0 is all. */
 uint32_t request_row_limit(const struct request *request);
 
 static inline enum pm_syntax request_syntax(const struct request *request)
 {
 	return request->output == OUTPUT_JSON ? PM_JSON : PM_CSV;
 }
-
-/* Says on stderr if the counters are those of a manager that is not sweeping. "db" may be NULL. */
-void warn_if_idle(const struct source *source, const struct pm_db *db);
-
-/* Says on stderr, once, when trouble begins or changes, and when it is over. */
-void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
-		   const char *over);
 
 #endif

@@ -31,7 +31,7 @@ static char *variables_of(pm_fields_fn *fields, const void *item, size_t *size)
 
 	if (!page)
 		return NULL;
-	pm_records_begin(&records, page, PM_VARIABLES, fields);
+	pm_records_begin(&records, page, PM_VARIABLES, fields, NULL);
 	pm_records_add(&records, item);
 	if (!fclose(page))
 		return text;

@@ -11,8 +11,9 @@
 #include "../common/command.h"
 #include "../common/feed.h"
 #include "../common/stop.h"
-#include "osmperfmgr/report/humanize.h"
+#include "../common/terminal.h"
 #include "recorder.h"
+#include "osmperfmgr/report/humanize.h"
 
 #define DEFAULT_KEEP_MS (30 * DAY_MS)
 #define LONGEST_KEEP_MS (3660 * DAY_MS)

@@ -2,14 +2,13 @@
 /* The fields of a port in JSON and CSV. Scripts rely on these keys: add, but never rename. */
 #include "osmperfmgr/report/records.h"
 
-#include <string.h>
-
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/ber_text.h"
+#include "osmperfmgr/report/port_list.h"
 
-/* The counters that have columns among a port's other fields. Later ones end the record. */
+/* These counters have their columns in the middle of a record. Newer ones go at its end. */
 #define FIRST_COLUMNS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
 
 static const char *counter_name(uint32_t id)
@@ -60,16 +59,12 @@ static void link_fields(struct pm_records *records, const struct pm_port_view *v
 static void recent_fields(struct pm_records *records, const struct pm_port_view *view,
 			  pm_set counters)
 {
-	char key[64] = "recent_";
-	size_t stem = strlen(key);
-
-	PM_FOR_EACH_BIT(id, counters & PM_ERROR_SET) {
-		memccpy(key + stem, counter_name(id), '\0', sizeof(key) - stem - 1);
-		pm_field_number(records, key, view->known & PM_BIT(id), view->recent[id]);
-	}
+	PM_FOR_EACH_BIT(id, counters & PM_ERROR_SET)
+		pm_field_number(records, pm_short_text("recent_%s", counter_name(id)).text,
+				view->known & PM_BIT(id), view->recent[id]);
 }
 
-/* Details are read only where errors rose, so an attribute of zeros is no evidence of zeros. */
+/* Details are read only where errors rose. If all are 0 they may never have been read: null. */
 static void detail_fields(struct pm_records *records, const struct pm_port_view *view,
 			  pm_set counters)
 {
@@ -102,7 +97,7 @@ void pm_fields_of_later_counters(struct pm_records *records, const struct pm_por
 		records->prefix = end ? "peer_" : NULL;
 		stall_and_ber_fields(records, end ? peer : view);
 	}
-	/* One counter at a time, so that the next one's columns move none of these. */
+	/* Counter by counter, so that a new counter only adds columns at the end. */
 	PM_FOR_EACH_BIT(id, (PM_TOTAL_SET | PM_DETAIL_SET) & ~FIRST_COLUMNS) {
 		for (uint32_t end = 0; end < (peer ? 2 : 1); end++) {
 			const struct pm_port_view *port = end ? peer : view;
@@ -149,32 +144,45 @@ static void port_fields(struct pm_records *records, const void *item)
 	pm_fields_of_later_counters(records, view, NULL, true);
 }
 
-void pm_format_port_records(FILE *out, const struct pm_db *db, const bool *chosen,
-			    enum pm_syntax syntax)
+static bool each_port(const void *source, pm_row_fn *visit, void *context)
 {
-	struct pm_records records;
+	const struct pm_port_list *list = source;
+	const struct pm_db *db = list->db;
 	struct pm_port_view view;
 
-	pm_records_begin(&records, out, syntax, port_fields);
-	PM_FOR_EACH_NODE(node, db) {
-		if (!pm_node_listed(db, node))
-			continue;
+	for (uint32_t i = 0; i < db->node_count; i++) {
+		const struct pm_node *node = &db->nodes[list->order ? list->order[i] : i];
+
 		PM_FOR_EACH_PORT(port, db, node) {
-			if (!pm_port_listed(port) || (chosen && !chosen[port - db->ports]))
+			if (!pm_node_listed(db, node) || !pm_port_listed(port) ||
+			    (list->chosen && !list->chosen[port - db->ports]))
 				continue;
 			pm_port_view(&view, db, node, port);
-			pm_records_add(&records, &view);
+			visit(context, &view);
 		}
 	}
-	pm_records_end(&records);
+	return true;
+}
+
+struct pm_rows pm_port_rows(const struct pm_port_list *list)
+{
+	return (struct pm_rows){ .source = list, .each = each_port, .fields = port_fields };
+}
+
+static void write_ports(FILE *out, const struct pm_db *db, enum pm_syntax syntax)
+{
+	const struct pm_port_list list = { .db = db };
+	const struct pm_rows rows = pm_port_rows(&list);
+
+	pm_rows_write(out, &rows, syntax, NULL);
 }
 
 void pm_format_json(FILE *out, const struct pm_db *db)
 {
-	pm_format_port_records(out, db, NULL, PM_JSON);
+	write_ports(out, db, PM_JSON);
 }
 
 void pm_format_csv(FILE *out, const struct pm_db *db)
 {
-	pm_format_port_records(out, db, NULL, PM_CSV);
+	write_ports(out, db, PM_CSV);
 }
