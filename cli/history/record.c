@@ -12,8 +12,8 @@
 #include "../common/feed.h"
 #include "../common/stop.h"
 #include "../common/terminal.h"
-#include "recorder.h"
 #include "osmperfmgr/report/humanize.h"
+#include "recorder.h"
 
 #define DEFAULT_KEEP_MS (30 * DAY_MS)
 #define LONGEST_KEEP_MS (3660 * DAY_MS)

@@ -44,7 +44,11 @@ START_TEST(a_device_that_fails_at_fec_costs_a_few_requests_and_nothing_else)
 	node->fec_answer = ways[_i / 2].answer;
 	for (uint32_t i = 0; i < 30; i++)
 		sweep_unharmed();
-	ck_assert_uint_le(node->tally.fec, _i % 2 ? 9 : 18);
+	/* A refusal may be meant for one port alone, so each port of a switch is asked once. */
+	if (_i == 0)
+		ck_assert_uint_eq(node->tally.fec, PORTS);
+	else
+		ck_assert_uint_le(node->tally.fec, _i % 2 ? 9 : 18);
 	ck_assert_uint_eq(manager_view(sm, node, 1).known & PM_FEC_SET, 0);
 	ck_assert_uint_eq(sm->db->fec_room, _i % 2 ? 3 : 4);
 	EXPECT_NEAR(seen().raw_ber, HEALTHY_BER);

@@ -125,6 +125,9 @@ START_TEST(a_node_that_returns_during_the_save_is_not_cleared_under_it)
 	EXPECT_ERRORS(60000);
 }
 
+/* Growth leaves the hour's window a sixteenth at a time. */
+#define SWEEPS_IN_A_SLICE 23
+
 START_TEST(a_step_of_the_clock_changes_no_total_age_rate_or_alert)
 {
 	static const int64_t steps[] = { 2 * DAY_S, -3600 };
@@ -145,7 +148,7 @@ START_TEST(a_step_of_the_clock_changes_no_total_age_rate_or_alert)
 	world_step_clock(world, -3600);
 	sweeps(355);
 	ck_assert_uint_eq(manager_log_lines(sm, "alert cleared"), 0);
-	sweeps(5);
+	sweeps(5 + SWEEPS_IN_A_SLICE);
 	ck_assert_uint_eq(manager_log_lines(sm, "alert cleared"), 1);
 	EXPECT_ERRORS(200);
 }
@@ -157,7 +160,7 @@ START_TEST(an_alert_saved_before_the_clock_was_set_back_ends_in_time)
 	sweep();
 	manager_stop(sm);
 	world_step_clock(world, -2 * DAY_S);
-	sweeps(362);
+	sweeps(362 + SWEEPS_IN_A_SLICE);
 	ck_assert_uint_eq(manager_log_lines(sm, "alert cleared"), 1);
 }
 

@@ -78,6 +78,7 @@ def test_it_clears_only_when_told_to_always(lab: Lab, daemon: Daemon) -> None:
 
 
 def test_counter_stuck_says_how_to_allow_clears(lab: Lab, daemon: Daemon) -> None:
+    reload(daemon, hardware_clears="never")
     lab.sim.set("leaf1", 3, symbol_err_cnt=65535)
     for _ in range(2):  # the master has one sweep's time in which to clear it
         daemon.sweep()

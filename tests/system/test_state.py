@@ -20,7 +20,8 @@ def test_a_restart_keeps_what_was_cleared(sm: OpenSM, sim: Ibsim) -> None:
     sim.set("leaf1", 3, symbol_err_cnt=100)
     sm.restart()
     assert symbol_errors(sm) == 60100
-    assert sm.log_lines(f"{NEW_ERRORS}|alert raised") == []
+    [line] = sm.log_lines(f"{NEW_ERRORS}|alert raised")
+    assert "SymbolErrorCounter : 100 :" in line  # only what came since the saved reading
     assert sm.port("leaf1", 3)["lower_bound"] == []
 
 

@@ -51,7 +51,7 @@ START_TEST(flaps_at_both_ends_are_one_alert)
 	grow("leaf1", 1, PM_SEEN_DOWN, 6, 0);
 	review(0, 1, 0);
 	review(59, 1, 0);
-	review(61, 1, 1);
+	review(64, 1, 1); /* the window, and one of its 16 slices */
 	ck_assert_uint_eq(view_of(db, "host1", 1).recent_errors, 0);
 	pm_db_destroy(db);
 }

@@ -58,7 +58,7 @@ static const char *const mistakes[][2] = {
 	{ "state_interval 5", "2: state_interval takes a time with a unit" },
 	{ "perfmgr_sweep_time_s 0", "from 10ms to 365d, not \"0\"" },
 	{ "max_outstanding_per_node 256", "from 1 to 255" },
-	{ "hardware_clears nevr", "master, always or never" },
+	{ "hardware_clears nevr", "master, always, full or never" },
 	{ "perfmgr_redir", "TRUE or FALSE" },
 	{ "state_file \"/a", "the quote is not closed" },
 	{ "state_file \u201c/a\u201d", "curly quotes" },

@@ -380,7 +380,7 @@ START_TEST(nothing_is_recent_once_the_window_has_passed_with_no_sweep)
 {
 	model_count(leaf1, 1, PM_SYMBOL_ERR, 1200);
 	sweeps(1);
-	world_wait(site.world, 61 * MINUTE_MS);
+	world_wait(site.world, 64 * MINUTE_MS); /* the window, and one of its 16 slices */
 
 	struct pm_db *db = site_snapshot(sm);
 	const struct pm_node *node = pm_db_find(db, leaf1->guid);
