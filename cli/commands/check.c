@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/health/verdict.h"

@@ -2,8 +2,8 @@
 /* The commands that steer the manager, or ask about it. */
 #include <stdlib.h>
 
-#include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/report/status_text.h"
+#include "osmperfmgr/state/snapshot.h"
 
 #include "../common/command.h"
 

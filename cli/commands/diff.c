@@ -2,7 +2,7 @@
 /* "osmperf diff": what each port counted between two saved states. */
 #include <stdlib.h>
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 
 #include "../common/command.h"
 #include "growth.h"

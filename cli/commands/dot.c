@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/db/name_order.h"
+#include "osmperfmgr/fabric/name_order.h"
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/fit.h"

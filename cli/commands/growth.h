@@ -3,7 +3,7 @@
 #ifndef CLI_COMMANDS_GROWTH_H
 #define CLI_COMMANDS_GROWTH_H
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 
 enum change {
 	CHANGE_NONE,

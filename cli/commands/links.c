@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "osmperfmgr/db/last_clear.h"
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/report/cable_table.h"
 
 #include "../history/paths.h"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/db/name_order.h"
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/name_order.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/port_list.h"
 #include "osmperfmgr/report/wait_text.h"

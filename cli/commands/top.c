@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/fit.h"
 

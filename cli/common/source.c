@@ -10,9 +10,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/os/protocol.h"
+#include "osmperfmgr/state/snapshot.h"
 #include "osmperfmgr/util/text.h"
 
 #include "clock.h"

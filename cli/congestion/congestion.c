@@ -2,7 +2,7 @@
 /* "osmperf congestion": where the waiting in the fabric comes from. */
 #include <stdlib.h>
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 
 #include "../common/command.h"
 #include "../history/span.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The values were tuned with tests/congestion/survey. */
+/* The values were tuned with tests/model/congestion/survey. */
 #include "costs.h"
 
 /* Of an output's rate. */

@@ -3,7 +3,7 @@
 #ifndef CLI_CONGESTION_TRAFFIC_H
 #define CLI_CONGESTION_TRAFFIC_H
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 
 #define NO_PORT UINT32_MAX
 

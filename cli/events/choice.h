@@ -3,7 +3,7 @@
 #ifndef CLI_EVENTS_CHOICE_H
 #define CLI_EVENTS_CHOICE_H
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 
 #include "../common/feed.h"
 #include "../common/request.h"

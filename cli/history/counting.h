@@ -6,7 +6,7 @@
 #ifndef CLI_HISTORY_COUNTING_H
 #define CLI_HISTORY_COUNTING_H
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 #include "store/facts.h"
 
 struct last_sample {

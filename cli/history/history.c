@@ -2,7 +2,7 @@
 /* "osmperf history": a cable's load, stall, errors and BER over time. */
 #include <stdlib.h>
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/cables.h"
 
 #include "../common/clock.h"

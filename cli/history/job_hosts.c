@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/util/hostlist.h"
 
 struct adapter {

@@ -6,7 +6,7 @@
 
 #include "../common/clock.h"
 #include "osmperfmgr/config/alert_kinds.h"
-#include "osmperfmgr/db/stall.h"
+#include "osmperfmgr/signal/stall.h"
 #include "store/port_facts.h"
 #include "store/replay.h"
 #include "store/slots.h"

@@ -4,7 +4,7 @@
 #define CLI_HISTORY_SERIES_H
 
 #include "coverage.h"
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 
 /* All but the errors are negative if unknown. Rates are of what the port sends. */
 struct figure {

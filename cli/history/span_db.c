@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/silence_table.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/humanize.h"
 #include "span_downs.h"
@@ -235,6 +236,7 @@ static struct pm_db *build(struct store *store, const struct coverage *coverage,
 		store_has_memory(store, fill(db, gathering, &slots, place_of));
 		downs_apply(&gathering->downs, db, place_of, store, coverage);
 		pm_db_find_median_bers(db);
+		pm_silences_sort(db);
 		pm_db_mark_shared_names(db);
 		pm_verdict_prepare(db);
 	}

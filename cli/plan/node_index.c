@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 
 #include "plan.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/state/snapshot.h"
 
 #include "cable_list.h"
 #include "ibnetdiscover.h"

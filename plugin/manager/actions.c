@@ -4,15 +4,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "osmperfmgr/db/clear_counters.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/redirect.h"
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/forget.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/humanize.h"
 #include "osmperfmgr/report/silence_list.h"
+#include "osmperfmgr/state/clear_counters.h"
 #include "store/action_line.h"
 #include "store/event_queue.h"
 #include "store/journal.h"
@@ -234,7 +234,7 @@ bool pm_run_forget(const struct pm_call *call)
 static bool remove_absent(struct action *action)
 {
 	pm_forget(action->db, NULL, action->now, action->observer);
-	action->count = pm_db_forget(action->db, INT64_MAX);
+	action->count = pm_forget_expired(action->db, INT64_MAX, (struct pm_time){ 0 }, NULL);
 	return true;
 }
 

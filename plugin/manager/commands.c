@@ -7,10 +7,10 @@
 
 #include "actions.h"
 #include "enabling.h"
-#include "osmperfmgr/db/selection.h"
-#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/status_text.h"
+#include "osmperfmgr/state/snapshot.h"
 #include "osmperfmgr/util/text.h"
 #include "settings.h"
 #include "store/dumps.h"

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "osmperfmgr/db/ledger.h"
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 #include "osmperfmgr/report/formats.h"
 
 /* The built-in keeps this much of a name. */

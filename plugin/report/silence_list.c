@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "osmperfmgr/config/alert_kinds.h"
-#include "osmperfmgr/db/name_order.h"
-#include "osmperfmgr/db/silence_cells.h"
+#include "osmperfmgr/fabric/name_order.h"
+#include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/humanize.h"
 
 struct row {
@@ -19,16 +19,14 @@ static void visit_node(const struct pm_db *db, const struct pm_node *node, pm_ro
 {
 	struct row row;
 
-	PM_FOR_EACH_PORT(port, db, node) {
-		for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
-			const struct pm_cell *cell = &port->cells->cell[i];
-
-			if (!pm_silence_holds(cell, (int64_t)db->stat[PM_STAT_TAKEN_MS]))
-				continue;
-			pm_port_view(&row.view, db, node, port);
-			pm_silence_load(&row.silence, port, cell);
-			visit(context, &row);
-		}
+	PM_FOR_EACH_SILENCE(record, db, node) {
+		if (!pm_silence_holds(record, (int64_t)db->stat[PM_STAT_TAKEN_MS]))
+			continue;
+		pm_port_view(&row.view, db, node,
+			     pm_node_port(db, node,
+					  record->of_node ? node->first_number : record->number));
+		pm_silence_load(&row.silence, record);
+		visit(context, &row);
 	}
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/report/wait_text.h"
 
-#include "osmperfmgr/db/waiting.h"
+#include "osmperfmgr/health/view.h"
 
 struct pm_short_text pm_human_wait(const struct pm_port_view *view)
 {

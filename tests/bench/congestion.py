@@ -17,7 +17,7 @@ def tracing(build: Build, rounds: int) -> None:
     heading(f"osmperf congestion on a saved state of {PORTS:,} ports, CPU time")
     for percent in (0, 1, 10, 100):
         with tempfile.NamedTemporaryFile() as state:
-            subprocess.run([build.directory / "tests/congestion/large-state", str(PORTS),
+            subprocess.run([build.directory / "tests/support/programs/large-state", str(PORTS),
                             str(percent)], stdout=state, check=True)
             osmperf = (str(build.osmperf), "--file", state.name)
             table, links, json = zip(*(

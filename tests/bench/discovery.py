@@ -68,6 +68,6 @@ def beside_ibnetdiscover(build: Build, fabric: Fabric, rounds: int) -> None:
             lab.sim.drop(host, 100)
         # ibsim reports a loss at once. This preload waits as the kernel would.
         (lab.directory / "timeouts").touch()
-        environment["LD_PRELOAD"] = f"{build.test_library('discovery', 'smps')} {lab.sim.library}"
+        environment["LD_PRELOAD"] = f"{build.preload('smps')} {lab.sim.library}"
         heading(f"The same with {len(sick)} unresponsive ports, in one round")
         _compare(lab, environment, len(fabric.nodes) - len(sick), 1)

@@ -57,4 +57,4 @@ def costs(build: Build, fabric: Fabric, rounds: int) -> None:
 
 def survey(build: Build) -> None:
     heading("Finding a weak cable, in the model")
-    subprocess.run([build.directory / "tests/fec/survey", str(FABRICS)], check=True)
+    subprocess.run([build.directory / "tests/model/fec/survey", str(FABRICS)], check=True)

@@ -14,7 +14,7 @@ SENT, RECEIVED, FIRST_SENT_NS, LAST_RECEIVED_NS, FIRST_SMP_NS, HEAP_BYTES = FIEL
 
 class Gauge:
     def __init__(self, build: Build, file: Path) -> None:
-        self.library = build.test_library("bench", "gauge")
+        self.library = build.preload("gauge", "bench")
         self.environment = {"OSMPERF_GAUGE": str(file)}
         with open(file, "w+b") as stream:
             stream.truncate(8 * len(FIELDS))

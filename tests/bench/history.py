@@ -30,7 +30,7 @@ def _show(ports: int, label: str, figure: float, limit: float, unit: str) -> Non
 
 
 def _busy(lab: Lab, *arguments: object) -> list[str]:
-    return [str(word) for word in (lab.build.directory / "tests/history/busy", *arguments)]
+    return [str(word) for word in (lab.build.directory / "tests/support/programs/busy-history", *arguments)]
 
 
 def _questions(lab: Lab, ports: int, period_s: int) -> None:

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "../../plugin/manager/store/action_line.h"
-#include "../cli/fixture.h"
-#include "osmperfmgr/db/selection.h"
+#include "../support/fixture.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/silence_list.h"
 #include "target.h"

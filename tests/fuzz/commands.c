@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "../../plugin/os/request.h"
-#include "../model/stand.h"
+#include "../model/world/stand.h"
 #include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/protocol.h"
 #include "target.h"

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../model/stand.h"
+#include "../model/world/stand.h"
 #include "osmperfmgr/os/protocol.h"
 #include "target.h"
 

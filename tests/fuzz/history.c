@@ -7,7 +7,7 @@
 #include "../../cli/history/recorder.h"
 #include "../../cli/history/series.h"
 #include "../../cli/history/span_db.h"
-#include "../cli/fixture.h"
+#include "../support/fixture.h"
 #include "target.h"
 
 #define TREE ((struct tree){ .leaves = 2, .spines = 2, .hosts = 2 })

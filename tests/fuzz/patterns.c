@@ -2,8 +2,8 @@
 /* The time that a pattern takes. The input is repeated, as a client would to cost the SM most. */
 #include <string.h>
 
-#include "../cli/fixture.h"
-#include "osmperfmgr/db/selection.h"
+#include "../support/fixture.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "target.h"
 
 /* "run" gives this target a short timeout, which work that outgrows the length would meet. */

@@ -2,7 +2,7 @@
 /* The plan of "osmperf verify", compared with a small fabric. */
 #include "../../cli/plan/compare.h"
 #include "../../cli/plan/plan_file.h"
-#include "../cli/fixture.h"
+#include "../support/fixture.h"
 #include "target.h"
 
 #define TREE ((struct tree){ .leaves = 2, .spines = 1, .hosts = 2, .host1_name = "host2 mlx5_1" })

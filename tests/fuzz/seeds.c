@@ -3,9 +3,9 @@
 #include <err.h>
 #include <string.h>
 
-#include "../model/fabric.h"
-#include "osmperfmgr/db/snapshot.h"
+#include "../model/world/fabric.h"
 #include "osmperfmgr/manager/commands.h"
+#include "osmperfmgr/state/snapshot.h"
 #include "sweeping.h"
 
 static FILE *create(const char *target)

@@ -5,9 +5,10 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "osmperfmgr/db/clear_counters.h"
-#include "osmperfmgr/db/inherit.h"
-#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/health/forget.h"
+#include "osmperfmgr/state/clear_counters.h"
+#include "osmperfmgr/state/inherit.h"
+#include "osmperfmgr/state/snapshot.h"
 #include "sweeping.h"
 
 #define TRAILER_SIZE 4
@@ -45,7 +46,7 @@ static void inherit(const struct pm_db *saved, bool failover)
 	REQUIRE(pm_inherit(db, pm_db_copy(saved), FUZZ_WALL_MS, false));
 	fuzz_sweep(db, NULL, 0);
 	fuzz_present(db);
-	pm_db_forget(db, FUZZ_WALL_MS);
+	pm_forget_expired(db, FUZZ_WALL_MS, (struct pm_time){ 0 }, NULL);
 	pm_db_reset(db, FUZZ_WALL_MS);
 	pm_db_destroy(db);
 }

@@ -3,8 +3,10 @@
 
 #include <string.h>
 
-#include "../model/fabric.h"
+#include "../model/world/fabric.h"
+#include "osmperfmgr/fabric/apply_topology.h"
 #include "osmperfmgr/health/event_log.h"
+#include "osmperfmgr/health/forget.h"
 #include "osmperfmgr/sweep/sweep.h"
 
 /* Beyond those that the input has a say in. */
@@ -91,7 +93,8 @@ static void answer(struct session *session, struct pm_request *request)
 		node = &fabric.nodes[next_byte(session) % fabric.node_count];
 		node->absent = !node->absent;
 		look(session);
-		pm_db_forget(session->db, next_byte(session) % 2 ? INT64_MAX : 0);
+		pm_forget_expired(session->db, next_byte(session) % 2 ? INT64_MAX : 0,
+				  (struct pm_time){ 0 }, NULL);
 	}
 	if (fate == REFUSED)
 		pm_sweep_on_refusal(session->sweep, session->now, tid);

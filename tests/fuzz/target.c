@@ -2,13 +2,13 @@
 #include "target.h"
 
 #include "osmperfmgr/db/redirect.h"
-#include "osmperfmgr/db/selection.h"
-#include "osmperfmgr/db/snapshot.h"
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/figures.h"
+#include "osmperfmgr/health/view.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/formats.h"
 #include "osmperfmgr/report/status_text.h"
+#include "osmperfmgr/state/snapshot.h"
 
 void fuzz_fail(const char *condition, const char *file, int line)
 {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The pipe from the discovery program, into a new DB and into one that has another fabric. */
-#include "../model/fabric.h"
+#include "../model/world/fabric.h"
+#include "osmperfmgr/fabric/apply_topology.h"
+#include "osmperfmgr/health/forget.h"
 #include "sweeping.h"
 
 static void apply(struct pm_topology *topology, bool swept)
@@ -18,7 +20,7 @@ static void apply(struct pm_topology *topology, bool swept)
 	pm_db_apply(db, topology, swept, FUZZ_WALL_MS);
 	fuzz_present(db);
 	fuzz_sweep(db, NULL, 0);
-	pm_db_forget(db, INT64_MAX);
+	pm_forget_expired(db, INT64_MAX, (struct pm_time){ 0 }, NULL);
 	pm_db_destroy(db);
 }
 

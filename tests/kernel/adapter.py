@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.harness import Build, Ibsim, Node, wait_for
-from tests.harness.process import Reader, supervised
-from tests.harness.waiting import PATIENCE
+from tests.support.harness import Build, Ibsim, Node, wait_for
+from tests.support.harness.process import Reader, supervised
+from tests.support.harness.waiting import PATIENCE
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Build, OpenSM
+from tests.support.harness import Build, OpenSM
 
 from .lab import KernelLab
 from .support import start

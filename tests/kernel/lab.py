@@ -4,9 +4,9 @@
 import subprocess
 from typing import TYPE_CHECKING
 
-from tests.harness import Build, Lab, Node, OpenSM, Setup
-from tests.harness.opensm import Values
-from tests.harness.waiting import PATIENCE
+from tests.support.harness import Build, Lab, Node, OpenSM, Setup
+from tests.support.harness.opensm import Values
+from tests.support.harness.waiting import PATIENCE
 
 from .adapter import Adapter
 

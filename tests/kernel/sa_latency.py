@@ -6,7 +6,7 @@ from statistics import median
 from typing import Callable
 
 from tests.bench.report import heading
-from tests.harness import OpenSM, wait_for
+from tests.support.harness import OpenSM, wait_for
 
 from .adapter import Faults
 from .lab import KernelLab

@@ -5,8 +5,8 @@ import subprocess
 from contextlib import contextmanager
 from typing import Iterator
 
-from tests.harness import OpenSM, fat_tree
-from tests.harness.process import Reader, supervised
+from tests.support.harness import OpenSM, fat_tree
+from tests.support.harness.process import Reader, supervised
 
 from .lab import KernelLab
 

@@ -3,7 +3,7 @@
 
 from typing import Callable
 
-from tests.harness import OpenSM, wait_for
+from tests.support.harness import OpenSM, wait_for
 
 from .lab import KernelLab
 

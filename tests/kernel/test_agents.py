@@ -7,7 +7,7 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import OpenSM, wait_for
+from tests.support.harness import OpenSM, wait_for
 
 from .adapter import Faults
 from .lab import KernelLab, run

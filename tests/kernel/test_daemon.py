@@ -9,7 +9,7 @@ from typing import Any, Iterator
 
 import pytest
 
-from tests.harness import Build, Status, wait_for
+from tests.support.harness import Build, Status, wait_for
 
 from .lab import KernelLab, run
 from .test_systemd import install_units, show

@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.harness import OpenSM, wait_for
+from tests.support.harness import OpenSM, wait_for
 from tests.system.support import plain_master, wait_figure
 
 from .adapter import Faults

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import OpenSM
-from tests.harness.model import GET, PORT_COUNTERS
+from tests.support.harness import OpenSM
+from tests.support.harness.model import GET, PORT_COUNTERS
 
 from .lab import KernelLab, run
 from .support import LINKED_PORTS, NODES, PORTS, figures, problems, start

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """QP1 sends slowly or not at all, and loses nothing: requests wait in the kernel."""
 
-from tests.harness import OpenSM
+from tests.support.harness import OpenSM
 from tests.system.support import symbol_errors
 
 from .adapter import Faults

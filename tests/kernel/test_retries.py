@@ -3,8 +3,8 @@
 
 import pytest
 
-from tests.harness import OpenSM
-from tests.harness.model import GET, PORT_COUNTERS, SET
+from tests.support.harness import OpenSM
+from tests.support.harness.model import GET, PORT_COUNTERS, SET
 from tests.system.support import symbol_errors
 
 from .adapter import Faults

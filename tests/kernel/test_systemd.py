@@ -12,7 +12,7 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Build, Status, wait_for
+from tests.support.harness import Build, Status, wait_for
 from tests.system.mock_site import Site
 
 from .lab import KernelLab, run

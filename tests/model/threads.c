@@ -10,13 +10,13 @@
 #include <unistd.h>
 
 #include "../../plugin/manager/store/store.h"
-#include "osmperfmgr/db/snapshot.h"
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 #include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/protocol.h"
-#include "random.h"
-#include "runner.h"
-#include "stand.h"
+#include "osmperfmgr/state/snapshot.h"
+#include "world/random.h"
+#include "world/runner.h"
+#include "world/stand.h"
 
 #define ROUNDS 150
 #define LIVES 25

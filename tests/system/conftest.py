@@ -5,7 +5,7 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Build, Ibsim, Lab, OpenSM
+from tests.support.harness import Build, Ibsim, Lab, OpenSM
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""A folder on a disk that tests/plugins/disk.c spoils."""
+"""A folder on a disk that tests/support/preloads/disk.c spoils."""
 
-from tests.harness import Lab, wait_for
+from tests.support.harness import Lab, wait_for
 
 
 class Disk:
     def __init__(self, lab: Lab) -> None:
         self.folder = lab.directory / "disk"
         self.folder.mkdir()
-        self.library = lab.build.test_library("plugins", "disk")
+        self.library = lab.build.preload("disk")
 
     def spoil(self, fault: str) -> None:
         """With "full", "read-only" or "slow"."""

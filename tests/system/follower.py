@@ -5,9 +5,9 @@ import signal
 import subprocess
 from typing import Any, Mapping
 
-from tests.harness import Lab, OpenSM, wait_for
-from tests.harness.process import supervised
-from tests.harness.waiting import PATIENCE
+from tests.support.harness import Lab, OpenSM, wait_for
+from tests.support.harness.process import supervised
+from tests.support.harness.waiting import PATIENCE
 
 
 def spoil(sm: OpenSM, name: str, port: int = 1) -> None:

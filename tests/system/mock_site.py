@@ -15,8 +15,8 @@ from socketserver import BaseRequestHandler, StreamRequestHandler, ThreadingTCPS
 from threading import Event, Thread
 from typing import Any
 
-from tests.harness import Lab, wait_for
-from tests.harness.waiting import PATIENCE
+from tests.support.harness import Lab, wait_for
+from tests.support.harness.waiting import PATIENCE
 
 SCONTROL = """#!/bin/sh
 [ ! -e "$0.down" ] || { echo 'Unable to contact slurm controller' >&2; exit 1; }

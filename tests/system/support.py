@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from tests.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, wait_for
 
 NEW_ERRORS = "ERR 543[1-9A-D]"
 

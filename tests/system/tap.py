@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Reads what tests/plugins/tap.c has seen."""
+"""Reads what tests/support/preloads/tap.c has seen."""
 
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.harness import Lab, OpenSM
+from tests.support.harness import Lab, OpenSM
 
 CLASS_PORT_INFO = 0x01
 PORT_COUNTERS = 0x12
@@ -25,7 +25,7 @@ class Mad(NamedTuple):
 
 
 def tap_library(lab: Lab) -> Path:
-    return lab.build.test_library("plugins", "tap")
+    return lab.build.preload("tap")
 
 
 class Tap:

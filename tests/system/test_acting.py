@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 import pytest
 
-from tests.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
 
 from .support import count_and_clear, saved
 from .test_roles import pair, wait_role

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, wait_for
 
 from .support import plain_master, saved, unreadable
 
@@ -108,7 +108,7 @@ def test_another_tools_clear_marks_a_counter_that_was_zero(lab: Lab) -> None:
 
 
 def test_totals_outlast_a_weekend_with_the_cluster_off(lab: Lab) -> None:
-    sm = lab.opensm(preload=[lab.build.test_library("plugins", "clock")])
+    sm = lab.opensm(preload=[lab.build.preload("clock")])
     for _ in range(2):
         lab.sim.set("host3", 1, symbol_err_cnt=40000)
         sm.sweep()

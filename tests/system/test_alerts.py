@@ -4,7 +4,7 @@
 import os
 import re
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 from .support import reload
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pytest
 
-from tests.harness import Lab, OpenSM, fat_tree, wait_for
-from tests.harness.fabric import QUANTUM, SWITCH_IB
-from tests.harness.model import FEC, FEC_COUNTERS, GET, MODERN, Fault, Model
+from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.fabric import QUANTUM, SWITCH_IB
+from tests.support.harness.model import FEC, FEC_COUNTERS, GET, MODERN, Fault, Model
 
 from .support import plain_master, reload
 

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree
 
 Record = dict[str, Any]
 

@@ -7,7 +7,7 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 
 class Terminal:

@@ -8,10 +8,10 @@ from typing import Any, Iterator
 
 import pytest
 
-from tests.harness import Lab, OpenSM, fat_tree
-from tests.harness.congestion import SlowHost, congest
-from tests.harness.fabric import SWITCH_IB
-from tests.history.recorder import recording
+from tests.support.harness import Lab, OpenSM, fat_tree
+from tests.support.harness.congestion import SlowHost, congest
+from tests.support.harness.fabric import SWITCH_IB
+from tests.support.harness.recorder import recording
 
 HOSTILE = "=a,b\\N&lt;<i>"
 
@@ -165,7 +165,7 @@ def test_congestion_that_has_ended_is_traced_from_the_record(lab: Lab, sm: OpenS
 def test_a_fabric_in_which_every_port_waits_is_traced_whole(lab: Lab) -> None:
     state = lab.directory / "storm.state"
     with open(state, "wb") as file:
-        subprocess.run([lab.build.directory / "tests/congestion/large-state", "12000", "100"],
+        subprocess.run([lab.build.directory / "tests/support/programs/large-state", "12000", "100"],
                        stdout=file, env=lab.environment(), check=True)
     rows = lab.osmperf_json("--file", state, "congestion")
     assert [row["likely_cause"] for row in rows] == ["slow_host"] * 3000

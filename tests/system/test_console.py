@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from tests.harness import Console, Lab, OpenSM, Status, fat_tree, holds_for, wait_for
+from tests.support.harness import Console, Lab, OpenSM, Status, fat_tree, holds_for, wait_for
 
 from .support import symbol_errors
 
@@ -214,7 +214,7 @@ def test_an_unanswered_question_holds_nothing_up(sm: OpenSM) -> None:
 
 
 def test_hosts_deny_and_hosts_allow(lab: Lab) -> None:
-    sm = lab.opensm(preload=[lab.build.test_library("plugins", "hosts")])
+    sm = lab.opensm(preload=[lab.build.preload("hosts")])
     assert is_ours(sm.perfmgr())
     (sm.directory / "hosts.deny").write_text("opensm: ALL\n")
     with sm.connect() as denied:
@@ -229,7 +229,7 @@ def test_hosts_deny_and_hosts_allow(lab: Lab) -> None:
 
 def test_only_an_admitted_caller_ends_a_stalled_session(lab: Lab) -> None:
     lab.simulate(fat_tree(leaves=10, hosts=20))
-    sm = lab.opensm(preload=[lab.build.test_library("plugins", "hosts")])
+    sm = lab.opensm(preload=[lab.build.preload("hosts")])
     sm.sweep()
     whole, requests = sm.perfmgr("pc"), 100  # 30 MB, which no buffer holds
     (sm.directory / "hosts.deny").write_text("opensm: ALL\n")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Build, Daemon, Lab, OpenSM, holds_for, wait_for
+from tests.support.harness import Build, Daemon, Lab, OpenSM, holds_for, wait_for
 
 from .disk import Disk
 from .support import (MASTER, count_and_clear, plain_master, reload, saved, symbol_errors, threads,
@@ -190,7 +190,7 @@ def test_it_keeps_to_its_port_when_adapters_are_renamed(lab: Lab) -> None:
     """The old name may by then be that of an adapter on another subnet."""
     plain_master(lab)
     daemon = lab.daemon(settings={"device": "mlx5_0:1"},
-                        preload=[lab.build.test_library("discovery", "renamed")])
+                        preload=[lab.build.preload("renamed")])
     daemon.sweep()
     assert daemon.log_lines("bound to ibsim0 port 1")
 

@@ -8,7 +8,7 @@ from typing import Callable
 
 import pytest
 
-from tests.harness import Build, Lab, OpenSM, fat_tree, holds_for, wait_for
+from tests.support.harness import Build, Lab, OpenSM, fat_tree, holds_for, wait_for
 
 from .support import plain_master, reload, symbol_errors, wait_figure
 
@@ -26,7 +26,7 @@ def start(lab: Lab, request: pytest.FixtureRequest) -> Start:
         prepare = lab.prepare_daemon if request.param == "daemon" else lab.prepare
         manager = prepare(host="host3", console="off", options={"sm_inactive": True},
                           settings={**RARELY, **settings},
-                          preload=[lab.build.test_library("discovery", "smps")])
+                          preload=[lab.build.preload("smps")])
         for name, text in files.items():
             (manager.directory / name).write_text(text)
         manager.start()
@@ -54,7 +54,7 @@ def test_sweeps_leave_by_the_port_that_discovers(start: Start) -> None:
 def test_a_multi_plane_adapter_has_a_device_for_each_job(lab: Lab, smi_first: bool) -> None:
     plain_master(lab)
     daemon = lab.prepare_daemon(host="host3",
-                                preload=[lab.build.test_library("discovery", "planes")])
+                                preload=[lab.build.preload("planes")])
     if smi_first:
         (daemon.directory / "smi-first").touch()
     lab.sim.set("leaf1", 3, symbol_err_cnt=7)
@@ -133,7 +133,7 @@ def assert_hidden(shown: bytes) -> None:
 def test_the_plugin_follows_opensms_m_key(lab: Lab) -> None:
     plain_master(lab)
     sm = lab.prepare(host="host3", options={"m_key": hex(KEY)}, settings=RARELY,
-                     preload=[lab.build.test_library("discovery", "smps")])
+                     preload=[lab.build.preload("smps")])
     (sm.directory / "m_key").write_text(hex(NEXT_KEY))
     sm.start()
     sm.wait_log("discovery: failed: NodeInfo was not answered")
@@ -146,7 +146,7 @@ def test_the_plugin_follows_opensms_m_key(lab: Lab) -> None:
 def test_the_program_shows_no_m_key_and_has_none_of_opensms_files(lab: Lab) -> None:
     plain_master(lab)
     sm = lab.prepare(host="host3", options={"sm_inactive": True}, settings={"m_key": hex(KEY)},
-                     preload=[lab.build.test_library("discovery", "opener")])
+                     preload=[lab.build.preload("opener")])
     prefix = lab.directory / "prefix"
     sm.build = Build(lab.build.directory, prefix)
     for file in (sm.build.plugin, sm.build.discovery_program):
@@ -193,7 +193,7 @@ def test_silent_node_waits_for_a_topology_newer_than_the_silence(lab: Lab, start
 def test_lids_stay_in_doubt_on_a_master_that_is_short_of_memory(lab: Lab) -> None:
     lab.sim.set("host2", 1, symbol_err_cnt=20000)
     master = plain_master(lab)
-    sm = lab.opensm(host="host3", preload=[lab.build.test_library("discovery", "memory")])
+    sm = lab.opensm(host="host3", preload=[lab.build.preload("memory")])
     sm.sweep()
     old = {name: lab.sim.lid(name) for name in ("host2", "host4")}
     (sm.directory / "no-memory").touch()
@@ -216,7 +216,7 @@ def test_lids_stay_in_doubt_on_a_master_that_is_short_of_memory(lab: Lab) -> Non
 @pytest.mark.unsanitized
 def test_a_discovery_that_cannot_be_applied_has_failed_and_is_repeated(lab: Lab) -> None:
     plain_master(lab)
-    daemon = lab.daemon(settings=RARELY, preload=[lab.build.test_library("discovery", "memory")])
+    daemon = lab.daemon(settings=RARELY, preload=[lab.build.preload("memory")])
     daemon.sweep()
     (daemon.directory / "no-memory").touch()
     failed = daemon.status().number("failed discoveries")

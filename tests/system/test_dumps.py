@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import COUNTERS, Dump, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import COUNTERS, Dump, Lab, OpenSM, fat_tree, wait_for
 
 from .disk import Disk
 from .support import NEW_ERRORS, reload

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Build, Lab, OpenSM, holds_for, wait_for
+from tests.support.harness import Build, Lab, OpenSM, holds_for, wait_for
 
 from .support import plain_master, symbol_errors, threads, wait_figure
 from .tap import Tap, tap_library
@@ -128,7 +128,7 @@ def test_the_tap_would_see_the_built_in(lab: Lab) -> None:
 
 def test_another_layout_is_refused(lab: Lab) -> None:
     """The plugin here was compiled against the headers of an opensm without PerfMgr."""
-    sm = lab.opensm(libraries=[lab.build.test_library("plugins/no-perfmgr", "osmperfmgr")])
+    sm = lab.opensm(libraries=[lab.build.preload("osmperfmgr", "support/preloads/no-perfmgr")])
     assert len(re.findall("osmperfmgr: .*(layout|built)", sm.output_file.read_text())) == 1
     assert "bound" not in sm.status()
     assert not sm.socket.exists()

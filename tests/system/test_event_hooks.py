@@ -6,7 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from tests.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, wait_for
 
 from .follower import Follower, spoil
 from .tap import tap_library

@@ -12,8 +12,8 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Lab, OpenSM, wait_for
-from tests.harness.process import supervised
+from tests.support.harness import Lab, OpenSM, wait_for
+from tests.support.harness.process import supervised
 
 from .follower import Follower, spoil
 from .mock_site import Site

@@ -7,14 +7,14 @@ from typing import Any
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
-from tests.history.recorder import moment, recording
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.recorder import moment, recording
 
 from .disk import Disk
 from .follower import spoil, told
 from .support import reload
 
-SAMPLE = Path(__file__).parents[1] / "events/version-1.events"
+SAMPLE = Path(__file__).parents[1] / "unit/health/version-1.events"
 RAISED, CLEARED, GAP = "alert_raised", "alert_cleared", ("gap", None)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Lab, OpenSM, holds_for, wait_for
+from tests.support.harness import Lab, OpenSM, holds_for, wait_for
 
 from .support import saved
 
@@ -45,7 +45,7 @@ def test_it_waits_for_a_console_command_of_opensms(lab: Lab, sm: OpenSM) -> None
 def test_it_waits_for_another_plugins_report_and_then_saves(lab: Lab, plugins: str,
                                                             routing: str | None) -> None:
     sm = lab.opensm(options={"event_plugin_name": plugins, "routing_engine": routing},
-                    libraries=[lab.build.test_library("plugins", "listener")])
+                    libraries=[lab.build.preload("listener")])
     lab.sim.set("leaf1", 3, symbol_err_cnt=7)
     sm.sweep()
     (sm.directory / "stuck-listener").touch()

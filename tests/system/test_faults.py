@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from tests.harness import Lab, OpenSM, holds_for, wait_for
-from tests.harness.model import (ACTIVE, ARMED, DOWN, EVERY_NODE, GET, INIT, MODERN, PORT_COUNTERS,
+from tests.support.harness import Lab, OpenSM, holds_for, wait_for
+from tests.support.harness.model import (ACTIVE, ARMED, DOWN, EVERY_NODE, GET, INIT, MODERN, PORT_COUNTERS,
                                  SET, Fault, Model)
 
 from .support import symbol_errors, threads

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, wait_for
 
 from .disk import Disk
 from .support import MASTER, count_and_clear, saved, symbol_errors

@@ -16,8 +16,8 @@ from typing import Any, Iterator
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
-from tests.history.recorder import Recorder, moment, recording
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.recorder import Recorder, moment, recording
 
 from .support import count_and_clear, reload
 
@@ -136,7 +136,7 @@ def test_it_outlasts_a_disk_that_takes_no_more(sm: OpenSM, sim: Ibsim, recorder:
 
 @pytest.mark.unsanitized
 def test_a_clock_that_leaps_ahead_costs_no_history(lab: Lab) -> None:
-    clock = lab.build.test_library("plugins", "clock")
+    clock = lab.build.preload("clock")
     sm = lab.opensm(preload=[clock])
     with recording(lab, sm, "--keep", "1d", "--max-size", "1.5 GiB") as recorder:
         recorder.end()
@@ -164,7 +164,7 @@ def test_a_wrong_clock_that_is_corrected_misdates_nothing(lab: Lab, days: int,
         sm.sweep()
         wait_for(lambda: int(recorder.query("SELECT count(*) FROM samples")) > samples, "a sample")
 
-    clock = lab.build.test_library("plugins", "clock")
+    clock = lab.build.preload("clock")
     sm = lab.opensm(preload=[clock])
     with recording(lab, sm) as recorder:
         recorder.end()

@@ -10,8 +10,8 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree
-from tests.history.recorder import Recorder, moment, recording
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree
+from tests.support.harness.recorder import Recorder, moment, recording
 
 
 class Job:

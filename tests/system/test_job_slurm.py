@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, wait_for
-from tests.history.recorder import recording
-from tests.history.slurm import MISSING, slurm_in
+from tests.support.harness import Ibsim, Lab, OpenSM, wait_for
+from tests.support.harness.recorder import recording
+from tests.support.harness.slurm import MISSING, slurm_in
 
 pytestmark = [pytest.mark.slurm,
               pytest.mark.skipif(bool(MISSING), reason=f"needs {', '.join(MISSING)}")]

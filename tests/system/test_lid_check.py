@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Lab, sanitizers
-from tests.harness.process import supervised
-from tests.harness.waiting import PATIENCE
+from tests.support.harness import Lab, sanitizers
+from tests.support.harness.process import supervised
+from tests.support.harness.waiting import PATIENCE
 
 from .support import plain_master, wait_figure
 
@@ -20,7 +20,7 @@ def check(lab: Lab, claims: list[Claim], program: Path | None = None, timeout_ms
           state: str = "enabled") -> list[str]:
     """From host3. The verdicts, and then the error or "done"."""
     preload = [*lab.build.sanitizer_runtimes, lab.sim.library]
-    command = [lab.build.directory / "tests/discovery/check-lids",
+    command = [lab.build.directory / "tests/support/programs/check-lids",
                program or lab.build.prefix / "libexec/osmperfmgr/osmperf-discover",
                lab.sim.fabric["host3"].port_guid(), timeout_ms, state]
     environment = {**lab.sim.environment("host3"), **sanitizers.environment(lab.directory),

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from tests.harness import Fabric, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Fabric, Lab, OpenSM, fat_tree, wait_for
 
 from .support import MASTER, plain_master, symbol_errors
 

@@ -7,8 +7,8 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
-from tests.metrics.exporter import Exporter, Series, exporting
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.exporter import Exporter, Series, exporting
 
 SYMBOL_ERRORS = "infiniband_switch_port_symbol_error_total"
 

@@ -10,11 +10,11 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.harness import Lab, fat_tree, wait_for
-from tests.harness.build import SOURCE
-from tests.harness.fabric import SWITCH_IB
-from tests.harness.model import FEC, LEGACY, Model
-from tests.metrics.exporter import Exporter, daemon, exporting, fetch
+from tests.support.harness import Lab, fat_tree, wait_for
+from tests.support.harness.build import SOURCE
+from tests.support.harness.fabric import SWITCH_IB
+from tests.support.harness.model import FEC, LEGACY, Model
+from tests.support.harness.exporter import Exporter, daemon, exporting, fetch
 
 SAMPLES = SOURCE / "conf/prometheus"
 DASHBOARD = json.loads((SOURCE / "conf/grafana/osmperfmgr.json").read_text())
@@ -57,7 +57,7 @@ def scraping(lab: Lab, exporter: Exporter) -> Iterator[Prometheus]:
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("arguments", [
-    ["test", "rules", "tests/metrics/rules.yml"],
+    ["test", "rules", "tests/system/rules.yml"],
     ["check", "config", "conf/prometheus/prometheus.yml"]], ids=["rules", "config"])
 def test_promtool_passes_the_shipped_files(arguments: list[str]) -> None:
     result = subprocess.run(["promtool", *arguments], cwd=SOURCE, capture_output=True, text=True)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 from .support import NEW_ERRORS, plain_master, saved, symbol_errors, wait_figure
 from .test_roles import beside, pair, wait_role
@@ -41,7 +41,7 @@ def test_two_hosts_swap_lids_under_a_standby(lab: Lab) -> None:
 def test_readings_wait_for_their_lids_however_long_routing_takes(lab: Lab) -> None:
     sm = lab.opensm(options={"event_plugin_name": "osmperfmgr listener"},
                     settings={"perfmgr_sweep_time_s": "100ms"},
-                    libraries=[lab.build.test_library("plugins", "listener")])
+                    libraries=[lab.build.preload("listener")])
     sm.sweep()
     (sm.directory / "locking-listener").touch()
     sm.send_signal(signal.SIGHUP)
@@ -88,7 +88,7 @@ def test_counts_after_clear_counters_on_both_managers_are_kept(lab: Lab, then: s
 
 @pytest.mark.parametrize("step", [2 * 86400, -3600])
 def test_a_step_of_the_clock_changes_no_total_age_or_alert(lab: Lab, step: int) -> None:
-    sm = lab.opensm(preload=[lab.build.test_library("plugins", "clock")],
+    sm = lab.opensm(preload=[lab.build.preload("clock")],
                     options={"perfmgr_rm_nodes": False})
     sm.sweep()
     lab.sim.set("leaf1", 3, symbol_err_cnt=200)

@@ -5,7 +5,7 @@ from typing import Callable
 
 import pytest
 
-from tests.harness import Lab, OpenSM, Setup, fat_tree, wait_for
+from tests.support.harness import Lab, OpenSM, Setup, fat_tree, wait_for
 
 from .support import NEW_ERRORS, reload, symbol_errors, wait_figure
 from .tap import CLASS_PORT_INFO, PORT_COUNTERS, Tap, tap_library
@@ -242,7 +242,7 @@ def test_a_missing_device_is_reported_and_can_be_mended(lab: Lab) -> None:
 
 def test_other_plugins_receive_the_differences(lab: Lab) -> None:
     sm = lab.opensm(options={"event_plugin_name": "osmperfmgr listener"},
-                    libraries=[lab.build.test_library("plugins", "listener")])
+                    libraries=[lab.build.preload("listener")])
     lab.sim.set("leaf1", 2, symbol_err_cnt=100)
     before = sm.swept()["leaf1", 2]
     lab.sim.set("leaf1", 2, symbol_err_cnt=60000, link_downed=3, xmit_wait=9, xmit_data=10**10,

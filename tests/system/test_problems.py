@@ -3,7 +3,7 @@
 
 import signal
 
-from tests.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, wait_for
 
 from .support import reload
 from .test_roles import prepare_pair, wait_role

@@ -10,11 +10,11 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.harness import Lab, OpenSM, fat_tree
-from tests.harness.congestion import SlowHost, congest
-from tests.harness.fabric import SWITCH_IB
-from tests.history.recorder import Recorder
-from tests.metrics.exporter import Series
+from tests.support.harness import Lab, OpenSM, fat_tree
+from tests.support.harness.congestion import SlowHost, congest
+from tests.support.harness.fabric import SWITCH_IB
+from tests.support.harness.recorder import Recorder
+from tests.support.harness.exporter import Series
 
 Names = dict[str, list[str]]
 

@@ -8,9 +8,9 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Fabric, Lab, OpenSM, wait_for
-from tests.harness.build import SOURCE
-from tests.history.recorder import moment, recording
+from tests.support.harness import Fabric, Lab, OpenSM, wait_for
+from tests.support.harness.build import SOURCE
+from tests.support.harness.recorder import moment, recording
 
 SPINES = (0xE41D2D030003E470, 0xE41D2D030003E5A0)
 UNMANAGED = "SwitchIB Mellanox Technologies"

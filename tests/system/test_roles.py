@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Build, Lab, OpenSM, wait_for
+from tests.support.harness import Build, Lab, OpenSM, wait_for
 
 from .support import (MASTER, count_and_clear, plain_master, symbol_errors, threads, unreadable,
                       wait_figure)

@@ -8,8 +8,8 @@ from typing import Iterator
 
 import pytest
 
-from tests.harness import Build, Lab, OpenSM, fat_tree
-from tests.history.recorder import recording
+from tests.support.harness import Build, Lab, OpenSM, fat_tree
+from tests.support.harness.recorder import recording
 
 HOSTS = {f"host{n}": f"host{n} mlx4_0" for n in range(1, 13)}
 SWITCH = "MF0;ib2:SX6036/U1"

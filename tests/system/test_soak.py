@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.harness import Lab, OpenSM, fat_tree, wait_for
-from tests.harness.model import MODERN, Model
+from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.model import MODERN, Model
 
 from .support import symbol_errors, threads
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import Lab, OpenSM, fat_tree, wait_for
-from tests.harness.fabric import fat_tree_of
+from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.fabric import fat_tree_of
 
 from .support import MASTER, reload, saved, symbol_errors
 

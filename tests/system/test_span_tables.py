@@ -3,8 +3,8 @@
 
 import re
 
-from tests.harness import Ibsim, Lab, OpenSM
-from tests.history.recorder import recording
+from tests.support.harness import Ibsim, Lab, OpenSM
+from tests.support.harness.recorder import recording
 
 
 def test_a_cable_that_was_cleared_since_still_shows_its_errors(

@@ -8,7 +8,7 @@ from typing import Callable
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 from .disk import Disk
 from .support import NEW_ERRORS, count_and_clear, saved, symbol_errors, unreadable, wait_figure

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from tests.harness import Lab, fat_tree
+from tests.support.harness import Lab, fat_tree
 
 from .test_acting import alerts, silences
 

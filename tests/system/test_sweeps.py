@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tests.harness import Fabric, Ibsim, Lab, OpenSM, fat_tree, fat_tree_of, wait_for
+from tests.support.harness import Fabric, Ibsim, Lab, OpenSM, fat_tree, fat_tree_of, wait_for
 
 from .support import NEW_ERRORS, saved, symbol_errors, wait_figure
 from .tap import (CLASS_PORT_INFO, PORT_COUNTERS, PORT_COUNTERS_EXTENDED, RCV_ERROR_DETAILS,
@@ -137,7 +137,7 @@ def test_sigterm_in_mid_sweep(lab: Lab, console: str) -> None:
 def test_sigterm_while_an_earlier_plugin_handles_our_event(lab: Lab) -> None:
     sm = lab.prepare(options={"event_plugin_name": "listener osmperfmgr"},
                      settings={"perfmgr_sweep_time_s": "10ms"},
-                     libraries=[lab.build.test_library("plugins", "listener")])
+                     libraries=[lab.build.preload("listener")])
     (sm.directory / "slow-listener").touch()
     for count in (1, 2, 3):
         lab.sim.set("leaf1", 3, symbol_err_cnt=count)

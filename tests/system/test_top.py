@@ -3,7 +3,7 @@
 
 import re
 
-from tests.harness import Ibsim, OpenSM
+from tests.support.harness import Ibsim, OpenSM
 
 from .test_client_terminal import Terminal, terminal
 

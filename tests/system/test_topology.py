@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
 
 from .support import MASTER, NEW_ERRORS, symbol_errors
 from .tap import tap_library

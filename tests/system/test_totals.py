@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.harness import COUNTERS, Ibsim, Lab, OpenSM, fat_tree
+from tests.support.harness import COUNTERS, Ibsim, Lab, OpenSM, fat_tree
 
 from .support import count_and_clear, symbol_errors
 from .tap import PORT_COUNTERS, Tap, tap_library

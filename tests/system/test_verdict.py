@@ -6,8 +6,8 @@ import re
 import time
 from typing import Any
 
-from tests.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
-from tests.harness.model import Model
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.model import Model
 
 from .support import reload
 from .test_client import snapshot

@@ -5,7 +5,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from tests.harness import Lab, OpenSM, fat_tree
+from tests.support.harness import Lab, OpenSM, fat_tree
 
 FIELDS = "finding,name,port,peer_name,peer_port,expected_name,expected_port"
 

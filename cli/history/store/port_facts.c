@@ -4,7 +4,7 @@
 #include "loads.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/link_cells.h"
-#include "osmperfmgr/db/silence_cells.h"
+#include "osmperfmgr/health/silences.h"
 
 /* To 3%. */
 #define BER_FRACTION_BITS 4
@@ -81,30 +81,31 @@ static bool ber_from_facts(struct pm_db *db, const struct pm_port *port, const s
 	return ber.raw < 0 || pm_port_set_ber(db, port, ber);
 }
 
-static pm_set silences_of(const struct pm_port_view *view, uint8_t kind)
+/* A node's are kept with its first port. */
+static pm_set silences_of(const struct pm_port_view *view, bool of_node)
 {
 	pm_set alerts = 0;
 
-	for (uint32_t i = 0; i < pm_cells_count(view->port->cells); i++) {
-		const struct pm_cell *cell = &view->port->cells->cell[i];
-
-		if (cell->kind == kind &&
-		    pm_silence_holds(cell, (int64_t)view->db->stat[PM_STAT_TAKEN_MS]))
-			alerts |= cell->id < PM_SET_SIZE ? PM_BIT(cell->id) : ~(pm_set)0;
-	}
+	PM_FOR_EACH_SILENCE(record, view->db, view->node)
+		if (record->of_node == of_node &&
+		    view->number == (of_node ? view->node->first_number : record->number) &&
+		    pm_silence_holds(record, (int64_t)view->db->stat[PM_STAT_TAKEN_MS]))
+			alerts |= pm_silence_alerts(record);
 	return alerts;
 }
 
-static void restore_silences(struct pm_port *port, pm_set alerts, bool of_node)
+static bool restore_silences(struct pm_db *db, struct pm_silence_record record, pm_set alerts)
 {
-	struct pm_silence silence = { .alert = PM_EVERY_ALERT, .of_node = of_node };
+	bool stored = true;
 
+	record.alert = PM_EVERY_ALERT;
 	if (!~alerts)
-		pm_silence_store(port, &silence, 1);
-	PM_FOR_EACH_BIT(alert, ~alerts ? alerts : 0) {
-		silence.alert = (uint8_t)alert;
-		pm_silence_store(port, &silence, 1);
+		return pm_side_append(&db->silences, &record, sizeof(record));
+	PM_FOR_EACH_BIT(alert, alerts) {
+		record.alert = (uint8_t)alert;
+		stored &= pm_side_append(&db->silences, &record, sizeof(record));
 	}
+	return stored;
 }
 
 void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm_port_view *view)
@@ -124,8 +125,8 @@ void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm
 	fact_set(facts, FACT_FLAGS, slot, port->flags & PORT_FLAGS);
 	fact_set(facts, FACT_STALE, slot, view->stale ? (uint64_t)port->read_ms + 1 : 0);
 	fact_set(facts, FACT_ALERTS, slot, view->alerts);
-	fact_set(facts, FACT_PORT_SILENCES, slot, silences_of(view, PM_CELL_PORT_SILENCE));
-	fact_set(facts, FACT_NODE_SILENCES, slot, silences_of(view, PM_CELL_NODE_SILENCE));
+	fact_set(facts, FACT_PORT_SILENCES, slot, silences_of(view, false));
+	fact_set(facts, FACT_NODE_SILENCES, slot, silences_of(view, true));
 	fact_set(facts, FACT_DOWN_S, slot, pm_port_when(port, PM_CELL_DOWN, 0));
 	ber_to_facts(facts, slot, pm_port_ber(db, port));
 }
@@ -174,6 +175,9 @@ bool port_from_facts(struct pm_db *db, const struct pm_node *node, struct pm_por
 {
 	uint64_t stale = fact_of(facts, FACT_STALE, slot), read_ms = db->stat[PM_STAT_SWEEP_END_MS];
 	uint32_t down_s = (uint32_t)fact_of(facts, FACT_DOWN_S, slot);
+	const struct pm_silence_record of_node = { .row.guid = node->guid, .of_node = true };
+	const struct pm_silence_record of_port = { .row.guid = node->guid,
+						   .number = pm_port_number(db, node, port) };
 
 	port->link = link_of_fact(fact_of(facts, FACT_LINK, slot));
 	port->lid = (uint16_t)fact_of(facts, FACT_LID, slot);
@@ -182,9 +186,9 @@ bool port_from_facts(struct pm_db *db, const struct pm_node *node, struct pm_por
 	port->read_ms = (int64_t)(stale ? PM_MIN(stale - 1, read_ms) : read_ms);
 	pm_port_set_guid(node, port, node->guid ^ fact_of(facts, FACT_PORT_GUID, slot));
 	pm_port_stamp(port, PM_CELL_DOWN, 0, down_s != 0, down_s * INT64_C(1000));
-	restore_silences(port, fact_of(facts, FACT_PORT_SILENCES, slot), false);
-	restore_silences(port, fact_of(facts, FACT_NODE_SILENCES, slot), true);
-	return pm_cells_set(&port->cells, PM_CELL_ALERTS, PM_ALERTS_ACTIVE,
+	return restore_silences(db, of_port, fact_of(facts, FACT_PORT_SILENCES, slot)) &&
+	       restore_silences(db, of_node, fact_of(facts, FACT_NODE_SILENCES, slot)) &&
+	       pm_cells_set(&port->cells, PM_CELL_ALERTS, PM_ALERTS_ACTIVE,
 			    fact_of(facts, FACT_ALERTS, slot)) &&
 	       totals_from_facts(port, facts, slot) && ber_from_facts(db, port, facts, slot);
 }

@@ -4,8 +4,8 @@
 #define CLI_HISTORY_PORT_FACTS_H
 
 #include "facts.h"
-#include "osmperfmgr/db/ber.h"
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
+#include "osmperfmgr/signal/ber.h"
 
 /* "slot_of" has the slot of each of the DB's ports. */
 void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm_port_view *view);

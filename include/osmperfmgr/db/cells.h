@@ -25,11 +25,8 @@ enum pm_cell_kind {
 	PM_CELL_CLEAR_UNBOOKED, /* counter set: our Set followed a reading that is not yet booked */
 	PM_CELL_CLEAR_FREELY = 15, /* counter set: our Sets of these need no save first */
 	PM_CELL_READ, /* counter set: those of optional attributes that have been read */
-	PM_CELL_PORT_SILENCE = 20, /* per alert: see silence_cells.c */
-	PM_CELL_NODE_SILENCE,
-	PM_CELL_PORT_REASON, /* per alert: eight bytes of a silence's reason */
-	PM_CELL_NODE_REASON,
-	PM_CELL_CLEARED, /* see last_clear.c */
+	/* 20 to 23 are only in snapshots: see state/silence_snapshot.c. */
+	PM_CELL_CLEARED = 24, /* see last_clear.c */
 };
 
 /* Earlier editions wrote these kinds. They hold no total, and are dropped when a file is merged. */
@@ -56,10 +53,6 @@ static inline uint32_t pm_cells_count(const struct pm_cells *cells)
 {
 	return cells ? cells->count : 0;
 }
-
-/* Has the processor fetch the first few. */
-#define PM_FETCH_CELLS(cells) \
-	((cells) ? (PM_FETCH(cells, 0), PM_FETCH(cells, 64), PM_FETCH(cells, 96)) : (void)0)
 
 /* The newest such cell, or NULL. */
 static inline struct pm_cell *pm_cells_find(const struct pm_cells *cells, uint8_t kind, uint8_t id)

@@ -7,6 +7,7 @@
 #define OSMPERFMGR_DB_DB_H
 
 #include "osmperfmgr/db/cells.h"
+#include "osmperfmgr/db/side_table.h"
 #include "osmperfmgr/db/status.h"
 #include "osmperfmgr/ib/counters.h"
 #include "osmperfmgr/ib/topology.h"
@@ -31,6 +32,7 @@ enum pm_port_flag {
 	PM_PORT_BLANK = 1 << 12,       /* the last sweep got only zeros, and did not believe them */
 	PM_PORT_PEER_SILENT = 1 << 13, /* in INIT, and the last topology did not show its peer */
 	PM_PORT_FEC_DUE = 1 << 14,     /* see sweep/fec_plan.h */
+	PM_PORT_SPOT = 1 << 15,	       /* it is in the spot poll that is under way */
 };
 
 #define PM_PORT_SAVED_FLAGS 0xff
@@ -60,13 +62,13 @@ enum pm_node_flag {
 	PM_NODE_IGNORED = 1 << 1, /* kept only as a peer: perfmgr_ignore_cas */
 	PM_NODE_ALERT = 1 << 2,	  /* the silent-node alert is active */
 	PM_NODE_ALERT_LOGGED = 1 << 3,
-	PM_NODE_CAPS_FRESH = 1 << 4,	    /* no need to ask for ClassPortInfo */
-	PM_NODE_NAME_SHARED = 1 << 5,	    /* its name is empty, or another node's too */
-	PM_NODE_SILENCE_NOTED = 1 << 6,	    /* a discovery has begun since it fell silent */
-	PM_NODE_SILENCE_CONFIRMED = 1 << 7, /* and has left it at the same LIDs */
+	PM_NODE_CAPS_FRESH = 1 << 4,	/* no need to ask for ClassPortInfo */
+	PM_NODE_NAME_SHARED = 1 << 5,	/* its name is empty, or another node's too */
+	PM_NODE_REDISCOVERING = 1 << 6, /* a discovery has begun since it fell silent */
+	PM_NODE_REDISCOVERED = 1 << 7,	/* and has left it at the same LIDs */
 };
 
-#define PM_NODE_SILENCE_FLAGS (PM_NODE_SILENCE_NOTED | PM_NODE_SILENCE_CONFIRMED)
+#define PM_NODE_REDISCOVERY_FLAGS (PM_NODE_REDISCOVERING | PM_NODE_REDISCOVERED)
 
 struct pm_node {
 	uint64_t guid;
@@ -76,12 +78,12 @@ struct pm_node {
 	uint32_t reset_s;		    /* wall clock since which its totals count */
 	uint32_t left_s;		    /* wall clock at which it became absent */
 	uint8_t first_number, last_number;
-	uint8_t flags;	      /* enum pm_node_flag */
-	uint8_t capabilities; /* enum pm_capability */
-	uint8_t silences;     /* tries in a row with no answer */
-	uint8_t type : 4;     /* enum pm_node_type */
-	uint8_t rest : 4;     /* sweeps until the next try */
-	uint16_t refusals;    /* PM_REFUSAL_BITS for each optional attribute */
+	uint8_t flags;		  /* enum pm_node_flag */
+	uint8_t capabilities;	  /* enum pm_capability */
+	uint8_t unanswered_tries; /* in a row; a node that has any is "silent" */
+	uint8_t type : 4;	  /* enum pm_node_type */
+	uint8_t rest : 4;	  /* sweeps until the next try */
+	uint16_t refusals;	  /* PM_REFUSAL_BITS for each optional attribute */
 };
 
 _Static_assert(PM_MAX_PORTS < 1 << (32 - PM_TICK_BITS), "a node cannot reach every port");
@@ -99,6 +101,7 @@ struct pm_db {
 	struct pm_fec *fec; /* see fec.h */
 	uint32_t fec_count, fec_room;
 	uint16_t median_ber[PM_SPEEDS]; /* as levels: see ber.h */
+	struct pm_side_table silences;	/* see health/silences.h */
 	int64_t clock_offset_ms;	/* see clock.h */
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation;	/* changes whenever indexes or requests in flight become void */
@@ -190,26 +193,11 @@ static inline bool pm_port_is_up(const struct pm_db *db, const struct pm_node *n
 	       !pm_port_number(db, node, port);
 }
 
-/*
- * Follows the fabric, keeping all totals, and the last state of what the topology leaves unknown.
- * Completes and sorts the topology. On failure the DB has not changed.
- */
-bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas, int64_t wall_ms);
-
 /* Makes room for these nodes and ports, and takes their names. New nodes start as absent. */
 bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_ms);
 
-/* True for a switch that has left, and has been neither forgotten nor replaced. */
-bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node);
-
-/*
- * Drops the nodes that left at or before this time, and returns how many. Those that have an
- * alert, or whose loss is one, stay, unless the time is INT64_MAX.
- */
-uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms);
-
-/* Whether that would drop this node. */
-bool pm_node_expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms);
+/* Drops the nodes whose entry is true, with their totals. False if memory is short. */
+bool pm_db_drop_nodes(struct pm_db *db, const bool *dropped);
 
 /* Sets PM_NODE_NAME_SHARED. Only a DB whose names were filled in by hand needs this. */
 void pm_db_mark_shared_names(struct pm_db *db);

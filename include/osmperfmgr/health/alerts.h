@@ -4,16 +4,11 @@
 #define OSMPERFMGR_HEALTH_ALERTS_H
 
 #include "osmperfmgr/config/config.h"
-#include "osmperfmgr/db/view.h"
 #include "osmperfmgr/health/events.h"
+#include "osmperfmgr/health/port_alerts.h"
+#include "osmperfmgr/health/view.h"
 
 /* A link that is degraded or down alerts at the end that leads the cable. */
-
-/* The port that stands for a node in its PM_ALERT_SILENT: its first cabled one. */
-struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);
-
-/* The port's active alerts, with PM_ALERT_SILENT if it stands for its node. */
-pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
 
 /*
  * How often the port's cable went down in the alert window, by the end that saw more. It leaves
@@ -27,6 +22,12 @@ bool pm_nobody_answers(const struct pm_db *db);
 /* Lets old growth go, and raises and clears alerts. "now" has the DB's wall clock. */
 void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		      const struct pm_observer *observer);
+
+/* The same for both ends of one cable. Whether its downs were a reboot is left to a whole review.
+ */
+void pm_alerts_review_cable(struct pm_db *db, const struct pm_config *config, struct pm_time now,
+			    const struct pm_observer *observer, const struct pm_node *node,
+			    struct pm_port *port);
 
 /*
  * A cable has one alert for all its physical errors. Once that one has been silenced by name, this

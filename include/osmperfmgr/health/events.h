@@ -22,7 +22,7 @@ enum pm_event_type {
 	PM_EVENT_NODE_REPLACED, /* of the old node, at a port whose place another has taken */
 };
 
-struct pm_reading {
+struct pm_reading_event {
 	pm_set counters;		/* those that were read */
 	const struct pm_growth *growth; /* at a port's first reading, all that the hardware holds */
 	const uint32_t *tids;		/* by attribute, of the requests that it came from */
@@ -37,7 +37,7 @@ struct pm_event {
 	uint64_t guid; /* of the node */
 	uint8_t number;
 	union {
-		struct pm_reading reading;
+		struct pm_reading_event reading;
 		uint32_t alert;	  /* enum pm_alert */
 		uint32_t counter; /* enum pm_counter_id */
 		uint16_t lid;

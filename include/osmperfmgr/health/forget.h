@@ -17,14 +17,18 @@ struct pm_forgotten {
 /*
  * Chosen cables that are down are no longer expected, and their alerts end. So is an absent node
  * of which every cabled port is chosen, and all that was lost with such a switch. Its totals stay
- * until pm_db_forget() drops it, so "clear_inactive" is this with NULL and then that.
+ * until pm_forget_expired() drops it, so "clear_inactive" is this with NULL and then that.
  */
 struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_time now,
 			      const struct pm_observer *observer);
 
-/* pm_db_forget(), which the observer hears of for each node. This one does change indexes. */
-void pm_forget_expired(struct pm_db *db, int64_t until_ms, struct pm_time now,
-		       const struct pm_observer *observer);
+/*
+ * Drops the nodes that left at or before "until_ms", and returns how many. This changes indexes.
+ * A node stays if it has an alert or a silence, or if its loss is an alert, unless that time is
+ * INT64_MAX. The observer, which may be NULL, hears of each node.
+ */
+uint32_t pm_forget_expired(struct pm_db *db, int64_t until_ms, struct pm_time now,
+			   const struct pm_observer *observer);
 
 /*
  * Drops the recent growth at both ends of the chosen cables, and ends the alerts that rest on

@@ -3,9 +3,9 @@
 #ifndef OSMPERFMGR_HEALTH_JOURNAL_EVENTS_H
 #define OSMPERFMGR_HEALTH_JOURNAL_EVENTS_H
 
-#include "osmperfmgr/db/silence_cells.h"
 #include "osmperfmgr/health/events.h"
 #include "osmperfmgr/health/journal.h"
+#include "osmperfmgr/health/silences.h"
 
 /* At the end of a sweep, an alert that has outlasted its silence is raised again. */
 void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struct pm_event *event);

@@ -6,12 +6,25 @@
 #ifndef OSMPERFMGR_HEALTH_SILENCES_H
 #define OSMPERFMGR_HEALTH_SILENCES_H
 
-#include "osmperfmgr/db/silence_cells.h"
+#include "osmperfmgr/health/silence_table.h"
 
 /* In force at once on one port, or one node. */
 #define PM_MOST_SILENCES 8
 
-/* Readers. "Now" is PM_STAT_TAKEN_MS. Each looks at all ports of a node, so ask only for alerts. */
+/* A silence as an operator gives it and sees it. */
+struct pm_silence {
+	int64_t until_ms; /* 0 for ever */
+	uint8_t alert;	  /* enum pm_alert, or PM_EVERY_ALERT */
+	bool of_node;
+	char reason[PM_REASON_MAX + 1]; /* as clean as a name; may be empty */
+};
+
+void pm_silence_load(struct pm_silence *silence, const struct pm_silence_record *record);
+
+/* The alerts that one record is about. */
+pm_set pm_silence_alerts(const struct pm_silence_record *record);
+
+/* Readers. "Now" is PM_STAT_TAKEN_MS. */
 
 /* Sets of enum pm_alert: for the alerts of a port or its cable, and for a node's own. */
 pm_set pm_port_silenced(const struct pm_db *db, const struct pm_node *node,

@@ -7,7 +7,7 @@
 #define OSMPERFMGR_HEALTH_VERDICT_H
 
 #include "osmperfmgr/config/alert_kinds.h"
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 
 /* A monitoring plugin's exit codes. */
 enum pm_severity { PM_OK, PM_WARNING, PM_CRITICAL, PM_UNKNOWN };

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 
 /* A list of items, wrapped between them. One with no items writes nothing, not even its subject. */
 struct pm_footnote {

@@ -3,7 +3,7 @@
 #ifndef OSMPERFMGR_REPORT_HUMANIZE_H
 #define OSMPERFMGR_REPORT_HUMANIZE_H
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 #include "osmperfmgr/util/text.h"
 
 struct pm_short_text {

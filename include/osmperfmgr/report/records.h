@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 
 enum pm_syntax {
 	PM_JSON,

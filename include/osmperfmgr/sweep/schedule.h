@@ -25,7 +25,7 @@ struct pm_schedule {
 	uint32_t alert_changes;			       /* the DB's, as of the last save for them */
 	int64_t clock_offset_ms;		       /* the DB's, as of the last turn */
 	uint64_t awaited_save;			       /* 0 unless the sweep waits for one */
-	bool sweeping;
+	bool sweeping, spot_polling;
 	bool periodic; /* this sweep is the period's own */
 	bool looking;  /* unread files have been tried again for the sweep that is due */
 };
@@ -50,6 +50,10 @@ struct pm_turn_facts {
 /* Before taking requests: begins a sweep that is due, or moves one on that waits for a save. */
 void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
 		       struct pm_turn_facts facts);
+
+/* See pm_sweep_begin_spot(). False while a sweep is under way, or saved totals wait for one. */
+bool pm_schedule_spot_poll(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
+			   struct pm_port *const *ports, uint32_t count);
 
 /* After taking them. Asks for saves and dumps, and is true if a sweep has just ended. */
 bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *sweep,

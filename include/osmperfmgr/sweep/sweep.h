@@ -65,6 +65,13 @@ void pm_sweep_doubt_lids(struct pm_sweep *sweep, bool doubted);
 /* Only while idle. False if memory is short. */
 bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now);
 
+/*
+ * A spot poll takes just these ports through the same phases, and then reviews the alerts on their
+ * counters. It is no sweep: it counts as none, makes no port stale, and leaves silent nodes alone.
+ */
+bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now, struct pm_port *const *ports,
+			 uint32_t count);
+
 /* False if nothing may be sent now. */
 bool pm_sweep_next(struct pm_sweep *sweep, struct pm_time now, struct pm_request *request);
 

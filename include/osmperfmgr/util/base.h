@@ -14,9 +14,6 @@
 #define PM_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PM_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
-/* A macro, since gcc drops the calls of a static function that only prefetches. */
-#define PM_FETCH(pointer, offset) __builtin_prefetch((const char *)(pointer) + (offset))
-
 static inline uint64_t pm_capped_sum(uint64_t a, uint64_t b)
 {
 	return a + b < a ? UINT64_MAX : a + b;

@@ -36,6 +36,9 @@ void pm_db_shift_times(struct pm_db *db, int64_t seconds)
 	}
 	for (uint32_t i = 0; i < db->port_count; i++)
 		shift_port(&db->ports[i], seconds);
+	for (uint32_t i = 0; i < db->silences.count; i++)
+		shift_seconds(&((struct pm_side_row *)pm_side_at(&db->silences, i))->when_s,
+			      seconds);
 }
 
 int64_t pm_db_now(struct pm_db *db, struct pm_time now)

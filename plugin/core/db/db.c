@@ -36,14 +36,13 @@ struct pm_db *pm_db_create(void)
 	return db;
 }
 
-static bool copy_ports(struct pm_db *copy, const struct pm_db *db)
+/* NULL for no bytes. */
+static void *duplicate(const void *bytes, size_t size, bool *failed)
 {
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		copy->ports[i] = db->ports[i];
-		if (!pm_cells_copy(&copy->ports[i].cells, db->ports[i].cells))
-			return false;
-	}
-	return true;
+	void *copy = bytes && size ? malloc(size) : NULL;
+
+	*failed |= bytes && size && !copy;
+	return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
 struct pm_db *pm_db_copy(const struct pm_db *db)
@@ -52,36 +51,28 @@ struct pm_db *pm_db_copy(const struct pm_db *db)
 
 	if (!copy)
 		return NULL;
-	if (db->carried_traffic) {
-		size_t size = ((size_t)db->port_count + 1) * sizeof(*db->carried_traffic);
 
-		copy->carried_traffic = malloc(size);
-		if (!copy->carried_traffic) {
-			pm_db_destroy(copy);
-			return NULL;
-		}
-		memcpy(copy->carried_traffic, db->carried_traffic, size);
-	}
-	if (db->fec_count) {
-		copy->fec = reallocarray(NULL, db->fec_count, sizeof(*db->fec));
-		if (!copy->fec) {
-			pm_db_destroy(copy);
-			return NULL;
-		}
-		memcpy(copy->fec, db->fec, db->fec_count * sizeof(*db->fec));
-		copy->fec_count = copy->fec_room = db->fec_count;
-	}
-	memcpy(copy->median_ber, db->median_ber, sizeof(db->median_ber));
+	bool failed = !pm_side_append_all(&copy->silences, &db->silences);
+
+	copy->carried_traffic =
+		duplicate(db->carried_traffic,
+			  ((size_t)db->port_count + 1) * sizeof(*db->carried_traffic), &failed);
+	copy->fec = duplicate(db->fec, db->fec_count * sizeof(*db->fec), &failed);
+	copy->fec_count = copy->fec_room = db->fec_count;
 	copy->has_topology = db->has_topology;
 	copy->of_span = db->of_span;
+	memcpy(copy->median_ber, db->median_ber, sizeof(db->median_ber));
 	memcpy(copy->stat, db->stat, sizeof(db->stat));
 	memcpy(copy->nodes, db->nodes, db->node_count * sizeof(*db->nodes));
 	memcpy(copy->names, db->names, db->names_size);
-	if (!copy_ports(copy, db)) {
-		pm_db_destroy(copy);
-		return NULL;
+	for (uint32_t i = 0; i < db->port_count && !failed; i++) {
+		copy->ports[i] = db->ports[i];
+		failed = !pm_cells_copy(&copy->ports[i].cells, db->ports[i].cells);
 	}
-	return copy;
+	if (!failed)
+		return copy;
+	pm_db_destroy(copy);
+	return NULL;
 }
 
 void pm_db_destroy(struct pm_db *db)
@@ -96,6 +87,7 @@ void pm_db_destroy(struct pm_db *db)
 		free(db->names);
 		free(db->carried_traffic);
 		free(db->fec);
+		pm_side_free(&db->silences);
 		free(db);
 		db = inherited;
 	}
@@ -154,7 +146,8 @@ void pm_db_mark_shared_names(struct pm_db *db)
 size_t pm_db_bytes(const struct pm_db *db)
 {
 	size_t bytes = db->node_count * sizeof(*db->nodes) + db->port_count * sizeof(*db->ports) +
-		       db->names_size + db->fec_room * sizeof(*db->fec);
+		       db->names_size + db->fec_room * sizeof(*db->fec) +
+		       (size_t)db->silences.room * db->silences.row_size;
 
 	if (db->carried_traffic)
 		bytes += db->port_count * sizeof(*db->carried_traffic);

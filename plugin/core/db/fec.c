@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "fec_cells.h"
+#include "osmperfmgr/db/fec_cells.h"
 
 #define TOTAL_BITS 48
 

@@ -5,12 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/fec.h"
-#include "osmperfmgr/db/silence_cells.h"
-#include "osmperfmgr/db/view.h"
-
-#define KEEP_ALL INT64_MIN
 
 /* A node of the new DB, and where its parts come from. */
 struct plan {
@@ -73,42 +68,9 @@ static struct plan plan_node(const struct pm_db *db, const struct pm_node *old,
 	return plan;
 }
 
-bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node)
-{
-	if (node->type != PM_NODE_SWITCH || !(node->flags & PM_NODE_ABSENT))
-		return false;
-	PM_FOR_EACH_PORT(port, db, node)
-		if (port->peer != PM_NO_NODE)
-			return true;
-	return false;
-}
-
-/* An alert that went with its node would never be heard to end. */
-static bool bears_on_alert(const struct pm_db *db, const struct pm_node *node)
-{
-	PM_FOR_EACH_PORT(port, db, node) {
-		const struct pm_port *far = pm_port_far_end(db, port);
-
-		if (pm_port_alerts(port))
-			return true;
-		if (far && (pm_switch_lost(db, &db->nodes[port->peer]) ||
-			    pm_port_alerts(far) & PM_BIT(PM_ALERT_LINK_DOWN)))
-			return true;
-	}
-	return pm_switch_lost(db, node);
-}
-
-bool pm_node_expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms)
-{
-	/* left_s is rounded down, and a node must not go early. */
-	return node->flags & PM_NODE_ABSENT && (int64_t)node->left_s * 1000 + 999 <= until_ms &&
-	       (until_ms == INT64_MAX ||
-		(!bears_on_alert(db, node) && !pm_node_has_silence(db, node, until_ms)));
-}
-
 /* Merges the two sorted lists. Returns the number of plans; *changed says if they differ. */
 static uint32_t make_plans(struct plan *plans, const struct pm_db *db,
-			   const struct pm_topology *topology, int64_t wall_ms, int64_t until_ms,
+			   const struct pm_topology *topology, int64_t wall_ms, const bool *dropped,
 			   bool *changed)
 {
 	uint32_t count = 0, next_old = 0, next_seen = 0;
@@ -119,7 +81,7 @@ static uint32_t make_plans(struct plan *plans, const struct pm_db *db,
 		if (old && (next_seen == topology->node_count ||
 			    old->guid < topology->nodes[next_seen].guid)) {
 			next_old++;
-			if (pm_node_expired(db, old, until_ms))
+			if (dropped && dropped[old - db->nodes])
 				*changed = true;
 			else
 				plans[count++] = keep_node(db, old);
@@ -188,6 +150,11 @@ static void renumber_peers(struct pm_db *to, const struct pm_db *from)
 	}
 }
 
+static bool has_node(const struct pm_side_row *row, const void *db)
+{
+	return pm_db_find(db, row->guid);
+}
+
 static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 {
 	uint32_t ports = 0, names = 0;
@@ -239,14 +206,17 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	db->inherited = old.inherited;
 	memcpy(db->median_ber, old.median_ber, sizeof(db->median_ber));
 	memcpy(db->stat, old.stat, sizeof(db->stat));
+	db->silences = old.silences;
+	pm_side_retain(&db->silences, has_node, db);
 	*other = old;
+	other->silences = (struct pm_side_table){ 0 };
 	other->inherited = NULL;
 	pm_db_destroy(other);
 	return true;
 }
 
 static bool resize(struct pm_db *db, const struct pm_topology *topology, int64_t wall_ms,
-		   int64_t until_ms)
+		   const bool *dropped)
 {
 	struct plan *plans = reallocarray(NULL, (size_t)db->node_count + topology->node_count + 1,
 					  sizeof(*plans));
@@ -255,7 +225,7 @@ static bool resize(struct pm_db *db, const struct pm_topology *topology, int64_t
 	if (!plans)
 		return false;
 
-	uint32_t count = make_plans(plans, db, topology, wall_ms, until_ms, &changed);
+	uint32_t count = make_plans(plans, db, topology, wall_ms, dropped, &changed);
 	bool done = !changed || rebuild(db, plans, count);
 
 	free(plans);
@@ -278,17 +248,13 @@ static void take_ticks(struct pm_db *db, const struct pm_topology *topology)
 bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_ms)
 {
 	sort_unique(topology);
-	if (topology->failed || !resize(db, topology, wall_ms, KEEP_ALL))
+	if (topology->failed || !resize(db, topology, wall_ms, NULL))
 		return false;
 	take_ticks(db, topology);
 	return true;
 }
 
-uint32_t pm_db_forget(struct pm_db *db, int64_t until_ms)
+bool pm_db_drop_nodes(struct pm_db *db, const bool *dropped)
 {
-	uint32_t count = 0;
-
-	PM_FOR_EACH_NODE(node, db)
-		count += pm_node_expired(db, node, until_ms);
-	return count && resize(db, &(struct pm_topology){ 0 }, 0, until_ms) ? count : 0;
+	return resize(db, &(struct pm_topology){ 0 }, 0, dropped);
 }

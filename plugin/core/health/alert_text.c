@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "osmperfmgr/health/verdict.h"
-#include "osmperfmgr/util/compress.h"
+#include "osmperfmgr/util/hostlist_format.h"
 #include "osmperfmgr/util/text.h"
 #include "outage.h"
 
@@ -88,7 +88,7 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 	const struct pm_port *peer = pm_port_peer(db, view->port);
 
 	if (alert == PM_ALERT_SILENT) {
-		bool silent = view->node->silences || view->node->flags & PM_NODE_ALERT;
+		bool silent = view->node->unanswered_tries || view->node->flags & PM_NODE_ALERT;
 
 		snprintf(text, size, "%s", silent ? "no answer" : "not silent");
 	} else if (alert == PM_ALERT_SWITCH_LOST) {

@@ -8,7 +8,7 @@
 #include "reboots.h"
 
 /* One lost request is not a silent node. */
-#define SILENCES_FOR_ALERT 2
+#define TRIES_FOR_ALERT 2
 
 /* Fewer silent nodes than this may well be their own fault, even if they are all that there are. */
 #define MANY_SILENT 3
@@ -16,25 +16,10 @@
 #define FLAPS PM_BIT(PM_ALERT_FLAPS)
 
 struct review {
-	struct pm_hearing hearing;
+	struct pm_event_context context;
 	const struct pm_config *config;
 	bool nobody_answers;
 };
-
-struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node)
-{
-	PM_FOR_EACH_PORT(port, db, node)
-		if (port->peer != PM_NO_NODE)
-			return port;
-	return &db->ports[node->ports];
-}
-
-pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
-{
-	bool silent = node->flags & PM_NODE_ALERT && port == pm_alert_port_of(db, node);
-
-	return pm_port_alerts(port) | (silent ? PM_BIT(PM_ALERT_SILENT) : 0);
-}
 
 static uint64_t flaps_of_end(const struct pm_port *port)
 {
@@ -59,8 +44,8 @@ bool pm_nobody_answers(const struct pm_db *db)
 	PM_FOR_EACH_NODE(node, db) {
 		if (node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
 			continue;
-		silent += node->silences != 0;
-		answering += node->silences == 0;
+		silent += node->unanswered_tries != 0;
+		answering += node->unanswered_tries == 0;
 	}
 	/* Our own adapter answers without the wire. */
 	return silent >= MANY_SILENT && answering <= 1;
@@ -91,7 +76,7 @@ static bool answers_for_flaps(const struct pm_db *db, const struct pm_node *node
 static pm_set over_thresholds(const struct review *review, const struct pm_node *node,
 			      const struct pm_port *port)
 {
-	const struct pm_db *db = review->hearing.db;
+	const struct pm_db *db = review->context.db;
 	uint64_t recent[PM_COUNTERS] = { 0 };
 	pm_set before = pm_port_alerts(port), now = 0;
 
@@ -116,8 +101,8 @@ static pm_set not_silenced(const struct review *review, const struct pm_node *no
 			   const struct pm_port *port, pm_set alerts)
 {
 	PM_FOR_EACH_BIT(alert, alerts)
-		if (pm_silenced_at(review->hearing.db, node, port, alert,
-				   review->hearing.now.wall_ms))
+		if (pm_silenced_at(review->context.db, node, port, alert,
+				   review->context.now.wall_ms))
 			alerts &= ~PM_BIT(alert);
 	return alerts;
 }
@@ -152,7 +137,7 @@ static struct excess furthest_over(const struct review *review, const struct pm_
 static pm_set one_for_damage(const struct review *review, const struct pm_node *node,
 			     const struct pm_port *port, pm_set due)
 {
-	const struct pm_db *db = review->hearing.db;
+	const struct pm_db *db = review->context.db;
 	pm_set fresh = due & PM_DAMAGE_ALERTS & ~pm_port_alerts(port),
 	       standing = due & PM_DAMAGE_ALERTS & ~fresh;
 
@@ -194,7 +179,7 @@ static pm_set one_for_damage(const struct review *review, const struct pm_node *
 static bool is_stuck(const struct review *review, const struct pm_node *node,
 		     const struct pm_port *port, pm_set active)
 {
-	pm_set full = pm_port_full(review->hearing.db, port),
+	pm_set full = pm_port_full(review->context.db, port),
 	       watched = PM_PHYSICAL_SET | PM_FEC_SET;
 
 	/* The rate that filled them has its own alert. */
@@ -216,7 +201,7 @@ static bool is_stuck(const struct review *review, const struct pm_node *node,
 static bool is_missed(const struct review *review, const struct pm_node *node,
 		      const struct pm_port *port)
 {
-	const struct pm_db *db = review->hearing.db;
+	const struct pm_db *db = review->context.db;
 
 	if (port->flags & PM_PORT_LINKED || !pm_port_leads_cable(db, node, port) ||
 	    pm_port_lost(db, node, port))
@@ -229,7 +214,7 @@ static bool is_missed(const struct review *review, const struct pm_node *node,
 static pm_set of_state(const struct review *review, const struct pm_node *node,
 		       const struct pm_port *port)
 {
-	const struct pm_db *db = review->hearing.db;
+	const struct pm_db *db = review->context.db;
 	pm_set active = 0;
 
 	if (review->config->alert_degraded && pm_port_degraded(db, port) &&
@@ -239,7 +224,7 @@ static pm_set of_state(const struct review *review, const struct pm_node *node,
 		active |= PM_BIT(PM_ALERT_LINK_DOWN);
 	if (db->fec_count && pm_ber_alerts(db, port, review->config->alert_raw_ber,
 					   pm_port_alerts(port) & PM_BIT(PM_ALERT_RAW_BER),
-					   review->hearing.now.wall_ms))
+					   review->context.now.wall_ms))
 		active |= PM_BIT(PM_ALERT_RAW_BER);
 	if (port->cells && is_stuck(review, node, port, active))
 		active |= PM_BIT(PM_ALERT_COUNTER_STUCK);
@@ -249,7 +234,7 @@ static pm_set of_state(const struct review *review, const struct pm_node *node,
 /* The far end may have the alert, and its turn may be yet to come. */
 static bool far_end_flaps(const struct review *review, const struct pm_port *port)
 {
-	const struct pm_db *db = review->hearing.db;
+	const struct pm_db *db = review->context.db;
 	const struct pm_port *far = pm_port_far_end(db, port);
 
 	return far && over_thresholds(review, &db->nodes[port->peer], far) & FLAPS;
@@ -258,13 +243,13 @@ static bool far_end_flaps(const struct review *review, const struct pm_port *por
 static void review_port(const struct review *review, const struct pm_node *node,
 			struct pm_port *port)
 {
-	const struct pm_db *db = review->hearing.db;
+	const struct pm_db *db = review->context.db;
 	const struct pm_port *peer = pm_port_peer(db, port);
 	pm_set active = of_state(review, node, port);
 
 	/* It may come back with a new cable, which the old one's rate must not accuse. */
 	if (port->link.state == PM_LINK_DOWN && !(active & PM_BIT(PM_ALERT_RAW_BER)))
-		pm_fec_drop_rate(review->hearing.db, port);
+		pm_fec_drop_rate(review->context.db, port);
 	if (port->cells || (peer && peer->cells))
 		active |= one_for_damage(review, node, port, over_thresholds(review, node, port));
 	if (!active && !port->cells)
@@ -278,7 +263,7 @@ static void review_port(const struct review *review, const struct pm_node *node,
 	/* A cable that is bad enough to take its switch away keeps its alerts, but gets no more. */
 	if (pm_port_lost(db, node, port))
 		active &= before;
-	pm_set_alerts(&review->hearing, node, port,
+	pm_set_alerts(&review->context, node, port,
 		      active | (before & PM_BIT(PM_ALERT_SWITCH_LOST)));
 	pm_cells_trim(&port->cells);
 }
@@ -286,8 +271,8 @@ static void review_port(const struct review *review, const struct pm_node *node,
 /* An alert from a state file stands until our first sweep has tried the node. */
 static bool is_still_silent(const struct pm_db *db, const struct pm_node *node)
 {
-	if (node->silences || node->flags & PM_NODE_ABSENT || db->stat[PM_STAT_SWEEPS])
-		return node->silences;
+	if (node->unanswered_tries || node->flags & PM_NODE_ABSENT || db->stat[PM_STAT_SWEEPS])
+		return node->unanswered_tries;
 	PM_FOR_EACH_PORT(port, db, node)
 		if (port->flags & PM_PORT_WATCHED)
 			return false;
@@ -296,17 +281,17 @@ static bool is_still_silent(const struct pm_db *db, const struct pm_node *node)
 
 static void review_node(const struct review *review, struct pm_node *node)
 {
-	const struct pm_db *db = review->hearing.db;
+	const struct pm_db *db = review->context.db;
 	bool before = node->flags & PM_NODE_ALERT;
-	bool may_have_moved = db->topology_lags && !(node->flags & PM_NODE_SILENCE_CONFIRMED);
+	bool may_have_moved = db->topology_lags && !(node->flags & PM_NODE_REDISCOVERED);
 	bool active = review->config->alert_silent && !(node->flags & PM_NODE_IGNORED) &&
 		      (before ? is_still_silent(db, node) :
-				node->silences >= SILENCES_FOR_ALERT && !review->nobody_answers &&
-					!may_have_moved);
+				node->unanswered_tries >= TRIES_FOR_ALERT &&
+					!review->nobody_answers && !may_have_moved);
 
 	if (active != before) {
 		node->flags ^= PM_NODE_ALERT;
-		pm_tell_alert(&review->hearing, node, pm_alert_port_of(db, node), PM_ALERT_SILENT,
+		pm_emit_alert(&review->context, node, pm_alert_port_of(db, node), PM_ALERT_SILENT,
 			      active);
 	}
 	PM_FOR_EACH_PORT(port, db, node)
@@ -320,11 +305,26 @@ void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct p
 
 	db->stat[PM_STAT_ALERT_WINDOW_MS] = config->alert_window_ms;
 	pm_recent_expire_all(db, now.wall_ms);
-	pm_losses_review(&review.hearing);
+	pm_losses_review(&review.context);
 	/* A threshold of 1 asks to hear of every down, at once. */
-	pm_reboots_review(&review.hearing, config->alert_at[PM_ALERT_FLAPS] != 1);
+	pm_reboots_review(&review.context, config->alert_at[PM_ALERT_FLAPS] != 1);
 	PM_FOR_EACH_NODE(node, db)
 		review_node(&review, node);
+}
+
+void pm_alerts_review_cable(struct pm_db *db, const struct pm_config *config, struct pm_time now,
+			    const struct pm_observer *observer, const struct pm_node *node,
+			    struct pm_port *port)
+{
+	const struct review review = { { db, now, observer }, config, false };
+	struct pm_port *far = pm_port_far_end(db, port);
+
+	pm_recent_expire(port, now.wall_ms, config->alert_window_ms);
+	if (far)
+		pm_recent_expire(far, now.wall_ms, config->alert_window_ms);
+	review_port(&review, node, port);
+	if (far)
+		review_port(&review, &db->nodes[port->peer], far);
 }
 
 void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct pm_time now,
@@ -340,7 +340,7 @@ void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct 
 
 			pm_set due = over_thresholds(&review, node, port) & PM_DAMAGE_ALERTS;
 
-			pm_set_alerts(&review.hearing, node, port,
+			pm_set_alerts(&review.context, node, port,
 				      pm_port_alerts(port) |
 					      one_for_damage(&review, node, port, due));
 		}
@@ -360,9 +360,9 @@ void pm_alerts_complete(struct pm_db *db)
 				       &config,
 				       false };
 
-	pm_losses_review(&review.hearing);
+	pm_losses_review(&review.context);
 	PM_FOR_EACH_NODE(node, db)
 		PM_FOR_EACH_PORT(port, db, node)
-			pm_set_alerts(&review.hearing, node, port,
+			pm_set_alerts(&review.context, node, port,
 				      pm_port_alerts(port) | of_state(&review, node, port));
 }

@@ -6,8 +6,8 @@
 
 #include "losses.h"
 #include "osmperfmgr/db/recent.h"
-#include "osmperfmgr/db/waiting.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/view.h"
 
 /* How soon a cable needs a person. */
 enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };

@@ -46,7 +46,7 @@ static const char *iba_name(uint32_t id)
 	return pm_counters[id].iba ? pm_counters[id].iba : pm_counters[id].name;
 }
 
-static pm_set growth_to_log(const struct pm_config *config, const struct pm_reading *reading)
+static pm_set growth_to_log(const struct pm_config *config, const struct pm_reading_event *reading)
 {
 	pm_set grown = reading->growth->counters & ~PM_DATA_SET;
 
@@ -57,7 +57,7 @@ static pm_set growth_to_log(const struct pm_config *config, const struct pm_read
 }
 
 /* The built-in's line, with its function's name, since sites match on all of it. */
-static void log_growth(const struct subject *about, const struct pm_reading *reading)
+static void log_growth(const struct subject *about, const struct pm_reading_event *reading)
 {
 	PM_FOR_EACH_BIT(id, growth_to_log(about->log->config, reading))
 		if (pm_counters[id].log_code && may_write_error(about))

@@ -3,15 +3,15 @@
 
 #include <string.h>
 
-#include "osmperfmgr/db/view.h"
 #include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/health/view.h"
 
 static void count_node(uint64_t stat[PM_STATS], const struct pm_db *db, const struct pm_node *node)
 {
 	bool listed = pm_node_listed(db, node);
 
 	stat[PM_STAT_NODES] += listed;
-	stat[PM_STAT_SILENT_NODES] += listed && node->silences;
+	stat[PM_STAT_SILENT_NODES] += listed && node->unanswered_tries;
 	PM_FOR_EACH_PORT(port, db, node) {
 		struct pm_port_verdict found = pm_judge_port(db, node, port);
 

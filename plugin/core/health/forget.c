@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/forget.h"
 
+#include "event_context.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/silence_table.h"
 #include "outage.h"
-#include "raise.h"
+#include <stdlib.h>
 
 /* It does not end with one of the switch's cables. */
 #define OF_THE_SWITCH PM_BIT(PM_ALERT_SWITCH_LOST)
@@ -30,20 +32,20 @@ static bool node_chosen(const struct pm_db *db, const bool *chosen, const struct
 }
 
 /* The mark tells the other manager of a failover pair, which may still expect the cable. */
-static void uncable(const struct pm_hearing *hearing, struct pm_port *port)
+static void uncable(const struct pm_event_context *context, struct pm_port *port)
 {
 	pm_recent_drop(port);
 	pm_cells_set(&port->cells, PM_CELL_DOWN, 0, 0);
-	pm_port_stamp(port, PM_CELL_FORGOTTEN, 0, hearing->db->nodes[port->peer].guid,
-		      hearing->now.wall_ms);
+	pm_port_stamp(port, PM_CELL_FORGOTTEN, 0, context->db->nodes[port->peer].guid,
+		      context->now.wall_ms);
 	port->peer = PM_NO_NODE;
 }
 
 /* Returns how many cables that ends: 0 or 1. */
-static uint32_t forget_cable(const struct pm_hearing *hearing, const struct pm_node *node,
+static uint32_t forget_cable(const struct pm_event_context *context, const struct pm_node *node,
 			     struct pm_port *port)
 {
-	const struct pm_db *db = hearing->db;
+	const struct pm_db *db = context->db;
 	struct pm_port *far = pm_port_far_end(db, port);
 
 	if (port->peer == PM_NO_NODE || port->flags & PM_PORT_LINKED)
@@ -51,16 +53,16 @@ static uint32_t forget_cable(const struct pm_hearing *hearing, const struct pm_n
 	if (far && far->flags & PM_PORT_LINKED)
 		far = NULL;
 	if (far && pm_port_leads_cable(db, node, port))
-		pm_tell(hearing, node, port, PM_EVENT_FORGOTTEN);
+		pm_emit_at(context, node, port, PM_EVENT_FORGOTTEN);
 	else if (far)
-		pm_tell(hearing, &db->nodes[port->peer], far, PM_EVENT_FORGOTTEN);
-	pm_set_alerts(hearing, node, port, pm_port_alerts(port) & OF_THE_SWITCH);
+		pm_emit_at(context, &db->nodes[port->peer], far, PM_EVENT_FORGOTTEN);
+	pm_set_alerts(context, node, port, pm_port_alerts(port) & OF_THE_SWITCH);
 	if (far && far != port) {
-		pm_set_alerts(hearing, &db->nodes[port->peer], far,
+		pm_set_alerts(context, &db->nodes[port->peer], far,
 			      pm_port_alerts(far) & OF_THE_SWITCH);
-		uncable(hearing, far);
+		uncable(context, far);
 	}
-	uncable(hearing, port);
+	uncable(context, port);
 	return far != NULL;
 }
 
@@ -78,7 +80,7 @@ static void find_nodes(struct pm_outage *outage, const struct pm_db *db, const b
 struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_time now,
 			      const struct pm_observer *observer)
 {
-	const struct pm_hearing hearing = { db, now, observer };
+	const struct pm_event_context context = { db, now, observer };
 	struct pm_forgotten forgotten = { 0 };
 	struct pm_outage outage;
 
@@ -89,34 +91,68 @@ struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_ti
 	PM_FOR_EACH_NODE(node, db)
 		if (outage.found[node - db->nodes])
 			PM_FOR_EACH_PORT(port, db, node)
-				pm_set_alerts(&hearing, node, port, 0);
+				pm_set_alerts(&context, node, port, 0);
 	PM_FOR_EACH_NODE(node, db) {
 		bool whole = outage.found[node - db->nodes];
 
 		forgotten.nodes += whole;
 		PM_FOR_EACH_PORT(port, db, node)
 			if (whole || cable_chosen(db, chosen, port))
-				forgotten.cables += forget_cable(&hearing, node, port);
+				forgotten.cables += forget_cable(&context, node, port);
 	}
 	pm_outage_close(&outage);
 	return forgotten;
 }
 
-void pm_forget_expired(struct pm_db *db, int64_t until_ms, struct pm_time now,
-		       const struct pm_observer *observer)
+/* An alert that went with its node would never be heard to end. */
+static bool bears_on_alert(const struct pm_db *db, const struct pm_node *node)
 {
-	const struct pm_hearing hearing = { db, now, observer };
+	PM_FOR_EACH_PORT(port, db, node) {
+		const struct pm_port *far = pm_port_far_end(db, port);
 
-	PM_FOR_EACH_NODE(node, db)
-		if (pm_node_expired(db, node, until_ms))
-			pm_tell(&hearing, node, pm_alert_port_of(db, node), PM_EVENT_NODE_EXPIRED);
-	pm_db_forget(db, until_ms);
+		if (pm_port_alerts(port))
+			return true;
+		if (far && (pm_switch_lost(db, &db->nodes[port->peer]) ||
+			    pm_port_alerts(far) & PM_BIT(PM_ALERT_LINK_DOWN)))
+			return true;
+	}
+	return pm_switch_lost(db, node);
+}
+
+static bool has_expired(const struct pm_db *db, const struct pm_node *node, int64_t until_ms)
+{
+	/* left_s is rounded down, and a node must not go early. */
+	return node->flags & PM_NODE_ABSENT && (int64_t)node->left_s * 1000 + 999 <= until_ms &&
+	       (until_ms == INT64_MAX ||
+		(!bears_on_alert(db, node) && !pm_node_has_silence(db, node, until_ms)));
+}
+
+uint32_t pm_forget_expired(struct pm_db *db, int64_t until_ms, struct pm_time now,
+			   const struct pm_observer *observer)
+{
+	const struct pm_event_context context = { db, now, observer };
+	bool *expired = calloc((size_t)db->node_count + 1, sizeof(*expired));
+	uint32_t count = 0;
+
+	PM_FOR_EACH_NODE(node, db) {
+		if (!expired || !has_expired(db, node, until_ms))
+			continue;
+		expired[node - db->nodes] = true;
+		count++;
+		if (observer)
+			pm_emit_at(&context, node, pm_alert_port_of(db, node),
+				   PM_EVENT_NODE_EXPIRED);
+	}
+	if (count && !pm_db_drop_nodes(db, expired))
+		count = 0;
+	free(expired);
+	return count;
 }
 
 void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,
 		   const struct pm_observer *observer)
 {
-	const struct pm_hearing hearing = { db, now, observer };
+	const struct pm_event_context context = { db, now, observer };
 	pm_set of_counters = PM_BIT(PM_ALERT_RAW_BER);
 
 	for (uint32_t alert = 0; alert < PM_ALERTS; alert++)
@@ -126,7 +162,7 @@ void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,
 			if (!port->cells || !cable_chosen(db, chosen, port))
 				continue;
 			pm_recent_drop(port);
-			pm_set_alerts(&hearing, node, port, pm_port_alerts(port) & ~of_counters);
+			pm_set_alerts(&context, node, port, pm_port_alerts(port) & ~of_counters);
 		}
 	}
 }

@@ -6,7 +6,7 @@
 
 #include "open_alerts.h"
 #include "osmperfmgr/db/link_cells.h"
-#include "osmperfmgr/db/selection.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/health/verdict.h"

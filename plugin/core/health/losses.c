@@ -9,13 +9,6 @@
 
 #define LOST PM_BIT(PM_ALERT_SWITCH_LOST)
 
-bool pm_port_lost(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
-{
-	return !(port->flags & PM_PORT_LINKED) &&
-	       (pm_switch_lost(db, node) ||
-		(pm_port_far_end(db, port) && pm_switch_lost(db, &db->nodes[port->peer])));
-}
-
 static bool leads_to_present_switch(const struct pm_db *db, const struct pm_port *port)
 {
 	return pm_port_far_end(db, port) && db->nodes[port->peer].type == PM_NODE_SWITCH &&
@@ -58,9 +51,9 @@ static void start_over(struct pm_db *db, struct pm_port *port)
 	pm_fec_start_over(db, port);
 }
 
-static void retire(const struct pm_hearing *hearing, const struct pm_node *node)
+static void retire(const struct pm_event_context *context, const struct pm_node *node)
 {
-	const struct pm_db *db = hearing->db;
+	const struct pm_db *db = context->db;
 	const struct pm_port *witness =
 		pm_switch_lost(db, node) ? shows_new_switch(db, node) : NULL;
 
@@ -69,20 +62,20 @@ static void retire(const struct pm_hearing *hearing, const struct pm_node *node)
 
 		if (!place)
 			continue;
-		start_over(hearing->db, port);
+		start_over(context->db, port);
 		if (!pm_port_noted(place, PM_NOTE_NEW_CABLE))
 			continue;
-		start_over(hearing->db, place);
+		start_over(context->db, place);
 		if (node->type != PM_NODE_SWITCH)
 			witness = port;
 	}
 	if (!witness)
 		return;
-	pm_tell(hearing, node, witness, PM_EVENT_NODE_REPLACED);
+	pm_emit_at(context, node, witness, PM_EVENT_NODE_REPLACED);
 	if (node->type != PM_NODE_SWITCH)
 		return;
 	PM_FOR_EACH_PORT(port, db, node)
-		pm_set_alerts(hearing, node, port, 0);
+		pm_set_alerts(context, node, port, 0);
 	PM_FOR_EACH_PORT(port, db, node) {
 		pm_recent_drop(port);
 		/* Only a damaged file has it set, but it promises a peer. */
@@ -91,7 +84,7 @@ static void retire(const struct pm_hearing *hearing, const struct pm_node *node)
 	}
 }
 
-static void follow_link(const struct pm_hearing *hearing, const struct pm_node *node,
+static void follow_link(const struct pm_event_context *context, const struct pm_node *node,
 			struct pm_port *port)
 {
 	bool was_down = pm_cells_get(port->cells, PM_CELL_DOWN, 0);
@@ -100,10 +93,10 @@ static void follow_link(const struct pm_hearing *hearing, const struct pm_node *
 
 	if (!news)
 		return;
-	pm_port_stamp(port, PM_CELL_DOWN, 0, down, hearing->now.wall_ms);
+	pm_port_stamp(port, PM_CELL_DOWN, 0, down, context->now.wall_ms);
 	pm_port_note(port, PM_NOTE_NEW_CABLE, false);
-	if (pm_port_leads_cable(hearing->db, node, port))
-		pm_tell(hearing, node, port, down ? PM_EVENT_LINK_DOWN : PM_EVENT_LINK_UP);
+	if (pm_port_leads_cable(context->db, node, port))
+		pm_emit_at(context, node, port, down ? PM_EVENT_LINK_DOWN : PM_EVENT_LINK_UP);
 }
 
 static struct pm_port *alerting_port(const struct pm_db *db, const struct pm_node *node)
@@ -114,15 +107,15 @@ static struct pm_port *alerting_port(const struct pm_db *db, const struct pm_nod
 	return NULL;
 }
 
-static bool is_heard(const struct pm_hearing *hearing, const struct pm_node *node)
+static bool is_unsilenced(const struct pm_event_context *context, const struct pm_node *node)
 {
-	return !pm_silenced_at(hearing->db, node, NULL, PM_ALERT_SWITCH_LOST, hearing->now.wall_ms);
+	return !pm_silenced_at(context->db, node, NULL, PM_ALERT_SWITCH_LOST, context->now.wall_ms);
 }
 
 /* At a cable that led to the rest of the fabric, and of a switch that nobody has silenced. */
-static void raise_for(const struct pm_hearing *hearing, const struct pm_outage *outage)
+static void raise_for(const struct pm_event_context *context, const struct pm_outage *outage)
 {
-	const struct pm_db *db = hearing->db;
+	const struct pm_db *db = context->db;
 	const struct pm_node *best_node = NULL;
 	struct pm_port *best = NULL;
 	uint32_t best_merit = 0;
@@ -133,7 +126,7 @@ static void raise_for(const struct pm_hearing *hearing, const struct pm_outage *
 		if (node->type != PM_NODE_SWITCH)
 			continue;
 
-		bool heard = is_heard(hearing, node);
+		bool heard = is_unsilenced(context, node);
 
 		PM_FOR_EACH_PORT(port, db, node) {
 			uint32_t merit = 1U + leads_to_present_switch(db, port) + 2U * heard;
@@ -146,18 +139,19 @@ static void raise_for(const struct pm_hearing *hearing, const struct pm_outage *
 		}
 	}
 	if (best)
-		pm_set_alerts(hearing, best_node, best, pm_port_alerts(best) | LOST);
+		pm_set_alerts(context, best_node, best, pm_port_alerts(best) | LOST);
 }
 
 /* True if a switch that nobody has silenced had a way of its own to the rest of the fabric. */
-static bool has_heard_entrance(const struct pm_hearing *hearing, const struct pm_outage *outage)
+static bool has_unsilenced_entrance(const struct pm_event_context *context,
+				    const struct pm_outage *outage)
 {
-	const struct pm_db *db = hearing->db;
+	const struct pm_db *db = context->db;
 
 	for (uint32_t i = 0; i < outage->count; i++) {
 		const struct pm_node *node = &db->nodes[outage->nodes[i]];
 
-		if (node->type != PM_NODE_SWITCH || !is_heard(hearing, node))
+		if (node->type != PM_NODE_SWITCH || !is_unsilenced(context, node))
 			continue;
 		PM_FOR_EACH_PORT(port, db, node)
 			if (leads_to_present_switch(db, port))
@@ -167,20 +161,21 @@ static bool has_heard_entrance(const struct pm_hearing *hearing, const struct pm
 }
 
 /* A silence covers the switches behind its own, and must not hide those that fell beside it. */
-static void keep_heard(const struct pm_hearing *hearing, struct pm_outage *outage,
-		       const struct pm_node *node, struct pm_port *port)
+static void move_off_silenced_switch(const struct pm_event_context *context,
+				     struct pm_outage *outage, const struct pm_node *node,
+				     struct pm_port *port)
 {
-	if (is_heard(hearing, node) || !has_heard_entrance(hearing, outage))
+	if (is_unsilenced(context, node) || !has_unsilenced_entrance(context, outage))
 		return;
-	pm_set_alerts(hearing, node, port, pm_port_alerts(port) & ~LOST);
+	pm_set_alerts(context, node, port, pm_port_alerts(port) & ~LOST);
 	/* It is now as an outage that has no alert yet. */
 	for (uint32_t i = 0; i < outage->count; i++)
 		outage->found[outage->nodes[i]] = false;
 }
 
-static void review_switches(const struct pm_hearing *hearing)
+static void review_switches(const struct pm_event_context *context)
 {
-	const struct pm_db *db = hearing->db;
+	const struct pm_db *db = context->db;
 	struct pm_outage outage = { 0 };
 
 	PM_FOR_EACH_NODE(node, db) {
@@ -192,31 +187,31 @@ static void review_switches(const struct pm_hearing *hearing)
 			return;
 		if (port && lost && !outage.found[node - db->nodes]) {
 			pm_outage_gather(&outage, db, node);
-			keep_heard(hearing, &outage, node, port);
+			move_off_silenced_switch(context, &outage, node, port);
 		} else if (port) {
-			pm_set_alerts(hearing, node, port, pm_port_alerts(port) & ~LOST);
+			pm_set_alerts(context, node, port, pm_port_alerts(port) & ~LOST);
 		}
 	}
 	PM_FOR_EACH_NODE(node, db) {
 		if (!outage.found || !pm_switch_lost(db, node))
 			continue;
 		pm_outage_gather(&outage, db, node);
-		raise_for(hearing, &outage);
+		raise_for(context, &outage);
 	}
 	pm_outage_close(&outage);
 }
 
-void pm_losses_review(const struct pm_hearing *hearing)
+void pm_losses_review(const struct pm_event_context *context)
 {
-	const struct pm_db *db = hearing->db;
+	const struct pm_db *db = context->db;
 
 	PM_FOR_EACH_NODE(node, db)
 		if (node->flags & PM_NODE_ABSENT)
-			retire(hearing, node);
+			retire(context, node);
 	/* The cause comes first among the events. */
-	review_switches(hearing);
+	review_switches(context);
 	PM_FOR_EACH_NODE(node, db)
 		PM_FOR_EACH_PORT(port, db, node)
 			if (port->cells || !(port->flags & PM_PORT_LINKED))
-				follow_link(hearing, node, port);
+				follow_link(context, node, port);
 }

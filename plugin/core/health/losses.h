@@ -3,12 +3,9 @@
 #ifndef PLUGIN_CORE_HEALTH_LOSSES_H
 #define PLUGIN_CORE_HEALTH_LOSSES_H
 
-#include "raise.h"
+#include "event_context.h"
 
 /* Tells of all those, and raises and clears PM_ALERT_SWITCH_LOST. */
-void pm_losses_review(const struct pm_hearing *hearing);
-
-/* True if the port is on a lost switch, or its last cable led to one. */
-bool pm_port_lost(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
+void pm_losses_review(const struct pm_event_context *context);
 
 #endif

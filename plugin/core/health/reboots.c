@@ -41,25 +41,25 @@ static uint64_t explained_by(struct pm_port *port, const struct pm_port *far, in
 }
 
 /* Another tool's clear may have taken new errors from any counter, also from one that was 0. */
-static void blame_other_tool(const struct pm_hearing *hearing, const struct pm_node *node,
+static void blame_other_tool(const struct pm_event_context *context, const struct pm_node *node,
 			     struct pm_port *port)
 {
 	pm_port_mark(port, PM_ERROR_SET | PM_BIT(PM_XMIT_WAIT));
 	/* A port with no link shows no sign of a reboot. */
 	if (!(port->flags & PM_PORT_LINKED))
 		return;
-	hearing->db->stat[PM_STAT_OUTSIDE_CLEARS]++;
-	pm_tell(hearing, node, port, PM_EVENT_OUTSIDE_CLEAR);
+	context->db->stat[PM_STAT_OUTSIDE_CLEARS]++;
+	pm_emit_at(context, node, port, PM_EVENT_OUTSIDE_CLEAR);
 }
 
-static void close_end(const struct pm_hearing *hearing, const struct pm_node *node,
+static void close_end(const struct pm_event_context *context, const struct pm_node *node,
 		      struct pm_port *port, uint64_t excused)
 {
 	pm_recent_close_downs(port, excused);
 	pm_cells_set(&port->cells, PM_CELL_RESET, 0, 0);
 	if (!pm_port_noted(port, PM_NOTE_REBOOTED)) {
 		if (pm_port_noted(port, PM_NOTE_WIPED))
-			blame_other_tool(hearing, node, port);
+			blame_other_tool(context, node, port);
 		pm_port_note(port, PM_NOTE_RESET, false);
 	}
 	pm_port_note(port, PM_NOTE_NO_BOOT | PM_NOTE_WIPED, false);
@@ -73,35 +73,35 @@ static void wait_for_boot(struct pm_port *port, int64_t wall_ms, bool patient)
 		     latest_s && (!patient || wall_ms / 1000 > latest_s + LONGEST_BOOT_S));
 }
 
-static void review_port(const struct pm_hearing *hearing, const struct pm_node *node,
+static void review_port(const struct pm_event_context *context, const struct pm_node *node,
 			struct pm_port *port, bool patient)
 {
-	struct pm_port *far = pm_port_far_end(hearing->db, port);
-	int64_t wall_ms = hearing->now.wall_ms;
+	struct pm_port *far = pm_port_far_end(context->db, port);
+	int64_t wall_ms = context->now.wall_ms;
 	uint64_t excused = 0;
 
 	if (!far) {
-		close_end(hearing, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0));
+		close_end(context, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0));
 		return;
 	}
 	if (!(port->flags & PM_PORT_LINKED) || !has_been_read(node, port) ||
-	    !has_been_read(&hearing->db->nodes[port->peer], far)) {
+	    !has_been_read(&context->db->nodes[port->peer], far)) {
 		wait_for_boot(port, wall_ms, patient);
 		return;
 	}
 	if (pm_recent_open_downs(port) || pm_recent_open_downs(far))
 		excused = pm_capped_sum(explained_by(port, far, wall_ms),
 					explained_by(far, port, wall_ms));
-	close_end(hearing, node, port, excused);
-	close_end(hearing, &hearing->db->nodes[port->peer], far, excused);
+	close_end(context, node, port, excused);
+	close_end(context, &context->db->nodes[port->peer], far, excused);
 }
 
 /* Once all its ports have had their turn, so that a switch gives one event. */
-static void tell_of_reboot(const struct pm_hearing *hearing, const struct pm_node *node)
+static void tell_of_reboot(const struct pm_event_context *context, const struct pm_node *node)
 {
 	const struct pm_port *witness = NULL;
 
-	PM_FOR_EACH_PORT(port, hearing->db, node) {
+	PM_FOR_EACH_PORT(port, context->db, node) {
 		if (port->lid && (port->flags & (PM_PORT_DUE | PM_PORT_MISSED)) == PM_PORT_DUE)
 			return;
 		if (!witness && pm_port_noted(port, PM_NOTE_REBOOTED))
@@ -109,17 +109,17 @@ static void tell_of_reboot(const struct pm_hearing *hearing, const struct pm_nod
 	}
 	if (!witness)
 		return;
-	pm_tell(hearing, node, witness, PM_EVENT_NODE_REBOOTED);
-	PM_FOR_EACH_PORT(port, hearing->db, node)
+	pm_emit_at(context, node, witness, PM_EVENT_NODE_REBOOTED);
+	PM_FOR_EACH_PORT(port, context->db, node)
 		pm_port_note(port, PM_NOTE_RESET | PM_NOTE_REBOOTED | PM_NOTE_WIPED, false);
 }
 
-void pm_reboots_review(const struct pm_hearing *hearing, bool patient)
+void pm_reboots_review(const struct pm_event_context *context, bool patient)
 {
-	PM_FOR_EACH_NODE(node, hearing->db)
-		PM_FOR_EACH_PORT(port, hearing->db, node)
+	PM_FOR_EACH_NODE(node, context->db)
+		PM_FOR_EACH_PORT(port, context->db, node)
 			if (port->cells)
-				review_port(hearing, node, port, patient);
-	PM_FOR_EACH_NODE(node, hearing->db)
-		tell_of_reboot(hearing, node);
+				review_port(context, node, port, patient);
+	PM_FOR_EACH_NODE(node, context->db)
+		tell_of_reboot(context, node);
 }

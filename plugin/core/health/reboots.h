@@ -3,12 +3,12 @@
 #ifndef PLUGIN_CORE_HEALTH_REBOOTS_H
 #define PLUGIN_CORE_HEALTH_REBOOTS_H
 
-#include "raise.h"
+#include "event_context.h"
 
 /*
  * Decides on the open downs of each cable whose ends have both been read since. Unless it is
  * "patient", the others count as flaps meanwhile.
  */
-void pm_reboots_review(const struct pm_hearing *hearing, bool patient);
+void pm_reboots_review(const struct pm_event_context *context, bool patient);
 
 #endif

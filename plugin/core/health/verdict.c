@@ -47,7 +47,7 @@ uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 	case PM_ALERT_DEGRADED:
 		return port->link.lanes;
 	case PM_ALERT_SILENT:
-		return node->silences;
+		return node->unanswered_tries;
 	case PM_ALERT_SWITCH_LOST:
 		return hosts_lost_with(db, node);
 	case PM_ALERT_COUNTER_STUCK:

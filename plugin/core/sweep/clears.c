@@ -18,13 +18,13 @@ static pm_set half_full(const struct pm_sample *sample, pm_set counters)
 }
 
 /* A counter that has stayed full tells nobody anything, and nobody else is clearing it. */
-static pm_set full_twice(const struct pm_db *db, const struct pm_finding *finding, pm_set counters)
+static pm_set full_twice(const struct pm_db *db, const struct pm_reading *reading, pm_set counters)
 {
 	struct pm_ledger ledger;
 
-	pm_ledger_load(&ledger, db, finding->port);
+	pm_ledger_load(&ledger, db, reading->port);
 	PM_FOR_EACH_BIT(id, counters)
-		if (finding->sample.value[id] != pm_narrow_max(id) ||
+		if (reading->sample.value[id] != pm_narrow_max(id) ||
 		    ledger.baseline[id] != pm_narrow_max(id))
 			counters &= ~PM_BIT(id);
 	return counters;
@@ -57,31 +57,31 @@ static pm_set taken_with(const struct pm_sample *sample, pm_set counters, pm_set
 	return needed;
 }
 
-pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set counters,
+pm_set pm_clears_plan(struct pm_round *round, struct pm_reading *reading, pm_set counters,
 		      bool second_pass)
 {
-	struct pm_port *port = finding->port;
+	struct pm_port *port = reading->port;
 	pm_set needed =
-		round->policy < PM_CLEAR_AT_ONCE ? 0 : half_full(&finding->sample, counters);
+		round->policy < PM_CLEAR_AT_ONCE ? 0 : half_full(&reading->sample, counters);
 	pm_set later = 0;
 
 	if (needed && round->config->clears == PM_CLEARS_FULL)
-		needed = full_twice(round->db, finding, needed);
+		needed = full_twice(round->db, reading, needed);
 	if (!needed)
 		return 0;
 	if (second_pass) {
 		needed &= pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
-		needed = taken_with(&finding->sample, counters, needed);
+		needed = taken_with(&reading->sample, counters, needed);
 	} else {
-		needed = taken_with(&finding->sample, counters, needed & ~backed_off(port, needed));
+		needed = taken_with(&reading->sample, counters, needed & ~backed_off(port, needed));
 		if (round->policy == PM_CLEAR_AFTER_SAVE)
 			later = needed & ~pm_cells_get(port->cells, PM_CELL_CLEAR_FREELY, 0);
 		round->save_wanted |= later != 0;
 		/* No Set goes to a LID that this sweep has not checked. */
-		if (finding->held)
+		if (reading->held)
 			later = needed;
 	}
-	finding->clear_later |= later;
+	reading->clear_later |= later;
 	round->clears_wanted |= later != 0;
 	/* A merge must know whether this came after another manager's "clear". */
 	if (needed)
@@ -123,12 +123,12 @@ void pm_clears_note_falls(struct pm_port *port, pm_set counters)
 		pm_cells_set(&port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, 0);
 }
 
-void pm_clears_report(struct pm_round *round, const struct pm_finding *finding, pm_set counters)
+void pm_clears_report(struct pm_round *round, const struct pm_reading *reading, pm_set counters)
 {
 	PM_FOR_EACH_BIT(id, counters)
-		if (pm_cells_get(finding->port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id) ==
+		if (pm_cells_get(reading->port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id) ==
 		    PATIENCE)
-			pm_emit(round->observer, round->db, finding->node, finding->port,
+			pm_emit(round->observer, round->db, reading->node, reading->port,
 				&(struct pm_event){ .type = PM_EVENT_CLEAR_IGNORED,
 						    .time = round->now,
 						    .counter = id });

@@ -3,13 +3,13 @@
 #ifndef PLUGIN_CORE_SWEEP_CLEARS_H
 #define PLUGIN_CORE_SWEEP_CLEARS_H
 
-#include "findings.h"
+#include "reading.h"
 
 /*
  * After a reading of these counters, which are of one attribute. Returns those to clear at once,
- * and notes in the finding those that must wait for the pass that clears.
+ * and notes in the reading those that must wait for the pass that clears.
  */
-pm_set pm_clears_plan(struct pm_round *round, struct pm_finding *finding, pm_set counters,
+pm_set pm_clears_plan(struct pm_round *round, struct pm_reading *reading, pm_set counters,
 		      bool second_pass);
 
 /* A Set of these is about to be sent. */
@@ -19,6 +19,6 @@ void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set co
 void pm_clears_note_falls(struct pm_port *port, pm_set counters);
 
 /* After the reading that follows a Set of these. */
-void pm_clears_report(struct pm_round *round, const struct pm_finding *finding, pm_set counters);
+void pm_clears_report(struct pm_round *round, const struct pm_reading *reading, pm_set counters);
 
 #endif

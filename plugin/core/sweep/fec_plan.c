@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "fec_plan.h"
 
-#include "osmperfmgr/db/ber.h"
 #include "osmperfmgr/db/link_cells.h"
-#include "osmperfmgr/db/measure_ber.h"
+#include "osmperfmgr/signal/ber.h"
+#include "osmperfmgr/signal/measure_ber.h"
 #include "refusals.h"
 
 /* A port is suspect from this share of the rate that alerts. */

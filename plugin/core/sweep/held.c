@@ -8,12 +8,12 @@
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/redirect.h"
 
-bool pm_held_add(struct pm_round *round, const struct pm_finding *finding)
+bool pm_held_add(struct pm_round *round, const struct pm_reading *reading)
 {
 	if (round->held_count == round->held_room) {
 		uint32_t room =
 			PM_MAX(round->held_room + round->held_room / 2, round->db->port_count) + 1;
-		struct pm_finding *more = reallocarray(round->held, room, sizeof(*more));
+		struct pm_reading *more = reallocarray(round->held, room, sizeof(*more));
 
 		if (!more)
 			return false;
@@ -21,15 +21,15 @@ bool pm_held_add(struct pm_round *round, const struct pm_finding *finding)
 		round->held_room = room;
 	}
 	/* A state file that is saved meanwhile must tell of the clear too. */
-	if (finding->then_cleared &&
-	    !pm_cells_include(&finding->port->cells, PM_CELL_CLEAR_UNBOOKED, 0,
-			      finding->then_cleared))
+	if (reading->then_cleared &&
+	    !pm_cells_include(&reading->port->cells, PM_CELL_CLEAR_UNBOOKED, 0,
+			      reading->then_cleared))
 		return false;
-	round->held[round->held_count++] = *finding;
+	round->held[round->held_count++] = *reading;
 	return true;
 }
 
-/* Those of every port that answers, since a move of any is a sign for the LIDs that do not. */
+/* A sweep checks every LID that answers, since one moved LID makes the unanswered ones suspect. */
 struct pm_lid_claim *pm_held_claims(struct pm_round *round, uint32_t *count)
 {
 	const struct pm_db *db = round->db;
@@ -43,7 +43,8 @@ struct pm_lid_claim *pm_held_claims(struct pm_round *round, uint32_t *count)
 		uint16_t last = 0;
 
 		PM_FOR_EACH_PORT(port, db, node) {
-			bool answers = !node->silences && !(node->flags & PM_NODE_IGNORED);
+			bool answers = !round->spot && !node->unanswered_tries &&
+				       !(node->flags & PM_NODE_IGNORED);
 
 			if (!port->lid || port->lid == last ||
 			    !(answers || port->flags & PM_PORT_BUSY))
@@ -67,18 +68,18 @@ static enum pm_lid_verdict verdict_on(const struct pm_port *port, const struct p
 }
 
 /* True if it could not be this port's next reading, but for a reset. */
-static bool looks_foreign(const struct pm_db *db, const struct pm_finding *finding)
+static bool looks_foreign(const struct pm_db *db, const struct pm_reading *reading)
 {
-	const struct pm_port *port = finding->port;
-	uint64_t most = pm_port_most_traffic(port, pm_db_time_of(db, finding->mono_us));
+	const struct pm_port *port = reading->port;
+	uint64_t most = pm_port_most_traffic(port, pm_db_time_of(db, reading->mono_us));
 
-	PM_FOR_EACH_BIT(id, finding->sample.counters & PM_DATA_SET) {
-		uint64_t value = finding->sample.value[id], baseline = pm_port_baseline(port, id);
+	PM_FOR_EACH_BIT(id, reading->sample.counters & PM_DATA_SET) {
+		uint64_t value = reading->sample.value[id], baseline = pm_port_baseline(port, id);
 
 		if (value > baseline && value - baseline > most)
 			return true;
 	}
-	return finding->fell;
+	return reading->fell;
 }
 
 /* They may have come from another node too. */
@@ -88,25 +89,25 @@ static void forget_capabilities(struct pm_node *node)
 	node->refusals = 0;
 }
 
-static void discard(const struct pm_finding *finding)
+static void discard(const struct pm_reading *reading)
 {
-	forget_capabilities(finding->node);
-	if (finding->last)
-		finding->port->flags &= ~PM_PORT_BUSY;
-	pm_cells_set(&finding->port->cells, PM_CELL_CLEAR_WANTED, 0, 0);
-	pm_port_mark_instead(finding->port, PM_CELL_CLEAR_UNBOOKED);
+	forget_capabilities(reading->node);
+	if (reading->last)
+		reading->port->flags &= ~PM_PORT_BUSY;
+	pm_cells_set(&reading->port->cells, PM_CELL_CLEAR_WANTED, 0, 0);
+	pm_port_mark_instead(reading->port, PM_CELL_CLEAR_UNBOOKED);
 }
 
 /* Nothing is asked at that LID until a topology gives it again. */
-static void lose_lid(struct pm_round *round, const struct pm_finding *finding)
+static void lose_lid(struct pm_round *round, const struct pm_reading *reading)
 {
-	uint16_t lid = finding->port->lid;
+	uint16_t lid = reading->port->lid;
 
 	if (!lid)
 		return;
-	pm_emit(round->observer, round->db, finding->node, finding->port,
+	pm_emit(round->observer, round->db, reading->node, reading->port,
 		&(struct pm_event){ .type = PM_EVENT_LID_MOVED, .time = round->now, .lid = lid });
-	PM_FOR_EACH_PORT(port, round->db, finding->node) {
+	PM_FOR_EACH_PORT(port, round->db, reading->node) {
 		if (port->lid == lid) {
 			port->lid = 0;
 			pm_redirect_drop(port);
@@ -131,7 +132,7 @@ static void remove_first(struct pm_round *round, uint32_t count)
 static bool some_port_newly_silent(const struct pm_db *db)
 {
 	PM_FOR_EACH_NODE(node, db) {
-		if (node->silences > 1 || node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
+		if (node->unanswered_tries > 1 || node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED))
 			continue;
 		PM_FOR_EACH_PORT(port, db, node)
 			if (port->lid &&
@@ -145,15 +146,15 @@ static bool some_port_newly_silent(const struct pm_db *db)
  * A check that gets no answer does not stop the counting, unless something suggests a move. Then
  * the counting waits for a discovery, which settles whatever was seen before it.
  */
-static void weigh_signs(struct pm_round *round, bool moved, bool foreign)
+static void update_lid_move_suspicion(struct pm_round *round, bool moved, bool foreign)
 {
 	uint64_t discoveries = round->db->stat[PM_STAT_DISCOVERIES];
 
 	if (round->move_suspected && discoveries == round->suspected_at)
 		return;
-	round->signs_settled |= round->move_suspected;
-	round->move_suspected =
-		moved || (!round->signs_settled && (foreign || some_port_newly_silent(round->db)));
+	round->suspicion_settled |= round->move_suspected;
+	round->move_suspected = moved || (!round->suspicion_settled &&
+					  (foreign || some_port_newly_silent(round->db)));
 	round->suspected_at = discoveries;
 }
 
@@ -163,7 +164,7 @@ static void weigh_signs(struct pm_round *round, bool moved, bool foreign)
  */
 static bool trust_unanswered(struct pm_round *round, const struct pm_port *port)
 {
-	if (round->move_suspected)
+	if (round->move_suspected || round->spot)
 		return false;
 	if (pm_port_noted(port, PM_NOTE_UNCHECKED))
 		return true;
@@ -171,32 +172,33 @@ static bool trust_unanswered(struct pm_round *round, const struct pm_port *port)
 	return false;
 }
 
-/* Gives each finding its verdict. True if the topology may be out of date. */
+/* Gives each reading its verdict. True if the topology may be out of date. */
 static bool judge(struct pm_round *round, const struct pm_lid_claim *claims, uint32_t count)
 {
-	struct pm_finding *end = round->held + round->claimed;
+	struct pm_reading *end = round->held + round->claimed;
 	bool moved = false, unanswered = false, foreign = false;
 
 	for (uint32_t i = 0; i < count; i++)
 		moved |= claims[i].verdict == PM_LID_MOVED;
-	for (struct pm_finding *finding = round->held; finding != end; finding++) {
-		finding->verdict = verdict_on(finding->port, claims, count);
-		unanswered |= finding->verdict == PM_LID_UNKNOWN;
-		foreign |= finding->verdict == PM_LID_UNKNOWN && looks_foreign(round->db, finding);
+	for (struct pm_reading *reading = round->held; reading != end; reading++) {
+		reading->verdict = verdict_on(reading->port, claims, count);
+		unanswered |= reading->verdict == PM_LID_UNKNOWN;
+		foreign |= reading->verdict == PM_LID_UNKNOWN && looks_foreign(round->db, reading);
 	}
-	if (unanswered)
-		weigh_signs(round, moved, foreign);
-	else
+	/* A spot poll checks too few LIDs to raise a suspicion, or to end one. */
+	if (unanswered && !round->spot)
+		update_lid_move_suspicion(round, moved, foreign);
+	else if (!round->spot)
 		round->move_suspected = false;
 	round->second_reading_wanted = false;
-	for (struct pm_finding *finding = round->held; finding != end; finding++) {
-		finding->trusted = finding->verdict == PM_LID_UNKNOWN ?
-					   trust_unanswered(round, finding->port) :
-					   finding->verdict == PM_LID_CONFIRMED;
-		if (finding->verdict == PM_LID_MOVED)
-			lose_lid(round, finding);
-		if (!finding->trusted)
-			forget_capabilities(finding->node);
+	for (struct pm_reading *reading = round->held; reading != end; reading++) {
+		reading->trusted = reading->verdict == PM_LID_UNKNOWN ?
+					   trust_unanswered(round, reading->port) :
+					   reading->verdict == PM_LID_CONFIRMED;
+		if (reading->verdict == PM_LID_MOVED)
+			lose_lid(round, reading);
+		if (!reading->trusted)
+			forget_capabilities(reading->node);
 	}
 	return moved || round->move_suspected;
 }
@@ -206,14 +208,15 @@ bool pm_held_settle(struct pm_round *round, const struct pm_lid_claim *claims, u
 	bool outdated = judge(round, claims, count);
 
 	for (uint32_t i = 0; i < round->claimed; i++) {
-		const struct pm_finding *finding = &round->held[i];
+		const struct pm_reading *reading = &round->held[i];
 
-		pm_port_note(finding->port, PM_NOTE_UNCHECKED, finding->verdict == PM_LID_UNKNOWN);
-		if (!finding->trusted || pm_needs_capabilities(round, finding->node) ||
-		    !pm_finding_book(round, finding))
-			discard(finding);
-		else if (finding->then_cleared)
-			pm_cells_set(&finding->port->cells, PM_CELL_CLEAR_UNBOOKED, 0, 0);
+		pm_port_note(reading->port, PM_NOTE_UNCHECKED,
+			     reading->verdict == PM_LID_UNKNOWN && !round->spot);
+		if (!reading->trusted || pm_needs_capabilities(round, reading->node) ||
+		    !pm_reading_book(round, reading))
+			discard(reading);
+		else if (reading->then_cleared)
+			pm_cells_set(&reading->port->cells, PM_CELL_CLEAR_UNBOOKED, 0, 0);
 	}
 	remove_first(round, round->claimed);
 	return outdated;
@@ -233,7 +236,7 @@ void pm_held_abandon(struct pm_round *round)
 	PM_FOR_EACH_NODE(node, round->db) {
 		PM_FOR_EACH_PORT(port, round->db, node)
 			if (port->flags & PM_PORT_BUSY)
-				discard(&(struct pm_finding){ .node = node, .port = port });
+				discard(&(struct pm_reading){ .node = node, .port = port });
 	}
 	remove_first(round, round->held_count);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Findings that wait for a check that their LIDs have not moved. */
+/* Readings that wait for a check that their LIDs have not moved. */
 #ifndef PLUGIN_CORE_SWEEP_HELD_H
 #define PLUGIN_CORE_SWEEP_HELD_H
 
-#include "findings.h"
+#include "reading.h"
 
 /* False if memory is short. */
-bool pm_held_add(struct pm_round *round, const struct pm_finding *finding);
+bool pm_held_add(struct pm_round *round, const struct pm_reading *reading);
 
 /* As pm_sweep_claims() and pm_sweep_checked(). */
 struct pm_lid_claim *pm_held_claims(struct pm_round *round, uint32_t *count);

@@ -104,7 +104,7 @@ void pm_node_queue_begin(struct pm_node_queue *queues)
 		if (!polled(node))
 			continue;
 		mark_due(queues->round->db, node);
-		if (!node->silences)
+		if (!node->unanswered_tries)
 			start_turn(queues, &queues->ready, node);
 		else if (node->rest)
 			node->rest--;
@@ -113,15 +113,20 @@ void pm_node_queue_begin(struct pm_node_queue *queues)
 	}
 }
 
+static bool is_wanted(const struct pm_round *round, const struct pm_port *port)
+{
+	return port->flags & (round->spot ? PM_PORT_SPOT : PM_PORT_DUE);
+}
+
 void pm_node_queue_resume(struct pm_node_queue *queues, bool second_pass)
 {
 	queues->second_pass = second_pass;
 	PM_FOR_EACH_NODE(node, queues->round->db) {
 		if (!polled(node))
 			continue;
-		if (!node->silences)
+		if (!node->unanswered_tries)
 			start_turn(queues, &queues->ready, node);
-		else if (!second_pass && !node->rest)
+		else if (!second_pass && !node->rest && !queues->round->spot)
 			start_turn(queues, &queues->silent, node);
 	}
 }
@@ -130,7 +135,7 @@ void pm_node_queue_repeat_unchecked(struct pm_node_queue *queues)
 {
 	PM_FOR_EACH_NODE(node, queues->round->db) {
 		PM_FOR_EACH_PORT(port, queues->round->db, node)
-			if (polled(node) && !node->silences && port->flags & PM_PORT_DUE &&
+			if (polled(node) && !node->unanswered_tries && port->flags & PM_PORT_DUE &&
 			    pm_port_noted(port, PM_NOTE_UNCHECKED))
 				start_turn(queues, &queues->ready, node);
 	}
@@ -145,7 +150,9 @@ static struct pm_port *next_port(const struct pm_node_queue *queues, const struc
 				 struct pm_turn *turn, bool clearing)
 {
 	uint32_t count = pm_node_port_count(node);
-	uint32_t patience = turn->heard ? WHEN_HEARD : node->silences ? WHEN_SILENT : WHEN_UNHEARD;
+	uint32_t patience = turn->heard		   ? WHEN_HEARD :
+			    node->unanswered_tries ? WHEN_SILENT :
+						     WHEN_UNHEARD;
 
 	while (polled(node) && turn->passed < count && turn->timeouts < patience) {
 		struct pm_port *port =
@@ -153,7 +160,7 @@ static struct pm_port *next_port(const struct pm_node_queue *queues, const struc
 				 ->ports[node->ports + (turn->start + turn->passed++) % count];
 
 		if (port->lid && !(port->flags & PM_PORT_BUSY) &&
-		    (clearing ? wants_clear(port) : port->flags & PM_PORT_DUE))
+		    (clearing ? wants_clear(port) : is_wanted(queues->round, port)))
 			return port;
 	}
 	return NULL;
@@ -166,22 +173,23 @@ static void end_turn(const struct pm_node_queue *queues, struct pm_node *node, s
 	turn->start = (uint8_t)((turn->start + turn->passed) % pm_node_port_count(node));
 	turn->passed = pm_node_port_count(node);
 	turn->timeouts = 0;
-	if (turn->heard || turn->unreported)
+	/* One port that does not answer says too little about its node. */
+	if (turn->heard || turn->unreported || queues->round->spot)
 		return;
 	/* Tries are rare, so they jump by the golden ratio, soon past any run of dead ports. */
 	turn->jump += 159;
 	turn->start = (uint8_t)(turn->jump * pm_node_port_count(node) >> 8);
 
-	uint64_t rest = PM_BIT(PM_MIN(node->silences, 8)) - 1;
+	uint64_t rest = PM_BIT(PM_MIN(node->unanswered_tries, 8)) - 1;
 
 	rest = PM_MIN(rest, LONGEST_REST_MS / queues->round->config->period_ms);
 	node->rest = PM_MIN(rest, LONGEST_REST_SWEEPS);
-	node->silences = (uint8_t)PM_MIN(node->silences + 1, UINT8_MAX);
+	node->unanswered_tries = (uint8_t)PM_MIN(node->unanswered_tries + 1, UINT8_MAX);
 }
 
 static uint64_t most_polls(const struct pm_node_queue *queues, const struct pm_node *node)
 {
-	bool doubtful = node->silences || pm_needs_capabilities(queues->round, node);
+	bool doubtful = node->unanswered_tries || pm_needs_capabilities(queues->round, node);
 
 	return doubtful ? 1 : queues->round->config->per_node;
 }
@@ -219,12 +227,12 @@ bool pm_node_queue_next(struct pm_node_queue *queues, struct pm_queue *queue, st
 
 void pm_node_queue_heard(struct pm_node_queue *queues, const struct pm_poll *poll)
 {
-	struct pm_node *node = poll->finding.node;
+	struct pm_node *node = poll->reading.node;
 	struct pm_turn *turn = turn_of(queues, node);
 
 	if (poll->answered) {
 		turn->heard = true;
-		node->silences = node->rest = 0;
+		node->unanswered_tries = node->rest = 0;
 	}
 	if (poll->step != PM_STEP_DONE)
 		return;
@@ -234,8 +242,8 @@ void pm_node_queue_heard(struct pm_node_queue *queues, const struct pm_poll *pol
 	else if (poll->timed_out || poll->unreported)
 		turn->timeouts = (uint8_t)PM_MIN(turn->timeouts + 1, UINT8_MAX);
 	turn->unreported |= poll->unreported;
-	if (node->silences && (poll->timed_out || poll->unreported))
+	if (node->unanswered_tries && (poll->timed_out || poll->unreported))
 		end_turn(queues, node, turn);
 	else
-		enqueue(queues, node->silences ? &queues->silent : &queues->ready, node);
+		enqueue(queues, node->unanswered_tries ? &queues->silent : &queues->ready, node);
 }

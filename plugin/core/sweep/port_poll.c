@@ -14,7 +14,7 @@
 #include "osmperfmgr/util/trace.h"
 #include "refusals.h"
 
-/* For busy, bad, suspicious and redirected replies. The kernel does the retries after silence. */
+/* For busy, bad, suspicious and redirected replies. The kernel does the retries after cause. */
 #define MOST_TRIES 3
 
 static bool at_optional(const struct pm_poll *poll)
@@ -25,14 +25,14 @@ static bool at_optional(const struct pm_poll *poll)
 static bool attribute_due(const struct pm_round *round, const struct pm_poll *poll)
 {
 	const struct pm_attribute *attribute = &pm_attributes[poll->attribute];
-	const struct pm_port *port = poll->finding.port;
+	const struct pm_port *port = poll->reading.port;
 
 	if (poll->second_pass)
 		return attribute->counters & pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
 	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
 		return port->flags & PM_PORT_FEC_DUE ||
 		       (attribute->trigger & poll->changed && pm_fec_wanted(round, port));
-	if (!poll->finding.report_growth || attribute->every == 1)
+	if (!poll->reading.report_growth || attribute->every == 1)
 		return attribute->every;
 	/* Ports take their turns in different sweeps, so that all sweeps cost the same. */
 	return attribute->trigger & poll->changed ||
@@ -56,7 +56,7 @@ static void read_from(const struct pm_round *round, struct pm_poll *poll, uint32
 	poll->clear_pending = false;
 	for (poll->attribute = (uint8_t)attribute; poll->attribute < PM_ATTRIBUTES;
 	     poll->attribute++)
-		if (attribute_due(round, poll) && pm_may_ask(poll->finding.node, poll->attribute) &&
+		if (attribute_due(round, poll) && pm_may_ask(poll->reading.node, poll->attribute) &&
 		    pm_attribute_counters(poll->attribute, poll->capabilities))
 			return;
 	poll->step = PM_STEP_DONE;
@@ -72,7 +72,7 @@ static bool growth_is_news(const struct pm_round *round, const struct pm_port *p
 void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node *node,
 		   struct pm_port *port, bool second_pass)
 {
-	*poll = (struct pm_poll){ .finding = { .node = node,
+	*poll = (struct pm_poll){ .reading = { .node = node,
 					       .port = port,
 					       .reread = second_pass ? UINT64_MAX : 0,
 					       .report_growth = growth_is_news(round, port) },
@@ -88,16 +88,16 @@ void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node 
 /* Books or holds what has been read so far. False if memory is short. */
 static bool submit(struct pm_round *round, struct pm_poll *poll)
 {
-	struct pm_finding *finding = &poll->finding;
+	struct pm_reading *reading = &poll->reading;
 
 	if (!round->first_pass)
-		finding->clear_later = 0;
+		reading->clear_later = 0;
 
-	bool done = finding->held ? pm_held_add(round, finding) : pm_finding_book(round, finding);
+	bool done = reading->held ? pm_held_add(round, reading) : pm_reading_book(round, reading);
 
-	finding->reread |= finding->sample.counters;
-	finding->sample.counters = finding->sample.wide = finding->then_cleared =
-		finding->clear_later = 0;
+	reading->reread |= reading->sample.counters;
+	reading->sample.counters = reading->sample.wide = reading->then_cleared =
+		reading->clear_later = 0;
 	poll->incomplete |= !done;
 	return done;
 }
@@ -107,10 +107,10 @@ static bool prepare_clear(struct pm_round *round, struct pm_poll *poll)
 {
 	if (round->policy < PM_CLEAR_AT_ONCE)
 		return false;
-	poll->finding.then_cleared = poll->to_clear;
+	poll->reading.then_cleared = poll->to_clear;
 	if (!submit(round, poll))
 		return false;
-	pm_clears_count_try(round, poll->finding.port, poll->to_clear);
+	pm_clears_count_try(round, poll->reading.port, poll->to_clear);
 	return true;
 }
 
@@ -127,28 +127,28 @@ bool pm_poll_request(struct pm_round *round, struct pm_poll *poll, uint32_t tid,
 		read_from(round, poll, poll->attribute + 1U);
 	if (poll->step == PM_STEP_DONE)
 		return false;
-	pm_address_of(&request->to, round, poll->finding.port);
+	pm_address_of(&request->to, round, poll->reading.port);
 	request->timeout_ms = (uint32_t)round->config->mad_timeout_ms;
 	request->retries = (uint32_t)round->config->mad_retries;
 	if (poll->step == PM_STEP_CLEAR) {
 		/* A retry could clear twice, with no reading between. */
 		request->retries = 0;
 		pm_mad_clear(request->mad, tid, poll->number, poll->to_clear);
-		PM_TRACE(counter_clear, poll->finding.node->guid, poll->number, poll->to_clear);
+		PM_TRACE(counter_clear, poll->reading.node->guid, poll->number, poll->to_clear);
 	} else {
 		pm_mad_get(request->mad, tid, attribute_id(poll), poll->number);
 	}
 	round->db->stat[PM_STAT_MADS]++;
-	PM_TRACE(mad_send, poll->finding.node->guid, poll->number, tid, attribute_id(poll));
+	PM_TRACE(mad_send, poll->reading.node->guid, poll->number, tid, attribute_id(poll));
 	return true;
 }
 
 static void set_capabilities(const struct pm_round *round, struct pm_poll *poll,
 			     uint8_t capabilities)
 {
-	poll->capabilities = poll->finding.node->capabilities = capabilities;
-	poll->finding.node->flags |= PM_NODE_CAPS_FRESH;
-	pm_fec_plan_node(round, poll->finding.node);
+	poll->capabilities = poll->reading.node->capabilities = capabilities;
+	poll->reading.node->flags |= PM_NODE_CAPS_FRESH;
+	pm_fec_plan_node(round, poll->reading.node);
 }
 
 /* Fall back only if no port has ever answered PortCountersExtended. */
@@ -156,7 +156,7 @@ static bool lacks_extended(const struct pm_round *round, const struct pm_poll *p
 {
 	if (poll->step != PM_STEP_READ || poll->attribute != PM_PORT_COUNTERS_EXTENDED)
 		return false;
-	PM_FOR_EACH_PORT(port, round->db, poll->finding.node)
+	PM_FOR_EACH_PORT(port, round->db, poll->reading.node)
 		if (port->flags & PM_PORT_WIDE_DATA)
 			return false;
 	return poll->number != 0;
@@ -168,11 +168,11 @@ static void note_refusal(const struct pm_poll *poll, bool outright)
 	bool of_port = outright && poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS;
 
 	if (of_port)
-		pm_port_note(poll->finding.port, PM_NOTE_NO_FEC, true);
+		pm_port_note(poll->reading.port, PM_NOTE_NO_FEC, true);
 	if (outright && !of_port)
-		pm_set_refusals(poll->finding.node, poll->attribute, PM_MOST_REFUSALS);
+		pm_set_refusals(poll->reading.node, poll->attribute, PM_MOST_REFUSALS);
 	else
-		pm_count_refusal(poll->finding.node, poll->attribute);
+		pm_count_refusal(poll->reading.node, poll->attribute);
 }
 
 static void give_up_step(struct pm_round *round, struct pm_poll *poll, bool unsupported)
@@ -221,12 +221,12 @@ static pm_set compare(const struct pm_poll *poll, const struct pm_sample *sample
 {
 	/* The baselines of errors are in cells. */
 	pm_set still_zero =
-		poll->finding.port->cells ? 0 : sample->zeros & ~PM_TRAFFIC_SET & ~poll->read;
+		poll->reading.port->cells ? 0 : sample->zeros & ~PM_TRAFFIC_SET & ~poll->read;
 	pm_set fell = 0;
 
 	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET & ~PM_FEC_SET & ~still_zero) {
-		uint64_t last = poll->read & PM_BIT(id) ? poll->finding.sample.value[id] :
-							  pm_port_baseline(poll->finding.port, id);
+		uint64_t last = poll->read & PM_BIT(id) ? poll->reading.sample.value[id] :
+							  pm_port_baseline(poll->reading.port, id);
 
 		fell |= sample->value[id] < last ? PM_BIT(id) : 0;
 		*changed |= sample->value[id] && sample->value[id] != last ? PM_BIT(id) : 0;
@@ -237,14 +237,14 @@ static pm_set compare(const struct pm_poll *poll, const struct pm_sample *sample
 static pm_set fec_falls(const struct pm_round *round, const struct pm_poll *poll,
 			const struct pm_sample *sample)
 {
-	const struct pm_fec *fec = pm_fec_find(round->db, poll->finding.port);
+	const struct pm_fec *fec = pm_fec_find(round->db, poll->reading.port);
 	pm_set fell = 0;
 
 	PM_FOR_EACH_BIT(id, PM_FEC_SET) {
 		uint64_t booked = fec ? fec->baseline[id - PM_FIRST_FEC] : 0;
 
 		if (sample->value[id] <
-		    (poll->read & PM_BIT(id) ? poll->finding.sample.value[id] : booked))
+		    (poll->read & PM_BIT(id) ? poll->reading.sample.value[id] : booked))
 			fell |= PM_BIT(id);
 	}
 	return fell;
@@ -253,10 +253,10 @@ static pm_set fec_falls(const struct pm_round *round, const struct pm_poll *poll
 /* False zeros would not show as a fall here, but later make old counts look new. */
 static bool lacks_baselines(const struct pm_round *round, const struct pm_poll *poll)
 {
-	uint16_t flags = poll->finding.port->flags;
+	uint16_t flags = poll->reading.port->flags;
 
 	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
-		return !(poll->read & PM_FEC_SET) && !pm_fec_known(round->db, poll->finding.port);
+		return !(poll->read & PM_FEC_SET) && !pm_fec_known(round->db, poll->reading.port);
 	return !at_optional(poll) && (flags & PM_PORT_INHERITED ||
 				      (flags & PM_PORT_LINKED && !(flags & PM_PORT_SOURCES)));
 }
@@ -264,7 +264,7 @@ static bool lacks_baselines(const struct pm_round *round, const struct pm_poll *
 /* The port is fresh without its FEC counters, so their zeros have a flag of their own. */
 static bool wait_out_fec_zeros(const struct pm_round *round, struct pm_poll *poll)
 {
-	struct pm_fec *fec = pm_fec_find(round->db, poll->finding.port);
+	struct pm_fec *fec = pm_fec_find(round->db, poll->reading.port);
 
 	if (!fec || fec->blank)
 		return false;
@@ -276,7 +276,7 @@ static bool wait_out_fec_zeros(const struct pm_round *round, struct pm_poll *pol
 /* A port that has carried traffic shows only zeros if its PMA is not ready, or after a reset. */
 static bool wait_out_zeros(const struct pm_round *round, struct pm_poll *poll)
 {
-	struct pm_port *port = poll->finding.port;
+	struct pm_port *port = poll->reading.port;
 
 	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
 		return wait_out_fec_zeros(round, poll);
@@ -296,7 +296,7 @@ static bool believe_falls(struct pm_round *round, struct pm_poll *poll, const ui
 			  pm_set fell)
 {
 	pm_set ours =
-		poll->to_clear | pm_cells_get(poll->finding.port->cells, PM_CELL_CLEAR_SENT, 0);
+		poll->to_clear | pm_cells_get(poll->reading.port->cells, PM_CELL_CLEAR_SENT, 0);
 	bool blank = pm_mad_blank(mad);
 	pm_set unconfirmed = blank ? fell : fell & ~ours;
 
@@ -308,28 +308,28 @@ static bool believe_falls(struct pm_round *round, struct pm_poll *poll, const ui
 	}
 	if (blank && fell & ~ours && wait_out_zeros(round, poll))
 		return false;
-	poll->finding.fell |= (fell & ~ours) != 0;
-	pm_clears_note_falls(poll->finding.port, fell);
+	poll->reading.fell |= (fell & ~ours) != 0;
+	pm_clears_note_falls(poll->reading.port, fell);
 	if (poll->clear_pending)
-		pm_port_mark(poll->finding.port, fell & poll->to_clear);
+		pm_port_mark(poll->reading.port, fell & poll->to_clear);
 	return true;
 }
 
 static void keep_sample(struct pm_round *round, struct pm_poll *poll,
 			const struct pm_sample *sample, uint32_t tid)
 {
-	struct pm_finding *finding = &poll->finding;
+	struct pm_reading *reading = &poll->reading;
 
 	/* The values begin as zeros. */
 	PM_FOR_EACH_BIT(id, sample->counters & (~sample->zeros | poll->read))
-		finding->sample.value[id] = sample->value[id];
+		reading->sample.value[id] = sample->value[id];
 	if (sample->counters & PM_FEC_SET)
-		memcpy(finding->sample.lane, sample->lane, sizeof(sample->lane));
-	finding->sample.counters |= sample->counters;
-	finding->sample.wide |= sample->wide;
-	finding->sample.zeros = (finding->sample.zeros & ~sample->counters) | sample->zeros;
-	finding->tids[poll->attribute] = tid;
-	finding->mono_us = round->now.mono_us;
+		memcpy(reading->sample.lane, sample->lane, sizeof(sample->lane));
+	reading->sample.counters |= sample->counters;
+	reading->sample.wide |= sample->wide;
+	reading->sample.zeros = (reading->sample.zeros & ~sample->counters) | sample->zeros;
+	reading->tids[poll->attribute] = tid;
+	reading->mono_us = round->now.mono_us;
 	poll->read |= sample->counters;
 }
 
@@ -343,7 +343,7 @@ static void take_counters(struct pm_round *round, struct pm_poll *poll, const ui
 	pm_set fell = compare(poll, &sample, &changed);
 
 	if (sample.counters & PM_FEC_SET) {
-		if (!pm_mad_sample_lanes(mad, poll->finding.port->link.speed, &sample)) {
+		if (!pm_mad_sample_lanes(mad, poll->reading.port->link.speed, &sample)) {
 			round->db->stat[PM_STAT_FAILURES]++;
 			give_up_step(round, poll, false);
 			return;
@@ -355,13 +355,13 @@ static void take_counters(struct pm_round *round, struct pm_poll *poll, const ui
 	keep_sample(round, poll, &sample, pm_mad_tid(mad));
 	poll->changed |= changed;
 	if (at_optional(poll) &&
-	    pm_refusals(poll->finding.node, poll->attribute) != PM_ANSWERS_SLOWLY)
-		pm_set_refusals(poll->finding.node, poll->attribute, 0);
+	    pm_refusals(poll->reading.node, poll->attribute) != PM_ANSWERS_SLOWLY)
+		pm_set_refusals(poll->reading.node, poll->attribute, 0);
 	if (poll->step == PM_STEP_VERIFY) {
-		pm_clears_report(round, &poll->finding, poll->to_clear);
+		pm_clears_report(round, &poll->reading, poll->to_clear);
 	} else if (pm_attributes[poll->attribute].clear != PM_CLEAR_NEVER) {
 		poll->to_clear =
-			pm_clears_plan(round, &poll->finding, sample.counters, poll->second_pass);
+			pm_clears_plan(round, &poll->reading, sample.counters, poll->second_pass);
 		if (poll->to_clear) {
 			set_step(poll, PM_STEP_CLEAR);
 			return;
@@ -376,10 +376,10 @@ void pm_poll_on_reply(struct pm_round *round, struct pm_poll *poll, const uint8_
 	enum pm_verdict verdict = pm_mad_check(mad, length, attribute_id(poll));
 
 	/* Its baselines can come from memory while the reply is decoded. */
-	__builtin_prefetch(poll->finding.port->traffic);
-	__builtin_prefetch(&poll->finding.port->cells);
-	PM_TRACE(mad_reply, poll->finding.node->guid, poll->number, pm_mad_tid(mad), verdict);
-	poll->finding.held |= round->lids_doubted;
+	__builtin_prefetch(poll->reading.port->traffic);
+	__builtin_prefetch(&poll->reading.port->cells);
+	PM_TRACE(mad_reply, poll->reading.node->guid, poll->number, pm_mad_tid(mad), verdict);
+	poll->reading.held |= round->lids_doubted;
 	if (verdict == PM_REPLY_GOOD) {
 		poll->answered |= poll->step != PM_STEP_CAPABILITIES;
 		if (poll->step == PM_STEP_CAPABILITIES)
@@ -392,7 +392,7 @@ void pm_poll_on_reply(struct pm_round *round, struct pm_poll *poll, const uint8_
 	}
 
 	bool redirected =
-		verdict == PM_REPLY_REDIRECT && pm_address_redirect(round, poll->finding.port, mad);
+		verdict == PM_REPLY_REDIRECT && pm_address_redirect(round, poll->reading.port, mad);
 	bool unsupported = verdict == PM_REPLY_UNSUPPORTED;
 	bool declined = unsupported && at_optional(poll);
 
@@ -404,26 +404,26 @@ void pm_poll_on_reply(struct pm_round *round, struct pm_poll *poll, const uint8_
 		give_up_step(round, poll, unsupported);
 }
 
-void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, enum pm_silence silence)
+void pm_poll_on_no_reply(struct pm_round *round, struct pm_poll *poll, enum pm_no_reply cause)
 {
-	bool was_sent = silence == PM_SILENCE_TIMEOUT;
+	bool was_sent = cause == PM_NO_REPLY_TIMEOUT;
 
 	round->db->stat[PM_STAT_FAILURES]++;
-	round->db->stat[PM_STAT_TIMEOUTS] += silence != PM_SILENCE_REFUSED;
+	round->db->stat[PM_STAT_TIMEOUTS] += cause != PM_NO_REPLY_REFUSED;
 	/* It may run at any time, and take with it all that has been counted until then. */
 	if (poll->clear_pending && !was_sent)
-		pm_port_mark(poll->finding.port, poll->to_clear);
-	poll->clear_pending = poll->step == PM_STEP_CLEAR && silence == PM_SILENCE_UNREPORTED;
+		pm_port_mark(poll->reading.port, poll->to_clear);
+	poll->clear_pending = poll->step == PM_STEP_CLEAR && cause == PM_NO_REPLY_UNREPORTED;
 	if (poll->step == PM_STEP_CLEAR || (at_optional(poll) && was_sent)) {
 		give_up_step(round, poll, false);
 		return;
 	}
 	/* Its ports' own addresses will say where the PMA has gone. Each would time out in turn. */
 	if (was_sent)
-		PM_FOR_EACH_PORT(port, round->db, poll->finding.node)
+		PM_FOR_EACH_PORT(port, round->db, poll->reading.node)
 			pm_redirect_drop(port);
 	poll->timed_out = was_sent;
-	poll->unreported = silence == PM_SILENCE_UNREPORTED;
+	poll->unreported = cause == PM_NO_REPLY_UNREPORTED;
 	poll->incomplete |= !at_optional(poll);
 	poll->step = PM_STEP_DONE;
 }
@@ -432,12 +432,12 @@ bool pm_poll_may_leave(const struct pm_poll *poll)
 {
 	return poll->attribute >= PM_FIRST_OPTIONAL && poll->step == PM_STEP_READ &&
 	       !poll->second_pass &&
-	       pm_refusals(poll->finding.node, poll->attribute) != PM_ANSWERS_SLOWLY;
+	       pm_refusals(poll->reading.node, poll->attribute) != PM_ANSWERS_SLOWLY;
 }
 
 void pm_poll_leave(struct pm_poll *poll)
 {
-	struct pm_node *node = poll->finding.node;
+	struct pm_node *node = poll->reading.node;
 
 	pm_count_refusal(node, poll->attribute);
 	pm_set_refusals(node, poll->attribute,
@@ -450,12 +450,12 @@ void pm_poll_on_late_outcome(struct pm_round *round, const struct pm_poll *poll,
 			     size_t length)
 {
 	if (mad && pm_mad_check(mad, length, pm_attributes[poll->attribute].id) == PM_REPLY_GOOD) {
-		pm_set_refusals(poll->finding.node, poll->attribute, PM_ANSWERS_SLOWLY);
+		pm_set_refusals(poll->reading.node, poll->attribute, PM_ANSWERS_SLOWLY);
 		return;
 	}
 	round->db->stat[PM_STAT_FAILURES]++;
 	round->db->stat[PM_STAT_TIMEOUTS] += !mad;
-	pm_stop_awaiting(poll->finding.node, poll->attribute);
+	pm_stop_awaiting(poll->reading.node, poll->attribute);
 }
 
 void pm_poll_forget_left(struct pm_round *round)
@@ -467,10 +467,10 @@ void pm_poll_forget_left(struct pm_round *round)
 
 void pm_poll_end(struct pm_round *round, struct pm_poll *poll)
 {
-	struct pm_finding *finding = &poll->finding;
+	struct pm_reading *reading = &poll->reading;
 
-	finding->last = true;
-	finding->whole = !poll->second_pass && !poll->incomplete && poll->read & PM_DATA_SET;
+	reading->last = true;
+	reading->whole = !poll->second_pass && !poll->incomplete && poll->read & PM_DATA_SET;
 	if (!submit(round, poll))
-		finding->port->flags &= ~PM_PORT_BUSY;
+		reading->port->flags &= ~PM_PORT_BUSY;
 }

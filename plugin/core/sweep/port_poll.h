@@ -3,7 +3,7 @@
 #ifndef PLUGIN_CORE_SWEEP_PORT_POLL_H
 #define PLUGIN_CORE_SWEEP_PORT_POLL_H
 
-#include "findings.h"
+#include "reading.h"
 
 /* The last three come for each attribute in turn. */
 enum pm_step {
@@ -15,14 +15,14 @@ enum pm_step {
 };
 
 /* Why a request has no reply. */
-enum pm_silence {
-	PM_SILENCE_TIMEOUT,    /* the kernel sent it, so the node has failed to answer */
-	PM_SILENCE_REFUSED,    /* the kernel would not send it */
-	PM_SILENCE_UNREPORTED, /* the kernel may still send it */
+enum pm_no_reply {
+	PM_NO_REPLY_TIMEOUT,	/* the kernel sent it, so the node has failed to answer */
+	PM_NO_REPLY_REFUSED,	/* the kernel would not send it */
+	PM_NO_REPLY_UNREPORTED, /* the kernel may still send it */
 };
 
 struct pm_poll {
-	struct pm_finding finding; /* what is not yet booked; its values outlast that */
+	struct pm_reading reading; /* what is not yet booked; its values outlast that */
 	pm_set read;		   /* all counters read so far */
 	pm_set changed;		   /* those of them that differ from their last reading */
 	pm_set to_clear;	   /* of this attribute */
@@ -51,7 +51,7 @@ bool pm_poll_request(struct pm_round *round, struct pm_poll *poll, uint32_t tid,
 
 void pm_poll_on_reply(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad,
 		      size_t length);
-void pm_poll_on_silence(struct pm_round *round, struct pm_poll *poll, enum pm_silence silence);
+void pm_poll_on_no_reply(struct pm_round *round, struct pm_poll *poll, enum pm_no_reply cause);
 
 /*
  * A device may ignore an optional attribute, so no sweep waits out the timeouts of such a request.

@@ -5,7 +5,7 @@
 
 #include "osmperfmgr/sweep/sweep.h"
 
-struct pm_finding;
+struct pm_reading;
 
 struct pm_round {
 	struct pm_db *db;
@@ -17,7 +17,8 @@ struct pm_round {
 	uint32_t pkey_count;
 	uint16_t default_pkey_index;
 	bool lids_doubted;
-	bool first_pass;    /* a clear that is wanted later would miss the save */
+	bool spot;	 /* only the ports with PM_PORT_SPOT are read: see pm_sweep_begin_spot() */
+	bool first_pass; /* a clear that is wanted later would miss the save */
 	bool clears_wanted; /* some port waits for the pass that clears */
 	bool save_wanted;   /* and that pass for a save */
 
@@ -26,12 +27,12 @@ struct pm_round {
 	uint32_t fec_sweeps; /* a healthy port is read in one of so many */
 
 	/* See held.h. */
-	struct pm_finding *held;
+	struct pm_reading *held;
 	uint32_t held_count, held_room;
 	uint32_t claimed;	    /* how many of them the running check covers */
 	bool second_reading_wanted; /* from ports that have newly failed to answer the check */
 	bool move_suspected;	    /* so readings count only if their LIDs are confirmed */
-	bool signs_settled;	    /* in this sweep, a discovery has ended such a suspicion */
+	bool suspicion_settled;	    /* in this sweep, a discovery has ended such a suspicion */
 	uint64_t suspected_at;	    /* PM_STAT_DISCOVERIES; the next one ends the suspicion */
 };
 

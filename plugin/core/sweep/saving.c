@@ -2,8 +2,8 @@
 #include "osmperfmgr/sweep/saving.h"
 
 #include "osmperfmgr/db/clock.h"
-#include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/state/inherit.h"
 
 void pm_saving_ask(struct pm_saving *saving, enum pm_task task, int64_t mono_us)
 {

@@ -152,12 +152,27 @@ void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, str
 	/* A new right to clear must first reach pm_saving_follow_right(), which inherits. */
 	bool followed = !facts.may_clear || schedule->saving->may_clear;
 
-	if (!schedule->sweeping && facts.may_begin && followed &&
-	    pm_schedule_sweep_due(schedule, now.mono_us) && !waits_for_files(schedule, now.mono_us))
+	if (!schedule->sweeping && pm_sweep_phase(sweep) == PM_PHASE_IDLE && facts.may_begin &&
+	    followed && pm_schedule_sweep_due(schedule, now.mono_us) &&
+	    !waits_for_files(schedule, now.mono_us))
 		begin_sweep(schedule, sweep, now);
 	pm_sweep_set_policy(sweep, pm_saving_clear_policy(schedule->saving, facts.may_clear));
 	if (pm_sweep_phase(sweep) == PM_PHASE_SAVING)
 		await_save(schedule, sweep, now.mono_us);
+}
+
+bool pm_schedule_spot_poll(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
+			   struct pm_port *const *ports, uint32_t count)
+{
+	const struct pm_saving *saving = schedule->saving;
+	bool totals_awaited = schedule->db->inherited || pm_saving_busy(saving, PM_TASK_INHERIT) ||
+			      (saving->has_file && !saving->file_current);
+
+	if (schedule->sweeping || !schedule->period_began_us || totals_awaited ||
+	    pm_sweep_phase(sweep) != PM_PHASE_IDLE)
+		return false;
+	schedule->spot_polling = pm_sweep_begin_spot(sweep, now, ports, count);
+	return schedule->spot_polling;
 }
 
 static void end_sweep(struct pm_schedule *schedule, int64_t now_us)
@@ -218,6 +233,12 @@ bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *
 
 	if (ended)
 		end_sweep(schedule, now_us);
+	if (schedule->spot_polling && phase == PM_PHASE_IDLE) {
+		schedule->spot_polling = false;
+		saving->unsaved = saving->has_file;
+		/* A sweep may have fallen due meanwhile. */
+		pm_schedule_wake_by(schedule, 0);
+	}
 	if (ended || (phase == PM_PHASE_SAVING && !schedule->awaited_save))
 		pm_schedule_wake_by(schedule, 0);
 	follow_clock(schedule, now);
@@ -253,7 +274,7 @@ void pm_schedule_discovery_ended(struct pm_discovery_pace *pace, int64_t now_us)
 
 void pm_schedule_interrupt(struct pm_schedule *schedule)
 {
-	schedule->sweeping = schedule->looking = false;
+	schedule->sweeping = schedule->spot_polling = schedule->looking = false;
 	schedule->awaited_save = 0;
 	schedule->period_began_us = 0;
 }

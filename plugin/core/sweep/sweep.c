@@ -9,12 +9,12 @@
 #include "fec_plan.h"
 #include "held.h"
 #include "node_queue.h"
-#include "osmperfmgr/db/ber.h"
 #include "osmperfmgr/db/clock.h"
-#include "osmperfmgr/db/inherit.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/forget.h"
+#include "osmperfmgr/signal/ber.h"
+#include "osmperfmgr/state/inherit.h"
 #include "osmperfmgr/util/trace.h"
 #include "window.h"
 
@@ -114,7 +114,7 @@ static void follow_generation(struct pm_sweep *sweep)
 	pm_poll_forget_left(&sweep->round);
 	pm_held_abandon(&sweep->round);
 	pm_node_queue_reset(&sweep->queues);
-	if (sweep->phase != PM_PHASE_IDLE)
+	if (sweep->phase != PM_PHASE_IDLE && !sweep->round.spot)
 		pm_fec_plan(&sweep->round);
 	if (sweep->phase != PM_PHASE_IDLE && sweep->phase != PM_PHASE_SAVING)
 		begin_pass(sweep, sweep->queues.second_pass);
@@ -140,28 +140,49 @@ static void forget_expired(struct pm_sweep *sweep, struct pm_time now)
 		pm_forget_expired(round->db, now.wall_ms - forget_ms, now, round->observer);
 }
 
-bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
+static bool begin_reading(struct pm_sweep *sweep, struct pm_time now, bool spot)
 {
 	struct pm_round *round = &sweep->round;
 
-	forget_expired(sweep, now);
 	enter(sweep, now);
 	if (!pm_window_open(&sweep->window, round->config->window) ||
 	    (!sweep->queues.turns && !pm_node_queue_reset(&sweep->queues)))
 		return false;
 	/* These are of nodes that came back after the last sweep had ended. */
 	pm_held_drop(round);
-	round->db->stat[PM_STAT_PERIOD_MS] = round->config->period_ms;
-	round->db->stat[PM_STAT_ALERT_WINDOW_MS] = round->config->alert_window_ms;
+	round->spot = spot;
 	round->first_pass = true;
-	round->clears_wanted = round->save_wanted = round->signs_settled = false;
+	round->clears_wanted = round->save_wanted = round->suspicion_settled = false;
 	sweep->phase = PM_PHASE_READING;
 	sweep->stopped = sweep->kernel_trouble = sweep->read_twice = false;
 	sweep->unsent = 0;
+	return true;
+}
+
+bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
+{
+	struct pm_round *round = &sweep->round;
+
+	forget_expired(sweep, now);
+	if (!begin_reading(sweep, now, false))
+		return false;
+	round->db->stat[PM_STAT_PERIOD_MS] = round->config->period_ms;
+	round->db->stat[PM_STAT_ALERT_WINDOW_MS] = round->config->alert_window_ms;
 	sweep->began_us = now.mono_us;
 	PM_TRACE(sweep_start, round->db->stat[PM_STAT_SWEEPS] + 1);
 	pm_fec_plan(round);
 	pm_node_queue_begin(&sweep->queues);
+	return true;
+}
+
+bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now, struct pm_port *const *ports,
+			 uint32_t count)
+{
+	if (!begin_reading(sweep, now, true))
+		return false;
+	for (uint32_t i = 0; i < count; i++)
+		ports[i]->flags = (ports[i]->flags & ~PM_PORT_FEC_DUE) | PM_PORT_SPOT;
+	begin_pass(sweep, false);
 	return true;
 }
 
@@ -170,6 +191,25 @@ static void drop_wanted_clears(struct pm_db *db)
 {
 	for (uint32_t i = 0; i < db->port_count; i++)
 		pm_cells_drop(db->ports[i].cells, PM_BIT(PM_CELL_CLEAR_WANTED), UINT32_MAX);
+}
+
+static void finish_spot(struct pm_sweep *sweep)
+{
+	struct pm_round *round = &sweep->round;
+
+	PM_FOR_EACH_NODE(node, round->db) {
+		PM_FOR_EACH_PORT(port, round->db, node) {
+			if (!(port->flags & PM_PORT_SPOT))
+				continue;
+			port->flags &= ~PM_PORT_SPOT;
+			pm_cells_drop(port->cells, PM_BIT(PM_CELL_CLEAR_WANTED), UINT32_MAX);
+			if (!sweep->stopped)
+				pm_alerts_review_cable(round->db, round->config, round->now,
+						       round->observer, node, port);
+		}
+	}
+	sweep->phase = PM_PHASE_IDLE;
+	sweep->queues.second_pass = round->spot = false;
 }
 
 static void finish(struct pm_sweep *sweep)
@@ -210,12 +250,12 @@ static bool given_up(const struct pm_sweep *sweep)
 	return sweep->unsent >= UNSENT_FOR_GIVING_UP;
 }
 
-/* After a pass whose findings have all been booked or dropped. */
+/* After a pass whose readings have all been booked or dropped. */
 static void end_pass(struct pm_sweep *sweep)
 {
 	sweep->round.first_pass = false;
 	if (sweep->queues.second_pass || !sweep->round.clears_wanted || given_up(sweep))
-		finish(sweep);
+		(sweep->round.spot ? finish_spot : finish)(sweep);
 	else if (sweep->round.save_wanted)
 		sweep->phase = PM_PHASE_SAVING;
 	else
@@ -243,7 +283,7 @@ static void end_outage(struct pm_sweep *sweep)
 		return;
 	sweep->outage = false;
 	PM_FOR_EACH_NODE(node, sweep->round.db) {
-		node->silences = PM_MIN(node->silences, 1);
+		node->unanswered_tries = PM_MIN(node->unanswered_tries, 1);
 		node->rest = 0;
 	}
 }
@@ -360,38 +400,38 @@ void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t
 	}
 }
 
-static void on_silence(struct pm_sweep *sweep, uint32_t tid, enum pm_silence silence)
+static void on_no_reply(struct pm_sweep *sweep, uint32_t tid, enum pm_no_reply cause)
 {
 	struct pm_slot *slot = pm_window_find(&sweep->window, tid);
 
 	if (slot && slot->state == PM_SLOT_LEFT)
 		pm_poll_on_late_outcome(&sweep->round, &slot->poll, NULL, 0);
-	if (!note_outcome(sweep, slot, silence == PM_SILENCE_TIMEOUT))
+	if (!note_outcome(sweep, slot, cause == PM_NO_REPLY_TIMEOUT))
 		return;
-	PM_TRACE(mad_timeout, slot->poll.finding.node->guid, slot->poll.number, tid,
-		 silence != PM_SILENCE_REFUSED);
-	if (silence != PM_SILENCE_TIMEOUT && ++sweep->unsent >= UNSENT_FOR_TROUBLE)
+	PM_TRACE(mad_timeout, slot->poll.reading.node->guid, slot->poll.number, tid,
+		 cause != PM_NO_REPLY_REFUSED);
+	if (cause != PM_NO_REPLY_TIMEOUT && ++sweep->unsent >= UNSENT_FOR_TROUBLE)
 		sweep->kernel_trouble = true;
-	pm_poll_on_silence(&sweep->round, &slot->poll, silence);
+	pm_poll_on_no_reply(&sweep->round, &slot->poll, cause);
 	carry_on(sweep, slot);
 }
 
 void pm_sweep_on_timeout(struct pm_sweep *sweep, struct pm_time now, uint32_t tid)
 {
 	enter(sweep, now);
-	on_silence(sweep, tid, PM_SILENCE_TIMEOUT);
+	on_no_reply(sweep, tid, PM_NO_REPLY_TIMEOUT);
 }
 
 void pm_sweep_on_refusal(struct pm_sweep *sweep, struct pm_time now, uint32_t tid)
 {
 	enter(sweep, now);
-	on_silence(sweep, tid, PM_SILENCE_REFUSED);
+	on_no_reply(sweep, tid, PM_NO_REPLY_REFUSED);
 }
 
 static void expire(void *sweep, struct pm_slot *slot)
 {
 	if (!slot->patience_ms) {
-		on_silence(sweep, slot->tid, PM_SILENCE_UNREPORTED);
+		on_no_reply(sweep, slot->tid, PM_NO_REPLY_UNREPORTED);
 		return;
 	}
 	pm_poll_leave(&slot->poll);
@@ -420,7 +460,7 @@ bool pm_sweep_checked(struct pm_sweep *sweep, struct pm_time now, const struct p
 		      uint32_t count)
 {
 	enter(sweep, now);
-	/* The findings that it was about may have been dropped since. */
+	/* The readings that it was about may have been dropped since. */
 	if (!sweep->round.claimed)
 		return false;
 
@@ -450,6 +490,8 @@ void pm_sweep_stop(struct pm_sweep *sweep)
 {
 	follow_generation(sweep);
 	sweep->stopped = true;
+	if (sweep->round.spot)
+		finish_spot(sweep);
 	if (sweep->round.policy != PM_CLEAR_BY_MASTER)
 		sweep->round.policy = PM_CLEAR_NOTHING;
 	sweep->phase = PM_PHASE_IDLE;

@@ -5,6 +5,7 @@
 
 #include "child.h"
 #include "osmperfmgr/db/clock.h"
+#include "osmperfmgr/fabric/apply_topology.h"
 #include "osmperfmgr/health/alerts.h"
 
 /* A name can change with no event at all. */
@@ -20,8 +21,8 @@
 static void confirm_silences(struct pm_db *db)
 {
 	PM_FOR_EACH_NODE(node, db)
-		if (node->flags & PM_NODE_SILENCE_NOTED)
-			node->flags |= PM_NODE_SILENCE_CONFIRMED;
+		if (node->flags & PM_NODE_REDISCOVERING)
+			node->flags |= PM_NODE_REDISCOVERED;
 }
 
 static bool apply(struct pm_engine *engine, struct pm_topology *topology)
@@ -122,11 +123,11 @@ static bool silences_changed(struct pm_db *db)
 	bool changed = false;
 
 	PM_FOR_EACH_NODE(node, db) {
-		bool noted = node->flags & PM_NODE_SILENCE_NOTED;
+		bool noted = node->flags & PM_NODE_REDISCOVERING;
 
-		changed |= noted != (node->silences > 0) && !(node->flags & PM_NODE_ABSENT);
-		if (!node->silences)
-			node->flags &= ~PM_NODE_SILENCE_FLAGS;
+		changed |= noted != (node->unanswered_tries > 0) && !(node->flags & PM_NODE_ABSENT);
+		if (!node->unanswered_tries)
+			node->flags &= ~PM_NODE_REDISCOVERY_FLAGS;
 	}
 	return changed;
 }
@@ -156,8 +157,8 @@ static void plan_discovery(struct pm_engine *engine)
 				   interval_ms))
 		return;
 	PM_FOR_EACH_NODE(node, manager->db)
-		if (node->silences)
-			node->flags |= PM_NODE_SILENCE_NOTED;
+		if (node->unanswered_tries)
+			node->flags |= PM_NODE_REDISCOVERING;
 	engine->asked_before_discovery = manager->sweeps_asked;
 	pm_job_ask(manager, PM_JOB_DISCOVER);
 }

@@ -3,7 +3,7 @@
 #ifndef PLUGIN_MANAGER_ACTION_LINE_H
 #define PLUGIN_MANAGER_ACTION_LINE_H
 
-#include "osmperfmgr/db/silence_cells.h"
+#include "osmperfmgr/health/silences.h"
 
 enum pm_action_option { PM_OPTION_FOR, PM_OPTION_ALERT, PM_OPTION_REASON, PM_ACTION_OPTIONS };
 

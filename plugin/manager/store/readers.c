@@ -8,8 +8,8 @@
 
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/recent.h"
-#include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/health/figures.h"
+#include "osmperfmgr/state/snapshot.h"
 
 /* After a reader has held the lock during a sweep, the sweep has it this many times as long. */
 #define SWEEP_SHARE 4

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "osmperfmgr/db/snapshot.h"
+#include "osmperfmgr/state/snapshot.h"
 #include "readers.h"
 
 /* Of a save, if the file keeps changing while it is being written. */

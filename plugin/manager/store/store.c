@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "osmperfmgr/db/clock.h"
-#include "osmperfmgr/db/snapshot.h"
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/state/snapshot.h"
 
 /* Trap 144 comes before opensm has fetched the new name. */
 #define RENAME_MS 10000

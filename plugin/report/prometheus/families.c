@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/ledger.h"
-#include "osmperfmgr/db/stall.h"
 #include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/signal/stall.h"
 
 #include "families.h"
 
@@ -144,7 +144,7 @@ static void write_up(struct pm_family *family, const struct pm_indexed_port *ent
 
 	if (entry->speaks_for_guid)
 		pm_write_value(begin_guid(family, entry),
-			       !(node->flags & PM_NODE_ABSENT) && !node->silences);
+			       !(node->flags & PM_NODE_ABSENT) && !node->unanswered_tries);
 }
 
 static void write_state(struct pm_family *family, const struct pm_indexed_port *entry)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include <stdlib.h>
 
-#include "osmperfmgr/db/view.h"
+#include "osmperfmgr/health/view.h"
 
 #include "port_index.h"
 

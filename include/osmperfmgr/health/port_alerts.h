@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Which alerts a port has. A cable's alert is kept at one of its ends. */
+#ifndef OSMPERFMGR_HEALTH_PORT_ALERTS_H
+#define OSMPERFMGR_HEALTH_PORT_ALERTS_H
+
+#include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/db/db.h"
+
+/* The ids of PM_CELL_ALERTS. */
+enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED, PM_ALERTS_SILENCED, PM_ALERTS_LOGGED_SILENCED };
+
+/* The port's active alerts, of the kinds that this release knows. */
+pm_set pm_port_alerts(const struct pm_port *port);
+
+/*
+ * The same, less those whose growth has left the alert window. Only a sweep ends an alert, and a
+ * manager that is disabled makes none.
+ */
+pm_set pm_port_present_alerts(const struct pm_db *db, const struct pm_port *port);
+
+/* The port that stands for a node in its PM_ALERT_SILENT: its first cabled one. */
+struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);
+
+/* The port's active alerts, with PM_ALERT_SILENT if it stands for its node. */
+pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
+
+#endif

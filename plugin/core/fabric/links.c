@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/fabric/links.h"
+
+const char *pm_node_type_name(uint8_t type)
+{
+	static const char *const names[] = {
+		[PM_NODE_CA] = "ca",
+		[PM_NODE_SWITCH] = "switch",
+		[PM_NODE_ROUTER] = "router",
+	};
+
+	return type < PM_ARRAY_SIZE(names) ? names[type] : NULL;
+}
+
+bool pm_node_listed(const struct pm_db *db, const struct pm_node *node)
+{
+	return !(node->flags & PM_NODE_IGNORED) &&
+	       !(node->flags & PM_NODE_ABSENT && db->stat[PM_STAT_HIDE_ABSENT]);
+}
+
+bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_port *peer = port->flags & PM_PORT_LINKED ? pm_port_peer(db, port) : NULL;
+
+	return peer && pm_link_degraded(&port->link, &peer->link);
+}
+
+static uint32_t precedence(const struct pm_node *node)
+{
+	return !(node->flags & (PM_NODE_ABSENT | PM_NODE_IGNORED)) * 2U +
+	       (node->type == PM_NODE_SWITCH);
+}
+
+bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
+			 const struct pm_port *port)
+{
+	const struct pm_port *peer = pm_port_peer(db, port);
+
+	if (!peer)
+		return false;
+	if (pm_port_peer(db, peer) != port)
+		return port->flags & PM_PORT_LINKED;
+
+	uint32_t ours = precedence(node), theirs = precedence(&db->nodes[port->peer]);
+
+	return ours == theirs ? port <= peer : ours > theirs;
+}
+
+bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node)
+{
+	if (node->type != PM_NODE_SWITCH || !(node->flags & PM_NODE_ABSENT))
+		return false;
+	PM_FOR_EACH_PORT(port, db, node)
+		if (port->peer != PM_NO_NODE)
+			return true;
+	return false;
+}
+
+bool pm_port_lost(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	return !(port->flags & PM_PORT_LINKED) &&
+	       (pm_switch_lost(db, node) ||
+		(pm_port_far_end(db, port) && pm_switch_lost(db, &db->nodes[port->peer])));
+}

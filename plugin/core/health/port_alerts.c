@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "osmperfmgr/health/port_alerts.h"
+
+#include "osmperfmgr/db/recent.h"
+
+pm_set pm_port_alerts(const struct pm_port *port)
+{
+	pm_set known = 0;
+
+	PM_FOR_EACH_BIT(alert, pm_cells_get(port->cells, PM_CELL_ALERTS, PM_ALERTS_ACTIVE))
+		if (alert < PM_ALERTS && alert != PM_ALERT_SILENT && pm_alert_kinds[alert].name)
+			known |= PM_BIT(alert);
+	return known;
+}
+
+static bool has_recent(const struct pm_port *port, uint8_t id)
+{
+	return port &&
+	       (pm_cells_find(port->cells, PM_CELL_RECENT, id) ||
+		(id == PM_LINK_DOWNED && pm_cells_find(port->cells, PM_CELL_RECENT, PM_SEEN_DOWN)));
+}
+
+pm_set pm_port_present_alerts(const struct pm_db *db, const struct pm_port *port)
+{
+	pm_set alerts = port->cells ? pm_port_alerts(port) : 0;
+
+	PM_FOR_EACH_BIT(alert, alerts) {
+		uint8_t id = pm_alert_kinds[alert].counter;
+
+		if (pm_alert_kinds[alert].counts && !has_recent(port, id) &&
+		    (id != PM_LINK_DOWNED || !has_recent(pm_port_far_end(db, port), id)))
+			alerts &= ~PM_BIT(alert);
+	}
+	return alerts;
+}
+
+struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node)
+{
+	PM_FOR_EACH_PORT(port, db, node)
+		if (port->peer != PM_NO_NODE)
+			return port;
+	return &db->ports[node->ports];
+}
+
+pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port)
+{
+	bool silent = node->flags & PM_NODE_ALERT && port == pm_alert_port_of(db, node);
+
+	return pm_port_alerts(port) | (silent ? PM_BIT(PM_ALERT_SILENT) : 0);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "merge_alerts.h"
+
+#include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/health/view.h"
+
+/* A reboot may explain these, and only a manager that watched the link can tell. */
+#define CAUSED_BY_REBOOTS (PM_BIT(PM_LINK_DOWNED) | PM_BIT(PM_XMIT_DISCARDS))
+
+void pm_merge_follow_growth(const struct pm_db *db, struct pm_port *inherited,
+			    const struct pm_growth *growth, int64_t wall_ms)
+{
+	uint64_t window_ms = db->stat[PM_STAT_ALERT_WINDOW_MS];
+
+	if (growth->reset)
+		pm_port_stamp(inherited, PM_CELL_BOOTED, 0, 1, wall_ms);
+	if (!pm_read_within(inherited, wall_ms, window_ms))
+		return;
+	PM_FOR_EACH_BIT(id, growth->counters & PM_ERROR_SET & ~CAUSED_BY_REBOOTS)
+		pm_recent_add(inherited, (uint8_t)id, growth->amount[id], wall_ms, window_ms);
+}
+
+/* What we read after another manager's "clear" may have been counted before it. */
+static void cap_at_totals(const struct pm_db *db, struct pm_port *port)
+{
+	struct pm_ledger ledger;
+
+	pm_ledger_load(&ledger, db, port);
+	PM_FOR_EACH_BIT(id, PM_TOTAL_SET & ~ledger.lower_bound)
+		pm_recent_cap(port, (uint8_t)id, pm_ledger_total(&ledger, id));
+}
+
+void pm_merge_recent(const struct pm_db *db, struct pm_port *port, struct pm_port *inherited)
+{
+
+	if (!port->cells && !inherited->cells)
+		return;
+	pm_recent_expire(inherited, port->read_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
+	/* If a reboot explains these, we have seen the proof and will not see it again. */
+	pm_recent_close_downs(inherited, pm_recent_doubtful_downs(inherited));
+	PM_FOR_EACH_BIT(id, PM_ERROR_SET | PM_BIT(PM_XMIT_WAIT))
+		pm_recent_merge(port, inherited, (uint8_t)id);
+	pm_recent_merge(port, inherited, PM_SEEN_DOWN);
+	cap_at_totals(db, port);
+	/* Its counters are young, so the next reboot may show no fall. */
+	if (pm_port_when(inherited, PM_CELL_BOOTED, 0) > pm_port_when(port, PM_CELL_BOOTED, 0))
+		pm_port_stamp(port, PM_CELL_BOOTED, 0, 1,
+			      pm_port_when(inherited, PM_CELL_BOOTED, 0) * INT64_C(1000));
+}
+
+/* The alerts whose cause already has one: at this port, on its cable, or on its switch. */
+static pm_set covered(const struct pm_db *db, const struct pm_node *node,
+		      const struct pm_port *port)
+{
+	const struct pm_port *far = pm_port_far_end(db, port);
+	pm_set alerts = pm_port_alerts(port), of_cable = alerts | (far ? pm_port_alerts(far) : 0);
+
+	if (of_cable & PM_DAMAGE_ALERTS)
+		alerts |= PM_DAMAGE_ALERTS;
+	PM_FOR_EACH_PORT(each, db, node)
+		alerts |= pm_port_alerts(each) & PM_BIT(PM_ALERT_SWITCH_LOST);
+	return alerts | (of_cable & PM_BIT(PM_ALERT_FLAPS));
+}
+
+void pm_merge_alerts(const struct pm_db *db, const struct pm_node *node, struct pm_port *port,
+		     const struct pm_port *other)
+{
+	pm_set taken = pm_port_alerts(other);
+
+	if (!taken)
+		return;
+	taken &= ~covered(db, node, port);
+	for (uint32_t id = PM_ALERTS_ACTIVE; id <= PM_ALERTS_LOGGED_SILENCED; id++)
+		pm_cells_include(&port->cells, PM_CELL_ALERTS, (uint8_t)id,
+				 pm_cells_get(other->cells, PM_CELL_ALERTS, (uint8_t)id) & taken);
+	PM_FOR_EACH_BIT(alert, taken)
+		pm_port_stamp(port, PM_CELL_ALERT_SINCE, (uint8_t)alert,
+			      pm_cells_get(other->cells, PM_CELL_ALERT_SINCE, (uint8_t)alert),
+			      pm_port_when(other, PM_CELL_ALERT_SINCE, (uint8_t)alert) *
+				      INT64_C(1000));
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Carries alerts, and the recent growth that they rest on, over from another set of accounts. */
+#ifndef PLUGIN_CORE_STATE_MERGE_ALERTS_H
+#define PLUGIN_CORE_STATE_MERGE_ALERTS_H
+
+#include "osmperfmgr/db/ledger.h"
+
+/* For an inherited port that has just booked one of our readings. */
+void pm_merge_follow_growth(const struct pm_db *db, struct pm_port *inherited,
+			    const struct pm_growth *growth, int64_t wall_ms);
+
+/* Once the port's totals are settled. Of each counter, the larger recent growth wins. */
+void pm_merge_recent(const struct pm_db *db, struct pm_port *port, struct pm_port *inherited);
+
+/* Takes those of the other's alerts whose cause has none here. Nobody is told: they go on. */
+void pm_merge_alerts(const struct pm_db *db, const struct pm_node *node, struct pm_port *port,
+		     const struct pm_port *other);
+
+#endif
