@@ -6,8 +6,8 @@ import os
 import subprocess
 from typing import Callable
 
-from ..harness.build import SOURCE, Build
-from ..harness.fabric import Fabric, fat_tree_of
+from tests.support.harness.build import SOURCE, Build
+from tests.support.harness.fabric import Fabric, fat_tree_of
 from . import budget, congestion, discovery, events, fec, history, idle, plan, sweeps, verdict
 
 Part = Callable[[Build, argparse.Namespace], None]

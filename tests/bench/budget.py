@@ -3,9 +3,9 @@
 
 from contextlib import ExitStack
 
-from ..harness.build import Build
-from ..harness.fabric import fat_tree_of
-from ..harness.model import EVERY_NODE
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import fat_tree_of
+from tests.support.harness.model import EVERY_NODE
 from .contenders import Floor, Manager
 from .report import heading, limited
 from .sweeps import cpu_over

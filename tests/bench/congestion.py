@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from statistics import median
 
-from ..harness.build import Build
+from tests.support.harness.build import Build
 from .cpu import cpu_of_command
 from .report import heading, limited, line, ms, ratio
 

@@ -7,12 +7,12 @@ import time
 from contextlib import ExitStack
 from typing import Callable, NamedTuple
 
-from ..harness.build import Build
-from ..harness.fabric import Fabric
-from ..harness.lab import Lab
-from ..harness.model import MODERN, Model
-from ..harness.process import supervised
-from ..harness.waiting import wait_for
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.lab import Lab
+from tests.support.harness.model import MODERN, Model
+from tests.support.harness.process import supervised
+from tests.support.harness.waiting import wait_for
 from .cpu import cpu_of_children, cpu_of_process
 from .gauge import FIRST_SENT_NS, LAST_RECEIVED_NS, RECEIVED, SENT, Gauge
 

@@ -7,10 +7,10 @@ import time
 from functools import partial
 from typing import NamedTuple
 
-from ..harness.build import Build
-from ..harness.fabric import Fabric
-from ..harness.lab import Lab
-from ..harness.process import supervised
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.lab import Lab
+from tests.support.harness.process import supervised
 from .contenders import LONGEST
 from .cpu import cpu_of_children
 from .report import heading, line, ms, ratio

@@ -4,9 +4,9 @@
 from statistics import median
 from typing import Callable
 
-from ..harness.build import Build
-from ..harness.fabric import fat_tree
-from ..harness.lab import Lab
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import fat_tree
+from tests.support.harness.lab import Lab
 from .cpu import cpu_of_process
 from .report import heading, line
 

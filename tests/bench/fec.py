@@ -4,9 +4,9 @@
 import subprocess
 from contextlib import ExitStack
 
-from ..harness.build import Build
-from ..harness.fabric import Fabric
-from ..harness.model import FEC, MODERN
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.model import FEC, MODERN
 from .contenders import Manager
 from .report import heading, limited, line, ratio
 from .sweeps import in_turn

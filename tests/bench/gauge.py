@@ -6,8 +6,8 @@ import os
 import signal
 from pathlib import Path
 
-from ..harness.build import Build
-from ..harness.waiting import wait_for
+from tests.support.harness.build import Build
+from tests.support.harness.waiting import wait_for
 
 SENT, RECEIVED, FIRST_SENT_NS, LAST_RECEIVED_NS, FIRST_SMP_NS, HEAP_BYTES = FIELDS = range(6)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 from typing import Sequence
 
-from ..harness.build import Build
-from ..harness.lab import Lab
+from tests.support.harness.build import Build
+from tests.support.harness.lab import Lab
 from .cpu import cpu_of_command
 from .report import heading, limited, line
 
@@ -30,7 +30,8 @@ def _show(ports: int, label: str, figure: float, limit: float, unit: str) -> Non
 
 
 def _busy(lab: Lab, *arguments: object) -> list[str]:
-    return [str(word) for word in (lab.build.directory / "tests/support/programs/busy-history", *arguments)]
+    program = lab.build.directory / "tests/support/programs/busy-history"
+    return [str(word) for word in (program, *arguments)]
 
 
 def _questions(lab: Lab, ports: int, period_s: int) -> None:

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from ..harness.build import Build
-from ..harness.lab import Lab
+from tests.support.harness.build import Build
+from tests.support.harness.lab import Lab
 from .report import heading, limited
 
 LAUNCHES = 9

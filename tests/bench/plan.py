@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import median
 from typing import Iterator
 
-from ..harness.build import Build
-from ..harness.fabric import Fabric
-from ..harness.lab import Lab
-from ..metrics.exporter import synthetic_state
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.lab import Lab
+from tests.support.harness.exporter import synthetic_state
 from .cpu import cpu_of_command
 from .report import heading, limited, ratio
 

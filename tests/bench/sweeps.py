@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from statistics import median
 from typing import Callable, Mapping, TypeVar
 
-from ..harness.build import Build
-from ..harness.fabric import Fabric, fat_tree
-from ..harness.waiting import wait_for
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import Fabric, fat_tree
+from tests.support.harness.waiting import wait_for
 from .contenders import LONGEST, Cost, Floor, Ibqueryerrors, Manager
 from .cpu import on_one_core
 from .gauge import FIRST_SMP_NS, SENT

@@ -9,9 +9,9 @@ from datetime import datetime
 from functools import partial
 from statistics import median
 
-from ..harness.build import Build
-from ..harness.fabric import Fabric
-from ..harness.model import EVERY_NODE, FEC, MODERN
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.model import EVERY_NODE, FEC, MODERN
 from .contenders import LONGEST, Manager
 from .cpu import cpu_of_children, cpu_of_process
 from .report import heading, limited, line

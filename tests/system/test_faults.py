@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.support.harness import Lab, OpenSM, holds_for, wait_for
-from tests.support.harness.model import (ACTIVE, ARMED, DOWN, EVERY_NODE, GET, INIT, MODERN, PORT_COUNTERS,
-                                 SET, Fault, Model)
+from tests.support.harness.model import (
+    ACTIVE, ARMED, DOWN, EVERY_NODE, GET, INIT, MODERN, PORT_COUNTERS, SET, Fault, Model)
 
 from .support import symbol_errors, threads
 

@@ -11,7 +11,8 @@ import pytest
 
 from tests.support.harness import Lab, wait_for
 from tests.support.harness.waiting import PATIENCE
-from tests.support.harness.exporter import Exporter, Series, connect, exporting, fetch, synthetic_state
+from tests.support.harness.exporter import (
+    Exporter, Series, connect, exporting, fetch, synthetic_state)
 
 # The only series that two scrapes of one file agree on are those without an age.
 TIMELESS = "/metrics?groups=traffic,multicast,congestion,errors,topology"

@@ -110,10 +110,12 @@ static pm_set maybe_reset(const struct pm_ledger *ledger, const struct pm_port *
 	pm_set suspects = port->flags & PM_PORT_BLANK ? found.rose : 0, marks = 0;
 
 	growth->reset = shows_reset(found, sample, occasion.master_clears);
-	/* Under load, a standby's master may well clear two traffic counters at once. */
-	growth->wiped =
-		pm_set_count(occasion.master_clears && !growth->reset ? found.fell & PM_ERROR_SET :
-									found.fell) > 1;
+	/* A standby's master clears single counters, maybe several at once, and leaves the rest. */
+	if (occasion.master_clears && !growth->reset)
+		growth->wiped = pm_set_count(found.fell & PM_ERROR_SET) > 1 &&
+				!(found.stood & PM_ERROR_SET);
+	else
+		growth->wiped = pm_set_count(found.fell) > 1;
 	if (growth->reset)
 		suspects = (PM_STANDARD_SET & ~found.fell) | ledger->clear_sent;
 	/* A state file may tell of clears of counters that we do not know. */

@@ -78,13 +78,13 @@ static uint32_t make_plans(struct plan *plans, const struct pm_db *db,
 	while (next_old < db->node_count || next_seen < topology->node_count) {
 		const struct pm_node *old = next_old < db->node_count ? &db->nodes[next_old] : NULL;
 
-		if (old && (next_seen == topology->node_count ||
-			    old->guid < topology->nodes[next_seen].guid)) {
-			next_old++;
-			if (dropped && dropped[old - db->nodes])
+		if (next_seen == topology->node_count ||
+		    (old && old->guid < topology->nodes[next_seen].guid)) {
+			if (dropped && dropped[next_old])
 				*changed = true;
 			else
-				plans[count++] = keep_node(db, old);
+				plans[count++] = keep_node(db, &db->nodes[next_old]);
+			next_old++;
 			continue;
 		}
 

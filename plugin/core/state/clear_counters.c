@@ -3,6 +3,7 @@
 
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/state/inherit.h"
 
 static void load_zeroed(struct pm_ledger *ledger, const struct pm_db *db,
@@ -46,6 +47,7 @@ static void reset_port(struct pm_db *db, struct pm_port *port)
 	pm_cells_drop(port->cells,
 		      PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_DETAIL) | PM_BIT(PM_CELL_CLEARED),
 		      UINT32_MAX);
+	pm_port_note(port, PM_NOTE_WIPED, false);
 	pm_fec_start_over(db, port);
 }
 

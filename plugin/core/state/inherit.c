@@ -306,6 +306,11 @@ static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_
 	if (optional && pm_cells_include(&port->cells, PM_CELL_READ, 0, optional))
 		choose(db, port, inherited, optional);
 	choose(db, port, inherited, pm_fec_inherit(db, port, db->inherited, inherited));
+	/* If no mark is left, the falls that we saw were the other manager's own clears. */
+	pm_port_note(
+		port, PM_NOTE_WIPED,
+		(pm_port_noted(port, PM_NOTE_WIPED) || pm_port_noted(inherited, PM_NOTE_WIPED)) &&
+			pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0) & PM_ERROR_SET);
 	pm_merge_recent(db, port, inherited);
 	pm_merge_alerts(db, node, port, inherited);
 	port->flags |= inherited->flags & PM_PORT_BASELINE_SUSPECT;

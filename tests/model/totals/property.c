@@ -25,7 +25,13 @@ struct counter {
 	uint32_t number, id;
 };
 
+struct merge {
+	int64_t read_ms; /* the port's, when the merge began */
+	bool waits, ended_unread;
+};
+
 struct run {
+	struct merge merges[NODES][UINT8_MAX + 1]; /* by node and port */
 	struct world *world;
 	struct manager *master, *standby;
 	uint64_t random;
@@ -341,6 +347,32 @@ static void carry_traffic(struct run *run)
 			model_count(node, number, PM_RCV_DATA, below(run, 100));
 }
 
+/* A merge that gets no reading of a port keeps the larger total, even if only that one is marked.
+ */
+static void note_unread_merges(struct run *run)
+{
+	const struct model_fabric *fabric = &run->world->fabric;
+	const struct pm_db *db = run->master->db;
+
+	for (const struct model_node *node = fabric->nodes; node != fabric->nodes + NODES; node++) {
+		const struct pm_node *known = pm_db_find(db, node->guid);
+
+		for (uint32_t number = node->first_number; known && number <= node->last_number;
+		     number++) {
+			const struct pm_port *port = pm_node_port(db, known, number);
+			struct merge *merge = &run->merges[node - fabric->nodes][number];
+
+			if (!port)
+				continue;
+			merge->ended_unread |= merge->waits && !(port->flags & PM_PORT_INHERITED) &&
+					       port->read_ms == merge->read_ms;
+			if (!merge->waits)
+				merge->read_ms = port->read_ms;
+			merge->waits = port->flags & PM_PORT_INHERITED;
+		}
+	}
+}
+
 /* Some are still under way when the next sweep falls due. */
 static void play_spot_poll(struct run *run)
 {
@@ -370,9 +402,13 @@ static void play_sweep(struct run *run)
 	while (run->master->sweeping) {
 		if (run->has_standby && !run->calm && one_in(run, 60))
 			begin_if_idle(run->standby);
+		if (run->calm)
+			note_unread_merges(run);
 		manager_step(run->master);
 		meddle(run);
 	}
+	if (run->calm)
+		note_unread_merges(run);
 	if (run->has_standby && run->calm && !run->master->db->inherited && one_in(run, 2))
 		manager_sweep(run->standby);
 }
@@ -422,7 +458,7 @@ static void check_marks(struct run *run)
 		for (uint32_t number = node->first_number; number <= node->last_number; number++) {
 			struct pm_port_view view = manager_view(run->master, node, number);
 
-			if (run->calm && view.lower_bound)
+			if (run->calm && view.lower_bound && !run->merges[i][number].ended_unread)
 				world_fail(run->world, "%s[%u] %s is marked with no cause",
 					   node->name, number,
 					   pm_counters[__builtin_ctz(view.lower_bound)].name);
