@@ -55,7 +55,7 @@ static void book(struct pm_port *port, const struct pm_sample *sample)
 
 	/* The DB matters only once clear_counters has run. */
 	require(pm_ledger_book(&(struct pm_db){ 0 }, port, sample,
-			       (struct pm_occasion){ .wall_ms = port->read_ms }, &growth));
+			       (struct pm_reading_context){ .wall_ms = port->read_ms }, &growth));
 }
 
 void fabric_read(struct pm_port *port, uint32_t id, uint64_t value)

@@ -6,8 +6,7 @@
 #include "osmperfmgr/ib/counters.h"
 
 /*
- * These numbers are in state files. Release 1.0.0 would misname 13 to 20, so they stay unused. It
- * does not see those from 32 on, so new ones go at the end.
+ * These numbers are in state files and histories, so new ones go at the end.
  */
 enum pm_alert {
 	PM_ALERT_SYMBOL_ERR,

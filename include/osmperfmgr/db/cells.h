@@ -8,7 +8,7 @@
 
 #include "osmperfmgr/util/base.h"
 
-/* These numbers are in state files; docs/state-format.md says what each holds. */
+/* These numbers are in state files; docs/formats.md says what each holds. */
 enum pm_cell_kind {
 	PM_CELL_BASELINE = 1,	/* per error counter: its last reading */
 	PM_CELL_CARRIED,	/* per counter: total minus baseline, modulo 2^64 */

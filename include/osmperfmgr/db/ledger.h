@@ -73,13 +73,13 @@ struct pm_growth {
 };
 
 /* What is known about a reading besides its values. */
-struct pm_occasion {
+struct pm_reading_context {
 	int64_t wall_ms;
 	bool master_clears; /* we are a standby, so a narrow counter that falls is no surprise */
 };
 
 /* Books a sample. False, with nothing booked, if memory is short. */
 bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_sample *sample,
-		    struct pm_occasion occasion, struct pm_growth *growth);
+		    struct pm_reading_context context, struct pm_growth *growth);
 
 #endif

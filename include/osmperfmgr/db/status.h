@@ -62,8 +62,7 @@ enum pm_stat_id {
 	PM_STAT_LAST_PROBLEM_MS = PM_STAT_PROBLEM_MS + PM_SUBJECTS - 1,
 	/* Edition 3 had two figures here. */
 	PM_STAT_OUTSIDE_CLEARS = PM_STAT_LAST_PROBLEM_MS + 3, /* of a port, by another tool */
-	PM_STAT_COUNTS_FROM_MS, /* no reading before this is in a total; 0 if none is, since a clear
-				 */
+	PM_STAT_COUNTS_FROM_MS, /* of the oldest reading in any total; 0 if none since a clear */
 	PM_STATS
 };
 

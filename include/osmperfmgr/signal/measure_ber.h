@@ -5,7 +5,7 @@
 
 #include "osmperfmgr/db/fec.h"
 
-struct pm_ber_occasion {
+struct pm_ber_context {
 	int64_t mono_us;
 	bool reread;	    /* it follows another in the same sweep, around a clear of ours */
 	bool master_clears; /* we are a standby */
@@ -13,7 +13,7 @@ struct pm_ber_occasion {
 
 /* For a sample that has the FEC counters, before the ledger books it. */
 void pm_measure_ber(struct pm_db *db, struct pm_port *port, const struct pm_sample *sample,
-		    struct pm_ber_occasion occasion);
+		    struct pm_ber_context context);
 
 /* The port's other counters have begun again, so these may have too. */
 void pm_fec_note_reset(struct pm_db *db, struct pm_port *port);

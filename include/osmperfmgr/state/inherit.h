@@ -17,7 +17,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 
 /* For a port with PM_PORT_INHERITED, after the sample has been booked on it. */
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
-		       const struct pm_sample *sample, struct pm_occasion occasion);
+		       const struct pm_sample *sample, struct pm_reading_context context);
 
 /* Decides for the ports that have not been read since, and frees the inherited DB. */
 void pm_inherit_settle(struct pm_db *db);

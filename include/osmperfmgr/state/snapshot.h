@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The one encoding of a DB, for the state file and the socket. See docs/state-format.md. */
+/* The one encoding of a DB, for the state file and the socket. See docs/formats.md. */
 #ifndef OSMPERFMGR_STATE_SNAPSHOT_H
 #define OSMPERFMGR_STATE_SNAPSHOT_H
 

@@ -35,12 +35,12 @@ struct pm_saving {
 	bool clears_may_follow; /* its copy of the DB says that we are enabled */
 	bool restored;		/* this process has read a file of ours */
 	bool file_read;		/* the last run found it, or found that there is none */
-	bool merging; /* some of what the file holds waits for the next reading, so it must stay */
+	bool merging;	   /* totals from our file await a reading, so it must not be replaced */
 	bool file_current; /* it was written since we were enabled, so a restart expects clears */
 	uint64_t saves_begun, last_good_save;
 	int64_t asked_us, took_us; /* of the last save */
 
-	bool may_clear;	      /* the host's word, as we last acted on it */
+	bool may_clear;	      /* whether the host allowed clears when we last looked */
 	bool inherit_pending; /* we have yet to read inherit_state_file */
 	bool inherit_tried;
 	uint64_t clears_at_takeover; /* PM_STAT_CLEARS */
@@ -70,7 +70,7 @@ void pm_saving_save_soon(struct pm_saving *saving, int64_t mono_us);
 void pm_saving_follow_right(struct pm_saving *saving, const struct pm_db *db, bool may_clear,
 			    int64_t mono_us);
 
-/* "may_clear" is the host's word now. */
+/* "may_clear" is whether the host allows clears now. */
 enum pm_clear_policy pm_saving_clear_policy(const struct pm_saving *saving, bool may_clear);
 
 /* The rest are for the tasks. Each run lies between these two. False if it has nothing to do. */

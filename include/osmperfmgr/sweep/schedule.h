@@ -43,7 +43,7 @@ bool pm_schedule_sweep_due(struct pm_schedule *schedule, int64_t now_us);
 
 /* What the driver knows at this turn. */
 struct pm_turn_facts {
-	bool may_clear; /* the host's word */
+	bool may_clear; /* the host allows clears */
 	bool may_begin; /* the local port is usable */
 };
 

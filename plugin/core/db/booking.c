@@ -27,8 +27,8 @@ static void rebase(struct pm_ledger *ledger, uint32_t id, uint64_t baseline)
 }
 
 /* Notes which registers a group's baselines now come from. Returns it, if those are other ones. */
-static pm_set switched(uint16_t *flags, const struct pm_sample *sample, pm_set group,
-		       uint16_t narrow, uint16_t wide)
+static pm_set note_source(uint16_t *flags, const struct pm_sample *sample, pm_set group,
+			  uint16_t narrow, uint16_t wide)
 {
 	uint16_t source = sample->wide & group ? wide : narrow, other = source ^ narrow ^ wide;
 	bool changed = *flags & other;
@@ -41,11 +41,11 @@ static pm_set switched(uint16_t *flags, const struct pm_sample *sample, pm_set g
 
 static pm_set note_sources(uint16_t *flags, const struct pm_sample *sample)
 {
-	pm_set errors = switched(flags, sample, PM_STANDARD_SET & ~PM_DATA_SET,
-				 PM_PORT_NARROW_ERRORS, PM_PORT_WIDE_ERRORS);
+	pm_set errors = note_source(flags, sample, PM_STANDARD_SET & ~PM_DATA_SET,
+				    PM_PORT_NARROW_ERRORS, PM_PORT_WIDE_ERRORS);
 
 	return errors |
-	       switched(flags, sample, PM_DATA_SET, PM_PORT_NARROW_DATA, PM_PORT_WIDE_DATA);
+	       note_source(flags, sample, PM_DATA_SET, PM_PORT_NARROW_DATA, PM_PORT_WIDE_DATA);
 }
 
 /* The narrow and the wide register of one counter need not agree. Returns what it changed. */
@@ -101,17 +101,17 @@ static bool shows_reset(struct comparison found, const struct pm_sample *sample,
 	return found.fell & PM_DATA_SET || (found.fell && !found.stood);
 }
 
-/* The counters that may have been reset, and have since reached their baselines again. */
-static pm_set maybe_reset(const struct pm_ledger *ledger, const struct pm_port *port,
-			  const struct pm_sample *sample, struct pm_occasion occasion,
-			  struct pm_growth *growth)
+/* After a reset, the counters that may have regrown past their baselines, and so lost counts. */
+static pm_set marks_for_reset(const struct pm_ledger *ledger, const struct pm_port *port,
+			      const struct pm_sample *sample, struct pm_reading_context context,
+			      struct pm_growth *growth)
 {
 	struct comparison found = compare(ledger, sample);
 	pm_set suspects = port->flags & PM_PORT_BLANK ? found.rose : 0, marks = 0;
 
-	growth->reset = shows_reset(found, sample, occasion.master_clears);
+	growth->reset = shows_reset(found, sample, context.master_clears);
 	/* A standby's master clears single counters, maybe several at once, and leaves the rest. */
-	if (occasion.master_clears && !growth->reset)
+	if (context.master_clears && !growth->reset)
 		growth->wiped = pm_set_count(found.fell & PM_ERROR_SET) > 1 &&
 				!(found.stood & PM_ERROR_SET);
 	else
@@ -124,7 +124,7 @@ static pm_set maybe_reset(const struct pm_ledger *ledger, const struct pm_port *
 			sample->counters & PM_BIT(id) ? sample->value[id] : ledger->baseline[id];
 
 		if (ledger->baseline[id] && (!(PM_BIT(id) & PM_DATA_SET) ||
-					     value <= pm_port_most_traffic(port, occasion.wall_ms)))
+					     value <= pm_port_most_traffic(port, context.wall_ms)))
 			marks |= PM_BIT(id);
 	}
 	return marks;
@@ -186,7 +186,7 @@ static bool is_plain(const struct pm_port *port, const struct pm_sample *sample)
 	return true;
 }
 
-/* The rules come to this for a plain reading, so its accounts need not be unpacked. */
+/* The fast path for such a reading, which gives the same result without unpacking a ledger. */
 static void book_plain(struct pm_port *port, const struct pm_sample *sample,
 		       struct pm_growth *growth)
 {
@@ -204,7 +204,7 @@ static void book_plain(struct pm_port *port, const struct pm_sample *sample,
 }
 
 bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_sample *sample,
-		    struct pm_occasion occasion, struct pm_growth *growth)
+		    struct pm_reading_context context, struct pm_growth *growth)
 {
 	struct pm_ledger ledger;
 	uint16_t flags = port->flags;
@@ -215,7 +215,7 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 	if (!port->read_ms)
 		db->stat[PM_STAT_COUNTS_FROM_MS] = 1;
 	else if (!db->stat[PM_STAT_COUNTS_FROM_MS])
-		db->stat[PM_STAT_COUNTS_FROM_MS] = (uint64_t)occasion.wall_ms;
+		db->stat[PM_STAT_COUNTS_FROM_MS] = (uint64_t)context.wall_ms;
 	if (flags == port->flags && is_plain(port, sample)) {
 		book_plain(port, sample, growth);
 		return true;
@@ -224,7 +224,7 @@ bool pm_ledger_book(struct pm_db *db, struct pm_port *port, const struct pm_samp
 
 	pm_set rebased = follow_source(&ledger, sample, new_source);
 
-	ledger.lower_bound |= maybe_reset(&ledger, port, sample, occasion, growth);
+	ledger.lower_bound |= marks_for_reset(&ledger, port, sample, context, growth);
 	PM_FOR_EACH_BIT(id, sample->counters & PM_TOTAL_SET) {
 		uint64_t value = sample->value[id];
 

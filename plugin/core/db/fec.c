@@ -10,7 +10,7 @@
 /* Where the port's record is, or would be. */
 static uint32_t position(const struct pm_db *db, uint32_t port)
 {
-	/* Each port has at most one, so where nearly all have it there is little to search. */
+	/* Records are sorted by port, so the number of ports without one bounds the search. */
 	uint32_t without = db->port_count - db->fec_count;
 	uint32_t low = port > without ? port - without : 0, high = PM_MIN(port, db->fec_count);
 
@@ -43,7 +43,7 @@ static bool set_room(struct pm_db *db, uint32_t room)
 	return true;
 }
 
-/* A sweep meets ports in no order, and making a gap for each would take time by the square. */
+/* Gives every port a place at once. Inserting records one by one would take quadratic time. */
 static bool spread(struct pm_db *db)
 {
 	uint32_t left = db->fec_count;

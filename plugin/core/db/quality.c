@@ -70,7 +70,7 @@ bool pm_port_overdue(const struct pm_db *db, const struct pm_node *node, const s
 	       (port->flags & PM_PORT_MISSED || !pm_port_noted(port, PM_NOTE_UNREAD));
 }
 
-/* A 64-bit register passes 15 or 255 in its stride, but stands at 65,535 only if it sticks. */
+/* A 64-bit register often reads 15 or 255 by chance, but 65,535 only if it is stuck there. */
 pm_set pm_port_full(const struct pm_db *db, const struct pm_port *port)
 {
 	uint32_t least_bits = port->flags & PM_PORT_WIDE_ERRORS ? 16 : 0;

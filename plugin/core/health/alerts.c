@@ -55,8 +55,8 @@ bool pm_nobody_answers(const struct pm_db *db)
  * The switch, or of two switches the one that saw more. Which end that is can change, as when a
  * switch is lost, so an alert stays where it was raised.
  */
-static bool answers_for_flaps(const struct pm_db *db, const struct pm_node *node,
-			      const struct pm_port *port)
+static bool holds_flap_alert(const struct pm_db *db, const struct pm_node *node,
+			     const struct pm_port *port)
 {
 	const struct pm_port *far = pm_port_far_end(db, port);
 
@@ -81,9 +81,9 @@ static pm_set over_thresholds(const struct review *review, const struct pm_node 
 	pm_set before = pm_port_alerts(port), now = 0;
 
 	pm_recent_sum(port, recent);
-	recent[PM_LINK_DOWNED] = answers_for_flaps(db, node, port) ? pm_cable_flaps(db, port) : 0;
+	recent[PM_LINK_DOWNED] = holds_flap_alert(db, node, port) ? pm_cable_flaps(db, port) : 0;
 	/* Downs that a reboot may yet explain raise no alert, and end none either. */
-	if (before & FLAPS && answers_for_flaps(db, node, port))
+	if (before & FLAPS && holds_flap_alert(db, node, port))
 		recent[PM_LINK_DOWNED] = PM_MAX(recent[PM_LINK_DOWNED], pm_recent_downs(port));
 	for (uint32_t alert = 0; alert < PM_ALERTS; alert++) {
 		uint64_t threshold = review->config->alert_at[alert];
@@ -134,8 +134,8 @@ static struct excess furthest_over(const struct review *review, const struct pm_
  * alert for, or else all but the cable's worst. One that is silenced does not stand for one that
  * would count.
  */
-static pm_set one_for_damage(const struct review *review, const struct pm_node *node,
-			     const struct pm_port *port, pm_set due)
+static pm_set keep_one_damage_alert(const struct review *review, const struct pm_node *node,
+				    const struct pm_port *port, pm_set due)
 {
 	const struct pm_db *db = review->context.db;
 	pm_set fresh = due & PM_DAMAGE_ALERTS & ~pm_port_alerts(port),
@@ -198,8 +198,8 @@ static bool is_stuck(const struct review *review, const struct pm_node *node,
 	return full & watched;
 }
 
-static bool is_missed(const struct review *review, const struct pm_node *node,
-		      const struct pm_port *port)
+static bool is_down_and_expected(const struct review *review, const struct pm_node *node,
+				 const struct pm_port *port)
 {
 	const struct pm_db *db = review->context.db;
 
@@ -211,8 +211,8 @@ static bool is_missed(const struct review *review, const struct pm_node *node,
 }
 
 /* The alerts that follow from how the port is now, whatever it has counted lately. */
-static pm_set of_state(const struct review *review, const struct pm_node *node,
-		       const struct pm_port *port)
+static pm_set alerts_of_state(const struct review *review, const struct pm_node *node,
+			      const struct pm_port *port)
 {
 	const struct pm_db *db = review->context.db;
 	pm_set active = 0;
@@ -220,7 +220,7 @@ static pm_set of_state(const struct review *review, const struct pm_node *node,
 	if (review->config->alert_degraded && pm_port_degraded(db, port) &&
 	    pm_port_leads_cable(db, node, port))
 		active |= PM_BIT(PM_ALERT_DEGRADED);
-	if (is_missed(review, node, port))
+	if (is_down_and_expected(review, node, port))
 		active |= PM_BIT(PM_ALERT_LINK_DOWN);
 	if (db->fec_count && pm_ber_alerts(db, port, review->config->alert_raw_ber,
 					   pm_port_alerts(port) & PM_BIT(PM_ALERT_RAW_BER),
@@ -231,7 +231,7 @@ static pm_set of_state(const struct review *review, const struct pm_node *node,
 	return active;
 }
 
-/* The far end may have the alert, and its turn may be yet to come. */
+/* By its counters, since the far end may not have been reviewed yet. */
 static bool far_end_flaps(const struct review *review, const struct pm_port *port)
 {
 	const struct pm_db *db = review->context.db;
@@ -245,13 +245,14 @@ static void review_port(const struct review *review, const struct pm_node *node,
 {
 	const struct pm_db *db = review->context.db;
 	const struct pm_port *peer = pm_port_peer(db, port);
-	pm_set active = of_state(review, node, port);
+	pm_set active = alerts_of_state(review, node, port);
 
 	/* It may come back with a new cable, which the old one's rate must not accuse. */
 	if (port->link.state == PM_LINK_DOWN && !(active & PM_BIT(PM_ALERT_RAW_BER)))
 		pm_fec_drop_rate(review->context.db, port);
 	if (port->cells || (peer && peer->cells))
-		active |= one_for_damage(review, node, port, over_thresholds(review, node, port));
+		active |= keep_one_damage_alert(review, node, port,
+						over_thresholds(review, node, port));
 	if (!active && !port->cells)
 		return;
 
@@ -342,7 +343,7 @@ void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct 
 
 			pm_set_alerts(&review.context, node, port,
 				      pm_port_alerts(port) |
-					      one_for_damage(&review, node, port, due));
+					      keep_one_damage_alert(&review, node, port, due));
 		}
 	}
 }
@@ -364,5 +365,5 @@ void pm_alerts_complete(struct pm_db *db)
 	PM_FOR_EACH_NODE(node, db)
 		PM_FOR_EACH_PORT(port, db, node)
 			pm_set_alerts(&review.context, node, port,
-				      pm_port_alerts(port) | of_state(&review, node, port));
+				      pm_port_alerts(port) | alerts_of_state(&review, node, port));
 }

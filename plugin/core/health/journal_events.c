@@ -116,8 +116,7 @@ static void review_silences(const struct scene *at, pm_set active)
 	pm_set before = pm_cells_get(at->port->cells, PM_CELL_ALERTS, PM_ALERTS_SILENCED),
 	       silenced = 0;
 
-	/* A hook ignores an alert that is silenced, so it must hear again when that begins to
-	 * count. */
+	/* Hooks ignore a silenced alert, so it is raised again when its silence ends. */
 	PM_FOR_EACH_BIT(alert, active)
 		if (is_silenced(at, alert))
 			silenced |= PM_BIT(alert);

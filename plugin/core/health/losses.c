@@ -16,8 +16,8 @@ static bool leads_to_present_switch(const struct pm_db *db, const struct pm_port
 }
 
 /* The port's last far end, if that is now cabled to another node of the same type. */
-static struct pm_port *taken_place(const struct pm_db *db, const struct pm_node *node,
-				   const struct pm_port *port)
+static struct pm_port *place_taken_by_another(const struct pm_db *db, const struct pm_node *node,
+					      const struct pm_port *port)
 {
 	struct pm_port *place = pm_port_peer(db, port);
 
@@ -28,12 +28,13 @@ static struct pm_port *taken_place(const struct pm_db *db, const struct pm_node 
 }
 
 /* A host that is moved to another old switch does not replace the one that it came from. */
-static const struct pm_port *shows_new_switch(const struct pm_db *db, const struct pm_node *node)
+static const struct pm_port *port_showing_replacement(const struct pm_db *db,
+						      const struct pm_node *node)
 {
 	const struct pm_port *witness = NULL;
 
 	PM_FOR_EACH_PORT(port, db, node) {
-		const struct pm_port *place = taken_place(db, node, port);
+		const struct pm_port *place = place_taken_by_another(db, node, port);
 
 		if (leads_to_present_switch(db, port))
 			return NULL;
@@ -51,14 +52,14 @@ static void start_over(struct pm_db *db, struct pm_port *port)
 	pm_fec_start_over(db, port);
 }
 
-static void retire(const struct pm_event_context *context, const struct pm_node *node)
+static void review_absent_node(const struct pm_event_context *context, const struct pm_node *node)
 {
 	const struct pm_db *db = context->db;
 	const struct pm_port *witness =
-		pm_switch_lost(db, node) ? shows_new_switch(db, node) : NULL;
+		pm_switch_lost(db, node) ? port_showing_replacement(db, node) : NULL;
 
 	PM_FOR_EACH_PORT(port, db, node) {
-		struct pm_port *place = taken_place(db, node, port);
+		struct pm_port *place = place_taken_by_another(db, node, port);
 
 		if (!place)
 			continue;
@@ -160,7 +161,7 @@ static bool has_unsilenced_entrance(const struct pm_event_context *context,
 	return false;
 }
 
-/* A silence covers the switches behind its own, and must not hide those that fell beside it. */
+/* A silenced switch covers those behind it, but not others that were lost at the same time. */
 static void move_off_silenced_switch(const struct pm_event_context *context,
 				     struct pm_outage *outage, const struct pm_node *node,
 				     struct pm_port *port)
@@ -207,7 +208,7 @@ void pm_losses_review(const struct pm_event_context *context)
 
 	PM_FOR_EACH_NODE(node, db)
 		if (node->flags & PM_NODE_ABSENT)
-			retire(context, node);
+			review_absent_node(context, node);
 	/* The cause comes first among the events. */
 	review_switches(context);
 	PM_FOR_EACH_NODE(node, db)

@@ -20,9 +20,9 @@ static uint64_t counted_downs(const struct pm_port *port)
 }
 
 /*
- * How many downs a reboot of this end explains. Counters that are young may outgrow their last
- * reading after the next boot, and show no fall. But a flap counts at both ends, and a boot erases
- * the count at its own.
+ * How many downs a reboot of this end explains. Usually its counters fall. Soon after an earlier
+ * reboot they may be too small for that to show; then a down that only the far end counted proves
+ * it, since a flap counts at both ends.
  */
 static uint64_t explained_by(struct pm_port *port, const struct pm_port *far, int64_t wall_ms)
 {

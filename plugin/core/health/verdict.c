@@ -123,7 +123,7 @@ const char *pm_why_not_sweeping(const struct pm_db *db)
 	return db->stat[PM_STAT_SWEEPS] ? NULL : "the manager has not finished a sweep";
 }
 
-struct judging {
+struct tally {
 	struct pm_judgement *verdict;
 	const struct pm_db *db;
 	const bool *chosen;
@@ -142,90 +142,88 @@ static uint32_t urgency(const struct pm_active_alert *alert)
 	return 8U * !alert->silenced + 4U * !kind->warning + 2U * (lost || !alert->node) + physical;
 }
 
-static void add_alert(struct judging *judging, struct pm_active_alert alert)
+static void add_alert(struct tally *tally, struct pm_active_alert alert)
 {
-	struct pm_judgement *verdict = judging->verdict;
+	struct pm_judgement *verdict = tally->verdict;
 	uint32_t count = verdict->active + verdict->silenced;
 
-	if (count == judging->room) {
+	if (count == tally->room) {
 		struct pm_active_alert *more =
 			reallocarray(verdict->alerts, 2 * (size_t)count + 16, sizeof(*more));
 
-		judging->failed |= !more;
+		tally->failed |= !more;
 		if (!more)
 			return;
 		verdict->alerts = more;
-		judging->room = 2 * count + 16;
+		tally->room = 2 * count + 16;
 	}
 	alert.urgency = (uint8_t)urgency(&alert);
 	verdict->alerts[count] = alert;
 	verdict->active += !alert.silenced;
 	verdict->silenced += alert.silenced;
-	judging->active |= alert.silenced ? 0 : PM_BIT(alert.id);
+	tally->active |= alert.silenced ? 0 : PM_BIT(alert.id);
 }
 
 /* Whoever asks about a host must hear that its switch is lost. */
-static bool outage_chosen(struct judging *judging, const struct pm_node *node)
+static bool outage_chosen(struct tally *tally, const struct pm_node *node)
 {
-	const struct pm_db *db = judging->db;
+	const struct pm_db *db = tally->db;
 	struct pm_outage outage;
 	bool chosen = false;
 
 	if (!pm_outage_open(&outage, db)) {
-		judging->failed = true;
+		tally->failed = true;
 		return false;
 	}
 	pm_outage_gather(&outage, db, node);
 	for (uint32_t i = 0; i < outage.count; i++)
 		PM_FOR_EACH_PORT(port, db, &db->nodes[outage.nodes[i]])
-			chosen |= judging->chosen[port - db->ports];
+			chosen |= tally->chosen[port - db->ports];
 	pm_outage_close(&outage);
 	return chosen;
 }
 
-static bool alert_chosen(struct judging *judging, const struct pm_node *node,
+static bool alert_chosen(struct tally *tally, const struct pm_node *node,
 			 const struct pm_port *port, uint32_t alert)
 {
-	if (!judging->chosen || judging->chosen[port - judging->db->ports])
+	if (!tally->chosen || tally->chosen[port - tally->db->ports])
 		return true;
 	if (alert == PM_ALERT_SILENT)
-		PM_FOR_EACH_PORT(each, judging->db, node)
-			if (judging->chosen[each - judging->db->ports])
+		PM_FOR_EACH_PORT(each, tally->db, node)
+			if (tally->chosen[each - tally->db->ports])
 				return true;
-	return alert == PM_ALERT_SWITCH_LOST && outage_chosen(judging, node);
+	return alert == PM_ALERT_SWITCH_LOST && outage_chosen(tally, node);
 }
 
-static void add_alerts(struct judging *judging, const struct pm_node *node,
-		       const struct pm_port *port)
+static void add_alerts(struct tally *tally, const struct pm_node *node, const struct pm_port *port)
 {
-	struct pm_port_verdict found = pm_judge_port(judging->db, node, port);
+	struct pm_port_verdict found = pm_judge_port(tally->db, node, port);
 
 	PM_FOR_EACH_BIT(id, found.active | found.silenced) {
 		int64_t since_s = id == PM_ALERT_SWITCH_LOST ?
 					  node->left_s :
 					  pm_port_when(port, PM_CELL_ALERT_SINCE, (uint8_t)id);
 
-		if (alert_chosen(judging, node, port, id))
-			add_alert(judging,
-				  (struct pm_active_alert){
-					  .node = node,
-					  .port = port,
-					  .value = pm_alert_value(judging->db, node, port, id),
-					  .since_ms = since_s * 1000,
-					  .id = (uint8_t)id,
-					  .silenced = found.silenced & PM_BIT(id) });
+		if (alert_chosen(tally, node, port, id))
+			add_alert(tally, (struct pm_active_alert){
+						 .node = node,
+						 .port = port,
+						 .value = pm_alert_value(tally->db, node, port, id),
+						 .since_ms = since_s * 1000,
+						 .id = (uint8_t)id,
+						 .silenced = found.silenced & PM_BIT(id) });
 	}
 }
 
-static void count_trouble(struct judging *judging, const struct pm_node *node,
+static void count_trouble(struct tally *tally, const struct pm_node *node,
 			  const struct pm_port *port)
 {
-	const struct pm_db *db = judging->db;
-	struct pm_judgement *verdict = judging->verdict;
+	const struct pm_db *db = tally->db;
+	struct pm_judgement *verdict = tally->verdict;
 	enum pm_port_trouble trouble = pm_port_trouble(db, node, port);
 
-	judging->any_fresh |= trouble != PM_PORT_STALE && !pm_port_noted(port, PM_NOTE_UNREAD);
-	if (judging->chosen && !judging->chosen[port - db->ports])
+	tally->any_fresh |= trouble != PM_PORT_STALE && !pm_port_noted(port, PM_NOTE_UNREAD);
+	if (tally->chosen && !tally->chosen[port - db->ports])
 		return;
 	verdict->polled++;
 	if (trouble == PM_PORT_FINE || pm_trouble_silenced(db, node, port, trouble))
@@ -250,11 +248,11 @@ static int worst_first(const void *left, const void *right)
 bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const bool *chosen,
 	      const char *unknown)
 {
-	struct judging judging = { .verdict = verdict, .db = db, .chosen = chosen };
+	struct tally tally = { .verdict = verdict, .db = db, .chosen = chosen };
 
 	*verdict = (struct pm_judgement){ .unknown = unknown ? unknown : pm_why_not_sweeping(db) };
 	PM_FOR_EACH_BIT(subject, chosen ? 0 : pm_problem_subjects(db))
-		add_alert(&judging,
+		add_alert(&tally,
 			  (struct pm_active_alert){
 				  .id = PM_ALERT_MANAGER_PROBLEM,
 				  .value = 1,
@@ -262,24 +260,24 @@ bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const bool *
 				  .subject = (uint8_t)subject });
 	PM_FOR_EACH_NODE(node, db) {
 		PM_FOR_EACH_PORT(port, db, node) {
-			add_alerts(&judging, node, port);
+			add_alerts(&tally, node, port);
 			if (is_polled(node, port))
-				count_trouble(&judging, node, port);
+				count_trouble(&tally, node, port);
 		}
 	}
-	if (judging.failed) {
+	if (tally.failed) {
 		free(verdict->alerts);
 		return false;
 	}
 	if (verdict->alerts)
 		qsort(verdict->alerts, verdict->active + verdict->silenced,
 		      sizeof(*verdict->alerts), worst_first);
-	if (!verdict->unknown && !judging.any_fresh)
+	if (!verdict->unknown && !tally.any_fresh)
 		verdict->unknown = "no port has fresh counters";
 	/* A host that is off pages nobody, but whoever asks about it alone must not hear OK. */
 	if (!verdict->unknown && !verdict->polled && !verdict->alerts)
 		verdict->unknown = "no cable is up there";
-	verdict->severity = pm_severity_of(judging.active);
+	verdict->severity = pm_severity_of(tally.active);
 	if (verdict->unknown && verdict->severity != PM_CRITICAL)
 		verdict->severity = PM_UNKNOWN;
 	else if (verdict->severity == PM_OK && (verdict->stale || verdict->inactive))

@@ -30,7 +30,7 @@ const struct pm_port_view pm_unknown_port = {
 	.worst_lane = PM_NO_LANE,
 };
 
-/* A mark outlasts the alert window. As in has_filled(), filling takes half the range. */
+/* A mark outlasts the alert window, so it applies to recent growth only if that could fill it. */
 pm_set pm_recent_lower_bounds(const struct pm_port_view *view)
 {
 	pm_set filled = 0;

@@ -163,9 +163,9 @@ static bool blames_master(const struct pm_fec *fec, struct pm_port *port, struct
 }
 
 static void measure(struct pm_fec *fec, struct pm_port *port, const struct pm_sample *sample,
-		    struct pm_ber_occasion occasion)
+		    struct pm_ber_context context)
 {
-	int64_t interval_ms = pm_fec_age_ms(fec, occasion.mono_us);
+	int64_t interval_ms = pm_fec_age_ms(fec, context.mono_us);
 	bool was_measured = fec->measured;
 
 	fec->measured = interval_ms > 0 && bits_per_second(port) > 0;
@@ -175,34 +175,34 @@ static void measure(struct pm_fec *fec, struct pm_port *port, const struct pm_sa
 	struct change change = compare(fec, port, sample);
 	float ber = rate_of(port, change, interval_ms);
 	bool by_master =
-		occasion.master_clears && blames_master(fec, port, change, ber, interval_ms);
+		context.master_clears && blames_master(fec, port, change, ber, interval_ms);
 
 	/* Someone else's clear has taken some of the counts, so a lower rate shows nothing. */
 	if (was_measured && (by_master || change.fell) && ber < fec->raw_ber) {
 		fec->measured = by_master;
 		return;
 	}
-	follow_level(fec, occasion.mono_us / 1000, interval_ms);
+	follow_level(fec, context.mono_us / 1000, interval_ms);
 	take_rate(fec, port, sample, change, ber);
 	fec->rough =
 		PM_MAX(change.of_port, change.of_lanes) < ROUGH_COUNTS && interval_ms < ROUGH_MS;
 }
 
 void pm_measure_ber(struct pm_db *db, struct pm_port *port, const struct pm_sample *sample,
-		    struct pm_ber_occasion occasion)
+		    struct pm_ber_context context)
 {
 	struct pm_fec *fec = pm_fec_add(db, port);
 
 	if (!fec)
 		return;
 
-	int64_t interval_ms = pm_fec_age_ms(fec, occasion.mono_us);
+	int64_t interval_ms = pm_fec_age_ms(fec, context.mono_us);
 
 	/* The lanes keep their last readings, so the next rate covers this moment too. */
-	if (!occasion.reread && interval_ms >= 0 && interval_ms < SHORTEST_MS)
+	if (!context.reread && interval_ms >= 0 && interval_ms < SHORTEST_MS)
 		return;
-	if (!occasion.reread)
-		measure(fec, port, sample, occasion);
+	if (!context.reread)
+		measure(fec, port, sample, context);
 	/* Our clear lets the next reading give the rate that full counters have hidden. */
 	else if (fec->ber_floor && sample->value[PM_FEC_CORRECTED] < fec->baseline[BLOCKS])
 		fec->measured = false;
@@ -212,7 +212,7 @@ void pm_measure_ber(struct pm_db *db, struct pm_port *port, const struct pm_samp
 		else
 			pm_cells_set(&port->cells, PM_CELL_FEC_LANE, (uint8_t)lane,
 				     sample->lane[lane]);
-	fec->read_at_ms = PM_MAX((uint32_t)(occasion.mono_us / 1000), 1);
+	fec->read_at_ms = PM_MAX((uint32_t)(context.mono_us / 1000), 1);
 	fec->read = true;
 	fec->blank = false;
 }

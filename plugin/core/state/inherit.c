@@ -57,7 +57,7 @@ static void suspect_traffic(const struct pm_db *saved, struct pm_port *port)
 }
 
 /* A clear that was planned at the time of the save may have been sent after it. */
-static void assume_worst(struct pm_db *saved)
+static void assume_planned_clears_ran(struct pm_db *saved)
 {
 	for (struct pm_port *port = saved->ports; port != saved->ports + saved->port_count;
 	     port++) {
@@ -125,8 +125,8 @@ static void mark_shared(const struct pm_db *db, struct pm_port *port, const stru
 	pm_port_mark(inherited, shared);
 }
 
-static bool contest(const struct pm_db *db, struct pm_port *port, const struct pm_db *saved,
-		    struct pm_port *theirs, bool late)
+static bool await_common_reading(const struct pm_db *db, struct pm_port *port,
+				 const struct pm_db *saved, struct pm_port *theirs, bool late)
 {
 	if (!(theirs->flags & PM_PORT_SOURCES))
 		return false;
@@ -164,7 +164,7 @@ static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_nod
 			take_port(db, node, port, saved, theirs);
 		} else {
 			pm_take_last_peer(db, port, saved, theirs);
-			contested |= contest(db, port, saved, theirs, late);
+			contested |= await_common_reading(db, port, saved, theirs, late);
 		}
 		port->flags |= PM_PORT_DUE;
 	}
@@ -189,7 +189,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 		return false;
 	}
 	pm_forget_as_saved(db, saved, false);
-	assume_worst(saved);
+	assume_planned_clears_ran(saved);
 	pm_merge_clears(db, saved);
 	PM_FOR_EACH_NODE(node, saved)
 		contested |= take_node(db, saved, node, late);
@@ -230,7 +230,8 @@ static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inher
 	pm_set binding = pm_cells_get(inherited->cells, PM_CELL_MERGE, PM_MERGE_BINDING);
 	struct pm_ledger ours, theirs;
 
-	/* Once only, since the inherited port does not hear of the clears that we send. */
+	/* Each counter is decided once, since the inherited accounts do not follow our later
+	 * clears. */
 	counters &= PM_TOTAL_SET & ~pm_cells_get(inherited->cells, PM_CELL_MERGE, PM_MERGE_DECIDED);
 	pm_cells_include(&inherited->cells, PM_CELL_MERGE, PM_MERGE_DECIDED, counters);
 	pm_ledger_load(&ours, db, port);
@@ -253,7 +254,7 @@ static void choose(struct pm_db *db, struct pm_port *port, struct pm_port *inher
 	pm_ledger_store(&ours, db, port, counters);
 }
 
-/* A reset has also taken counts that only the other had read, and the sample may lack those. */
+/* After a reset, marks the counters of which the other manager had read more than we did. */
 static void share_reset(const struct pm_db *db, struct pm_port *port,
 			const struct pm_port *inherited)
 {
@@ -268,14 +269,14 @@ static void share_reset(const struct pm_db *db, struct pm_port *port,
 }
 
 void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
-		       const struct pm_sample *sample, struct pm_occasion occasion)
+		       const struct pm_sample *sample, struct pm_reading_context context)
 {
 	struct pm_port *inherited = pm_port_in(db->inherited, db, node, port);
 	struct pm_growth growth;
 
-	if (!pm_ledger_book(db->inherited, inherited, sample, occasion, &growth))
+	if (!pm_ledger_book(db->inherited, inherited, sample, context, &growth))
 		return;
-	pm_merge_follow_growth(db, inherited, &growth, occasion.wall_ms);
+	pm_merge_follow_growth(db, inherited, &growth, context.wall_ms);
 	choose(db, port, inherited, sample->counters);
 	if (growth.reset)
 		share_reset(db, port, inherited);

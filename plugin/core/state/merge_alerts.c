@@ -38,7 +38,7 @@ void pm_merge_recent(const struct pm_db *db, struct pm_port *port, struct pm_por
 	if (!port->cells && !inherited->cells)
 		return;
 	pm_recent_expire(inherited, port->read_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
-	/* If a reboot explains these, we have seen the proof and will not see it again. */
+	/* Excuse the downs that a reboot may explain: the reset that would prove it is past. */
 	pm_recent_close_downs(inherited, pm_recent_doubtful_downs(inherited));
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET | PM_BIT(PM_XMIT_WAIT))
 		pm_recent_merge(port, inherited, (uint8_t)id);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * "forget" leaves a PM_CELL_FORGOTTEN at both ends, which stays if the cable returns. A manager
- * that has the mark and the peer too has therefore seen that peer since. One with only the peer has
- * not heard yet.
+ * "forget" leaves a PM_CELL_FORGOTTEN at both ends, which stays if the cable returns. So a manager
+ * with both that cell and the peer has seen the cable come back. One with only the peer has missed
+ * the "forget", and follows it now.
  */
 #include "merge_cables.h"
 
@@ -27,7 +27,7 @@ static bool is_up(const struct merge *merge, const struct pm_port *port)
 	return merge->live && merge->db->has_topology && port->flags & PM_PORT_LINKED;
 }
 
-static void copy_mark(struct pm_port *port, uint64_t guid, uint32_t when)
+static void note_forgotten(struct pm_port *port, uint64_t guid, uint32_t when)
 {
 	pm_port_stamp(port, PM_CELL_FORGOTTEN, 0, guid, when * INT64_C(1000));
 }
@@ -42,7 +42,7 @@ static void uncable(struct merge *merge, struct pm_port *port, uint32_t when)
 		merge->queued[port->peer] = true;
 		merge->dropped[merge->dropped_count++] = port->peer;
 	}
-	copy_mark(port, peer->guid, when);
+	note_forgotten(port, peer->guid, when);
 	pm_recent_drop(port);
 	pm_cells_set(&port->cells, PM_CELL_DOWN, 0, 0);
 	/* Our own alerts end at the next review, which tells of it. */
@@ -67,7 +67,7 @@ static bool answered_since(const struct pm_node *node, const struct pm_port *por
 	return port && node->flags & PM_NODE_ABSENT && port->read_ms / 1000 > when;
 }
 
-/* A node that is absent now, but was read after the operator's word, has been lost anew. */
+/* A node that is absent now, but was read after the "forget", has been lost anew. */
 static bool has_been_back(const struct pm_db *db, const struct pm_node *node,
 			  const struct pm_port *port, uint32_t when)
 {
@@ -80,8 +80,8 @@ static uint64_t peer_guid(const struct pm_db *db, const struct pm_port *port)
 	return port->peer == PM_NO_NODE ? 0 : db->nodes[port->peer].guid;
 }
 
-static void follow_mark(struct merge *merge, const struct pm_node *node, struct pm_port *port,
-			const struct pm_port *theirs, bool final)
+static void follow_forget(struct merge *merge, const struct pm_node *node, struct pm_port *port,
+			  const struct pm_port *theirs, bool final)
 {
 	const struct pm_cell *mark = pm_cells_find(theirs->cells, PM_CELL_FORGOTTEN, 0);
 
@@ -96,7 +96,7 @@ static void follow_mark(struct merge *merge, const struct pm_node *node, struct 
 	if (disputed && !is_up(merge, port) && !has_been_back(merge->db, node, port, mark->when))
 		forget_cable(merge, port, mark->when);
 	else if (final || !disputed)
-		copy_mark(port, mark->value, mark->when);
+		note_forgotten(port, mark->value, mark->when);
 }
 
 static void forget_dropped(struct merge *merge, uint32_t when)
@@ -111,7 +111,7 @@ static void forget_dropped(struct merge *merge, uint32_t when)
 	}
 }
 
-static void follow_marks(struct pm_db *db, const struct pm_db *marked, bool live, bool final)
+static void follow_forgets(struct pm_db *db, const struct pm_db *marked, bool live, bool final)
 {
 	struct merge merge = { .db = db,
 			       .marked = marked,
@@ -132,7 +132,7 @@ static void follow_marks(struct pm_db *db, const struct pm_db *marked, bool live
 
 			if (!port || !theirs->cells)
 				continue;
-			follow_mark(&merge, node, port, theirs, final);
+			follow_forget(&merge, node, port, theirs, final);
 			forget_dropped(&merge, pm_port_when(theirs, PM_CELL_FORGOTTEN, 0));
 		}
 	}
@@ -142,12 +142,12 @@ static void follow_marks(struct pm_db *db, const struct pm_db *marked, bool live
 
 void pm_forget_in_saved(struct pm_db *saved, const struct pm_db *db)
 {
-	follow_marks(saved, db, false, true);
+	follow_forgets(saved, db, false, true);
 }
 
 void pm_forget_as_saved(struct pm_db *db, const struct pm_db *saved, bool final)
 {
-	follow_marks(db, saved, true, final);
+	follow_forgets(db, saved, true, final);
 }
 
 void pm_take_last_peer(struct pm_db *db, struct pm_port *port, const struct pm_db *saved,

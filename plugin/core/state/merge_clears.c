@@ -28,7 +28,8 @@ static pm_set emptied(const struct pm_ledger *ledger, const struct pm_port *port
 {
 	pm_set counters = ledger->lower_bound | ledger->clear_sent;
 
-	/* "clear" leaves minus the baseline carried, and a Set may bring that back to just 0. */
+	/* After "clear", carried is minus the baseline, so a later Set can leave it at exactly 0.
+	 */
 	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
 		if ((int64_t)ledger->carried[id] > 0 ||
 		    (was_zeroed && !ledger->carried[id] && ledger->baseline[id]))
@@ -51,7 +52,7 @@ static pm_set follow_clear(struct pm_db *loser, struct pm_port *port, struct pm_
 	pm_last_clear_set(port, clear);
 	if (all_newer)
 		return hidden;
-	/* These stand only if the winner has never read the port. Some counts may be newer. */
+	/* Zero the loser's totals, marked since some counts may have come after the clear. */
 	ledger.lower_bound = counted(&ledger);
 	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
 		ledger.carried[id] = -ledger.baseline[id];

@@ -48,7 +48,7 @@ static pm_set backed_off(struct pm_port *port, pm_set counters)
 }
 
 /* Where a Set takes all of an attribute's counters, it is a clear of each that is not 0. */
-static pm_set taken_with(const struct pm_sample *sample, pm_set counters, pm_set needed)
+static pm_set add_cleared_together(const struct pm_sample *sample, pm_set counters, pm_set needed)
 {
 	PM_FOR_EACH_BIT(id, needed ? counters : 0)
 		if (sample->value[id] &&
@@ -71,9 +71,10 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_reading *reading, pm_set
 		return 0;
 	if (second_pass) {
 		needed &= pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0);
-		needed = taken_with(&reading->sample, counters, needed);
+		needed = add_cleared_together(&reading->sample, counters, needed);
 	} else {
-		needed = taken_with(&reading->sample, counters, needed & ~backed_off(port, needed));
+		needed = add_cleared_together(&reading->sample, counters,
+					      needed & ~backed_off(port, needed));
 		if (round->policy == PM_CLEAR_AFTER_SAVE)
 			later = needed & ~pm_cells_get(port->cells, PM_CELL_CLEAR_FREELY, 0);
 		round->save_wanted |= later != 0;
@@ -98,7 +99,7 @@ static void drop_wanted(struct pm_port *port, pm_set counters)
 void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set counters)
 {
 	round->db->stat[PM_STAT_CLEARS]++;
-	/* A save allows for one Set, even if a new topology makes the pass start again. */
+	/* One save covers one Set, so send no second one if a new topology restarts the pass. */
 	drop_wanted(port, counters);
 	/* Traffic counters fill too often to save before each clear. The file warns of that. */
 	if (round->policy == PM_CLEAR_AFTER_SAVE)
@@ -117,7 +118,8 @@ void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set co
 
 void pm_clears_note_falls(struct pm_port *port, pm_set counters)
 {
-	/* Or after a crash, a Set that was no longer needed would explain someone else's clear. */
+	/* Drop the planned Set. After a crash it would be taken for the cause of another's clear.
+	 */
 	drop_wanted(port, counters);
 	PM_FOR_EACH_BIT(id, counters)
 		pm_cells_set(&port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, 0);

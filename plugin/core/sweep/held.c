@@ -67,7 +67,7 @@ static enum pm_lid_verdict verdict_on(const struct pm_port *port, const struct p
 	return !port->lid ? PM_LID_MOVED : claim ? claim->verdict : PM_LID_UNKNOWN;
 }
 
-/* True if it could not be this port's next reading, but for a reset. */
+/* True if the reading does not follow on from this port's last one. */
 static bool looks_foreign(const struct pm_db *db, const struct pm_reading *reading)
 {
 	const struct pm_port *port = reading->port;
@@ -82,7 +82,7 @@ static bool looks_foreign(const struct pm_db *db, const struct pm_reading *readi
 	return reading->fell;
 }
 
-/* They may have come from another node too. */
+/* The node's ClassPortInfo may have come from the wrong LID too. */
 static void forget_capabilities(struct pm_node *node)
 {
 	node->flags &= ~PM_NODE_CAPS_FRESH;
@@ -159,8 +159,8 @@ static void update_lid_move_suspicion(struct pm_round *round, bool moved, bool f
 }
 
 /*
- * A node that has left since its reading cannot say whose that was. One that only ignores the check
- * shows it by giving a second reading.
+ * A LID that does not answer the check may belong to a node that has left, or one that ignores
+ * SMPs. A second reading from it shows the latter.
  */
 static bool trust_unanswered(struct pm_round *round, const struct pm_port *port)
 {

@@ -176,7 +176,7 @@ static void end_turn(const struct pm_node_queue *queues, struct pm_node *node, s
 	/* One port that does not answer says too little about its node. */
 	if (turn->heard || turn->unreported || queues->round->spot)
 		return;
-	/* Tries are rare, so they jump by the golden ratio, soon past any run of dead ports. */
+	/* Try a distant port next (256 / the golden ratio), in case only some ports are dead. */
 	turn->jump += 159;
 	turn->start = (uint8_t)(turn->jump * pm_node_port_count(node) >> 8);
 

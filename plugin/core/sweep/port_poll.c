@@ -14,7 +14,7 @@
 #include "osmperfmgr/util/trace.h"
 #include "refusals.h"
 
-/* For busy, bad, suspicious and redirected replies. The kernel does the retries after cause. */
+/* For busy, bad, suspicious and redirected replies. The kernel retries if no reply comes. */
 #define MOST_TRIES 3
 
 static bool at_optional(const struct pm_poll *poll)
@@ -102,7 +102,7 @@ static bool submit(struct pm_round *round, struct pm_poll *poll)
 	return done;
 }
 
-/* What the Set removes from the hardware must be in our hands first. */
+/* Book the reading before sending the Set that clears those counts from the hardware. */
 static bool prepare_clear(struct pm_round *round, struct pm_poll *poll)
 {
 	if (round->policy < PM_CLEAR_AT_ONCE)
@@ -250,7 +250,7 @@ static pm_set fec_falls(const struct pm_round *round, const struct pm_poll *poll
 	return fell;
 }
 
-/* False zeros would not show as a fall here, but later make old counts look new. */
+/* With no baseline, a false reply of zeros shows no fall, and would make old counts look new. */
 static bool lacks_baselines(const struct pm_round *round, const struct pm_poll *poll)
 {
 	uint16_t flags = poll->reading.port->flags;
@@ -261,8 +261,8 @@ static bool lacks_baselines(const struct pm_round *round, const struct pm_poll *
 				      (flags & PM_PORT_LINKED && !(flags & PM_PORT_SOURCES)));
 }
 
-/* The port is fresh without its FEC counters, so their zeros have a flag of their own. */
-static bool wait_out_fec_zeros(const struct pm_round *round, struct pm_poll *poll)
+/* Skips FEC counters that read all zeros, once. The rest of the poll still counts. */
+static bool skip_blank_fec_reply(const struct pm_round *round, struct pm_poll *poll)
 {
 	struct pm_fec *fec = pm_fec_find(round->db, poll->reading.port);
 
@@ -274,12 +274,12 @@ static bool wait_out_fec_zeros(const struct pm_round *round, struct pm_poll *pol
 }
 
 /* A port that has carried traffic shows only zeros if its PMA is not ready, or after a reset. */
-static bool wait_out_zeros(const struct pm_round *round, struct pm_poll *poll)
+static bool skip_blank_reply(const struct pm_round *round, struct pm_poll *poll)
 {
 	struct pm_port *port = poll->reading.port;
 
 	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
-		return wait_out_fec_zeros(round, poll);
+		return skip_blank_fec_reply(round, poll);
 	if (port->flags & PM_PORT_BLANK || !pm_port_baseline(port, PM_RCV_DATA))
 		return false;
 	port->flags |= PM_PORT_BLANK;
@@ -292,7 +292,7 @@ static bool wait_out_zeros(const struct pm_round *round, struct pm_poll *poll)
  * A false fall would count the old value twice. So one that we did not cause, or that comes in a
  * reply of zeros, is believed only when the next reply shows it too.
  */
-static bool believe_falls(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad,
+static bool confirm_falls(struct pm_round *round, struct pm_poll *poll, const uint8_t *mad,
 			  pm_set fell)
 {
 	pm_set ours =
@@ -306,7 +306,7 @@ static bool believe_falls(struct pm_round *round, struct pm_poll *poll, const ui
 		ask_again(round, poll);
 		return false;
 	}
-	if (blank && fell & ~ours && wait_out_zeros(round, poll))
+	if (blank && fell & ~ours && skip_blank_reply(round, poll))
 		return false;
 	poll->reading.fell |= (fell & ~ours) != 0;
 	pm_clears_note_falls(poll->reading.port, fell);
@@ -350,7 +350,7 @@ static void take_counters(struct pm_round *round, struct pm_poll *poll, const ui
 		}
 		fell = fec_falls(round, poll, &sample);
 	}
-	if ((fell || lacks_baselines(round, poll)) && !believe_falls(round, poll, mad, fell))
+	if ((fell || lacks_baselines(round, poll)) && !confirm_falls(round, poll, mad, fell))
 		return;
 	keep_sample(round, poll, &sample, pm_mad_tid(mad));
 	poll->changed |= changed;
@@ -410,7 +410,7 @@ void pm_poll_on_no_reply(struct pm_round *round, struct pm_poll *poll, enum pm_n
 
 	round->db->stat[PM_STAT_FAILURES]++;
 	round->db->stat[PM_STAT_TIMEOUTS] += cause != PM_NO_REPLY_REFUSED;
-	/* It may run at any time, and take with it all that has been counted until then. */
+	/* A Set that is still queued may run at any time, and clear counts that we never read. */
 	if (poll->clear_pending && !was_sent)
 		pm_port_mark(poll->reading.port, poll->to_clear);
 	poll->clear_pending = poll->step == PM_STEP_CLEAR && cause == PM_NO_REPLY_UNREPORTED;
@@ -418,7 +418,7 @@ void pm_poll_on_no_reply(struct pm_round *round, struct pm_poll *poll, enum pm_n
 		give_up_step(round, poll, false);
 		return;
 	}
-	/* Its ports' own addresses will say where the PMA has gone. Each would time out in turn. */
+	/* The redirect may have ended. Drop it for all ports, or each would time out in turn. */
 	if (was_sent)
 		PM_FOR_EACH_PORT(port, round->db, poll->reading.node)
 			pm_redirect_drop(port);
@@ -428,21 +428,21 @@ void pm_poll_on_no_reply(struct pm_round *round, struct pm_poll *poll, enum pm_n
 	poll->step = PM_STEP_DONE;
 }
 
-bool pm_poll_may_leave(const struct pm_poll *poll)
+bool pm_poll_may_abandon(const struct pm_poll *poll)
 {
 	return poll->attribute >= PM_FIRST_OPTIONAL && poll->step == PM_STEP_READ &&
 	       !poll->second_pass &&
 	       pm_refusals(poll->reading.node, poll->attribute) != PM_ANSWERS_SLOWLY;
 }
 
-void pm_poll_leave(struct pm_poll *poll)
+void pm_poll_abandon(struct pm_poll *poll)
 {
 	struct pm_node *node = poll->reading.node;
 
 	pm_count_refusal(node, poll->attribute);
 	pm_set_refusals(node, poll->attribute,
 			pm_refusals(node, poll->attribute) | PM_ANSWERS_SLOWLY);
-	poll->left = true;
+	poll->abandoned = true;
 	poll->step = PM_STEP_DONE;
 }
 
@@ -458,7 +458,7 @@ void pm_poll_on_late_outcome(struct pm_round *round, const struct pm_poll *poll,
 	pm_stop_awaiting(poll->reading.node, poll->attribute);
 }
 
-void pm_poll_forget_left(struct pm_round *round)
+void pm_poll_forget_abandoned(struct pm_round *round)
 {
 	PM_FOR_EACH_NODE(node, round->db)
 		for (uint32_t attribute = PM_FIRST_OPTIONAL; attribute < PM_ATTRIBUTES; attribute++)

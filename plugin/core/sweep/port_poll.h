@@ -39,7 +39,7 @@ struct pm_poll {
 	bool answered; /* a request for counters got some reply */
 	bool timed_out;
 	bool unreported;
-	bool left; /* its last request is still out */
+	bool abandoned; /* its last request is still out */
 };
 
 void pm_poll_begin(struct pm_round *round, struct pm_poll *poll, struct pm_node *node,
@@ -55,17 +55,17 @@ void pm_poll_on_no_reply(struct pm_round *round, struct pm_poll *poll, enum pm_n
 
 /*
  * A device may ignore an optional attribute, so no sweep waits out the timeouts of such a request.
- * The poll is left without it, and a reply that comes after all tells us to wait the next time.
+ * The poll ends without the reply. If that comes after all, we wait for the next one.
  */
-bool pm_poll_may_leave(const struct pm_poll *poll);
-void pm_poll_leave(struct pm_poll *poll);
+bool pm_poll_may_abandon(const struct pm_poll *poll);
+void pm_poll_abandon(struct pm_poll *poll);
 
 /* "mad" is NULL if no reply came. */
 void pm_poll_on_late_outcome(struct pm_round *round, const struct pm_poll *poll, const uint8_t *mad,
 			     size_t length);
 
-/* For a new struct pm_sweep or a changed DB, where no such outcome can reach its node any more. */
-void pm_poll_forget_left(struct pm_round *round);
+/* Stops expecting such late replies, which a new struct pm_sweep or a changed DB cannot match. */
+void pm_poll_forget_abandoned(struct pm_round *round);
 
 /* Books or holds what the poll found, however far it got. */
 void pm_poll_end(struct pm_round *round, struct pm_poll *poll);

@@ -91,20 +91,20 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 	struct pm_port *port = reading->port;
 	int64_t wall_ms = pm_db_time_of(round->db, reading->mono_us);
 	int64_t interval_ms = port->read_ms ? PM_MAX(wall_ms - port->read_ms, 0) : 0;
-	struct pm_occasion occasion = { wall_ms, round->policy == PM_CLEAR_BY_MASTER };
+	struct pm_reading_context context = { wall_ms, round->policy == PM_CLEAR_BY_MASTER };
 	uint64_t inactive = pm_port_detail(port, PM_XMIT_INACTIVE);
 	struct pm_growth growth;
 
 	if (sample->counters & PM_FEC_SET)
-		pm_measure_ber(round->db, port, sample,
-			       (struct pm_ber_occasion){
-				       reading->mono_us, reading->reread & PM_FEC_SET,
-				       occasion.master_clears ||
-					       round->config->clears == PM_CLEARS_FULL });
-	if (!pm_ledger_book(round->db, port, sample, occasion, &growth))
+		pm_measure_ber(
+			round->db, port, sample,
+			(struct pm_ber_context){ reading->mono_us, reading->reread & PM_FEC_SET,
+						 context.master_clears ||
+							 round->config->clears == PM_CLEARS_FULL });
+	if (!pm_ledger_book(round->db, port, sample, context, &growth))
 		return false;
 	if (port->flags & PM_PORT_INHERITED)
-		pm_inherit_sample(round->db, reading->node, port, sample, occasion);
+		pm_inherit_sample(round->db, reading->node, port, sample, context);
 	if (reading->report_growth)
 		keep_recent(round, port, &growth,
 			    discards_while_up(round->db, reading, &growth, inactive), wall_ms);
@@ -133,7 +133,7 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 	return true;
 }
 
-/* Only at booking, since a state file must not tell of a clear without the reading before it. */
+/* Only at booking, so that no state file has a planned clear without the reading before it. */
 static void note_wanted_clears(const struct pm_round *round, const struct pm_reading *reading)
 {
 	struct pm_cells **cells = &reading->port->cells;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A reading is what a poll has read. Booking it updates all that depends on a reading. */
+/* What one poll has read from a port. Booking it updates the port's totals, rates and events. */
 #ifndef PLUGIN_CORE_SWEEP_READING_H
 #define PLUGIN_CORE_SWEEP_READING_H
 
@@ -19,8 +19,7 @@ struct pm_reading {
 	bool held;	    /* One of the poll's replies may have come from another node. */
 	bool last;	    /* The poll ends with this reading. */
 	bool whole;	    /* The poll has ended, and has missed nothing. */
-	bool report_growth; /* The growth is new, and not what the hardware held before we watched.
-			     */
+	bool report_growth; /* The growth is new, and not from before we watched. */
 	bool fell;	    /* A counter fell, and we had not cleared it. */
 	struct pm_sample sample;
 };

@@ -119,7 +119,7 @@ static void drop_alerts(struct pm_db *saved)
 	}
 }
 
-/* The end of an alert from an old file would also end the same one in ours, if that is unread. */
+/* The other manager's alerts are taken over only from a recent file, and once ours is read. */
 static bool alerts_go_on(const struct pm_saving *saving, const struct pm_db *saved, int64_t wall_ms)
 {
 	return pm_saving_caught_up(saving) && wall_ms - (int64_t)saved->stat[PM_STAT_TAKEN_MS] <=
@@ -130,7 +130,7 @@ bool pm_saving_merge(struct pm_saving *saving, struct pm_db *db, enum pm_task ta
 		     struct pm_db *saved, struct pm_time now)
 {
 	bool own = task == PM_TASK_STATE;
-	/* Clears in a file of ours that we have read already are ours too. */
+	/* The file is late if we have cleared the hardware since it should have been read. */
 	bool late = own ? db->stat[PM_STAT_CLEARS] ||
 				    (saving->restored && db->stat[PM_STAT_HARDWARE_CLEAR_MS]) :
 			  db->stat[PM_STAT_CLEARS] != saving->clears_at_takeover;

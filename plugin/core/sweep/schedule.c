@@ -10,8 +10,7 @@
 /* How often sweeps that nobody asked for look for a file that is still unread. */
 #define LOOK_MS 1000
 
-/* Each save is synced, so those for clears, or for alerts, come this far apart, but for a first
- * few. */
+/* Each save is synced, so those for clears or for alerts are limited to this rate and burst. */
 #define SAVE_SPACING_US INT64_C(5000000)
 #define SAVE_BURST 12
 
@@ -115,7 +114,7 @@ static void begin_sweep(struct pm_schedule *schedule, struct pm_sweep *sweep, st
 		pm_schedule_wake_by(schedule, now.mono_us + RETRY_US);
 }
 
-/* The credit is the time by which such saves so far would have been made at the steady rate. */
+/* A token bucket: the credit is when the saves so far would have ended at the steady rate. */
 static bool may_save(int64_t *credit_us, int64_t now_us)
 {
 	if (*credit_us > now_us + (SAVE_BURST - 1) * SAVE_SPACING_US)

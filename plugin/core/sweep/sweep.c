@@ -51,7 +51,7 @@ struct pm_sweep *pm_sweep_create(struct pm_db *db, const struct pm_config *confi
 	sweep->queues.round = &sweep->round;
 	sweep->generation = db->generation;
 	pm_window_init(&sweep->window, first_serial);
-	pm_poll_forget_left(&sweep->round);
+	pm_poll_forget_abandoned(&sweep->round);
 	if (!pm_node_queue_reset(&sweep->queues) ||
 	    !pm_sweep_set_pkeys(sweep, &(uint16_t){ PM_DEFAULT_PKEY }, 1)) {
 		pm_sweep_destroy(sweep);
@@ -111,7 +111,7 @@ static void follow_generation(struct pm_sweep *sweep)
 		return;
 	sweep->generation = sweep->round.db->generation;
 	pm_window_orphan_all(&sweep->window);
-	pm_poll_forget_left(&sweep->round);
+	pm_poll_forget_abandoned(&sweep->round);
 	pm_held_abandon(&sweep->round);
 	pm_node_queue_reset(&sweep->queues);
 	if (sweep->phase != PM_PHASE_IDLE && !sweep->round.spot)
@@ -148,7 +148,7 @@ static bool begin_reading(struct pm_sweep *sweep, struct pm_time now, bool spot)
 	if (!pm_window_open(&sweep->window, round->config->window) ||
 	    (!sweep->queues.turns && !pm_node_queue_reset(&sweep->queues)))
 		return false;
-	/* These are of nodes that came back after the last sweep had ended. */
+	/* Readings are still held only if a silent node answered after the last sweep ended. */
 	pm_held_drop(round);
 	round->spot = spot;
 	round->first_pass = true;
@@ -221,7 +221,7 @@ static void finish(struct pm_sweep *sweep)
 		if (!(port->flags & PM_PORT_DUE))
 			continue;
 		port->flags |= PM_PORT_MISSED;
-		/* It has not shown that it ignores only the check. */
+		/* It gave no reading either, so it does not just ignore the check of LIDs. */
 		pm_port_note(port, PM_NOTE_UNCHECKED, false);
 	}
 	if (round->clears_wanted)
@@ -288,7 +288,7 @@ static void end_outage(struct pm_sweep *sweep)
 	}
 }
 
-static void carry_on(struct pm_sweep *sweep, struct pm_slot *slot)
+static void continue_poll(struct pm_sweep *sweep, struct pm_slot *slot)
 {
 	struct pm_poll *poll = &slot->poll;
 
@@ -302,8 +302,8 @@ static void carry_on(struct pm_sweep *sweep, struct pm_slot *slot)
 		return;
 	}
 	pm_poll_end(&sweep->round, poll);
-	if (poll->left)
-		pm_window_leave(&sweep->window, slot);
+	if (poll->abandoned)
+		pm_window_abandon(&sweep->window, slot);
 	else
 		pm_window_release(&sweep->window, slot);
 	if (sweep->stopped)
@@ -348,7 +348,7 @@ static bool next_request(struct pm_sweep *sweep, struct pm_request *request)
 			pm_window_sent(&sweep->window, slot, request, sweep->round.now.mono_us);
 			return true;
 		}
-		carry_on(sweep, slot);
+		continue_poll(sweep, slot);
 	}
 	return false;
 }
@@ -392,11 +392,11 @@ void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t
 
 	struct pm_slot *slot = pm_window_find(&sweep->window, pm_mad_tid(mad));
 
-	if (slot && slot->state == PM_SLOT_LEFT)
+	if (slot && slot->state == PM_SLOT_ABANDONED)
 		pm_poll_on_late_outcome(&sweep->round, &slot->poll, mad, length);
 	if (note_outcome(sweep, slot, true)) {
 		pm_poll_on_reply(&sweep->round, &slot->poll, mad, length);
-		carry_on(sweep, slot);
+		continue_poll(sweep, slot);
 	}
 }
 
@@ -404,7 +404,7 @@ static void on_no_reply(struct pm_sweep *sweep, uint32_t tid, enum pm_no_reply c
 {
 	struct pm_slot *slot = pm_window_find(&sweep->window, tid);
 
-	if (slot && slot->state == PM_SLOT_LEFT)
+	if (slot && slot->state == PM_SLOT_ABANDONED)
 		pm_poll_on_late_outcome(&sweep->round, &slot->poll, NULL, 0);
 	if (!note_outcome(sweep, slot, cause == PM_NO_REPLY_TIMEOUT))
 		return;
@@ -413,7 +413,7 @@ static void on_no_reply(struct pm_sweep *sweep, uint32_t tid, enum pm_no_reply c
 	if (cause != PM_NO_REPLY_TIMEOUT && ++sweep->unsent >= UNSENT_FOR_TROUBLE)
 		sweep->kernel_trouble = true;
 	pm_poll_on_no_reply(&sweep->round, &slot->poll, cause);
-	carry_on(sweep, slot);
+	continue_poll(sweep, slot);
 }
 
 void pm_sweep_on_timeout(struct pm_sweep *sweep, struct pm_time now, uint32_t tid)
@@ -434,8 +434,8 @@ static void expire(void *sweep, struct pm_slot *slot)
 		on_no_reply(sweep, slot->tid, PM_NO_REPLY_UNREPORTED);
 		return;
 	}
-	pm_poll_leave(&slot->poll);
-	carry_on(sweep, slot);
+	pm_poll_abandon(&slot->poll);
+	continue_poll(sweep, slot);
 }
 
 void pm_sweep_advance(struct pm_sweep *sweep, struct pm_time now)

@@ -112,7 +112,7 @@ static int64_t deadline_of(const struct pm_window *window, const struct pm_slot 
 		      slot->sent_us + MOST_WAITS * wait_us);
 }
 
-/* Before the slot forgets when its last request was sent. */
+/* Call this before sent_us is renewed: it measures the last request's round trip. */
 static uint32_t patience_of(const struct pm_slot *slot, int64_t now_us)
 {
 	int64_t patience_ms = PATIENCE_MS + PATIENCE_TRIPS * (now_us - slot->sent_us) / 1000;
@@ -128,7 +128,7 @@ void pm_window_sent(struct pm_window *window, struct pm_slot *slot,
 	slot->order = window->queued;
 	slot->state = PM_SLOT_SENT;
 	slot->wait_ms = request->timeout_ms * (request->retries + 1);
-	slot->patience_ms = pm_poll_may_leave(&slot->poll) ? patience_of(slot, now_us) : 0;
+	slot->patience_ms = pm_poll_may_abandon(&slot->poll) ? patience_of(slot, now_us) : 0;
 	slot->sent_us = now_us;
 	window->earliest_us = PM_MIN(window->earliest_us, deadline_of(window, slot));
 }
@@ -150,7 +150,7 @@ static void note_departure(struct pm_window *window, const struct pm_slot *slot)
 void pm_window_outcome(struct pm_window *window, const struct pm_slot *slot, int64_t now_us)
 {
 	if (now_us >= window->interval_ends_us) {
-		/* By halves, so that one pause of our own thread costs little. */
+		/* It shrinks by at most half, so that one pause of our own thread costs little. */
 		window->allowance =
 			PM_MAX(LEAST_ALLOWANCE + window->outcomes, window->allowance / 2);
 		window->interval_ends_us = now_us + INTERVAL_US;
@@ -213,9 +213,9 @@ static void orphan(struct pm_window *window, struct pm_slot *slot, enum pm_slot_
 	slot->patience_ms = 0;
 }
 
-void pm_window_leave(struct pm_window *window, struct pm_slot *slot)
+void pm_window_abandon(struct pm_window *window, struct pm_slot *slot)
 {
-	orphan(window, slot, PM_SLOT_LEFT);
+	orphan(window, slot, PM_SLOT_ABANDONED);
 	note_departure(window, slot);
 	window->earliest_us = PM_MIN(window->earliest_us, deadline_of(window, slot));
 }

@@ -12,14 +12,15 @@ enum pm_slot_state {
 	PM_SLOT_FREE,
 	PM_SLOT_READY, /* its poll has a request to send */
 	PM_SLOT_SENT,
-	PM_SLOT_ORPHANED, /* sent for a DB that has changed since */
-	PM_SLOT_LEFT,	  /* an orphan too, whose poll has ended without it: see pm_poll_leave() */
+	PM_SLOT_ORPHANED,  /* sent for a DB that has changed since */
+	PM_SLOT_ABANDONED, /* an orphan too, whose poll has ended without it: see pm_poll_abandon()
+			    */
 };
 
 struct pm_slot {
 	int64_t sent_us;
 	uint32_t wait_ms;     /* how long the kernel tries, once the request has left its queue */
-	uint32_t patience_ms; /* after which its poll leaves it; 0 for never */
+	uint32_t patience_ms; /* after which its poll abandons it; 0 for never */
 	uint32_t tid;
 	uint32_t order; /* "queued" when it was sent */
 	uint32_t next;	/* in the free or the ready list */
@@ -36,8 +37,8 @@ struct pm_window {
 	int64_t earliest_us; /* no deadline is before this */
 
 	/* The kernel sends in order, so an outcome shows that all earlier ones have left. */
-	uint32_t queued,
-		departed; /* requests put into its queue, and known to have left; no probes */
+	uint32_t queued;   /* requests put into its queue, other than probes */
+	uint32_t departed; /* those of them that are known to have left it */
 	int64_t outcome_us, interval_ends_us;
 	uint32_t outcomes; /* in this interval */
 	uint32_t allowance;
@@ -66,8 +67,7 @@ struct pm_slot *pm_window_find(const struct pm_window *window, uint32_t tid);
 /* The kernel has sent the slot's request, and told us its outcome. */
 void pm_window_outcome(struct pm_window *window, const struct pm_slot *slot, int64_t now_us);
 
-/* Calls "expire" for each slot of whose request the kernel should have told us by now, or whose
- * patience has run out. */
+/* Calls "expire" for each request that is past its deadline. */
 void pm_window_expire(struct pm_window *window, int64_t now_us,
 		      void (*expire)(void *context, struct pm_slot *slot), void *context);
 
@@ -76,7 +76,7 @@ void pm_window_make_ready(struct pm_window *window, struct pm_slot *slot);
 void pm_window_release(struct pm_window *window, struct pm_slot *slot);
 
 /* Keeps the slot in use until its request ends, but nothing waits for that. */
-void pm_window_leave(struct pm_window *window, struct pm_slot *slot);
+void pm_window_abandon(struct pm_window *window, struct pm_slot *slot);
 
 /* Ends every poll. The slots of requests in flight stay in use until those end. */
 void pm_window_orphan_all(struct pm_window *window);

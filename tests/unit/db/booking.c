@@ -43,7 +43,8 @@ static bool book_alike(struct pm_port ports[2], const struct pm_sample *sample)
 	struct pm_ledger ledger[2];
 
 	for (uint32_t i = 0; i < 2; i++) {
-		if (!pm_ledger_book(&db, &ports[i], sample, (struct pm_occasion){ 0 }, &growth[i]))
+		if (!pm_ledger_book(&db, &ports[i], sample, (struct pm_reading_context){ 0 },
+				    &growth[i]))
 			return false;
 		pm_ledger_load(&ledger[i], &db, &ports[i]);
 	}

@@ -45,8 +45,8 @@ static void sweep(const struct pair *pair, struct pm_db *db)
 		PM_FOR_EACH_PORT(port, db, node) {
 			struct pm_sample sample = { .counters = PM_STANDARD_SET,
 						    .wide = PM_DATA_SET };
-			struct pm_occasion occasion = { (int64_t)db->stat[PM_STAT_TAKEN_MS],
-							false };
+			struct pm_reading_context occasion = { (int64_t)db->stat[PM_STAT_TAKEN_MS],
+							       false };
 			struct pm_growth growth;
 
 			if (node->flags & PM_NODE_ABSENT)

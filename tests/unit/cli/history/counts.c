@@ -34,7 +34,7 @@ struct world {
 static void read_port(struct world *world, struct pm_node *node, struct pm_port *port)
 {
 	uint64_t *hardware = world->hardware.of[port - fabric->ports];
-	struct pm_occasion occasion = { .wall_ms = now_ms() };
+	struct pm_reading_context occasion = { .wall_ms = now_ms() };
 	struct pm_sample sample = { .counters = PM_ERROR_SET };
 	struct pm_growth growth;
 
