@@ -116,6 +116,10 @@ static void write_verdict(FILE *out, const struct pm_judgement *verdict)
 	fprintf(out, "%u of %u ports stale", verdict->stale, verdict->polled);
 	if (verdict->inactive)
 		fprintf(out, ", %u not active", verdict->inactive);
+	if (verdict->down) {
+		fprintf(out, ", %u cable%s down at ", verdict->down, verdict->down == 1 ? "" : "s");
+		write_without_bars(out, verdict->down_hosts);
+	}
 	fprintf(out, " | alerts=%u stale_ports=%u\n", verdict->active, verdict->stale);
 }
 
@@ -183,6 +187,8 @@ static void explain_status(const struct pm_judgement *verdict, struct pm_error *
 {
 	if (verdict->unknown)
 		pm_fail(error, "%s", verdict->unknown);
+	else if (verdict->down)
+		pm_fail(error, "cables are down at %s", verdict->down_hosts);
 	else if (verdict->stale)
 		pm_fail(error, "stale ports: %u", verdict->stale);
 	else if (verdict->inactive)
@@ -194,8 +200,8 @@ static bool judge(struct report *report, const struct request *request, struct r
 	const struct pm_db *db = report->db = result_load(result);
 	const char *pattern = request->operand[0];
 	char unmatched[PM_NAME_MAX + 1] = "";
-	bool *chosen =
-		db && pattern ? pm_select_and_check(db, pattern, unmatched, &result->error) : NULL;
+	uint8_t *chosen =
+		db && pattern ? pm_choose_and_check(db, pattern, unmatched, &result->error) : NULL;
 
 	result_keep(result, chosen, free);
 	if (!db || (pattern && !chosen))

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/fabric/name_order.h"
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/cable_table.h"
@@ -33,7 +34,8 @@ static const char *const colours[PM_CONDITIONS] = {
 	[PM_CABLE_STALE] = "gold3", [PM_CABLE_INACTIVE] = "gold3",
 	[PM_CABLE_STUCK] = "gold3", [PM_CABLE_DEGRADED] = "darkorange",
 	[PM_CABLE_ERRORS] = "red",  [PM_CABLE_FLAPPING] = "magenta",
-	[PM_CABLE_DOWN] = "purple",
+	[PM_CABLE_DOWN] = "purple", [PM_CABLE_MISWIRED] = "darkorange",
+	[PM_CABLE_SM] = "gold3",
 };
 
 struct box {
@@ -106,27 +108,17 @@ static void choose_boxes(struct drawing *drawing, const struct pm_ranking *all)
 	ranking->count = marked;
 }
 
-/* A switch's tier is its distance from the nearest host. The last tier takes all that are left. */
 static void find_tiers(struct drawing *drawing)
 {
 	const struct pm_db *db = drawing->db;
 
-	for (uint32_t i = 0; i < db->node_count; i++)
-		drawing->boxes[i].tier = is_host(db, i) ? 0 : MAX_TIERS - 1;
-	for (uint8_t tier = 1; tier < MAX_TIERS - 1; tier++) {
-		PM_FOR_EACH_NODE(node, db) {
-			struct box *box = &drawing->boxes[node - db->nodes];
-
-			if (box->tier < tier)
-				continue;
-			PM_FOR_EACH_PORT(port, db, node) {
-				if (port->peer == PM_NO_NODE ||
-				    drawing->boxes[port->peer].tier != tier - 1)
-					continue;
-				box->tier = tier;
-				box->hosts += tier == 1 && port->flags & PM_PORT_LINKED;
-			}
-		}
+	PM_FOR_EACH_NODE(node, db) {
+		drawing->boxes[node - db->nodes].tier =
+			PM_MIN(pm_place(db, node).tier, MAX_TIERS - 1);
+		PM_FOR_EACH_PORT(port, db, node)
+			if (pm_node_is_adapter(db, node) && port->flags & PM_PORT_LINKED &&
+			    !is_host(db, port->peer))
+				drawing->boxes[port->peer].hosts++;
 	}
 }
 

@@ -51,6 +51,9 @@ bool links_answer(struct result *result, const struct pm_db *db, const bool *cho
 	const struct pm_cable_query query = { .sort = sort,
 					      .limit = request_row_limit(request),
 					      .chosen = chosen,
+					      .fold_lost = !chosen &&
+							   request->output == OUTPUT_TABLE &&
+							   !(request->has_limit && !request->limit),
 					      .only_bad = request_option(request, &option_bad) };
 	struct pm_ranking *ranking = result_allocate(result, 1, sizeof(*ranking));
 

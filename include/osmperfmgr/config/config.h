@@ -66,6 +66,7 @@ struct pm_config {
 	uint64_t m_key; /* a secret; 0 is the host's */
 	uint64_t periodic_interval_ms;
 	uint64_t alert_window_ms;
+	uint64_t adapter_down_ms;
 	uint64_t alert_at[PM_ALERTS];
 	double alert_raw_ber; /* 0 is off */
 	char periodic_format[PM_WORD_SIZE];

@@ -86,6 +86,8 @@ bool pm_cells_reserve(struct pm_cells **cells, uint32_t more);
 bool pm_cells_append(struct pm_cells **cells, struct pm_cell cell);
 bool pm_cells_set(struct pm_cells **cells, uint8_t kind, uint8_t id, uint64_t value);
 
+void pm_cells_remove(struct pm_cells *cells, struct pm_cell *cell);
+
 /* For a cell that holds a set. */
 bool pm_cells_include(struct pm_cells **cells, uint8_t kind, uint8_t id, pm_set more);
 

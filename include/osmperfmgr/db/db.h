@@ -101,8 +101,9 @@ struct pm_db {
 	struct pm_fec *fec; /* see fec.h */
 	uint32_t fec_count, fec_room;
 	uint16_t median_ber[PM_SPEEDS]; /* as levels: see ber.h */
-	struct pm_side_table silences;	/* see health/silences.h */
-	int64_t clock_offset_ms;	/* see clock.h */
+	struct pm_place *places; /* see fabric/cluster.h; NULL once cables or names have changed */
+	struct pm_side_table silences; /* see health/silences.h */
+	int64_t clock_offset_ms;       /* see clock.h */
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation;	/* changes whenever indexes or requests in flight become void */
 	uint32_t alert_changes; /* counts the alerts that have begun or ended */
@@ -170,6 +171,9 @@ static inline struct pm_port *pm_port_in(const struct pm_db *other, const struct
 
 	return found ? pm_node_port(other, found, pm_port_number(db, node, port)) : NULL;
 }
+
+/* Every change of a port's peer goes through this. */
+void pm_port_set_peer(struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define PM_FOR_EACH_NODE(node, db) \

@@ -9,12 +9,18 @@
 enum pm_link_cell_kind {
 	PM_CELL_ALERT_SINCE = 32, /* per alert: enum pm_alert_origin, and when it was raised */
 	PM_CELL_DOWN,		  /* 1, and when its cable was found down */
-	PM_CELL_FORGOTTEN,  /* the GUID of the peer that is no longer expected, and since when */
-	PM_CELL_LINK_NOTES, /* enum pm_link_note */
-	PM_CELL_OPEN_DOWNS, /* per id of recent.h: downs that a reboot may yet explain */
-	PM_CELL_RESET,	    /* the downs that a reset of its counters can explain, and when */
-	PM_CELL_BOOTED,	    /* 1, and when it was last proved to have rebooted */
-	PM_CELL_STILL_FULL, /* counter set: at their maximum in two readings running */
+	PM_CELL_FORGOTTEN,   /* the GUID of the peer that is no longer expected, and since when */
+	PM_CELL_LINK_NOTES,  /* enum pm_link_note */
+	PM_CELL_OPEN_GROWTH, /* per id of recent.h: growth that a reboot may yet explain */
+	PM_CELL_RESET,	     /* the downs that a reset of its counters can explain, and when */
+	PM_CELL_BOOTED,	     /* 1, and when it was last proved to have rebooted */
+	PM_CELL_STILL_FULL,  /* counter set: at their maximum in two readings running */
+	PM_CELL_FLAPPED,     /* for each of its cable's last flaps: 1, and when */
+	PM_CELL_LEFT_BEHIND, /* 1, and since when it has been down while its host had a cable up */
+	PM_CELL_FORMER_PEER, /* per port number: the GUID of its peer before a move that is yet to
+				be told */
+	PM_CELL_SM,	     /* see health/subnet_managers.h */
+	PM_CELL_SWITCH_ERRORS, /* 1: its cable's errors are part of its switch's switch_errors */
 };
 
 enum pm_alert_origin { PM_RAISED_HERE = 1, PM_RAISED_BY_OTHER_MANAGER };

@@ -16,15 +16,21 @@ void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wa
 uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id);
 uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters);
 
+/* In wall seconds, to a slice of the window; 0 if none of these has recent growth. */
+int64_t pm_recent_last_growth_s(const struct pm_port *port, pm_set counters);
+
 /* How often it went down. */
 uint64_t pm_recent_downs(const struct pm_port *port);
 
 /* Adds the port's recent growth to recent[]. */
 void pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
 
-/* Downs are recent at once, and also open until it is known whether a reboot explains them. */
-void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,
-			 uint64_t window_ms);
+/*
+ * Downs, and the errors of a link that trains, are recent at once. They are also "open" until it is
+ * known whether a reboot explains them.
+ */
+void pm_recent_add_open(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,
+			uint64_t window_ms);
 
 /* Of the counter and the topology, by the one that saw more. */
 uint64_t pm_recent_open_downs(const struct pm_port *port);
@@ -32,8 +38,16 @@ uint64_t pm_recent_open_downs(const struct pm_port *port);
 /* As many of those as a reboot could explain. */
 uint64_t pm_recent_doubtful_downs(const struct pm_port *port);
 
-/* Closes them. Up to "excused" are no longer recent. */
-void pm_recent_close_downs(struct pm_port *port, uint64_t excused);
+/* Closes what is open. Up to "excused" downs are no longer recent, nor with any of them the errors.
+ */
+void pm_recent_close(struct pm_port *port, uint64_t excused);
+
+/* A cable that flaps this often in this time is unstable. Only so many flaps are remembered. */
+#define PM_UNSTABLE_FLAPS 3
+#define PM_UNSTABLE_MS INT64_C(86400000)
+
+void pm_flaps_add(struct pm_port *port, uint64_t flaps, int64_t wall_ms);
+uint32_t pm_flaps_in_a_day(const struct pm_port *port);
 
 /* Power off, firmware, network boot and driver: each may take the link down. */
 #define PM_DOWNS_PER_BOOT 4

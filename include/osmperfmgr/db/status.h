@@ -63,6 +63,10 @@ enum pm_stat_id {
 	/* Edition 3 had two figures here. */
 	PM_STAT_OUTSIDE_CLEARS = PM_STAT_LAST_PROBLEM_MS + 3, /* of a port, by another tool */
 	PM_STAT_COUNTS_FROM_MS, /* of the oldest reading in any total; 0 if none since a clear */
+	PM_STAT_VERSION,	/* of the manager, as pm_version_number() gives it; 0 before 1.2 */
+	PM_STAT_MASTER_SM,	/* the port GUID of the master, or 0 */
+	PM_STAT_STANDBY_SMS,
+	PM_STAT_MASTERLESS_MS, /* wall clock since which no SM has been master; 0 while one is */
 	PM_STATS
 };
 
@@ -80,6 +84,7 @@ enum pm_stat_type {
 	PM_AS_BOOLEAN,
 	PM_AS_GUID,
 	PM_AS_ROLE,
+	PM_AS_VERSION,
 	PM_AS_TIME, /* wall clock, in ms */
 	PM_AS_MS,
 	PM_AS_US,
@@ -93,6 +98,15 @@ struct pm_stat {
 };
 
 extern const struct pm_stat pm_stats[PM_STATS];
+
+/* "1.2.0" as a figure, and back. The text is "" for 0. */
+uint64_t pm_version_number(const char *text);
+
+struct pm_version_text {
+	char text[24];
+};
+
+struct pm_version_text pm_version_text(uint64_t number);
 
 const char *pm_role_name(uint64_t role);
 const char *pm_subject_name(uint32_t subject);

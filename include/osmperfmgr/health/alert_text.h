@@ -11,10 +11,6 @@
 void pm_alert_describe(char text[PM_LOG_LINE_SIZE], const struct pm_db *db,
 		       const struct pm_port_view *view, uint32_t alert);
 
-/* A hostlist of the hosts, or of the other switches, that left with a switch. Returns how many. */
-uint32_t pm_names_lost_with(char *text, size_t size, const struct pm_db *db,
-			    const struct pm_node *node, bool switches);
-
 struct pm_cable_text {
 	char text[768];
 };

@@ -23,6 +23,10 @@ bool pm_nobody_answers(const struct pm_db *db);
 void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		      const struct pm_observer *observer);
 
+/* The same after a new topology. Errors raise nothing, since a sweep may have read only some. */
+void pm_alerts_review_topology(struct pm_db *db, const struct pm_config *config, struct pm_time now,
+			       const struct pm_observer *observer);
+
 /* The same for both ends of one cable. Whether its downs were a reboot is left to a whole review.
  */
 void pm_alerts_review_cable(struct pm_db *db, const struct pm_config *config, struct pm_time now,

@@ -11,9 +11,11 @@ enum pm_cable_sort { PM_BY_ERRORS, PM_BY_CONGESTION, PM_BY_LOAD, PM_BY_BER, PM_C
 /* Worst last. A cable has the worst that applies. */
 enum pm_condition {
 	PM_CABLE_OK,
+	PM_CABLE_SM, /* the cable is sound, and the SM on it has an alert */
 	PM_CABLE_STALE,
 	PM_CABLE_INACTIVE,
 	PM_CABLE_STUCK,
+	PM_CABLE_MISWIRED,
 	PM_CABLE_DEGRADED,
 	PM_CABLE_ERRORS,
 	PM_CABLE_FLAPPING,
@@ -35,6 +37,8 @@ struct pm_cable {
 	struct pm_port_verdict alerts; /* of both ends */
 	bool degraded;
 	bool lost;	       /* with a switch */
+	bool in_switch_errors; /* its switch's alert stands for its errors */
+	bool swapped;	       /* its adapter and another of that host are on each other's rails */
 	bool trouble_silenced; /* it is stale or inactive, and a silence covers that */
 	double utilisation;    /* of the worse end; negative if unknown */
 	enum pm_condition condition;
@@ -58,7 +62,8 @@ struct pm_ranking {
 	struct pm_ranked *worst; /* worst first; to be freed */
 	uint32_t count;
 	uint32_t cables; /* that were chosen */
-	uint32_t bad;	 /* of those, the ones that are not ok */
+	uint32_t bad;	 /* of those, the ones that are not ok, less the next */
+	uint32_t folded;
 };
 
 struct pm_cable_query {
@@ -66,6 +71,7 @@ struct pm_cable_query {
 	uint32_t limit;	    /* 0 for all */
 	const bool *chosen; /* per port, and one end chooses a cable; NULL for all */
 	bool only_bad;
+	bool fold_lost; /* only count the cables that a lost switch took with it */
 };
 
 /* NULL and "" mean errors. */

@@ -11,7 +11,7 @@
  */
 
 struct pm_forgotten {
-	uint32_t nodes, cables;
+	uint32_t nodes, cables, standbys;
 };
 
 /*

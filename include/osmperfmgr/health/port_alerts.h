@@ -6,6 +6,10 @@
 #include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/db/db.h"
 
+/* Those that are about a node, whatever port stands for it. */
+#define PM_NODE_ALERTS \
+	(PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_SWITCH_LOST) | PM_BIT(PM_ALERT_SWITCH_ERRORS))
+
 /* The ids of PM_CELL_ALERTS. */
 enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED, PM_ALERTS_SILENCED, PM_ALERTS_LOGGED_SILENCED };
 
@@ -17,6 +21,13 @@ pm_set pm_port_alerts(const struct pm_port *port);
  * manager that is disabled makes none.
  */
 pm_set pm_port_present_alerts(const struct pm_db *db, const struct pm_port *port);
+
+/* The node's port that has this alert, or NULL. */
+struct pm_port *pm_port_with_alert(const struct pm_db *db, const struct pm_node *node,
+				   uint32_t alert);
+
+/* True if the cable has no alert for its errors because switch_errors stands for them. */
+bool pm_cable_in_switch_errors(const struct pm_db *db, const struct pm_port *port);
 
 /* The port that stands for a node in its PM_ALERT_SILENT: its first cabled one. */
 struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *node);

@@ -18,7 +18,8 @@ const char *pm_severity_name(enum pm_severity severity);
 /* Of the worst of these alerts. */
 enum pm_severity pm_severity_of(pm_set alerts);
 
-/* For a DB from a file: lets old growth go, and adds the alerts that release 1.0.0 did not save. */
+/* For a reader's DB: finds the cluster, lets old growth go, and adds what edition 0 did not save.
+ */
 void pm_verdict_prepare(struct pm_db *db);
 
 /* Sets of enum pm_alert. An alert is in one or the other. */
@@ -39,9 +40,6 @@ enum pm_port_trouble pm_port_trouble(const struct pm_db *db, const struct pm_nod
 bool pm_trouble_silenced(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port, enum pm_port_trouble trouble);
 
-/* Those that are about a node, whatever port stands for it. */
-#define PM_NODE_ALERTS (PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_SWITCH_LOST))
-
 struct pm_active_alert {
 	const struct pm_node *node; /* both NULL for PM_ALERT_MANAGER_PROBLEM */
 	const struct pm_port *port;
@@ -53,10 +51,7 @@ struct pm_active_alert {
 	bool silenced;
 };
 
-/*
- * The growth in the alert window, the hosts lost with a switch, the lanes of a degraded link, the
- * tries that a node has not answered, or the counters that are full. Otherwise 1.
- */
+/* What the alert counts: docs/verdict.md has the list. */
 uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 			const struct pm_port *port, uint32_t alert);
 
@@ -65,14 +60,16 @@ struct pm_judgement {
 	const char *unknown; /* why the manager cannot tell, or NULL */
 	uint32_t active, silenced;
 	uint32_t polled, stale, inactive; /* cabled ports; the last two if not silenced */
+	uint32_t down;			  /* cables of the chosen hosts that are not up */
+	char down_hosts[200];		  /* those hosts, as a hostlist */
 	struct pm_active_alert *alerts;	  /* worst first, and the silenced last; to be freed */
 };
 
 /*
- * On the chosen cables, or for NULL on the whole fabric and the manager. False if memory is short.
- * "unknown" is the reader's own reason to doubt the DB, or NULL.
+ * On what pm_choose() gave, or for NULL on the whole fabric and the manager. False if memory is
+ * short. "unknown" is the reader's own reason to doubt the DB, or NULL.
  */
-bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const bool *chosen,
+bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const uint8_t *chosen,
 	      const char *unknown);
 
 /* What the manager has problems with: a set of enum pm_subject. */

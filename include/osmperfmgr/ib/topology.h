@@ -67,6 +67,32 @@ struct pm_losses {
 	uint8_t question; /* enum pm_question */
 };
 
+/* SMInfo's SMState, and one more for a port that has IsSM set and does not answer. */
+enum pm_sm_state {
+	PM_SM_INACTIVE,
+	PM_SM_DISCOVERING,
+	PM_SM_STANDBY,
+	PM_SM_MASTER,
+	PM_SM_UNANSWERED
+};
+
+struct pm_topology_sm {
+	uint64_t guid; /* of the node */
+	uint8_t number;
+	uint8_t state; /* enum pm_sm_state */
+	uint8_t priority;
+	uint8_t has_master_lid; /* its port's own MasterSMLID is its LID */
+	uint8_t unused[4];
+};
+
+#define PM_MAX_SMS 64
+
+struct pm_sm_list {
+	uint32_t known; /* 0 if whoever made the topology did not look for SMs */
+	uint32_t count;
+	struct pm_topology_sm sm[PM_MAX_SMS];
+};
+
 /* All zeros is an empty topology. */
 struct pm_topology {
 	struct pm_topology_node *nodes;
@@ -75,6 +101,7 @@ struct pm_topology {
 	uint32_t node_count, port_count, names_size;
 	uint32_t node_room, port_room, names_room;
 	struct pm_losses losses;
+	struct pm_sm_list sms;
 	bool failed; /* out of memory or past a limit: the DB refuses it */
 };
 
@@ -86,6 +113,8 @@ void pm_topology_add_node(struct pm_topology *topology, uint64_t guid, uint8_t t
 void pm_topology_set_tick(struct pm_topology *topology, uint16_t tick);
 
 void pm_topology_add_port(struct pm_topology *topology, const struct pm_topology_port *port);
+/* Past PM_MAX_SMS, only a master finds room. */
+void pm_topology_add_sm(struct pm_topology *topology, struct pm_topology_sm sm);
 void pm_topology_free(struct pm_topology *topology);
 
 /* The pipe from the discovery program, which is of the same build. Not a file format. */

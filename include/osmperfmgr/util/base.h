@@ -28,6 +28,9 @@ struct pm_time {
 /* For "%.*s": how many bytes of a text, up to so many, end with a whole character. */
 int pm_text_fit(const char *text, size_t most);
 
+/* Adds to the string in this buffer, as far as there is room. */
+void pm_append(char *text, size_t size, const char *format, ...) PM_PRINTF(3, 4);
+
 /* Why a call failed, as one line for people, with no newline. */
 struct pm_error {
 	char text[768];

@@ -34,6 +34,12 @@ const struct pm_alert_kind pm_alert_kinds[PM_ALERTS] = {
 	[PM_ALERT_COUNTER_STUCK] = { .name = "counter_stuck", .warning = true },
 	[PM_ALERT_MANAGER_PROBLEM] = { .name = "manager_problem", .warning = true },
 	[PM_ALERT_RAW_BER] = { .name = "raw_ber", .warning = true },
+	[PM_ALERT_ADAPTER_DOWN] = { .name = "adapter_down", .warning = true },
+	[PM_ALERT_WRONG_RAIL] = { .name = "wrong_rail", .warning = true },
+	[PM_ALERT_SWITCH_ERRORS] = { .name = "switch_errors" },
+	[PM_ALERT_UNSTABLE] = { .name = "link_unstable", .warning = true },
+	[PM_ALERT_NO_MASTER] = { .name = "no_master" },
+	[PM_ALERT_STANDBY_LOST] = { .name = "standby_lost", .warning = true },
 };
 
 const char *pm_alert_name(uint32_t alert)

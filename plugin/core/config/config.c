@@ -118,6 +118,8 @@ static const struct option options[] = {
 	{ "alert_down_host_links", BOOLEAN, AT(alert_host_links), "FALSE", 0, 0,
 	  "Raise link_down for a host's cable too, and so for each host that is off or rebooting.",
 	  false },
+	{ "adapter_down_delay", DURATION, AT(adapter_down_ms), "5m", 0, YEAR,
+	  "How long a host may have a cable down and another up, before that is adapter_down.", false },
 	{ "alert_silent_nodes", BOOLEAN, AT(alert_silent), "TRUE", 0, 0,
 	  "Alert on a node that has not answered two tries in a row.", false },
 	{ "alert_raw_ber", RATE, AT(alert_raw_ber), "1e-5", 0, 0,

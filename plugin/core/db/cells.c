@@ -36,6 +36,13 @@ bool pm_cells_append(struct pm_cells **cells, struct pm_cell cell)
 	return true;
 }
 
+void pm_cells_remove(struct pm_cells *cells, struct pm_cell *cell)
+{
+	const struct pm_cell *last = &cells->cell[--cells->count];
+
+	memmove(cell, cell + 1, (size_t)(last - cell) * sizeof(*cell));
+}
+
 bool pm_cells_set(struct pm_cells **cells, uint8_t kind, uint8_t id, uint64_t value)
 {
 	struct pm_cell *cell = pm_cells_find(*cells, kind, id);
@@ -45,11 +52,8 @@ bool pm_cells_set(struct pm_cells **cells, uint8_t kind, uint8_t id, uint64_t va
 		       pm_cells_append(cells,
 				       (struct pm_cell){ .value = value, .kind = kind, .id = id });
 	cell->value = value;
-	if (!value) {
-		struct pm_cell *last = &(*cells)->cell[--(*cells)->count];
-
-		memmove(cell, cell + 1, (size_t)(last - cell) * sizeof(*cell));
-	}
+	if (!value)
+		pm_cells_remove(*cells, cell);
 	return true;
 }
 

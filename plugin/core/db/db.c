@@ -31,8 +31,10 @@ struct pm_db *pm_db_create(void)
 {
 	struct pm_db *db = pm_db_allocate(0, 0, 0);
 
-	if (db)
+	if (db) {
 		db->stat[PM_STAT_EDITION] = PM_EDITION;
+		db->stat[PM_STAT_VERSION] = pm_version_number(PACKAGE_VERSION);
+	}
 	return db;
 }
 
@@ -87,6 +89,7 @@ void pm_db_destroy(struct pm_db *db)
 		free(db->names);
 		free(db->carried_traffic);
 		free(db->fec);
+		free(db->places);
 		pm_side_free(&db->silences);
 		free(db);
 		db = inherited;
@@ -116,6 +119,16 @@ void pm_port_set_guid(const struct pm_node *node, struct pm_port *port, uint64_t
 {
 	port->guid_low = (uint32_t)(node->guid ^ guid);
 	pm_cells_set(&port->cells, PM_CELL_GUID_HIGH, 0, (node->guid ^ guid) >> 32);
+}
+
+void pm_port_set_peer(struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number)
+{
+	if (port->peer == peer && port->peer_number == number)
+		return;
+	port->peer = peer;
+	port->peer_number = number;
+	free(db->places);
+	db->places = NULL;
 }
 
 void pm_db_mark_shared_names(struct pm_db *db)

@@ -12,7 +12,7 @@
 
 /* The cells that last as long as the window. */
 #define KINDS \
-	(PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_OPEN_DOWNS) | PM_BIT(PM_CELL_RESET) | \
+	(PM_BIT(PM_CELL_RECENT) | PM_BIT(PM_CELL_OPEN_GROWTH) | PM_BIT(PM_CELL_RESET) | \
 	 PM_BIT(PM_CELL_BOOTED))
 
 /* Recent growth must never take the room that totals need. */
@@ -66,6 +66,15 @@ uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters)
 	return growth;
 }
 
+int64_t pm_recent_last_growth_s(const struct pm_port *port, pm_set counters)
+{
+	int64_t latest_s = 0;
+
+	PM_FOR_EACH_BIT(id, counters)
+		latest_s = PM_MAX(latest_s, pm_port_when(port, PM_CELL_RECENT, (uint8_t)id));
+	return latest_s;
+}
+
 /* The counter and the topology see the same events, and each misses some. */
 uint64_t pm_recent_downs(const struct pm_port *port)
 {
@@ -94,19 +103,19 @@ void pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS])
 	}
 }
 
-void pm_recent_add_downs(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,
-			 uint64_t window_ms)
+void pm_recent_add_open(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,
+			uint64_t window_ms)
 {
-	uint64_t open = pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, id);
+	uint64_t open = pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, id);
 
 	pm_recent_add(port, id, downs, wall_ms, window_ms);
-	pm_port_stamp(port, PM_CELL_OPEN_DOWNS, id, pm_capped_sum(open, downs), wall_ms);
+	pm_port_stamp(port, PM_CELL_OPEN_GROWTH, id, pm_capped_sum(open, downs), wall_ms);
 }
 
 uint64_t pm_recent_open_downs(const struct pm_port *port)
 {
-	return PM_MAX(pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, PM_LINK_DOWNED),
-		      pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, PM_SEEN_DOWN));
+	return PM_MAX(pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED),
+		      pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, PM_SEEN_DOWN));
 }
 
 uint64_t pm_downs_of_boots(int64_t interval_ms)
@@ -116,8 +125,8 @@ uint64_t pm_downs_of_boots(int64_t interval_ms)
 
 int64_t pm_recent_last_down_s(const struct pm_port *port)
 {
-	return PM_MAX(pm_port_when(port, PM_CELL_OPEN_DOWNS, PM_LINK_DOWNED),
-		      pm_port_when(port, PM_CELL_OPEN_DOWNS, PM_SEEN_DOWN));
+	return PM_MAX(pm_port_when(port, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED),
+		      pm_port_when(port, PM_CELL_OPEN_GROWTH, PM_SEEN_DOWN));
 }
 
 uint64_t pm_recent_doubtful_downs(const struct pm_port *port)
@@ -129,10 +138,10 @@ uint64_t pm_recent_doubtful_downs(const struct pm_port *port)
 	return PM_MIN(pm_recent_open_downs(port), pm_downs_of_boots(unread_ms));
 }
 
-static void close_downs(struct pm_port *port, uint8_t id, uint64_t excused)
+static void close_growth(struct pm_port *port, uint8_t id, uint64_t excused)
 {
-	excused = PM_MIN(excused, pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, id));
-	pm_cells_set(&port->cells, PM_CELL_OPEN_DOWNS, id, 0);
+	excused = PM_MIN(excused, pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, id));
+	pm_cells_set(&port->cells, PM_CELL_OPEN_GROWTH, id, 0);
 	for (const struct pm_cell *newest;
 	     excused && (newest = pm_cells_find(port->cells, PM_CELL_RECENT, id));) {
 		uint64_t part = PM_MIN(excused, newest->value);
@@ -142,10 +151,30 @@ static void close_downs(struct pm_port *port, uint8_t id, uint64_t excused)
 	}
 }
 
-void pm_recent_close_downs(struct pm_port *port, uint64_t excused)
+void pm_recent_close(struct pm_port *port, uint64_t excused)
 {
-	close_downs(port, PM_LINK_DOWNED, excused);
-	close_downs(port, PM_SEEN_DOWN, excused);
+	close_growth(port, PM_LINK_DOWNED, excused);
+	close_growth(port, PM_SEEN_DOWN, excused);
+	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_OPEN_GROWTH))
+		close_growth(port, (uint8_t)id, excused ? UINT64_MAX : 0);
+}
+
+void pm_flaps_add(struct pm_port *port, uint64_t flaps, int64_t wall_ms)
+{
+	for (flaps = PM_MIN(flaps, PM_UNSTABLE_FLAPS); flaps; flaps--) {
+		uint8_t oldest = 0;
+
+		for (uint8_t id = 1; id < PM_UNSTABLE_FLAPS; id++)
+			if (pm_port_when(port, PM_CELL_FLAPPED, id) <
+			    pm_port_when(port, PM_CELL_FLAPPED, oldest))
+				oldest = id;
+		pm_port_stamp(port, PM_CELL_FLAPPED, oldest, 1, wall_ms);
+	}
+}
+
+uint32_t pm_flaps_in_a_day(const struct pm_port *port)
+{
+	return pm_set_count(pm_cells_ids(port->cells, PM_CELL_FLAPPED));
 }
 
 void pm_recent_merge(struct pm_port *port, const struct pm_port *other, uint8_t id)
@@ -179,11 +208,15 @@ void pm_recent_cap(struct pm_port *port, uint8_t id, uint64_t most)
 			most -= cell->value;
 		}
 	}
+	for (uint32_t i = pm_cells_count(port->cells); i--;)
+		if (is_growth_of(&port->cells->cell[i], id) && !port->cells->cell[i].value)
+			pm_cells_remove(port->cells, &port->cells->cell[i]);
 }
 
 void pm_recent_drop(struct pm_port *port)
 {
-	pm_cells_drop(port->cells, KINDS, UINT32_MAX);
+	pm_cells_drop(port->cells, KINDS | PM_BIT(PM_CELL_FLAPPED) | PM_BIT(PM_CELL_SWITCH_ERRORS),
+		      UINT32_MAX);
 }
 
 void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms)
@@ -193,6 +226,9 @@ void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms)
 
 	if (until >= 0)
 		pm_cells_drop(port->cells, KINDS, (uint32_t)until);
+	if (wall_ms > PM_UNSTABLE_MS)
+		pm_cells_drop(port->cells, PM_BIT(PM_CELL_FLAPPED),
+			      (uint32_t)((wall_ms - PM_UNSTABLE_MS) / 1000));
 	pm_cells_trim(&port->cells);
 }
 

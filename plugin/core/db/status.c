@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/status.h"
+#include <stdio.h>
+#include <stdlib.h>
 
 const struct pm_stat pm_stats[PM_STATS] = {
 	[PM_STAT_TAKEN_MS] = { "time_ms", NULL, PM_AS_TIME },
@@ -37,7 +39,31 @@ const struct pm_stat pm_stats[PM_STATS] = {
 	[PM_STAT_SILENCED_ALERTS] = { "silenced_alerts", "silenced alerts", PM_AS_NUMBER },
 	[PM_STAT_OUTSIDE_CLEARS] = { "outside_clears", "clears by another tool", PM_AS_NUMBER },
 	[PM_STAT_COUNTS_FROM_MS] = { NULL, NULL, PM_AS_TIME },
+	[PM_STAT_VERSION] = { "version", "version", PM_AS_VERSION },
+	[PM_STAT_MASTER_SM] = { "master_sm", NULL, PM_AS_GUID },
+	[PM_STAT_STANDBY_SMS] = { "standby_sms", NULL, PM_AS_NUMBER },
+	[PM_STAT_MASTERLESS_MS] = { NULL, NULL, PM_AS_TIME },
 };
+
+uint64_t pm_version_number(const char *text)
+{
+	uint64_t number = 0;
+	char *end;
+
+	for (uint32_t part = 0; part < 3; part++, text = end + (*end == '.'))
+		number = number << 16 | (uint16_t)strtoul(text, &end, 10);
+	return number;
+}
+
+struct pm_version_text pm_version_text(uint64_t number)
+{
+	struct pm_version_text version = { "" };
+
+	if (number)
+		snprintf(version.text, sizeof(version.text), "%u.%u.%u", (uint16_t)(number >> 32),
+			 (uint16_t)(number >> 16), (uint16_t)number);
+	return version;
+}
 
 const char *pm_role_name(uint64_t role)
 {

@@ -8,6 +8,7 @@
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/db/redirect.h"
+#include "osmperfmgr/fabric/cluster.h"
 
 #define CONTESTED UINT32_MAX
 
@@ -27,8 +28,8 @@ static void set_linked(const struct pm_db *db, struct pm_port *port, bool linked
 static void count_flap(struct pm_db *db, struct pm_port *port, int64_t wall_ms)
 {
 	if (port->flags & PM_PORT_LINKED)
-		pm_recent_add_downs(port, PM_SEEN_DOWN, 1, wall_ms,
-				    db->stat[PM_STAT_ALERT_WINDOW_MS]);
+		pm_recent_add_open(port, PM_SEEN_DOWN, 1, wall_ms,
+				   db->stat[PM_STAT_ALERT_WINDOW_MS]);
 	set_linked(db, port, false);
 }
 
@@ -65,12 +66,15 @@ static void lose_port(const struct pm_db *db, struct pm_port *port)
 	port->lid = 0;
 }
 
-static void set_peer(const struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number)
+static void set_peer(struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number)
 {
-	if (db->has_topology && (port->peer != peer || port->peer_number != number))
+	if (db->has_topology && (port->peer != peer || port->peer_number != number)) {
 		pm_port_note(port, PM_NOTE_NEW_CABLE, true);
-	port->peer = peer;
-	port->peer_number = number;
+		if (port->peer != PM_NO_NODE)
+			pm_cells_set(&port->cells, PM_CELL_FORMER_PEER, port->peer_number,
+				     db->nodes[port->peer].guid);
+	}
+	pm_port_set_peer(db, port, peer, number);
 }
 
 static void follow_port(struct pm_db *db, struct pm_node *node, const struct pm_topology_port *seen)
@@ -186,5 +190,6 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 				pm_port_note(port, PM_NOTE_UNREAD, false);
 	}
 	db->has_topology = true;
+	pm_cluster_update(db);
 	return true;
 }

@@ -229,7 +229,8 @@ bool pm_fill_gaps(const struct pm_db *db, struct pm_topology *topology)
 			     .ports = calloc(db->port_count + 1, sizeof(*gaps.ports)),
 			     .placed = calloc(db->node_count + 1, sizeof(*gaps.placed)),
 			     .hidden = calloc(db->node_count + 1, sizeof(*gaps.hidden)),
-			     .whole.losses = topology->losses };
+			     .whole.losses = topology->losses,
+			     .whole.sms = topology->sms };
 	bool done = gaps.ports && gaps.placed && gaps.hidden;
 
 	if (done) {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/fabric/links.h"
 
+#include <string.h>
+
 const char *pm_node_type_name(uint8_t type)
 {
 	static const char *const names[] = {
@@ -61,4 +63,17 @@ bool pm_port_lost(const struct pm_db *db, const struct pm_node *node, const stru
 	return !(port->flags & PM_PORT_LINKED) &&
 	       (pm_switch_lost(db, node) ||
 		(pm_port_far_end(db, port) && pm_switch_lost(db, &db->nodes[port->peer])));
+}
+
+bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node)
+{
+	return node->type == PM_NODE_CA && pm_node_port_count(node) == 1 &&
+	       strstr(pm_node_name(db, node), "Aggregation Node");
+}
+
+bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node,
+			      const struct pm_port *port)
+{
+	return pm_node_is_internal(db, node) ||
+	       (port->peer != PM_NO_NODE && pm_node_is_internal(db, &db->nodes[port->peer]));
 }

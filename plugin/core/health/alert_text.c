@@ -2,57 +2,86 @@
 #include "osmperfmgr/health/alert_text.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/fabric/cluster.h"
+#include "osmperfmgr/health/subnet_managers.h"
 #include "osmperfmgr/health/verdict.h"
-#include "osmperfmgr/util/hostlist_format.h"
 #include "osmperfmgr/util/text.h"
 #include "outage.h"
 
-/* So that a line has room for both of these, and for the two longest names. */
-#define HOSTS_SIZE 200
-#define SWITCHES_SIZE 100
-#define FIGURE_SIZE 384
-
-uint32_t pm_names_lost_with(char *text, size_t size, const struct pm_db *db,
-			    const struct pm_node *node, bool switches)
-{
-	const char **names = NULL;
-	struct pm_outage outage = { 0 };
-	uint32_t count = 0;
-
-	if (pm_switch_lost(db, node) && pm_outage_open(&outage, db)) {
-		pm_outage_gather(&outage, db, node);
-		names = (const char **)calloc(outage.count, sizeof(*names));
-	}
-	for (uint32_t i = 1; names && i < outage.count; i++)
-		if ((db->nodes[outage.nodes[i]].type == PM_NODE_SWITCH) == switches)
-			names[count++] = pm_node_name(db, &db->nodes[outage.nodes[i]]);
-	pm_hostlist_compress(text, size, names, count);
-	free((void *)names);
-	pm_outage_close(&outage);
-	return count;
-}
+#define FIGURE_SIZE 448
 
 static void describe_loss(char *text, size_t size, const struct pm_db *db,
 			  const struct pm_node *node)
 {
-	char hosts[HOSTS_SIZE], switches[SWITCHES_SIZE];
-	uint32_t host_count = pm_names_lost_with(hosts, sizeof(hosts), db, node, false);
-	uint32_t switch_count = pm_names_lost_with(switches, sizeof(switches), db, node, true);
-	int used;
+	struct pm_loss loss = pm_lost_with(db, node);
 
 	if (!(node->flags & PM_NODE_ABSENT))
-		used = snprintf(text, size, "back");
-	else if (host_count)
-		used = snprintf(text, size, "with %u host%s %s", host_count,
-				host_count == 1 ? "" : "s", hosts);
+		pm_append(text, size, "back");
+	else if (loss.hosts)
+		pm_append(text, size, "with %u host%s%s%s", loss.hosts, loss.hosts == 1 ? "" : "s",
+			  *loss.host_names ? " " : "", loss.host_names);
 	else
-		used = snprintf(text, size, "with no host");
-	if (switch_count)
-		snprintf(text + used, size - (size_t)used, " and %u more switch%s %s", switch_count,
-			 switch_count == 1 ? "" : "es", switches);
+		pm_append(text, size, "with no host");
+	if (loss.unnamed)
+		pm_append(text, size, " (%u unnamed)", loss.unnamed);
+	if (loss.partly)
+		pm_append(text, size, " (%u still up on other adapters)", loss.partly);
+	if (loss.switches)
+		pm_append(text, size, " and %u more switch%s %s", loss.switches,
+			  loss.switches == 1 ? "" : "es", loss.switch_names);
+}
+
+static void describe_sick_switch(char *text, size_t size, const struct pm_db *db,
+				 const struct pm_node *node)
+{
+	uint64_t cables = pm_alert_value(db, node, NULL, PM_ALERT_SWITCH_ERRORS);
+	const char *separator = ", at ports ";
+
+	pm_append(text, size, "errors on %" PRIu64 " cables", cables);
+	PM_FOR_EACH_PORT(port, db, node) {
+		if (!pm_cells_get(port->cells, PM_CELL_SWITCH_ERRORS, 0))
+			continue;
+		pm_append(text, size, "%s%u", separator, pm_port_number(db, node, port));
+		separator = ",";
+	}
+}
+
+static void describe_rails(char *text, size_t size, const struct pm_db *db,
+			   const struct pm_node *node)
+{
+	const struct pm_node *other = pm_swapped_with(db, node);
+	const char *ours = pm_device_name(pm_node_name(db, node));
+	const char *theirs = other ? pm_device_name(pm_node_name(db, other)) : "";
+
+	if (other)
+		pm_append(text, size,
+			  "%.*s is on the switch of the other hosts' %.*s; %" PRIu64
+			  " adapters are misplaced",
+			  pm_text_fit(ours, 64), ours, pm_text_fit(theirs, 64), theirs,
+			  pm_alert_value(db, node, NULL, PM_ALERT_WRONG_RAIL));
+	else
+		pm_append(text, size, "no swap is seen now");
+}
+
+static void describe_sm(char *text, size_t size, const struct pm_db *db, const struct pm_port *port,
+			uint32_t alert)
+{
+	struct pm_sm sm;
+	bool is_here = pm_sm_at(port, &sm) && !sm.misses;
+
+	if (alert == PM_ALERT_STANDBY_LOST)
+		pm_append(text, size,
+			  is_here ? "the SM is back" : "a standby SM has gone from this port");
+	else if (db->stat[PM_STAT_MASTER_SM])
+		pm_append(text, size, "the SM at port 0x%016" PRIx64 " is master",
+			  db->stat[PM_STAT_MASTER_SM]);
+	else
+		pm_append(text, size, "no SM is master%s",
+			  sm.state == PM_SM_MASTER ? "; the last one was at this port" : "");
 }
 
 static void describe_full(char *text, size_t size, const struct pm_db *db,
@@ -93,6 +122,22 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 		snprintf(text, size, "%s", silent ? "no answer" : "not silent");
 	} else if (alert == PM_ALERT_SWITCH_LOST) {
 		describe_loss(text, size, db, view->node);
+	} else if (alert == PM_ALERT_SWITCH_ERRORS) {
+		describe_sick_switch(text, size, db, view->node);
+	} else if (alert == PM_ALERT_ADAPTER_DOWN) {
+		struct pm_cable_count cables = pm_host_cables(db, view->node);
+
+		snprintf(text, size, "%u of its host's %u cables are up", cables.up,
+			 cables.expected);
+	} else if (alert == PM_ALERT_WRONG_RAIL) {
+		describe_rails(text, size, db, view->node);
+	} else if (alert == PM_ALERT_UNSTABLE) {
+		uint32_t flaps = pm_flaps_in_a_day(view->port);
+
+		snprintf(text, size, "%s%u flaps in 24h",
+			 flaps == PM_UNSTABLE_FLAPS ? "at least " : "", flaps);
+	} else if (alert == PM_ALERT_NO_MASTER || alert == PM_ALERT_STANDBY_LOST) {
+		describe_sm(text, size, db, view->port, alert);
 	} else if (alert == PM_ALERT_COUNTER_STUCK) {
 		describe_full(text, size, db, view->port);
 	} else if (alert == PM_ALERT_RAW_BER) {
@@ -119,7 +164,7 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 void pm_alert_describe(char text[PM_LOG_LINE_SIZE], const struct pm_db *db,
 		       const struct pm_port_view *view, uint32_t alert)
 {
-	char figure[FIGURE_SIZE];
+	char figure[FIGURE_SIZE] = "";
 
 	describe_figure(figure, sizeof(figure), db, view, alert);
 	snprintf(text, PM_LOG_LINE_SIZE, "%s : %s : %s", pm_alert_name(alert), figure,

@@ -6,11 +6,12 @@
 
 #include "losses.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/view.h"
 
 /* How soon a cable needs a person. */
-enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, SWITCH_LOST };
+enum urgency { FINE, SILENCED, HOST_OFF, NOTABLE, WARNING, CRITICAL, OF_SWITCH };
 
 static const char *const sort_names[PM_CABLE_SORTS] = { "errors", "congestion", "load", "ber" };
 
@@ -33,7 +34,8 @@ const char *pm_cable_sort_name(enum pm_cable_sort sort)
 const char *pm_condition_name(enum pm_condition condition)
 {
 	static const char *const names[PM_CONDITIONS] = {
-		"ok", "stale", "inactive", "stuck", "degraded", "errors", "flapping", "down",
+		"ok",	    "sm",	"stale",  "inactive", "stuck",
+		"miswired", "degraded", "errors", "flapping", "down",
 	};
 
 	return names[condition];
@@ -73,21 +75,26 @@ static enum pm_condition condition_of(const struct pm_cable *cable, const struct
 
 	if (port->peer != PM_NO_NODE && !(port->flags & PM_PORT_LINKED))
 		return PM_CABLE_DOWN;
-	if (cable->flaps > 1 || alerts & PM_BIT(PM_ALERT_FLAPS))
+	if (cable->flaps > 1 || alerts & (PM_BIT(PM_ALERT_FLAPS) | PM_BIT(PM_ALERT_UNSTABLE)))
 		return PM_CABLE_FLAPPING;
 	/* In a span of history, it may have come back since. */
-	if (alerts & (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_SWITCH_LOST)))
+	if (alerts & (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_SWITCH_LOST) |
+		      PM_BIT(PM_ALERT_ADAPTER_DOWN)))
 		return PM_CABLE_DOWN;
 	if (cable->faults || alerts & PM_BIT(PM_ALERT_RAW_BER))
 		return PM_CABLE_ERRORS;
 	if (cable->degraded)
 		return PM_CABLE_DEGRADED;
+	if (alerts & PM_BIT(PM_ALERT_WRONG_RAIL) || cable->swapped)
+		return PM_CABLE_MISWIRED;
 	if (alerts & PM_BIT(PM_ALERT_COUNTER_STUCK))
 		return PM_CABLE_STUCK;
 	if (troubled && port->link.state != PM_LINK_ACTIVE)
 		return PM_CABLE_INACTIVE;
 	if (troubled || alerts & PM_BIT(PM_ALERT_SILENT))
 		return PM_CABLE_STALE;
+	if (alerts & (PM_BIT(PM_ALERT_NO_MASTER) | PM_BIT(PM_ALERT_STANDBY_LOST)))
+		return PM_CABLE_SM;
 	/* Any alert that is left has outlived its cause, and the next sweep will end it. */
 	return alerts ? PM_CABLE_ERRORS : PM_CABLE_OK;
 }
@@ -112,6 +119,8 @@ static void judge_cable(struct pm_cable *cable, const struct pm_db *db,
 	cable->degraded = pm_port_degraded(db, port);
 	cable->lost = pm_port_lost(db, node, port);
 	cable->trouble_silenced = false;
+	cable->in_switch_errors = pm_cable_in_switch_errors(db, port);
+	cable->swapped = peer && pm_swapped_with(db, &db->nodes[port->peer]);
 
 	bool troubled = judge_end(cable, db, node, port);
 
@@ -153,8 +162,8 @@ void pm_cable_view(struct pm_cable *cable, const struct pm_ranking *ranking, uin
 
 static enum urgency urgency_of(const struct pm_cable *cable)
 {
-	if (cable->alerts.active & PM_BIT(PM_ALERT_SWITCH_LOST))
-		return SWITCH_LOST;
+	if (cable->alerts.active & (PM_BIT(PM_ALERT_SWITCH_LOST) | PM_BIT(PM_ALERT_SWITCH_ERRORS)))
+		return OF_SWITCH;
 	if (cable->alerts.active)
 		return pm_severity_of(cable->alerts.active) == PM_CRITICAL ? CRITICAL : WARNING;
 	if (cable->condition == PM_CABLE_OK)
@@ -256,6 +265,8 @@ static bool stands_for_cable(const struct pm_db *db, const struct pm_node *node,
 
 	const struct pm_node *peer = &db->nodes[port->peer];
 
+	if (pm_link_to_internal_node(db, node, port))
+		return has_alert(db, node, port);
 	return pm_node_listed(db, node) || pm_node_listed(db, peer) ||
 	       pm_port_lost(db, node, port) || has_alert(db, node, port) ||
 	       (far && has_alert(db, peer, far));
@@ -293,6 +304,11 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 			next->port = (uint32_t)(port - db->ports);
 			judge_cable(&cable, db, next);
 			ranking->cables++;
+			if (query->fold_lost && cable.lost &&
+			    !(cable.alerts.active | cable.alerts.silenced)) {
+				ranking->folded++;
+				continue;
+			}
 			ranking->bad += cable.condition != PM_CABLE_OK;
 			if ((query->only_bad && cable.condition == PM_CABLE_OK) ||
 			    !score(next, &cable, db, query->sort, cutoff))

@@ -4,13 +4,16 @@
 #include "event_context.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/silence_table.h"
+#include "osmperfmgr/health/subnet_managers.h"
+#include "osmperfmgr/health/verdict.h"
 #include "outage.h"
 #include <stdlib.h>
 
-/* It does not end with one of the switch's cables. */
-#define OF_THE_SWITCH PM_BIT(PM_ALERT_SWITCH_LOST)
+/* These do not end with the cable that they are kept at. */
+#define OF_THE_SWITCH (PM_BIT(PM_ALERT_SWITCH_LOST) | PM_BIT(PM_ALERT_SWITCH_ERRORS))
 
 static bool cable_chosen(const struct pm_db *db, const bool *chosen, const struct pm_port *port)
 {
@@ -38,7 +41,7 @@ static void uncable(const struct pm_event_context *context, struct pm_port *port
 	pm_cells_set(&port->cells, PM_CELL_DOWN, 0, 0);
 	pm_port_stamp(port, PM_CELL_FORGOTTEN, 0, context->db->nodes[port->peer].guid,
 		      context->now.wall_ms);
-	port->peer = PM_NO_NODE;
+	pm_port_set_peer(context->db, port, PM_NO_NODE, 0);
 }
 
 /* Returns how many cables that ends: 0 or 1. */
@@ -77,6 +80,20 @@ static void find_nodes(struct pm_outage *outage, const struct pm_db *db, const b
 			outage->found[node - db->nodes] = true;
 }
 
+static bool forget_standby(const struct pm_event_context *context, const struct pm_node *node,
+			   struct pm_port *port)
+{
+	pm_set alerts = pm_port_alerts(port);
+	struct pm_sm sm;
+
+	if (!(alerts & PM_BIT(PM_ALERT_STANDBY_LOST)) &&
+	    !(pm_sm_at(port, &sm) && sm.was_standby && sm.misses >= PM_SM_GONE))
+		return false;
+	pm_set_alerts(context, node, port, alerts & ~PM_BIT(PM_ALERT_STANDBY_LOST));
+	pm_cells_set(&port->cells, PM_CELL_SM, 0, 0);
+	return true;
+}
+
 struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_time now,
 			      const struct pm_observer *observer)
 {
@@ -87,6 +104,11 @@ struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_ti
 	if (!pm_outage_open(&outage, db))
 		return forgotten;
 	find_nodes(&outage, db, chosen);
+	PM_FOR_EACH_NODE(node, db)
+		PM_FOR_EACH_PORT(port, db, node)
+			if (port->cells &&
+			    (outage.found[node - db->nodes] || cable_chosen(db, chosen, port)))
+				forgotten.standbys += forget_standby(&context, node, port);
 	/* An alert tells what was lost, so it ends while all of that is still known. */
 	PM_FOR_EACH_NODE(node, db)
 		if (outage.found[node - db->nodes])
@@ -101,6 +123,7 @@ struct pm_forgotten pm_forget(struct pm_db *db, const bool *chosen, struct pm_ti
 				forgotten.cables += forget_cable(&context, node, port);
 	}
 	pm_outage_close(&outage);
+	pm_cluster_update(db);
 	return forgotten;
 }
 
@@ -153,7 +176,7 @@ void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,
 		   const struct pm_observer *observer)
 {
 	const struct pm_event_context context = { db, now, observer };
-	pm_set of_counters = PM_BIT(PM_ALERT_RAW_BER);
+	pm_set of_counters = PM_BIT(PM_ALERT_RAW_BER) | PM_BIT(PM_ALERT_UNSTABLE);
 
 	for (uint32_t alert = 0; alert < PM_ALERTS; alert++)
 		of_counters |= pm_alert_kinds[alert].counts ? PM_BIT(alert) : 0;
@@ -162,7 +185,17 @@ void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,
 			if (!port->cells || !cable_chosen(db, chosen, port))
 				continue;
 			pm_recent_drop(port);
-			pm_set_alerts(&context, node, port, pm_port_alerts(port) & ~of_counters);
+			pm_set_alerts(&context, node, port,
+				      pm_port_alerts(port) & ~of_counters &
+					      ~(pm_swapped_with(db, node) ?
+							0 :
+							PM_BIT(PM_ALERT_WRONG_RAIL)));
 		}
+
+		struct pm_port *anchor = pm_port_with_alert(db, node, PM_ALERT_SWITCH_ERRORS);
+
+		if (anchor && !pm_alert_value(db, node, anchor, PM_ALERT_SWITCH_ERRORS))
+			pm_set_alerts(&context, node, anchor,
+				      pm_port_alerts(anchor) & ~PM_BIT(PM_ALERT_SWITCH_ERRORS));
 	}
 }

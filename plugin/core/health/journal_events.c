@@ -18,6 +18,7 @@ static const char *const event_names[] = {
 	[PM_EVENT_LINK_DOWN] = PM_LINK_DOWN_EVENT,  [PM_EVENT_LINK_UP] = "link_up",
 	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = PM_REBOOTED_EVENT,
 	[PM_EVENT_NODE_REPLACED] = "node_replaced", [PM_EVENT_NODE_EXPIRED] = "forgotten",
+	[PM_EVENT_RECABLED] = "recabled",
 };
 
 static const char *const action_names[] = {
@@ -204,6 +205,23 @@ void pm_journal_match_alerts(struct pm_journal *journal, struct pm_db *db, int64
 	visit_ports(&at, open_missing);
 }
 
+/* Adds to the text where this end was cabled before, if it has moved. */
+static void add_former_peer(char text[PM_LOG_LINE_SIZE], const struct pm_db *db,
+			    const struct pm_node *node, const struct pm_port *port)
+{
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
+		const struct pm_cell *cell = &port->cells->cell[i];
+		const struct pm_node *former =
+			cell->kind == PM_CELL_FORMER_PEER ? pm_db_find(db, cell->value) : NULL;
+
+		if (former)
+			pm_append(text, PM_LOG_LINE_SIZE, " : \"%.*s\" was on \"%.*s\" port %u",
+				  pm_text_fit(pm_node_name(db, node), 64), pm_node_name(db, node),
+				  pm_text_fit(pm_node_name(db, former), 64),
+				  pm_node_name(db, former), cell->id);
+	}
+}
+
 void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struct pm_event *event)
 {
 	struct scene at = { .journal = journal, .db = db, .wall_ms = event->time.wall_ms };
@@ -233,6 +251,10 @@ void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struc
 			 "gone for longer than forget_after, so its totals are dropped : " :
 			 "",
 		 cable.text);
+	if (event->type == PM_EVENT_RECABLED) {
+		add_former_peer(text, db, &db->nodes[at.port->peer], pm_port_peer(db, at.port));
+		add_former_peer(text, db, at.node, at.port);
+	}
 	add(&at, &(struct pm_journal_entry){ .event = name, .description = text });
 }
 

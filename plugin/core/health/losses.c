@@ -15,6 +15,19 @@ static bool leads_to_present_switch(const struct pm_db *db, const struct pm_port
 	       !(db->nodes[port->peer].flags & PM_NODE_ABSENT);
 }
 
+static bool has_moved(const struct pm_port *port)
+{
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
+		if (port->cells->cell[i].kind == PM_CELL_FORMER_PEER)
+			return true;
+	return false;
+}
+
+static void drop_former_peer(struct pm_port *port)
+{
+	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FORMER_PEER), UINT32_MAX);
+}
+
 /* The port's last far end, if that is now cabled to another node of the same type. */
 static struct pm_port *place_taken_by_another(const struct pm_db *db, const struct pm_node *node,
 					      const struct pm_port *port)
@@ -67,8 +80,11 @@ static void review_absent_node(const struct pm_event_context *context, const str
 		if (!pm_port_noted(place, PM_NOTE_NEW_CABLE))
 			continue;
 		start_over(context->db, place);
-		if (node->type != PM_NODE_SWITCH)
+		/* An adapter that was cabled elsewhere has moved, and replaces nothing. */
+		if (node->type != PM_NODE_SWITCH && !has_moved(pm_port_peer(db, place)))
 			witness = port;
+		if (witness)
+			drop_former_peer(place);
 	}
 	if (!witness)
 		return;
@@ -81,7 +97,7 @@ static void review_absent_node(const struct pm_event_context *context, const str
 		pm_recent_drop(port);
 		/* Only a damaged file has it set, but it promises a peer. */
 		port->flags &= ~PM_PORT_LINKED;
-		port->peer = PM_NO_NODE;
+		pm_port_set_peer(context->db, port, PM_NO_NODE, 0);
 	}
 }
 
@@ -96,16 +112,17 @@ static void follow_link(const struct pm_event_context *context, const struct pm_
 		return;
 	pm_port_stamp(port, PM_CELL_DOWN, 0, down, context->now.wall_ms);
 	pm_port_note(port, PM_NOTE_NEW_CABLE, false);
-	if (pm_port_leads_cable(context->db, node, port))
-		pm_emit_at(context, node, port, down ? PM_EVENT_LINK_DOWN : PM_EVENT_LINK_UP);
-}
+	if (!pm_port_leads_cable(context->db, node, port))
+		return;
 
-static struct pm_port *alerting_port(const struct pm_db *db, const struct pm_node *node)
-{
-	PM_FOR_EACH_PORT(port, db, node)
-		if (port->cells && pm_port_alerts(port) & LOST)
-			return port;
-	return NULL;
+	struct pm_port *far = pm_port_peer(context->db, port);
+
+	if (!pm_link_to_internal_node(context->db, node, port))
+		pm_emit_at(context, node, port, down ? PM_EVENT_LINK_DOWN : PM_EVENT_LINK_UP);
+	if (has_moved(port) || has_moved(far))
+		pm_emit_at(context, node, port, PM_EVENT_RECABLED);
+	drop_former_peer(port);
+	drop_former_peer(far);
 }
 
 static bool is_unsilenced(const struct pm_event_context *context, const struct pm_node *node)
@@ -113,13 +130,14 @@ static bool is_unsilenced(const struct pm_event_context *context, const struct p
 	return !pm_silenced_at(context->db, node, NULL, PM_ALERT_SWITCH_LOST, context->now.wall_ms);
 }
 
-/* At a cable that led to the rest of the fabric, and of a switch that nobody has silenced. */
+/* At the last cable that led to the rest of the fabric, and of a switch that nobody has silenced.
+ */
 static void raise_for(const struct pm_event_context *context, const struct pm_outage *outage)
 {
 	const struct pm_db *db = context->db;
 	const struct pm_node *best_node = NULL;
 	struct pm_port *best = NULL;
-	uint32_t best_merit = 0;
+	uint64_t best_merit = 0;
 
 	for (uint32_t i = 0; i < outage->count; i++) {
 		const struct pm_node *node = &db->nodes[outage->nodes[i]];
@@ -130,9 +148,14 @@ static void raise_for(const struct pm_event_context *context, const struct pm_ou
 		bool heard = is_unsilenced(context, node);
 
 		PM_FOR_EACH_PORT(port, db, node) {
-			uint32_t merit = 1U + leads_to_present_switch(db, port) + 2U * heard;
+			/* A cable that has only now gone down has no time yet. */
+			uint32_t down_s = pm_port_when(port, PM_CELL_DOWN, 0);
+			uint64_t merit = (uint64_t)(leads_to_present_switch(db, port) + 2U * heard)
+						 << 32 |
+					 (down_s ? down_s : UINT32_MAX);
 
-			if (port->peer == PM_NO_NODE || merit <= best_merit)
+			if (port->peer == PM_NO_NODE || merit <= best_merit ||
+			    pm_link_to_internal_node(db, node, port))
 				continue;
 			best_node = node;
 			best = port;
@@ -180,8 +203,9 @@ static void review_switches(const struct pm_event_context *context)
 	struct pm_outage outage = { 0 };
 
 	PM_FOR_EACH_NODE(node, db) {
-		struct pm_port *port =
-			node->type == PM_NODE_SWITCH ? alerting_port(db, node) : NULL;
+		struct pm_port *port = node->type == PM_NODE_SWITCH ?
+					       pm_port_with_alert(db, node, PM_ALERT_SWITCH_LOST) :
+					       NULL;
 		bool lost = pm_switch_lost(db, node);
 
 		if (lost && !outage.found && !pm_outage_open(&outage, db))

@@ -18,4 +18,14 @@ void pm_outage_close(struct pm_outage *outage);
 /* Of a lost switch. It is empty if the switch has been found before. */
 void pm_outage_gather(struct pm_outage *outage, const struct pm_db *db, const struct pm_node *node);
 
+/* What was lost with a switch. The names are cut so that a log line has room for both lists. */
+struct pm_loss {
+	uint32_t hosts, switches;
+	uint32_t unnamed; /* of the hosts: adapters whose names tell no host */
+	uint32_t partly;  /* of the hosts: those that have a cable up elsewhere */
+	char host_names[200], switch_names[100];
+};
+
+struct pm_loss pm_lost_with(const struct pm_db *db, const struct pm_node *node);
+
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/port_alerts.h"
 
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 
 pm_set pm_port_alerts(const struct pm_port *port)
@@ -47,4 +48,21 @@ pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const st
 	bool silent = node->flags & PM_NODE_ALERT && port == pm_alert_port_of(db, node);
 
 	return pm_port_alerts(port) | (silent ? PM_BIT(PM_ALERT_SILENT) : 0);
+}
+
+struct pm_port *pm_port_with_alert(const struct pm_db *db, const struct pm_node *node,
+				   uint32_t alert)
+{
+	PM_FOR_EACH_PORT(port, db, node)
+		if (port->cells && pm_port_alerts(port) & PM_BIT(alert))
+			return port;
+	return NULL;
+}
+
+bool pm_cable_in_switch_errors(const struct pm_db *db, const struct pm_port *port)
+{
+	const struct pm_port *far = pm_port_far_end(db, port);
+
+	return pm_cells_get(port->cells, PM_CELL_SWITCH_ERRORS, 0) ||
+	       (far && pm_cells_get(far->cells, PM_CELL_SWITCH_ERRORS, 0));
 }

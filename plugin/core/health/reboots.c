@@ -16,7 +16,7 @@ static bool has_been_read(const struct pm_node *node, const struct pm_port *port
 
 static uint64_t counted_downs(const struct pm_port *port)
 {
-	return pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, PM_LINK_DOWNED);
+	return pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED);
 }
 
 /*
@@ -55,7 +55,7 @@ static void blame_other_tool(const struct pm_event_context *context, const struc
 static void close_end(const struct pm_event_context *context, const struct pm_node *node,
 		      struct pm_port *port, uint64_t excused)
 {
-	pm_recent_close_downs(port, excused);
+	pm_recent_close(port, excused);
 	pm_cells_set(&port->cells, PM_CELL_RESET, 0, 0);
 	if (!pm_port_noted(port, PM_NOTE_REBOOTED)) {
 		if (pm_port_noted(port, PM_NOTE_WIPED))
@@ -89,9 +89,17 @@ static void review_port(const struct pm_event_context *context, const struct pm_
 		wait_for_boot(port, wall_ms, patient);
 		return;
 	}
-	if (pm_recent_open_downs(port) || pm_recent_open_downs(far))
+	uint64_t downs = PM_MAX(pm_recent_open_downs(port), pm_recent_open_downs(far));
+
+	if (downs)
 		excused = pm_capped_sum(explained_by(port, far, wall_ms),
 					explained_by(far, port, wall_ms));
+	/* A host that is not read never shows a reboot. */
+	if (downs > excused &&
+	    !((node->flags | context->db->nodes[port->peer].flags) & PM_NODE_IGNORED)) {
+		pm_flaps_add(port, downs - excused, wall_ms);
+		pm_flaps_add(far, far == port ? 0 : downs - excused, wall_ms);
+	}
 	close_end(context, node, port, excused);
 	close_end(context, &context->db->nodes[port->peer], far, excused);
 }

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/verdict.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/fabric/cluster.h"
+#include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/util/hostlist_format.h"
 #include "outage.h"
 
 const char *pm_severity_name(enum pm_severity severity)
@@ -24,18 +28,24 @@ enum pm_severity pm_severity_of(pm_set alerts)
 	return alerts ? PM_WARNING : PM_OK;
 }
 
-static uint64_t hosts_lost_with(const struct pm_db *db, const struct pm_node *node)
+static uint64_t cables_in_switch_errors(const struct pm_db *db, const struct pm_node *node,
+					const uint8_t *chosen)
 {
-	struct pm_outage outage;
-	uint64_t hosts = 0;
+	uint64_t cables = 0;
 
-	if (!pm_switch_lost(db, node) || !pm_outage_open(&outage, db))
-		return 0;
-	pm_outage_gather(&outage, db, node);
-	for (uint32_t i = 0; i < outage.count; i++)
-		hosts += db->nodes[outage.nodes[i]].type != PM_NODE_SWITCH;
-	pm_outage_close(&outage);
-	return hosts;
+	PM_FOR_EACH_PORT(port, db, node)
+		cables += pm_cells_get(port->cells, PM_CELL_SWITCH_ERRORS, 0) &&
+			  (!chosen || chosen[port - db->ports]);
+	return cables;
+}
+
+static uint64_t adapters_off_rail(const struct pm_db *db, const struct pm_node *node)
+{
+	uint64_t adapters = 0;
+
+	PM_FOR_EACH_ADAPTER(adapter, db, node)
+		adapters += pm_place(db, adapter).off_rail;
+	return adapters;
 }
 
 uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
@@ -49,7 +59,15 @@ uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 	case PM_ALERT_SILENT:
 		return node->unanswered_tries;
 	case PM_ALERT_SWITCH_LOST:
-		return hosts_lost_with(db, node);
+		return pm_lost_with(db, node).hosts;
+	case PM_ALERT_SWITCH_ERRORS:
+		return cables_in_switch_errors(db, node, NULL);
+	case PM_ALERT_ADAPTER_DOWN:
+		return pm_host_cables(db, node).up;
+	case PM_ALERT_WRONG_RAIL:
+		return adapters_off_rail(db, node);
+	case PM_ALERT_UNSTABLE:
+		return pm_flaps_in_a_day(port);
 	case PM_ALERT_COUNTER_STUCK:
 		return pm_set_count(pm_port_full(db, port));
 	default:
@@ -84,9 +102,10 @@ enum pm_port_trouble pm_port_trouble(const struct pm_db *db, const struct pm_nod
 	if (!is_polled(node, port))
 		return PM_PORT_FINE;
 	if (pm_port_overdue(db, node, port))
-		return PM_PORT_STALE;
+		return pm_node_is_internal(db, node) ? PM_PORT_FINE : PM_PORT_STALE;
 	/* A link that has just come up waits for the SM. */
-	return port->link.state == PM_LINK_ACTIVE || pm_port_noted(port, PM_NOTE_UNREAD) ?
+	return port->link.state == PM_LINK_ACTIVE || pm_port_noted(port, PM_NOTE_UNREAD) ||
+			       pm_link_to_internal_node(db, node, port) ?
 		       PM_PORT_FINE :
 		       PM_PORT_INACTIVE;
 }
@@ -109,6 +128,7 @@ pm_set pm_problem_subjects(const struct pm_db *db)
 
 void pm_verdict_prepare(struct pm_db *db)
 {
+	pm_cluster_update(db);
 	if (db->stat[PM_STAT_EDITION] < PM_EDITION_OF_LOSSES)
 		pm_alerts_complete(db);
 	pm_recent_expire_all(db, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
@@ -126,17 +146,20 @@ const char *pm_why_not_sweeping(const struct pm_db *db)
 struct tally {
 	struct pm_judgement *verdict;
 	const struct pm_db *db;
-	const bool *chosen;
+	const uint8_t *chosen;
 	uint32_t room;
 	pm_set active; /* kinds */
 	bool any_fresh, failed;
+	const char *down_names[256]; /* the first of the adapters with a cable down */
+	uint32_t down_count;
 };
 
 /* Among equals, what is lost comes before what is in error. */
 static uint32_t urgency(const struct pm_active_alert *alert)
 {
 	const struct pm_alert_kind *kind = &pm_alert_kinds[alert->id];
-	bool lost = alert->id == PM_ALERT_SWITCH_LOST || alert->id == PM_ALERT_LINK_DOWN;
+	bool lost = alert->id == PM_ALERT_SWITCH_LOST || alert->id == PM_ALERT_LINK_DOWN ||
+		    alert->id == PM_ALERT_NO_MASTER || alert->id == PM_ALERT_SWITCH_ERRORS;
 	bool physical = kind->counts && PM_BIT(kind->counter) & PM_PHYSICAL_SET;
 
 	return 8U * !alert->silenced + 4U * !kind->warning + 2U * (lost || !alert->node) + physical;
@@ -186,6 +209,8 @@ static bool outage_chosen(struct tally *tally, const struct pm_node *node)
 static bool alert_chosen(struct tally *tally, const struct pm_node *node,
 			 const struct pm_port *port, uint32_t alert)
 {
+	if (tally->chosen && alert == PM_ALERT_SWITCH_ERRORS)
+		return cables_in_switch_errors(tally->db, node, tally->chosen);
 	if (!tally->chosen || tally->chosen[port - tally->db->ports])
 		return true;
 	if (alert == PM_ALERT_SILENT)
@@ -232,6 +257,31 @@ static void count_trouble(struct tally *tally, const struct pm_node *node,
 	verdict->inactive += trouble == PM_PORT_INACTIVE;
 }
 
+/* A host that is off pages nobody, but whoever asks about it must not hear OK. */
+static void count_down_cables(struct tally *tally, const struct pm_node *node)
+{
+	const struct pm_db *db = tally->db;
+	struct pm_judgement *verdict = tally->verdict;
+	uint32_t down = 0;
+	bool asked = false;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		if (!(tally->chosen[port - db->ports] & (PM_CHOSEN_NODE | PM_CHOSEN_PORT)))
+			continue;
+		asked = true;
+		down += pm_port_far_end(db, port) &&
+			(!(port->flags & PM_PORT_LINKED) || port->link.state != PM_LINK_ACTIVE);
+	}
+	if (!asked || !pm_node_is_adapter(db, node))
+		return;
+	/* It is off even if its cables have been forgotten. */
+	if (!down && node->flags & PM_NODE_ABSENT && !pm_host_cables(db, node).expected)
+		down = 1;
+	verdict->down += down;
+	if (down && tally->down_count < PM_ARRAY_SIZE(tally->down_names))
+		tally->down_names[tally->down_count++] = pm_node_name(db, node);
+}
+
 static int worst_first(const void *left, const void *right)
 {
 	const struct pm_active_alert *a = left, *b = right;
@@ -245,7 +295,7 @@ static int worst_first(const void *left, const void *right)
 	return a->id != b->id ? a->id - b->id : a->subject - b->subject;
 }
 
-bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const bool *chosen,
+bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const uint8_t *chosen,
 	      const char *unknown)
 {
 	struct tally tally = { .verdict = verdict, .db = db, .chosen = chosen };
@@ -259,6 +309,8 @@ bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const bool *
 				  .since_ms = (int64_t)db->stat[PM_STAT_PROBLEM_MS + subject],
 				  .subject = (uint8_t)subject });
 	PM_FOR_EACH_NODE(node, db) {
+		if (chosen)
+			count_down_cables(&tally, node);
 		PM_FOR_EACH_PORT(port, db, node) {
 			add_alerts(&tally, node, port);
 			if (is_polled(node, port))
@@ -274,13 +326,15 @@ bool pm_judge(struct pm_judgement *verdict, const struct pm_db *db, const bool *
 		      sizeof(*verdict->alerts), worst_first);
 	if (!verdict->unknown && !tally.any_fresh)
 		verdict->unknown = "no port has fresh counters";
-	/* A host that is off pages nobody, but whoever asks about it alone must not hear OK. */
+	pm_hostlist_compress(verdict->down_hosts, sizeof(verdict->down_hosts), tally.down_names,
+			     tally.down_count);
 	if (!verdict->unknown && !verdict->polled && !verdict->alerts)
 		verdict->unknown = "no cable is up there";
 	verdict->severity = pm_severity_of(tally.active);
 	if (verdict->unknown && verdict->severity != PM_CRITICAL)
 		verdict->severity = PM_UNKNOWN;
-	else if (verdict->severity == PM_OK && (verdict->stale || verdict->inactive))
+	else if (verdict->severity == PM_OK &&
+		 (verdict->stale || verdict->inactive || verdict->down))
 		verdict->severity = PM_WARNING;
 	return true;
 }

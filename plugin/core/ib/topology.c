@@ -7,7 +7,7 @@
 #include "osmperfmgr/util/text.h"
 
 /* Change it with the records: a package upgrade puts a new program under a running plugin. */
-#define PIPE_MAGIC UINT32_C(0x706d7403)
+#define PIPE_MAGIC UINT32_C(0x706d7404)
 #define PIPE_PROGRESS UINT32_C(0x2e2e2e2e)
 
 struct piped_node {
@@ -76,6 +76,16 @@ void pm_topology_add_port(struct pm_topology *topology, const struct pm_topology
 	topology->nodes[topology->node_count - 1].port_count++;
 }
 
+void pm_topology_add_sm(struct pm_topology *topology, struct pm_topology_sm sm)
+{
+	struct pm_sm_list *list = &topology->sms;
+
+	if (list->count < PM_MAX_SMS)
+		list->sm[list->count++] = sm;
+	else if (sm.state == PM_SM_MASTER)
+		list->sm[PM_MAX_SMS - 1] = sm;
+}
+
 void pm_topology_free(struct pm_topology *topology)
 {
 	free(topology->nodes);
@@ -90,6 +100,7 @@ bool pm_topology_write(const struct pm_topology *topology, FILE *out)
 
 	fwrite(header, sizeof(header), 1, out);
 	fwrite(&topology->losses, sizeof(topology->losses), 1, out);
+	fwrite(&topology->sms, sizeof(topology->sms), 1, out);
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		const struct pm_topology_node *node = &topology->nodes[i];
 		struct piped_node piped = { node->guid, node->port_count, node->tick, node->type,
@@ -146,7 +157,9 @@ bool pm_topology_read(struct pm_topology *topology, FILE *in, pm_rename_fn *rena
 			return false;
 	if (magic != PIPE_MAGIC || fread(&count, sizeof(count), 1, in) != 1 ||
 	    fread(&topology->losses, sizeof(topology->losses), 1, in) != 1 ||
-	    topology->losses.question >= PM_QUESTIONS)
+	    topology->losses.question >= PM_QUESTIONS ||
+	    fread(&topology->sms, sizeof(topology->sms), 1, in) != 1 ||
+	    topology->sms.count > PM_MAX_SMS)
 		return false;
 	for (uint32_t i = 0; i < count; i++)
 		if (!read_node(topology, in, rename_node, context))

@@ -39,11 +39,16 @@ void pm_merge_recent(const struct pm_db *db, struct pm_port *port, struct pm_por
 		return;
 	pm_recent_expire(inherited, port->read_ms, db->stat[PM_STAT_ALERT_WINDOW_MS]);
 	/* Excuse the downs that a reboot may explain: the reset that would prove it is past. */
-	pm_recent_close_downs(inherited, pm_recent_doubtful_downs(inherited));
+	pm_recent_close(inherited, pm_recent_doubtful_downs(inherited));
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET | PM_BIT(PM_XMIT_WAIT))
 		pm_recent_merge(port, inherited, (uint8_t)id);
 	pm_recent_merge(port, inherited, PM_SEEN_DOWN);
 	cap_at_totals(db, port);
+	if (pm_flaps_in_a_day(inherited) > pm_flaps_in_a_day(port))
+		for (uint8_t id = 0; id < PM_UNSTABLE_FLAPS; id++)
+			pm_port_stamp(port, PM_CELL_FLAPPED, id,
+				      pm_cells_get(inherited->cells, PM_CELL_FLAPPED, id),
+				      pm_port_when(inherited, PM_CELL_FLAPPED, id) * INT64_C(1000));
 	/* Its counters are young, so the next reboot may show no fall. */
 	if (pm_port_when(inherited, PM_CELL_BOOTED, 0) > pm_port_when(port, PM_CELL_BOOTED, 0))
 		pm_port_stamp(port, PM_CELL_BOOTED, 0, 1,
@@ -60,8 +65,8 @@ static pm_set covered(const struct pm_db *db, const struct pm_node *node,
 	if (of_cable & PM_DAMAGE_ALERTS)
 		alerts |= PM_DAMAGE_ALERTS;
 	PM_FOR_EACH_PORT(each, db, node)
-		alerts |= pm_port_alerts(each) & PM_BIT(PM_ALERT_SWITCH_LOST);
-	return alerts | (of_cable & PM_BIT(PM_ALERT_FLAPS));
+		alerts |= pm_port_alerts(each) & PM_NODE_ALERTS;
+	return alerts | (of_cable & (PM_BIT(PM_ALERT_FLAPS) | PM_BIT(PM_ALERT_UNSTABLE)));
 }
 
 void pm_merge_alerts(const struct pm_db *db, const struct pm_node *node, struct pm_port *port,

@@ -50,7 +50,7 @@ static void uncable(struct merge *merge, struct pm_port *port, uint32_t when)
 		pm_cells_drop(port->cells, PM_BIT(PM_CELL_ALERTS) | PM_BIT(PM_CELL_ALERT_SINCE),
 			      UINT32_MAX);
 	port->flags &= ~PM_PORT_LINKED;
-	port->peer = PM_NO_NODE;
+	pm_port_set_peer(merge->db, port, PM_NO_NODE, 0);
 }
 
 static void forget_cable(struct merge *merge, struct pm_port *port, uint32_t when)
@@ -158,8 +158,9 @@ void pm_take_last_peer(struct pm_db *db, struct pm_port *port, const struct pm_d
 
 	const struct pm_cell *down = pm_cells_find(theirs->cells, PM_CELL_DOWN, 0);
 
-	port->peer = (uint32_t)(pm_db_find(db, saved->nodes[theirs->peer].guid) - db->nodes);
-	port->peer_number = theirs->peer_number;
+	pm_port_set_peer(db, port,
+			 (uint32_t)(pm_db_find(db, saved->nodes[theirs->peer].guid) - db->nodes),
+			 theirs->peer_number);
 	if (down)
 		pm_port_stamp(port, PM_CELL_DOWN, 0, down->value, down->when * INT64_C(1000));
 }

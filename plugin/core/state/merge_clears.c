@@ -4,6 +4,7 @@
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 
 static pm_set narrow_counters(const struct pm_port *port)
@@ -58,6 +59,7 @@ static pm_set follow_clear(struct pm_db *loser, struct pm_port *port, struct pm_
 		ledger.carried[id] = -ledger.baseline[id];
 	pm_ledger_store(&ledger, loser, port, PM_TOTAL_SET);
 	pm_recent_expire(port, clear.wall_ms, 0);
+	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FLAPPED), (uint32_t)(clear.wall_ms / 1000));
 	if (port->read_ms < clear.wall_ms)
 		pm_fec_start_over(loser, port);
 	return hidden;

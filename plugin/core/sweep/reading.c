@@ -31,19 +31,30 @@ static bool downs_may_be_boots(const struct pm_db *db, const struct pm_port *por
 	       db->nodes[port->peer].type == PM_NODE_CA;
 }
 
+/* A link counts errors as it goes down and as it trains. */
+static bool link_has_changed(const struct pm_port *port, const struct pm_growth *growth)
+{
+	return port->peer != PM_NO_NODE &&
+	       (growth->amount[PM_LINK_DOWNED] || growth->reset ||
+		!(port->flags & PM_PORT_LINKED) || pm_port_noted(port, PM_NOTE_UNREAD) ||
+		pm_recent_open_downs(port));
+}
+
 static void keep_recent(const struct pm_round *round, struct pm_port *port,
 			const struct pm_growth *growth, uint64_t discards, int64_t wall_ms)
 {
 	/* XmitWait grows on every busy port, so it is kept only where it has a threshold. */
 	pm_set wait = round->config->alert_at[PM_ALERT_XMIT_WAIT] ? PM_BIT(PM_XMIT_WAIT) : 0;
-	pm_set excused = downs_may_be_boots(round->db, port) ? PM_BIT(PM_LINK_DOWNED) : 0;
 	uint64_t window_ms = round->config->alert_window_ms;
 
-	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait) & ~excused) {
+	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait)) {
 		uint64_t amount = id == PM_XMIT_DISCARDS ? discards : growth->amount[id];
 
-		if (id == PM_LINK_DOWNED)
-			pm_recent_add_downs(port, PM_LINK_DOWNED, amount, wall_ms, window_ms);
+		if (id == PM_LINK_DOWNED && downs_may_be_boots(round->db, port))
+			pm_port_stamp(port, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED, 1, wall_ms);
+		else if (id == PM_LINK_DOWNED ||
+			 (PM_BIT(id) & PM_PHYSICAL_SET && link_has_changed(port, growth)))
+			pm_recent_add_open(port, (uint8_t)id, amount, wall_ms, window_ms);
 		else if (amount)
 			pm_recent_add(port, (uint8_t)id, amount, wall_ms, window_ms);
 	}

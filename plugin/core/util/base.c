@@ -24,3 +24,13 @@ bool pm_fail(struct pm_error *error, const char *format, ...)
 	error->text[pm_text_fit(error->text, sizeof(error->text) - 2)] = '\0';
 	return false;
 }
+
+void pm_append(char *text, size_t size, const char *format, ...)
+{
+	size_t used = strlen(text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text + used, size - used, format, arguments);
+	va_end(arguments);
+}

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Two hours in the life of a site, for each seed. Hosts reboot and healthy counters grow, while
+ * Two hours in the life of a cluster, for each seed. Hosts reboot and healthy counters grow, while
  * faults are planted. The manager is restarted, killed, finds its file late, or hands over to a
  * standby. In the journals, each fault must be raised once and then cleared, and nothing else may.
  */
@@ -8,55 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/journal_events.h"
 #include "osmperfmgr/report/humanize.h"
 #include "osmperfmgr/util/text.h"
 
 #include "../world/random.h"
-#include "site.h"
+#include "faults.h"
 
 #define QUICK_SEEDS 40
-#define TICK_S 10
-#define TICKS (2 * 3600 / TICK_S)
-
-/* So that even the slowest fault has had the time to reach its threshold. */
-#define LAST_START (TICKS / 2)
-
-enum kind { LOST_SWITCH, DEAD_CABLE, BAD_CABLE, FLAPPING_CABLE, BURST, KINDS };
-
 enum upset { RESTART, KILL, LATE_FILE, FAILOVER, UPSETS };
 
-static const char *const kind_names[KINDS] = { "lost switches", "dead cables", "bad cables",
-					       "flapping cables", "bursts of errors" };
-
-struct fault {
-	struct model_node *node; /* NULL if this run has none of the kind */
-	uint32_t number;
-	uint32_t alert;
-	uint32_t start, end; /* ticks */
-	uint32_t pace;	     /* ticks between two flaps, or two bursts of errors */
-	uint32_t alerts;     /* that a master has raised */
-	bool told;	     /* by any manager */
-	bool open[WORLD_MANAGERS];
-};
-
-struct boot {
-	uint32_t steps_left; /* the power goes off and on in turn */
-	uint32_t next;	     /* tick */
-};
-
 struct run {
-	struct site site;
-	uint64_t random;
-	uint32_t tick;
-	uint32_t reboot_odds;
-	bool looks_at_once; /* else it takes a topology only before each sweep */
-	bool changed;
+	struct life life;
+	bool looks_at_once;   /* else it takes a topology only before each sweep */
 	uint32_t late_sweeps; /* until the state file is there */
 	uint64_t seen_seq[WORLD_MANAGERS];
 	uint32_t journal; /* the one that is being read */
-	struct fault faults[KINDS];
-	struct boot boots[SITE_HOSTS];
 };
 
 static struct {
@@ -64,33 +32,24 @@ static struct {
 	uint64_t upsets[UPSETS], left_open;
 } tally;
 
-static uint32_t between(struct run *run, uint32_t least, uint32_t most)
-{
-	return least + (uint32_t)random_below(&run->random, most - least + 1);
-}
-
-static bool is_on_cable(const struct fault *fault, uint64_t guid, uint32_t number)
-{
-	const struct model_port *port = &fault->node->ports[fault->number];
-
-	return (guid == fault->node->guid && number == fault->number) ||
-	       (guid == port->peer->guid && number == port->peer_number);
-}
-
-/* To a standby that was away, the cable's worst counter may have filled and look less bad. */
+/*
+ * A cable that flaps is link_unstable until link_flaps takes that alert's place. To a standby that
+ * was away, a cable's worst counter may have filled and look less bad.
+ */
 static bool may_alert_as(const struct fault *fault, uint32_t alert)
 {
+	if (fault->alert == PM_ALERT_FLAPS && alert == PM_ALERT_UNSTABLE)
+		return true;
 	return fault->alert == alert || (fault->told && PM_BIT(fault->alert) & PM_DAMAGE_ALERTS &&
 					 PM_BIT(alert) & PM_DAMAGE_ALERTS);
 }
 
 static struct fault *fault_of(struct run *run, const struct pm_journal_entry *entry)
 {
-	for (struct fault *fault = run->faults; fault != run->faults + KINDS; fault++)
+	for (struct fault *fault = run->life.faults; fault != run->life.faults + KINDS; fault++)
 		if (fault->node && may_alert_as(fault, pm_alert_find(entry->alert)) &&
-		    run->tick >= fault->start &&
-		    (fault->number ? is_on_cable(fault, entry->end[0].guid, entry->end[0].number) :
-				     entry->end[0].guid == fault->node->guid))
+		    run->life.tick >= fault->start &&
+		    fault_is_at(fault, entry->end[0].guid, entry->end[0].number))
 			return fault;
 	return NULL;
 }
@@ -107,13 +66,23 @@ static bool read_event(void *context, const struct pm_journal_entry *entry)
 
 	if (!fault) {
 		tally.false_alerts++;
-		printf("seed %" PRIu64 ", tick %u: a false %s\n", run->site.world->seed, run->tick,
-		       entry->description);
+		printf("seed %" PRIu64 ", tick %u: a false %s\n", run->life.site.world->seed,
+		       run->life.tick, entry->description);
+		return true;
+	}
+	if (pm_alert_find(entry->alert) == PM_ALERT_UNSTABLE && fault->alert == PM_ALERT_FLAPS) {
+		fault->unstable[run->journal] = strcmp(entry->event, PM_CLEARED_EVENT) != 0;
+		/* It must not come back after link_flaps. */
+		fault->alerts +=
+			raised && fault->told &&
+			run->life.site.listeners[run->journal].manager == run->life.site.sm &&
+			fault->open[run->journal];
 		return true;
 	}
 	/* A standby that sees a fault for itself tells of it too. */
-	fault->alerts += raised && (!fault->told ||
-				    run->site.listeners[run->journal].manager == run->site.sm);
+	fault->alerts +=
+		raised && (!fault->told ||
+			   run->life.site.listeners[run->journal].manager == run->life.site.sm);
 	fault->told |= raised;
 	fault->open[run->journal] = strcmp(entry->event, PM_CLEARED_EVENT) != 0;
 	return true;
@@ -122,7 +91,7 @@ static bool read_event(void *context, const struct pm_journal_entry *entry)
 static void read_journals(struct run *run)
 {
 	for (run->journal = 0; run->journal < WORLD_MANAGERS; run->journal++) {
-		const struct pm_journal *journal = run->site.listeners[run->journal].journal;
+		const struct pm_journal *journal = run->life.site.listeners[run->journal].journal;
 
 		if (pm_journal_next(journal) - 1 > run->seen_seq[run->journal])
 			pm_journal_each(journal, read_event, run);
@@ -130,169 +99,29 @@ static void read_journals(struct run *run)
 	}
 }
 
-static bool is_taken(const struct run *run, const struct model_node *node, uint32_t number)
-{
-	const struct model_node *lost = run->faults[LOST_SWITCH].node;
-
-	for (enum kind kind = DEAD_CABLE; kind < KINDS; kind++)
-		if (run->faults[kind].node && is_on_cable(&run->faults[kind], node->guid, number))
-			return true;
-	return node == lost || node->ports[number].peer == lost;
-}
-
-/* Each fault has a cable to itself, so that each is a cause of its own. */
-static void choose_cable(struct run *run, struct fault *fault, uint32_t first_number)
-{
-	struct model_node *node;
-	uint32_t number;
-
-	do {
-		node = run->site.leaf[between(run, 0, SITE_LEAVES - 1)];
-		number = between(run, first_number, SITE_SPARE - 1);
-	} while (is_taken(run, node, number));
-	fault->node = node;
-	fault->number = number;
-}
-
-static void plant(struct run *run, enum kind kind)
-{
-	struct fault *fault = &run->faults[kind];
-	struct site *site = &run->site;
-
-	fault->start = between(run, 30, LAST_START);
-	fault->end = random_one_in(&run->random, 2) ? TICKS : fault->start + between(run, 180, 300);
-	switch (kind) {
-	case LOST_SWITCH:
-		fault->alert = PM_ALERT_SWITCH_LOST;
-		fault->node = RANDOM_CHOICE(&run->random, struct model_node *, site->leaf[1],
-					    site->leaf[2], site->spine[0]);
-		break;
-	case DEAD_CABLE:
-		fault->alert = PM_ALERT_LINK_DOWN;
-		choose_cable(run, fault, SITE_UPLINK);
-		break;
-	case BAD_CABLE:
-		fault->alert = RANDOM_CHOICE(&run->random, uint32_t, PM_ALERT_SYMBOL_ERR,
-					     PM_ALERT_RCV_ERR, PM_ALERT_LINK_RECOVER);
-		fault->pace = between(run, 1, 20);
-		choose_cable(run, fault, 1);
-		break;
-	case BURST:
-		fault->alert = PM_ALERT_SYMBOL_ERR;
-		fault->end = fault->start;
-		choose_cable(run, fault, SITE_UPLINK);
-		break;
-	default:
-		fault->alert = PM_ALERT_FLAPS;
-		fault->pace = between(run, 3, 20);
-		choose_cable(run, fault, 1);
-	}
-	tally.planted[kind]++;
-}
-
-static void flap(struct run *run, const struct fault *fault, uint32_t age)
-{
-	bool of_host = fault->number < SITE_UPLINK;
-
-	if (age % fault->pace == 0)
-		site_unplug(fault->node, fault->number);
-	/* Between switches, a down that the SM sees is an alert of its own, so these are brief. */
-	if (age % fault->pace == of_host || run->tick == fault->end)
-		site_plug(fault->node, fault->number);
-	run->changed |= of_host;
-}
-
-/* Its own counter grows fastest. The others pass their thresholds later, at both ends. */
-static void damage(const struct fault *fault)
-{
-	static const uint32_t alerts[] = { PM_ALERT_SYMBOL_ERR, PM_ALERT_RCV_ERR,
-					   PM_ALERT_LINK_RECOVER };
-	const struct model_port *port = &fault->node->ports[fault->number];
-
-	for (size_t i = 0; i < PM_ARRAY_SIZE(alerts); i++) {
-		const struct pm_alert_kind *kind = &pm_alert_kinds[alerts[i]];
-
-		model_count(fault->node, fault->number, kind->counter,
-			    kind->preset / (alerts[i] == fault->alert ? 5 : 10));
-		model_count(port->peer, port->peer_number, kind->counter, kind->preset / 10);
-	}
-}
-
-static void act_out(struct run *run, enum kind kind)
-{
-	const struct fault *fault = &run->faults[kind];
-	uint32_t age = run->tick - fault->start;
-	bool begins = !age, ends = run->tick == fault->end;
-
-	if (!fault->node || run->tick < fault->start || run->tick > fault->end)
-		return;
-	run->changed |= begins || ends;
-	if (kind == LOST_SWITCH && (begins || ends))
-		(begins ? site_power_off : site_power_on)(fault->node);
-	else if (kind == DEAD_CABLE && (begins || ends))
-		(begins ? site_unplug : site_plug)(fault->node, fault->number);
-	else if (kind == BAD_CABLE && age % fault->pace == 0)
-		damage(fault);
-	else if (kind == FLAPPING_CABLE)
-		flap(run, fault, age);
-	else if (kind == BURST)
-		model_count(fault->node, fault->number, PM_SYMBOL_ERR, 30000);
-}
-
-/* A boot takes the link down up to four times, and the adapter is reset at each. */
-static void boot_host(struct run *run, uint32_t index)
-{
-	const struct fault *flapping = &run->faults[FLAPPING_CABLE];
-	struct model_node *host = run->site.host[index];
-	struct boot *boot = &run->boots[index];
-
-	if (run->tick < boot->next || (flapping->node && is_on_cable(flapping, host->guid, 1)))
-		return;
-	if (!boot->steps_left) {
-		if (!random_one_in(&run->random, run->reboot_odds))
-			return;
-		boot->steps_left = 2 * between(run, 1, 4);
-		tally.reboots++;
-	}
-	(host->absent ? site_power_on : site_power_off)(host);
-	run->changed = true;
-	boot->next = run->tick + (--boot->steps_left ? between(run, 1, 12) : 30);
-}
-
-static void make_noise(struct run *run)
-{
-	struct model_node *leaf = run->site.leaf[between(run, 0, SITE_LEAVES - 1)];
-	uint32_t number = between(run, 1, SITE_SPARE - 1);
-
-	site_carry(&run->site, between(run, 1000, 1000000));
-	model_count(leaf, number, PM_RCV_RELAY_ERR, between(run, 0, 3000));
-	model_count(leaf, number, PM_VL15_DROPPED, between(run, 0, 200));
-	model_count(leaf, number, PM_SYMBOL_ERR, between(run, 0, 1));
-	if (!model_linked(leaf, number))
-		model_count(leaf, number, PM_XMIT_DISCARDS, between(run, 0, 5000));
-}
-
 /* Once errors have been told of, the alert window keeps them for most of an hour. */
 static bool needs_a_person(const struct run *run, enum kind kind)
 {
-	const struct fault *fault = &run->faults[kind];
+	const struct fault *fault = &run->life.faults[kind];
 
 	if (kind == BURST)
-		return fault->told && run->tick < fault->start + 3300 / TICK_S;
-	return run->tick < fault->end && (kind <= DEAD_CABLE || fault->told);
+		return fault->told && run->life.tick < fault->start + 3300 / TICK_S;
+	return run->life.tick < fault->end &&
+	       (kind == LOST_SWITCH || kind == DEAD_CABLE || kind == LOST_STANDBY || fault->told);
 }
 
 /* It is OK until a fault begins, and not OK while one lasts. */
 static void check_verdict(struct run *run)
 {
-	bool ok = site_severity(run->site.sm) == PM_OK, any_began = false, needed = false;
+	bool ok = site_severity(run->life.site.sm) == PM_OK, any_began = false, needed = false;
 
 	read_journals(run);
 	/* The manager then has a problem to show. */
 	if (run->late_sweeps)
 		return;
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		bool began = run->faults[kind].node && run->tick >= run->faults[kind].start;
+		bool began = run->life.faults[kind].node &&
+			     run->life.tick >= run->life.faults[kind].start;
 
 		any_began |= began;
 		needed |= began && needs_a_person(run, kind);
@@ -300,8 +129,8 @@ static void check_verdict(struct run *run)
 	if (ok ? !needed : any_began)
 		return;
 	tally.wrong_verdicts++;
-	printf("seed %" PRIu64 ", tick %u: wrongly %s\n", run->site.world->seed, run->tick,
-	       ok ? "OK" : "not OK");
+	printf("seed %" PRIu64 ", tick %u: wrongly %s\n", run->life.site.world->seed,
+	       run->life.tick, ok ? "OK" : "not OK");
 }
 
 static void sweep_now(struct manager *manager)
@@ -313,28 +142,30 @@ static void sweep_now(struct manager *manager)
 /* The standby has just started, so it has missed all that came before. */
 static void fail_over(struct run *run)
 {
-	struct site *site = &run->site;
+	struct site *site = &run->life.site;
 
 	manager_start(site->standby);
-	if (random_one_in(&run->random, 2))
+	site_look_as(site, site->standby);
+	if (random_one_in(&run->life.random, 2))
 		sweep_now(site->standby);
 	read_journals(run);
-	(random_one_in(&run->random, 2) ? manager_stop : manager_crash)(site->sm);
+	(random_one_in(&run->life.random, 2) ? manager_stop : manager_crash)(site->sm);
 	site_fail_over(site);
-	manager_look(site->sm);
+	site_look(site);
 }
 
 /* Both state files are on one shared disk. */
 static void set_late(struct run *run, uint32_t sweeps)
 {
 	run->late_sweeps = sweeps;
-	run->site.sm->own_file.out_of_reach = run->site.standby->own_file.out_of_reach = sweeps;
+	run->life.site.sm->own_file.out_of_reach = run->life.site.standby->own_file.out_of_reach =
+		sweeps;
 }
 
 static void upset(struct run *run)
 {
-	struct manager *sm = run->site.sm;
-	enum upset upset = between(run, 0, UPSETS - 1);
+	struct manager *sm = run->life.site.sm;
+	enum upset upset = between(&run->life, 0, UPSETS - 1);
 
 	tally.upsets[upset]++;
 	if (upset == FAILOVER) {
@@ -347,57 +178,58 @@ static void upset(struct run *run)
 		sweep_now(sm);
 	(upset == KILL ? manager_crash : manager_stop)(sm);
 	sm->disk_full = false;
-	set_late(run, upset == LATE_FILE ? between(run, 1, 3) : 0);
+	set_late(run, upset == LATE_FILE ? between(&run->life, 1, 3) : 0);
 	manager_start(sm);
+	site_look(&run->life.site);
 }
 
 static void sweep(struct run *run)
 {
 	if (run->late_sweeps) {
 		set_late(run, run->late_sweeps - 1);
-		site_look(&run->site);
-	} else if (random_one_in(&run->random, 15)) {
+		site_look(&run->life.site);
+	} else if (random_one_in(&run->life.random, 15)) {
 		upset(run);
 	} else {
-		site_look(&run->site);
+		site_look(&run->life.site);
 	}
-	sweep_now(run->site.sm);
+	sweep_now(run->life.site.sm);
 	check_verdict(run);
 }
 
 static void play_tick(struct run *run)
 {
-	bool due = (uint64_t)run->tick * TICK_S * 1000 % run->site.sm->config.period_ms == 0;
+	bool due =
+		(uint64_t)run->life.tick * TICK_S * 1000 % run->life.site.sm->config.period_ms == 0;
 
-	world_wait(run->site.world, UINT64_C(1000) * TICK_S);
-	run->changed = false;
-	for (enum kind kind = 0; kind < KINDS; kind++)
-		act_out(run, kind);
-	for (uint32_t i = 0; i < SITE_HOSTS; i++)
-		boot_host(run, i);
-	make_noise(run);
+	world_wait(run->life.site.world, UINT64_C(1000) * TICK_S);
+	run->life.changed = false;
+	faults_act(&run->life);
+	life_goes_on(&run->life);
 	if (due) {
 		sweep(run);
-	} else if (run->changed && run->looks_at_once) {
-		site_look(&run->site);
+	} else if (run->life.changed && run->looks_at_once) {
+		site_look(&run->life.site);
 		check_verdict(run);
 	}
 }
 
-/* All is mended, and both managers see an alert window go by. */
+/* All is mended, and both managers see days go by. */
 static void wind_down(struct run *run)
 {
-	struct site *site = &run->site;
+	struct site *site = &run->life.site;
 
-	for (enum kind kind = 0; kind < KINDS; kind++)
-		act_out(run, kind);
+	faults_act(&run->life);
+	for (uint32_t i = 0; i < run->life.cluster.host_count; i++)
+		life_finish_boot(&run->life, i);
 	set_late(run, 0);
 	manager_start(site->standby);
 	for (uint32_t i = 0; i < 3; i++) {
 		site_look(site);
 		sweep_now(site->sm);
-		manager_sweep(site->standby);
-		world_wait(site->world, site->sm->config.alert_window_ms);
+		site_look_as(site, site->standby);
+		sweep_now(site->standby);
+		world_wait(site->world, PM_UNSTABLE_MS);
 	}
 	read_journals(run);
 }
@@ -405,21 +237,21 @@ static void wind_down(struct run *run)
 static void count_alerts(const struct run *run)
 {
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		const struct fault *fault = &run->faults[kind];
+		const struct fault *fault = &run->life.faults[kind];
 
 		if (!fault->node)
 			continue;
 		tally.once += fault->alerts == 1;
 		tally.missed += fault->alerts == 0;
 		tally.repeated += fault->alerts > 1;
-		if (fault->open[0] || fault->open[1]) {
+		if (fault->open[0] || fault->open[1] || fault->unstable[0] || fault->unstable[1]) {
 			tally.left_open++;
 			printf("seed %" PRIu64 ": one of the %s was never cleared\n",
-			       run->site.world->seed, kind_names[kind]);
+			       run->life.site.world->seed, kind_names[kind]);
 		}
 		if (fault->alerts != 1)
 			printf("seed %" PRIu64 ": one of the %s, at %s:%u, alerted %u times\n",
-			       run->site.world->seed, kind_names[kind], fault->node->name,
+			       run->life.site.world->seed, kind_names[kind], fault->node->name,
 			       fault->number, fault->alerts);
 	}
 }
@@ -434,35 +266,54 @@ static bool print_event(void *context, const struct pm_journal_entry *entry)
 	return true;
 }
 
+static struct shape draw_shape(struct life *life)
+{
+	struct shape shape = { .rails = RANDOM_CHOICE(&life->random, uint32_t, 1, 2, 4, 8) };
+
+	shape.hosts = shape.rails == 8 ? 4 : between(life, 4, 6);
+	shape.tiers = between(life, 2, 3);
+	shape.has_aggregation = random_one_in(&life->random, 2);
+	return shape;
+}
+
 static void play(uint64_t seed, bool with_log)
 {
-	struct run run = { .random = ~seed };
-	struct site *site = &run.site;
+	struct run run = { .life.random = ~seed };
+	struct site *site = &run.life.site;
 
-	site_build(site, seed);
+	site_open(site, seed);
+	cluster_build(&run.life.cluster, site, draw_shape(&run.life));
 	site->world->unjudged = true;
 	site->world->traced = with_log;
 	site->sm->config.log_errors = false;
-	site->sm->config.period_ms = RANDOM_CHOICE(&run.random, uint64_t, 30000, 60000, 180000);
+	site->sm->config.period_ms =
+		RANDOM_CHOICE(&run.life.random, uint64_t, 30000, 60000, 180000);
 	site->standby->config = site->sm->config;
 	site->sm->inherits = &site->standby->own_file;
 	site->standby->inherits = &site->sm->own_file;
-	for (uint32_t i = 0; i < site->world->fabric.node_count; i++)
-		site->world->fabric.nodes[i].capabilities =
-			RANDOM_CHOICE(&run.random, uint32_t, MODEL_LEGACY, MODEL_MODERN);
-	run.reboot_odds = RANDOM_CHOICE(&run.random, uint32_t, 10, 60, 300);
-	run.looks_at_once = !random_one_in(&run.random, 3);
+	for (uint32_t i = 0; i < site->world->fabric.node_count; i++) {
+		struct model_node *node = &site->world->fabric.nodes[i];
+
+		node->capabilities =
+			RANDOM_CHOICE(&run.life.random, uint32_t, MODEL_LEGACY, MODEL_MODERN);
+		/* Nobody knows whether real ones answer. */
+		node->silent = strstr(node->name, "Aggregation") && seed % 2;
+	}
+	run.life.reboot_odds = RANDOM_CHOICE(&run.life.random, uint32_t, 10, 60, 300);
+	run.looks_at_once = !random_one_in(&run.life.random, 3);
 	for (enum kind kind = 0; kind < KINDS; kind++)
-		if (random_one_in(&run.random, 2))
-			plant(&run, kind);
+		tally.planted[kind] +=
+			random_one_in(&run.life.random, 3) && fault_plant(&run.life, kind);
 	site_carry(site, UINT64_C(1) << 40);
 	manager_start(site->sm);
+	site_look(site);
 	manager_sweep(site->sm);
 	manager_save(site->sm);
-	for (run.tick = 1; run.tick < TICKS; run.tick++)
+	for (run.life.tick = 1; run.life.tick < TICKS; run.life.tick++)
 		play_tick(&run);
 	wind_down(&run);
 	count_alerts(&run);
+	tally.reboots += run.life.reboots;
 	for (uint32_t i = 0; with_log && i < WORLD_MANAGERS; i++)
 		pm_journal_each(site->listeners[i].journal, print_event, &site->listeners[i]);
 	site_destroy(site);

@@ -7,6 +7,7 @@
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/health/journal_events.h"
+#include "osmperfmgr/health/subnet_managers.h"
 #include "osmperfmgr/report/humanize.h"
 
 static void hear(void *context, struct pm_db *db, const struct pm_event *event)
@@ -29,7 +30,7 @@ static struct model_node *add(struct site *site, const char *kind, uint32_t inde
 			 ports, MODEL_LEGACY);
 }
 
-void site_build(struct site *site, uint64_t seed)
+void site_open(struct site *site, uint64_t seed)
 {
 	*site = (struct site){ .world = world_create(seed) };
 	site->sm = &site->world->manager[0];
@@ -41,6 +42,11 @@ void site_build(struct site *site, uint64_t seed)
 							     pm_journal_create(1) };
 		manager->observer = (struct pm_observer){ hear, &site->listeners[i] };
 	}
+}
+
+void site_build(struct site *site, uint64_t seed)
+{
+	site_open(site, seed);
 	for (uint32_t i = 0; i < SITE_SPINES; i++)
 		site->spine[i] = add(site, "spine", i, PM_NODE_SWITCH, SITE_LEAVES);
 	for (uint8_t i = 0; i < SITE_LEAVES; i++) {
@@ -72,15 +78,20 @@ void site_fail_over(struct site *site)
 	old->is_master = false;
 }
 
-void site_look(struct site *site)
+void site_look_as(struct site *site, struct manager *sm)
 {
-	struct manager *sm = site->sm;
 	struct pm_time now = site->world->now;
 
 	manager_look(sm);
 	now.wall_ms = pm_db_now(sm->db, now);
-	pm_alerts_review(sm->db, &sm->config, now, &sm->observer);
+	pm_alerts_review_topology(sm->db, &sm->config, now, &sm->observer);
+	pm_sms_review(sm->db, &(struct pm_topology){ .sms = site->sms }, now, &sm->observer);
 	pm_schedule_wake_by(&sm->schedule, 0);
+}
+
+void site_look(struct site *site)
+{
+	site_look_as(site, site->sm);
 }
 
 void site_carry(struct site *site, uint64_t words)

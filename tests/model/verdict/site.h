@@ -32,11 +32,14 @@ struct site {
 
 	struct manager *standby; /* not running, unless a test starts it */
 	struct site_listener listeners[WORLD_MANAGERS];
+	struct pm_sm_list sms; /* what each look shows */
 	uint32_t events[PM_EVENT_NODE_REPLACED + 1];
 };
 
 /* The manager is yet to be started. The site must not move. */
 void site_build(struct site *site, uint64_t seed);
+/* The same with no nodes yet. */
+void site_open(struct site *site, uint64_t seed);
 void site_destroy(struct site *site);
 
 /* The two managers swap their roles. */
@@ -44,6 +47,7 @@ void site_fail_over(struct site *site);
 
 /* Takes in the topology and reviews the alerts, as a master does when its SM has swept. */
 void site_look(struct site *site);
+void site_look_as(struct site *site, struct manager *manager);
 
 /* Adds this much to the traffic of every port whose link is up. */
 void site_carry(struct site *site, uint64_t words);

@@ -91,7 +91,7 @@ struct model_tally {
 
 struct model_node {
 	uint64_t guid;
-	char name[32];
+	char name[64];
 	uint8_t type; /* enum pm_node_type */
 	uint8_t first_number, last_number;
 	uint8_t sl;		 /* the only one that reaches it, where the fabric checks */

@@ -41,9 +41,14 @@ static struct model_node *route(struct model_subnet *subnet, const struct pm_add
 	struct model_fabric *fabric = (struct model_fabric *)subnet;
 
 	assert(to->pkey_index < PM_ARRAY_SIZE(fabric->pkeys));
-	for (uint32_t i = 0; i < fabric->node_count; i++)
-		if (answers_at(&fabric->nodes[i], to, fabric->pkeys[to->pkey_index]))
-			return &fabric->nodes[i];
+	uint8_t *last_owner = &fabric->last_owners[to->lid % PM_ARRAY_SIZE(fabric->last_owners)];
+
+	for (uint32_t i = 0; i < fabric->node_count; i++) {
+		uint32_t at = (*last_owner + i) % fabric->node_count;
+
+		if (answers_at(&fabric->nodes[at], to, fabric->pkeys[to->pkey_index]))
+			return &fabric->nodes[*last_owner = (uint8_t)at];
+	}
 	return NULL;
 }
 

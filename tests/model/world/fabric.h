@@ -14,6 +14,7 @@ struct model_fabric {
 	struct model_subnet subnet;
 	uint16_t pkeys[4]; /* the manager's table */
 	uint16_t last_lid;
+	uint8_t last_owners[256]; /* by LID: where the search for its node begins */
 	uint32_t node_count, port_count;
 	struct model_node nodes[MODEL_MOST_NODES];
 	struct model_port ports[MODEL_MOST_PORTS];

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The cluster that the cables serve: hosts and their adapters, rails, tiers and uplinks. It follows
+ * from the topology alone, with cables that are down as they last were.
+ */
+#ifndef OSMPERFMGR_FABRIC_CLUSTER_H
+#define OSMPERFMGR_FABRIC_CLUSTER_H
+
+#include "osmperfmgr/db/db.h"
+
+/* A node's place in the cluster. */
+struct pm_place {
+	/* These are node indexes, or PM_NO_NODE. */
+	union {
+		uint32_t host; /* of an adapter: its host's first adapter, which may be itself */
+		uint32_t rail; /* of a switch: an adapter with the device name that most there have
+				*/
+	};
+	uint32_t next_adapter; /* of the same host */
+	uint8_t tier;	       /* 0 for an adapter, 1 for a leaf, and so on upwards */
+	bool named;	       /* its name tells its host. Any other adapter is a host by itself. */
+	bool off_rail;	       /* it is on a switch that is the rail of another device name */
+};
+
+/* Finds the places, unless the topology has not changed since. Readers get this done for them. */
+void pm_cluster_update(struct pm_db *db);
+
+/* Without that, or if memory was short, each adapter is a host and each switch a leaf. */
+struct pm_place pm_place(const struct pm_db *db, const struct pm_node *node);
+
+/* An adapter or a router, and no part of a switch. */
+bool pm_node_is_adapter(const struct pm_db *db, const struct pm_node *node);
+
+/* "mlx5_4" of "gpu01 mlx5_4", or "". */
+const char *pm_device_name(const char *name);
+
+/* Each adapter of the host that this adapter is in. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define PM_FOR_EACH_ADAPTER(each, db, node) \
+	for (struct pm_node *each = pm_node_at(db, pm_place(db, node).host); each; \
+	     each = pm_node_at(db, pm_place(db, each).next_adapter))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline struct pm_node *pm_node_at(const struct pm_db *db, uint32_t index)
+{
+	return index == PM_NO_NODE ? NULL : &db->nodes[index];
+}
+
+struct pm_cable_count {
+	uint32_t expected, up;
+};
+
+/* The cables of the host that this adapter is in. */
+struct pm_cable_count pm_host_cables(const struct pm_db *db, const struct pm_node *node);
+
+/* True if the port is a switch's, and its cable leads to a switch of a higher tier. */
+bool pm_port_is_uplink(const struct pm_db *db, const struct pm_node *node,
+		       const struct pm_port *port);
+
+struct pm_cable_count pm_switch_uplinks(const struct pm_db *db, const struct pm_node *node);
+
+/* True if nobody can plug the link: it leads to an aggregation node, or joins a director's chips.
+ */
+bool pm_link_is_internal(const struct pm_db *db, const struct pm_node *node,
+			 const struct pm_port *port);
+
+/* The adapter of the same host whose rail this one is on, if that one is off its rail too. */
+const struct pm_node *pm_swapped_with(const struct pm_db *db, const struct pm_node *node);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "hosts.h"
+
+#include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/fabric/cluster.h"
+#include "osmperfmgr/fabric/links.h"
+#include "osmperfmgr/health/port_alerts.h"
+
+#define WRONG_RAIL PM_BIT(PM_ALERT_WRONG_RAIL)
+
+/* The time runs only while another cable is up, so a host that was off has all of it for booting.
+ */
+bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *node,
+			struct pm_port *port)
+{
+	const struct pm_db *db = review->context.db;
+	int64_t now_ms = review->context.now.wall_ms;
+	bool down = !(port->flags & PM_PORT_LINKED) && pm_port_far_end(db, port) &&
+		    pm_node_is_adapter(db, node);
+
+	if (down && pm_port_alerts(port) & PM_BIT(PM_ALERT_ADAPTER_DOWN))
+		return true;
+	if (!down || pm_port_lost(db, node, port) || !pm_host_cables(db, node).up) {
+		pm_cells_set(&port->cells, PM_CELL_LEFT_BEHIND, 0, 0);
+		return false;
+	}
+	if (!pm_port_when(port, PM_CELL_LEFT_BEHIND, 0))
+		pm_port_stamp(port, PM_CELL_LEFT_BEHIND, 0, 1, now_ms);
+	return now_ms - pm_port_when(port, PM_CELL_LEFT_BEHIND, 0) * INT64_C(1000) >=
+	       (int64_t)review->config->adapter_down_ms;
+}
+
+/* A booting adapter has its factory name, so the alert lasts until the adapter is seen to be right.
+ */
+static bool is_still_wrong(const struct pm_db *db, const struct pm_node *node,
+			   const struct pm_port *port)
+{
+	if (!pm_port_far_end(db, port) || pm_port_noted(port, PM_NOTE_NEW_CABLE))
+		return pm_swapped_with(db, node);
+
+	struct pm_place place = pm_place(db, node);
+
+	return !place.named || place.off_rail ||
+	       pm_place(db, &db->nodes[port->peer]).rail == PM_NO_NODE;
+}
+
+static void raise_for_host(const struct pm_event_context *context, const struct pm_node *node)
+{
+	const struct pm_db *db = context->db;
+	struct pm_port *port = pm_alert_port_of(db, node);
+
+	PM_FOR_EACH_ADAPTER(adapter, db, node)
+		if (pm_port_with_alert(db, adapter, PM_ALERT_WRONG_RAIL))
+			return;
+	pm_set_alerts(context, node, port, pm_port_alerts(port) | WRONG_RAIL);
+}
+
+void pm_rails_review(const struct pm_event_context *context)
+{
+	const struct pm_db *db = context->db;
+
+	PM_FOR_EACH_NODE(node, db) {
+		struct pm_port *port = node->type == PM_NODE_CA ?
+					       pm_port_with_alert(db, node, PM_ALERT_WRONG_RAIL) :
+					       NULL;
+
+		if (port && !is_still_wrong(db, node, port))
+			pm_set_alerts(context, node, port, pm_port_alerts(port) & ~WRONG_RAIL);
+	}
+	PM_FOR_EACH_NODE(node, db)
+		if (pm_swapped_with(db, node))
+			raise_for_host(context, node);
+}
