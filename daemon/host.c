@@ -20,14 +20,14 @@ static void host_log(void *context, enum pm_log_level level, const char *line)
 	fprintf(stderr, "%s\n", line);
 }
 
-/* To the subnet, and to osmperf, it is what an inactive SM is. */
+/* The daemon reports the role of an inactive SM, and like one it runs its own discovery. */
 static struct pm_host_state host_state(void *context)
 {
 	(void)context;
 	return (struct pm_host_state){ .source = PM_TOPOLOGY_DISCOVERY, .role = PM_ROLE_INACTIVE };
 }
 
-/* As opensm makes it, so that a node has one name whichever manager reports it. */
+/* Cleans a description as opensm does, so that both hosts give a node the same name. */
 static char *name_from(const char *description)
 {
 	enum { KEPT_BYTES = 63 };
@@ -87,12 +87,6 @@ static bool host_read_names(void *context, const char *path, bool all_or_none,
 	return changed;
 }
 
-static bool host_has_listeners(void *context)
-{
-	(void)context;
-	return false;
-}
-
 /* The manager reads the file again, and logs its bad lines. */
 static void ignore_complaint(void *context, uint32_t line, const char *cause)
 {
@@ -143,7 +137,6 @@ bool daemon_host_init(struct daemon_host *daemon, const char *settings_file, str
 		.state = host_state,
 		.rename_node = host_rename_node,
 		.read_names = host_read_names,
-		.has_listeners = host_has_listeners,
 	};
 	return choose_port(&daemon->host, error);
 }

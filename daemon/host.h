@@ -11,11 +11,11 @@
 struct daemon_host {
 	struct pm_host host;
 	char *discovery_program, *directory;
-	pthread_mutex_t names_lock; /* a leaf */
+	pthread_mutex_t names_lock; /* no other lock is taken under it */
 	struct name_map names;
 };
 
-/* Chooses the port. The file is NULL for the default one. It is to be freed either way. */
+/* Also chooses the port. A NULL file is the default. Free the host even if this fails. */
 bool daemon_host_init(struct daemon_host *daemon, const char *settings_file,
 		      struct pm_error *error);
 void daemon_host_free(struct daemon_host *daemon);

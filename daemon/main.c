@@ -21,7 +21,7 @@ static const char usage[] =
 	"  --help            this text; osmperfd(8) has the rest\n"
 	"  --version\n";
 
-/* Exits if there is no more to do. NULL if no file is named. */
+/* Returns the settings file, or NULL. Exits after --help, --version or a mistake. */
 static const char *parse_arguments(int argc, char **argv)
 {
 	static const struct option options[] = { { "conf_file", required_argument, NULL, 'c' },

@@ -19,7 +19,7 @@ struct name_map {
 	size_t count;
 };
 
-/* Into an empty map. Takes the good lines, and is true if it had no complaint of the others. */
+/* Reads the good lines into an empty map. False if any line was bad. */
 bool name_map_read(struct name_map *map, FILE *in, pm_complaint_fn *complain, void *context);
 void name_map_free(struct name_map *map);
 

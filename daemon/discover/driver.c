@@ -67,7 +67,7 @@ bool driver_run(const struct driver *driver, struct window *window)
 	agent.port = umad_open_port(device.name, device.port);
 	if (agent.port < 0)
 		return false;
-	/* With no method mask we get only our own replies, and nothing that is meant for the SM. */
+	/* With no method mask we get only replies to our requests, and no SMP meant for the SM. */
 	agent.id = umad_register(agent.port, driver->smp_class, SMP_CLASS_VERSION, 0, NULL);
 	if (agent.id < 0)
 		return false;
@@ -83,7 +83,7 @@ bool driver_run(const struct driver *driver, struct window *window)
 			continue;
 		tick_us = now_us + TICK_MS * INT64_C(1000);
 		window_expire(window, now_us);
-		if (reported != window->finished && !driver->progress(driver->context))
+		if (reported != window->finished && !driver->progress(driver->out))
 			break;
 		reported = window->finished;
 	}

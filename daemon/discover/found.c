@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-/* A node begins with its NodeInfo, so either can be a key. */
+/* A found_node begins with its NodeInfo, so this compares either type. */
 static int compare_guids(const void *left, const void *right)
 {
 	const struct smp_node_info *a = left, *b = right;
@@ -77,7 +77,7 @@ struct pm_link found_link(const struct found_node *node, uint8_t number)
 	return pm_link_decode(port->info, addressed_port(node, number)->info, port->extended_info);
 }
 
-/* The example is the least, not the first, so that the same trouble always reads the same. */
+/* Keeps the lowest GUID as the example, so that the same trouble always gives the same message. */
 static void count_loss(struct pm_losses *losses, enum pm_question question, uint64_t guid,
 		       uint8_t number)
 {
@@ -94,7 +94,10 @@ static void count_losses(struct pm_losses *losses, const struct found_node *node
 	const struct found_port *port = &node->ports[number];
 	uint32_t lost = port->unanswered;
 
-	/* The far end may have found us. And a link in INIT often ends at a host that is off. */
+	/*
+	 * An unanswered NodeInfo is no loss if the cable was found from its other end, or if the
+	 * link is not up: a link in INIT often ends at a host that is off.
+	 */
 	if (port->peer || found_link(node, number).state < PM_LINK_ARMED)
 		lost &= ~PM_BIT(PM_ASK_NODE_INFO);
 	for (enum pm_question question = 0; question < PM_QUESTIONS; question++)

@@ -21,7 +21,7 @@ struct found_node {
 	bool enhanced_port_zero;
 	char description[SMP_DATA_SIZE + 1];
 
-	/* How SMPs get here, and what they wait for. */
+	/* The directed route to this node, and its place in the queue of nodes to ask. */
 	uint8_t hops, path[SMP_MAX_HOPS];
 	uint8_t in_flight;
 	uint16_t first_to_ask; /* no lower port has a question */
@@ -41,7 +41,7 @@ struct found {
 
 struct found_node *found_find(const struct found *found, uint64_t guid);
 
-/* NULL if that has failed. */
+/* NULL, with "failed" set, if memory is short or a limit is reached. */
 struct found_node *found_add(struct found *found, const struct smp_node_info *info);
 
 void found_free(struct found *found);

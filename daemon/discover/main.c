@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* osmperf-discover: sends the SMPs of a manager that is not in the master SM. */
+/* osmperf-discover: walks the fabric or checks LIDs, for a manager outside the master SM. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,19 +7,14 @@
 #include <unistd.h>
 
 #include "driver.h"
-#include "lids.h"
+#include "osmperfmgr/ib/lid_check.h"
 #include "osmperfmgr/manager/discovery.h"
 #include "osmperfmgr/util/text.h"
 #include "walk.h"
 
-static bool show_progress(void *out)
-{
-	return pm_topology_write_progress(out);
-}
-
 static enum pm_discovery_status discover(uint64_t guid, struct window *window, FILE *out)
 {
-	const struct driver driver = { guid, SMP_CLASS_DIRECTED, out, show_progress };
+	const struct driver driver = { guid, SMP_CLASS_DIRECTED, out, pm_topology_write_progress };
 	struct pm_topology topology = { 0 };
 	struct walk walk = { 0 };
 
@@ -35,7 +30,52 @@ static enum pm_discovery_status discover(uint64_t guid, struct window *window, F
 	return status;
 }
 
-static bool flush_verdicts(void *out)
+/* The job that asks each claimed LID for its port's GUID, and writes verdicts as they come. */
+struct lids {
+	const struct pm_lid_claim *claims;
+	uint32_t count, asked;
+	FILE *out;
+};
+
+static void give_verdict(struct lids *lids, uint32_t claim, enum pm_lid_verdict verdict)
+{
+	struct pm_piped_verdict piped = { .claim = claim, .verdict = verdict };
+
+	fwrite(&piped, sizeof(piped), 1, lids->out);
+}
+
+static bool next_lid(void *context, struct smp *smp)
+{
+	struct lids *lids = context;
+
+	while (lids->asked < lids->count) {
+		uint32_t claim = lids->asked++;
+		uint16_t lid = lids->claims[claim].lid;
+
+		if (lid && lid <= SMP_LAST_UNICAST_LID) {
+			*smp = (struct smp){ .tag = claim, .attribute = SMP_NODE_INFO, .lid = lid };
+			return true;
+		}
+		give_verdict(lids, claim, PM_LID_UNKNOWN);
+	}
+	return false;
+}
+
+static void finish_lid(void *context, const struct smp *smp, enum smp_result result,
+		       const uint8_t *data)
+{
+	struct lids *lids = context;
+	uint64_t owner = result == SMP_ANSWERED ? smp_node_info(data).port_guid : 0;
+
+	if (!owner)
+		give_verdict(lids, smp->tag, PM_LID_UNKNOWN);
+	else if (owner == lids->claims[smp->tag].port_guid)
+		give_verdict(lids, smp->tag, PM_LID_CONFIRMED);
+	else
+		give_verdict(lids, smp->tag, PM_LID_MOVED);
+}
+
+static bool flush_verdicts(FILE *out)
 {
 	return !fflush(out);
 }
@@ -64,12 +104,12 @@ static enum pm_discovery_status check_lids(uint64_t guid, struct window *window,
 	struct lids lids = { .out = out };
 	struct pm_lid_claim *claims = read_claims(&lids.count);
 
-	/* In any case, so that a plugin of another version can tell. */
+	/* Written even for bad input, so that a plugin of another version sees the mismatch. */
 	fwrite(&(uint32_t){ PM_LID_CHECK_MAGIC }, sizeof(uint32_t), 1, out);
 	if (!claims)
 		return PM_DISCOVERY_FAILED;
 	lids.claims = claims;
-	window->job = lids_job(&lids);
+	window->job = (struct smp_job){ &lids, next_lid, finish_lid };
 
 	bool done = driver_run(&driver, window);
 

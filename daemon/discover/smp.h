@@ -18,11 +18,11 @@ enum smp_attribute {
 };
 
 struct smp {
-	uint32_t tag;	      /* the sender's own */
+	uint32_t tag;	      /* tells the job which request this is */
 	uint16_t attribute;   /* enum smp_attribute */
 	uint16_t lid;	      /* SMP_PERMISSIVE_LID to follow the path */
 	uint8_t port;	      /* the attribute modifier */
-	bool extended_speeds; /* its bit 31, without which PortInfo may leave those out */
+	bool extended_speeds; /* the modifier's bit 31: ask PortInfo to include them */
 	uint8_t hops;
 	uint8_t path[SMP_MAX_HOPS]; /* the port by which it leaves each node */
 };
@@ -43,7 +43,7 @@ struct smp_node_info {
 
 void smp_encode(uint8_t mad[SMP_SIZE], const struct smp *smp, uint32_t tid, uint64_t m_key);
 
-/* The lower half, since the kernel owns the upper one. */
+/* The TID's lower half. The kernel owns the upper one. */
 uint32_t smp_tid(const uint8_t *mad);
 
 /* A reply that is short, busy or about something else counts as lost. */

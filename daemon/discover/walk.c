@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Other tags are a node's index above a port's number. */
-#define FIRST_TAG UINT32_MAX
+/* The tag of the request for the local NodeInfo. Every other tag is node index << 8 | port. */
+#define LOCAL_NODE_TAG UINT32_MAX
 
 static const uint16_t attributes[PM_QUESTIONS] = {
 	[PM_ASK_NODE_INFO] = SMP_NODE_INFO,
@@ -14,7 +14,10 @@ static const uint16_t attributes[PM_QUESTIONS] = {
 	[PM_ASK_EXTENDED_PORT_INFO] = SMP_EXTENDED_PORT_INFO,
 };
 
-/* Others may leave a vendor's attribute unanswered, or mean something else by its number. */
+/*
+ * Only these devices are asked for ExtendedPortInfo. Others may ignore a vendor's attribute, or
+ * mean something else by its number.
+ */
 static bool may_run_fdr10(const struct smp_node_info *info)
 {
 	enum { BULL = 0x119f };
@@ -55,29 +58,29 @@ static void ask(struct walk *walk, struct found_node *node, uint8_t number,
 	enqueue(walk, node);
 }
 
-/* Only a switch forwards, and an adapter sends only from the port that we are bound to. */
-static bool leads_on(const struct found_node *node, uint8_t number)
+/* Whether an SMP can leave by this port: any external port of a switch, or our own port. */
+static bool can_leave_by(const struct found_node *node, uint8_t number)
 {
 	return found_is_switch(node) ? number != 0 : !node->index && number == node->info.port;
 }
 
-static void route(struct smp *smp, const struct found_node *node, uint8_t number, bool beyond)
+static void route(struct smp *smp, const struct found_node *node, uint8_t number, bool to_far_end)
 {
 	/* An adapter's port answers for itself, so it is reached over its own cable. */
-	if (!found_is_switch(node) && !leads_on(node, number)) {
+	if (!found_is_switch(node) && !can_leave_by(node, number)) {
 		const struct found_port *port = &node->ports[number];
 
 		node = port->peer;
 		number = port->peer_number;
-		beyond = true;
+		to_far_end = true;
 	}
 	smp->hops = node->hops;
 	memcpy(smp->path, node->path, node->hops);
-	if (beyond)
+	if (to_far_end)
 		smp->path[smp->hops++] = number;
 }
 
-/* As opensm does, we ask for them only where CapabilityMask has offered them. */
+/* Like opensm, ask for extended speeds only where CapabilityMask offers them. */
 static bool offers_extended_speeds(const struct found_node *node, uint8_t number)
 {
 	return smp_has_extended_speeds(node->ports[found_is_switch(node) ? 0 : number].info);
@@ -90,7 +93,7 @@ static bool next_of_node(struct found_node *node, struct smp *smp)
 		uint8_t number = (uint8_t)node->first_to_ask;
 		struct found_port *port = &node->ports[number];
 
-		/* The far end has got there first. */
+		/* The cable has already been found from its other end. */
 		if (port->peer)
 			port->to_ask &= ~PM_BIT(PM_ASK_NODE_INFO);
 		if (!port->to_ask) {
@@ -122,7 +125,7 @@ static bool next(void *context, struct smp *smp)
 
 	if (!walk->begun) {
 		walk->begun = true;
-		*smp = (struct smp){ .tag = FIRST_TAG,
+		*smp = (struct smp){ .tag = LOCAL_NODE_TAG,
 				     .attribute = SMP_NODE_INFO,
 				     .lid = SMP_PERMISSIVE_LID };
 		return true;
@@ -161,7 +164,8 @@ static struct found_node *add_node(struct walk *walk, const struct smp *smp,
 	return node;
 }
 
-static void enter_node(struct walk *walk, struct found_node *node, const struct smp_node_info *info)
+static void note_entry_port(struct walk *walk, struct found_node *node,
+			    const struct smp_node_info *info)
 {
 	uint8_t number = found_is_switch(node) ? 0 : info->port;
 
@@ -177,10 +181,10 @@ static void take_local_node(struct walk *walk, const struct smp *smp, const uint
 	struct found_node *node = plausible(&info, true) ? add_node(walk, smp, &info) : NULL;
 
 	if (node)
-		enter_node(walk, node, &info);
+		note_entry_port(walk, node, &info);
 }
 
-/* False for nonsense, and for a second node with a GUID that we have met. */
+/* Records the cable. False if the answer is implausible, or two nodes share a GUID. */
 static bool take_peer(struct walk *walk, struct found_node *node, uint8_t number,
 		      const struct smp *smp, const uint8_t *data)
 {
@@ -202,11 +206,11 @@ static bool take_peer(struct walk *walk, struct found_node *node, uint8_t number
 	node->ports[number].peer_number = info.port;
 	peer->ports[info.port].peer = node;
 	peer->ports[info.port].peer_number = number;
-	enter_node(walk, peer, &info);
+	note_entry_port(walk, peer, &info);
 	return true;
 }
 
-/* Whether PortInfo was answered or not. */
+/* Queues the questions that follow PortInfo, whether or not it was answered. */
 static void follow_port_info(struct walk *walk, struct found_node *node, uint8_t number)
 {
 	struct pm_link link = found_link(node, number);
@@ -221,7 +225,7 @@ static void follow_port_info(struct walk *walk, struct found_node *node, uint8_t
 	if (link.speed == PM_QDR && may_run_fdr10(&node->info))
 		ask(walk, node, number, PM_ASK_EXTENDED_PORT_INFO);
 	/* A port of unknown state is worth a try, unless the node answers nothing at all. */
-	if (!leads_on(node, number) || link.state == PM_LINK_DOWN || !node->has_answered)
+	if (!can_leave_by(node, number) || link.state == PM_LINK_DOWN || !node->has_answered)
 		return;
 	if (node->hops < SMP_MAX_HOPS)
 		ask(walk, node, number, PM_ASK_NODE_INFO);
@@ -253,7 +257,10 @@ static bool take_answer(struct walk *walk, struct found_node *node, uint8_t numb
 	}
 }
 
-/* A port that has its own CapabilityMask is first asked without knowing it. */
+/*
+ * CapabilityMask comes in PortInfo itself, so only the first answer shows whether to ask again with
+ * extended speeds. True if it does.
+ */
 static bool ask_again_for_speeds(struct walk *walk, struct found_node *node, uint8_t number,
 				 const struct smp *smp)
 {
@@ -268,7 +275,7 @@ static void finish(void *context, const struct smp *smp, enum smp_result result,
 {
 	struct walk *walk = context;
 
-	if (smp->tag == FIRST_TAG) {
+	if (smp->tag == LOCAL_NODE_TAG) {
 		if (data)
 			take_local_node(walk, smp, data);
 		return;
@@ -282,15 +289,15 @@ static void finish(void *context, const struct smp *smp, enum smp_result result,
 		question++;
 
 	/* A node that refuses the vendor's attribute has no FDR10. */
-	bool settled = data ? take_answer(walk, node, number, smp, data) :
-			      result == SMP_REFUSED && question == PM_ASK_EXTENDED_PORT_INFO;
+	bool answered = data ? take_answer(walk, node, number, smp, data) :
+			       result == SMP_REFUSED && question == PM_ASK_EXTENDED_PORT_INFO;
 
 	node->in_flight--;
-	node->has_answered |= settled;
-	if (!settled)
+	node->has_answered |= answered;
+	if (!answered)
 		node->ports[number].unanswered |= PM_BIT(question);
-	/* A first answer, without the extended speeds, would pass for a slow link. */
-	if (!settled && smp->extended_speeds)
+	/* Drop the first answer too: without the extended speeds it would show a slow link. */
+	if (!answered && smp->extended_speeds)
 		memset(node->ports[number].info, 0, SMP_DATA_SIZE);
 	if (question == PM_ASK_PORT_INFO && !ask_again_for_speeds(walk, node, number, smp))
 		follow_port_info(walk, node, number);

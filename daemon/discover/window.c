@@ -4,7 +4,7 @@
 /* How long after its timeout the kernel may still report on a try. */
 #define SLACK_MS 1000
 
-/* A dropped SMP is soon sent again, and a slow agent still gets its time. */
+/* Short at first, to resend a dropped SMP soon; then longer, for a slow agent. */
 static const uint32_t timeouts_ms[WINDOW_TRIES] = { 100, 100, 200, 400 };
 
 static struct window_slot *slot_to_send(struct window *window)

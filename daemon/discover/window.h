@@ -8,7 +8,7 @@
 
 enum { WINDOW_DEFAULT = 16, WINDOW_MAX = PM_MAX_SMPS, WINDOW_TRIES = 4 };
 
-/* Where requests come from, and where each one's result goes, once. */
+/* Supplies the requests, and gets exactly one result for each. */
 struct smp_job {
 	void *context;
 	/* False if there is nothing to ask until another result has come. */

@@ -17,42 +17,39 @@
 #include "store/event_queue.h"
 #include "store/journal.h"
 #include "store/readers.h"
-#include "sweep_request.h"
+#include "sweep_control.h"
 
-/* Half of what a client waits for its answer. */
-#define READING_WAIT_MS 5000
+/* For the sweep before a clear: half of the time that a client waits for its answer. */
+#define SWEEP_WAIT_MS 5000
 
 /* The console, and opensm's exit, may be waiting for the command. */
 #define SAVE_WAIT_MS 1000
 
 struct action {
+	const char *name;
+	/* Runs with the lock held. If it fails it has changed nothing. */
+	bool (*change)(struct action *action);
+	pm_set options; /* of enum pm_action_option */
+	bool sweeps_first;
+
 	struct pm_action_line line; /* no pattern is the whole fabric */
 	struct pm_error *error;
-	bool reads_first;
-	struct pm_error unread; /* why that failed */
+	struct pm_error sweep_error; /* why the sweep before it failed, or "" */
 
-	/* While the lock is held. Both arrays are NULL for the whole fabric. */
+	/*
+	 * Set for change(). Both arrays have an entry per port, or are NULL for the whole fabric.
+	 */
 	struct pm_db *db;
 	const struct pm_config *config;
 	uint8_t *chosen;
-	bool *ends; /* whether a port is chosen in any way */
+	bool *ends; /* the same as "chosen", as bools */
 	struct pm_time now;
 	const struct pm_observer *observer;
 
-	enum pm_journal_action journal_as; /* set by a change that the journal is to tell of */
+	enum pm_journal_action journal_as; /* set by change() if the journal is to record it */
 	uint32_t count;
 	struct pm_short_text outcome;
 	char unmatched[PM_NAME_MAX + 1];
-};
-
-/* Runs with the lock held. If it fails it has changed nothing. */
-typedef bool change_fn(struct action *action);
-
-struct verb {
-	const char *name;
-	change_fn *change;
-	pm_set options;
-	bool reads_first;
 };
 
 static const char *plural(uint32_t count)
@@ -60,7 +57,8 @@ static const char *plural(uint32_t count)
 	return count == 1 ? "" : "s";
 }
 
-static bool take_choice(struct action *action, const struct pm_db *copy, const uint8_t *chosen)
+static bool choose_in_live_db(struct action *action, const struct pm_db *copy,
+			      const uint8_t *chosen)
 {
 	action->chosen = pm_choose_again(action->db, copy, chosen);
 	action->ends = calloc((size_t)action->db->port_count + 1, sizeof(*action->ends));
@@ -71,7 +69,7 @@ static bool take_choice(struct action *action, const struct pm_db *copy, const u
 	return true;
 }
 
-/* With the lock held. What the operator is told is done must outlast a kill. */
+/* With the lock held. Waits for the save, so that a confirmed change survives a kill. */
 static void save_and_wait(struct pm_manager *manager)
 {
 	uint64_t save = manager->saving.saves_begun + 1;
@@ -83,9 +81,9 @@ static void save_and_wait(struct pm_manager *manager)
 		;
 }
 
-/* The sweep thread's queue is its own, and is gone while we are disabled, so this has another. */
-static bool change_db(struct pm_manager *manager, struct action *action, change_fn *change,
-		      const struct pm_db *copy, const uint8_t *chosen)
+/* It has its own event queue: the sweep thread's is private, and is gone while disabled. */
+static bool change_db(struct pm_manager *manager, struct action *action, const struct pm_db *copy,
+		      const uint8_t *chosen)
 {
 	struct pm_event_log log = { .config = &manager->config, .caught_up = true };
 	struct pm_event_queue events;
@@ -98,7 +96,7 @@ static bool change_db(struct pm_manager *manager, struct action *action, change_
 	action->now = pm_now();
 	action->now.wall_ms = pm_db_now(action->db, action->now);
 
-	bool done = (!chosen || take_choice(action, copy, chosen)) && change(action);
+	bool done = (!chosen || choose_in_live_db(action, copy, chosen)) && action->change(action);
 
 	if (done) {
 		pm_journal_note_action(manager, action->journal_as, &action->line, action->chosen,
@@ -108,7 +106,7 @@ static bool change_db(struct pm_manager *manager, struct action *action, change_
 	if (!log.caught_up)
 		manager->event_log.caught_up = false;
 	pm_unlock(manager);
-	pm_event_queue_free(&events);
+	pm_event_queue_flush(&events);
 	action->observer = NULL;
 	free(action->chosen);
 	free(action->ends);
@@ -125,47 +123,47 @@ static bool has_db(struct pm_manager *manager)
 	return exists;
 }
 
-/* The pattern is matched on a copy, so that none can hold the lock for long. */
-static bool act(const struct pm_call *call, struct action *action, change_fn *change)
+/* The pattern is matched on a copy of the DB, so that a slow one cannot hold the lock. */
+static bool act(const struct pm_call *call, struct action *action)
 {
 	action->error = call->error;
 	if (!has_db(call->manager))
 		return pm_fail(call->error, "there are no totals before the first enable");
 	if (!action->line.pattern)
-		return change_db(call->manager, action, change, NULL, NULL);
+		return change_db(call->manager, action, NULL, NULL);
 
-	struct pm_db *copy = pm_copy(call->manager, true, call->error);
+	struct pm_db *copy = pm_reader_copy(call->manager, true, call->error);
 	uint8_t *chosen = copy ? pm_choose_and_check(copy, action->line.pattern, action->unmatched,
 						     call->error) :
 				 NULL;
 
-	if (chosen && action->reads_first)
-		pm_sweep_request(call->manager, READING_WAIT_MS, &action->unread);
+	if (chosen && action->sweeps_first)
+		pm_sweep_request(call->manager, SWEEP_WAIT_MS, &action->sweep_error);
 
-	bool done = chosen && change_db(call->manager, action, change, copy, chosen);
+	bool done = chosen && change_db(call->manager, action, copy, chosen);
 
 	free(chosen);
-	pm_copy_free(copy);
+	pm_reader_copy_free(copy);
 	return done;
 }
 
-static bool run(const struct pm_call *call, const struct verb *verb)
+/* Parses the line, acts, and tells both the log and the caller what was done. */
+static bool run(const struct pm_call *call, struct action *action)
 {
-	struct action action = { .reads_first = verb->reads_first };
 	char shown[PM_NAME_MAX + 1];
 
-	if (!pm_action_line_parse(&action.line, call->argument, verb->options, call->error) ||
-	    !act(call, &action, verb->change))
+	if (!pm_action_line_parse(&action->line, call->argument, action->options, call->error) ||
+	    !act(call, action))
 		return false;
-	pm_name_clean(shown, action.line.pattern);
-	pm_log(call->manager, PM_LOG_INFO, "%s %s: %s", verb->name, shown, action.outcome.text);
-	fprintf(call->out, "%s\n", action.outcome.text);
-	/* Perhaps a slip, but no error: a site's hostlist may have hosts with no adapter. */
-	if (*action.unmatched)
-		fprintf(call->out, "nothing matches \"%s\"\n", action.unmatched);
-	if (*action.unread.text)
+	pm_name_clean(shown, action->line.pattern);
+	pm_log(call->manager, PM_LOG_INFO, "%s %s: %s", action->name, shown, action->outcome.text);
+	fprintf(call->out, "%s\n", action->outcome.text);
+	/* Only a warning: a site's hostlist may include hosts that have no adapter. */
+	if (*action->unmatched)
+		fprintf(call->out, "nothing matches \"%s\"\n", action->unmatched);
+	if (*action->sweep_error.text)
 		fprintf(call->out, "errors since the last sweep will still count: %s\n",
-			action.unread.text);
+			action->sweep_error.text);
 	return true;
 }
 
@@ -203,15 +201,15 @@ static bool clear(struct action *action)
 	return true;
 }
 
-/* What the old cable has caused since the last sweep must not be blamed on the new one. */
+/* Sweep first, so that errors of a replaced cable are not blamed on the new one. */
 bool pm_run_clear(const struct pm_call *call)
 {
-	return run(call, &(struct verb){ "clear", clear, .reads_first = true });
+	return run(call, &(struct action){ "clear", clear, .sweeps_first = true });
 }
 
 bool pm_run_clear_counters(const struct pm_call *call)
 {
-	return act(call, &(struct action){ 0 }, clear);
+	return act(call, &(struct action){ .change = clear });
 }
 
 static bool forget(struct action *action)
@@ -228,7 +226,7 @@ static bool forget(struct action *action)
 
 bool pm_run_forget(const struct pm_call *call)
 {
-	return run(call, &(struct verb){ "forget", forget, .options = 0 });
+	return run(call, &(struct action){ "forget", forget, .options = 0 });
 }
 
 static bool remove_absent(struct action *action)
@@ -240,10 +238,10 @@ static bool remove_absent(struct action *action)
 
 bool pm_run_clear_inactive(const struct pm_call *call)
 {
-	struct action action = { 0 };
+	struct action action = { .change = remove_absent };
 
 	if (has_db(call->manager))
-		act(call, &action, remove_absent);
+		act(call, &action);
 	fprintf(call->out, "Removed %" PRIu32 " nodes from Database\n", action.count);
 	return true;
 }
@@ -272,15 +270,15 @@ static bool silence(struct action *action)
 bool pm_run_silence(const struct pm_call *call)
 {
 	if (*call->argument)
-		return run(call, &(struct verb){ "silence", silence,
-						 .options = PM_BIT(PM_ACTION_OPTIONS) - 1 });
+		return run(call, &(struct action){ "silence", silence,
+						   .options = PM_BIT(PM_ACTION_OPTIONS) - 1 });
 
-	struct pm_db *db = pm_copy(call->manager, true, call->error);
+	struct pm_db *db = pm_reader_copy(call->manager, true, call->error);
 
 	if (!db)
 		return false;
 	pm_silences_write(call->out, db);
-	pm_copy_free(db);
+	pm_reader_copy_free(db);
 	return true;
 }
 
@@ -299,7 +297,7 @@ static bool unsilence(struct action *action)
 bool pm_run_unsilence(const struct pm_call *call)
 {
 	return run(call,
-		   &(struct verb){ "unsilence", unsilence, .options = PM_BIT(PM_OPTION_ALERT) });
+		   &(struct action){ "unsilence", unsilence, .options = PM_BIT(PM_OPTION_ALERT) });
 }
 
 static bool drop_redirects(struct action *action)
@@ -312,7 +310,8 @@ static bool drop_redirects(struct action *action)
 
 bool pm_run_clear_redir(const struct pm_call *call)
 {
-	struct action action = { .line.pattern = *call->argument ? call->argument : NULL };
+	struct action action = { .change = drop_redirects,
+				 .line.pattern = *call->argument ? call->argument : NULL };
 
-	return !has_db(call->manager) || act(call, &action, drop_redirects);
+	return !has_db(call->manager) || act(call, &action);
 }

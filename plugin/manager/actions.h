@@ -3,7 +3,15 @@
 #ifndef PLUGIN_MANAGER_ACTIONS_H
 #define PLUGIN_MANAGER_ACTIONS_H
 
-#include "call.h"
+#include "store/store.h"
+
+/* One run of a command, from the console or the socket. */
+struct pm_call {
+	struct pm_manager *manager;
+	char *argument; /* the rest of the line, trimmed */
+	FILE *out;
+	struct pm_error *error;
+};
 
 bool pm_run_clear(const struct pm_call *call);
 bool pm_run_forget(const struct pm_call *call);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "actions.h"
-#include "enabling.h"
 #include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/status_text.h"
@@ -16,14 +15,14 @@
 #include "store/dumps.h"
 #include "store/journal.h"
 #include "store/readers.h"
-#include "sweep_request.h"
+#include "sweep_control.h"
 
 #define SWEEP_WAIT_MS 300000
 #define DEFAULT_LINKS 20
 
 enum {
 	CHANGES = 1 << 0,
-	BARE_READS = 1 << 1, /* but not if it has no argument */
+	LISTS_IF_BARE = 1 << 1, /* with no argument it changes nothing */
 	SOCKET_ONLY = 1 << 2,
 };
 
@@ -70,7 +69,7 @@ static void write_status(struct pm_manager *manager, const struct pm_db *figures
 
 static bool run_status(const struct pm_call *call)
 {
-	struct pm_db *figures = pm_copy(call->manager, false, call->error);
+	struct pm_db *figures = pm_reader_copy(call->manager, false, call->error);
 	const char *state, *sweep_state;
 	char *text = NULL;
 	size_t size;
@@ -86,7 +85,7 @@ static bool run_status(const struct pm_call *call)
 		pm_unlock(call->manager);
 		fclose(page);
 	}
-	pm_copy_free(figures);
+	pm_reader_copy_free(figures);
 	if (!text)
 		return pm_fail(call->error, "out of memory");
 	fputs(text, call->out);
@@ -157,20 +156,17 @@ static bool run_dump_counters(const struct pm_call *call)
 {
 	const struct pm_format *format =
 		pm_format_find(*call->argument ? call->argument : "text", call->error);
-	char path[PM_PATH_SIZE];
+	struct pm_config config = pm_current_config(call->manager);
 
-	pm_lock(call->manager);
-	memcpy(path, call->manager->config.dump_file, sizeof(path));
-	pm_unlock(call->manager);
-	if (format && !strcmp(path, PM_OFF))
+	if (format && !strcmp(config.dump_file, PM_OFF))
 		return pm_fail(call->error, "event_db_dump_file is off");
-	return format && pm_dump(call->manager, format, path, call->error);
+	return format && pm_dump(call->manager, format, config.dump_file, call->error);
 }
 
 static bool print(const struct pm_call *call, const char *heading,
 		  void (*write)(FILE *, const struct pm_db *, const bool *))
 {
-	struct pm_db *db = pm_copy(call->manager, true, call->error);
+	struct pm_db *db = pm_reader_copy(call->manager, true, call->error);
 	bool *chosen = db ? pm_select(db, call->argument, call->error) : NULL;
 	bool done = chosen;
 
@@ -179,7 +175,7 @@ static bool print(const struct pm_call *call, const char *heading,
 		write(call->out, db, chosen);
 	}
 	free(chosen);
-	pm_copy_free(db);
+	pm_reader_copy_free(db);
 	return done;
 }
 
@@ -205,11 +201,8 @@ static bool run_print_errors(const struct pm_call *call)
 
 static const char *redirects_note(struct pm_manager *manager)
 {
-	pm_lock(manager);
+	bool followed = pm_current_config(manager).follow_redirects;
 
-	bool followed = manager->config.follow_redirects;
-
-	pm_unlock(manager);
 	return followed ? "" : "Perfmgr redirection not enabled\n";
 }
 
@@ -242,11 +235,11 @@ static bool run_links(const struct pm_call *call)
 	if (*rest)
 		return unexpected(call, rest);
 
-	struct pm_db *db = pm_copy(call->manager, true, call->error);
+	struct pm_db *db = pm_reader_copy(call->manager, true, call->error);
 	bool done = db && pm_cables_write(call->out, db, sort,
 					  (uint32_t)PM_MIN(limit, PM_MAX_PORTS), call->error);
 
-	pm_copy_free(db);
+	pm_reader_copy_free(db);
 	return done;
 }
 
@@ -262,12 +255,12 @@ static bool run_reload(const struct pm_call *call)
 
 static bool send_figures(const struct pm_call *call)
 {
-	struct pm_db *figures = pm_copy(call->manager, false, call->error);
+	struct pm_db *figures = pm_reader_copy(call->manager, false, call->error);
 
 	if (!figures)
 		return false;
 	pm_snapshot_write(call->out, figures);
-	pm_copy_free(figures);
+	pm_reader_copy_free(figures);
 	return true;
 }
 
@@ -305,7 +298,7 @@ static const struct command commands[] = {
 	{ "events", NULL, "[ARGS]", run_events, 0, "what has happened lately" },
 	{ "clear", NULL, "NODE[:PORT]", pm_run_clear, CHANGES, "start those cables again from 0" },
 	{ "forget", NULL, "NODE[:PORT]", pm_run_forget, CHANGES, "no longer expect what is missing there" },
-	{ "silence", NULL, "[NODE[:PORT]]", pm_run_silence, CHANGES | BARE_READS, "--for TIME|ever [--alert A] [--reason R], or list" },
+	{ "silence", NULL, "[NODE[:PORT]]", pm_run_silence, CHANGES | LISTS_IF_BARE, "--for TIME|ever [--alert A] [--reason R], or list" },
 	{ "unsilence", NULL, "NODE[:PORT]", pm_run_unsilence, CHANGES, "[--alert A]: end its silences" },
 	{ "print_counters", "pc", "[NODE[:PORT]]", run_print_counters, 0, "print the totals" },
 	{ "print_errors", "pe", "[NODE[:PORT]]", run_print_errors, 0, "print only errors" },
@@ -328,8 +321,8 @@ void pm_command_help(FILE *out)
 {
 	fputs("perfmgr(pm) COMMAND -- osmperfmgr " PACKAGE_VERSION ", the performance manager\n",
 	      out);
-	for (const struct command *command = commands;
-	     command != commands + PM_ARRAY_SIZE(commands); command++) {
+	for (size_t i = 0; i < PM_ARRAY_SIZE(commands); i++) {
+		const struct command *command = &commands[i];
 		bool aliased = command->alias && *command->alias;
 		char synopsis[64];
 
@@ -346,13 +339,15 @@ void pm_command_help(FILE *out)
 
 static const struct command *find(const char *name, enum pm_caller caller)
 {
-	for (const struct command *command = commands;
-	     command != commands + PM_ARRAY_SIZE(commands); command++)
+	for (size_t i = 0; i < PM_ARRAY_SIZE(commands); i++) {
+		const struct command *command = &commands[i];
+
+		if (command->flags & SOCKET_ONLY && caller == PM_CALLER_CONSOLE)
+			continue;
 		if (!strcmp(name, command->name) ||
 		    (command->alias && !strcmp(name, command->alias)))
-			return command->flags & SOCKET_ONLY && caller == PM_CALLER_CONSOLE ?
-				       NULL :
-				       command;
+			return command;
+	}
 	return NULL;
 }
 
@@ -369,7 +364,7 @@ bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *lin
 		return pm_fail(error, "\"%s\" option not found", shown);
 	}
 	if (command->flags & CHANGES && caller == PM_CALLER_READER &&
-	    (*call.argument || !(command->flags & BARE_READS)))
+	    (*call.argument || !(command->flags & LISTS_IF_BARE)))
 		return pm_fail(error, "permission denied: only %s's user may %s",
 			       pm_host_name(manager->host), command->name);
 	if (*call.argument && !command->usage)

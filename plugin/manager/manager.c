@@ -8,23 +8,22 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "enabling.h"
-#include "engine/discovery.h"
 #include "engine/engine.h"
-#include "engine/lid_owners.h"
+#include "engine/lid_check.h"
+#include "engine/topology_source.h"
 #include "osmperfmgr/manager/commands.h"
 #include "osmperfmgr/os/control.h"
 #include "settings.h"
-#include "socket.h"
 #include "store/dumps.h"
 #include "store/journal.h"
 #include "store/journal_file.h"
 #include "store/state_file.h"
+#include "sweep_control.h"
 
 #define ABANDON_MS 900
 #define DESTROY_MS 1400
 
-/* No SM waits for us, so a slow disk gets the time that a sweep would give it. */
+/* osmperfd delays no SM by exiting slowly, so it can wait longer for a slow disk. */
 #define STANDALONE_DESTROY_MS 30000
 
 static const struct {
@@ -36,7 +35,7 @@ static const struct {
 	[PM_JOB_INHERIT] = { "osmperf-inherit", pm_inherit_run },
 	[PM_JOB_DUMP] = { "osmperf-dump", pm_dump_run },
 	[PM_JOB_DISCOVER] = { "osmperf-disco", pm_discover_run },
-	[PM_JOB_CHECK_LIDS] = { "osmperf-lids", pm_lid_owners_run },
+	[PM_JOB_CHECK_LIDS] = { "osmperf-lids", pm_lid_check_run },
 	[PM_JOB_JOURNAL] = { "osmperf-journal", pm_journal_run },
 };
 
@@ -103,26 +102,28 @@ struct pm_manager *pm_manager_create(const struct pm_host *host)
 	return manager;
 }
 
+static void report_socket_trouble(void *manager, const char *trouble)
+{
+	pm_problem(manager, PM_PROBLEM_SOCKET, trouble);
+}
+
 void pm_manager_start(struct pm_manager *manager)
 {
+	struct pm_config config = pm_current_config(manager);
 	struct pm_error error;
 
-	pm_lock(manager);
-
-	struct pm_config config = manager->config;
-
-	pm_unlock(manager);
 	if (config.enabled && !pm_enable(manager, &error))
 		pm_log(manager, PM_LOG_ERROR, "%s", error.text);
 	if (strcmp(config.control_socket, PM_OFF) != 0) {
-		struct pm_control_handler handler = { pm_command_serve, pm_socket_report, manager };
+		struct pm_control_handler handler = { pm_command_serve, report_socket_trouble,
+						      manager };
 
 		manager->control = pm_control_create(&handler, manager->host->port_guid,
 						     config.control_socket);
 		if (!manager->control)
 			pm_problem(manager, PM_PROBLEM_SOCKET, "out of memory or threads");
 	}
-	pm_socket_serve(manager, config.control_group);
+	pm_settings_apply_group(manager, config.control_group);
 }
 
 static void give_up(struct pm_manager *manager)

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "enabling.h"
 #include "osmperfmgr/os/control.h"
 #include "osmperfmgr/os/files.h"
-#include "socket.h"
+#include "store/journal.h"
+#include "sweep_control.h"
 
 struct reading {
 	struct pm_manager *manager;
@@ -50,7 +50,7 @@ static bool read_settings(struct reading *reading, struct pm_config *config)
 	return !reading->complaints;
 }
 
-/* True if they have changed. */
+/* True if the node names have changed. */
 static bool read_names(struct reading *reading, const struct pm_config *config, bool all_or_none)
 {
 	const struct pm_host *host = reading->manager->host;
@@ -60,12 +60,15 @@ static bool read_names(struct reading *reading, const struct pm_config *config, 
 	       host->read_names(host->context, config->name_map, all_or_none, complain, reading);
 }
 
-/* With the lock held. What a reload means to a manager that has no SM. True if it wrote a line. */
+/*
+ * With the lock held. Handles the two settings that a reload treats differently in osmperfd. True
+ * if a change of device has to wait for a restart.
+ */
 static bool update_standalone(struct pm_manager *manager, struct pm_config *config, FILE *out)
 {
 	const struct pm_config *before = &manager->from_file;
 
-	/* As a failover would, this has the file read. */
+	/* Act as after a failover, which reads inherit_state_file. */
 	if (strcmp(config->inherit_file, before->inherit_file) != 0)
 		manager->right_to_clear_lapsed = true;
 	if (!strcmp(config->device, before->device))
@@ -74,6 +77,27 @@ static bool update_standalone(struct pm_manager *manager, struct pm_config *conf
 		config->device);
 	memcpy(config->device, before->device, sizeof(config->device));
 	return true;
+}
+
+void pm_settings_apply_group(struct pm_manager *manager, const char *group)
+{
+	struct pm_control *control = manager->control;
+	struct pm_error error;
+	gid_t gid = PM_NO_GROUP;
+	/* Looked up here, so that a slow directory service cannot hold up the listening thread. */
+	bool known = !*group || pm_group_find(group, &gid, &error);
+
+	if (control)
+		pm_control_serve(control, gid);
+	/* The state file and the journal get the new group when they are next written. */
+	if (atomic_exchange(&manager->reader_group, gid) != gid) {
+		pm_lock(manager);
+		if (manager->db)
+			pm_save_soon(manager);
+		pm_unlock(manager);
+		pm_journal_flush(manager);
+	}
+	pm_problem(manager, PM_PROBLEM_GROUP, known ? NULL : error.text);
 }
 
 void pm_settings_load(struct pm_manager *manager)
@@ -110,8 +134,8 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 		return pm_fail(error, "%s", strerror(errno));
 	pm_lock(manager);
 
-	bool toggle = config.enabled != manager->from_file.enabled;
-	bool other_nodes = config.ignore_cas != manager->from_file.ignore_cas;
+	bool enabled_changed = config.enabled != manager->from_file.enabled;
+	bool ignore_cas_changed = config.ignore_cas != manager->from_file.ignore_cas;
 	bool inheriting = manager->saving.inherit_pending;
 	bool deferred = manager->host->standalone && update_standalone(manager, &config, list);
 
@@ -124,18 +148,18 @@ bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *
 	pm_unlock(manager);
 	fclose(list);
 	pm_problem(manager, PM_PROBLEM_SETTINGS, NULL);
-	/* A file that was damaged is not tried again, so nothing else ends its problem. */
+	/* A damaged inherit_state_file is not tried again, so only a reload ends its problem. */
 	if (!inheriting)
 		pm_problem(manager, PM_PROBLEM_INHERIT, NULL);
 	/* The group may have been made since the last try, or the socket been lost. */
-	pm_socket_serve(manager, config.control_group);
-	if (other_nodes || renamed)
+	pm_settings_apply_group(manager, config.control_group);
+	if (ignore_cas_changed || renamed)
 		pm_manager_topology_changed(manager);
 	pm_wake(manager);
-	if (toggle && !config.enabled)
+	if (enabled_changed && !config.enabled)
 		pm_disable(manager);
 
-	bool done = !toggle || !config.enabled || pm_enable(manager, error);
+	bool done = !enabled_changed || !config.enabled || pm_enable(manager, error);
 
 	for (char *rest = changes, *line; done && (line = strsep(&rest, "\n")) && *line;) {
 		pm_log(manager, PM_LOG_INFO, "reload: %s", line);

@@ -8,6 +8,9 @@
 /* Fills in the manager's settings. Bad lines are logged and skipped. */
 void pm_settings_load(struct pm_manager *manager);
 
+/* Serves the socket, unless it is off, and lets this group read it and our files. "" is none. */
+void pm_settings_apply_group(struct pm_manager *manager, const char *group);
+
 /* Says on "out" what changed. A bad file changes nothing. */
 bool pm_settings_reload(struct pm_manager *manager, FILE *out, struct pm_error *error);
 

@@ -26,13 +26,15 @@ void pm_builtin_settings(const osm_opensm_t *osm, struct pm_config *config)
 		osm_log((osm_log_t *)&osm->log, OSM_LOG_ERROR, "osmperfmgr: %s\n", error.text);
 }
 
-/* It is the last to bind that matters: ibsim gives replies to whoever registered last. */
+/*
+ * The built-in binds last. We must bind after it: ibsim gives replies to whoever registered last.
+ */
 bool pm_opensm_is_bound(const osm_opensm_t *osm)
 {
 	return __atomic_load_n(&osm->perfmgr.bind_handle, __ATOMIC_ACQUIRE);
 }
 
-void pm_builtin_silence(osm_opensm_t *osm)
+void pm_builtin_disable(osm_opensm_t *osm)
 {
 	osm_perfmgr_set_state(&osm->perfmgr, PERFMGR_STATE_DISABLE);
 }
@@ -50,7 +52,7 @@ bool pm_opensm_is_bound(const osm_opensm_t *osm)
 	return __atomic_load_n(&osm->sa.mad_ctrl.h_bind, __ATOMIC_ACQUIRE);
 }
 
-void pm_builtin_silence(osm_opensm_t *osm)
+void pm_builtin_disable(osm_opensm_t *osm)
 {
 	(void)osm;
 }

@@ -31,29 +31,29 @@ struct console {
 	struct pm_interpreter interpreter;
 	int stop, listener;
 	int input, output; /* -1 if there is no client */
-	int challenger;	   /* was asked whether to kill the other session */
-	int successor;	   /* called while the client was not reading */
+	int challenger;	   /* a caller who was asked whether to kill this session */
+	int successor;	   /* a caller who replaces a client that has stopped reading */
 	FILE *out;
-	bool deaf;     /* output fails, but what the client has sent still runs */
-	bool ended;    /* there will be no more input */
-	bool skipping; /* the rest of this line is dropped */
+	bool output_failed; /* output is dropped; input that has come still runs */
+	bool ended;	    /* there will be no more input */
+	bool skipping;	    /* the rest of this line is dropped */
 	size_t length;
 	char line[PM_MAX_COMMAND + 2];
 };
 
 /*
- * main() decides by its own copy of the options, which shares this string with the subnet's. It
- * reads "off" from now on, and everyone else reads the new copy.
+ * opensm's main() opens the console by its own copy of the options, which shares this string with
+ * the subnet's. Overwrite the string with "off", and give the subnet a fresh copy.
  */
 char *pm_console_claim(osm_opensm_t *osm)
 {
-	char *mains = osm->subn.opt.console;
-	char *copy = is_console_enabled(&osm->subn.opt) ? strdup(mains) : NULL;
+	char *shared = osm->subn.opt.console;
+	char *copy = is_console_enabled(&osm->subn.opt) ? strdup(shared) : NULL;
 
 	if (!copy)
 		return NULL;
 	osm->subn.opt.console = copy;
-	return memcpy(mains, OSM_DISABLE_CONSOLE, sizeof(OSM_DISABLE_CONSOLE));
+	return memcpy(shared, OSM_DISABLE_CONSOLE, sizeof(OSM_DISABLE_CONSOLE));
 }
 
 static void log_client(const struct console *console, osm_log_level_t level, const char *what,
@@ -107,7 +107,7 @@ static int admit(const struct console *console)
 	return -1;
 }
 
-static bool writable(struct console *console)
+static bool wait_until_writable(struct console *console)
 {
 	struct pollfd fds[] = { { console->output, POLLOUT, 0 },
 				{ console->stop, POLLIN, 0 },
@@ -128,25 +128,25 @@ static ssize_t write_output(void *cookie, const char *data, size_t size)
 {
 	struct console *console = cookie;
 
-	for (size_t done = 0; done < size && !console->deaf;) {
-		/* Standard output is not ours to make non-blocking, and this much always fits. */
+	for (size_t done = 0; done < size && !console->output_failed;) {
+		/* We may not make stdout non-blocking, but PIPE_BUF bytes fit after poll(). */
 		size_t part = console->listener < 0 ? PM_MIN(size - done, PIPE_BUF) : size - done;
-		bool ready = writable(console);
+		bool ready = wait_until_writable(console);
 		ssize_t written = ready ? write(console->output, data + done, part) : -1;
 
 		if (written > 0)
 			done += (size_t)written;
 		else
-			console->deaf = !ready || errno != EAGAIN;
+			console->output_failed = !ready || errno != EAGAIN;
 	}
-	return console->deaf ? 0 : (ssize_t)size;
+	return console->output_failed ? 0 : (ssize_t)size;
 }
 
 static void begin_session(struct console *console, int input, int output)
 {
 	console->input = input;
 	console->output = output;
-	console->deaf = console->ended = console->skipping = false;
+	console->output_failed = console->ended = console->skipping = false;
 	console->length = 0;
 	clearerr(console->out);
 }
@@ -168,7 +168,7 @@ static void end_session(struct console *console)
 	pm_interpreter_reset(&console->interpreter);
 }
 
-static void welcome(struct console *console, int fd)
+static void switch_to_client(struct console *console, int fd)
 {
 	end_session(console);
 	begin_session(console, fd, fd);
@@ -245,7 +245,7 @@ static void take_caller(struct console *console)
 	if (fd < 0)
 		return;
 	if (console->input < 0) {
-		welcome(console, fd);
+		switch_to_client(console, fd);
 	} else {
 		close_fd(&console->challenger);
 		console->challenger = fd;
@@ -253,15 +253,15 @@ static void take_caller(struct console *console)
 	}
 }
 
-static void take_challengers_answer(struct console *console)
+static void read_challengers_answer(struct console *console)
 {
 	int fd = console->challenger;
 	char first = 'n';
 
 	console->challenger = -1;
 	if (recv(fd, &first, 1, MSG_PEEK) == 1 && (first == 'y' || first == 'Y')) {
-		welcome(console, fd);
-		/* The answer is a line, and commands may follow it. */
+		switch_to_client(console, fd);
+		/* Skip the line with the answer. Commands may follow it. */
 		console->skipping = true;
 		return;
 	}
@@ -295,16 +295,17 @@ static void serve(struct console *console)
 			int fd = console->successor;
 
 			console->successor = -1;
-			welcome(console, fd);
+			switch_to_client(console, fd);
 		}
 		if (fds[CHALLENGER].revents)
-			take_challengers_answer(console);
+			read_challengers_answer(console);
 		if (fds[LISTENER].revents)
 			take_caller(console);
 	}
 }
 
-static bool init_console(struct console *console, osm_opensm_t *osm)
+/* Inside the gate. */
+static bool open_console(struct console *console, osm_opensm_t *osm)
 {
 	if (osm_console_init(&osm->subn.opt, &osm->console, &osm->log)) {
 		close_fd(&osm->console.socket);
@@ -322,17 +323,6 @@ static bool init_console(struct console *console, osm_opensm_t *osm)
 	return true;
 }
 
-static bool open_console(struct console *console, osm_opensm_t *osm)
-{
-	if (!pm_gate_enter())
-		return false;
-
-	bool done = init_console(console, osm);
-
-	pm_gate_leave();
-	return done;
-}
-
 void pm_console_serve(osm_opensm_t *osm, struct pm_manager *manager, int stop)
 {
 	struct console console = { .interpreter = { osm, manager, eventfd(1, EFD_CLOEXEC), false },
@@ -344,12 +334,17 @@ void pm_console_serve(osm_opensm_t *osm, struct pm_manager *manager, int stop)
 				   .successor = -1 };
 
 	console.out = fopencookie(&console, "w", (cookie_io_functions_t){ .write = write_output });
-	if (!console.out || console.interpreter.readable < 0)
+	if (!console.out || console.interpreter.readable < 0) {
 		pm_log(manager, PM_LOG_ERROR, "cannot open the console: %s", strerror(errno));
-	else if (open_console(&console, osm))
-		serve(&console);
+	} else if (pm_gate_enter()) {
+		bool opened = open_console(&console, osm);
+
+		pm_gate_leave();
+		if (opened)
+			serve(&console);
+	}
 	end_session(&console);
-	console.deaf = true;
+	console.output_failed = true;
 	if (console.out)
 		fclose(console.out);
 	close_fd(&console.challenger);

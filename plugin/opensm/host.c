@@ -93,7 +93,7 @@ static char *host_rename_node(void *context, uint64_t guid, const char *descript
 
 	if (!osm)
 		return strdup(description);
-	/* It takes a copy, because it blanks every byte that is not printable. */
+	/* remap_node_name() blanks unprintable bytes in place, so give it a copy. */
 	snprintf(copy, sizeof(copy), "%s", description);
 
 	char *name = remap_node_name(osm->node_name_map, guid, copy);
@@ -115,13 +115,49 @@ static bool host_has_listeners(void *context)
 	return others;
 }
 
+/* Sends other plugins the two events that the built-in PerfMgr would. */
 static void host_publish(void *context, const struct pm_port_growth *reading)
 {
 	osm_opensm_t *osm = enter(context);
+	const uint64_t *growth = reading->growth;
+	osm_epi_port_id_t id = { .node_guid = reading->guid, .port_num = reading->number };
 
 	if (!osm)
 		return;
-	pm_events_publish(osm, reading);
+	snprintf(id.node_name, sizeof(id.node_name), "%s", reading->name);
+	if (reading->counters & PM_ERROR_SET & PM_STANDARD_SET)
+		osm_opensm_report_event(osm, OSM_EVENT_ID_PORT_ERRORS,
+					&(osm_epi_pe_event_t){
+						.port_id = id,
+						.symbol_err_cnt = growth[PM_SYMBOL_ERR],
+						.link_err_recover = growth[PM_LINK_RECOVER],
+						.link_downed = growth[PM_LINK_DOWNED],
+						.rcv_err = growth[PM_RCV_ERR],
+						.rcv_rem_phys_err = growth[PM_RCV_REMOTE_ERR],
+						.rcv_switch_relay_err = growth[PM_RCV_RELAY_ERR],
+						.xmit_discards = growth[PM_XMIT_DISCARDS],
+						.xmit_constraint_err = growth[PM_XMIT_CONSTRAINT],
+						.rcv_constraint_err = growth[PM_RCV_CONSTRAINT],
+						.link_integrity = growth[PM_LINK_INTEGRITY],
+						.buffer_overrun = growth[PM_BUFFER_OVERRUN],
+						.vl15_dropped = growth[PM_VL15_DROPPED],
+						.xmit_wait = growth[PM_XMIT_WAIT],
+						.time_diff_s = reading->interval_s,
+					});
+	if (reading->counters & PM_DATA_SET)
+		osm_opensm_report_event(osm, OSM_EVENT_ID_PORT_DATA_COUNTERS,
+					&(osm_epi_dc_event_t){
+						.port_id = id,
+						.xmit_data = growth[PM_XMIT_DATA],
+						.rcv_data = growth[PM_RCV_DATA],
+						.xmit_pkts = growth[PM_XMIT_PKTS],
+						.rcv_pkts = growth[PM_RCV_PKTS],
+						.unicast_xmit_pkts = growth[PM_UNICAST_XMIT],
+						.unicast_rcv_pkts = growth[PM_UNICAST_RCV],
+						.multicast_xmit_pkts = growth[PM_MULTICAST_XMIT],
+						.multicast_rcv_pkts = growth[PM_MULTICAST_RCV],
+						.time_diff_s = reading->interval_s,
+					});
 	pm_gate_leave();
 }
 

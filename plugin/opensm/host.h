@@ -15,7 +15,7 @@ struct pm_opensm_host {
 	atomic_bool in_heavy_sweep;
 };
 
-/* False if memory is short. It is to be freed either way. */
+/* False if memory is short. Free the host even then. */
 bool pm_opensm_host_init(struct pm_opensm_host *opensm, osm_opensm_t *osm);
 void pm_opensm_host_free(struct pm_opensm_host *opensm);
 

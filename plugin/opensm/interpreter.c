@@ -55,7 +55,7 @@ static void run_in_opensm(struct pm_interpreter *interpreter, char *line, FILE *
 	console->in_fd = -1;
 	pm_gate_leave();
 	if (text && size) {
-		/* It leaves out the prompt only in a loop. */
+		/* opensm omits the prompt only during "status loop". */
 		interpreter->looping =
 			size < strlen(PROMPT) || strcmp(text + size - strlen(PROMPT), PROMPT) != 0;
 		if (out)

@@ -15,13 +15,10 @@
 /* tables.c: pm_host's copy_topology. */
 bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *hold_us);
 
-/* events.c: a reading as the built-in PerfMgr's two events. */
-void pm_events_publish(osm_opensm_t *osm, const struct pm_port_growth *reading);
-
 /* builtin.c: all that depends on whether opensm was built with its own PerfMgr. */
 void pm_builtin_settings(const osm_opensm_t *osm, struct pm_config *config);
 bool pm_opensm_is_bound(const osm_opensm_t *osm);
-void pm_builtin_silence(osm_opensm_t *osm);
+void pm_builtin_disable(osm_opensm_t *osm);
 
 /*
  * console.c. In create(): keeps opensm's main thread from opening the console. The result is to be
@@ -40,7 +37,7 @@ struct pm_interpreter {
 	bool looping; /* in "status loop" */
 };
 
-/* In place of opensm's own, in which a client that does not read would keep us. */
+/* Replaces opensm's prompt function, which would block on a client that does not read. */
 void pm_console_prompt(FILE *out);
 
 /* Cuts the line up, and writes the answer and the prompt. False for "quit". */

@@ -22,7 +22,7 @@ struct plugin {
 	char *_Atomic claimed_console;
 	pthread_t thread;
 	int stop; /* an eventfd */
-	atomic_bool silenced;
+	atomic_bool builtin_disabled;
 };
 
 /* There is one manager per process. */
@@ -99,13 +99,13 @@ static void hook_first_engine(osm_opensm_t *osm)
 }
 
 /* Both managers would clear counters under each other. */
-static void silence_builtin(struct plugin *plugin)
+static void disable_builtin(struct plugin *plugin)
 {
-	if (!atomic_exchange(&plugin->silenced, true))
-		pm_builtin_silence(plugin->opensm.osm);
+	if (!atomic_exchange(&plugin->builtin_disabled, true))
+		pm_builtin_disable(plugin->opensm.osm);
 }
 
-/* False while opensm is still starting. No event tells: an inactive SM sends none at all. */
+/* False while opensm is still starting. We must poll: an inactive SM sends no event. */
 static bool attach(struct plugin *plugin)
 {
 	if (!pm_gate_enter())
@@ -115,7 +115,7 @@ static bool attach(struct plugin *plugin)
 
 	if (bound) {
 		hook_first_engine(plugin->opensm.osm);
-		silence_builtin(plugin);
+		disable_builtin(plugin);
 	}
 	pm_gate_leave();
 	return bound;
@@ -186,7 +186,7 @@ static void *plugin_create(osm_opensm_t *osm)
 		release(plugin);
 		return NULL;
 	}
-	/* Last, since it cannot be undone. The thread looks only once opensm has bound. */
+	/* Last, since it cannot be undone. The thread reads it only once opensm has bound. */
 	plugin->claimed_console = pm_console_claim(osm);
 	instance = plugin;
 	hook_first_plugin(osm);
@@ -204,7 +204,7 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 
 	switch (event) {
 	case OSM_EVENT_ID_HEAVY_SWEEP_START:
-		silence_builtin(plugin);
+		disable_builtin(plugin);
 		opensm->in_heavy_sweep = true;
 		if (!pm_opensm_is_master(opensm->osm)) {
 			opensm->subnet_up = false;
@@ -216,7 +216,7 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 		opensm->subnet_up = pm_opensm_sm_state(opensm->osm) == IB_SMINFO_STATE_MASTER &&
 				    (opensm->subnet_up || event == OSM_EVENT_ID_SUBNET_UP);
 		pm_manager_topology_changed(plugin->manager);
-		/* Only now, so that the manager always has one of the two reasons for doubt. */
+		/* Cleared after topology_changed is set, so LIDs are never trusted in between. */
 		if (event == OSM_EVENT_ID_SUBNET_UP)
 			opensm->in_heavy_sweep = false;
 		break;

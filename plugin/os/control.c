@@ -21,7 +21,7 @@
 /* Readers take turns, which bounds the CPU and the memory that they can cost. */
 #define READERS_AT_ONCE 2
 
-/* One that has had its turn for this long gives way to one that waits. */
+/* A reader that has had its turn for this long gives way to one that waits. */
 #define TURN_MS 3000
 
 /* A client that has sent nothing gives way to a newer one, unless it is among the last so many. */
@@ -30,7 +30,7 @@
 #define STALL_S 10
 #define CHECK_WAIT_MS 1000
 
-/* Whoever removed the socket may be about to remove its folder, and should not find it back. */
+/* The wait before a removed socket is made again: its folder may be about to be removed too. */
 #define SETTLE_MS 200
 
 enum stage { CONNECTED, WAITING, SERVED, DISMISSED };
@@ -52,12 +52,12 @@ struct pm_control {
 
 	/* For that thread alone. */
 	struct pm_socket_file file;
-	struct pm_error sharing; /* why the group has no access, or "" */
+	struct pm_error group_error; /* why the group has no access, or "" */
 
-	pthread_mutex_t lock; /* a leaf */
+	pthread_mutex_t lock; /* no other lock is taken under it */
 	pthread_cond_t changed;
 	gid_t group;
-	uint64_t shares_asked, shares_done;
+	uint64_t group_changes_asked, group_changes_done;
 	bool closing, closed;
 	uint64_t arrivals;
 	TAILQ_HEAD(, client) clients; /* each has a thread */
@@ -124,7 +124,7 @@ static bool await_turn(struct client *client)
 	return served;
 }
 
-static void vacate(struct client *client)
+static void remove_client(struct client *client)
 {
 	TAILQ_REMOVE(&client->control->clients, client, by_arrival);
 	pthread_cond_broadcast(&client->control->changed);
@@ -141,16 +141,16 @@ static void *serve(void *argument)
 	if (pm_request_read(client->fd, line, sizeof(line)) && await_turn(client))
 		pm_request_answer(client->fd, &control->handler, client->owner, line);
 	pthread_mutex_lock(&control->lock);
-	vacate(client);
+	remove_client(client);
 	pthread_mutex_unlock(&control->lock);
 	return NULL;
 }
 
-/* Whether there is a place for one more of this kind, if need be that of one that is mute. */
+/* Whether one more client of this kind fits. It may dismiss one that has sent nothing. */
 static bool make_room(struct pm_control *control, bool owner)
 {
 	uint32_t most = owner ? MOST_OWNERS : MOST_READERS, present = 0, leaving = 0;
-	struct client *client, *mute = NULL;
+	struct client *client, *idle = NULL;
 
 	TAILQ_FOREACH(client, &control->clients, by_arrival)
 	{
@@ -158,16 +158,16 @@ static bool make_room(struct pm_control *control, bool owner)
 			continue;
 		present += client->stage != DISMISSED;
 		leaving += client->stage == DISMISSED;
-		if (!mute && client->stage == CONNECTED &&
+		if (!idle && client->stage == CONNECTED &&
 		    client->arrival + SPARED_ARRIVALS < control->arrivals)
-			mute = client;
+			idle = client;
 	}
-	if (present >= most && mute)
-		dismiss(mute, PM_TOO_MANY_CLIENTS);
-	return (present < most || mute) && leaving < most / 2;
+	if (present >= most && idle)
+		dismiss(idle, PM_TOO_MANY_CLIENTS);
+	return (present < most || idle) && leaving < most / 2;
 }
 
-/* It never waits, so no crowd delays the next caller. */
+/* Never blocks, so that a crowd of clients cannot delay the next one. */
 static void admit(struct pm_control *control, int fd)
 {
 	struct timeval stall = { .tv_sec = STALL_S };
@@ -189,7 +189,7 @@ static void admit(struct pm_control *control, int fd)
 			pthread_detach(thread);
 		} else {
 			dismiss(client, PM_TOO_MANY_CLIENTS);
-			vacate(client);
+			remove_client(client);
 		}
 	} else {
 		pm_request_refuse(fd, PM_TOO_MANY_CLIENTS);
@@ -206,8 +206,8 @@ static bool check(struct pm_control *control)
 
 	pthread_mutex_lock(&control->lock);
 
-	uint64_t asked = control->shares_asked;
-	bool closing = control->closing, regroup = asked != control->shares_done;
+	uint64_t asked = control->group_changes_asked;
+	bool closing = control->closing, new_group = asked != control->group_changes_done;
 	gid_t group = control->group;
 
 	pthread_mutex_unlock(&control->lock);
@@ -217,13 +217,14 @@ static bool check(struct pm_control *control)
 	bool intact = pm_socket_file_check(file);
 	bool served = intact || pm_socket_file_listen(file, &error);
 
-	if (served && (regroup || !intact) && pm_socket_file_share(file, group, &control->sharing))
-		*control->sharing.text = '\0';
+	if (served && (new_group || !intact) &&
+	    pm_socket_file_share(file, group, &control->group_error))
+		*control->group_error.text = '\0';
 	if (served)
-		error = control->sharing;
+		error = control->group_error;
 	control->handler.report(control->handler.context, *error.text ? error.text : NULL);
 	pthread_mutex_lock(&control->lock);
-	control->shares_done = asked;
+	control->group_changes_done = asked;
 	pthread_cond_broadcast(&control->changed);
 	pthread_mutex_unlock(&control->lock);
 	return true;
@@ -259,7 +260,7 @@ static void *listen_for_clients(void *argument)
 		poll(fds, PM_ARRAY_SIZE(fds), check_us == PM_NEVER ? -1 : SETTLE_MS);
 		if (fds[LISTENER].revents)
 			accept_client(control);
-		/* Our own chmod is a change too, and needs no second look. */
+		/* Our own chmod also shows as a change, so check only if the file is gone. */
 		if (drain(&fds[CHANGES]) && check_us == PM_NEVER &&
 		    !pm_socket_file_check(&control->file))
 			check_us = pm_in_ms(SETTLE_MS);
@@ -312,11 +313,11 @@ void pm_control_serve(struct pm_control *control, gid_t group)
 
 	pthread_mutex_lock(&control->lock);
 
-	uint64_t ticket = ++control->shares_asked;
+	uint64_t ticket = ++control->group_changes_asked;
 
 	control->group = group;
 	pm_control_check(control);
-	while (control->shares_done < ticket && !control->closed &&
+	while (control->group_changes_done < ticket && !control->closed &&
 	       pm_cond_wait(&control->changed, &control->lock, deadline_us))
 		;
 	pthread_mutex_unlock(&control->lock);

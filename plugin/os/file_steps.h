@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Parts of files.c for this folder. A failure sets errno, and a descriptor of -1 is one. */
+/*
+ * Helpers of files.c that its neighbours share. They set errno on failure, and take a descriptor of
+ * -1 as an earlier step's failure, so calls can be nested.
+ */
 #ifndef PLUGIN_OS_FILE_STEPS_H
 #define PLUGIN_OS_FILE_STEPS_H
 

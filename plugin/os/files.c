@@ -117,7 +117,7 @@ int pm_file_create_like(const char *path, const char *model, mode_t allowed)
 	if (fd < 0 || !exists)
 		return fd;
 
-	/* A service's sandbox may kill us for a chown, so there is no needless one. */
+	/* Skip a needless chown: a service's sandbox may kill the process for that call. */
 	bool same_owner =
 		!fstat(fd, &made) && made.st_uid == old.st_uid && made.st_gid == old.st_gid;
 

@@ -22,14 +22,20 @@ static bool leads_to(const char *path, int fd)
 	return !stat(path, &named) && !fstat(fd, &opened) && same_file(&named, &opened);
 }
 
-/* False with EWOULDBLOCK if another process has the lock, or has just replaced the file. */
-static bool lock(const char *path, int fd)
+/*
+ * Locks a descriptor that may be -1, and returns it. If another process has the lock, or has just
+ * replaced the file, it closes it and returns -1 with EWOULDBLOCK.
+ */
+static int lock_or_close(const char *path, int fd)
 {
+	if (fd < 0)
+		return -1;
 	/* On a file system that has no locks, go on without. */
 	if ((!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK) && leads_to(path, fd))
-		return true;
+		return fd;
+	close(fd);
 	errno = EWOULDBLOCK;
-	return false;
+	return -1;
 }
 
 static int open_locked(const char *path)
@@ -39,10 +45,7 @@ static int open_locked(const char *path)
 
 	if (fd < 0)
 		fd = pm_file_open_regular(path, O_RDONLY);
-	if (fd < 0 || lock(path, fd))
-		return fd;
-	pm_file_close(fd);
-	return -1;
+	return lock_or_close(path, fd);
 }
 
 /* A stream closes its descriptor, and the lock lasts while any copy is open. */
@@ -51,7 +54,7 @@ static int copy_of(int fd)
 	return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
-/* Some file systems have no owners or modes, and the file is needed all the same. */
+/* Sets the group and mode. Failures are ignored, since some file systems have neither. */
 static void share(int fd, gid_t group)
 {
 	struct stat status;
@@ -59,7 +62,7 @@ static void share(int fd, gid_t group)
 	if (fd < 0 || fstat(fd, &status))
 		return;
 
-	/* A service's sandbox may kill us for a chown, so there is no needless one. */
+	/* Skip a needless chown: a service's sandbox may kill the process for that call. */
 	bool shared =
 		group != PM_NO_GROUP &&
 		(status.st_gid == group || (!fchmod(fd, 0600) && !fchown(fd, (uid_t)-1, group)));
@@ -120,7 +123,7 @@ bool pm_held_file_set_aside(const struct pm_held_file *file, char *name, size_t 
 	}
 }
 
-/* Its name is fixed, so that kills leave nothing to pile up, and its lock admits one writer. */
+/* The name is fixed, so that killed runs leave no pile of files. Its lock admits one writer. */
 static int create_temporary(const char *path, const char *target)
 {
 	struct stat status;
@@ -133,13 +136,7 @@ static int create_temporary(const char *path, const char *target)
 		unlink(path);
 		pm_file_close(left_over);
 	}
-
-	int fd = pm_file_create_like(path, target, 0600);
-
-	if (fd < 0 || lock(path, fd))
-		return fd;
-	pm_file_close(fd);
-	return -1;
+	return lock_or_close(path, pm_file_create_like(path, target, 0600));
 }
 
 /* The rename is safe from a power cut only once its directory is synced. */

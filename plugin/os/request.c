@@ -36,7 +36,7 @@ bool pm_request_read(int fd, char *line, size_t size)
 	while (length < size && !memchr(line, '\n', length)) {
 		ssize_t got = recv(fd, line + length, size - length, 0);
 
-		/* A client that is cut off looks the same, so half a command never runs. */
+		/* An unfinished line may be half a command, so it is never run. */
 		if (got <= 0) {
 			pm_request_refuse(fd, "a request is one line, ended by a newline");
 			return false;

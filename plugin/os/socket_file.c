@@ -76,7 +76,7 @@ bool pm_socket_file_init(struct pm_socket_file *file, uint64_t port_guid, const 
 	return file->path;
 }
 
-/* An unlink is announced while the name can still be found, but after st_nlink has fallen. */
+/* inotify reports an unlink while the name still exists, but st_nlink is already 0 by then. */
 static bool is_ours(const struct pm_socket_file *file)
 {
 	struct stat now;

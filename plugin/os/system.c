@@ -57,6 +57,5 @@ bool pm_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t deadline
 {
 	struct timespec deadline = pm_timespec(deadline_us);
 
-	return deadline_us == PM_NEVER ? !pthread_cond_wait(cond, mutex) :
-					 !pthread_cond_timedwait(cond, mutex, &deadline);
+	return !pthread_cond_timedwait(cond, mutex, &deadline);
 }

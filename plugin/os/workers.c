@@ -7,14 +7,11 @@ static void *work(void *argument)
 
 	pthread_mutex_lock(worker->lock);
 	while (worker->running) {
-		uint64_t serving = worker->asked;
-
-		worker->began_us = pm_mono_us();
+		worker->asked = false;
 		pthread_mutex_unlock(worker->lock);
 		worker->run(worker);
 		pthread_mutex_lock(worker->lock);
-		worker->done = serving;
-		worker->running = worker->done != worker->asked;
+		worker->running = worker->asked;
 		worker->after_run(worker);
 	}
 	pthread_mutex_unlock(worker->lock);
@@ -26,11 +23,10 @@ bool pm_worker_ask(struct pm_worker *worker)
 	if (!worker->running) {
 		if (worker->joinable)
 			pthread_detach(worker->thread);
-		worker->began_us = pm_mono_us();
 		worker->running = pm_thread_start(&worker->thread, worker->name, work, worker);
 		worker->joinable = worker->running;
 	}
-	worker->asked += worker->running;
+	worker->asked = worker->running;
 	return worker->running;
 }
 

@@ -12,8 +12,8 @@ enum pm_caller {
 };
 
 /*
- * Runs a line that had "perfmgr" before it, and cuts it up. No lock is held while "out" is written.
- * A command that fails has written nothing.
+ * Runs a command line, given without its leading "perfmgr", and modifies the string. No lock is
+ * held while "out" is written. A command that fails has written nothing.
  */
 bool pm_command_run(struct pm_manager *manager, enum pm_caller caller, char *line, FILE *out,
 		    struct pm_error *error);

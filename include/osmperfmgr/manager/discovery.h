@@ -6,12 +6,12 @@
  *
  * Its input begins with the M_Key, a uint64_t: arguments and variables show in process listings.
  *
- * It writes to its standard output with pm_topology_write_progress() as long as SMPs are being
- * settled, and then with pm_topology_write(). A topology that has losses is still a success.
+ * It writes to its standard output with pm_topology_write_progress() as long as SMPs keep
+ * finishing, and then with pm_topology_write(). A topology that has losses is still a success.
  *
  * With --check-lids it first reads the rest of its input: PM_LID_CHECK_MAGIC and a count, each a
  * uint32_t, and that many struct pm_lid_claim. It then writes the magic, and one struct
- * pm_piped_verdict per claim, in the order in which they are settled.
+ * pm_piped_verdict per claim, in the order in which they are decided.
  */
 #ifndef OSMPERFMGR_MANAGER_DISCOVERY_H
 #define OSMPERFMGR_MANAGER_DISCOVERY_H
@@ -20,7 +20,9 @@
 
 #define PM_LID_CHECK_OPTION "--check-lids"
 
-/* Change it with the records: a package upgrade puts a new program under a running plugin. */
+/*
+ * Change it whenever these records change: an upgrade replaces the program under a running plugin.
+ */
 #define PM_LID_CHECK_MAGIC UINT32_C(0x706d6c02)
 
 struct pm_piped_verdict {

@@ -20,19 +20,22 @@ struct pm_port_growth {
 enum pm_log_level { PM_LOG_ERROR, PM_LOG_INFO };
 
 enum pm_topology_source {
-	PM_TOPOLOGY_NONE, /* for now: the last one stays */
+	PM_TOPOLOGY_NONE, /* none at the moment: keep the last topology */
 	PM_TOPOLOGY_HOST, /* copy_topology() */
 	PM_TOPOLOGY_DISCOVERY,
 };
 
 struct pm_host_state {
 	enum pm_topology_source source;
-	/* Under "hardware_clears master". Gaining it reads inherit_state_file; losing it saves. */
+	/*
+	 * Whether "hardware_clears master" allows clears now. When this turns true the manager
+	 * reads inherit_state_file, and when it turns false it saves.
+	 */
 	bool may_clear;
-	/* With PM_TOPOLOGY_HOST: they may move until the next topology change. */
+	/* With PM_TOPOLOGY_HOST: LIDs may move until pm_manager_topology_changed() is called. */
 	bool assigning_lids;
-	enum pm_role role; /* only a figure in the status */
-	uint64_t m_key;	   /* unless the settings have one */
+	enum pm_role role; /* only shown in the status */
+	uint64_t m_key;	   /* used unless the settings have one */
 };
 
 struct pm_host {
@@ -50,7 +53,7 @@ struct pm_host {
 	 */
 	bool standalone;
 
-	/* Lays the host's own values, such as opensm.conf's, over the defaults. */
+	/* Overrides the defaults with the host's own values, such as opensm.conf's. */
 	void (*settings)(void *context, struct pm_config *config);
 
 	void (*log)(void *context, enum pm_log_level level, const char *line);
@@ -58,7 +61,7 @@ struct pm_host {
 	/* Never blocks. It is asked at least once a second while the manager is enabled. */
 	struct pm_host_state (*state)(void *context);
 
-	/* False if the host's lock stayed busy. Raises *hold_us to its longest hold of that. */
+	/* False if the host's lock stayed busy. Raises *hold_us to the longest time it held it. */
 	bool (*copy_topology)(void *context, struct pm_topology *topology, uint64_t *hold_us);
 
 	/* Applies the node name map to what a discovery found. */
@@ -71,7 +74,7 @@ struct pm_host {
 	bool (*read_names)(void *context, const char *path, bool all_or_none,
 			   pm_complaint_fn *complain, void *complaint_context);
 
-	/* Whether other plugins are loaded, and how a reading reaches them. */
+	/* Whether other plugins are loaded, and how a reading reaches them. Both may be NULL. */
 	bool (*has_listeners)(void *context);
 	void (*publish)(void *context, const struct pm_port_growth *reading);
 };

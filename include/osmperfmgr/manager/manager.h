@@ -7,7 +7,7 @@
 
 struct pm_manager;
 
-/* Reads the settings and nothing else. Keeps the pointer. */
+/* Reads the settings, and starts no thread. The host must outlive the manager. */
 struct pm_manager *pm_manager_create(const struct pm_host *host);
 
 /* Once opensm has bound its own ports: opens the control socket, and enables if so set. */
@@ -29,7 +29,7 @@ void pm_manager_abandon(struct pm_manager *manager);
 /* These three take no lock, so opensm may call them with its own held. */
 void pm_manager_topology_changed(struct pm_manager *manager);
 void pm_manager_names_may_change(struct pm_manager *manager);
-void pm_manager_may_not_clear(struct pm_manager *manager); /* even if too briefly for state() */
+void pm_manager_may_not_clear(struct pm_manager *manager); /* for a loss that state() may miss */
 
 /* The built-in PerfMgr's words for the state and the sweep state. */
 void pm_manager_describe(struct pm_manager *manager, const char **state, const char **sweep_state);

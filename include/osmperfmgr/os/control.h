@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The control socket. Each client has a thread, and none can delay an owner. See protocol.h. */
+/*
+ * The control socket; see protocol.h. Each client has a thread. Owners (root and our own user) may
+ * run any command, and are never kept waiting by readers (everyone else).
+ */
 #ifndef OSMPERFMGR_OS_CONTROL_H
 #define OSMPERFMGR_OS_CONTROL_H
 
@@ -24,12 +27,14 @@ struct pm_control *pm_control_create(const struct pm_control_handler *handler, u
 				     const char *path);
 
 /*
- * Listens, if it does not yet, and lets this group read in place of any other. It replaces a stale
- * socket, and not a live one. When the file at the path is removed, it listens again by itself.
+ * Starts listening if need be, and gives read access to this group alone. It replaces a stale
+ * socket, and not a live one. If the socket file is removed, it is made again.
  */
 void pm_control_serve(struct pm_control *control, gid_t group);
 
-/* Has the path checked soon, for what gives no sign: a new folder, or a killed process. */
+/*
+ * Asks for a check of the path, for changes that inotify misses: a new folder, or a killed process.
+ */
 void pm_control_check(struct pm_control *control);
 
 /* Hangs up on every client. False if a thread is still busy at the deadline. */

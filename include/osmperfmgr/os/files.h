@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Files that are whole or unchanged. */
+/* Opens files without hanging, and replaces them atomically. */
 #ifndef OSMPERFMGR_OS_FILES_H
 #define OSMPERFMGR_OS_FILES_H
 
@@ -14,7 +14,7 @@ FILE *pm_file_open(const char *path);
 /* strerror(), with pm_file_open()'s meaning of EINVAL. */
 const char *pm_file_cause(int cause);
 
-/* A path that is given from the real folder of a file, made absolute. To be freed; or NULL. */
+/* Resolves "relative" against the real folder of "file". The caller frees it. NULL on failure. */
 char *pm_path_from(const char *file, const char *relative);
 
 #define PM_NO_GROUP ((gid_t)-1)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A umad port of our own: the only caller of libibumad. One thread uses it. */
+/* Finds the local port, and sends and receives performance MADs on it. One thread uses it. */
 #ifndef OSMPERFMGR_OS_TRANSPORT_H
 #define OSMPERFMGR_OS_TRANSPORT_H
 
@@ -17,7 +17,7 @@ struct pm_device {
 bool pm_device_find(struct pm_device *device, uint64_t guid, const char *setting,
 		    struct pm_error *error);
 
-/* Where two devices have this port GUID, that gives the one with QP1, and this the one with QP0. */
+/* The same by GUID alone, for SMPs: of a multi-plane adapter's two devices, the one with QP0. */
 bool pm_device_find_for_smps(struct pm_device *device, uint64_t guid, struct pm_error *error);
 
 /* The port that the setting names or, if that is empty, the first one that is active. */

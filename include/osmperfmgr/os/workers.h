@@ -15,12 +15,14 @@ struct pm_worker {
 
 	/* Guarded by the lock. */
 	pthread_t thread;
-	uint64_t asked, done; /* a run serves all that was asked before it began */
-	int64_t began_us;
+	bool asked; /* since the present run began, so another must follow */
 	bool running, joinable;
 };
 
-/* With the lock held: has the job run once more. False, with errno set, if there is no thread. */
+/*
+ * With the lock held: runs the job, or runs it again after the present run. False, with errno set,
+ * if no thread can be started.
+ */
 bool pm_worker_ask(struct pm_worker *worker);
 
 /* Without the lock: joins the thread if it has finished its work. */

@@ -23,8 +23,8 @@
 /* After a disable, a run that is nearly done may still end by itself. */
 #define GRACE_MS 500
 
-/* Far more than opensm ever has open. */
-#define LATE_DESCRIPTORS 256
+/* How many numbers above the highest open descriptor are closed too. */
+#define SPARE_DESCRIPTORS 256
 
 struct child {
 	struct pm_manager *manager;
@@ -41,7 +41,7 @@ struct child {
  * has no action that closes them all. Other threads may open more before the child starts, and get
  * the lowest free numbers, so we close those too. Returns an errno value.
  */
-static int close_the_rest(posix_spawn_file_actions_t *actions)
+static int close_other_descriptors(posix_spawn_file_actions_t *actions)
 {
 	DIR *folder = opendir("/proc/self/fd");
 	uint64_t fd, highest = STDERR_FILENO;
@@ -52,7 +52,7 @@ static int close_the_rest(posix_spawn_file_actions_t *actions)
 		if (pm_parse_number(entry->d_name, &fd))
 			highest = PM_MAX(highest, fd);
 	closedir(folder);
-	for (fd = STDERR_FILENO + 1; fd <= highest + LATE_DESCRIPTORS; fd++)
+	for (fd = STDERR_FILENO + 1; fd <= highest + SPARE_DESCRIPTORS; fd++)
 		if (posix_spawn_file_actions_addclose(actions, (int)fd) == ENOMEM)
 			return ENOMEM;
 	return 0;
@@ -78,7 +78,7 @@ static int spawn(struct child *child, int channel)
 		!posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO) &&
 		!posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDIN_FILENO) &&
 		!posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_RDWR, 0);
-	int failure = ready ? close_the_rest(&actions) : ENOMEM;
+	int failure = ready ? close_other_descriptors(&actions) : ENOMEM;
 
 	if (!failure)
 		failure =
@@ -103,7 +103,7 @@ static bool wait_until_ready(struct child *child, int16_t event)
 	return false;
 }
 
-/* The program reads all of it before it writes. If it does not, its end will say why. */
+/* The program reads all its input before it writes. If it fails, its exit status says why. */
 static void send_input(struct child *child, const void *input, size_t size)
 {
 	const uint8_t *rest = input;
@@ -127,11 +127,11 @@ static ssize_t read_child(void *cookie, char *buffer, size_t size)
 
 	ssize_t got = read(child->channel, buffer, size);
 
-	/* That is how a program ends that has left input unread. */
+	/* A program that exits with input unread resets the socket. Treat that as the end. */
 	return got < 0 && errno == ECONNRESET ? 0 : got;
 }
 
-static bool explain(const struct child *child, int status, struct pm_error *error)
+static bool explain_exit(const struct child *child, int status, struct pm_error *error)
 {
 	if (WIFSIGNALED(status))
 		return pm_fail(error, "the program died of signal %d", WTERMSIG(status));
@@ -185,24 +185,23 @@ static bool collect(struct child *child, struct pm_error *error)
 		fclose(in);
 	if (child->overdue)
 		return explain_overdue(child, error);
-	/* Our own signal is not the reason. */
-	return (whole && ended && !status) || explain(child, ended ? status : 0, error);
+	/* If we killed it, its exit status tells nothing. */
+	return (whole && ended && !status) || explain_exit(child, ended ? status : 0, error);
 }
 
 bool pm_child_run(struct pm_manager *manager, const struct pm_child_task *task,
 		  struct pm_error *error)
 {
+	const struct pm_host *host = manager->host;
+	struct pm_config config = pm_current_config(manager);
 	struct child child = { .manager = manager,
 			       .task = task,
+			       .m_key = pm_m_key(&config, host->state(host->context).m_key),
+			       .smps = config.discovery_smps,
 			       .deadline_us = pm_in_ms((int64_t)task->timeout_ms),
 			       .grace_us = PM_NEVER };
 	int ends[2];
-	uint64_t hosts_key = manager->host->state(manager->host->context).m_key;
 
-	pm_lock(manager);
-	child.m_key = pm_m_key(&manager->config, hosts_key);
-	child.smps = manager->config.discovery_smps;
-	pm_unlock(manager);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return pm_fail(error, "%s", strerror(errno));
 	child.channel = ends[0];

@@ -7,8 +7,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "lid_owners.h"
-#include "local_port.h"
+#include "lid_check.h"
 #include "osmperfmgr/os/control.h"
 #include "topology_source.h"
 
@@ -19,6 +18,8 @@
 
 /* Nothing announces a change in the host's state, such as a handover. */
 #define HOST_STATE_MS 1000
+
+#define PKEY_FULL_MEMBER 0x8000
 
 static void publish_state(struct pm_engine *engine)
 {
@@ -33,11 +34,17 @@ static void observe(void *context, struct pm_db *db, const struct pm_event *even
 {
 	struct pm_engine *engine = context;
 
-	pm_engine_look_for_change(engine, event);
+	/* A link that went down may have changed the topology. */
+	if (event->type == PM_EVENT_READING && event->reading.report_growth &&
+	    event->reading.growth->counters & PM_BIT(PM_LINK_DOWNED))
+		engine->discovery.prompted = true;
 	engine->events.observer.event(engine->events.observer.context, db, event);
 }
 
-/* A standalone host has turned "device" into its GUID, and a name can pass to another adapter. */
+/*
+ * osmperfd resolved "device" to a GUID at its start. It keeps to that GUID, because the name can
+ * pass to another adapter.
+ */
 static bool find_port(struct pm_engine *engine, struct pm_error *error)
 {
 	const struct pm_host *host = engine->manager->host;
@@ -125,7 +132,7 @@ static const char *trouble_text(enum pm_sweep_trouble trouble)
 	}
 }
 
-static void report(struct pm_engine *engine)
+static void report_results(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 	struct pm_error error;
@@ -142,31 +149,36 @@ static void report(struct pm_engine *engine)
 	engine->sweep_ended = false;
 	pm_control_check(manager->control);
 	pm_problem(manager, PM_PROBLEM_SWEEP, trouble_text(pm_sweep_trouble(engine->sweep)));
-	/* Only now release "sweep wait", so that the sweep's lines are already in the log. */
+	/* Release "sweep wait" last, so that the sweep's lines are already in the log. */
 	pm_lock(manager);
 	manager->sweeps_served = engine->schedule.served;
 	pthread_cond_broadcast(&manager->progress);
 	pm_unlock(manager);
 }
 
-/* One hold of the lock, and the I/O that follows from it. Returns whether MADs are out. */
-static bool exchange(struct pm_engine *engine, bool working)
+/*
+ * Under one hold of the lock, gives the sweep its replies and takes its next requests; then sends
+ * them. With "scheduling" false it begins nothing new. Returns whether MADs are out.
+ */
+static bool exchange(struct pm_engine *engine, bool scheduling)
 {
 	struct pm_manager *manager = engine->manager;
 	struct pm_turn_facts facts = { engine->host.may_clear, engine->may_sweep };
-	bool doubted = pm_lids_in_doubt(engine) || engine->copies_in_sweep;
+	bool lids_in_doubt = pm_lids_in_doubt(engine) || engine->copies_in_sweep;
 
 	pm_lock(manager);
 	engine->now = pm_now();
-	pm_engine_time_discovery(engine);
+	/* A discovery may end in the middle of a sweep, and the pause after it counts from then. */
+	if (!pm_job_busy(manager, PM_JOB_DISCOVER))
+		pm_schedule_discovery_ended(&engine->discovery, engine->now.mono_us);
 	if (engine->sweep) {
-		pm_sweep_doubt_lids(engine->sweep, doubted);
+		pm_sweep_doubt_lids(engine->sweep, lids_in_doubt);
 		hand_over_arrivals(engine);
-		if (working)
+		if (scheduling)
 			pm_schedule_drive(&engine->schedule, engine->sweep, engine->now, facts);
 		take_requests(engine);
 	}
-	if (working)
+	if (scheduling)
 		engine->sweep_ended =
 			pm_schedule_follow_up(&engine->schedule, engine->sweep, engine->now);
 	publish_state(engine);
@@ -175,7 +187,7 @@ static bool exchange(struct pm_engine *engine, bool working)
 
 	pm_unlock(manager);
 	send_requests(engine);
-	report(engine);
+	report_results(engine);
 	return outstanding;
 }
 
@@ -213,7 +225,7 @@ static void unbind_port(struct pm_engine *engine)
 	pm_sweep_stop(engine->sweep);
 	pm_schedule_interrupt(&engine->schedule);
 	pm_unlock(manager);
-	engine->may_sweep = engine->check_is_ours = false;
+	engine->may_sweep = engine->lid_check_begun = false;
 	for (engine->schedule.wake_us = deadline_us; exchange(engine, false);
 	     engine->schedule.wake_us = deadline_us) {
 		if (engine->now.mono_us >= deadline_us || pm_transport_lost(engine->transport))
@@ -244,7 +256,43 @@ static void unbind_if_lost(struct pm_engine *engine)
 	unbind_port(engine);
 }
 
-/* Binds if need be, and reads the local port. A failure is tried again each second, or if asked. */
+/* A limited member can still reach the nodes that are full members. */
+static bool has_default_pkey(const struct pm_local_port *port)
+{
+	for (uint32_t i = 0; i < port->pkey_count; i++)
+		if ((port->pkeys[i] | PKEY_FULL_MEMBER) == PM_DEFAULT_PKEY)
+			return true;
+	return false;
+}
+
+/*
+ * Whether our own port can reach the fabric. If not, a sweep would blame every node. This also
+ * gives the sweep the port's P_Keys.
+ */
+static bool check_local_port(struct pm_engine *engine)
+{
+	struct pm_local_port port;
+	struct pm_error error;
+	const char *trouble = NULL;
+
+	/* With no descriptor or memory to read it, assume that the port is still usable. */
+	if (pm_device_read(&engine->port, &port)) {
+		if (!port.active)
+			trouble = "is not active";
+		else if (!has_default_pkey(&port))
+			trouble = "has no P_Key of the default partition";
+		else if (engine->sweep)
+			pm_sweep_set_pkeys(engine->sweep, port.pkeys, port.pkey_count);
+		free(port.pkeys);
+	}
+	if (trouble)
+		pm_fail(&error, "%s port %" PRId32 " %s; not sweeping", engine->port.name,
+			engine->port.port, trouble);
+	pm_problem(engine->manager, PM_PROBLEM_LOCAL_PORT, trouble ? error.text : NULL);
+	return !trouble;
+}
+
+/* Binds if need be, and checks the local port. Retries each second, or for a new request. */
 static void prepare_port(struct pm_engine *engine, bool newly_asked)
 {
 	struct pm_error error;
@@ -254,10 +302,10 @@ static void prepare_port(struct pm_engine *engine, bool newly_asked)
 	if (engine->has_topology && !engine->transport)
 		bind_port(engine);
 	if (engine->transport)
-		engine->may_sweep = pm_local_port_check(engine);
+		engine->may_sweep = check_local_port(engine);
 	/* The port may be why discovery has found nothing yet. */
 	else if (!engine->has_topology && find_port(engine, &error))
-		pm_local_port_check(engine);
+		check_local_port(engine);
 	/* While our port was down, or before any SM set it up, we saw little of the fabric. */
 	if (engine->may_sweep && engine->failed_us) {
 		engine->discovery.prompted = true;
@@ -268,7 +316,7 @@ static void prepare_port(struct pm_engine *engine, bool newly_asked)
 		pm_engine_wake_by(engine, pm_in_ms(RETRY_MS));
 }
 
-/* Only a task's next run ends its problem, and these may have none. */
+/* A problem normally ends when its task next succeeds, but these tasks may never run again. */
 static void end_problems_of_idle_tasks(struct pm_manager *manager)
 {
 	pm_lock(manager);
@@ -294,18 +342,18 @@ static void between_sweeps(struct pm_engine *engine)
 	uint64_t asked = engine->schedule.asked;
 	bool due = pm_schedule_sweep_due(&engine->schedule, engine->now.mono_us);
 	bool newly_asked = asked > manager->sweeps_checked;
-	bool moved = strcmp(engine->device, manager->config.device) != 0;
+	bool device_changed = strcmp(engine->device, manager->config.device) != 0;
 	bool had_topology = engine->has_topology;
 
 	memcpy(engine->device, manager->config.device, sizeof(engine->device));
 	pm_unlock(manager);
-	if (moved && engine->transport)
+	if (device_changed && engine->transport)
 		unbind_port(engine);
-	/* Only a read shows that the adapter has gone, even if it is back by now. */
+	/* An idle port must be read to notice that its adapter has gone, or gone and come back. */
 	if (engine->transport)
 		listen_to_port(engine, 0);
 	unbind_if_lost(engine);
-	pm_engine_track(engine, due && engine->sweep);
+	pm_topology_refresh(engine, due && engine->sweep);
 	end_problems_of_idle_tasks(manager);
 	if (!had_topology && engine->has_topology)
 		engine->failed_us = 0;
@@ -321,8 +369,8 @@ static void between_sweeps(struct pm_engine *engine)
 	pm_unlock(manager);
 }
 
-/* The host may have lost and regained its role between two turns. */
-static void follow_lapse(struct pm_engine *engine)
+/* The host may have stopped being master and become it again between two turns. */
+static void notice_lost_mastership(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 
@@ -334,7 +382,7 @@ static void follow_lapse(struct pm_engine *engine)
 	pm_unlock(manager);
 }
 
-/* Before the role and the topology are read, so that a sweep is no older than what it serves. */
+/* Call this before reading the role and topology, so that both are newer than the requests. */
 static void take_sweep_requests(struct pm_engine *engine)
 {
 	pm_lock(engine->manager);
@@ -350,9 +398,9 @@ static void turn(struct pm_engine *engine)
 	if (!engine->schedule.sweeping)
 		take_sweep_requests(engine);
 	engine->host = host->state(host->context);
-	follow_lapse(engine);
+	notice_lost_mastership(engine);
 	if (engine->schedule.sweeping)
-		pm_engine_track_in_sweep(engine);
+		pm_topology_refresh_in_sweep(engine);
 	else
 		between_sweeps(engine);
 
@@ -360,13 +408,13 @@ static void turn(struct pm_engine *engine)
 	enum pm_phase phase = engine->manager->phase;
 
 	if (phase == PM_PHASE_CHECKING)
-		pm_lid_owners_check(engine);
+		pm_lid_check_advance(engine);
 	if (!outstanding) {
 		sleep_until_woken(engine, HOST_STATE_MS);
 	} else if (phase == PM_PHASE_READING || phase == PM_PHASE_CLEARING) {
 		listen_to_port(engine, LISTEN_MS);
 	} else {
-		/* Only tries at silent nodes are out, and a command should not wait for those. */
+		/* Only retries to silent nodes are out, so listen briefly and stay easy to wake. */
 		listen_to_port(engine, 1);
 		if (!engine->arrival_count)
 			sleep_until_woken(engine, LISTEN_MS);
@@ -374,7 +422,7 @@ static void turn(struct pm_engine *engine)
 	unbind_if_lost(engine);
 }
 
-static void leave(struct pm_engine *engine)
+static void shut_down(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 
@@ -382,15 +430,13 @@ static void leave(struct pm_engine *engine)
 		unbind_port(engine);
 	pm_lock(manager);
 	pm_saving_set_enabled(&manager->saving, false, pm_mono_us());
-	/* The last dump says that we are off, so that nobody takes it for fresh. */
+	/* Dump once more, marked as disabled, so that nobody takes the old dump for current. */
 	if (engine->schedule.dumped_us)
 		pm_saving_ask(&manager->saving, PM_TASK_DUMP, pm_mono_us());
-	if (manager->discovered)
-		pm_topology_free(manager->discovered);
-	free(manager->discovered);
-	manager->discovered = NULL;
+	pm_topology_free(&manager->discovered);
+	manager->has_discovered = false;
 	pm_unlock(manager);
-	pm_event_queue_free(&engine->events);
+	pm_event_queue_flush(&engine->events);
 }
 
 void pm_engine_run(struct pm_manager *manager)
@@ -413,6 +459,6 @@ void pm_engine_run(struct pm_manager *manager)
 	pm_unlock(manager);
 	while (manager->enabled)
 		turn(engine);
-	leave(engine);
+	shut_down(engine);
 	free(engine);
 }

@@ -13,7 +13,7 @@
 
 struct pm_engine {
 	struct pm_manager *manager;
-	struct pm_observer observer; /* the sweep's, which passes all on to the queue's */
+	struct pm_observer observer; /* given to the sweep; forwards to "events" */
 	struct pm_event_queue events;
 	struct pm_time now;
 	struct pm_schedule schedule;
@@ -27,15 +27,15 @@ struct pm_engine {
 	int64_t failed_us; /* when it last could not be bound or used; 0 if it could */
 
 	struct pm_host_state host; /* as of this turn */
-	bool from_host;		   /* so was the source when the topology was last tracked */
+	bool from_host;		   /* the topology last came from the host, not a discovery */
 	bool has_topology;
 	int64_t topology_us;	  /* when the host's was last copied */
-	int64_t next_copy_us;	  /* after one that failed */
-	uint32_t copies_in_sweep; /* since this one began; its LIDs stay in doubt until it ends */
+	int64_t next_copy_us;	  /* when to retry a copy that failed */
+	uint32_t copies_in_sweep; /* if any, LIDs stay in doubt until the sweep ends */
 	struct pm_discovery_pace discovery;
 	uint64_t m_key;			 /* as of the last turn between sweeps */
-	uint64_t asked_before_discovery; /* the sweeps, when the last one began */
-	bool check_is_ours;		 /* the manager's claims are this sweep's */
+	uint64_t asked_before_discovery; /* sweeps_asked when the last discovery began */
+	bool lid_check_begun;		 /* manager->claims belong to the present sweep */
 
 	/* To be reported once the lock is released. */
 	bool sweep_ended;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "topology_source.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
+#include <string.h>
 
 #include "child.h"
 #include "osmperfmgr/db/clock.h"
@@ -14,11 +15,14 @@
 #define FIRST_DISCOVERY_RETRY_MS 2000
 #define REFUSED_RETRY_MS 2000
 
-/* Each may void a sweep's unbooked readings, so a fabric in turmoil could keep it from ending. */
-#define MOST_IN_A_SWEEP 3
+/* Each copy can void a sweep's unbooked readings. Without a limit, a sweep might never end. */
+#define MOST_COPIES_IN_A_SWEEP 3
 
-/* The topology is newer than these silences. A node with a new LID has lost its note by now. */
-static void confirm_silences(struct pm_db *db)
+/*
+ * Marks the nodes that were already silent when this discovery began: their LIDs are now known to
+ * be right. pm_db_apply() has cleared the flag of any node whose LID changed.
+ */
+static void mark_silent_nodes_rediscovered(struct pm_db *db)
 {
 	PM_FOR_EACH_NODE(node, db)
 		if (node->flags & PM_NODE_REDISCOVERING)
@@ -40,8 +44,8 @@ static bool apply(struct pm_engine *engine, struct pm_topology *topology)
 	bool done = pm_db_apply(db, topology, manager->config.ignore_cas, now.wall_ms);
 
 	if (done)
-		confirm_silences(db);
-	/* It counts only now, because the sweep takes the count to mean that the LIDs are fresh. */
+		mark_silent_nodes_rediscovered(db);
+	/* Counted here, not when it ends: the sweep takes a new count to mean fresh LIDs. */
 	if (!engine->from_host && !topology->losses.guid)
 		db->stat[done ? PM_STAT_DISCOVERIES : PM_STAT_DISCOVERY_FAILURES]++;
 	/* A lost switch, flaps and degraded links need not wait for the end of a sweep. */
@@ -84,48 +88,37 @@ static void copy_from_host(struct pm_engine *engine)
 	pm_engine_wake_by(engine, engine->next_copy_us);
 }
 
-static void track_host(struct pm_engine *engine, bool sweep_due)
+static void copy_from_host_if_needed(struct pm_engine *engine, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
-	bool doubtful = engine->topology_us < manager->names_doubtful_until_us ||
-			engine->now.mono_us - engine->topology_us > REFRESH_MS * INT64_C(1000);
+	bool names_may_be_old =
+		engine->topology_us < manager->names_may_change_until_us ||
+		engine->now.mono_us - engine->topology_us > REFRESH_MS * INT64_C(1000);
 
-	if (manager->topology_changed || !engine->has_topology || (sweep_due && doubtful))
+	if (manager->topology_changed || !engine->has_topology || (sweep_due && names_may_be_old))
 		copy_from_host(engine);
 }
 
-void pm_engine_track_in_sweep(struct pm_engine *engine)
+void pm_topology_refresh_in_sweep(struct pm_engine *engine)
 {
 	if (engine->from_host && engine->host.source == PM_TOPOLOGY_HOST &&
 	    !engine->host.assigning_lids && engine->manager->topology_changed &&
-	    engine->copies_in_sweep < MOST_IN_A_SWEEP) {
+	    engine->copies_in_sweep < MOST_COPIES_IN_A_SWEEP) {
 		engine->now = pm_now();
 		copy_from_host(engine);
 	}
 }
 
-void pm_engine_time_discovery(struct pm_engine *engine)
-{
-	if (!pm_job_busy(engine->manager, PM_JOB_DISCOVER))
-		pm_schedule_discovery_ended(&engine->discovery, engine->now.mono_us);
-}
-
-void pm_engine_look_for_change(struct pm_engine *engine, const struct pm_event *event)
-{
-	if (event->type == PM_EVENT_READING && event->reading.report_growth &&
-	    event->reading.growth->counters & PM_BIT(PM_LINK_DOWNED))
-		engine->discovery.prompted = true;
-}
-
 /* True if a node has fallen silent since the last discovery began, or answers again. */
-static bool silences_changed(struct pm_db *db)
+static bool silent_nodes_changed(struct pm_db *db)
 {
 	bool changed = false;
 
 	PM_FOR_EACH_NODE(node, db) {
-		bool noted = node->flags & PM_NODE_REDISCOVERING;
+		bool was_silent = node->flags & PM_NODE_REDISCOVERING;
 
-		changed |= noted != (node->unanswered_tries > 0) && !(node->flags & PM_NODE_ABSENT);
+		changed |= was_silent != (node->unanswered_tries > 0) &&
+			   !(node->flags & PM_NODE_ABSENT);
 		if (!node->unanswered_tries)
 			node->flags &= ~PM_NODE_REDISCOVERY_FLAGS;
 	}
@@ -140,17 +133,17 @@ static void plan_discovery(struct pm_engine *engine)
 
 	if (!engine->has_topology)
 		interval_ms = PM_MIN(interval_ms, FIRST_DISCOVERY_RETRY_MS);
-	engine->discovery.prompted |= silences_changed(manager->db);
+	engine->discovery.prompted |= silent_nodes_changed(manager->db);
 	engine->discovery.prompted |= atomic_exchange(&manager->topology_changed, false);
 	engine->discovery.prompted |= m_key != engine->m_key;
 	engine->m_key = m_key;
-	/* The end of a run wakes us, also of one from before a disable. Its result comes first. */
-	if (pm_job_busy(manager, PM_JOB_DISCOVER) || manager->discovered)
+	/* Wait for a running discovery, whose end wakes us, and apply its result first. */
+	if (pm_job_busy(manager, PM_JOB_DISCOVER) || manager->has_discovered)
 		return;
-	pm_engine_time_discovery(engine);
+	pm_schedule_discovery_ended(&engine->discovery, engine->now.mono_us);
 	if (!engine->has_topology &&
-	    engine->asked_before_discovery > manager->sweeps_undiscovered) {
-		manager->sweeps_undiscovered = engine->asked_before_discovery;
+	    engine->asked_before_discovery > manager->sweeps_without_topology) {
+		manager->sweeps_without_topology = engine->asked_before_discovery;
 		pthread_cond_broadcast(&manager->progress);
 	}
 	if (!pm_schedule_discovery(&engine->schedule, &engine->discovery, engine->now.mono_us,
@@ -163,7 +156,7 @@ static void plan_discovery(struct pm_engine *engine)
 	pm_job_ask(manager, PM_JOB_DISCOVER);
 }
 
-void pm_engine_track(struct pm_engine *engine, bool sweep_due)
+void pm_topology_refresh(struct pm_engine *engine, bool sweep_due)
 {
 	struct pm_manager *manager = engine->manager;
 	bool from_host = engine->host.source == PM_TOPOLOGY_HOST;
@@ -174,29 +167,110 @@ void pm_engine_track(struct pm_engine *engine, bool sweep_due)
 	engine->copies_in_sweep = 0;
 	pm_lock(manager);
 
-	struct pm_topology *discovered = manager->discovered;
+	struct pm_topology discovered = manager->discovered;
+	bool has_discovered = manager->has_discovered;
 
-	manager->discovered = NULL;
+	manager->discovered = (struct pm_topology){ 0 };
+	manager->has_discovered = false;
 	manager->db->topology_lags = !from_host;
-	/* A standalone manager takes over for good, and still clears only by its own setting. */
+	/* osmperfd always counts as the master here. Whether it clears is up to its settings. */
 	pm_saving_follow_right(&manager->saving, manager->db,
 			       engine->host.may_clear || manager->host->standalone,
 			       engine->now.mono_us);
 	pm_unlock(manager);
-	/* At each turn, since a run from before the takeover may end after it. */
+	/* Repeated at each turn: a job from before we became master may still fail. */
 	if (from_host) {
 		pm_problem(manager, PM_PROBLEM_DISCOVERY, NULL);
 		pm_problem(manager, PM_PROBLEM_LID_CHECK, NULL);
-		track_host(engine, sweep_due);
-	} else if (discovered && !apply(engine, discovered)) {
+		copy_from_host_if_needed(engine, sweep_due);
+	} else if (has_discovered && !apply(engine, &discovered)) {
 		engine->discovery.prompted = true;
 	}
-	if (discovered)
-		pm_topology_free(discovered);
-	free(discovered);
+	pm_topology_free(&discovered);
 	if (engine->host.source != PM_TOPOLOGY_DISCOVERY)
 		return;
 	pm_lock(manager);
 	plan_discovery(engine);
 	pm_unlock(manager);
+}
+
+struct discovery {
+	const struct pm_host *host;
+	struct pm_topology topology;
+};
+
+static bool read_topology(void *context, FILE *in)
+{
+	struct discovery *run = context;
+
+	return pm_topology_read(&run->topology, in, run->host->rename_node, run->host->context);
+}
+
+static const char *name_of(const struct pm_topology *topology, uint64_t guid)
+{
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (topology->nodes[i].guid == guid)
+			return topology->names + topology->nodes[i].name;
+	return PM_NAME_UNKNOWN;
+}
+
+static bool all_answered(const struct pm_topology *topology, struct pm_error *error)
+{
+	static const char *const names[PM_QUESTIONS] = {
+		[PM_ASK_NODE_INFO] = "NodeInfo",
+		[PM_ASK_PORT_INFO] = "PortInfo",
+		[PM_ASK_DESCRIPTION] = "NodeDescription",
+		[PM_ASK_SWITCH_INFO] = "SwitchInfo",
+		[PM_ASK_EXTENDED_PORT_INFO] = "ExtendedPortInfo",
+	};
+	const struct pm_losses *losses = &topology->losses;
+	char counts[PM_QUESTIONS * 32] = "";
+
+	if (!losses->guid)
+		return true;
+	for (enum pm_question question = 0; question < PM_QUESTIONS; question++) {
+		size_t used = strlen(counts);
+
+		if (losses->counts[question])
+			snprintf(counts + used, sizeof(counts) - used, "%s%" PRIu32 " %s",
+				 used ? ", " : "", losses->counts[question], names[question]);
+	}
+	return pm_fail(error,
+		       "no usable answer to %s, such as %s %s port %u of \"%s\" (0x%016" PRIx64
+		       "); what was not seen keeps its last state",
+		       counts, names[losses->question],
+		       losses->question == PM_ASK_NODE_INFO ? "beyond" : "at", losses->number,
+		       name_of(topology, losses->guid), losses->guid);
+}
+
+void pm_discover_run(struct pm_manager *manager)
+{
+	struct discovery run = { .host = manager->host };
+	struct pm_child_task task = { .timeout_ms = pm_current_config(manager).discovery_timeout_ms,
+				      .read = read_topology,
+				      .context = &run };
+	struct pm_error why, error;
+	bool done = pm_child_run(manager, &task, &why) ||
+		    pm_fail(&error, "failed: %s; keeping the last topology", why.text);
+	bool complete = done && all_answered(&run.topology, &error);
+	/* The host may have become the master meanwhile, and has its own tables then. */
+	bool needed = run.host->state(run.host->context).source != PM_TOPOLOGY_HOST;
+
+	pm_lock(manager);
+
+	bool wanted = manager->enabled && needed;
+
+	/* A complete one is counted later, in apply(). */
+	manager->db->stat[PM_STAT_DISCOVERY_FAILURES] += wanted && !complete;
+	if (done && wanted) {
+		struct pm_topology older = manager->discovered;
+
+		manager->discovered = run.topology;
+		manager->has_discovered = true;
+		run.topology = older;
+	}
+	pm_unlock(manager);
+	pm_topology_free(&run.topology);
+	if (wanted)
+		pm_problem(manager, PM_PROBLEM_DISCOVERY, complete ? NULL : error.text);
 }

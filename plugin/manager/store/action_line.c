@@ -42,7 +42,7 @@ static char *unquote(char *text)
 	return from + 1;
 }
 
-/* Leaves *rest at the next option, or at the end. NULL on failure. */
+/* Cuts out one value, and leaves *rest at the next option or at the end. NULL on failure. */
 static const char *next_value(char **rest, struct pm_error *error)
 {
 	char *value = pm_trim(*rest), *end = value;

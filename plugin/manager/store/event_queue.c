@@ -6,12 +6,10 @@
 
 #include "journal.h"
 
-#define KEPT_ROOM 256
-
-/* The manager's problems begin on any thread, and the journal looks at them this often. */
+/* How often to check for problems to record in the journal. Any thread can raise one. */
 #define PROBLEMS_MS 500
 
-static void hold_line(void *context, const char *line)
+static void queue_line(void *context, const char *line)
 {
 	struct pm_event_queue *queue = context;
 
@@ -21,8 +19,8 @@ static void hold_line(void *context, const char *line)
 		fwrite(line, strlen(line) + 1, 1, queue->lines);
 }
 
-static void hold_reading(struct pm_event_queue *queue, const struct pm_db *db,
-			 const struct pm_event *event)
+static void queue_reading(struct pm_event_queue *queue, const struct pm_db *db,
+			  const struct pm_event *event)
 {
 	if (queue->reading_count == queue->reading_room) {
 		uint32_t room = queue->reading_room * 2 + 64;
@@ -34,18 +32,18 @@ static void hold_reading(struct pm_event_queue *queue, const struct pm_db *db,
 		queue->reading_room = room;
 	}
 
-	struct pm_port_growth *held = &queue->readings[queue->reading_count++];
+	struct pm_port_growth *queued = &queue->readings[queue->reading_count++];
 
-	held->guid = event->guid;
-	held->number = event->number;
-	held->counters = event->reading.counters;
-	held->interval_s = event->reading.interval_s;
-	memcpy(held->growth, event->reading.growth->amount, sizeof(held->growth));
-	snprintf(held->name, sizeof(held->name), "%s",
+	queued->guid = event->guid;
+	queued->number = event->number;
+	queued->counters = event->reading.counters;
+	queued->interval_s = event->reading.interval_s;
+	memcpy(queued->growth, event->reading.growth->amount, sizeof(queued->growth));
+	snprintf(queued->name, sizeof(queued->name), "%s",
 		 pm_node_name(db, pm_db_find(db, event->guid)));
 }
 
-static void read_event(void *context, struct pm_db *db, const struct pm_event *event)
+static void queue_event(void *context, struct pm_db *db, const struct pm_event *event)
 {
 	struct pm_event_queue *queue = context;
 
@@ -53,7 +51,7 @@ static void read_event(void *context, struct pm_db *db, const struct pm_event *e
 	if (event->type != PM_EVENT_READING)
 		queue->journal_due |= pm_journal_note(queue->manager, db, event);
 	else if (queue->has_listeners)
-		hold_reading(queue, db, event);
+		queue_reading(queue, db, event);
 }
 
 void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manager,
@@ -61,12 +59,13 @@ void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manage
 {
 	const struct pm_host *host = manager->host;
 
-	*queue = (struct pm_event_queue){ .observer = { read_event, queue },
+	*queue = (struct pm_event_queue){ .observer = { queue_event, queue },
 					  .manager = manager,
 					  .log = log,
 					  .journal_due = true,
-					  .has_listeners = host->has_listeners(host->context) };
-	log->write = hold_line;
+					  .has_listeners = host->has_listeners &&
+							   host->has_listeners(host->context) };
+	log->write = queue_line;
 	log->context = queue;
 }
 
@@ -88,13 +87,9 @@ void pm_event_queue_flush(struct pm_event_queue *queue)
 	flush_journal(queue);
 	for (uint32_t i = 0; i < queue->reading_count; i++)
 		host->publish(host->context, &queue->readings[i]);
-	queue->reading_count = 0;
-	/* Held findings are booked all at once, and their room is not needed again soon. */
-	if (queue->reading_room > KEPT_ROOM) {
-		free(queue->readings);
-		queue->readings = NULL;
-		queue->reading_room = 0;
-	}
+	free(queue->readings);
+	queue->readings = NULL;
+	queue->reading_count = queue->reading_room = 0;
 	if (!queue->lines)
 		return;
 	fclose(queue->lines);
@@ -104,10 +99,4 @@ void pm_event_queue_flush(struct pm_event_queue *queue)
 	free(queue->text);
 	queue->lines = NULL;
 	queue->text = NULL;
-}
-
-void pm_event_queue_free(struct pm_event_queue *queue)
-{
-	pm_event_queue_flush(queue);
-	free(queue->readings);
 }

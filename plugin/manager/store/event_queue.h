@@ -18,12 +18,11 @@ struct pm_event_queue {
 	uint32_t reading_count, reading_room;
 };
 
-/* The log is the caller's, so that its quotas outlive the queue. It is given its writer here. */
+/* The caller owns the log, so that its quotas outlive the queue. This sets its writer. */
 void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manager,
 			 struct pm_event_log *log);
 
-/* Without the lock. */
+/* Without the lock: delivers all that is queued. The queue then holds no memory. */
 void pm_event_queue_flush(struct pm_event_queue *queue);
-void pm_event_queue_free(struct pm_event_queue *queue);
 
 #endif

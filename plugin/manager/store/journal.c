@@ -9,8 +9,8 @@
 
 #define DEFAULT_EVENTS 20
 
-/* A dead disk keeps the old events from readers, but not the new. */
-#define READING_MS 2000
+/* How long a reader waits for the file to be loaded. After that it gets only the new events. */
+#define LOAD_WAIT_MS 2000
 
 /* With the lock held. NULL before the first enable, or if memory is short. */
 static struct pm_journal_store *store_of(struct pm_manager *manager)
@@ -30,7 +30,7 @@ bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct 
 	uint64_t next = pm_journal_next(store->events);
 
 	pm_journal_record(store->events, db, event);
-	if (event->type == PM_EVENT_SWEEP_ENDED && store->numbered)
+	if (event->type == PM_EVENT_SWEEP_ENDED && store->seqs_final)
 		pm_journal_match_alerts(store->events, db, event->time.wall_ms,
 					pm_saving_caught_up(&manager->saving));
 	/* What could not be written is tried again after each sweep. */
@@ -53,6 +53,7 @@ void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action a
 		pm_journal_record_order(store->events, manager->db, &order, wall_ms);
 }
 
+/* True if it added an event. */
 static bool note_problems(const struct pm_manager *manager, struct pm_journal_store *store)
 {
 	uint64_t next = pm_journal_next(store->events);
@@ -61,12 +62,12 @@ static bool note_problems(const struct pm_manager *manager, struct pm_journal_st
 
 	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
 		present |= manager->problems[problem] ? PM_BIT(problem) : 0;
-	PM_FOR_EACH_BIT(problem, present & ~store->problems_told)
+	PM_FOR_EACH_BIT(problem, present & ~store->problems_recorded)
 		pm_journal_record_problem(store->events, pm_problem_name(problem),
 					  manager->problems[problem], wall_ms);
 	if (store->problem_raised && !present)
 		pm_journal_record_problem(store->events, NULL, NULL, wall_ms);
-	store->problems_told = present;
+	store->problems_recorded = present;
 	store->problem_raised = present;
 	return pm_journal_next(store->events) != next;
 }
@@ -82,41 +83,41 @@ bool pm_journal_note_problems(struct pm_manager *manager)
 	return noted;
 }
 
+/* With the lock held. */
+static void ask_to_write(struct pm_manager *manager, struct pm_journal_store *store)
+{
+	if (store && *store->path && !pm_job_ask(manager, PM_JOB_JOURNAL))
+		store->behind = true;
+}
+
 void pm_journal_flush(struct pm_manager *manager)
 {
 	pm_lock(manager);
-
-	struct pm_journal_store *store = store_of(manager);
-
-	if (store && *store->path && !pm_job_ask(manager, PM_JOB_JOURNAL))
-		store->behind = true;
+	ask_to_write(manager, store_of(manager));
 	pm_unlock(manager);
 }
 
 void pm_journal_close(struct pm_manager *manager)
 {
 	pm_lock(manager);
-
-	bool exists = manager->journal;
-
-	if (exists)
+	if (manager->journal) {
 		manager->journal->closed = true;
+		ask_to_write(manager, manager->journal);
+	}
 	pm_unlock(manager);
-	if (exists)
-		pm_journal_flush(manager);
 }
 
-/* With the lock held. Once a reader has seen a seq, the file can no longer change it. */
+/* With the lock held. Makes the seqs final, since a reader is about to see them. */
 static const struct pm_journal *events_to_show(struct pm_manager *manager)
 {
 	struct pm_journal_store *store = store_of(manager);
-	int64_t deadline_us = pm_in_ms(READING_MS);
+	int64_t deadline_us = pm_in_ms(LOAD_WAIT_MS);
 
 	if (!store)
 		return NULL;
-	while (!store->numbered && pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
+	while (!store->seqs_final && pm_cond_wait(&manager->progress, &manager->lock, deadline_us))
 		;
-	store->numbered = true;
+	store->seqs_final = true;
 	return store->events;
 }
 
@@ -138,7 +139,7 @@ static char *encode(struct pm_manager *manager, bool after, uint64_t number, siz
 				       after ? number : pm_journal_before_last(events, number));
 	pm_unlock(manager);
 	fputs(PM_JOURNAL_END, page);
-	return pm_journal_page_close(page, &text);
+	return pm_memstream_close(page, &text);
 }
 
 static bool print_event(void *out, const struct pm_journal_entry *entry)

@@ -10,18 +10,18 @@
 /* With the lock held. True if pm_journal_flush() should follow. */
 bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct pm_event *event);
 
-/* With the lock held, once it is done. "ends" has a bool per port, or is NULL for the fabric. */
+/* With the lock held, after the action. "chosen" has an entry per port, or is NULL for all. */
 void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
 			    const struct pm_action_line *line, const uint8_t *chosen,
 			    int64_t wall_ms);
 
-/* Tells of problems that have begun, or that none is left. True as for pm_journal_note(). */
+/* Records new problems, or that none is left. True if pm_journal_flush() should follow. */
 bool pm_journal_note_problems(struct pm_manager *manager);
 
-/* Has the file read, the first time, and then kept up to date. It waits for no disk. */
+/* Starts the job that loads the file, if need be, and appends to it. Does not wait. */
 void pm_journal_flush(struct pm_manager *manager);
 
-/* When no more events can come: has the file marked as whole. */
+/* When no more events can come: starts the job that marks the file as closed cleanly. */
 void pm_journal_close(struct pm_manager *manager);
 
 /*

@@ -9,14 +9,14 @@
 
 #include "osmperfmgr/health/journal_events.h"
 
-/* Events are appended at once, which outlives a kill. Only a power cut needs the sync. */
+/* Events are appended at once, which survives a kill. Only a power cut needs the sync. */
 #define SYNCS_A_MINUTE 6
 #define REWRITES_A_MINUTE 4
 
 /* Past this the file is written anew, without the events that the journal has dropped. */
 #define LARGEST_FILE (2 * PM_JOURNAL_BYTES)
 
-/* Above every seq of an earlier run, since no fabric keeps up an event each microsecond. */
+/* Higher than any seq of an earlier run, since no fabric averages an event per microsecond. */
 static uint64_t seq_from_clock(void)
 {
 	return (uint64_t)PM_MAX(pm_now().wall_ms, 1) * 1000;
@@ -35,7 +35,7 @@ struct pm_journal_store *pm_journal_store_create(const char *state_file)
 	}
 	if (*state_file)
 		pm_journal_path(store->path, path_size, state_file);
-	store->numbered = !*store->path;
+	store->seqs_final = !*store->path;
 	store->file = (struct pm_held_file){ .path = store->path, .fd = -1, .group = PM_NO_GROUP };
 	return store;
 }
@@ -49,7 +49,7 @@ void pm_journal_store_destroy(struct pm_journal_store *store)
 	free(store);
 }
 
-char *pm_journal_page_close(FILE *page, char **text)
+char *pm_memstream_close(FILE *page, char **text)
 {
 	bool failed = ferror(page);
 
@@ -64,8 +64,11 @@ static const char *cause(void)
 	return errno == EWOULDBLOCK ? "another process is using it" : pm_file_cause(errno);
 }
 
-/* Its seqs may go on only if no later start can take the file for whole, and give them again. */
-static bool cut_off_end(const struct pm_held_file *file)
+/*
+ * Removes the mark of a clean close before we continue its seqs. If the mark stayed and we were
+ * killed, the next start would trust the file and use those seqs again.
+ */
+static bool remove_end_mark(const struct pm_held_file *file)
 {
 	return !ftruncate(file->fd, file->status.st_size - (off_t)strlen(PM_JOURNAL_END)) &&
 	       !fdatasync(file->fd);
@@ -86,23 +89,23 @@ static void mark_gap(struct pm_journal *saved)
 	pm_journal_add(saved, &gap);
 }
 
-static void take_over(struct pm_manager *manager, struct pm_journal *saved, bool whole)
+static void merge_saved(struct pm_manager *manager, struct pm_journal *saved, bool whole)
 {
 	struct pm_journal_store *store = manager->journal;
 	bool problem_raised = pm_journal_has_open_problem(saved);
 
-	if (!whole || !cut_off_end(&store->file))
+	if (!whole || !remove_end_mark(&store->file))
 		mark_gap(saved);
 	fstat(store->file.fd, &store->file.status);
 	pm_lock(manager);
-	pm_journal_absorb(saved, store->events, !store->numbered);
+	pm_journal_absorb(saved, store->events, !store->seqs_final);
 	store->events = saved;
 	store->problem_raised |= problem_raised;
-	store->numbered = true;
+	store->seqs_final = true;
 	pm_unlock(manager);
 }
 
-/* Puts the events of whatever is at the path before ours. True if it may then be replaced. */
+/* Loads the events in the file, ahead of ours. True if the file may then be replaced. */
 static bool restore(struct pm_manager *manager, struct pm_error *error)
 {
 	struct pm_held_file *file = &manager->journal->file;
@@ -118,7 +121,7 @@ static bool restore(struct pm_manager *manager, struct pm_error *error)
 
 	fclose(in);
 	if (saved) {
-		take_over(manager, saved, whole);
+		merge_saved(manager, saved, whole);
 		return true;
 	}
 	if (!unusable || !pm_held_file_set_aside(file, aside, sizeof(aside)))
@@ -129,7 +132,7 @@ static bool restore(struct pm_manager *manager, struct pm_error *error)
 	return true;
 }
 
-static bool catch_up(struct pm_manager *manager, struct pm_error *error)
+static bool load_if_changed(struct pm_manager *manager, struct pm_error *error)
 {
 	struct pm_journal_store *store = manager->journal;
 	bool done = pm_held_file_is_current(&store->file);
@@ -141,7 +144,7 @@ static bool catch_up(struct pm_manager *manager, struct pm_error *error)
 	if (!done)
 		pm_held_file_release(&store->file);
 	pm_lock(manager);
-	store->numbered = true;
+	store->seqs_final = true;
 	pthread_cond_broadcast(&manager->progress);
 	pm_unlock(manager);
 	return done;
@@ -156,14 +159,14 @@ static bool append(struct pm_journal_store *store, const char *text, bool closed
 {
 	struct pm_held_file *file = &store->file;
 	off_t end = file->status.st_size;
-	ssize_t written = 1;
+	size_t left = strlen(text);
 
-	for (size_t left = strlen(text); left && written > 0; left -= (size_t)PM_MAX(written, 0)) {
-		written = pwrite(file->fd, text, left, end);
-		text += PM_MAX(written, 0);
-		end += PM_MAX(written, 0);
+	for (ssize_t written; left && (written = pwrite(file->fd, text, left, end)) > 0;) {
+		text += written;
+		end += written;
+		left -= (size_t)written;
 	}
-	if (fstat(file->fd, &file->status) || written <= 0)
+	if (fstat(file->fd, &file->status) || left)
 		return false;
 	return !(closed || pm_quota_take(&store->syncs, SYNCS_A_MINUTE, pm_mono_us())) ||
 	       !fdatasync(file->fd);
@@ -187,10 +190,10 @@ static char *text_to_write(struct pm_manager *manager, bool whole, bool closed, 
 	pm_unlock(manager);
 	if (closed)
 		fputs(PM_JOURNAL_END, page);
-	return pm_journal_page_close(page, &text);
+	return pm_memstream_close(page, &text);
 }
 
-/* False with no error if it has to wait for a later minute. */
+/* False with no error text if the quota of rewrites is used up for this minute. */
 static bool save(struct pm_manager *manager, bool closed, struct pm_error *error)
 {
 	struct pm_journal_store *store = manager->journal;
@@ -217,7 +220,7 @@ static void report(struct pm_manager *manager, bool failing, const char *why)
 	struct pm_error error;
 
 	pm_lock(manager);
-	/* It lies beside the state file, and one cause is to give one alert. */
+	/* The journal is beside the state file, so one bad disk should raise only one alert. */
 	failing &= !manager->problems[PM_PROBLEM_STATE];
 	pm_unlock(manager);
 	pm_fail(&error, "%.200s; events are not saved in %s", why, manager->journal->path);
@@ -226,7 +229,7 @@ static void report(struct pm_manager *manager, bool failing, const char *why)
 
 void pm_journal_run(struct pm_manager *manager)
 {
-	struct pm_error unread = { "" }, unwritten = { "" };
+	struct pm_error read_error = { "" }, write_error = { "" };
 
 	pm_lock(manager);
 
@@ -236,11 +239,12 @@ void pm_journal_run(struct pm_manager *manager)
 
 	pm_held_file_share(&manager->journal->file, manager->reader_group);
 
-	bool read = catch_up(manager, &unread), done = read && save(manager, closed, &unwritten);
+	bool read = load_if_changed(manager, &read_error),
+	     done = read && save(manager, closed, &write_error);
 
 	pm_lock(manager);
 	manager->journal->behind = !done;
 	pm_unlock(manager);
-	if (done || !read || *unwritten.text)
-		report(manager, !done, read ? unwritten.text : unread.text);
+	if (done || !read || *write_error.text)
+		report(manager, !done, read ? write_error.text : read_error.text);
 }

@@ -9,11 +9,11 @@
 struct pm_journal_store {
 	/* Guarded by the manager's lock. */
 	struct pm_journal *events;
-	bool numbered; /* their seqs are final */
-	bool behind;   /* the file lacks some, and no run is on its way */
+	bool seqs_final; /* loading the file will no longer renumber the events */
+	bool behind;	 /* the file lacks events, and no write is pending */
 	bool closed;
-	bool problem_raised;  /* the last word on manager_problem */
-	pm_set problems_told; /* of enum pm_problem */
+	bool problem_raised;	  /* the last manager_problem event raised the alert */
+	pm_set problems_recorded; /* the enum pm_problem values already recorded */
 
 	/* For PM_JOB_JOURNAL alone. */
 	struct pm_held_file file;
@@ -32,6 +32,6 @@ void pm_journal_store_destroy(struct pm_journal_store *store);
 void pm_journal_run(struct pm_manager *manager);
 
 /* Closes a stream from open_memstream(). Returns its text, or NULL if that is not whole. */
-char *pm_journal_page_close(FILE *page, char **text);
+char *pm_memstream_close(FILE *page, char **text);
 
 #endif

@@ -11,7 +11,7 @@
 #include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/state/snapshot.h"
 
-/* After a reader has held the lock during a sweep, the sweep has it this many times as long. */
+/* During a sweep, a reader pauses this many times as long as it held the lock. */
 #define SWEEP_SHARE 4
 
 /* One reader's hold of the lock. */
@@ -75,7 +75,7 @@ static enum pm_role role_of(const struct pm_manager *manager)
 	return manager->host->state(manager->host->context).role;
 }
 
-struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
+struct pm_db *pm_reader_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
 {
 	enum pm_role role = role_of(manager);
 	struct turn turn;
@@ -94,8 +94,11 @@ struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *e
 	return copy;
 }
 
-/* free() would leave the ports' pages in the arena of each thread that has had a copy. */
-void pm_copy_free(struct pm_db *copy)
+/*
+ * Gives the ports' pages back to the kernel. free() alone would keep them in the malloc arena of
+ * every thread that has made a copy.
+ */
+void pm_reader_copy_free(struct pm_db *copy)
 {
 	size_t page = (size_t)getpagesize();
 
@@ -113,7 +116,7 @@ void pm_copy_free(struct pm_db *copy)
 	pm_db_destroy(copy);
 }
 
-/* Ends the turn. */
+/* Encodes under the lock, ends the turn, and then adds the checksum. */
 static struct pm_encoding *encode(struct pm_manager *manager, const struct turn *turn,
 				  struct pm_error *error)
 {

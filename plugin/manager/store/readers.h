@@ -5,10 +5,12 @@
 
 #include "store.h"
 
-/* With its figures filled in. It is empty if there is no DB, and without "ports" has only figures.
+/*
+ * A copy of the DB with its figures filled in. Without "ports", or before there is a DB, it has
+ * only the figures.
  */
-struct pm_db *pm_copy(struct pm_manager *manager, bool ports, struct pm_error *error);
-void pm_copy_free(struct pm_db *copy);
+struct pm_db *pm_reader_copy(struct pm_manager *manager, bool ports, struct pm_error *error);
+void pm_reader_copy_free(struct pm_db *copy);
 
 /* A snapshot. It has a mapping of its own, since malloc() would keep so large a block for good. */
 struct pm_encoding {
@@ -18,10 +20,10 @@ struct pm_encoding {
 	uint64_t words[];
 };
 
-/* No older than this call. Callers that come together share one. */
+/* A snapshot begun after this call. Callers that wait at the same time share one. */
 struct pm_encoding *pm_encoding_share(struct pm_manager *manager, struct pm_error *error);
 
-/* For the state file, which says "enabled" only if clears may follow. */
+/* For the state file. Its "enabled" figure means that hardware clears may follow the save. */
 struct pm_encoding *pm_encoding_to_save(struct pm_manager *manager, bool clears_may_follow,
 					struct pm_error *error);
 

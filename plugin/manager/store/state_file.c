@@ -9,7 +9,7 @@
 #include "osmperfmgr/state/snapshot.h"
 #include "readers.h"
 
-/* Of a save, if the file keeps changing while it is being written. */
+/* How often to try a save while another process keeps changing the file. */
 #define TRIES 3
 
 /* Closes "in". On failure errno is EBADMSG if the bytes are at fault, or as the opening left it. */
@@ -26,11 +26,10 @@ static struct pm_db *read_stream(FILE *in, struct pm_error *why)
 	return db;
 }
 
-static bool take_over(struct pm_manager *manager, struct pm_db *saved, const char *path,
-		      struct pm_error *error)
+static bool merge_saved(struct pm_manager *manager, enum pm_task task, struct pm_db *saved,
+			const char *path, struct pm_error *error)
 {
 	uint32_t nodes = saved->node_count;
-	enum pm_task task = path == manager->state_file ? PM_TASK_STATE : PM_TASK_INHERIT;
 
 	pm_lock(manager);
 
@@ -82,9 +81,11 @@ static bool restore(struct pm_manager *manager, struct pm_error *error)
 		return set_aside(manager, why.text, error);
 	if (!saved)
 		return pm_fail(error, "cannot read %s: %s; not saving", path, why.text);
-	/* Whoever had the file in use may have had another port, and its totals are still good. */
+	/*
+	 * Totals from the process that had the file in use are good, even if it used another port.
+	 */
 	if (saved->stat[PM_STAT_PORT_GUID] == manager->host->port_guid || manager->state_was_in_use)
-		return take_over(manager, saved, path, error);
+		return merge_saved(manager, PM_TASK_STATE, saved, path, error);
 	pm_fail(&why, "it is the state of port 0x%016" PRIx64 " (see inherit_state_file)",
 		saved->stat[PM_STAT_PORT_GUID]);
 	pm_db_destroy(saved);
@@ -92,7 +93,7 @@ static bool restore(struct pm_manager *manager, struct pm_error *error)
 }
 
 /* True if the file holds nothing that the DB lacks. */
-static bool catch_up(struct pm_manager *manager, struct pm_error *error)
+static bool load_if_changed(struct pm_manager *manager, struct pm_error *error)
 {
 	if (pm_held_file_is_current(&manager->held_state) || restore(manager, error))
 		return true;
@@ -107,7 +108,7 @@ static bool write_state(FILE *out, const void *context)
 	return fwrite(encoding->words, encoding->size, 1, out) == 1;
 }
 
-/* The copy to write, if any. False if memory is short. */
+/* Sets *copy to the snapshot to write, or NULL if none is due. False if memory is short. */
 static bool copy_to_write(struct pm_manager *manager, struct pm_encoding **copy,
 			  struct pm_error *error)
 {
@@ -126,7 +127,7 @@ static bool save(struct pm_manager *manager, struct pm_error *error)
 	for (uint32_t tries = 0; tries < TRIES; tries++) {
 		struct pm_encoding *copy;
 
-		if (!catch_up(manager, error) || !copy_to_write(manager, &copy, error))
+		if (!load_if_changed(manager, error) || !copy_to_write(manager, &copy, error))
 			return false;
 		if (!copy)
 			return true;
@@ -167,12 +168,9 @@ void pm_state_run(struct pm_manager *manager)
 static enum pm_task_outcome inherit(struct pm_manager *manager)
 {
 	enum pm_task_outcome outcome = PM_TASK_DONE;
-	char path[PM_PATH_SIZE];
+	struct pm_config config = pm_current_config(manager);
+	const char *path = config.inherit_file;
 	struct pm_error why, error;
-
-	pm_lock(manager);
-	memcpy(path, manager->config.inherit_file, sizeof(path));
-	pm_unlock(manager);
 
 	/* A reload may have taken the setting away. */
 	if (pm_path_given(path)) {
@@ -181,7 +179,7 @@ static enum pm_task_outcome inherit(struct pm_manager *manager)
 		if (!saved) {
 			outcome = errno == EBADMSG ? PM_TASK_FAILED : PM_TASK_UNREAD;
 			pm_fail(&error, "cannot read %s: %s", path, why.text);
-		} else if (!take_over(manager, saved, path, &error)) {
+		} else if (!merge_saved(manager, PM_TASK_INHERIT, saved, path, &error)) {
 			outcome = PM_TASK_UNREAD;
 		}
 	}

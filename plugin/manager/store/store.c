@@ -5,17 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
-#include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/health/alert_text.h"
 #include "osmperfmgr/health/verdict.h"
-#include "osmperfmgr/state/snapshot.h"
 
 /* Trap 144 comes before opensm has fetched the new name. */
 #define RENAME_MS 10000
 
-/* For each subject that can come and go. */
+/* The limit for each problem, so that one that flaps cannot flood the log. */
 #define LINES_A_MINUTE 20
 
 void pm_log(struct pm_manager *manager, enum pm_log_level level, const char *format, ...)
@@ -77,8 +74,8 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 
 	char *old = manager->problems[problem];
 	bool changed = old && text ? strcmp(old, text) != 0 : old || text;
-
-	bool toggled = !old != !text || manager->problem_unlogged[problem];
+	bool held_back = manager->problem_unlogged[problem];
+	bool began_or_ended = !old != !text;
 
 	if (!old && text)
 		manager->problem_since_ms[problem] = pm_now().wall_ms;
@@ -87,11 +84,8 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 		manager->problems[problem] = text ? strdup(text) : NULL;
 		pthread_cond_broadcast(&manager->progress);
 	}
-
-	bool untold = changed || manager->problem_unlogged[problem];
-
 	pm_unlock(manager);
-	if (!untold)
+	if (!changed && !held_back)
 		return;
 
 	const char *name = pm_problem_name(problem);
@@ -99,10 +93,10 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 
 	if (allowed)
 		pm_log(manager, PM_LOG_ERROR, "%s: %s", name, text ? text : "working again");
-	if (allowed && toggled)
+	if (allowed && (began_or_ended || held_back))
 		pm_log(manager, PM_LOG_ERROR, "alert %s: %s : %s", text ? "raised" : "cleared",
 		       pm_alert_name(PM_ALERT_MANAGER_PROBLEM), name);
-	/* What was held back is logged at a later try, so that the log ends with the truth. */
+	/* A line that the quota held back is logged at a later call, so the last one is true. */
 	pm_lock(manager);
 	manager->problem_unlogged[problem] = !allowed;
 	pm_unlock(manager);
@@ -111,6 +105,16 @@ void pm_problem(struct pm_manager *manager, enum pm_problem problem, const char 
 void pm_wake(struct pm_manager *manager)
 {
 	eventfd_write(manager->wake, 1);
+}
+
+struct pm_config pm_current_config(struct pm_manager *manager)
+{
+	pm_lock(manager);
+
+	struct pm_config config = manager->config;
+
+	pm_unlock(manager);
+	return config;
 }
 
 static bool any_busy(const struct pm_manager *manager)
@@ -163,7 +167,7 @@ void pm_manager_topology_changed(struct pm_manager *manager)
 
 void pm_manager_names_may_change(struct pm_manager *manager)
 {
-	manager->names_doubtful_until_us = pm_in_ms(RENAME_MS);
+	manager->names_may_change_until_us = pm_in_ms(RENAME_MS);
 }
 
 void pm_manager_may_not_clear(struct pm_manager *manager)

@@ -42,7 +42,7 @@ enum pm_problem {
 	PM_PROBLEMS
 };
 
-/* The log lines of one subject that can come and go. */
+/* Limits the log lines about one thing that can flap. */
 struct pm_log_quota {
 	struct pm_quota lines, notices;
 };
@@ -59,12 +59,11 @@ struct pm_manager {
 	/* Set from the host's threads, with no lock. */
 	int wake; /* an eventfd, on which the engine sleeps */
 	atomic_bool topology_changed, right_to_clear_lapsed;
-	_Atomic int64_t names_doubtful_until_us;
+	_Atomic int64_t names_may_change_until_us;
 	_Atomic gid_t reader_group; /* control_group */
 	atomic_bool enabled;	    /* written under the lock */
 
-	/* Before "lock": one reader copies the DB at a time. It also guards the snapshot that is
-	 * shared. */
+	/* Taken before "lock". Lets one reader copy the DB at a time, and guards "shared". */
 	pthread_mutex_t readers;
 	struct pm_encoding *shared; /* the newest that a client still holds, or NULL */
 	_Atomic uint64_t encodings_begun;
@@ -73,17 +72,19 @@ struct pm_manager {
 	pthread_mutex_t lock;
 	pthread_cond_t progress;
 	struct pm_config config;
-	struct pm_config from_file; /* as of the last reading */
-	struct pm_db *db;	    /* NULL until the first enable, and then always the same */
-	struct pm_topology *discovered;
+	struct pm_config from_file;    /* as the file was last read, without changes by commands */
+	struct pm_db *db;	       /* NULL until the first enable, and then always the same */
+	struct pm_topology discovered; /* from PM_JOB_DISCOVER, until the engine takes it */
+	bool has_discovered;
 	struct pm_worker workers[PM_JOBS];
 	char *problems[PM_PROBLEMS];
 	int64_t problem_since_ms[PM_PROBLEMS]; /* by the wall clock */
 	bool problem_unlogged[PM_PROBLEMS];
 	struct pm_log_quota problem_lines[PM_PROBLEMS], binding_lines;
+	/* Requests for a sweep are numbered from 1. Each of these four is such a number. */
 	uint64_t sweeps_asked, sweeps_served;
-	uint64_t sweeps_checked;      /* the port has been tried since these were asked for */
-	uint64_t sweeps_undiscovered; /* since then a discovery has failed, and left no topology */
+	uint64_t sweeps_checked;	  /* the local port has been checked since this request */
+	uint64_t sweeps_without_topology; /* the first discovery has failed since this request */
 	uint32_t sweep_waiters;
 	uint32_t outstanding;
 	enum pm_phase phase;
@@ -92,7 +93,7 @@ struct pm_manager {
 	struct pm_event_log event_log;
 	struct pm_journal_store *journal; /* NULL until the first enable, and then kept */
 
-	/* The engine's question to PM_JOB_CHECK_LIDS, which owns them while it runs. */
+	/* The LIDs that the engine wants checked. PM_JOB_CHECK_LIDS owns them while it runs. */
 	struct pm_lid_claim *claims;
 	uint32_t claim_count;
 };
@@ -130,10 +131,13 @@ void pm_wake(struct pm_manager *manager);
 
 /* The rest take the lock themselves. */
 
+/* A copy of the settings, for use without the lock. */
+struct pm_config pm_current_config(struct pm_manager *manager);
+
 /* Waits for all jobs to end, and joins their threads. False at the deadline. */
 bool pm_jobs_finish(struct pm_manager *manager, int64_t deadline_us);
 
-/* Counts a line. False past the quota, of which the log is told once a minute. */
+/* Whether one more line may be logged. If not, it logs a notice, at most once a minute. */
 bool pm_log_allowed(struct pm_manager *manager, struct pm_log_quota *quota, const char *subject);
 
 /* NULL text ends the problem. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Starts and stops the engine. These take the lock themselves. */
-#ifndef PLUGIN_MANAGER_ENABLING_H
-#define PLUGIN_MANAGER_ENABLING_H
+/* Starts and stops the sweep thread, and asks it for sweeps. These take the lock themselves. */
+#ifndef PLUGIN_MANAGER_SWEEP_CONTROL_H
+#define PLUGIN_MANAGER_SWEEP_CONTROL_H
 
 #include "store/store.h"
 
@@ -12,5 +12,8 @@ void pm_disable(struct pm_manager *manager);
 
 /* What a job that does not end may have left unsaved, for a log line. */
 const char *pm_unsaved_name(const struct pm_manager *manager);
+
+/* Asks for a new sweep, and waits up to wait_ms for its end. With 0, it only asks. */
+bool pm_sweep_request(struct pm_manager *manager, uint32_t wait_ms, struct pm_error *error);
 
 #endif
