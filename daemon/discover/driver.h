@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Sends a window's SMPs through libibumad, and feeds the replies back. */
+/* Sends a window's SMPs from the local port, and feeds the replies back. */
 #ifndef DAEMON_DISCOVER_DRIVER_H
 #define DAEMON_DISCOVER_DRIVER_H
 

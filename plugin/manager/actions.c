@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "action_line.h"
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/redirect.h"
 #include "osmperfmgr/fabric/selection.h"
@@ -13,7 +14,6 @@
 #include "osmperfmgr/report/humanize.h"
 #include "osmperfmgr/report/silence_list.h"
 #include "osmperfmgr/state/clear_counters.h"
-#include "store/action_line.h"
 #include "store/event_queue.h"
 #include "store/journal.h"
 #include "store/readers.h"
@@ -99,8 +99,13 @@ static bool change_db(struct pm_manager *manager, struct action *action, const s
 	bool done = (!chosen || choose_in_live_db(action, copy, chosen)) && action->change(action);
 
 	if (done) {
-		pm_journal_note_action(manager, action->journal_as, &action->line, action->chosen,
-				       action->now.wall_ms);
+		struct pm_journal_order order = { .action = action->journal_as,
+						  .pattern = action->line.pattern,
+						  .chosen = action->chosen,
+						  .silence = &action->line.silence,
+						  .for_ms = action->line.for_ms };
+
+		pm_journal_note_order(manager, &order, action->now.wall_ms);
 		save_and_wait(manager);
 	}
 	if (!log.caught_up)

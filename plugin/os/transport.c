@@ -120,13 +120,13 @@ bool pm_device_guid(const char *setting, uint64_t *guid, struct pm_error *error)
 	return true;
 }
 
-struct pm_transport *pm_transport_open(const struct pm_device *device, struct pm_error *error)
+struct pm_transport *pm_transport_open(const struct pm_device *device, uint8_t mad_class,
+				       struct pm_error *error)
 {
 	struct pm_transport *transport = calloc(1, sizeof(*transport));
 	int port = transport ? umad_open_port(device->name, device->port) : -ENOMEM;
-	/* With no method mask we get only the replies to our own requests. */
-	int agent =
-		port < 0 ? port : umad_register(port, PM_MAD_CLASS, PM_MAD_CLASS_VERSION, 0, NULL);
+	/* With no method mask we get only replies to our requests, and nothing meant for the SM. */
+	int agent = port < 0 ? port : umad_register(port, mad_class, PM_MAD_CLASS_VERSION, 0, NULL);
 
 	if (agent < 0) {
 		pm_fail(error, "cannot bind to %s port %" PRId32 ": %s", device->name, device->port,

@@ -2,7 +2,7 @@
 /* A hostlist, and the line of a silence, on a fabric with names as sites have them. */
 #include <string.h>
 
-#include "../../plugin/manager/store/action_line.h"
+#include "../../plugin/manager/action_line.h"
 #include "../support/fixture.h"
 #include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/silences.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Finds the local port, and sends and receives performance MADs on it. One thread uses it. */
+/* Finds the local port, and sends and receives MADs of one class on it. One thread uses it. */
 #ifndef OSMPERFMGR_OS_TRANSPORT_H
 #define OSMPERFMGR_OS_TRANSPORT_H
 
@@ -42,7 +42,9 @@ struct pm_arrival {
 
 struct pm_transport;
 
-struct pm_transport *pm_transport_open(const struct pm_device *device, struct pm_error *error);
+/* Registers for version 1 of the class, which is that of performance MADs and of SMPs alike. */
+struct pm_transport *pm_transport_open(const struct pm_device *device, uint8_t mad_class,
+				       struct pm_error *error);
 void pm_transport_close(struct pm_transport *transport);
 
 bool pm_transport_send(struct pm_transport *transport, const struct pm_request *request);

@@ -59,7 +59,7 @@ static void bind_port(struct pm_engine *engine)
 	struct pm_error error;
 
 	if (find_port(engine, &error))
-		engine->transport = pm_transport_open(&engine->port, &error);
+		engine->transport = pm_transport_open(&engine->port, PM_MAD_CLASS, &error);
 	if (engine->transport) {
 		pm_lock(manager);
 		engine->sweep = pm_sweep_create(manager->db, &manager->config, &engine->observer,
@@ -132,7 +132,7 @@ static const char *trouble_text(enum pm_sweep_trouble trouble)
 	}
 }
 
-static void report_results(struct pm_engine *engine)
+static void report_results(struct pm_engine *engine, bool sweep_ended)
 {
 	struct pm_manager *manager = engine->manager;
 	struct pm_error error;
@@ -144,9 +144,8 @@ static void report_results(struct pm_engine *engine)
 		pm_problem(manager, PM_PROBLEM_STATE, error.text);
 		engine->schedule.slow_disk = false;
 	}
-	if (!engine->sweep_ended)
+	if (!sweep_ended)
 		return;
-	engine->sweep_ended = false;
 	pm_control_check(manager->control);
 	pm_problem(manager, PM_PROBLEM_SWEEP, trouble_text(pm_sweep_trouble(engine->sweep)));
 	/* Release "sweep wait" last, so that the sweep's lines are already in the log. */
@@ -178,16 +177,17 @@ static bool exchange(struct pm_engine *engine, bool scheduling)
 			pm_schedule_drive(&engine->schedule, engine->sweep, engine->now, facts);
 		take_requests(engine);
 	}
-	if (scheduling)
-		engine->sweep_ended =
-			pm_schedule_follow_up(&engine->schedule, engine->sweep, engine->now);
+
+	bool sweep_ended =
+		scheduling && pm_schedule_follow_up(&engine->schedule, engine->sweep, engine->now);
+
 	publish_state(engine);
 
 	bool outstanding = manager->outstanding;
 
 	pm_unlock(manager);
 	send_requests(engine);
-	report_results(engine);
+	report_results(engine, sweep_ended);
 	return outstanding;
 }
 

@@ -37,9 +37,6 @@ struct pm_engine {
 	uint64_t asked_before_discovery; /* sweeps_asked when the last discovery began */
 	bool lid_check_begun;		 /* manager->claims belong to the present sweep */
 
-	/* To be reported once the lock is released. */
-	bool sweep_ended;
-
 	uint32_t arrival_count, request_count;
 	struct pm_arrival arrivals[PM_BATCH];
 	struct pm_request requests[PM_BATCH];

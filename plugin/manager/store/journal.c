@@ -38,19 +38,13 @@ bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct 
 	       (event->type == PM_EVENT_SWEEP_ENDED && store->behind);
 }
 
-void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
-			    const struct pm_action_line *line, const uint8_t *chosen,
-			    int64_t wall_ms)
+void pm_journal_note_order(struct pm_manager *manager, const struct pm_journal_order *order,
+			   int64_t wall_ms)
 {
 	struct pm_journal_store *store = store_of(manager);
-	struct pm_journal_order order = { .action = action,
-					  .pattern = line->pattern,
-					  .chosen = chosen,
-					  .silence = &line->silence,
-					  .for_ms = line->for_ms };
 
 	if (store)
-		pm_journal_record_order(store->events, manager->db, &order, wall_ms);
+		pm_journal_record_order(store->events, manager->db, order, wall_ms);
 }
 
 /* True if it added an event. */
@@ -121,36 +115,15 @@ static const struct pm_journal *events_to_show(struct pm_manager *manager)
 	return store->events;
 }
 
-/* The encoding of the events after a seq, or of the last so many. NULL if memory is short. */
-static char *encode(struct pm_manager *manager, bool after, uint64_t number, size_t *size)
-{
-	char *text = NULL;
-	FILE *page = open_memstream(&text, size);
-
-	if (!page)
-		return NULL;
-	pm_lock(manager);
-
-	const struct pm_journal *events = events_to_show(manager);
-
-	pm_journal_write_heading(page, events);
-	if (events)
-		pm_journal_write_after(page, events,
-				       after ? number : pm_journal_before_last(events, number));
-	pm_unlock(manager);
-	fputs(PM_JOURNAL_END, page);
-	return pm_memstream_close(page, &text);
-}
-
 static bool print_event(void *out, const struct pm_journal_entry *entry)
 {
 	pm_journal_print(out, pm_human_time(entry->time_ms).text, entry);
 	return true;
 }
 
-static bool print_events(char *text, size_t size, FILE *out, struct pm_error *error)
+static bool print_events(char *text, FILE *out, struct pm_error *error)
 {
-	struct pm_journal *events = pm_journal_decode(text, size, error);
+	struct pm_journal *events = pm_journal_decode(text, strlen(text), error);
 
 	if (!events)
 		return false;
@@ -166,21 +139,25 @@ bool pm_events_command(struct pm_manager *manager, char *argument, FILE *out,
 	const char *word = pm_next_word(&argument);
 	bool after = !strcmp(word, "after"), done = true;
 	uint64_t number = DEFAULT_EVENTS;
-	size_t size;
 
 	if (after)
 		word = pm_next_word(&argument);
 	if (*argument || ((*word || after) && !pm_parse_number(word, &number)))
 		return pm_fail(error, "events takes a number, of how many to show");
 
-	char *text = encode(manager, after, number, &size);
+	pm_lock(manager);
 
+	const struct pm_journal *events = events_to_show(manager);
+	uint64_t after_seq = after || !events ? number : pm_journal_before_last(events, number);
+	char *text = pm_journal_text(events, after_seq, true, true);
+
+	pm_unlock(manager);
 	if (!text)
 		return pm_fail(error, "out of memory");
 	if (after)
-		fwrite(text, 1, size, out);
+		fputs(text, out);
 	else
-		done = print_events(text, size, out, error);
+		done = print_events(text, out, error);
 	free(text);
 	return done;
 }

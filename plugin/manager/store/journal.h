@@ -3,17 +3,15 @@
 #ifndef PLUGIN_MANAGER_JOURNAL_H
 #define PLUGIN_MANAGER_JOURNAL_H
 
-#include "action_line.h"
 #include "osmperfmgr/health/journal_events.h"
 #include "store.h"
 
 /* With the lock held. True if pm_journal_flush() should follow. */
 bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct pm_event *event);
 
-/* With the lock held, after the action. "chosen" has an entry per port, or is NULL for all. */
-void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
-			    const struct pm_action_line *line, const uint8_t *chosen,
-			    int64_t wall_ms);
+/* With the lock held: records an operator's command, once it has been carried out. */
+void pm_journal_note_order(struct pm_manager *manager, const struct pm_journal_order *order,
+			   int64_t wall_ms);
 
 /* Records new problems, or that none is left. True if pm_journal_flush() should follow. */
 bool pm_journal_note_problems(struct pm_manager *manager);

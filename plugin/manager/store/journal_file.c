@@ -49,13 +49,26 @@ void pm_journal_store_destroy(struct pm_journal_store *store)
 	free(store);
 }
 
-char *pm_memstream_close(FILE *page, char **text)
+char *pm_journal_text(const struct pm_journal *events, uint64_t after_seq, bool heading, bool end)
 {
+	char *text = NULL;
+	size_t size;
+	FILE *page = open_memstream(&text, &size);
+
+	if (!page)
+		return NULL;
+	if (heading)
+		pm_journal_write_heading(page, events);
+	if (events)
+		pm_journal_write_after(page, events, after_seq);
+	if (end)
+		fputs(PM_JOURNAL_END, page);
+
 	bool failed = ferror(page);
 
 	if (!fclose(page) && !failed)
-		return *text;
-	free(*text);
+		return text;
+	free(text);
 	return NULL;
 }
 
@@ -172,38 +185,22 @@ static bool append(struct pm_journal_store *store, const char *text, bool closed
 	       !fdatasync(file->fd);
 }
 
-/* The whole journal, or what the file lacks. NULL if memory is short. */
-static char *text_to_write(struct pm_manager *manager, bool whole, bool closed, uint64_t *last_seq)
-{
-	struct pm_journal_store *store = manager->journal;
-	char *text = NULL;
-	size_t size;
-	FILE *page = open_memstream(&text, &size);
-
-	if (!page)
-		return NULL;
-	pm_lock(manager);
-	*last_seq = pm_journal_next(store->events) - 1;
-	if (whole)
-		pm_journal_write_heading(page, store->events);
-	pm_journal_write_after(page, store->events, whole ? 0 : store->written_seq);
-	pm_unlock(manager);
-	if (closed)
-		fputs(PM_JOURNAL_END, page);
-	return pm_memstream_close(page, &text);
-}
-
 /* False with no error text if the quota of rewrites is used up for this minute. */
 static bool save(struct pm_manager *manager, bool closed, struct pm_error *error)
 {
 	struct pm_journal_store *store = manager->journal;
 	bool rewrite = !store->appendable || (uint64_t)store->file.status.st_size > LARGEST_FILE;
-	uint64_t last_seq = 0;
 
 	if (rewrite && !closed && !pm_quota_take(&store->rewrites, REWRITES_A_MINUTE, pm_mono_us()))
 		return false;
+	pm_lock(manager);
 
-	char *text = text_to_write(manager, rewrite, closed, &last_seq);
+	uint64_t last_seq = pm_journal_next(store->events) - 1;
+	char *text =
+		pm_journal_text(store->events, rewrite ? 0 : store->written_seq, rewrite, closed);
+
+	pm_unlock(manager);
+
 	bool done = text && (rewrite ? pm_held_file_replace(&store->file, write_text, text) :
 				       !*text || append(store, text, closed));
 

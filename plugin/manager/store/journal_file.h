@@ -31,7 +31,10 @@ void pm_journal_store_destroy(struct pm_journal_store *store);
 /* The job PM_JOB_JOURNAL. */
 void pm_journal_run(struct pm_manager *manager);
 
-/* Closes a stream from open_memstream(). Returns its text, or NULL if that is not whole. */
-char *pm_memstream_close(FILE *page, char **text);
+/*
+ * With the lock held: encodes the events after a seq, with or without the heading and the end mark.
+ * "events" may be NULL. The caller frees the text, which is NULL if memory is short.
+ */
+char *pm_journal_text(const struct pm_journal *events, uint64_t after_seq, bool heading, bool end);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "osmperfmgr/config/alert_kinds.h"
 
-#include "../../../plugin/manager/store/action_line.h"
+#include "../../../plugin/manager/action_line.h"
 
 /* The outcome is the pattern, the seconds, the alert and the reason, or the start of the error. */
 static const struct {
