@@ -36,9 +36,7 @@ struct action {
 	struct pm_error *error;
 	struct pm_error sweep_error; /* why the sweep before it failed, or "" */
 
-	/*
-	 * Set for change(). Both arrays have an entry per port, or are NULL for the whole fabric.
-	 */
+	/* Set for change(). Both arrays are per port, or NULL for the whole fabric. */
 	struct pm_db *db;
 	const struct pm_config *config;
 	uint8_t *chosen;
