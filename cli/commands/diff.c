@@ -113,7 +113,7 @@ static struct pm_short_text amount(const struct pm_port_view *view, uint32_t id)
 	double value = (double)view->total[id] * (words ? PM_WORD_BYTES : 1);
 
 	return pm_short_text(
-		"%s%s", view->lower_bound & PM_BIT(id) ? ">=" : "",
+		"%s%s", pm_bound_mark(view->lower_bound & PM_BIT(id)),
 		pm_human_scaled(view->known & PM_BIT(id) ? value : -1, words ? "B" : "").text);
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "osmperfmgr/db/last_clear.h"
-#include "osmperfmgr/report/records.h"
 
 const char *change_name(enum change change)
 {
@@ -92,7 +91,8 @@ static enum change change_of_link(const struct pm_port_view *old, const struct p
 										CHANGE_NONE;
 }
 
-static void compare(struct growth *growth, const struct pm_port_view *old)
+/* Turns the newer totals into growth, and refines the change if the node left or came back. */
+static void measure_totals(struct growth *growth, const struct pm_port_view *old)
 {
 	struct pm_port_view *new = &growth->view;
 	bool left = is_absent(new) && !is_absent(old);
@@ -130,7 +130,7 @@ void growth_measure(struct growth *growth, const struct pm_db *before, const str
 	if (look_up(new, after, guid, number)) {
 		growth->change =
 			was_there ? change_of_totals(&old, new, before, after) : CHANGE_NEW;
-		compare(growth, &old);
+		measure_totals(growth, &old);
 		if ((growth->change <= CHANGE_GREW || growth->change == CHANGE_UNSURE) &&
 		    change_of_link(&old, new) != CHANGE_NONE)
 			growth->change = change_of_link(&old, new);

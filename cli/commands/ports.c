@@ -48,7 +48,8 @@ static void note_bytes(struct pm_footnote *note, const struct pm_port_view *view
 		       const char *verb)
 {
 	if (view->known & PM_BIT(id))
-		pm_footnote_add(note, "%s %s%s", verb, view->lower_bound & PM_BIT(id) ? ">=" : "",
+		pm_footnote_add(note, "%s %s%s", verb,
+				pm_bound_mark(view->lower_bound & PM_BIT(id)),
 				pm_human_scaled((double)view->total[id] * PM_WORD_BYTES, "B").text);
 }
 

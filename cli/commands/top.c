@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "osmperfmgr/fabric/selection.h"
+#include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/report/cable_table.h"
 #include "osmperfmgr/report/fit.h"
 
@@ -68,7 +69,7 @@ static void rank(struct top *top)
 	}
 }
 
-/* It does not wait, so the keys work during a long sweep, and the next fetch shows the result. */
+/* Does not wait for the sweep, so the keys keep working. The next fetch shows its result. */
 static void ask_for_sweep(struct top *top)
 {
 	char answer[64];
@@ -85,6 +86,9 @@ static void fetch(struct top *top)
 {
 	pm_db_destroy(top->db);
 	top->db = source_load(&top->request->source, &top->trouble);
+	/* A file of an older release may lack the counts of alerts and stale ports. */
+	if (top->db)
+		pm_figures(top->db, top->db->stat);
 	rank(top);
 	if (top->db && request_option(top->request, &option_sweep))
 		ask_for_sweep(top);
@@ -236,7 +240,7 @@ static void draw(struct top *top)
 	refresh();
 }
 
-static void obey(struct top *top, int key)
+static void handle_key(struct top *top, int key)
 {
 	for (enum pm_cable_sort sort = 0; sort < PM_CABLE_SORTS; sort++) {
 		if (key == *pm_cable_sort_name(sort)) {
@@ -264,7 +268,7 @@ static void watch(struct top *top)
 	for (int key = ERR; key != 'q' && isatty(STDIN_FILENO);) {
 		int64_t left_ms;
 
-		obey(top, key);
+		handle_key(top, key);
 		if (monotonic_ms() - fetched_ms >= interval_ms) {
 			fetch(top);
 			fetched_ms = monotonic_ms();

@@ -16,8 +16,8 @@ struct command {
 	 */
 	bool (*query)(const struct request *request, struct result *result);
 	/*
-	 * For what is no query: a command that acts, takes over the terminal, or runs until it is
-	 * stopped. The program calls this if there is one. It returns the exit status.
+	 * For a command that acts, takes over the terminal, or runs until it is stopped. If a
+	 * command has both, the program calls this one. It returns the exit status.
 	 */
 	int (*run)(const struct request *request, struct pm_error *error);
 	const struct option_spec *const *options; /* from OPTIONS(), or NULL */

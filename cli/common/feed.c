@@ -10,11 +10,11 @@
 #include "clock.h"
 
 /* One read of the journal. */
-struct batch {
+struct pass {
 	struct feed *feed;
 	uint64_t dropped_ms;
-	bool by_time;  /* there was no seq to go on from */
-	bool gap_told; /* a flood leaves a hole after each rare event, and one gap will do */
+	bool by_time;	    /* no seq to go on from, so time tells what is new */
+	bool gap_delivered; /* one per read: a flood can leave many holes */
 };
 
 static struct pm_journal *load_file(const char *file, struct pm_error *error)
@@ -73,11 +73,11 @@ static bool deliver(struct feed *feed, const struct pm_journal_entry *entry, str
 	return false;
 }
 
-/* Tells of any hole before this seq. The gap takes the number of the last event that is missing. */
-static bool bridge(struct batch *batch, uint64_t seq, uint64_t time_ms)
+/* If events are missing before this seq, delivers a gap with the seq of the last of them. */
+static bool deliver_any_gap(struct pass *pass, uint64_t seq, uint64_t time_ms)
 {
-	struct position at = batch->feed->at;
-	bool hole = batch->by_time ? batch->dropped_ms >= at.time_ms : seq != at.seq + 1;
+	struct position at = pass->feed->at;
+	bool hole = pass->by_time ? pass->dropped_ms >= at.time_ms : seq != at.seq + 1;
 	struct pm_journal_entry gap = {
 		.seq = seq - 1,
 		.time_ms = time_ms,
@@ -85,31 +85,31 @@ static bool bridge(struct batch *batch, uint64_t seq, uint64_t time_ms)
 		.description = "events may be missing: the journal has dropped them, or was lost",
 	};
 
-	batch->by_time = false;
-	if (batch->gap_told || !hole)
+	pass->by_time = false;
+	if (pass->gap_delivered || !hole)
 		return true;
-	batch->gap_told = true;
-	return deliver(batch->feed, &gap, (struct position){ seq - 1, at.time_ms });
+	pass->gap_delivered = true;
+	return deliver(pass->feed, &gap, (struct position){ seq - 1, at.time_ms });
 }
 
-static bool take(void *context, const struct pm_journal_entry *entry)
+static bool deliver_if_new(void *context, const struct pm_journal_entry *entry)
 {
-	struct batch *batch = context;
-	struct feed *feed = batch->feed;
+	struct pass *pass = context;
+	struct feed *feed = pass->feed;
 
 	if (entry->seq <= feed->at.seq)
 		return true;
-	if (batch->by_time && entry->time_ms < feed->at.time_ms)
+	if (pass->by_time && entry->time_ms < feed->at.time_ms)
 		return true;
 	if (!strcmp(entry->event, PM_GAP_EVENT))
-		batch->by_time = false;
-	else if (!bridge(batch, entry->seq, entry->time_ms))
+		pass->by_time = false;
+	else if (!deliver_any_gap(pass, entry->seq, entry->time_ms))
 		return false;
 	return deliver(feed, entry, (struct position){ entry->seq, entry->time_ms });
 }
 
 /* Our seq is of some other journal, so only the time can tell what is new. */
-static bool start_again(struct feed *feed)
+static bool restart_by_time(struct feed *feed)
 {
 	struct pm_journal_entry gap = {
 		.time_ms = (uint64_t)wall_clock_ms(),
@@ -123,31 +123,32 @@ static bool start_again(struct feed *feed)
 
 static void deliver_all(struct feed *feed, const struct pm_journal *journal)
 {
-	struct batch batch = {
+	struct pass pass = {
 		.feed = feed,
 		.dropped_ms = pm_journal_dropped_ms(journal),
 		.by_time = !feed->at.seq,
-		/* Who asks for all that is kept has missed nothing. */
-		.gap_told = !feed->at.seq && !feed->at.time_ms,
+		/* A reader who asks for all that is kept has missed nothing. */
+		.gap_delivered = !feed->at.seq && !feed->at.time_ms,
 	};
 	uint64_t next = pm_journal_next(journal);
 
-	if (pm_journal_each(journal, take, &batch) &&
-	    bridge(&batch, next, (uint64_t)wall_clock_ms()))
+	if (pm_journal_each(journal, deliver_if_new, &pass) &&
+	    deliver_any_gap(&pass, next, (uint64_t)wall_clock_ms()))
 		feed->at.seq = next - 1;
 }
 
-static bool fits(void *position, const struct pm_journal_entry *entry)
+static bool agrees_with_position(void *position, const struct pm_journal_entry *entry)
 {
 	const struct position *at = position;
 
 	return entry->seq != at->seq || entry->time_ms <= at->time_ms;
 }
 
-/* A journal that was restored from a backup is short of our seq, or has given it again. */
-static bool is_another(const struct pm_journal *journal, struct position at)
+/* A journal restored from a backup has not reached our seq, or has reused it for a later event. */
+static bool is_another_journal(const struct pm_journal *journal, struct position at)
 {
-	return at.seq >= pm_journal_next(journal) || !pm_journal_each(journal, fits, &at);
+	return at.seq >= pm_journal_next(journal) ||
+	       !pm_journal_each(journal, agrees_with_position, &at);
 }
 
 bool feed_read(struct feed *feed, struct pm_error *error)
@@ -155,9 +156,9 @@ bool feed_read(struct feed *feed, struct pm_error *error)
 	struct pm_journal *journal = load(feed->source, PM_MAX(feed->at.seq, 1) - 1, error);
 
 	feed->never_enabled = journal && !pm_journal_has_begun(journal);
-	if (journal && !feed->never_enabled && is_another(journal, feed->at)) {
+	if (journal && !feed->never_enabled && is_another_journal(journal, feed->at)) {
 		pm_journal_destroy(journal);
-		if (!start_again(feed))
+		if (!restart_by_time(feed))
 			return true;
 		journal = load(feed->source, 0, error);
 	}

@@ -7,6 +7,8 @@
 
 #include "source.h"
 
+#define NO_JOURNAL_YET "the manager opens its journal when it is first enabled"
+
 /* How far a reader has come. All zeros is before the first event. */
 struct position {
 	uint64_t seq;	  /* of the last event that was dealt with; 0 to go by the time */

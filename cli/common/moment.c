@@ -23,16 +23,19 @@ static int64_t utc_offset_at(int64_t second)
 	return local.tm_gmtoff;
 }
 
-/* "shown" is the local time, counted as if it were UTC. mktime() would hide a second answer. */
-static struct moments moments_showing(int64_t shown)
+/*
+ * local_s is the local time, counted as if it were UTC. It occurs twice when the clocks go back,
+ * and mktime() would give only one of the two.
+ */
+static struct moments moments_at_local(int64_t local_s)
 {
-	int64_t before = utc_offset_at(shown - DAY_S), after = utc_offset_at(shown + DAY_S);
+	int64_t before = utc_offset_at(local_s - DAY_S), after = utc_offset_at(local_s + DAY_S);
 	struct moments found = { 0 };
 
-	if (utc_offset_at(shown - before) == before)
-		found.second[found.count++] = shown - before;
-	if (after != before && utc_offset_at(shown - after) == after)
-		found.second[found.count++] = shown - after;
+	if (utc_offset_at(local_s - before) == before)
+		found.second[found.count++] = local_s - before;
+	if (after != before && utc_offset_at(local_s - after) == after)
+		found.second[found.count++] = local_s - after;
 	return found;
 }
 
@@ -56,57 +59,57 @@ static bool parse_date(const char *text, struct moments *found)
 
 		int day = fields.tm_mday;
 
-		*found = moments_showing(timegm(&fields));
+		*found = moments_at_local(timegm(&fields));
 		/* timegm() makes March of 30 February, and strptime() the year 26 of "26". */
 		return fields.tm_mday == day && fields.tm_year >= 70;
 	}
 	return false;
 }
 
-/* On the day of that second. */
-static bool parse_shown(const char *text, int64_t second, int64_t *shown)
+/* A time of day such as "01:00", on the local day that has this second. */
+static bool parse_on_day_of(const char *text, int64_t second, int64_t *local_s)
 {
 	int64_t local = second + utc_offset_at(second);
 	struct tm fields;
 
 	if (!matches(text, "%T", &fields) && !matches(text, "%R", &fields))
 		return false;
-	*shown = local - local % DAY_S +
-		 (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec);
+	*local_s = local - local % DAY_S +
+		   (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec);
 	return true;
 }
 
 static bool parse_next_time_of_day(const char *text, int64_t from_s, struct moments *found)
 {
-	int64_t shown;
+	int64_t local_s;
 
-	if (!parse_shown(text, from_s, &shown))
+	if (!parse_on_day_of(text, from_s, &local_s))
 		return false;
-	*found = moments_showing(shown);
+	*found = moments_at_local(local_s);
 	if (found->count ? found->second[found->count - 1] < from_s :
-			   shown < from_s + utc_offset_at(from_s))
-		*found = moments_showing(shown + DAY_S);
+			   local_s < from_s + utc_offset_at(from_s))
+		*found = moments_at_local(local_s + DAY_S);
 	if (found->count == 2 && found->second[0] < from_s)
 		*found = (struct moments){ { found->second[1] }, 1 };
 	return true;
 }
 
-static bool parse_time_of_day(const char *text, int64_t now_s, struct moments *found)
+static bool parse_last_time_of_day(const char *text, int64_t now_s, struct moments *found)
 {
-	int64_t now_shown = now_s + utc_offset_at(now_s), shown;
+	int64_t now_local_s = now_s + utc_offset_at(now_s), local_s;
 
-	if (!parse_shown(text, now_s, &shown))
+	if (!parse_on_day_of(text, now_s, &local_s))
 		return false;
-	*found = moments_showing(shown);
-	if (found->count ? found->second[0] > now_s : shown > now_shown)
-		*found = moments_showing(shown - DAY_S);
+	*found = moments_at_local(local_s);
+	if (found->count ? found->second[0] > now_s : local_s > now_local_s)
+		*found = moments_at_local(local_s - DAY_S);
 	if (found->count == 2 && found->second[1] > now_s)
 		found->count = 1;
 	return true;
 }
 
-static bool take_only(const char *text, struct moments found, int64_t *wall_ms,
-		      struct pm_error *error)
+static bool take_if_unique(const char *text, struct moments found, int64_t *wall_ms,
+			   struct pm_error *error)
 {
 	if (!found.count)
 		return pm_fail(error, "there is no %s here: the clocks go forward past it", text);
@@ -134,12 +137,12 @@ bool moment_parse(const char *text, int64_t now_ms, int64_t *wall_ms, struct pm_
 		return true;
 	}
 	tzset();
-	if (!parse_date(text, &found) && !parse_time_of_day(text, now_ms / 1000, &found))
+	if (!parse_date(text, &found) && !parse_last_time_of_day(text, now_ms / 1000, &found))
 		return pm_fail(
 			error,
 			"\"%s\" is not a time like 01:00, \"2026-12-25 01:00\", 2h (ago) or @SECONDS",
 			text);
-	return take_only(text, found, wall_ms, error);
+	return take_if_unique(text, found, wall_ms, error);
 }
 
 bool moment_parse_until(const char *text, const char *since, int64_t now_ms, int64_t *wall_ms,
@@ -149,10 +152,11 @@ bool moment_parse_until(const char *text, const char *since, int64_t now_ms, int
 	int64_t since_ms = 0;
 
 	tzset();
+	/* After a --since that is no time on the clock, such as "2d", the last such time wins. */
 	if (!since || !moment_parse(since, now_ms, &since_ms, error) ||
 	    !parse_next_time_of_day(text, (since_ms + 999) / 1000, &next) ||
-	    (!strpbrk(since, ":-") && parse_time_of_day(text, now_ms / 1000, &last) &&
+	    (!strpbrk(since, ":-") && parse_last_time_of_day(text, now_ms / 1000, &last) &&
 	     (!last.count || last.second[0] * 1000 >= since_ms)))
 		return moment_parse(text, now_ms, wall_ms, error);
-	return take_only(text, next, wall_ms, error);
+	return take_if_unique(text, next, wall_ms, error);
 }

@@ -12,8 +12,8 @@
 bool moment_parse(const char *text, int64_t now_ms, int64_t *wall_ms, struct pm_error *error);
 
 /*
- * The same for the end of a span. A time of day is the first such time from "since" on. If that is
- * NULL, or not a time on the clock, it is still the last such time unless the span would be empty.
+ * The same for --until. After a "since" such as "23:00", a time of day is the next such time. After
+ * none, or one such as "2d", it is the last such time, unless that is before "since".
  */
 bool moment_parse_until(const char *text, const char *since, int64_t now_ms, int64_t *wall_ms,
 			struct pm_error *error);

@@ -7,7 +7,7 @@
 #include "clock.h"
 
 /* So that the worst rows do not scroll off a screen, and a drawing can be read. */
-#define GLANCE_LIMIT 10
+#define SHORT_LIST 10
 
 static uint32_t place_of(const struct option_set *set, const struct option_spec *spec)
 {
@@ -22,7 +22,7 @@ void option_set_put(struct option_set *set, const struct option_spec *spec, cons
 {
 	uint32_t place = place_of(set, spec);
 
-	/* Only a wrong declaration of an option can fail these, and then every test does. */
+	/* No input can fail these asserts: only a wrongly declared option can. */
 	assert(place < MAX_OPTIONS);
 	if (place == set->count)
 		set->spec[set->count++] = spec;
@@ -49,8 +49,8 @@ bool request_duration(const struct request *request, const struct option_spec *s
 
 uint32_t request_row_limit(const struct request *request)
 {
-	bool glance = request->output == OUTPUT_DOT ||
-		      (request->output == OUTPUT_TABLE && request->on_terminal);
+	bool is_short = request->output == OUTPUT_DOT ||
+			(request->output == OUTPUT_TABLE && request->on_terminal);
 
-	return request->has_limit || !glance ? request->limit : GLANCE_LIMIT;
+	return request->has_limit || !is_short ? request->limit : SHORT_LIST;
 }

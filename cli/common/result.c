@@ -5,34 +5,34 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-static bool passage_open(struct passage *passage)
+static bool buffer_open(struct text_buffer *text_buffer)
 {
-	passage->stream = open_memstream(&passage->text, &passage->size);
-	return passage->stream;
+	text_buffer->stream = open_memstream(&text_buffer->text, &text_buffer->size);
+	return text_buffer->stream;
 }
 
-static bool passage_close(struct passage *passage)
+static bool buffer_close(struct text_buffer *text_buffer)
 {
-	FILE *stream = passage->stream;
+	FILE *stream = text_buffer->stream;
 	bool whole = stream && !ferror(stream);
 
-	passage->stream = NULL;
+	text_buffer->stream = NULL;
 	return stream && !fclose(stream) && whole;
 }
 
 bool result_open(struct result *result, const struct request *request)
 {
 	*result = (struct result){ .request = request };
-	return passage_open(&result->notes) && passage_open(&result->above) &&
-	       passage_open(&result->below);
+	return buffer_open(&result->notes) && buffer_open(&result->above) &&
+	       buffer_open(&result->below);
 }
 
 bool result_close(struct result *result)
 {
-	bool whole = passage_close(&result->notes);
+	bool whole = buffer_close(&result->notes);
 
-	whole &= passage_close(&result->above);
-	whole &= passage_close(&result->below);
+	whole &= buffer_close(&result->above);
+	whole &= buffer_close(&result->below);
 	return whole;
 }
 

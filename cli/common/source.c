@@ -207,7 +207,7 @@ static bool exchange_begin(struct exchange *exchange, const struct source *sourc
 		if (!exchange->turned_away)
 			return pm_fail(error, "%s", cause.text);
 		poll(NULL, 0, pause_ms);
-		/* No request is sent whose answer could not be waited for. */
+		/* Give up now, or the manager might run a command whose answer we miss. */
 		if (monotonic_ms() + pause_ms >= exchange->deadline_ms)
 			return pm_fail(error, "the manager at %s had " TOO_MANY_CLIENTS " for %s",
 				       exchange->path, pm_duration_text(timeout_ms).text);
@@ -239,37 +239,40 @@ static struct pm_db *load_file(const char *path, struct pm_error *error)
 	return db;
 }
 
-static struct pm_db *load(const struct source *source, const char *request, struct pm_error *error)
+static struct pm_db *ask_manager(const struct source *source, const char *request,
+				 struct pm_error *error)
 {
 	struct exchange exchange;
-	struct pm_db *db;
 
-	if (source->file)
-		return load_file(source->file, error);
 	if (!exchange_begin(&exchange, source, request, error))
 		return NULL;
-	db = read_snapshot(exchange.in, exchange.path, error);
+
+	struct pm_db *db = read_snapshot(exchange.in, exchange.path, error);
+
 	if (exchange_end(&exchange, error))
 		return db;
 	pm_db_destroy(db);
 	return NULL;
 }
 
-static struct pm_db *prepared(struct pm_db *db)
+static struct pm_db *load(const struct source *source, const char *request, struct pm_error *error)
 {
-	if (db && db->node_count) /* with no nodes to count from, keep the manager's figures */
+	struct pm_db *db =
+		source->file ? load_file(source->file, error) : ask_manager(source, request, error);
+
+	if (db && db->node_count)
 		pm_verdict_prepare(db);
 	return db;
 }
 
 struct pm_db *source_load(const struct source *source, struct pm_error *error)
 {
-	return prepared(load(source, "snapshot", error));
+	return load(source, "snapshot", error);
 }
 
 struct pm_db *source_load_status(const struct source *source, struct pm_error *error)
 {
-	return prepared(load(source, "snapshot status", error));
+	return load(source, "snapshot status", error);
 }
 
 const char *source_warning(const struct source *source, const struct pm_db *db)

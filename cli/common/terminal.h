@@ -5,13 +5,16 @@
 
 #include "command.h"
 
-/* Of standard output, as COLUMNS and NO_COLOR have it. */
+/* The width and colours of standard output. COLUMNS and NO_COLOR override them. */
 struct pm_screen terminal_screen(void);
 
 /* Runs the command's query, prints its notes and its output, and returns the exit status. */
 int terminal_query(const struct request *request, struct pm_error *error);
 
-/* Says once when trouble begins or changes, and when it is over. */
+/*
+ * Prints "now" if it differs from "last", and then remembers it. "meanwhile" is added to a trouble,
+ * and "over" is printed when "now" has become empty.
+ */
 void report_change(struct pm_error *last, const struct pm_error *now, const char *meanwhile,
 		   const char *over);
 

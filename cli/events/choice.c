@@ -2,6 +2,7 @@
 #include "choice.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "../history/span.h"
 
@@ -21,12 +22,17 @@ bool event_is_chosen(const struct event_choice *choice, const struct pm_journal_
 	       end_is_chosen(choice, &entry->end[1]);
 }
 
+bool event_is_after(const struct pm_journal_entry *entry, uint64_t until_ms)
+{
+	return entry->time_ms > until_ms && strcmp(entry->event, PM_GAP_EVENT) != 0;
+}
+
 struct search {
 	const struct event_choice *choice;
 	bool found;
 };
 
-static bool look_at(void *context, const struct pm_journal_entry *entry)
+static bool stop_at_chosen(void *context, const struct pm_journal_entry *entry)
 {
 	struct search *search = context;
 
@@ -34,26 +40,27 @@ static bool look_at(void *context, const struct pm_journal_entry *entry)
 	return !search->found;
 }
 
-/* A node may have been renamed or forgotten since. */
+/* The pattern may name a node that only its events remember: one renamed or forgotten since. */
 static bool may_have_event(const struct event_choice *choice, const struct request *request,
 			   uint32_t places)
 {
 	struct search search = { .choice = choice };
-	struct feed feed = { .source = &request->source, .deliver = look_at, .context = &search };
+	struct feed feed = { .source = &request->source,
+			     .deliver = stop_at_chosen,
+			     .context = &search };
 	struct pm_error ignored;
 
-	if (places & FROM_RECORD)
-		span_search_events(request, look_at, &search);
+	if (places & FROM_HISTORY)
+		span_search_events(request, stop_at_chosen, &search);
 	if (search.found || !(places & FROM_JOURNAL))
 		return search.found;
-	return feed_read(&feed, &ignored) ? search.found : !(places & FROM_RECORD);
+	return feed_read(&feed, &ignored) ? search.found : !(places & FROM_HISTORY);
 }
 
-/* Takes the DB, which may be NULL. Sets the error only if it has nodes and none is chosen. */
-static void look_up(struct event_choice *choice, const char *pattern, struct pm_db *db,
-		    struct pm_error *error)
+/* Sets the error only if the DB, which may be NULL, has nodes and none of them is chosen. */
+static void choose_in(struct event_choice *choice, const char *pattern, const struct pm_db *db,
+		      struct pm_error *error)
 {
-	pm_db_destroy(choice->db);
 	choice->db = db;
 	if (db && db->node_count)
 		choice->chosen = pm_choose(db, pattern, error);
@@ -71,10 +78,15 @@ bool event_choice_make(struct event_choice *choice, const struct request *reques
 	choice->pattern = pm_pattern_parse(pattern, error);
 	if (!choice->pattern)
 		return false;
-	if (places & FROM_JOURNAL)
-		look_up(choice, pattern, source_load(&request->source, &ignored), &unknown);
-	if (places & FROM_RECORD && !choice->chosen)
-		look_up(choice, pattern, span_last_fabric(request), &unknown);
+	if (places & FROM_JOURNAL) {
+		choice->loaded = request->db ? NULL : source_load(&request->source, &ignored);
+		choose_in(choice, pattern, request->db ? request->db : choice->loaded, &unknown);
+	}
+	if (places & FROM_HISTORY && !choice->chosen) {
+		pm_db_destroy(choice->loaded);
+		choice->loaded = span_last_fabric(request);
+		choose_in(choice, pattern, choice->loaded, &unknown);
+	}
 	/* A follower may start before its manager, or before that has seen the fabric. */
 	return choice->chosen || !*unknown.text || may_have_event(choice, request, places) ||
 	       pm_fail(error, "%s", unknown.text);
@@ -83,6 +95,6 @@ bool event_choice_make(struct event_choice *choice, const struct request *reques
 void event_choice_free(struct event_choice *choice)
 {
 	pm_pattern_free(choice->pattern);
-	pm_db_destroy(choice->db);
+	pm_db_destroy(choice->loaded);
 	free(choice->chosen);
 }

@@ -12,12 +12,13 @@
 struct event_choice {
 	struct pm_pattern *pattern;
 	/* An event has no LID or port GUID, so those are looked up once. NULL if that failed. */
-	struct pm_db *db;
+	const struct pm_db *db;
 	uint8_t *chosen;
+	struct pm_db *loaded; /* "db", unless that is the request's */
 };
 
 /* Where the events come from: one or both. */
-enum { FROM_JOURNAL = 1 << 0, FROM_RECORD = 1 << 1 };
+enum { FROM_JOURNAL = 1 << 0, FROM_HISTORY = 1 << 1 };
 
 /*
  * False if the request's pattern is bad, or those places have no such node and no event of one.
@@ -29,5 +30,8 @@ void event_choice_free(struct event_choice *choice);
 
 /* Either end will do. An event of no port, such as a gap, concerns every choice. */
 bool event_is_chosen(const struct event_choice *choice, const struct pm_journal_entry *entry);
+
+/* Never true of a gap, which is dated at its end and may have begun long before. */
+bool event_is_after(const struct pm_journal_entry *entry, uint64_t until_ms);
 
 #endif

@@ -14,7 +14,10 @@
 #define FIRST_PAUSE_MS 250
 #define LONGEST_PAUSE_MS 8000
 
-/* Only a command that is just a script's path can: one that wraps it expects the variables. */
+/*
+ * A script asks for batches with a line near its top. The command must be just its path, since a
+ * wrapper around it would expect the variables.
+ */
 static bool asks_for_batches(const char *command)
 {
 	char head[4096] = "";
@@ -39,8 +42,8 @@ bool handover_open(struct handover *handover, const char *cursor_file, bool foll
 	handover->follows = follows;
 	if (!hook->command || !asks_for_batches(hook->command))
 		return true;
-	/* It may have work left from before a restart. */
-	handover->wants_run = true;
+	/* Run it once at the start: it may have work left from before a restart. */
+	handover->needs_rerun = true;
 	hook->cursor_file = cursor_file;
 	hook->batch = fdopen(memfd_create("events", MFD_CLOEXEC), "a");
 	return hook->batch || pm_fail(error, "cannot collect events for the hook: %m");
@@ -52,7 +55,7 @@ void handover_close(struct handover *handover)
 		fclose(handover->hook.batch);
 }
 
-static void put_off(struct handover *handover)
+static void schedule_rerun(struct handover *handover)
 {
 	handover->pause_ms =
 		PM_MIN(PM_MAX(2 * handover->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
@@ -94,7 +97,7 @@ static bool run_for_event(struct handover *handover, const struct pm_journal_ent
 			handover->failed = true;
 			return true;
 		}
-		put_off(handover);
+		schedule_rerun(handover);
 	} while (await_next_run(handover, began_ms));
 	return false;
 }
@@ -103,7 +106,7 @@ bool handover_add(struct handover *handover, const struct pm_journal_entry *entr
 {
 	if (!handover->hook.batch)
 		return !handover->gave_up && run_for_event(handover, entry);
-	handover->holds_events = handover->has_news = true;
+	handover->holds_events = handover->has_new_events = true;
 	if (hook_add_to_batch(&handover->hook, entry))
 		return true;
 	handover->failed = true;
@@ -115,9 +118,9 @@ void handover_flush(struct handover *handover)
 	FILE *batch = handover->hook.batch;
 	struct pm_error error = { "cannot be given its events" };
 
-	if (handover->has_news)
+	if (handover->has_new_events)
 		handover->pause_ms = 0;
-	else if (!handover->wants_run || monotonic_ms() < handover->due_ms)
+	else if (!handover->needs_rerun || monotonic_ms() < handover->due_ms)
 		return;
 
 	enum hook_outcome outcome =
@@ -127,9 +130,9 @@ void handover_flush(struct handover *handover)
 		handover->holds_events = ftruncate(fileno(batch), 0);
 	else if (outcome != HOOK_INTERRUPTED)
 		fprintf(stderr, "osmperf: the hook %s; it will get its events again\n", error.text);
-	handover->has_news = false;
-	handover->wants_run = outcome != HOOK_DONE;
-	put_off(handover);
+	handover->has_new_events = false;
+	handover->needs_rerun = outcome != HOOK_DONE;
+	schedule_rerun(handover);
 }
 
 void handover_finish(struct handover *handover)
@@ -138,5 +141,5 @@ void handover_finish(struct handover *handover)
 
 	do
 		handover_flush(handover);
-	while (handover->wants_run && await_next_run(handover, began_ms));
+	while (handover->needs_rerun && await_next_run(handover, began_ms));
 }

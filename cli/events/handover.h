@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Gives events to the hook, one at a time or in batches, and runs it again when it asks for that.
- */
+/* Gives events to the hook, singly or in batches, and runs it again if it asks for that. */
 #ifndef CLI_EVENTS_HANDOVER_H
 #define CLI_EVENTS_HANDOVER_H
 
@@ -10,10 +9,10 @@
 
 struct handover {
 	struct hook hook;
-	bool follows;	   /* otherwise a hook is run again for no longer than its time limit */
-	bool holds_events; /* the hook has not taken them yet, so the cursor must not pass them */
-	bool has_news;	   /* the batch has grown since the last run */
-	bool wants_run;	   /* at due_ms, even if no event comes */
+	bool follows;	     /* otherwise a hook is run again for no longer than its time limit */
+	bool holds_events;   /* the hook has not taken them yet, so the cursor must not pass them */
+	bool has_new_events; /* the batch has grown since the last run */
+	bool needs_rerun;    /* at due_ms, even if no event comes */
 	bool failed, gave_up;
 	int64_t pause_ms, due_ms;
 };

@@ -18,7 +18,7 @@
 #define GRACE_MS 2000
 
 /* Between looks at whether we have been asked to stop. */
-#define LOOK_MS 200
+#define STOP_CHECK_MS 200
 
 #define CANNOT_RUN 127
 
@@ -88,37 +88,26 @@ static sigset_t child_signal(void)
 	return set;
 }
 
-static void hold_child_signal(int how)
+static _Noreturn void exec_hook(const struct hook *hook, const void *item)
 {
-	sigset_t child = child_signal();
+	sigset_t child_ended = child_signal();
 
-	sigprocmask(how, &child, NULL);
-}
-
-static _Noreturn void become_hook(const struct hook *hook, const void *item)
-{
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* Its group is in the background, where a write to the terminal might stop it. */
 	signal(SIGTTOU, SIG_IGN);
-	hold_child_signal(SIG_UNBLOCK);
+	sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
 	if (set_input(hook, item))
 		execl("/bin/sh", "sh", "-c", hook->command, (char *)NULL);
 	perror("osmperf: cannot run the hook");
 	_exit(CANNOT_RUN);
 }
 
-/* SIGCHLD is held, so one that came a moment ago ends this too. */
-static void await_child(int64_t ms)
-{
-	sigset_t child = child_signal();
-
-	sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = PM_MIN(ms, LOOK_MS) * 1000000 });
-}
-
-/* It is not reaped, so its number cannot go to another group before we signal it. */
+/* Leaves the child unreaped, so that its id cannot be reused before we signal its group. */
 static bool ends_within(pid_t child, int64_t ms, siginfo_t *end)
 {
+	sigset_t child_ended = child_signal();
+
 	for (int64_t deadline_ms = monotonic_ms() + ms;;) {
 		int64_t now_ms = monotonic_ms();
 
@@ -128,7 +117,11 @@ static bool ends_within(pid_t child, int64_t ms, siginfo_t *end)
 			return end->si_pid;
 		if (stop_asked())
 			deadline_ms = PM_MIN(deadline_ms, now_ms + GRACE_MS);
-		await_child(deadline_ms - now_ms);
+		/* SIGCHLD is blocked, so one that came a moment ago ends this wait too. */
+		sigtimedwait(
+			&child_ended, NULL,
+			&(struct timespec){ .tv_nsec = PM_MIN(deadline_ms - now_ms, STOP_CHECK_MS) *
+						       1000000 });
 	}
 }
 
@@ -144,17 +137,18 @@ static void end_group(pid_t child)
 
 enum hook_outcome hook_run(const struct hook *hook, const void *item, struct pm_error *error)
 {
+	sigset_t child_ended = child_signal();
 	siginfo_t end;
 
 	fflush(stdout);
 	/* If we inherited SIG_IGN, the kernel would discard the hook's status. */
 	signal(SIGCHLD, SIG_DFL);
-	hold_child_signal(SIG_BLOCK);
+	sigprocmask(SIG_BLOCK, &child_ended, NULL);
 
 	pid_t child = fork();
 
 	if (!child)
-		become_hook(hook, item);
+		exec_hook(hook, item);
 	if (child < 0) {
 		pm_fail(error, "could not start: %m");
 		return HOOK_NOT_STARTED;

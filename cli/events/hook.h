@@ -18,7 +18,7 @@ enum hook_outcome { HOOK_DONE, HOOK_AGAIN, HOOK_FAILED, HOOK_INTERRUPTED, HOOK_N
 /* A line of KEY=VALUE, with a tab before each. False if memory is short. */
 bool hook_add_to_batch(const struct hook *hook, const void *item);
 
-/* It is interrupted if it fails once stop_asked(). The error says how it failed. */
+/* A failure after stop_asked() counts as HOOK_INTERRUPTED. The error says how it failed. */
 enum hook_outcome hook_run(const struct hook *hook, const void *item, struct pm_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <zlib.h>
 
 #define BATCH_BYTES 65536
@@ -97,4 +98,21 @@ void body_close(struct body *body)
 	free(body->text);
 	pm_metrics_close(body->metrics);
 	free(body);
+}
+
+bool accepts_gzip(const char *header)
+{
+	while (header && *header) {
+		const char *item = header + strspn(header, ", \t");
+		size_t length = strcspn(item, ",");
+
+		header = item + length;
+		if (strcspn(item, ",; \t") == strlen("gzip") && !strncasecmp(item, "gzip", 4)) {
+			const char *weight = memchr(item, '=', length);
+
+			/* "gzip;q=0.0" refuses it: the weight has no digit but 0. */
+			return !weight || weight + strcspn(weight, "123456789") < header;
+		}
+	}
+	return false;
 }

@@ -9,6 +9,9 @@
 
 struct body;
 
+/* True if this Accept-Encoding header, which may be NULL, names gzip with a weight above 0. */
+bool accepts_gzip(const char *header);
+
 /* Keeps the DB pointer, as pm_metrics_open() does. NULL if memory is short. */
 struct body *body_open(const struct pm_db *db, struct pm_metrics_filter filter, bool gzip);
 

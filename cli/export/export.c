@@ -23,13 +23,13 @@ static const struct option_spec
 	option_scrape_timeout = { "timeout", "TIME",
 				  "report a slower manager as down (default 5s)" };
 
-static bool parse_max_age(struct upstream *upstream, const char *text, struct pm_error *error)
+static bool parse_max_age(struct server *server, const char *text, struct pm_error *error)
 {
 	if (!text)
 		return true;
-	if (!upstream->source.file)
+	if (!server->source.file)
 		return pm_fail(error, "--max-age needs --file");
-	if (!pm_parse_duration(text, 1000, &upstream->max_age_ms) || !upstream->max_age_ms)
+	if (!pm_parse_duration(text, 1000, &server->max_age_ms) || !server->max_age_ms)
 		return pm_fail(error, "--max-age: \"%s\" is not a time such as 90s or 10m", text);
 	return true;
 }
@@ -67,18 +67,18 @@ static int run_export(const struct request *request, struct pm_error *error)
 {
 	const char *address = request_option(request, &option_listen);
 	struct server server = {
-		.upstream = { .source = request->source,
-			      .max_age_ms = DEFAULT_MAX_AGE_MS,
-			      .lock = PTHREAD_MUTEX_INITIALIZER },
+		.source = request->source,
+		.max_age_ms = DEFAULT_MAX_AGE_MS,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.filter = PM_METRICS_ALL,
 	};
 	struct listener listener;
 
 	if (!request->source.timeout_ms)
-		server.upstream.source.timeout_ms = DEFAULT_TIMEOUT_MS;
+		server.source.timeout_ms = DEFAULT_TIMEOUT_MS;
 	if (!parse_filter(&server.filter, request, &option_groups, error) ||
 	    !parse_filter(&server.filter, request, &option_nodes, error) ||
-	    !parse_max_age(&server.upstream, request_option(request, &option_max_age), error) ||
+	    !parse_max_age(&server, request_option(request, &option_max_age), error) ||
 	    !listener_parse(&listener, address ? address : DEFAULT_ADDRESS, error))
 		return EXIT_USAGE;
 	return serve_until_stopped(&server, &listener, error) ? EXIT_SUCCESS : EXIT_FAILURE;

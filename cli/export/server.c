@@ -7,9 +7,10 @@
 #include <string.h>
 
 #include "../common/clock.h"
-#include "accept.h"
+#include "../common/terminal.h"
 #include "body.h"
 #include "filter.h"
+#include "osmperfmgr/health/verdict.h"
 
 /* Before 0.9.71, as on RHEL 8, a result is a plain int. */
 #if MHD_VERSION < 0x00097002
@@ -36,11 +37,41 @@ struct scrape {
 	int64_t deadline_ms;
 };
 
-struct query {
+struct url_filter {
 	struct pm_metrics_filter filter;
 	struct pm_error error;
 	bool good;
 };
+
+/* Refuses an old file, since its manager may be dead. Then makes ports' ages count from now. */
+static bool bring_to_present(const struct server *server, struct pm_db *db, struct pm_error *error)
+{
+	uint64_t taken_ms = db->stat[PM_STAT_TAKEN_MS], now_ms = (uint64_t)wall_clock_ms();
+
+	if (PM_MAX(now_ms, taken_ms) - PM_MIN(now_ms, taken_ms) > server->max_age_ms)
+		return pm_fail(error, "%s was not saved within %s of now (--max-age)",
+			       server->source.file, pm_duration_text(server->max_age_ms).text);
+	db->stat[PM_STAT_TAKEN_MS] = PM_MAX(now_ms, taken_ms);
+	return true;
+}
+
+/* NULL if there is no DB. Says on stderr why the manager is down, once for each change. */
+static struct pm_db *load(struct server *server)
+{
+	struct pm_error error, trouble = { "" };
+	struct pm_db *db = source_load(&server->source, &error);
+
+	if (db && server->source.file && !bring_to_present(server, db, &error)) {
+		pm_db_destroy(db);
+		db = NULL;
+	}
+	if (!db || pm_why_not_sweeping(db))
+		pm_fail(&trouble, "down: %s", db ? pm_why_not_sweeping(db) : error.text);
+	pthread_mutex_lock(&server->lock);
+	report_change(&server->trouble, &trouble, "", "up again");
+	pthread_mutex_unlock(&server->lock);
+	return db;
+}
 
 static void scrape_end(void *context)
 {
@@ -65,7 +96,7 @@ static struct scrape *scrape_begin(struct server *server, struct pm_metrics_filt
 	scrape->server = server;
 	scrape->deadline_ms = monotonic_ms() + MAX_SCRAPE_MS;
 	if (++server->scrapes <= MAX_SCRAPES) {
-		scrape->db = upstream_load(&server->upstream);
+		scrape->db = load(server);
 		scrape->body = body_open(scrape->db, filter, gzip);
 	}
 	if (!scrape->body) {
@@ -103,7 +134,8 @@ static http_result respond(struct MHD_Connection *connection, uint32_t status,
 	return result;
 }
 
-static http_result say(struct MHD_Connection *connection, uint32_t status, const char *line)
+static http_result respond_with_text(struct MHD_Connection *connection, uint32_t status,
+				     const char *line)
 {
 	static const char *const headers[] = {
 		"Content-Type", PLAIN_TEXT, "X-Content-Type-Options", "nosniff", "Allow",
@@ -117,14 +149,15 @@ static http_result say(struct MHD_Connection *connection, uint32_t status, const
 		       headers);
 }
 
-static http_result take_argument(void *context, enum MHD_ValueKind kind, const char *key,
-				 const char *value)
+static http_result take_url_argument(void *context, enum MHD_ValueKind kind, const char *key,
+				     const char *value)
 {
-	struct query *query = context;
+	struct url_filter *url_filter = context;
 
 	(void)kind;
-	query->good = filter_set(&query->filter, key, value ? value : "", &query->error);
-	return query->good ? MHD_YES : MHD_NO;
+	url_filter->good =
+		filter_set(&url_filter->filter, key, value ? value : "", &url_filter->error);
+	return url_filter->good ? MHD_YES : MHD_NO;
 }
 
 static http_result serve_metrics(struct server *server, struct MHD_Connection *connection)
@@ -140,17 +173,18 @@ static http_result serve_metrics(struct server *server, struct MHD_Connection *c
 		"gzip",
 		NULL,
 	};
-	struct query query = { .filter = server->filter, .good = true };
+	struct url_filter url_filter = { .filter = server->filter, .good = true };
 	struct MHD_Response *response;
 	struct scrape *scrape;
 
-	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, &query);
-	if (!query.good)
-		return say(connection, MHD_HTTP_BAD_REQUEST, query.error.text);
-	scrape = scrape_begin(server, query.filter, gzip);
+	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_url_argument,
+				  &url_filter);
+	if (!url_filter.good)
+		return respond_with_text(connection, MHD_HTTP_BAD_REQUEST, url_filter.error.text);
+	scrape = scrape_begin(server, url_filter.filter, gzip);
 	if (!scrape)
-		return say(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
-			   "no room for another scrape at the moment");
+		return respond_with_text(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+					 "no room for another scrape at the moment");
 	response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, scrape_read,
 						     scrape, scrape_end);
 	if (!response)
@@ -164,10 +198,11 @@ static http_result serve(void *context, struct MHD_Connection *connection, const
 {
 	(void)version, (void)upload;
 	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-		return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD are served");
+		return respond_with_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+					 "only GET and HEAD are served");
 	/*
-	 * An answer at the first call ends the connection. That suits only HEAD, after which
-	 * libmicrohttpd 0.9.75 sends a stray last chunk.
+	 * libmicrohttpd closes the connection if we answer at its first call, so GET waits for the
+	 * next. HEAD should close it: version 0.9.75 sends a stray last chunk after that.
 	 */
 	if (strcmp(method, "GET") == 0 && (!*request || *upload_size)) {
 		*request = context;
@@ -176,8 +211,9 @@ static http_result serve(void *context, struct MHD_Connection *connection, const
 	}
 	if (strcmp(path, "/metrics") == 0)
 		return serve_metrics(context, connection);
-	return say(connection, strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-		   "osmperf export: the metrics are at /metrics");
+	return respond_with_text(connection,
+				 strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+				 "osmperf export: the metrics are at /metrics");
 }
 
 bool server_start(struct server *server, int listener, struct pm_error *error)

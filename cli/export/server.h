@@ -3,17 +3,21 @@
 #ifndef CLI_EXPORT_SERVER_H
 #define CLI_EXPORT_SERVER_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "osmperfmgr/report/prometheus.h"
 
-#include "upstream.h"
+#include "../common/source.h"
 
 struct server {
-	struct upstream upstream;
+	struct source source;
+	uint64_t max_age_ms;		 /* of a state file */
 	struct pm_metrics_filter filter; /* for a request that names none */
 	struct MHD_Daemon *daemon;
-	atomic_uint scrapes; /* in progress */
+	atomic_uint scrapes;	 /* in progress */
+	pthread_mutex_t lock;	 /* guards "trouble" */
+	struct pm_error trouble; /* as last printed; empty while the manager is up */
 };
 
 /* Serves on threads of its own, and takes over the listening socket. */

@@ -3,16 +3,19 @@
 
 #include "osmperfmgr/db/last_clear.h"
 
-/* Below the amount in FACT_OWED: the totals began again, so an inheritance will show as one. */
-#define ONLY_BY_INHERITING 1
+/*
+ * FACT_LOST is the amount << 1, with this bit if the totals restarted. Such a loss can come back
+ * only as INHERITED, so an ordinary rise is all growth.
+ */
+#define LOST_BY_RESTART 1
 
 /* How a port's totals relate to those that were last recorded. */
-enum descent {
-	SAME,
-	CLEARED,     /* they began again from 0 since */
-	BEGUN_AGAIN, /* they began again from the hardware's */
-	UNRELATED,   /* the manager has not heard of the last clear, or has only now */
-	INHERITED,   /* they now take in those of another manager */
+enum continuity {
+	CONTINUED,
+	CLEARED,   /* a clear set them to 0 since */
+	RESTARTED, /* they started again from the hardware's counters */
+	UNRELATED, /* the manager missed the last clear, or learnt of it late */
+	INHERITED, /* another manager's totals were merged in */
 };
 
 struct counting {
@@ -20,8 +23,8 @@ struct counting {
 	const struct pm_port_view *view;
 	uint32_t slot;
 	struct last_sample last;
-	enum descent descent;
-	bool whole;
+	enum continuity continuity;
+	bool complete;
 };
 
 static uint64_t get(const struct counting *counting, uint32_t fact)
@@ -48,7 +51,7 @@ static uint64_t growth_from(const struct pm_port *port, uint32_t id, uint64_t se
 	return growth;
 }
 
-/* The newest slice of that growth: its time above the low half of its count. */
+/* Marks how far that growth has come: its newest second << 32, plus the count in that second. */
 static uint64_t newest_slice(const struct pm_port *port, uint32_t id)
 {
 	uint64_t second = 0;
@@ -62,8 +65,8 @@ static uint64_t newest_slice(const struct pm_port *port, uint32_t id)
 	return second << 32 | (uint32_t)growth_from(port, id, second);
 }
 
-/* The growth that the manager itself has watched since that slice. */
-static uint64_t watched_since(const struct pm_port *port, uint32_t id, uint64_t slice)
+/* The growth that the manager itself has read since such a mark. */
+static uint64_t recent_growth_since(const struct pm_port *port, uint32_t id, uint64_t slice)
 {
 	uint64_t later = growth_from(port, id, (slice >> 32) + 1);
 	uint64_t within = growth_from(port, id, slice >> 32) - later;
@@ -72,49 +75,50 @@ static uint64_t watched_since(const struct pm_port *port, uint32_t id, uint64_t 
 }
 
 /*
- * What a total has lost is owed, since the manager may yet inherit it. A rise first pays that
- * back, unless the manager has watched it happen.
+ * A total that fell may rise again when the manager inherits a state. That part of a rise was
+ * counted before, so it is no growth. What the manager read itself always is.
  */
 static uint64_t growth_of_rise(struct counting *counting, uint32_t id, uint64_t rise)
 {
-	uint64_t debt = get(counting, FACT_OWED + id), owed = debt >> 1;
-	uint64_t slice =
-		owed ? get(counting, FACT_SLICE + id) + ((uint64_t)counting->last.step_s << 32) :
-		       (uint64_t)(counting->last.time_ms / 1000 + 1) << 32;
-	uint64_t unwatched = rise - PM_MIN(rise, watched_since(counting->view->port, id, slice));
-	uint64_t repaid = debt & ONLY_BY_INHERITING ? 0 : PM_MIN(owed, unwatched);
+	uint64_t lost_fact = get(counting, FACT_LOST + id), lost = lost_fact >> 1;
+	uint64_t slice = lost ? get(counting, FACT_RECENT_AT_LOSS + id) +
+					 ((uint64_t)counting->last.step_s << 32) :
+				(uint64_t)(counting->last.time_ms / 1000 + 1) << 32;
+	uint64_t unwatched =
+		rise - PM_MIN(rise, recent_growth_since(counting->view->port, id, slice));
+	uint64_t regained = lost_fact & LOST_BY_RESTART ? 0 : PM_MIN(lost, unwatched);
 
 	/*
-	 * The other manager's totals may also go back to before the record, and a merge dates now
-	 * what neither manager watched.
+	 * Count none of it: inherited totals may be older than the history, and a merge marks as
+	 * recent what neither manager saw happen.
 	 */
-	if (counting->descent == INHERITED)
-		repaid = rise;
-	set(counting, FACT_OWED + id, repaid < owed ? debt - (repaid << 1) : 0);
-	counting->whole &= !repaid;
-	return rise - repaid;
+	if (counting->continuity == INHERITED)
+		regained = rise;
+	set(counting, FACT_LOST + id, regained < lost ? lost_fact - (regained << 1) : 0);
+	counting->complete &= !regained;
+	return rise - regained;
 }
 
 static uint64_t growth_of(struct counting *counting, uint32_t id)
 {
 	uint64_t total = counting->view->total[id], last = get(counting, FACT_TOTAL + id);
-	bool begun_again = counting->descent == BEGUN_AGAIN;
+	bool restarted = counting->continuity == RESTARTED;
 
-	if (counting->descent == CLEARED || counting->descent == UNRELATED) {
-		set(counting, FACT_OWED + id, 0);
-		return counting->descent == CLEARED ? total : 0;
+	if (counting->continuity == CLEARED || counting->continuity == UNRELATED) {
+		set(counting, FACT_LOST + id, 0);
+		return counting->continuity == CLEARED ? total : 0;
 	}
-	if (total < last || begun_again)
-		counting->whole = false;
+	if (total < last || restarted)
+		counting->complete = false;
 	if (total < last)
-		set(counting, FACT_OWED + id,
-		    ((get(counting, FACT_OWED + id) >> 1) + last - total) << 1 |
-			    (begun_again ? ONLY_BY_INHERITING : 0));
+		set(counting, FACT_LOST + id,
+		    ((get(counting, FACT_LOST + id) >> 1) + last - total) << 1 |
+			    (restarted ? LOST_BY_RESTART : 0));
 	return total > last ? growth_of_rise(counting, id, total - last) : 0;
 }
 
-/* The id of a clear comes with a bit that says that the totals have not followed it. */
-static enum descent follow_clears(struct counting *counting, struct pm_last_clear clear)
+/* Also updates FACT_CLEAR_ID: the newest id << 1, plus 1 if the totals predate that clear. */
+static enum continuity find_continuity(struct counting *counting, struct pm_last_clear clear)
 {
 	uint64_t id = clear.id, reset_s = counting->view->node->reset_s;
 	uint64_t newest = get(counting, FACT_CLEAR_ID) >> 1;
@@ -128,12 +132,12 @@ static enum descent follow_clears(struct counting *counting, struct pm_last_clea
 	if (id > newest || behind != was_behind)
 		return UNRELATED;
 
-	/* A running manager moves its times with the clock, to the second. */
+	/* When the clock is stepped, the manager shifts reset_s too, to within a second. */
 	int64_t later_s = (int64_t)(reset_s - old_reset_s - (uint64_t)counting->last.step_s);
 
 	if (reset_s == old_reset_s || (counting->last.step_s && later_s >= -1 && later_s <= 1))
-		return SAME;
-	return later_s > 0 ? BEGUN_AGAIN : INHERITED;
+		return CONTINUED;
+	return later_s > 0 ? RESTARTED : INHERITED;
 }
 
 bool count_port(struct facts *facts, uint32_t slot, const struct pm_db *db,
@@ -143,25 +147,26 @@ bool count_port(struct facts *facts, uint32_t slot, const struct pm_db *db,
 	struct pm_last_clear clear = pm_last_clear(db, view->port);
 	pm_set known = view->known & PM_ERROR_SET, counted = get(&counting, FACT_COUNTED);
 
-	counting.descent = follow_clears(&counting, clear);
-	/* A clear takes with it what any sweep has read since the last sample. */
-	if (counting.descent == CLEARED)
-		counting.whole = last.of_sweep_before && (view->port->read_ms >= clear.wall_ms ||
-							  view->port->read_ms <= last.time_ms);
+	counting.continuity = find_continuity(&counting, clear);
+	/* A clear erases whatever was read between the last sample and the clear. */
+	if (counting.continuity == CLEARED)
+		counting.complete =
+			last.was_previous_sweep && (view->port->read_ms >= clear.wall_ms ||
+						    view->port->read_ms <= last.time_ms);
 	else
-		counting.whole = counting.descent != UNRELATED;
+		counting.complete = counting.continuity != UNRELATED;
 	PM_FOR_EACH_BIT(id, known) {
 		/* Nobody knows when the counts of a first reading happened. */
 		if (counted & PM_BIT(id))
 			set(&counting, FACT_GROWTH + id, growth_of(&counting, id));
 		set(&counting, FACT_TOTAL + id, view->total[id]);
-		set(&counting, FACT_SLICE + id,
-		    get(&counting, FACT_OWED + id) ? newest_slice(view->port, id) : 0);
+		set(&counting, FACT_RECENT_AT_LOSS + id,
+		    get(&counting, FACT_LOST + id) ? newest_slice(view->port, id) : 0);
 	}
 	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
 		set(&counting, FACT_TOTAL + id, view->total[id]);
 	set(&counting, FACT_COUNTED, counted | known);
 	set(&counting, FACT_LOWER_BOUNDS, view->lower_bound & PM_ERROR_SET);
 	set(&counting, FACT_CLEARED_MS, (uint64_t)clear.wall_ms << 1 | clear.own);
-	return counting.whole || !counted;
+	return counting.complete || !counted;
 }

@@ -10,9 +10,9 @@
 #include "store/facts.h"
 
 struct last_sample {
-	int64_t time_ms;      /* by the clock as it is now */
-	int64_t step_s;	      /* how far that has been stepped since */
-	bool of_sweep_before; /* so that no reading has come and gone since */
+	int64_t time_ms;	 /* by the clock as it is now */
+	int64_t step_s;		 /* how far the clock has been stepped since */
+	bool was_previous_sweep; /* so no sweep went unrecorded */
 };
 
 /* Takes a port's totals into its facts. False if counts since the last sample may be missing. */

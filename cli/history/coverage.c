@@ -3,79 +3,79 @@
 
 #include "osmperfmgr/report/humanize.h"
 
-/* Of each kind, so that the answer does not drown in them. */
+/* Notes of each kind, so that they do not bury the answer. */
 #define MOST_NOTES 3
 
-struct survey {
+struct tally {
 	struct coverage *coverage;
 	FILE *notes;
-	uint32_t gaps, shorts;
+	uint32_t gaps, incomplete_samples;
 };
 
-static struct pm_short_text stretch(int64_t from_ms, int64_t to_ms)
+static struct pm_short_text span_text(int64_t from_ms, int64_t to_ms)
 {
 	return pm_short_text("from %s to %s", pm_human_time((uint64_t)from_ms).text,
 			     pm_human_time((uint64_t)to_ms).text);
 }
 
 /* "what" says where the counts of that time are. */
-static void note_gap(struct survey *survey, int64_t from_ms, int64_t to_ms, const char *what)
+static void note_gap(struct tally *tally, int64_t from_ms, int64_t to_ms, const char *what)
 {
-	struct coverage *coverage = survey->coverage;
+	struct coverage *coverage = tally->coverage;
 
 	coverage->missing_ms +=
 		PM_MIN(to_ms, coverage->until_ms) - PM_MAX(from_ms, coverage->since_ms);
-	if (survey->gaps++ < MOST_NOTES)
-		fprintf(survey->notes, "osmperf: not recorded %s%s\n", stretch(from_ms, to_ms).text,
-			what);
+	if (tally->gaps++ < MOST_NOTES)
+		fprintf(tally->notes, "osmperf: not recorded %s%s\n",
+			span_text(from_ms, to_ms).text, what);
 }
 
-static void note_sample(struct survey *survey, const struct sample *sample)
+static void note_sample(struct tally *tally, const struct sample *sample)
 {
 	if (sample->flags & SAMPLE_AFTER_GAP)
-		note_gap(survey, sample->previous_ms, sample->time_ms,
+		note_gap(tally, sample->previous_ms, sample->time_ms,
 			 "; the errors of that gap count at its end");
-	if (sample->flags & SAMPLE_SHORT && survey->shorts++ < MOST_NOTES)
-		fprintf(survey->notes,
+	if (sample->flags & SAMPLE_INCOMPLETE && tally->incomplete_samples++ < MOST_NOTES)
+		fprintf(tally->notes,
 			"osmperf: errors just before %s may be missing, on the cables whose totals were then cleared or replaced\n",
 			pm_human_time((uint64_t)sample->time_ms).text);
 }
 
-static void note_samples(struct survey *survey, struct store *store)
+static void note_samples(struct tally *tally, struct store *store)
 {
 	sqlite3_stmt *row = STORE_QUERY(store,
 					"SELECT " SAMPLE_COLUMNS
 					" FROM samples WHERE id BETWEEN ? AND ? AND flags & ?",
-					survey->coverage->first.id, survey->coverage->last.id,
-					SAMPLE_AFTER_GAP | SAMPLE_SHORT);
+					tally->coverage->first.id, tally->coverage->last.id,
+					SAMPLE_AFTER_GAP | SAMPLE_INCOMPLETE);
 
 	while (store_step(store, row)) {
 		struct sample sample = sample_of_row(row);
 
-		note_sample(survey, &sample);
+		note_sample(tally, &sample);
 	}
 	sqlite3_finalize(row);
 }
 
-static void note_end(struct survey *survey, const struct sample *after)
+static void note_end(struct tally *tally, const struct sample *after)
 {
-	const struct coverage *coverage = survey->coverage;
+	const struct coverage *coverage = tally->coverage;
 
 	if (coverage->last.time_ms == coverage->until_ms)
 		return;
 	if (after->flags & SAMPLE_AFTER_GAP)
-		note_gap(survey, after->previous_ms, after->time_ms,
+		note_gap(tally, after->previous_ms, after->time_ms,
 			 "; the errors of that gap count at its end, after this span");
 	else if (!after->id && coverage->until_ms > sample_expiry_ms(&coverage->last))
-		note_gap(survey, coverage->last.time_ms, coverage->until_ms, "");
+		note_gap(tally, coverage->last.time_ms, coverage->until_ms, "");
 }
 
-static bool explain_nothing(struct store *store, const struct coverage *coverage)
+static bool fail_as_unrecorded(struct store *store, const struct coverage *coverage)
 {
 	const struct sample *before = &coverage->last, *after = &coverage->first;
 	struct pm_short_text span =
 		coverage->since_ms && coverage->since_ms < coverage->until_ms ?
-			stretch(coverage->since_ms, coverage->until_ms) :
+			span_text(coverage->since_ms, coverage->until_ms) :
 			pm_short_text("at %s", pm_human_time((uint64_t)PM_MAX(coverage->since_ms,
 									      coverage->until_ms))
 						       .text);
@@ -88,14 +88,14 @@ static bool explain_nothing(struct store *store, const struct coverage *coverage
 				  pm_human_time((uint64_t)after->time_ms).text);
 	return store_fail(
 		store, "nothing was recorded %s: the history runs %s", span.text,
-		stretch(sample_after(store, 0).time_ms, sample_until(store, INT64_MAX).time_ms)
+		span_text(sample_after(store, 0).time_ms, sample_until(store, INT64_MAX).time_ms)
 			.text);
 }
 
 bool coverage_find(struct coverage *coverage, struct store *store, int64_t since_ms,
 		   int64_t until_ms, FILE *notes)
 {
-	struct survey survey = { coverage, notes, 0, 0 };
+	struct tally tally = { coverage, notes, 0, 0 };
 	struct sample after = sample_after(store, until_ms);
 
 	if (!since_ms)
@@ -105,34 +105,37 @@ bool coverage_find(struct coverage *coverage, struct store *store, int64_t since
 				       .first = sample_after(store, since_ms),
 				       .last = sample_until(store, until_ms) };
 	if (!coverage->first.id || coverage->first.id > coverage->last.id)
-		return explain_nothing(store, coverage);
+		return fail_as_unrecorded(store, coverage);
 	if (since_ms + 1 < coverage->first.previous_ms)
-		note_gap(&survey, since_ms, coverage->first.previous_ms, "");
-	note_samples(&survey, store);
-	note_end(&survey, &after);
-	if (survey.gaps > MOST_NOTES)
-		fprintf(notes, "osmperf: in all, %u gaps of %s\n", survey.gaps,
+		note_gap(&tally, since_ms, coverage->first.previous_ms, "");
+	note_samples(&tally, store);
+	note_end(&tally, &after);
+	if (tally.gaps > MOST_NOTES)
+		fprintf(notes, "osmperf: in all, %u gaps of %s\n", tally.gaps,
 			pm_human_age(coverage->missing_ms).text);
-	coverage->short_counts = survey.shorts;
+	coverage->short_counts = tally.incomplete_samples;
 	return !store->failed;
 }
 
-void coverage_of_events(struct store *store, int64_t since_ms, int64_t until_ms, bool has_events,
-			FILE *notes)
+void coverage_of_events(struct store *store, int64_t since_ms, int64_t until_ms, FILE *notes)
 {
 	struct sample first = sample_after(store, 0), last = sample_until(store, INT64_MAX);
 	struct coverage coverage = { .since_ms = since_ms, .until_ms = until_ms };
-	struct survey survey = { &coverage, notes, 0, 0 };
+	struct tally tally = { &coverage, notes, 0, 0 };
 	int64_t from_ms = STORE_RUN(store, "SELECT min(time_ms) FROM events");
+	/* The journal outlasts the recorder's gaps, so a span with no samples may have events. */
+	bool has_events =
+		STORE_RUN(store, "SELECT 1 FROM events WHERE time_ms BETWEEN ? AND ? LIMIT 1",
+			  since_ms, until_ms);
 
 	from_ms = from_ms && from_ms < first.previous_ms ? from_ms : first.previous_ms;
 	if (!has_events && (!last.id || until_ms < from_ms || since_ms > sample_expiry_ms(&last))) {
 		coverage.last = last;
-		explain_nothing(store, &coverage);
+		fail_as_unrecorded(store, &coverage);
 		return;
 	}
 	if (since_ms && since_ms < from_ms)
-		note_gap(&survey, since_ms, from_ms, "");
+		note_gap(&tally, since_ms, from_ms, "");
 	if (last.id && until_ms > sample_expiry_ms(&last))
-		note_gap(&survey, last.time_ms, until_ms, "");
+		note_gap(&tally, last.time_ms, until_ms, "");
 }

@@ -22,8 +22,7 @@ struct coverage {
 bool coverage_find(struct coverage *coverage, struct store *store, int64_t since_ms,
 		   int64_t until_ms, FILE *notes);
 
-/* The same for events, whose own gaps are events. */
-void coverage_of_events(struct store *store, int64_t since_ms, int64_t until_ms, bool has_events,
-			FILE *notes);
+/* The same for a list of events. Gaps in the middle need no note: they are events themselves. */
+void coverage_of_events(struct store *store, int64_t since_ms, int64_t until_ms, FILE *notes);
 
 #endif

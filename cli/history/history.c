@@ -25,7 +25,7 @@ struct ends {
 	uint32_t count, cables, chosen_cables;
 };
 
-struct timeline {
+struct answer {
 	struct ends ends;
 	struct series series;
 };
@@ -70,14 +70,14 @@ static void row_fields(struct pm_records *records, const void *item)
 
 static bool each_point(const void *source, pm_row_fn *visit, void *context)
 {
-	const struct timeline *timeline = source;
-	const struct series *series = &timeline->series;
+	const struct answer *answer = source;
+	const struct series *series = &answer->series;
 	const struct point *point = series->points;
 
-	for (uint32_t end = 0; end < timeline->ends.count; end++)
+	for (uint32_t end = 0; end < answer->ends.count; end++)
 		for (uint32_t step = 0; step < series->step_count; step++)
-			visit(context, &(struct row){ &timeline->ends.each[end],
-						      &series->steps[step], point++ });
+			visit(context, &(struct row){ &answer->ends.each[end], &series->steps[step],
+						      point++ });
 	return true;
 }
 
@@ -125,9 +125,9 @@ static bool choose_ends(struct ends *ends, const struct request *request, const 
 			struct pm_error *error)
 {
 	bool *chosen = pm_select_cables(db, request->operand[0], error);
-	bool glance = request->output == OUTPUT_TABLE && !request->has_limit;
+	bool is_short = request->output == OUTPUT_TABLE && !request->has_limit;
 	struct pm_cable_query query = { .sort = request->sort,
-					.limit = glance ? PLOT_LIMIT : request->limit,
+					.limit = is_short ? PLOT_LIMIT : request->limit,
 					.chosen = chosen };
 	struct pm_ranking ranking = { 0 };
 	bool found = chosen && pm_cables_find(&ranking, db, &query, error) &&
@@ -158,8 +158,8 @@ static int64_t since_of(const struct span *span, struct store *store)
 }
 
 /* A failure of the store is left for store_close() to tell. */
-static bool read_timeline(struct timeline *timeline, struct store *store, int64_t step_ms,
-			  struct result *result)
+static bool read_answer(struct answer *answer, struct store *store, int64_t step_ms,
+			struct result *result)
 {
 	const struct request *request = result->request;
 	FILE *notes = result->notes.stream;
@@ -171,47 +171,47 @@ static bool read_timeline(struct timeline *timeline, struct store *store, int64_
 
 	const struct pm_db *db = result_keep_db(result, span_db(store, &coverage, notes));
 
-	if (!db || !choose_ends(&timeline->ends, request, db, &result->error))
+	if (!db || !choose_ends(&answer->ends, request, db, &result->error))
 		return false;
 	if (!step_ms)
 		step_ms = series_step_ms(store, &coverage, most_steps(request));
-	series_read(&timeline->series, store, &coverage, step_ms, timeline->ends.each,
-		    timeline->ends.count);
+	series_read(&answer->series, store, &coverage, step_ms, answer->ends.each,
+		    answer->ends.count);
 	return true;
 }
 
 static void release(void *thing)
 {
-	struct timeline *timeline = thing;
+	struct answer *answer = thing;
 
-	free(timeline->ends.each);
-	free(timeline->ends.is_last);
-	series_free(&timeline->series);
+	free(answer->ends.each);
+	free(answer->ends.is_last);
+	series_free(&answer->series);
 }
 
 static bool query_history(const struct request *request, struct result *result)
 {
-	struct timeline *timeline = result_allocate(result, 1, sizeof(*timeline));
+	struct answer *answer = result_allocate(result, 1, sizeof(*answer));
 	uint64_t step_ms = 0;
 	struct store store;
 
-	if (!timeline)
+	if (!answer)
 		return false;
-	result_keep(result, timeline, release);
+	result_keep(result, answer, release);
 	if (!request_duration(request, &option_step, &step_ms, &result->error)) {
 		result->status = EXIT_USAGE;
 		return false;
 	}
 
 	bool read = store_open(&store, request->history, false) &&
-		    read_timeline(timeline, &store, (int64_t)step_ms, result);
+		    read_answer(answer, &store, (int64_t)step_ms, result);
 
 	if (!store_close(&store, &result->error) || !read)
 		return false;
 	if (request->output == OUTPUT_TABLE)
-		write_plots(result->above.stream, &timeline->series, &timeline->ends);
+		write_plots(result->above.stream, &answer->series, &answer->ends);
 	else
-		result->rows = (struct pm_rows){ .source = timeline,
+		result->rows = (struct pm_rows){ .source = answer,
 						 .each = each_point,
 						 .fields = row_fields };
 	return true;

@@ -11,7 +11,7 @@ struct adapter {
 	struct pm_short_name name;
 	const struct pm_node *node;
 	uint32_t host; /* the index of its host's first adapter */
-	/* In that first one: 1 more than the last part that has the host, or 0. */
+	/* Kept in that first adapter: the last part of the job, from 1, that has the host; or 0. */
 	uint32_t last_part;
 };
 

@@ -46,7 +46,7 @@ static uint32_t measure_from(const struct search *search, uint32_t leaf, bool al
 	return count;
 }
 
-/* From the farthest switch inwards, so that all other leaves are served at once. */
+/* Chooses the shortest paths from all other leaves to this one, in one pass towards it. */
 static void choose_from(const struct search *search, uint32_t leaf, bool also_down)
 {
 	const struct pm_db *db = search->db;
@@ -108,7 +108,7 @@ bool paths_add(const struct pm_db *db, bool *chosen, struct pm_error *error)
 	bool has_memory = search.is_leaf && search.on_path && search.distance && search.queue;
 	bool any_down = has_memory && find_leaves(&search);
 
-	/* The paths that should be there, and the detours that were taken in their place. */
+	/* First the paths with every cable up, and then the detours around those that are down. */
 	for (uint32_t node = 0; has_memory && node < db->node_count; node++) {
 		if (search.is_leaf[node])
 			choose_from(&search, node, true);

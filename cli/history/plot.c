@@ -139,7 +139,7 @@ void plot_port(FILE *out, const struct series *series, const struct point *point
 	put_row(out, "load", series, points, load_height, 1, shares(&load).text);
 	if (!is_known(&stall) && is_known(&wait))
 		put_row(out, "wait", series, points, wait_height, PM_MAX(wait.peak, 1),
-			pm_short_text("peak %s%s ticks/s", wait.lower_bound ? ">=" : "",
+			pm_short_text("peak %s%s ticks/s", pm_bound_mark(wait.lower_bound),
 				      pm_human_scaled(wait.peak, "").text)
 				.text);
 	else

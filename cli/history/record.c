@@ -34,17 +34,17 @@ static const struct option_spec option_sample = { "interval", "TIME",
 				option_max_size = { "max-size", "SIZE",
 						    "of the file, such as 500M (default 2G)" };
 
-struct following {
+struct session {
 	const struct source *source;
 	struct recorder recorder;
 	int64_t boot;
-	bool displaced;	  /* the recorder has closed its file, and waits to open what is there */
-	struct stat seen; /* that, at the last look */
+	bool displaced; /* the recorder has closed its file, and waits to open what is there */
+	struct stat file_seen; /* what was at its path at the last look */
 	/* As last reported. */
 	struct pm_error file_trouble, clock_trouble, manager_trouble, sample_trouble, event_trouble;
 };
 
-/* The start of the kernel's random id, or 0. */
+/* The first digits of the kernel's random id for this boot, or 0. */
 static int64_t boot_id(void)
 {
 	FILE *in = fopen("/proc/sys/kernel/random/boot_id", "re");
@@ -59,38 +59,38 @@ static int64_t boot_id(void)
 	return id;
 }
 
-/* The manager's clock is ours, unless that was stepped while it answered. */
-static bool follow_clock(struct following *following, const struct pm_db *answer,
+/* Uses our own clock, or the answer's time if the clock was stepped while we waited for it. */
+static bool follow_clock(struct session *session, const struct pm_db *answer,
 			 int64_t asked_uptime_ms, struct pm_error *error)
 {
-	struct clock_reading now = { wall_clock_ms(), clock_ms(CLOCK_BOOTTIME), following->boot };
+	struct clock_reading now = { wall_clock_ms(), clock_ms(CLOCK_BOOTTIME), session->boot };
 	int64_t taken_ms = (int64_t)answer->stat[PM_STAT_TAKEN_MS];
 
 	if (taken_ms > now.wall_ms + SAME_CLOCK_MS ||
 	    taken_ms < now.wall_ms - (now.uptime_ms - asked_uptime_ms) - SAME_CLOCK_MS)
 		now.wall_ms = taken_ms;
-	return recorder_set_clock(&following->recorder, now, error);
+	return recorder_set_clock(&session->recorder, now, error);
 }
 
-static void report_clock(struct following *following)
+static void report_clock(struct session *session)
 {
-	int64_t lead_ms = following->recorder.timeline.lead_ms;
+	int64_t lead_ms = session->recorder.timeline.lead_ms;
 	struct pm_error error = { "" };
 
 	if (lead_ms)
 		pm_fail(&error, "the clock is %s behind the history", pm_human_age(lead_ms).text);
-	report_change(&following->clock_trouble, &error, "; dates go on from the last sample",
+	report_change(&session->clock_trouble, &error, "; dates go on from the last sample",
 		      "dates follow the clock again");
 }
 
-static void take_sample(struct following *following, struct pm_error *error)
+static void take_sample(struct session *session, struct pm_error *error)
 {
-	struct recorder *recorder = &following->recorder;
+	struct recorder *recorder = &session->recorder;
 	int64_t asked_ms = clock_ms(CLOCK_BOOTTIME);
-	struct pm_db *db = source_load(following->source, error);
+	struct pm_db *db = source_load(session->source, error);
 
 	/* Another manager may have answered this time. */
-	if (db && follow_clock(following, db, asked_ms, error) && recorder_wants(recorder, db))
+	if (db && follow_clock(session, db, asked_ms, error) && recorder_wants(recorder, db))
 		recorder_add(recorder, db, recorder->timeline.now_ms, error);
 	else
 		pm_db_destroy(db);
@@ -131,38 +131,38 @@ static bool store_events(struct recorder *recorder, const struct source *source,
 	return store_commit(store, error) && answered;
 }
 
-static void take_events(struct following *following, uint64_t manager)
+static void take_events(struct session *session, uint64_t manager)
 {
 	struct pm_error error = { "" };
 
-	store_events(&following->recorder, following->source, manager, &error);
-	report_change(&following->event_trouble, &error, "; events are not being stored",
+	store_events(&session->recorder, session->source, manager, &error);
+	report_change(&session->event_trouble, &error, "; events are not being stored",
 		      "events are stored again");
 }
 
-static void look(struct following *following)
+static void poll_manager(struct session *session)
 {
 	struct pm_error error = { "" };
 	int64_t asked_ms = clock_ms(CLOCK_BOOTTIME);
-	struct pm_db *status = source_load_status(following->source, &error);
+	struct pm_db *status = source_load_status(session->source, &error);
 
-	report_change(&following->manager_trouble, &error, "; waiting", "the manager answers");
-	following->recorder.interrupted |= !status || !status->stat[PM_STAT_ENABLED];
+	report_change(&session->manager_trouble, &error, "; waiting", "the manager answers");
+	session->recorder.interrupted |= !status || !status->stat[PM_STAT_ENABLED];
 	if (!status)
 		return;
-	if (follow_clock(following, status, asked_ms, &error)) {
-		report_clock(following);
-		take_events(following, status->stat[PM_STAT_PORT_GUID]);
-		if (recorder_wants(&following->recorder, status))
-			take_sample(following, &error);
+	if (follow_clock(session, status, asked_ms, &error)) {
+		report_clock(session);
+		take_events(session, status->stat[PM_STAT_PORT_GUID]);
+		if (recorder_wants(&session->recorder, status))
+			take_sample(session, &error);
 	}
-	report_change(&following->sample_trouble, &error, "; trying again",
+	report_change(&session->sample_trouble, &error, "; trying again",
 		      "samples are stored again");
-	store_flush(&following->recorder.store);
+	store_flush(&session->recorder.store);
 	pm_db_destroy(status);
 }
 
-/* A service cannot make its folder, but systemd does when it starts it again. */
+/* In a service this fails and we exit; systemd then makes the folder as it restarts us. */
 static bool make_folder(const char *path, struct pm_error *error)
 {
 	char copy[PATH_MAX];
@@ -175,47 +175,47 @@ static bool make_folder(const char *path, struct pm_error *error)
 	       pm_fail(error, "%s is gone, and cannot be made again: %s", folder, strerror(errno));
 }
 
-/* A file that is still changing may be half of a copy. False if there is no hope. */
-static bool reopen(struct following *following, struct pm_error *error)
+/* Waits until the file stops changing, as it may be half of a copy. False if we must exit. */
+static bool reopen(struct session *session, struct pm_error *error)
 {
-	struct recorder *recorder = &following->recorder;
+	struct recorder *recorder = &session->recorder;
 	const char *path = recorder->store.path;
-	struct stat before = following->seen;
+	struct stat before = session->file_seen;
 	struct pm_error trouble = { "" };
 
-	if (stat(path, &following->seen))
-		following->seen = (struct stat){ 0 };
-	if (!store_same_contents(&before, &following->seen))
+	if (stat(path, &session->file_seen))
+		session->file_seen = (struct stat){ 0 };
+	if (!store_same_contents(&before, &session->file_seen))
 		return true;
 	if (!make_folder(path, error))
 		return false;
-	following->displaced =
+	session->displaced =
 		!recorder_open(recorder, path, recorder->limits, recorder->interval_ms, &trouble);
-	if (following->displaced)
+	if (session->displaced)
 		recorder_close(recorder);
-	report_change(&following->file_trouble, &trouble, "; nothing is being recorded",
+	report_change(&session->file_trouble, &trouble, "; nothing is being recorded",
 		      "recording goes on in the file that is there now");
 	return true;
 }
 
-static bool take_turn(struct following *following, struct pm_error *error)
+static bool poll_once(struct session *session, struct pm_error *error)
 {
-	struct store *store = &following->recorder.store;
+	struct store *store = &session->recorder.store;
 	struct pm_error trouble;
 
-	if (following->displaced)
-		return reopen(following, error);
+	if (session->displaced)
+		return reopen(session, error);
 
-	const char *fate = store_displaced(store);
+	const char *displacement = store_displaced(store);
 
-	if (!fate) {
-		look(following);
+	if (!displacement) {
+		poll_manager(session);
 		return true;
 	}
-	pm_fail(&trouble, "%s %s", store->path, fate);
-	report_change(&following->file_trouble, &trouble, "", "");
-	recorder_close(&following->recorder);
-	following->displaced = true;
+	pm_fail(&trouble, "%s %s", store->path, displacement);
+	report_change(&session->file_trouble, &trouble, "", "");
+	recorder_close(&session->recorder);
+	session->displaced = true;
 	return true;
 }
 
@@ -258,7 +258,7 @@ static bool parse_limits(const struct request *request, struct limits *limits,
 
 static int run_record(const struct request *request, struct pm_error *error)
 {
-	struct following following = { .source = &request->source, .boot = boot_id() };
+	struct session session = { .source = &request->source, .boot = boot_id() };
 	uint64_t interval_ms = DEFAULT_SAMPLE_MS;
 	struct limits limits = { DEFAULT_KEEP_MS, DEFAULT_BYTES };
 
@@ -269,13 +269,12 @@ static int run_record(const struct request *request, struct pm_error *error)
 	signal(SIGXFSZ, SIG_IGN);
 	stop_signals_catch();
 
-	bool works =
-		recorder_open(&following.recorder, request->history, limits, interval_ms, error);
+	bool works = recorder_open(&session.recorder, request->history, limits, interval_ms, error);
 
 	for (int64_t pause_ms = 0; works && !stop_asked_within(pause_ms);
 	     pause_ms = (int64_t)PM_MIN(interval_ms, LONGEST_POLL_MS))
-		works = take_turn(&following, error);
-	recorder_close(&following.recorder);
+		works = poll_once(&session, error);
+	recorder_close(&session.recorder);
 	return works ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -26,19 +26,19 @@ bool recorder_open(struct recorder *recorder, const char *path, struct limits li
 	return !recorder->store.failed;
 }
 
-static void let_go(struct recorder *recorder)
+static void unload(struct recorder *recorder)
 {
 	facts_clear(&recorder->stored);
 	facts_clear(&recorder->now);
 	recorder->stored.slots = recorder->now.slots = 0;
 	pm_db_destroy(recorder->last_db);
 	recorder->last_db = NULL;
-	recorder->in_step = false;
+	recorder->loaded = false;
 }
 
 void recorder_close(struct recorder *recorder)
 {
-	let_go(recorder);
+	unload(recorder);
 	free(recorder->slots.sorted);
 	recorder->slots.sorted = NULL;
 	store_close(&recorder->store, &(struct pm_error){ "" });
@@ -103,11 +103,11 @@ static void read_file(struct recorder *recorder)
 	replay_end(&replay);
 	recorder->now.slots = recorder->stored.slots;
 	facts_each(&recorder->stored, &(struct fact_observer){ copy_fact, &recorder->now });
-	recorder->in_step = true;
+	recorder->loaded = true;
 }
 
 /* A snapshot in the middle of a sweep has readings that are newer than the end of the last. */
-static int64_t time_of(const struct pm_db *db)
+static int64_t sample_time_ms(const struct pm_db *db)
 {
 	int64_t time_ms = (int64_t)db->stat[PM_STAT_SWEEP_END_MS];
 
@@ -116,15 +116,16 @@ static int64_t time_of(const struct pm_db *db)
 	return PM_MIN(time_ms, (int64_t)db->stat[PM_STAT_TAKEN_MS]);
 }
 
-static bool follows_at_once(const struct sample *last, const struct sample *next)
+static bool is_next_sweep(const struct sample *last, const struct sample *next)
 {
 	return next->manager == last->manager && next->sweeps == last->sweeps + 1;
 }
 
-static struct sample describe(const struct recorder *recorder, const struct pm_db *db)
+static struct sample next_sample(const struct recorder *recorder, const struct pm_db *db)
 {
 	const struct sample *last = &recorder->last;
-	int64_t time_ms = PM_MAX(time_of(db) + recorder->timeline.lead_ms, last->time_ms + 1);
+	int64_t time_ms =
+		PM_MAX(sample_time_ms(db) + recorder->timeline.lead_ms, last->time_ms + 1);
 	uint64_t sweep_ms = PM_MAX(db->stat[PM_STAT_PERIOD_MS], db->stat[PM_STAT_SWEEP_US] / 1000);
 	struct sample next = { .id = last->id + 1,
 			       .time_ms = time_ms,
@@ -138,8 +139,8 @@ static struct sample describe(const struct recorder *recorder, const struct pm_d
 
 	if (!last->id)
 		return next;
-	if (time_of(db) - recorder->timeline.sampled_ms > due_ms - last->time_ms ||
-	    (recorder->interrupted && !follows_at_once(last, &next)))
+	if (sample_time_ms(db) - recorder->timeline.sampled_ms > due_ms - last->time_ms ||
+	    (recorder->interrupted && !is_next_sweep(last, &next)))
 		next.flags |= SAMPLE_AFTER_GAP;
 	else if (time_ms > due_ms)
 		next.flags |= SAMPLE_AFTER_GAP | SAMPLE_AFTER_LEAP;
@@ -176,7 +177,10 @@ static struct progress progress_since(const struct pm_db *before, const struct p
 	return progress;
 }
 
-/* The view tells only of the last sweep. A counter that fills has counted half of its range. */
+/*
+ * Whether a 32-bit counter filled up since the last sample. The view knows only of the last sweep,
+ * so growth by half of the range also counts as filling.
+ */
 static bool has_filled(const struct pm_port_view *view, uint32_t rate,
 		       const struct progress *progress)
 {
@@ -192,8 +196,8 @@ static bool has_filled(const struct pm_port_view *view, uint32_t rate,
  * The manager's rates are those of its last sweep, and a sample may cover several. Returns the
  * counters whose rates are lower bounds.
  */
-static pm_set take_loads(struct load loads[PM_RATES], const struct pm_port_view *view,
-			 const struct pm_db *before, bool averages)
+static pm_set measure_loads(struct load loads[PM_RATES], const struct pm_port_view *view,
+			    const struct pm_db *before, bool averages)
 {
 	double rates[PM_RATES] = { [PM_RATE_WAIT] = view->wait_ticks,
 				   [PM_RATE_XMIT] = view->xmit_bytes / PM_WORD_BYTES,
@@ -218,8 +222,11 @@ static pm_set take_loads(struct load loads[PM_RATES], const struct pm_port_view 
 	return filled;
 }
 
-/* Notes this sample's time on the manager's clock, and gives that clock's steps since the last. */
-static int64_t follow_steps(struct recorder *recorder, const struct pm_db *db)
+/*
+ * Stores this sample's time on the manager's clock. Returns how far that was stepped since the last
+ * sample.
+ */
+static int64_t note_clock(struct recorder *recorder, const struct pm_db *db)
 {
 	if (!recorder->now.slots)
 		return 0;
@@ -229,7 +236,7 @@ static int64_t follow_steps(struct recorder *recorder, const struct pm_db *db)
 	int64_t step_s =
 		then_ms ? whole_seconds(recorder->timeline.sampled_ms - (int64_t)then_ms) : 0;
 
-	fact_set(&recorder->now, FACT_CLOCK_MS, 0, (uint64_t)time_of(db));
+	fact_set(&recorder->now, FACT_CLOCK_MS, 0, (uint64_t)sample_time_ms(db));
 	if (step_s && recorder->last_db)
 		pm_db_shift_times(recorder->last_db, step_s);
 	return step_s;
@@ -238,14 +245,14 @@ static int64_t follow_steps(struct recorder *recorder, const struct pm_db *db)
 static void take_ports(struct recorder *recorder, struct sample *next, const struct pm_db *db,
 		       const uint32_t *slot_of, struct loads *loads)
 {
-	/* A manager that has restarted meanwhile may be at the next number by chance. */
-	struct last_sample last = { recorder->timeline.sampled_ms, follow_steps(recorder, db),
+	/* After an interruption, a restarted manager may have the next sweep number by chance. */
+	struct last_sample last = { recorder->timeline.sampled_ms, note_clock(recorder, db),
 				    !recorder->interrupted &&
-					    follows_at_once(&recorder->last, next) };
-	bool unbroken = next->manager == recorder->last.manager &&
-			(!(next->flags & SAMPLE_AFTER_GAP) || next->flags & SAMPLE_AFTER_LEAP);
-	const struct pm_db *before = unbroken ? recorder->last_db : NULL;
-	bool afresh = next->flags & SAMPLE_SHORT;
+					    is_next_sweep(&recorder->last, next) };
+	bool continuous = next->manager == recorder->last.manager &&
+			  (!(next->flags & SAMPLE_AFTER_GAP) || next->flags & SAMPLE_AFTER_LEAP);
+	const struct pm_db *before = continuous ? recorder->last_db : NULL;
+	bool after_damage = next->flags & SAMPLE_INCOMPLETE;
 	struct pm_port_view view;
 
 	for (uint32_t slot = 0; slot < recorder->now.slots; slot++)
@@ -257,14 +264,14 @@ static void take_ports(struct recorder *recorder, struct sample *next, const str
 			pm_port_view(&view, db, node, port);
 			port_to_facts(&recorder->now, slot_of, &view);
 			if (view.known & PM_ERROR_SET &&
-			    (!count_port(&recorder->now, slot, db, &view, last) || afresh)) {
-				next->flags |= SAMPLE_SHORT;
-				fact_set(&recorder->now, FACT_SHORT, slot, (uint64_t)next->id);
+			    (!count_port(&recorder->now, slot, db, &view, last) || after_damage)) {
+				next->flags |= SAMPLE_INCOMPLETE;
+				fact_set(&recorder->now, FACT_INCOMPLETE, slot, (uint64_t)next->id);
 			}
 			if (port->read_ms > last.time_ms)
 				fact_set(&recorder->now, FACT_FILLED, slot,
-					 take_loads(loads->of[slot], &view, before,
-						    !last.of_sweep_before));
+					 measure_loads(loads->of[slot], &view, before,
+						       !last.was_previous_sweep));
 		}
 	}
 }
@@ -284,7 +291,7 @@ static void write_sample(struct recorder *recorder, struct sample *next, const s
 			facts_clear(&recorder->stored);
 		store_has_memory(store, facts_encode(&recorder->stored, &recorder->now, &block));
 		sample_insert(store, next, &block);
-		store_has_memory(store, loads_encode_sample(&loads, &recorder->now, &block));
+		store_has_memory(store, loads_encode(&loads, &recorder->now, &block));
 		store_put_block(store,
 				STORE_QUERY(store, "INSERT INTO loads VALUES (?, ?)", next->id),
 				&block);
@@ -295,12 +302,12 @@ static void write_sample(struct recorder *recorder, struct sample *next, const s
 }
 
 /* Damage must not end the recording: a keyframe needs nothing that came before it. */
-static void start_afresh(struct recorder *recorder, struct sample *next)
+static void restart_after_damage(struct recorder *recorder, struct sample *next)
 {
 	recorder->store.failed = recorder->store.damaged = false;
-	let_go(recorder);
-	recorder->in_step = slots_read(&recorder->slots, &recorder->store);
-	next->flags |= SAMPLE_KEYFRAME | SAMPLE_SHORT;
+	unload(recorder);
+	recorder->loaded = slots_read(&recorder->slots, &recorder->store);
+	next->flags |= SAMPLE_KEYFRAME | SAMPLE_INCOMPLETE;
 }
 
 bool recorder_add(struct recorder *recorder, struct pm_db *db, int64_t now_ms,
@@ -310,25 +317,25 @@ bool recorder_add(struct recorder *recorder, struct pm_db *db, int64_t now_ms,
 	struct timeline timeline = recorder->timeline;
 
 	STORE_RUN(store, "BEGIN IMMEDIATE");
-	if (!recorder->in_step)
+	if (!recorder->loaded)
 		read_file(recorder);
 
-	struct sample before = recorder->last, next = describe(recorder, db);
+	struct sample before = recorder->last, next = next_sample(recorder, db);
 
 	if (!before.id || upkeep_before(store, &recorder->limits, &before, &next))
 		next.flags |= SAMPLE_KEYFRAME;
 	if (store->damaged)
-		start_afresh(recorder, &next);
+		restart_after_damage(recorder, &next);
 	write_sample(recorder, &next, db);
 	upkeep_after(store, &recorder->limits, now_ms + timeline.lead_ms);
-	timeline.sampled_ms = time_of(db);
+	timeline.sampled_ms = sample_time_ms(db);
 	timeline_write(&timeline, store);
 	pm_db_destroy(recorder->last_db);
 	recorder->last_db = db;
 	recorder->interrupted = !store_commit(store, error);
 	recorder->last = recorder->interrupted ? before : next;
 	if (recorder->interrupted)
-		let_go(recorder);
+		unload(recorder);
 	else
 		recorder->timeline = timeline;
 	return !recorder->interrupted;

@@ -16,7 +16,7 @@ struct recorder {
 	bool interrupted; /* set this when the manager could not be asked */
 
 	/* What the file holds. It is read again after a failure. */
-	bool in_step;
+	bool loaded;
 	struct sample last;
 	struct timeline timeline;
 	struct slots slots;
@@ -29,7 +29,7 @@ bool recorder_open(struct recorder *recorder, const char *path, struct limits li
 		   uint64_t interval_ms, struct pm_error *error);
 void recorder_close(struct recorder *recorder);
 
-/* Comes before all that is stored by this reading of the clock. */
+/* Call this before storing anything that is dated by this reading of the clock. */
 bool recorder_set_clock(struct recorder *recorder, struct clock_reading now,
 			struct pm_error *error);
 
@@ -39,7 +39,7 @@ pm_entry_fn recorder_add_event;
 /* Whether a manager with these figures has swept since the last sample, and a new one is due. */
 bool recorder_wants(const struct recorder *recorder, const struct pm_db *status);
 
-/* Takes the snapshot, and destroys it in time. Age is counted back from now_ms. */
+/* Takes over the DB. The age of old samples is counted back from now_ms. */
 bool recorder_add(struct recorder *recorder, struct pm_db *db, int64_t now_ms,
 		  struct pm_error *error);
 

@@ -12,13 +12,13 @@
 #include "store/slots.h"
 #include "store/upkeep.h"
 
-/* Ports times samples: about a third of a second's work. Past that, the summaries must do. */
-#define MOST_LOADS 12000000
+/* Ports times samples that take about 0.3 s to read. Beyond that, hourly summaries are used. */
+#define MOST_LOADS_READ 12000000
 
 /* In memory, about 150 MiB. */
 #define MOST_POINTS 2000000
 
-struct reading {
+struct reader {
 	struct series *series;
 	struct replay replay;
 	uint32_t *slot_of;	     /* by port */
@@ -62,7 +62,7 @@ int64_t series_step_ms(struct store *store, const struct coverage *coverage, uin
 	int64_t least_ms = PM_MIN(spacing_ms, coverage->last.period_ms) * 9 / 10, step_ms = 0;
 	bool thinned = !STORE_RUN(store, "SELECT 1 FROM loads WHERE sample = ?", coverage->last.id);
 
-	if (thinned || samples > MOST_LOADS / (slots_count(store) + 1))
+	if (thinned || samples > MOST_LOADS_READ / (slots_count(store) + 1))
 		least_ms = PM_MAX(least_ms, PM_MIN(SUMMARY_MS,
 						   (coverage->until_ms - coverage->since_ms) / 4));
 	for (size_t i = 0;
@@ -84,26 +84,26 @@ static void mark_filled(struct point *point, pm_set filled)
 
 static void observe(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 {
-	const struct reading *reading = context;
-	const struct facts *facts = &reading->replay.facts;
+	const struct reader *reader = context;
+	const struct facts *facts = &reader->replay.facts;
 
-	if (!reading->port_of[slot])
+	if (!reader->port_of[slot])
 		return;
 
-	struct point *point = point_of(reading->series, reading->port_of[slot] - 1, reading->step);
+	struct point *point = point_of(reader->series, reader->port_of[slot] - 1, reader->step);
 
 	if (fact_is_growth(fact)) {
 		point->errors = pm_capped_sum(point->errors, value);
-		point->errors_lower_bound |= mark_of_growth(facts, fact, slot) != 0;
+		point->errors_lower_bound |= growth_lower_bound(facts, fact, slot) != 0;
 	} else if (fact == FACT_BER) {
 		point->raw_ber = PM_MAX(point->raw_ber, ber_of_fact(value));
 	} else if (fact == FACT_LANES) {
 		point->ber_lower_bound |= ber_is_lower_bound(facts, slot);
 	} else if (fact == FACT_FILLED) {
-		/* What ends after the step's first sample has held in it. */
-		if (reading->replay.sample.id > reading->first_id)
-			mark_filled(point, reading->filled[reading->port_of[slot] - 1]);
-		reading->filled[reading->port_of[slot] - 1] = value;
+		/* The old value held during this step, unless it ended at the first sample. */
+		if (reader->replay.sample.id > reader->first_id)
+			mark_filled(point, reader->filled[reader->port_of[slot] - 1]);
+		reader->filled[reader->port_of[slot] - 1] = value;
 	}
 }
 
@@ -115,9 +115,9 @@ static struct figure scaled(const struct load *load, bool filled, double factor,
 				PM_MIN(load->peak * factor, most) };
 }
 
-static struct pm_link link_now(const struct reading *reading, uint32_t port)
+static struct pm_link link_now(const struct reader *reader, uint32_t port)
 {
-	return link_of_fact(fact_of(&reading->replay.facts, FACT_LINK, reading->slot_of[port]));
+	return link_of_fact(fact_of(&reader->replay.facts, FACT_LINK, reader->slot_of[port]));
 }
 
 static struct pm_link faster(struct pm_link a, struct pm_link b)
@@ -126,34 +126,34 @@ static struct pm_link faster(struct pm_link a, struct pm_link b)
 }
 
 /* A port that could not be read has not counted 0, and neither has a counter that is full. */
-static void mark_point(struct point *point, const struct reading *reading, uint32_t slot)
+static void mark_point(struct point *point, const struct reader *reader, uint32_t slot)
 {
-	const struct facts *facts = &reading->replay.facts;
+	const struct facts *facts = &reader->replay.facts;
 
 	point->unread = !point->errors &&
 			(!fact_of(facts, FACT_PRESENT, slot) ||
 			 !fact_of(facts, FACT_COUNTED, slot) || fact_of(facts, FACT_STALE, slot));
 	point->errors_lower_bound |=
-		fact_of(facts, FACT_SHORT, slot) >= (uint64_t)reading->first_id ||
+		fact_of(facts, FACT_INCOMPLETE, slot) >= (uint64_t)reader->first_id ||
 		fact_of(facts, FACT_ALERTS, slot) & PM_BIT(PM_ALERT_COUNTER_STUCK);
 	point->ber_lower_bound |= ber_is_lower_bound(facts, slot);
 }
 
 /* A link that slowed or dropped in the step has carried its load at the rate that it had. */
-static void finish_point(const struct reading *reading, uint32_t index)
+static void finish_point(const struct reader *reader, uint32_t index)
 {
-	const struct replay *replay = &reading->replay;
-	struct point *point = point_of(reading->series, index, reading->step);
-	uint32_t slot = reading->slot_of[index];
+	const struct replay *replay = &reader->replay;
+	struct point *point = point_of(reader->series, index, reader->step);
+	uint32_t slot = reader->slot_of[index];
 	const struct load *loads = replay->loads.of[slot];
-	struct pm_port port = { .link = faster(reading->link_before[index],
-					       link_now(reading, index)) };
+	struct pm_port port = { .link = faster(reader->link_before[index],
+					       link_now(reader, index)) };
 	double capacity = pm_link_data_rate(&port.link);
 	struct pm_node node = { 0 };
 
 	node_from_facts(&node, &replay->facts, slot);
-	reading->filled[index] = fact_of(&replay->facts, FACT_FILLED, slot);
-	mark_filled(point, reading->filled[index]);
+	reader->filled[index] = fact_of(&replay->facts, FACT_FILLED, slot);
+	mark_filled(point, reader->filled[index]);
 	point->bytes = scaled(&loads[PM_RATE_XMIT], point->load_lower_bound, PM_WORD_BYTES,
 			      (double)UINT64_MAX);
 	point->utilisation = scaled(&loads[PM_RATE_XMIT], point->load_lower_bound,
@@ -164,7 +164,7 @@ static void finish_point(const struct reading *reading, uint32_t index)
 					pm_port_stall(&node, &port, point->wait_ticks.peak) };
 	point->raw_ber =
 		PM_MAX(point->raw_ber, ber_of_fact(fact_of(&replay->facts, FACT_BER, slot)));
-	mark_point(point, reading, slot);
+	mark_point(point, reader, slot);
 }
 
 /* A step that lies between two samples has the rates of the later one, which covers it. */
@@ -181,34 +181,34 @@ static void fill_backwards(struct series *series, uint32_t step, uint32_t ports,
 	}
 }
 
-static void read_step(struct reading *reading, uint32_t ports)
+static void read_step(struct reader *reader, uint32_t ports)
 {
 	static const struct point unknown = { { -1, -1 }, { -1, -1 },	 { -1, -1 },
 					      { -1, -1 }, .raw_ber = -1, .unread = true };
-	struct series *series = reading->series;
-	struct replay *replay = &reading->replay;
-	struct step *step = &series->steps[reading->step];
+	struct series *series = reader->series;
+	struct replay *replay = &reader->replay;
+	struct step *step = &series->steps[reader->step];
 	struct sample first = replay->next;
 
 	for (uint32_t port = 0; port < ports; port++) {
-		*point_of(series, port, reading->step) = unknown;
-		reading->link_before[port] = link_now(reading, port);
+		*point_of(series, port, reader->step) = unknown;
+		reader->link_before[port] = link_now(reader, port);
 	}
 	if (!first.id || first.time_ms > step->until_ms)
 		return;
-	reading->first_id = first.id;
+	reader->first_id = first.id;
 	replay_through(replay, sample_until(replay->store, step->until_ms).id,
-		       &(struct fact_observer){ observe, reading });
+		       &(struct fact_observer){ observe, reader });
 	step->recorded = true;
 	for (uint32_t port = 0; port < ports && !replay->store->failed; port++)
-		finish_point(reading, port);
+		finish_point(reader, port);
 	if (!(first.flags & SAMPLE_AFTER_GAP))
-		fill_backwards(series, reading->step, ports, first.previous_ms);
+		fill_backwards(series, reader->step, ports, first.previous_ms);
 }
 
-static void find_slots(struct reading *reading, const struct pm_port_view *ports, uint32_t count)
+static void find_slots(struct reader *reader, const struct pm_port_view *ports, uint32_t count)
 {
-	struct store *store = reading->replay.store;
+	struct store *store = reader->replay.store;
 	struct slots slots = { 0 };
 
 	slots_read(&slots, store);
@@ -219,8 +219,8 @@ static void find_slots(struct reading *reading, const struct pm_port_view *ports
 			store_damaged(store, "a port is missing");
 			break;
 		}
-		reading->slot_of[i] = found->slot;
-		reading->port_of[found->slot] = i + 1;
+		reader->slot_of[i] = found->slot;
+		reader->port_of[found->slot] = i + 1;
 	}
 	free(slots.sorted);
 }
@@ -251,28 +251,27 @@ static bool lay_out(struct series *series, struct store *store, const struct cov
 void series_read(struct series *series, struct store *store, const struct coverage *coverage,
 		 int64_t step_ms, const struct pm_port_view *ports, uint32_t port_count)
 {
-	struct reading reading = { .series = series };
+	struct reader reader = { .series = series };
 
 	*series = (struct series){ .step_ms = step_ms };
 	if (!lay_out(series, store, coverage, port_count))
 		return;
-	replay_begin(&reading.replay, store, coverage->first.id);
-	reading.slot_of = calloc((size_t)port_count + 1, sizeof(*reading.slot_of));
-	reading.port_of = calloc((size_t)reading.replay.facts.slots + 1, sizeof(*reading.port_of));
-	reading.link_before = calloc((size_t)port_count + 1, sizeof(*reading.link_before));
-	reading.filled = calloc((size_t)port_count + 1, sizeof(*reading.filled));
-	if (store_has_memory(store, reading.filled && reading.slot_of && reading.link_before &&
-					    reading.port_of)) {
-		find_slots(&reading, ports, port_count);
-		for (; reading.step < series->step_count && !store->failed; reading.step++)
-			read_step(&reading, port_count);
+	replay_begin(&reader.replay, store, coverage->first.id);
+	reader.slot_of = calloc((size_t)port_count + 1, sizeof(*reader.slot_of));
+	reader.port_of = calloc((size_t)reader.replay.facts.slots + 1, sizeof(*reader.port_of));
+	reader.link_before = calloc((size_t)port_count + 1, sizeof(*reader.link_before));
+	reader.filled = calloc((size_t)port_count + 1, sizeof(*reader.filled));
+	if (store_has_memory(store, reader.filled && reader.slot_of && reader.link_before &&
+					    reader.port_of)) {
+		find_slots(&reader, ports, port_count);
+		for (; reader.step < series->step_count && !store->failed; reader.step++)
+			read_step(&reader, port_count);
 	}
-	replay_end(&reading.replay);
-	store_release(store);
-	free(reading.filled);
-	free(reading.slot_of);
-	free(reading.link_before);
-	free(reading.port_of);
+	replay_end(&reader.replay);
+	free(reader.filled);
+	free(reader.slot_of);
+	free(reader.link_before);
+	free(reader.port_of);
 }
 
 void series_free(struct series *series)

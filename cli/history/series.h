@@ -34,7 +34,7 @@ struct series {
 /* A round length that gives at most so many steps, none of them shorter than a sample. */
 int64_t series_step_ms(struct store *store, const struct coverage *coverage, uint32_t most_steps);
 
-/* Ends with store_release(). Failures are the store's, and series_free() must follow. */
+/* Failures are the store's, and series_free() must follow. */
 void series_read(struct series *series, struct store *store, const struct coverage *coverage,
 		 int64_t step_ms, const struct pm_port_view *ports, uint32_t port_count);
 void series_free(struct series *series);

@@ -32,27 +32,16 @@ const struct pm_db *span_load(const struct request *request, struct result *resu
 	return result_keep_db(result, db);
 }
 
-static bool note_any(void *context, const struct pm_journal_entry *entry)
+bool span_events(struct result *result, pm_entry_fn *visit, void *context)
 {
-	(void)entry;
-	*(bool *)context = true;
-	return false;
-}
-
-/* The journal outlasts the recorder's gaps, so a span with no samples may well have events. */
-bool span_events(const struct request *request, pm_entry_fn *visit, void *context,
-		 struct pm_error *error)
-{
-	int64_t since_ms = request->span.since_ms - 1, until_ms = request->span.until_ms;
+	const struct span *span = &result->request->span;
 	struct store store;
-	bool any = false;
 
-	if (store_open(&store, request->history, false)) {
-		past_events_each(&store, since_ms, until_ms, note_any, &any);
-		coverage_of_events(&store, request->span.since_ms, until_ms, any, stderr);
-		past_events_deliver(&store, since_ms, until_ms, visit, context);
+	if (store_open(&store, result->request->history, false)) {
+		coverage_of_events(&store, span->since_ms, span->until_ms, result->notes.stream);
+		past_events_each(&store, span->since_ms - 1, span->until_ms, visit, context);
 	}
-	return store_close(&store, error);
+	return store_close(&store, &result->error);
 }
 
 void span_search_events(const struct request *request, pm_entry_fn *visit, void *context)
@@ -79,7 +68,7 @@ struct pm_db *span_last_fabric(const struct request *request)
 						     .first = last,
 						     .last = last };
 
-		db = last.id ? span_db(&store, &one_sample, stderr) : NULL;
+		db = last.id ? span_db(&store, &one_sample, NULL) : NULL;
 	}
 	store_close(&store, &ignored);
 	return db;

@@ -6,12 +6,17 @@
 #include "../common/command.h"
 #include "osmperfmgr/health/journal.h"
 
-/* result_load(), or for a request with a span its DB: see span_db.h. The result keeps either. */
+/*
+ * The DB of the request's span (see span_db.h), or with no span the present one. The result keeps
+ * it.
+ */
 const struct pm_db *span_load(const struct request *request, struct result *result);
 
-/* The recorded events of the request's span, until "visit" returns false. */
-bool span_events(const struct request *request, pm_entry_fn *visit, void *context,
-		 struct pm_error *error);
+/*
+ * Visits the recorded events of the request's span, until "visit" returns false. That must not wait
+ * for anything: the -wal file grows for as long as a reader has the history open.
+ */
+bool span_events(struct result *result, pm_entry_fn *visit, void *context);
 
 /* The same with no notes, and nothing if the history cannot be read. */
 void span_search_events(const struct request *request, pm_entry_fn *visit, void *context);

@@ -13,7 +13,7 @@
 #include "store/replay.h"
 #include "store/slots.h"
 
-struct gathering {
+struct summing {
 	struct replay replay;
 	struct facts span; /* the growth over the span, and the worst of some other facts */
 	struct downs downs;
@@ -33,45 +33,45 @@ static bool is_slower(uint64_t link, uint64_t than)
 	return rate_of(link) > 0 && (!than || rate_of(link) < rate_of(than));
 }
 
-static void follow_peer(struct gathering *gathering, uint32_t slot, uint64_t peer)
+static void follow_peer(struct summing *summing, uint32_t slot, uint64_t peer)
 {
-	uint64_t before = fact_of(&gathering->span, FACT_PEER, slot);
+	uint64_t before = fact_of(&summing->span, FACT_PEER, slot);
 
 	if (before && peer != before) {
-		fact_set(&gathering->span, FACT_LINK, slot, 0);
-		if (!gathering->recabled_ms)
-			gathering->recabled_ms = gathering->replay.sample.time_ms;
+		fact_set(&summing->span, FACT_LINK, slot, 0);
+		if (!summing->recabled_ms)
+			summing->recabled_ms = summing->replay.sample.time_ms;
 	}
-	fact_set(&gathering->span, FACT_PEER, slot, peer);
+	fact_set(&summing->span, FACT_PEER, slot, peer);
 }
 
-static void gather(void *context, uint32_t fact, uint32_t slot, uint64_t value)
+static void add_to_span(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 {
-	struct gathering *gathering = context;
-	struct facts *span = &gathering->span;
+	struct summing *summing = context;
+	struct facts *span = &summing->span;
 	uint64_t so_far = fact_of(span, fact, slot);
 
 	if (fact == FACT_GROWTH + PM_LINK_DOWNED)
-		downs_add(&gathering->downs, slot, value, gathering->replay.sample.time_ms);
+		downs_add(&summing->downs, slot, value, summing->replay.sample.time_ms);
 	else if (fact_is_growth(fact))
 		fact_set(span, fact, slot, pm_capped_sum(so_far, value));
 	else if (fact == FACT_PRESENT || fact == FACT_ALERTS || fact == FACT_FILLED)
 		fact_set(span, fact, slot, so_far | value);
 	else if (fact == FACT_PEER && value)
-		follow_peer(gathering, slot, value);
+		follow_peer(summing, slot, value);
 	else if ((fact == FACT_LINK && is_slower(value, so_far)) ||
-		 ((fact == FACT_BER || fact == FACT_SHORT) && value > so_far))
+		 ((fact == FACT_BER || fact == FACT_INCOMPLETE) && value > so_far))
 		fact_set(span, fact, slot, value);
 
-	/* A later clear ends the total's mark, but the growth is still a lower bound. */
+	/* A later clear removes the total's mark, but the growth is still a lower bound. */
 	if (fact_is_growth(fact))
 		fact_set(span, FACT_LOWER_BOUNDS, slot,
 			 fact_of(span, FACT_LOWER_BOUNDS, slot) |
-				 mark_of_growth(&gathering->replay.facts, fact, slot));
+				 growth_lower_bound(&summing->replay.facts, fact, slot));
 
-	/* The lanes follow the rate in a block, and belong to it. */
+	/* FACT_LANES comes after FACT_BER in a block. Keep the lanes of the highest BER. */
 	if (fact == FACT_BER || fact == FACT_LANES) {
-		const struct facts *now = &gathering->replay.facts;
+		const struct facts *now = &summing->replay.facts;
 
 		if (fact_of(now, FACT_BER, slot) == fact_of(span, FACT_BER, slot))
 			fact_set(span, FACT_LANES, slot, fact_of(now, FACT_LANES, slot));
@@ -79,7 +79,7 @@ static void gather(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 }
 
 /* Puts the span's facts in place of the last ones. */
-static void overlay(struct facts *facts, const struct facts *span, uint32_t slot)
+static void apply_span_facts(struct facts *facts, const struct facts *span, uint32_t slot)
 {
 	static const uint32_t replaced[] = { FACT_PEER, FACT_ALERTS, FACT_BER, FACT_LANES };
 	uint64_t slowest = fact_of(span, FACT_LINK, slot);
@@ -104,7 +104,8 @@ static void keep_present(struct slots *slots, const struct facts *span)
 	slots->count = kept;
 }
 
-static struct pm_db *outline(struct store *store, const struct slots *slots, int64_t sample)
+static struct pm_db *create_nodes_and_ports(struct store *store, const struct slots *slots,
+					    int64_t sample)
 {
 	sqlite3_stmt *names = names_query(store, sample);
 	struct pm_topology topology = { 0 };
@@ -140,17 +141,17 @@ static void set_figures(struct pm_db *db, const struct coverage *coverage)
 }
 
 static void fill_figures(const struct pm_db *db, struct pm_port *port,
-			 const struct gathering *gathering, uint32_t slot)
+			 const struct summing *summing, uint32_t slot)
 {
 	port->flags |= PM_PORT_RATES;
-	if (fact_of(&gathering->span, FACT_SHORT, slot) >= (uint64_t)gathering->first_id)
+	if (fact_of(&summing->span, FACT_INCOMPLETE, slot) >= (uint64_t)summing->first_id)
 		port->flags |= SPAN_PORT_SHORT;
 	for (uint32_t rate = 0; rate < PM_RATES; rate++)
 		port->rate[rate] = (float)load_known_mean(
-			&gathering->replay.loads.of[slot][rate],
-			fact_of(&gathering->span, FACT_FILLED, slot) & rate_bit(rate));
+			&summing->replay.loads.of[slot][rate],
+			fact_of(&summing->span, FACT_FILLED, slot) & rate_bit(rate));
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET) {
-		uint64_t growth = fact_of(&gathering->span, FACT_GROWTH + id, slot);
+		uint64_t growth = fact_of(&summing->span, FACT_GROWTH + id, slot);
 
 		if (growth)
 			pm_recent_add(port, (uint8_t)id, growth,
@@ -181,12 +182,12 @@ static int64_t redated_by_s(const struct replay *replay)
 	return whole_seconds(replay->sample.time_ms - (int64_t)clock_ms);
 }
 
-static bool fill(struct pm_db *db, struct gathering *gathering, const struct slots *slots,
+static bool fill(struct pm_db *db, struct summing *summing, const struct slots *slots,
 		 struct place *place_of)
 {
-	struct facts *facts = &gathering->replay.facts;
+	struct facts *facts = &summing->replay.facts;
 	const struct slot *end = slots->sorted + slots->count;
-	int64_t redated_s = redated_by_s(&gathering->replay);
+	int64_t redated_s = redated_by_s(&summing->replay);
 	bool filled = true;
 
 	for (const struct slot *each = slots->sorted; each != end; each++) {
@@ -194,11 +195,11 @@ static bool fill(struct pm_db *db, struct gathering *gathering, const struct slo
 		struct pm_port *port = pm_node_port(db, node, each->number);
 
 		place_of[each->slot] = (struct place){ node, port };
-		overlay(facts, &gathering->span, each->slot);
+		apply_span_facts(facts, &summing->span, each->slot);
 		port_facts_redate(facts, each->slot, redated_s);
 		node_from_facts(node, facts, each->slot);
 		filled &= port_from_facts(db, node, port, facts, each->slot);
-		fill_figures(db, port, gathering, each->slot);
+		fill_figures(db, port, summing, each->slot);
 		/* The manager forgot it within the span. */
 		if (!fact_of(facts, FACT_PRESENT, each->slot)) {
 			port->flags &= ~PM_PORT_LINKED;
@@ -213,28 +214,28 @@ static bool fill(struct pm_db *db, struct gathering *gathering, const struct slo
 			continue;
 		connect_peer(db, place->port, fact_of(facts, FACT_PEER, slot), place_of,
 			     facts->slots);
-		/* It may have forgotten only an adapter's other port. */
+		/* A node is present if any port is: an adapter's other port may be forgotten. */
 		if (fact_of(facts, FACT_PRESENT, slot))
 			node_from_facts(place->node, facts, slot);
 	}
-	return filled && !facts->failed && !gathering->span.failed;
+	return filled && !facts->failed && !summing->span.failed;
 }
 
 static struct pm_db *build(struct store *store, const struct coverage *coverage,
-			   struct gathering *gathering)
+			   struct summing *summing)
 {
-	struct place *place_of = calloc((size_t)gathering->span.slots + 1, sizeof(*place_of));
+	struct place *place_of = calloc((size_t)summing->span.slots + 1, sizeof(*place_of));
 	struct slots slots = { 0 };
 	struct pm_db *db = NULL;
 
 	if (store_has_memory(store, place_of) && slots_read(&slots, store)) {
-		keep_present(&slots, &gathering->span);
-		db = outline(store, &slots, coverage->last.id);
+		keep_present(&slots, &summing->span);
+		db = create_nodes_and_ports(store, &slots, coverage->last.id);
 	}
 	if (db && !store->failed) {
 		set_figures(db, coverage);
-		store_has_memory(store, fill(db, gathering, &slots, place_of));
-		downs_apply(&gathering->downs, db, place_of, store, coverage);
+		store_has_memory(store, fill(db, summing, &slots, place_of));
+		downs_apply(&summing->downs, db, place_of, store, coverage);
 		pm_db_find_median_bers(db);
 		pm_silences_sort(db);
 		pm_db_mark_shared_names(db);
@@ -250,23 +251,23 @@ static struct pm_db *build(struct store *store, const struct coverage *coverage,
 
 struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes)
 {
-	struct gathering gathering = { .first_id = coverage->first.id };
+	struct summing summing = { .first_id = coverage->first.id };
 
-	replay_begin(&gathering.replay, store, coverage->first.id);
-	gathering.span.slots = gathering.replay.facts.slots;
-	replay_through(&gathering.replay, coverage->last.id,
-		       &(struct fact_observer){ gather, &gathering });
+	replay_begin(&summing.replay, store, coverage->first.id);
+	summing.span.slots = summing.replay.facts.slots;
+	replay_through(&summing.replay, coverage->last.id,
+		       &(struct fact_observer){ add_to_span, &summing });
 
-	struct pm_db *db = build(store, coverage, &gathering);
+	struct pm_db *db = build(store, coverage, &summing);
 
-	if (db && gathering.recabled_ms)
+	if (db && notes && summing.recabled_ms)
 		fprintf(notes,
 			"osmperf: cables were moved at %s; each port is shown with its last peer, and --until @%" PRId64
 			" shows them before\n",
-			pm_human_time((uint64_t)gathering.recabled_ms).text,
-			(gathering.recabled_ms - 1) / 1000);
-	replay_end(&gathering.replay);
-	facts_clear(&gathering.span);
-	free(gathering.downs.each);
+			pm_human_time((uint64_t)summing.recabled_ms).text,
+			(summing.recabled_ms - 1) / 1000);
+	replay_end(&summing.replay);
+	facts_clear(&summing.span);
+	free(summing.downs.each);
 	return db;
 }

@@ -13,7 +13,7 @@
 /* On a port of such a DB: some of its counts in the span may be missing. */
 #define SPAN_PORT_SHORT PM_PORT_BASELINE_SUSPECT
 
-/* NULL if the store has failed. Says on "notes" if the cabling changed. */
+/* NULL if the store has failed. Says on "notes", unless that is NULL, if the cabling changed. */
 struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes);
 
 #endif

@@ -7,10 +7,10 @@
 #include "osmperfmgr/db/recent.h"
 #include "store/past_events.h"
 
-/* How long before it is known to have rebooted a node may have taken its links down. */
+/* A node may take its links down this long before its reboot is noticed. */
 #define LONGEST_BOOT_MS 900000
 
-struct applying {
+struct span {
 	struct pm_db *db;
 	const struct coverage *coverage;
 };
@@ -38,10 +38,10 @@ static struct pm_port *port_of(const struct pm_db *db, const struct pm_journal_p
 
 static bool add_seen_down(void *context, const struct pm_journal_entry *entry)
 {
-	const struct applying *applying = context;
+	const struct span *span = context;
 
 	for (size_t end = 0; !strcmp(entry->event, PM_LINK_DOWN_EVENT) && end < 2; end++) {
-		struct pm_port *port = port_of(applying->db, &entry->end[end]);
+		struct pm_port *port = port_of(span->db, &entry->end[end]);
 
 		if (port)
 			pm_recent_add(port, PM_SEEN_DOWN, 1, (int64_t)entry->time_ms, 0);
@@ -49,7 +49,7 @@ static bool add_seen_down(void *context, const struct pm_journal_entry *entry)
 	return true;
 }
 
-static void excuse(struct pm_port *port, uint8_t id, int64_t from_ms, int64_t to_ms)
+static void discount_downs(struct pm_port *port, uint8_t id, int64_t from_ms, int64_t to_ms)
 {
 	uint64_t left = PM_DOWNS_PER_BOOT;
 
@@ -65,12 +65,12 @@ static void excuse(struct pm_port *port, uint8_t id, int64_t from_ms, int64_t to
 	}
 }
 
-static bool excuse_reboot(void *context, const struct pm_journal_entry *entry)
+static bool discount_reboot(void *context, const struct pm_journal_entry *entry)
 {
-	const struct applying *applying = context;
-	const struct pm_db *db = applying->db;
+	const struct span *span = context;
+	const struct pm_db *db = span->db;
 	const struct pm_node *node = pm_db_find(db, entry->end[0].guid);
-	int64_t period_ms = applying->coverage->last.period_ms, time_ms = (int64_t)entry->time_ms;
+	int64_t period_ms = span->coverage->last.period_ms, time_ms = (int64_t)entry->time_ms;
 
 	if (!node || strcmp(entry->event, PM_REBOOTED_EVENT) != 0)
 		return true;
@@ -78,10 +78,10 @@ static bool excuse_reboot(void *context, const struct pm_journal_entry *entry)
 		struct pm_port *ends[] = { port, pm_port_far_end(db, port) };
 
 		for (size_t end = 0; end < 2 && ends[end]; end++) {
-			excuse(ends[end], PM_SEEN_DOWN, time_ms - LONGEST_BOOT_MS - period_ms,
-			       time_ms);
-			excuse(ends[end], PM_LINK_DOWNED, time_ms - LONGEST_BOOT_MS - period_ms,
-			       time_ms + period_ms);
+			discount_downs(ends[end], PM_SEEN_DOWN,
+				       time_ms - LONGEST_BOOT_MS - period_ms, time_ms);
+			discount_downs(ends[end], PM_LINK_DOWNED,
+				       time_ms - LONGEST_BOOT_MS - period_ms, time_ms + period_ms);
 		}
 	}
 	return true;
@@ -90,7 +90,7 @@ static bool excuse_reboot(void *context, const struct pm_journal_entry *entry)
 void downs_apply(const struct downs *downs, struct pm_db *db, const struct place *place_of,
 		 struct store *store, const struct coverage *coverage)
 {
-	struct applying applying = { db, coverage };
+	struct span span = { db, coverage };
 
 	store_has_memory(store, !downs->failed);
 	for (const struct down *down = downs->each; down && down != downs->each + downs->count;
@@ -98,8 +98,8 @@ void downs_apply(const struct downs *downs, struct pm_db *db, const struct place
 		if (place_of[down->slot].port)
 			pm_recent_add(place_of[down->slot].port, PM_LINK_DOWNED, down->count,
 				      down->time_ms, 0);
-	past_events_each(store, coverage->since_ms, coverage->until_ms, add_seen_down, &applying);
+	past_events_each(store, coverage->since_ms, coverage->until_ms, add_seen_down, &span);
 	past_events_each(store, coverage->since_ms,
 			 coverage->until_ms + LONGEST_BOOT_MS + coverage->last.period_ms,
-			 excuse_reboot, &applying);
+			 discount_reboot, &span);
 }

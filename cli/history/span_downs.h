@@ -27,7 +27,7 @@ struct downs {
 
 void downs_add(struct downs *downs, uint32_t slot, uint64_t count, int64_t time_ms);
 
-/* Makes these recent, with those that the events tell of. */
+/* Adds these and the link_down events to the DB's recent counts, less those of reboots. */
 void downs_apply(const struct downs *downs, struct pm_db *db, const struct place *place_of,
 		 struct store *store, const struct coverage *coverage);
 

@@ -16,7 +16,7 @@ static struct pm_short_text rate_text(double ber, bool lower_bound)
 {
 	if (ber <= 0)
 		return pm_short_text("%s", ber < 0 ? "-" : "0");
-	return pm_short_text("%s%.1e", lower_bound ? ">=" : "", ber);
+	return pm_short_text("%s%.1e", pm_bound_mark(lower_bound), ber);
 }
 
 struct pm_short_text pm_human_ber(const struct pm_port_view *view)
@@ -37,14 +37,15 @@ bool pm_ber_notable(const struct pm_port_view *view)
 }
 
 /* A lower bound cannot show that a rate is near another, or below it. */
-static void compare(struct pm_footnote *note, struct pm_ber ber, double other, const char *what)
+static void note_comparison(struct pm_footnote *note, struct pm_ber ber, double other,
+			    const char *what)
 {
 	struct pm_short_text theirs = rate_text(other, false);
 
 	if (other < 0)
 		return;
 	if (other > 0 && ber.raw >= other * SAME_WITHIN)
-		pm_footnote_add(note, "%s%.0fx %s of %s", ber.lower_bound ? ">=" : "",
+		pm_footnote_add(note, "%s%.0fx %s of %s", pm_bound_mark(ber.lower_bound),
 				ber.raw / other, what, theirs.text);
 	else if (ber.raw > other * SAME_WITHIN)
 		pm_footnote_add(note, "above %s of %s", what, theirs.text);
@@ -64,7 +65,7 @@ void pm_footnote_ber(struct pm_footnote *note, const struct pm_port_view *view)
 	if (ber.worst_lane != PM_NO_LANE)
 		pm_footnote_add(note, "worst lane %d%s", ber.worst_lane,
 				ber.lopsided ? " (10x the next or more)" : "");
-	compare(note, ber, ber.median,
-		pm_short_text("the %s median", pm_speed_name(view->port->link.speed)).text);
-	compare(note, ber, ber.earlier, "its earlier level");
+	note_comparison(note, ber, ber.median,
+			pm_short_text("the %s median", pm_speed_name(view->port->link.speed)).text);
+	note_comparison(note, ber, ber.earlier, "its earlier level");
 }

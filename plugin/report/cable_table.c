@@ -108,7 +108,9 @@ static void cable_notes(struct pm_footnote *note, const void *row)
 		    (cable->sort == PM_BY_BER && end == pm_cable_noisier_end(cable)))
 			pm_footnote_ber(note, end);
 		pm_footnote_port(note, end, pm_notable_counters(end));
-		/* Whoever goes to a bad cable needs the whole name of both ends. */
+		/*
+		 * A note starts with the whole name, which the row may have cut and a repair needs.
+		 */
 		if (!note->column && cable->condition != PM_CABLE_OK &&
 		    name_may_be_cut(end, note->width))
 			pm_footnote_add(note, "%s", end->known ? "no errors" : "not read");

@@ -127,12 +127,6 @@ pm_set pm_notable_counters(const struct pm_port_view *view)
 	return mask;
 }
 
-static void note_detail(struct pm_footnote *note, uint32_t id, uint64_t value)
-{
-	pm_footnote_add(note, "%s %s%" PRIu64, pm_counters[id].name,
-			value == pm_narrow_max(id) ? ">=" : "", value);
-}
-
 void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view, pm_set mask)
 {
 	if (view->node->flags & PM_NODE_ABSENT)
@@ -144,5 +138,7 @@ void pm_footnote_port(struct pm_footnote *note, const struct pm_port_view *view,
 	pm_footnote_totals(note, view, mask);
 	PM_FOR_EACH_BIT(id, PM_DETAIL_SET)
 		if (view->total[id])
-			note_detail(note, id, view->total[id]);
+			pm_footnote_add(note, "%s %s%" PRIu64, pm_counters[id].name,
+					pm_bound_mark(view->total[id] == pm_narrow_max(id)),
+					view->total[id]);
 }

@@ -75,11 +75,6 @@ struct pm_short_text pm_human_count(uint64_t count, bool known, bool lower_bound
 			     pm_human_scaled((double)count, "").text);
 }
 
-struct pm_short_text pm_human_percent(double share)
-{
-	return pm_human_share(share, false);
-}
-
 struct pm_short_text pm_human_share(double share, bool lower_bound)
 {
 	bool small = share < 0.01;

@@ -9,7 +9,7 @@
 #include "osmperfmgr/report/port_list.h"
 
 /* These counters have their columns in the middle of a record. Newer ones go at its end. */
-#define FIRST_COLUMNS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
+#define EARLY_COUNTERS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
 
 static const char *counter_name(uint32_t id)
 {
@@ -40,7 +40,7 @@ void pm_fields_of_totals(struct pm_records *records, const struct pm_port_view *
 {
 	pm_field_boolean(records, "stale", view->stale);
 	pm_field_names(records, "lower_bound", view->lower_bound, counter_name);
-	total_fields(records, view, FIRST_COLUMNS);
+	total_fields(records, view, EARLY_COUNTERS);
 }
 
 static void link_fields(struct pm_records *records, const struct pm_port_view *view)
@@ -98,7 +98,7 @@ void pm_fields_of_later_counters(struct pm_records *records, const struct pm_por
 		stall_and_ber_fields(records, end ? peer : view);
 	}
 	/* Counter by counter, so that a new counter only adds columns at the end. */
-	PM_FOR_EACH_BIT(id, (PM_TOTAL_SET | PM_DETAIL_SET) & ~FIRST_COLUMNS) {
+	PM_FOR_EACH_BIT(id, (PM_TOTAL_SET | PM_DETAIL_SET) & ~EARLY_COUNTERS) {
 		for (uint32_t end = 0; end < (peer ? 2 : 1); end++) {
 			const struct pm_port_view *port = end ? peer : view;
 
@@ -126,8 +126,8 @@ void pm_fields_of_figures(struct pm_records *records, const struct pm_port_view 
 	pm_field_names(records, "alerts", view->alerts, pm_alert_name);
 	pm_field_number(records, "recent_flaps", true, view->flaps);
 	pm_field_number(records, "recent_errors", view->known & PM_ERROR_SET, view->recent_errors);
-	recent_fields(records, view, FIRST_COLUMNS);
-	detail_fields(records, view, FIRST_COLUMNS);
+	recent_fields(records, view, EARLY_COUNTERS);
+	detail_fields(records, view, EARLY_COUNTERS);
 }
 
 static void port_fields(struct pm_records *records, const void *item)

@@ -35,7 +35,10 @@ static void put_json_string(struct pm_records *records, const char *text)
 	put_char(records, '"');
 }
 
-/* Spreadsheets may trim a cell before they judge it, and some split at semicolons. */
+/*
+ * A spreadsheet must not take a name for a formula. It may skip leading spaces when it looks for
+ * one, and may split cells at semicolons.
+ */
 static void put_csv_cell(struct pm_records *records, const char *const *texts, uint32_t count)
 {
 	char first = texts[0][strspn(texts[0], " ")];
@@ -59,6 +62,7 @@ static void put_csv_cell(struct pm_records *records, const char *const *texts, u
 		put_char(records, '"');
 }
 
+/* Whether the field at this place in the record is the next one that --fields asks for. */
 static bool is_next_chosen(const struct pm_records *records, uint32_t place)
 {
 	const struct pm_field_choice *choice = records->choice;
@@ -193,7 +197,10 @@ static void put_fields(struct pm_records *records, const void *item)
 
 	records->heading = !item;
 	records->written = 0;
-	/* Each pass writes the chosen fields for as long as they come in the record's own order. */
+	/*
+	 * "fields" names them in its own order, so it is called again for each that is chosen out
+	 * of that order.
+	 */
 	do {
 		records->prefix = NULL;
 		records->named = 0;

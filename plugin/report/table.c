@@ -27,7 +27,7 @@ static void measure_row(void *context, const void *row)
 	}
 }
 
-/* A row has one space between its cells. Until it fits, the widest column of names gives way. */
+/* Cells are one space apart. Narrows the widest column of names until the row fits. */
 static void fit_row(struct pm_layout *layout, uint32_t room)
 {
 	const struct pm_column *columns = layout->rows->columns;

@@ -26,7 +26,7 @@ struct pm_short_text pm_human_cable_wait(const struct pm_port_view *near,
 void pm_footnote_wait(struct pm_footnote *note, const struct pm_port_view *view)
 {
 	if (view->wait_ticks >= 0)
-		pm_footnote_add(note, "waits %s%s ticks/s", view->wait_filled ? ">=" : "",
+		pm_footnote_add(note, "waits %s%s ticks/s", pm_bound_mark(view->wait_filled),
 				pm_human_scaled(view->wait_ticks, "").text);
 	if (view->stall >= 0)
 		pm_footnote_add(note, "stalled %s of the time", pm_human_wait(view).text);

@@ -7,7 +7,7 @@
 
 #define LENGTH_BYTES sizeof(uint32_t)
 
-/* A code of its own costs a part about 60 bytes. */
+/* Each part gets its own Huffman table, of about 60 bytes, so shorter ones are not cut off. */
 #define SHORTEST_PART 512
 
 /* The most that deflate can achieve. */

@@ -24,7 +24,7 @@ void packer_begin(struct packer *packer, int strategy);
 void pack_byte(struct packer *packer, uint8_t byte);
 void pack_number(struct packer *packer, uint64_t number);
 
-/* Says that bytes of another kind follow, which do better with a code of their own. */
+/* Ends a part: the bytes that follow are of another kind, and compress better on their own. */
 void packer_cut(struct packer *packer);
 
 /* False if memory ran short. */

@@ -56,7 +56,7 @@ static void apply(struct facts *facts, uint32_t fact, uint32_t slot, uint64_t va
 	fact_set(facts, fact, slot, value);
 }
 
-/* A fact is mostly close to what it was, and a new one to its neighbour. */
+/* A value is stored as its difference from this: the old value, or if none the previous slot's. */
 static uint64_t guess(const struct facts *facts, uint32_t fact, uint32_t slot, uint64_t neighbour)
 {
 	uint64_t old = fact_of(facts, fact, slot);

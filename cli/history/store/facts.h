@@ -30,14 +30,14 @@ enum fact {
 	FACT_CLEAR_ID,
 	FACT_CLEARED_MS,
 	FACT_RESET_S,
-	FACT_SHORT,
+	FACT_INCOMPLETE,
 	FACT_FILLED,
 	FACT_CLOCK_MS, /* in slot 0 only */
 	/* Each of these is followed by one for each further counter. */
 	FACT_GROWTH = 1 * PM_SET_SIZE, /* in this sample alone; it adds to the total */
 	FACT_TOTAL = 2 * PM_SET_SIZE,
-	FACT_OWED = 3 * PM_SET_SIZE,
-	FACT_SLICE = 4 * PM_SET_SIZE,
+	FACT_LOST = 3 * PM_SET_SIZE,	       /* by the total, which may yet regain it */
+	FACT_RECENT_AT_LOSS = 4 * PM_SET_SIZE, /* see newest_slice() in counting.c */
 	FACTS = 5 * PM_SET_SIZE
 };
 
@@ -58,8 +58,8 @@ static inline uint64_t fact_of(const struct facts *facts, uint32_t fact, uint32_
 	return facts->column[fact] ? facts->column[fact][slot] : 0;
 }
 
-/* For an observer of a growth, which follows the marks in a block: the counter's bit, if marked. */
-static inline pm_set mark_of_growth(const struct facts *facts, uint32_t fact, uint32_t slot)
+/* The counter's bit if this growth is a lower bound. A block sets FACT_LOWER_BOUNDS first. */
+static inline pm_set growth_lower_bound(const struct facts *facts, uint32_t fact, uint32_t slot)
 {
 	return fact_of(facts, FACT_LOWER_BOUNDS, slot) & PM_BIT(fact - FACT_GROWTH);
 }
@@ -72,7 +72,7 @@ bool facts_widen(struct facts *facts, uint32_t slots);
 /* Makes every fact 0, and gives back the memory. */
 void facts_clear(struct facts *facts);
 
-/* Writes what turns "stored" into "now", and turns it. The growth in "now" is then 0 again. */
+/* Encodes the changes from "stored" to "now", applies them, and resets the growth in "now". */
 bool facts_encode(struct facts *stored, struct facts *now, struct bytes *block);
 
 struct fact_observer {

@@ -77,8 +77,19 @@ static uint16_t level_at(const struct unpacker *block, uint32_t slots, uint32_t 
 	return (uint16_t)(*upper << 8 | upper[slots]);
 }
 
-/* Without facts it is a summary, with a plane of peaks after each plane of means. */
-static bool encode(const struct loads *loads, const struct facts *facts, struct bytes *block)
+/* A port receives about what its peer sends, so only the difference is stored. */
+static uint16_t sample_level(const struct loads *loads, const struct facts *facts, uint32_t slot,
+			     uint32_t rate)
+{
+	uint16_t level = mean_level(loads, slot, rate);
+
+	if (rate != PM_RATE_RCV)
+		return level;
+	level -= mean_level(loads, sender_of(facts, slot, loads->slots), PM_RATE_XMIT);
+	return (uint16_t)zigzag((uint64_t)(int16_t)level);
+}
+
+bool loads_encode(const struct loads *loads, const struct facts *facts, struct bytes *block)
 {
 	uint32_t slots = loads->slots;
 	uint16_t *levels = calloc((size_t)slots + 1, sizeof(*levels));
@@ -87,18 +98,13 @@ static bool encode(const struct loads *loads, const struct facts *facts, struct 
 	packer_begin(&packer, Z_RLE);
 	packer.failed |= !levels;
 	for (uint32_t rate = 0; levels && rate < PM_RATES; rate++) {
-		for (uint32_t slot = 0; slot < slots; slot++) {
-			levels[slot] = mean_level(loads, slot, rate);
-			if (facts && rate == PM_RATE_RCV)
-				levels[slot] = (uint16_t)zigzag((
-					uint64_t)(int16_t)(levels[slot] -
-							   mean_level(loads,
-								      sender_of(facts, slot, slots),
-								      PM_RATE_XMIT)));
-		}
+		for (uint32_t slot = 0; slot < slots; slot++)
+			levels[slot] = facts ? sample_level(loads, facts, slot, rate) :
+					       mean_level(loads, slot, rate);
 		pack_plane(&packer, levels, slots);
 		if (facts)
 			continue;
+		/* A summary also has how far each peak is above its mean. */
 		for (uint32_t slot = 0; slot < slots; slot++)
 			levels[slot] = (uint16_t)(level_of(loads->of[slot][rate].peak,
 							   fraction_bits_of[rate]) -
@@ -107,16 +113,6 @@ static bool encode(const struct loads *loads, const struct facts *facts, struct 
 	}
 	free(levels);
 	return packer_end(&packer, block);
-}
-
-bool loads_encode_sample(const struct loads *loads, const struct facts *facts, struct bytes *block)
-{
-	return encode(loads, facts, block);
-}
-
-bool loads_encode_summary(const struct loads *loads, struct bytes *block)
-{
-	return encode(loads, NULL, block);
 }
 
 /* A block from before the fabric grew has fewer slots. */

@@ -39,21 +39,20 @@ static inline double load_mean(const struct load *load)
 	return load->weight > 0 ? (double)load->sum / load->weight : -1;
 }
 
-/* Of a rate's counter, in FACT_FILLED. */
+/* The bit that a rate's counter has in FACT_FILLED. */
 static inline pm_set rate_bit(uint32_t rate)
 {
 	return PM_BIT(PM_FIRST_TRAFFIC + rate);
 }
 
-/* A counter that stands full is stored as at least 0, which by itself says nothing. */
+/* A full counter is stored as a rate of "at least 0", which means that the rate is unknown. */
 static inline double load_known_mean(const struct load *load, bool filled)
 {
 	return filled && load->sum <= 0 ? -1 : load_mean(load);
 }
 
-/* What a port receives is stored as what its peer sends, so this needs that time's facts. */
-bool loads_encode_sample(const struct loads *loads, const struct facts *facts, struct bytes *block);
-bool loads_encode_summary(const struct loads *loads, struct bytes *block);
+/* A sample, if given that time's facts, which name each port's peer. With NULL, a summary. */
+bool loads_encode(const struct loads *loads, const struct facts *facts, struct bytes *block);
 
 /* These add a block to the loads. False if it is damaged. */
 bool loads_add_sample(struct loads *loads, const struct unpacker *block, const struct facts *facts,

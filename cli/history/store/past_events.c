@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "past_events.h"
 
+/* A row of the table "events" has so many numbers, and then so many texts. */
 #define NUMBERS 8
 #define TEXTS 8
 
@@ -34,10 +35,14 @@ static struct pm_journal_port port_in(sqlite3_stmt *row, int end)
 					 .node_type = text_in(row, 5 + 2 * end) };
 }
 
-#define IN_SPAN "SELECT * FROM events WHERE time_ms > ? AND time_ms <= ? ORDER BY time_ms, rowid"
-
-static void visit_rows(struct store *store, sqlite3_stmt *row, pm_entry_fn *visit, void *context)
+void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, pm_entry_fn *visit,
+		      void *context)
 {
+	sqlite3_stmt *row = STORE_QUERY(
+		store,
+		"SELECT * FROM events WHERE time_ms > ? AND time_ms <= ? ORDER BY time_ms, rowid",
+		since_ms, until_ms);
+
 	while (store_step(store, row)) {
 		struct pm_journal_entry entry = {
 			.seq = (uint64_t)sqlite3_column_int64(row, 0),
@@ -57,19 +62,4 @@ static void visit_rows(struct store *store, sqlite3_stmt *row, pm_entry_fn *visi
 			break;
 	}
 	sqlite3_finalize(row);
-}
-
-void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, pm_entry_fn *visit,
-		      void *context)
-{
-	visit_rows(store, STORE_QUERY(store, IN_SPAN, since_ms, until_ms), visit, context);
-}
-
-void past_events_deliver(struct store *store, int64_t since_ms, int64_t until_ms,
-			 pm_entry_fn *visit, void *context)
-{
-	STORE_RUN(store, "CREATE TEMP TABLE chosen AS " IN_SPAN, since_ms, until_ms);
-	store_release(store);
-	visit_rows(store, STORE_QUERY(store, "SELECT * FROM temp.chosen ORDER BY rowid", 0), visit,
-		   context);
 }

@@ -12,9 +12,4 @@ bool past_event_insert(struct store *store, const struct pm_journal_entry *entry
 void past_events_each(struct store *store, int64_t since_ms, int64_t until_ms, pm_entry_fn *visit,
 		      void *context);
 
-/* The same from a copy, after store_release(), for a "visit" that may wait for a pager or a hook.
- */
-void past_events_deliver(struct store *store, int64_t since_ms, int64_t until_ms,
-			 pm_entry_fn *visit, void *context);
-
 #endif

@@ -12,7 +12,7 @@
 #define NODE_FLAGS (PM_NODE_ABSENT | PM_NODE_IGNORED | PM_NODE_ALERT)
 #define PORT_FLAGS (PM_PORT_SOURCES | PM_PORT_LINKED)
 
-/* In FACT_LANES, above the worst lane plus 1. */
+/* FACT_LANES has the worst lane plus 1, and two flags. */
 #define LANE_MASK 0x0f
 #define LOPSIDED 0x10
 #define BER_LOWER_BOUND 0x20
@@ -81,7 +81,7 @@ static bool ber_from_facts(struct pm_db *db, const struct pm_port *port, const s
 	return ber.raw < 0 || pm_port_set_ber(db, port, ber);
 }
 
-/* A node's are kept with its first port. */
+/* The silenced alerts of a port, or of its node, which are stored with the node's first port. */
 static pm_set silences_of(const struct pm_port_view *view, bool of_node)
 {
 	pm_set alerts = 0;
@@ -151,7 +151,7 @@ void port_facts_redate(struct facts *facts, uint32_t slot, int64_t seconds)
 	}
 }
 
-/* As carried counts, since a baseline could pass for a register that is full. */
+/* Stored as carried counts, since a large baseline would look like a full hardware counter. */
 static bool totals_from_facts(struct pm_port *port, const struct facts *facts, uint32_t slot)
 {
 	uint64_t cleared = fact_of(facts, FACT_CLEARED_MS, slot);

@@ -10,7 +10,7 @@
 /* "slot_of" has the slot of each of the DB's ports. */
 void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm_port_view *view);
 
-/* The times among a port's facts are the manager's, whose clock may have been wrong by so much. */
+/* Shifts the times among a port's facts, if the manager's clock was wrong by so much. */
 void port_facts_redate(struct facts *facts, uint32_t slot, int64_t seconds);
 
 void node_from_facts(struct pm_node *node, const struct facts *facts, uint32_t slot);

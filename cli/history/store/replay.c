@@ -138,7 +138,7 @@ void replay_through(struct replay *replay, int64_t last_id, const struct fact_ob
 			add_summary(replay, &summary);
 			summary = find_summary(replay);
 		}
-		/* A summary within the stretch says the same as its samples, and sooner. */
+		/* If the whole summary is wanted, it is faster to read than its samples. */
 		if ((summary.first >= first_id && summary.last <= last_id) || !add_sample(replay))
 			summary.weight += sample_weight(&replay->sample);
 	}

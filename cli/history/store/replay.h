@@ -23,8 +23,8 @@ void replay_begin(struct replay *replay, struct store *store, int64_t first_id);
 void replay_end(struct replay *replay);
 
 /*
- * Goes on up to and with this sample. The observer, which may be NULL, hears of all growth, of
- * every fact as of the first sample that it is given, and then of what changes.
+ * Applies the samples up to and including last_id. The observer, which may be NULL, is told all
+ * growth, then every fact as of its first sample, and after that each change.
  */
 void replay_through(struct replay *replay, int64_t last_id, const struct fact_observer *observer);
 

@@ -9,7 +9,7 @@
 enum sample_flag {
 	SAMPLE_KEYFRAME = 1 << 0,
 	SAMPLE_AFTER_GAP = 1 << 1, /* sweeps since the last sample were not made, or not recorded */
-	SAMPLE_SHORT = 1 << 2,	   /* some counts since then may be missing */
+	SAMPLE_INCOMPLETE = 1 << 2, /* some counts since then may be missing */
 	SAMPLE_AFTER_LEAP = 1 << 3, /* only the wall clock says that there was a gap */
 };
 

@@ -216,7 +216,7 @@ void store_flush(struct store *store)
 }
 
 /* Like the control socket, the file is for its owner and one group. */
-static bool claim(struct store *store)
+static bool lock_for_writing(struct store *store)
 {
 	store->lock = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0640);
 	if (store->lock < 0)
@@ -226,7 +226,7 @@ static bool claim(struct store *store)
 	return true;
 }
 
-static bool is_there(struct store *store)
+static bool check_readable(struct store *store)
 {
 	struct stat status;
 
@@ -296,7 +296,7 @@ static void open_to_read(struct store *store)
 bool store_open(struct store *store, const char *path, bool write)
 {
 	*store = (struct store){ .path = path, .lock = -1 };
-	if ((write && !claim(store)) || !is_there(store))
+	if ((write && !lock_for_writing(store)) || !check_readable(store))
 		return false;
 
 	/* SQLite has its own meanings for names such as ":memory:". */
@@ -320,7 +320,8 @@ bool store_open(struct store *store, const char *path, bool write)
 	return !store->failed;
 }
 
-void store_release(struct store *store)
+/* A reader with no locks can only check afterwards that nobody wrote meanwhile. */
+static void end_reading(struct store *store)
 {
 	struct stat now = status_of(store, STORE_MAIN);
 
@@ -328,19 +329,16 @@ void store_release(struct store *store)
 		store->failed = false;
 		store_fail(store, "it changed while it was read: ask again");
 	}
-	store->unlocked = false;
-	if (store->lock < 0 && store->sql && !sqlite3_get_autocommit(store->sql))
-		execute(store, "COMMIT");
 }
 
 bool store_commit(struct store *store, struct pm_error *error)
 {
-	const char *fate = store_displaced(store);
+	const char *displacement = store_displaced(store);
 
-	if (fate)
-		store_fail(store, "it %s", fate);
+	if (displacement)
+		store_fail(store, "it %s", displacement);
 	execute(store, "COMMIT");
-	if (!fate)
+	if (!displacement)
 		note_own_writes(store);
 	if (!store->failed)
 		return true;
@@ -350,8 +348,8 @@ bool store_commit(struct store *store, struct pm_error *error)
 	return false;
 }
 
-/* A file that was moved away must be whole, and the one in its place must not get its -wal. */
-static void leave_place(struct store *store)
+/* Completes a file that was moved away, and keeps its -wal from the file that replaces it. */
+static void remove_own_wal(struct store *store)
 {
 	checkpoint(store);
 	for (uint32_t file = STORE_WAL; file < STORE_FILES; file++)
@@ -361,9 +359,9 @@ static void leave_place(struct store *store)
 
 bool store_close(struct store *store, struct pm_error *error)
 {
-	store_release(store);
+	end_reading(store);
 	if (store->lock >= 0 && store->files[STORE_WAL].st_ino && !is_ours(store, STORE_MAIN))
-		leave_place(store);
+		remove_own_wal(store);
 	sqlite3_close(store->sql);
 	store->sql = NULL;
 	/* Only now: closing any descriptor of the file drops SQLite's locks on it. */

@@ -38,9 +38,6 @@ bool store_open(struct store *store, const char *path, bool write);
 /* Also after a failure to open. False, with the reason, if anything has failed. */
 bool store_close(struct store *store, struct pm_error *error);
 
-/* Ends a reader's view. The -wal file grows while one lasts, so this comes before any output. */
-void store_release(struct store *store);
-
 /* What another program has done to a writer's files, such as "was removed"; or NULL. */
 const char *store_displaced(struct store *store);
 
@@ -63,7 +60,7 @@ static inline bool store_has_memory(struct store *store, bool has)
 	return has;
 }
 
-/* The numbers, at least one, are bound to the first parameters that it has. To be finalized. */
+/* Prepares a statement, to be finalized, and binds the numbers to it. With none, pass a 0. */
 #define STORE_QUERY(store, text, ...) \
 	store_query(store, text, (const int64_t[]){ __VA_ARGS__ }, \
 		    sizeof((const int64_t[]){ __VA_ARGS__ }) / sizeof(int64_t))

@@ -12,7 +12,7 @@
 #define DRIFT_MS 60000
 
 /* A wrong clock is mostly noticed within this time. */
-#define PROBATION_MS DAY_MS
+#define SUSPECT_MS DAY_MS
 
 /* The dates from after_ms to after_ms + ms may never have happened. */
 struct leap {
@@ -74,7 +74,10 @@ static void lengthen_leap(struct store *store, int64_t after_ms, int64_t ms)
 		STORE_RUN(store, "INSERT INTO leaps VALUES (?1, max(?2, 0))", after_ms, ms);
 }
 
-/* Moves all that is dated after a leap, or after 0, and goes on from there. Nothing passes it. */
+/*
+ * Shifts by ms all that is dated after after_ms, which is the start of a leap or 0. No date moves
+ * to before after_ms. Later dates get the same shift, through lead_ms.
+ */
 static void move_dates(struct timeline *timeline, struct store *store, int64_t after_ms, int64_t ms)
 {
 	STORE_RUN(store,
@@ -101,7 +104,7 @@ static void move_dates(struct timeline *timeline, struct store *store, int64_t a
 	timeline->old_lead_ms += ms;
 }
 
-/* Nothing tells for how long the host was off. */
+/* The uptime cannot show how long the host was off, so all of that time is a leap. */
 static void begin_boot(struct timeline *timeline, struct store *store, struct clock_reading now)
 {
 	bool just_booted = timeline->boot && now.boot && now.uptime_ms < HOUR_MS;
@@ -121,12 +124,12 @@ static void begin_boot(struct timeline *timeline, struct store *store, struct cl
 	}
 }
 
-static void follow_step(struct timeline *timeline, struct store *store, struct clock_reading now,
-			int64_t step_ms)
+static void follow_clock_step(struct timeline *timeline, struct store *store,
+			      struct clock_reading now, int64_t step_ms)
 {
 	int64_t moved_ms = timeline->moved_back_ms;
 	bool corrects_boot = timeline->unchecked_after_ms &&
-			     (timeline->lead_ms || moved_ms || now.uptime_ms < PROBATION_MS);
+			     (timeline->lead_ms || moved_ms || now.uptime_ms < SUSPECT_MS);
 
 	timeline->booted_ms += step_ms;
 	timeline->sampled_ms += step_ms;
@@ -137,6 +140,7 @@ static void follow_step(struct timeline *timeline, struct store *store, struct c
 		return;
 	}
 	timeline->stepped_uptime_ms = now.uptime_ms;
+	/* The clock that we believed has been corrected, so the dates move forward again. */
 	if (moved_ms && step_ms > moved_ms - DRIFT_MS &&
 	    (corrects_boot || step_ms < moved_ms + DRIFT_MS)) {
 		move_dates(timeline, store, timeline->moved_after_ms, moved_ms);
@@ -151,8 +155,8 @@ static void follow_step(struct timeline *timeline, struct store *store, struct c
 		timeline->unchecked_after_ms = 0;
 }
 
-/* If the clock has gone back by just what its last leaps add up to, the newest of them. */
-static struct leap revoked_leap(struct store *store, int64_t lead_ms)
+/* If the clock went back by the sum of its last few leaps, the newest of those. Otherwise none. */
+static struct leap leap_to_undo(struct store *store, int64_t lead_ms)
 {
 	sqlite3_stmt *rows = newest_leaps(store);
 	struct leap newest = { 0 }, leap;
@@ -165,7 +169,7 @@ static struct leap revoked_leap(struct store *store, int64_t lead_ms)
 	return llabs(lead_ms) < DRIFT_MS ? newest : (struct leap){ 0 };
 }
 
-/* The newest that is long enough, or else all time before the history. */
+/* The newest leap that is as long as the lead. If there is none, all dates will have to move. */
 static struct leap leap_with_room(struct store *store, int64_t lead_ms)
 {
 	sqlite3_stmt *rows = newest_leaps(store);
@@ -177,25 +181,28 @@ static struct leap leap_with_room(struct store *store, int64_t lead_ms)
 	return leap.ms > lead_ms - DRIFT_MS ? leap : (struct leap){ 0 };
 }
 
-/* Either the clock is wrong, or it was. A long history weighs more than a short one. */
-static bool believes_clock(const struct timeline *timeline, struct store *store,
-			   struct clock_reading now, struct leap leap)
+/*
+ * A clock that is behind the history is wrong now, or was wrong before. It is believed if it undoes
+ * a recent leap, or has kept its time for long enough: see docs/history.md.
+ */
+static bool clock_is_believed(const struct timeline *timeline, struct store *store,
+			      struct clock_reading now, struct leap leap)
 {
 	int64_t date_ms = now.wall_ms + timeline->lead_ms;
-	int64_t stood_ms = now.uptime_ms - timeline->stepped_uptime_ms;
-	int64_t history_ms = date_ms - stood_ms - sample_after(store, 0).time_ms;
+	int64_t since_step_ms = now.uptime_ms - timeline->stepped_uptime_ms;
+	int64_t history_ms = date_ms - since_step_ms - sample_after(store, 0).time_ms;
 
-	return !newest_date(store) ||
-	       (leap.ms && date_ms - leap.after_ms - leap.ms < PROBATION_MS) ||
-	       stood_ms >= PM_MIN(timeline->lead_ms, PROBATION_MS) ||
-	       stood_ms >= PM_MAX(history_ms, HOUR_MS);
+	return !newest_date(store) || (leap.ms && date_ms - leap.after_ms - leap.ms < SUSPECT_MS) ||
+	       since_step_ms >= PM_MIN(timeline->lead_ms, SUSPECT_MS) ||
+	       since_step_ms >= PM_MAX(history_ms, HOUR_MS);
 }
 
-static void rejoin_clock(struct timeline *timeline, struct store *store, struct clock_reading now)
+/* While the clock is behind the history: moves stored dates back to meet it, if it is believed. */
+static void remove_lead(struct timeline *timeline, struct store *store, struct clock_reading now)
 {
 	struct leap leap;
 
-	while (!store->failed && (leap = revoked_leap(store, timeline->lead_ms)).ms > 0)
+	while (!store->failed && (leap = leap_to_undo(store, timeline->lead_ms)).ms > 0)
 		move_dates(timeline, store, leap.after_ms,
 			   timeline->lead_ms - leap.ms < DRIFT_MS ? -timeline->lead_ms : -leap.ms);
 	if (timeline->lead_ms < DRIFT_MS) {
@@ -203,7 +210,7 @@ static void rejoin_clock(struct timeline *timeline, struct store *store, struct 
 		return;
 	}
 	leap = leap_with_room(store, timeline->lead_ms);
-	if (!believes_clock(timeline, store, now, leap))
+	if (!clock_is_believed(timeline, store, now, leap))
 		return;
 	timeline->moved_after_ms = leap.after_ms;
 	timeline->moved_back_ms = timeline->lead_ms;
@@ -220,9 +227,9 @@ void timeline_follow(struct timeline *timeline, struct store *store, struct cloc
 	if (new_boot)
 		begin_boot(timeline, store, now);
 	else if (stepped)
-		follow_step(timeline, store, now, whole_seconds(step_ms) * 1000);
+		follow_clock_step(timeline, store, now, whole_seconds(step_ms) * 1000);
 	if (timeline->lead_ms)
-		rejoin_clock(timeline, store, now);
+		remove_lead(timeline, store, now);
 	if (new_boot || stepped || timeline->lead_ms != lead_ms)
 		timeline_write(timeline, store);
 	timeline->followed = true;

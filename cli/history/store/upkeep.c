@@ -7,12 +7,12 @@
 /* After this long, only the summary of a sample's loads is kept. */
 #define THIN_AFTER_MS (SUMMARY_MS * 24 * 7)
 
-/* These bound what a question must read beyond the summaries, and before its span. */
+/* These bound how many samples a query reads: outside summaries, and before its span. */
 #define MOST_IN_SUMMARY 180
 #define MOST_AFTER_KEYFRAME 1024
 #define KEYFRAME_MS (6 * SUMMARY_MS)
 
-/* The oldest samples go a keyframe at a time, so each covers at most this part of the whole. */
+/* Old samples are dropped a keyframe at a time, so one may cover only 1/8 of the age or size. */
 #define PARTS 8
 
 static int64_t pages(struct store *store, const struct limits *limits)
@@ -39,14 +39,14 @@ static void sum_up(struct store *store, int64_t first, int64_t last)
 	replay_begin(&replay, store, first);
 	replay_through(&replay, last, NULL);
 	if (!store->failed)
-		store_has_memory(store, loads_encode_summary(&replay.loads, &block));
+		store_has_memory(store, loads_encode(&replay.loads, NULL, &block));
 	replay_end(&replay);
 	store_put_block(store,
 			STORE_QUERY(store, "INSERT INTO summaries VALUES (?, ?, ?)", last, first),
 			&block);
 }
 
-/* A sample on the stroke of the hour tells of the hour before. */
+/* Whether a multiple of step_ms lies between them. A sample exactly on one belongs before it. */
 static bool crosses(const struct sample *last, const struct sample *next, int64_t step_ms)
 {
 	return (last->time_ms - 1) / step_ms != (next->time_ms - 1) / step_ms;

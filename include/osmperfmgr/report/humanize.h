@@ -29,7 +29,6 @@ struct pm_short_text pm_human_scaled(double value, const char *unit);
 struct pm_short_text pm_human_count(uint64_t count, bool known, bool lower_bound);
 
 /* Of 0 to 1. Only 0 itself is "0%". */
-struct pm_short_text pm_human_percent(double share);
 struct pm_short_text pm_human_share(double share, bool lower_bound);
 
 /* In whole units: "45s", "12m", "3h", "2d". */

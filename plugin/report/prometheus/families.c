@@ -79,7 +79,7 @@ static void write_detail(struct pm_family *family, const struct pm_indexed_port 
 
 static void write_info(struct pm_family *family, const struct pm_indexed_port *entry)
 {
-	if (!entry->speaks_for_guid)
+	if (!entry->first_of_guid)
 		return;
 	pm_write_number_label(begin_guid(family, entry), "lid", port_of(family, entry)->lid);
 	add_name(family, entry);
@@ -124,7 +124,7 @@ static void write_link_rate(struct pm_family *family, const struct pm_indexed_po
 		return;
 	if (family->kind == PM_METRICS_SWITCH)
 		pm_write_value(begin_port(family, entry), rate);
-	else if (entry->speaks_for_guid)
+	else if (entry->first_of_guid)
 		pm_write_value(begin_guid(family, entry), rate);
 }
 
@@ -142,7 +142,7 @@ static void write_up(struct pm_family *family, const struct pm_indexed_port *ent
 {
 	const struct pm_node *node = entry->node;
 
-	if (entry->speaks_for_guid)
+	if (entry->first_of_guid)
 		pm_write_value(begin_guid(family, entry),
 			       !(node->flags & PM_NODE_ABSENT) && !node->unanswered_tries);
 }
@@ -218,8 +218,8 @@ static void write_worst_lane(struct pm_family *family, const struct pm_indexed_p
 	write_if_known(family, entry, ber_of(family, entry).worst_lane);
 }
 
-static void write_mark(struct pm_family *family, const struct pm_indexed_port *entry,
-		       const char *label, const char *name)
+static void write_flag_series(struct pm_family *family, const struct pm_indexed_port *entry,
+			      const char *label, const char *name)
 {
 	pm_write_text_label(begin_port(family, entry), label, name);
 	pm_write_value(&family->writer, 1);
@@ -228,9 +228,9 @@ static void write_mark(struct pm_family *family, const struct pm_indexed_port *e
 static void write_lower_bounds(struct pm_family *family, const struct pm_indexed_port *entry)
 {
 	PM_FOR_EACH_BIT(id, view_of(family, entry).lower_bound)
-		write_mark(family, entry, "counter", pm_counters[id].metric);
+		write_flag_series(family, entry, "counter", pm_counters[id].metric);
 	if (ber_of(family, entry).lower_bound)
-		write_mark(family, entry, "counter", "raw_ber");
+		write_flag_series(family, entry, "counter", "raw_ber");
 }
 
 static struct pm_port_verdict verdict_of(const struct pm_family *family,
@@ -242,13 +242,13 @@ static struct pm_port_verdict verdict_of(const struct pm_family *family,
 static void write_alerts(struct pm_family *family, const struct pm_indexed_port *entry)
 {
 	PM_FOR_EACH_BIT(alert, verdict_of(family, entry).active)
-		write_mark(family, entry, "alert", pm_alert_name(alert));
+		write_flag_series(family, entry, "alert", pm_alert_name(alert));
 }
 
 static void write_silenced_alerts(struct pm_family *family, const struct pm_indexed_port *entry)
 {
 	PM_FOR_EACH_BIT(alert, verdict_of(family, entry).silenced)
-		write_mark(family, entry, "alert", pm_alert_name(alert));
+		write_flag_series(family, entry, "alert", pm_alert_name(alert));
 }
 
 static void write_trouble(struct pm_family *family, const struct pm_indexed_port *entry)
@@ -257,8 +257,8 @@ static void write_trouble(struct pm_family *family, const struct pm_indexed_port
 	enum pm_port_trouble trouble = pm_port_trouble(family->db, entry->node, port);
 
 	if (trouble != PM_PORT_FINE && !pm_trouble_silenced(family->db, entry->node, port, trouble))
-		write_mark(family, entry, "trouble",
-			   trouble == PM_PORT_STALE ? "stale" : "inactive");
+		write_flag_series(family, entry, "trouble",
+				  trouble == PM_PORT_STALE ? "stale" : "inactive");
 }
 
 static const struct gauge {

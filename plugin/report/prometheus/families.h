@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The metric families about the fabric, under the names of treydock/infiniband_exporter. */
+/* The metric families. Those about the fabric have the names of treydock/infiniband_exporter. */
 #ifndef PLUGIN_REPORT_PROMETHEUS_FAMILIES_H
 #define PLUGIN_REPORT_PROMETHEUS_FAMILIES_H
 
@@ -19,5 +19,8 @@ struct pm_family {
 /* Sets up the family with this index, from 0 up. False past the last one. */
 bool pm_family_at(struct pm_family *family, uint32_t index, const struct pm_db *db,
 		  enum pm_metrics_kind kind);
+
+/* The families about the manager itself. With no DB there is only "osmperfmgr_up 0". */
+void pm_metrics_write_health(FILE *out, const struct pm_db *db);
 
 #endif

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "osmperfmgr/report/prometheus.h"
-
-#include "health.h"
+/* The series about the manager itself. */
+#include "families.h"
 #include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/health/verdict.h"
-#include "writer.h"
 
 static const struct figure {
 	uint8_t stat; /* enum pm_stat_id */

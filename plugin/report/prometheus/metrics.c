@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The order of the text. The format wants each family's samples together, so ports come last. */
+/* Writes the text family by family, as the format demands, and within each port by port. */
 #include <stdlib.h>
 
 #include "families.h"
-#include "health.h"
 #include "osmperfmgr/health/verdict.h"
 
 struct pm_metrics {
@@ -73,7 +72,7 @@ void pm_metrics_close(struct pm_metrics *metrics)
 	if (!metrics)
 		return;
 	for (uint32_t kind = 0; kind < PM_METRICS_KINDS; kind++)
-		pm_port_index_free(&metrics->indexes[kind]);
+		free(metrics->indexes[kind].entries);
 	free(metrics);
 }
 

@@ -30,7 +30,7 @@ static int compare_entries(const void *left, const void *right)
 	return order(a->node->guid, b->node->guid);
 }
 
-static void give_each_guid_to_one_node(struct pm_port_index *index)
+static void drop_duplicate_guids(struct pm_port_index *index)
 {
 	uint32_t kept = 0;
 
@@ -38,8 +38,8 @@ static void give_each_guid_to_one_node(struct pm_port_index *index)
 		struct pm_indexed_port entry = index->entries[i];
 		const struct pm_indexed_port *last = kept ? &index->entries[kept - 1] : NULL;
 
-		entry.speaks_for_guid = !last || last->guid != entry.guid;
-		if (entry.speaks_for_guid || last->node == entry.node)
+		entry.first_of_guid = !last || last->guid != entry.guid;
+		if (entry.first_of_guid || last->node == entry.node)
 			index->entries[kept++] = entry;
 	}
 	index->count = kept;
@@ -82,11 +82,6 @@ bool pm_port_index_fill(struct pm_port_index *index, const struct pm_db *db,
 		if (belongs(node, kind))
 			add_ports(index, db, node);
 	qsort(index->entries, index->count, sizeof(*index->entries), compare_entries);
-	give_each_guid_to_one_node(index);
+	drop_duplicate_guids(index);
 	return true;
-}
-
-void pm_port_index_free(struct pm_port_index *index)
-{
-	free(index->entries);
 }

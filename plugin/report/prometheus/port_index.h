@@ -10,18 +10,17 @@ struct pm_indexed_port {
 	const struct pm_node *node;
 	pm_set known; /* as in struct pm_port_view, which is too slow to build for each counter */
 	uint8_t number;
-	bool speaks_for_guid; /* the series that have no port label come from this entry */
+	bool first_of_guid; /* the series that have no port label come from this entry */
 };
 
 /* Sorted by GUID and port number. All zeros is an empty index. */
 struct pm_port_index {
-	struct pm_indexed_port *entries;
+	struct pm_indexed_port *entries; /* to be freed */
 	uint32_t count;
 };
 
 /* Takes absent nodes too, so that their series go on. False if memory is short. */
 bool pm_port_index_fill(struct pm_port_index *index, const struct pm_db *db,
 			enum pm_metrics_kind kind);
-void pm_port_index_free(struct pm_port_index *index);
 
 #endif

@@ -13,10 +13,10 @@ static const char *type_of(const char *name)
 
 void pm_write_begin(struct pm_writer *writer)
 {
-	if (!writer->announced)
+	if (!writer->wrote_help)
 		fprintf(writer->out, "# HELP %s %s\n# TYPE %s %s\n", writer->name, writer->help,
 			writer->name, type_of(writer->name));
-	writer->announced = true;
+	writer->wrote_help = true;
 	writer->has_labels = false;
 	fputs_unlocked(writer->name, writer->out);
 }
@@ -29,7 +29,7 @@ static void open_label(struct pm_writer *writer, const char *label)
 	fputs_unlocked("=\"", writer->out);
 }
 
-/* The format's third escape is for a newline, which pm_name_clean() leaves in no name. */
+/* A newline would need an escape too, but pm_name_clean() leaves none in a name. */
 void pm_write_text_label(struct pm_writer *writer, const char *label, const char *text)
 {
 	open_label(writer, label);
@@ -79,7 +79,7 @@ void pm_write_value(struct pm_writer *writer, uint64_t value)
 	pm_write_fixed(writer, value, 0);
 }
 
-/* With no fraction, the locale has no say. */
+/* No decimal point is written, so the locale cannot change the text. */
 void pm_write_large(struct pm_writer *writer, double value)
 {
 	close_labels(writer);

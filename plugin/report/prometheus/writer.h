@@ -12,7 +12,7 @@ struct pm_writer {
 	FILE *out;
 	char name[96]; /* a counter's ends in "_total" */
 	char help[128];
-	bool announced;
+	bool wrote_help;
 	bool has_labels;
 };
 

@@ -10,10 +10,14 @@
 #include "osmperfmgr/state/snapshot.h"
 
 #include "../../../../cli/commands/commands.h"
+#include "../../../../cli/history/recorder.h"
 #include "../../../support/fixture.h"
 
 #define THREADS 6
 #define ROUNDS 5
+
+/* With the default, which is now, the steps of a history would differ between two answers. */
+#define UNTIL "@1700000060"
 
 static const struct {
 	const char *question; /* as in a URL */
@@ -41,6 +45,21 @@ static const struct {
 	{ "check?fields=colour", "exit 3: unknown field \"colour\"" },
 	{ "silence?pattern=host1&for=1h", "exit 2: a query can only list the silences" },
 	{ "history?pattern=host1&history=none", "exit 1: " },
+	{ "history?pattern=host1&history=history.db&until=" UNTIL, "5000 in all" },
+	{ "history?pattern=host1&history=history.db&until=" UNTIL "&fields=name,errors",
+	  "\nhost1,5000\n" },
+	{ "events?history=history.db&fields=seq,name", "seq,name\n1,host1\n2,host2\nexit 0" },
+	{ "events?history=history.db&pattern=host2&fields=seq", "seq\n2\nexit 0" },
+	{ "events?history=history.db&since=@1&until=@2",
+	  "exit 1: history.db: nothing was recorded" },
+	{ "events?file=after", "link_down         host2 went down\nexit 0" },
+	{ "events?file=after&pattern=host1&format=json&fields=description",
+	  "[\n{\"description\":\"host1 went down\"}\n]\nexit 0" },
+	{ "events?file=after&pattern=host3", "DESCRIPTION\nexit 0" },
+	{ "events?file=after&pattern=host99", "exit 1: " },
+	{ "events?follow", "exit 2: a query can only list the events" },
+	{ "events?exec=true", "exit 2: a query can only list the events" },
+	{ "events?cursor-file=cursor", "exit 2: a query can only list the events" },
 	{ "links?details", "refused: links does not take --details" },
 	{ "links?bad=false", "refused: --bad takes no value" },
 	{ "links?limit", "refused: --limit needs a value" },
@@ -93,20 +112,62 @@ static void save(const struct pm_db *db, const char *path)
 	ck_assert(out && pm_snapshot_write(out, db) && !fclose(out));
 }
 
+static void record(struct recorder *recorder, const struct pm_db *db)
+{
+	int64_t now_ms = (int64_t)db->stat[PM_STAT_TAKEN_MS];
+	struct clock_reading clock = { now_ms, now_ms - FIXTURE_NOW_MS / 2, 1 };
+	struct pm_error error;
+
+	ck_assert(recorder_set_clock(recorder, clock, &error));
+	ck_assert(recorder_add(recorder, pm_db_copy(db), now_ms, &error));
+}
+
+/* Two events, both in the history and in the journal beside the state "after". */
+static void save_events(struct recorder *recorder, const struct pm_db *db)
+{
+	struct pm_journal *journal = pm_journal_create(1);
+	FILE *out = fopen("after" PM_JOURNAL_SUFFIX, "w");
+
+	ck_assert(journal && out);
+	PM_FOR_EACH_NODE(node, db) {
+		const char *name = pm_node_name(db, node);
+		struct pm_short_text description = pm_short_text("%s went down", name);
+		const struct pm_journal_entry entry = { .time_ms = db->stat[PM_STAT_TAKEN_MS],
+							.event = PM_LINK_DOWN_EVENT,
+							.description = description.text,
+							.end = { { name, "ca", node->guid, 1 } } };
+
+		if (!strcmp(name, "host1") || !strcmp(name, "host2"))
+			pm_journal_add(journal, &entry);
+	}
+	ck_assert(pm_journal_each(journal, recorder_add_event, recorder));
+	pm_journal_write_heading(out, journal);
+	pm_journal_write_after(out, journal, 0);
+	ck_assert(fputs(PM_JOURNAL_END, out) >= 0 && !fclose(out));
+	pm_journal_destroy(journal);
+}
+
 static void set_up(void)
 {
 	const struct tree tree = { .leaves = 4, .spines = 2, .hosts = 3 };
 	struct pm_db *db = fixture_create(tree);
+	const struct limits limits = { .keep_ms = INT32_MAX, .bytes = INT32_MAX };
+	struct recorder recorder;
 	struct pm_error error;
 
 	snprintf(directory, sizeof(directory), "/tmp/osmperf-XXXXXX");
 	ck_assert(mkdtemp(directory) && !chdir(directory));
+	ck_assert(recorder_open(&recorder, "history.db", limits, 1, &error));
 	save(db, "before");
+	record(&recorder, db);
 	fixture_advance(db, tree);
 	fixture_add_recent(db, fixture_port(db, "host1", 1), PM_SYMBOL_ERR, 5000);
 	fixture_port(db, "leaf2", 1)->rate[PM_RATE_WAIT] = 1e8F;
 	fixture_review(db);
 	save(db, "after");
+	record(&recorder, db);
+	save_events(&recorder, db);
+	recorder_close(&recorder);
 	pm_db_destroy(db);
 	shared = source_load(&(struct source){ .file = "after" }, &error);
 	ck_assert_ptr_nonnull(shared);
@@ -114,8 +175,13 @@ static void set_up(void)
 
 static void tear_down(void)
 {
+	static const char *const files[] = { "before",	   "after",	     "after.events",
+					     "history.db", "history.db-wal", "history.db-shm" };
+
 	pm_db_destroy(shared);
-	ck_assert(!remove("before") && !remove("after") && !remove(directory));
+	for (size_t i = 0; i < PM_ARRAY_SIZE(files); i++)
+		ck_assert_int_eq(remove(files[i]), 0);
+	ck_assert_int_eq(remove(directory), 0);
 }
 
 START_TEST(pairs_ask_what_options_would)
@@ -193,6 +259,29 @@ START_TEST(no_query_writes_to_the_db)
 }
 END_TEST
 
+/* An open reader would keep the recorder from emptying the -wal file. */
+START_TEST(an_answer_that_waits_to_be_printed_does_not_hold_the_history)
+{
+	struct request request = { .command = command_find(_i ? "events" : "history") };
+	char pairs[] = "pattern=host1&history=history.db&format=csv&until=" UNTIL;
+	struct pm_error error;
+	struct result result;
+	struct store writer;
+	struct stat wal;
+
+	ck_assert(store_open(&writer, "history.db", true) && parse(&request, pairs, &error));
+	request_query(&request, &result);
+	ck_assert_msg(result.rows.each, "%s", result.error.text);
+	STORE_RUN(&writer, "BEGIN");
+	STORE_RUN(&writer, "UPDATE journal SET seq = 1");
+	ck_assert(store_commit(&writer, &error));
+	store_flush(&writer);
+	ck_assert(!stat("history.db-wal", &wal) && !wal.st_size);
+	result_free(&result);
+	ck_assert(store_close(&writer, &error));
+}
+END_TEST
+
 int main(void)
 {
 	Suite *suite = suite_create("queries");
@@ -204,6 +293,8 @@ int main(void)
 	tcase_add_loop_test(tests, pairs_ask_what_options_would, 0, PM_ARRAY_SIZE(asked));
 	tcase_add_test(tests, threads_that_share_a_db_get_the_answers_of_one_alone);
 	tcase_add_test(tests, no_query_writes_to_the_db);
+	tcase_add_loop_test(tests, an_answer_that_waits_to_be_printed_does_not_hold_the_history, 0,
+			    2);
 	suite_add_tcase(suite, tests);
 	srunner_run_all(runner, CK_ENV);
 

@@ -119,7 +119,7 @@ START_TEST(figures_keep_their_size)
 	ck_assert_str_eq(pm_human_count(99999, true, true).text, ">=99999");
 	ck_assert_str_eq(pm_human_count(100000, true, false).text, "100k");
 	ck_assert_str_eq(pm_human_count(0, false, false).text, "-");
-	ck_assert_str_eq(pm_human_percent(0.001).text, "<1%");
+	ck_assert_str_eq(pm_human_share(0.001, false).text, "<1%");
 	ck_assert_str_eq(pm_human_age(99999).text, "99s");
 	ck_assert_str_eq(pm_human_age(INT64_C(49) * 3600000).text, "2d");
 }

@@ -179,7 +179,7 @@ static void take_sample(struct world *world)
 	world->time_ms[world->samples] = now_ms();
 	world->truth[world->samples] = world->happened;
 	tally_of(&world->totals[world->samples++], &(struct tally){ 0 }, fabric);
-	world->short_samples += (recorder.last.flags & SAMPLE_SHORT) != 0;
+	world->short_samples += (recorder.last.flags & SAMPLE_INCOMPLETE) != 0;
 }
 
 static void check_span(const struct world *world, uint32_t before, uint32_t last, int seed)

@@ -6,8 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../../../cli/history/series.h"
-#include "../../../../cli/history/store/past_events.h"
 #include "../../../model/world/random.h"
 #include "osmperfmgr/signal/ber.h"
 #include "suite.h"
@@ -193,43 +191,6 @@ START_TEST(damage_is_told_of_and_the_recording_goes_on)
 }
 END_TEST
 
-static bool count_with_wal_emptied(void *count, const struct pm_journal_entry *entry)
-{
-	(void)entry;
-	record_minutes(1);
-	store_flush(&recorder.store);
-	*(uint32_t *)count += !size_of(HISTORY_FILE "-wal");
-	return true;
-}
-
-START_TEST(a_reader_that_waits_for_its_output_does_not_hold_the_wal)
-{
-	const struct pm_journal_entry entry = { .event = "test", .description = "" };
-	struct pm_error error;
-	struct series series;
-	struct store store;
-	uint32_t count = 0;
-
-	record_minutes(2);
-	for (uint32_t i = 0; i < 2; i++)
-		ck_assert(past_event_insert(&recorder.store, &entry, now_ms()));
-
-	struct pm_port_view view = view_of(ask(0, now_ms()), "leaf1", 1);
-
-	ck_assert(store_open(&store, HISTORY_FILE, false));
-	if (_i) {
-		past_events_deliver(&store, 0, now_ms(), count_with_wal_emptied, &count);
-	} else {
-		series_read(&series, &store, &coverage, MINUTE_MS, &view, 1);
-		for (uint32_t i = 0; i < 2; i++)
-			count_with_wal_emptied(&count, &entry);
-		series_free(&series);
-	}
-	ck_assert(store_close(&store, &error));
-	ck_assert_uint_eq(count, 2);
-}
-END_TEST
-
 START_TEST(a_reader_with_no_locks_is_told_if_a_recorder_starts)
 {
 	struct pm_error error;
@@ -332,7 +293,6 @@ void add_file_tests(TCase *tests)
 	tcase_add_test(tests, a_full_disk_is_a_gap_with_no_count_lost);
 	tcase_add_test(tests, a_kill_at_any_instant_loses_and_doubles_nothing);
 	tcase_add_test(tests, damage_is_told_of_and_the_recording_goes_on);
-	tcase_add_loop_test(tests, a_reader_that_waits_for_its_output_does_not_hold_the_wal, 0, 2);
 	tcase_add_test(tests, a_reader_with_no_locks_is_told_if_a_recorder_starts);
 	tcase_add_loop_test(tests, other_files_are_refused_and_left_as_they_are, 0, 2);
 	tcase_add_loop_test(tests, a_sample_of_each_format_says_what_a_new_file_does, 0,

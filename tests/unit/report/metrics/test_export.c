@@ -3,7 +3,6 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "../../../../cli/export/accept.h"
 #include "../../../../cli/export/body.h"
 #include "../../../../cli/export/filter.h"
 #include "../../../support/busy_fabric.h"
