@@ -86,7 +86,7 @@ static void fetch(struct top *top)
 {
 	pm_db_destroy(top->db);
 	top->db = source_load(&top->request->source, &top->trouble);
-	/* A file of an older release may lack the counts of alerts and stale ports. */
+	/* Count as "check" does: a file has only the figures of the release that saved it. */
 	if (top->db)
 		pm_figures(top->db, top->db->stat);
 	rank(top);

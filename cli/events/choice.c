@@ -51,7 +51,7 @@ static bool may_have_event(const struct event_choice *choice, const struct reque
 	struct pm_error ignored;
 
 	if (places & FROM_HISTORY)
-		span_search_events(request, stop_at_chosen, &search);
+		span_events(request, NULL, stop_at_chosen, &search, &ignored);
 	if (search.found || !(places & FROM_JOURNAL))
 		return search.found;
 	return feed_read(&feed, &ignored) ? search.found : !(places & FROM_HISTORY);

@@ -133,7 +133,8 @@ static bool read_both(struct listing *listing, struct result *result)
 	struct position start = listing->feed.at;
 	struct pm_error ignored;
 
-	if (span_events(result, keep_recorded_event, listing)) {
+	if (span_events(result->request, result->notes.stream, keep_recorded_event, listing,
+			&result->error)) {
 		if (!request_option(result->request, &span_options[SPAN_UNTIL]))
 			feed_read(&listing->feed, &ignored);
 		return true;
@@ -152,7 +153,8 @@ static bool read_events(struct listing *listing, uint32_t places, struct result 
 	if (places == FROM_JOURNAL)
 		return read_journal(listing, result, &result->error);
 	if (places == FROM_HISTORY)
-		return span_events(result, keep_event, listing);
+		return span_events(result->request, result->notes.stream, keep_event, listing,
+				   &result->error);
 	return read_both(listing, result);
 }
 

@@ -32,27 +32,18 @@ const struct pm_db *span_load(const struct request *request, struct result *resu
 	return result_keep_db(result, db);
 }
 
-bool span_events(struct result *result, pm_entry_fn *visit, void *context)
+bool span_events(const struct request *request, FILE *notes, pm_entry_fn *visit, void *context,
+		 struct pm_error *error)
 {
-	const struct span *span = &result->request->span;
+	const struct span *span = &request->span;
 	struct store store;
 
-	if (store_open(&store, result->request->history, false)) {
-		coverage_of_events(&store, span->since_ms, span->until_ms, result->notes.stream);
+	if (store_open(&store, request->history, false)) {
+		if (notes)
+			coverage_of_events(&store, span->since_ms, span->until_ms, notes);
 		past_events_each(&store, span->since_ms - 1, span->until_ms, visit, context);
 	}
-	return store_close(&store, &result->error);
-}
-
-void span_search_events(const struct request *request, pm_entry_fn *visit, void *context)
-{
-	struct pm_error ignored;
-	struct store store;
-
-	if (store_open(&store, request->history, false))
-		past_events_each(&store, request->span.since_ms - 1, request->span.until_ms, visit,
-				 context);
-	store_close(&store, &ignored);
+	return store_close(&store, error);
 }
 
 struct pm_db *span_last_fabric(const struct request *request)

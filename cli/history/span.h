@@ -14,12 +14,11 @@ const struct pm_db *span_load(const struct request *request, struct result *resu
 
 /*
  * Visits the recorded events of the request's span, until "visit" returns false. That must not wait
- * for anything: the -wal file grows for as long as a reader has the history open.
+ * for anything: the -wal file grows for as long as a reader has the history open. Says on "notes"
+ * what was not recorded; with NULL, it does not check.
  */
-bool span_events(struct result *result, pm_entry_fn *visit, void *context);
-
-/* The same with no notes, and nothing if the history cannot be read. */
-void span_search_events(const struct request *request, pm_entry_fn *visit, void *context);
+bool span_events(const struct request *request, FILE *notes, pm_entry_fn *visit, void *context,
+		 struct pm_error *error);
 
 /* The fabric at the last sample up to the span's end, with no notes. NULL if there is none. */
 struct pm_db *span_last_fabric(const struct request *request);

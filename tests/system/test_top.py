@@ -2,6 +2,7 @@
 """What `osmperf top` asks of the manager, and which cables it shows."""
 
 import re
+from pathlib import Path
 
 from tests.support.harness import Ibsim, OpenSM
 
@@ -46,3 +47,8 @@ def test_top_sorts_by_bit_error_rate(sm: OpenSM, terminal: Terminal) -> None:
     terminal.shows(r"\[b\]er")
     terminal.tmux("send-keys", "b")
     terminal.shows("BER STATE")
+
+
+def test_top_counts_the_alerts_of_a_saved_state(terminal: Terminal) -> None:
+    terminal.start("top", "--file", str(Path(__file__).with_name("release-1.1.0.state")))
+    terminal.shows("^saved .* alerts 2 +stale ports 0")

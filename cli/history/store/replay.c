@@ -47,11 +47,6 @@ void replay_begin(struct replay *replay, struct store *store, int64_t first_id)
 				    "SELECT " SAMPLE_COLUMNS
 				    ", facts FROM samples WHERE id >= ? ORDER BY id",
 				    keyframe_until(store, first_id).id),
-		.loads_row = STORE_QUERY(store, "SELECT block FROM loads WHERE sample = ?", 0),
-		.summary_row = STORE_QUERY(store,
-					   "SELECT first, last FROM summaries WHERE last >= ?"
-					   " ORDER BY last LIMIT 1",
-					   0),
 	};
 	for (fetch(replay); has_next(replay, first_id - 1);)
 		apply_next(replay, NULL);
@@ -60,27 +55,24 @@ void replay_begin(struct replay *replay, struct store *store, int64_t first_id)
 void replay_end(struct replay *replay)
 {
 	sqlite3_finalize(replay->rows);
-	sqlite3_finalize(replay->loads_row);
-	sqlite3_finalize(replay->summary_row);
 	facts_clear(&replay->facts);
 	free(replay->loads.of);
 	free(replay->block.plain.data);
 }
 
-static bool look_up(struct replay *replay, sqlite3_stmt *row)
-{
-	sqlite3_reset(row);
-	sqlite3_bind_int64(row, 1, replay->sample.id);
-	return store_step(replay->store, row);
-}
-
 static struct summary find_summary(struct replay *replay)
 {
-	sqlite3_stmt *row = replay->summary_row;
+	sqlite3_stmt *row = STORE_QUERY(
+		replay->store,
+		"SELECT first, last FROM summaries WHERE last >= ? ORDER BY last LIMIT 1",
+		replay->sample.id);
+	struct summary summary = { 0 };
 
-	if (!look_up(replay, row) || sqlite3_column_int64(row, 0) > replay->sample.id)
-		return (struct summary){ 0 };
-	return (struct summary){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), 0 };
+	if (store_step(replay->store, row) && sqlite3_column_int64(row, 0) <= replay->sample.id)
+		summary = (struct summary){ sqlite3_column_int64(row, 0),
+					    sqlite3_column_int64(row, 1), 0 };
+	sqlite3_finalize(row);
+	return summary;
 }
 
 static void add_summary(struct replay *replay, const struct summary *summary)
@@ -99,16 +91,20 @@ static void add_summary(struct replay *replay, const struct summary *summary)
 	sqlite3_finalize(row);
 }
 
-/* False if the sample has been thinned. */
+/* False if only a summary has the sample's loads. */
 static bool add_sample(struct replay *replay)
 {
-	if (!look_up(replay, replay->loads_row))
-		return false;
-	if (store_get_block(replay->store, replay->loads_row, 0, &replay->block) &&
+	struct store *store = replay->store;
+	sqlite3_stmt *row =
+		STORE_QUERY(store, "SELECT block FROM loads WHERE sample = ?", replay->sample.id);
+	bool found = store_step(store, row);
+
+	if (found && store_get_block(store, row, 0, &replay->block) &&
 	    !loads_add_sample(&replay->loads, &replay->block, &replay->facts,
 			      sample_weight(&replay->sample)))
-		store_damaged(replay->store, "a sample's loads are out of range");
-	return true;
+		store_damaged(store, "a sample's loads are out of range");
+	sqlite3_finalize(row);
+	return found;
 }
 
 static void pass_growth(void *context, uint32_t fact, uint32_t slot, uint64_t value)

@@ -14,7 +14,7 @@ struct replay {
 
 	struct sample next;
 	bool observed;
-	sqlite3_stmt *rows, *loads_row, *summary_row;
+	sqlite3_stmt *rows;
 	struct unpacker block;
 };
 

@@ -62,47 +62,38 @@ const struct slot *slot_find(const struct slots *slots, uint64_t guid, uint8_t n
 		       slots->count, sizeof(*slots->sorted), by_port);
 }
 
-static void add_slot(struct slots *slots, struct store *store, sqlite3_stmt *insert,
-		     struct slot port)
+static uint32_t add_slot(struct slots *slots, struct store *store, uint64_t guid, uint8_t number)
 {
 	if (slots->count == PM_MAX_PORTS)
 		store_fail(store, "it has seen too many ports: start a new file");
-	sqlite3_bind_int64(insert, 1, port.slot);
-	sqlite3_bind_int64(insert, 2, (int64_t)port.guid);
-	sqlite3_bind_int64(insert, 3, port.number);
-	store_step(store, insert);
-	slots->sorted[slots->count++] = port;
+	STORE_RUN(store, "INSERT INTO ports VALUES (?, ?, ?)", slots->count, (int64_t)guid, number);
+	slots->sorted[slots->count] = (struct slot){ guid, slots->count, number };
+	return slots->count++;
 }
 
 uint32_t *slots_assign(struct slots *slots, struct store *store, const struct pm_db *db)
 {
 	uint32_t *slot_of = calloc((size_t)db->port_count + 1, sizeof(*slot_of));
-	uint32_t known = slots->count, at = 0;
 
 	if (!store_has_memory(store, slot_of) ||
-	    !make_room(slots, store, (size_t)known + db->port_count)) {
+	    !make_room(slots, store, (size_t)slots->count + db->port_count)) {
 		free(slot_of);
 		return NULL;
 	}
 
-	sqlite3_stmt *insert = STORE_QUERY(store, "INSERT INTO ports VALUES (?, ?, ?)", 0);
+	/* New slots go after these, unsorted until the end. */
+	const struct slots known = *slots;
 
 	PM_FOR_EACH_NODE(node, db) {
 		PM_FOR_EACH_PORT(port, db, node) {
-			struct slot sought = { node->guid, slots->count,
-					       pm_port_number(db, node, port) };
+			uint8_t number = pm_port_number(db, node, port);
+			const struct slot *old = slot_find(&known, node->guid, number);
 
-			while (at < known && by_port(&slots->sorted[at], &sought) < 0)
-				at++;
-			if (at < known && !by_port(&slots->sorted[at], &sought))
-				sought.slot = slots->sorted[at].slot;
-			else
-				add_slot(slots, store, insert, sought);
-			slot_of[port - db->ports] = sought.slot;
+			slot_of[port - db->ports] =
+				old ? old->slot : add_slot(slots, store, node->guid, number);
 		}
 	}
-	sqlite3_finalize(insert);
-	if (slots->count > known)
+	if (slots->count > known.count)
 		qsort(slots->sorted, slots->count, sizeof(*slots->sorted), by_port);
 	return slot_of;
 }
