@@ -16,7 +16,7 @@
 #define THREADS 6
 #define ROUNDS 5
 
-/* With the default, which is now, the steps of a history would differ between two answers. */
+/* With the default, which is now, two answers from the history would differ. */
 #define UNTIL "@1700000060"
 
 static const struct {
@@ -48,8 +48,9 @@ static const struct {
 	{ "history?pattern=host1&history=history.db&until=" UNTIL, "5000 in all" },
 	{ "history?pattern=host1&history=history.db&until=" UNTIL "&fields=name,errors",
 	  "\nhost1,5000\n" },
-	{ "events?history=history.db&fields=seq,name", "seq,name\n1,host1\n2,host2\nexit 0" },
-	{ "events?history=history.db&pattern=host2&fields=seq", "seq\n2\nexit 0" },
+	{ "events?history=history.db&fields=seq,name&until=" UNTIL,
+	  "seq,name\n1,host1\n2,host2\nexit 0" },
+	{ "events?history=history.db&pattern=host2&fields=seq&until=" UNTIL, "seq\n2\nexit 0" },
 	{ "events?history=history.db&since=@1&until=@2",
 	  "exit 1: history.db: nothing was recorded" },
 	{ "events?file=after", "link_down         host2 went down\nexit 0" },
@@ -157,6 +158,8 @@ static void set_up(void)
 
 	snprintf(directory, sizeof(directory), "/tmp/osmperf-XXXXXX");
 	ck_assert(mkdtemp(directory) && !chdir(directory));
+	/* With no TZ, each tzset() frees and allocates under a lock that TSan cannot see. */
+	ck_assert_int_eq(setenv("TZ", "UTC0", true), 0);
 	ck_assert(recorder_open(&recorder, "history.db", limits, 1, &error));
 	save(db, "before");
 	record(&recorder, db);
