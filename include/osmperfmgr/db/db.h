@@ -109,6 +109,7 @@ struct pm_db {
 	uint32_t alert_changes; /* counts the alerts that have begun or ended */
 	bool has_topology;
 	bool of_span;	    /* made from the history, which has rates but no totals of traffic */
+	bool merged_before; /* of an inherited DB: its errors and alerts are no news */
 	bool topology_lags; /* it comes from discovery, so a silent node may only have a new LID */
 	struct pm_db *inherited; /* see inherit.h */
 	uint64_t stat[PM_STATS];

@@ -34,6 +34,7 @@ enum pm_link_note {
 	PM_NOTE_UNCHECKED = 1 << 5, /* it last gave a reading, and no answer to the check of LIDs */
 	PM_NOTE_WIPED = 1 << 6,	    /* several counters fell, and a reboot may yet explain that */
 	PM_NOTE_NO_FEC = 1 << 7, /* today its node has refused to give this port's FEC counters */
+	PM_NOTE_MAY_HAVE_BOOTED = 1 << 8, /* its link has been down, and no reset could show */
 };
 
 /* 0 if there is no such cell. */

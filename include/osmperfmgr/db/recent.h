@@ -26,8 +26,8 @@ uint64_t pm_recent_downs(const struct pm_port *port);
 void pm_recent_sum(const struct pm_port *port, uint64_t recent[PM_COUNTERS]);
 
 /*
- * Downs, and the errors of a link that trains, are recent at once. They are also "open" until it is
- * known whether a reboot explains them.
+ * Downs and physical errors are recent at once. They are also "open" until it is known whether a
+ * reboot explains them: a link counts errors as it goes down and as it trains.
  */
 void pm_recent_add_open(struct pm_port *port, uint8_t id, uint64_t downs, int64_t wall_ms,
 			uint64_t window_ms);
@@ -38,9 +38,9 @@ uint64_t pm_recent_open_downs(const struct pm_port *port);
 /* As many of those as a reboot could explain. */
 uint64_t pm_recent_doubtful_downs(const struct pm_port *port);
 
-/* Closes what is open. Up to "excused" downs are no longer recent, nor with any of them the errors.
+/* Closes what is open. Up to "excused" downs are no longer recent, nor after a boot the errors.
  */
-void pm_recent_close(struct pm_port *port, uint64_t excused);
+void pm_recent_close(struct pm_port *port, uint64_t excused, bool booted);
 
 /* A cable that flaps this often in this time is unstable. Only so many flaps are remembered. */
 #define PM_UNSTABLE_FLAPS 3

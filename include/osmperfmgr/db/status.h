@@ -67,6 +67,7 @@ enum pm_stat_id {
 	PM_STAT_MASTER_SM,	/* the port GUID of the master, or 0 */
 	PM_STAT_STANDBY_SMS,
 	PM_STAT_MASTERLESS_MS, /* wall clock since which no SM has been master; 0 while one is */
+	PM_STAT_INHERITED_MS,  /* when the last file that we inherited had been written */
 	PM_STATS
 };
 

@@ -151,12 +151,12 @@ static void close_growth(struct pm_port *port, uint8_t id, uint64_t excused)
 	}
 }
 
-void pm_recent_close(struct pm_port *port, uint64_t excused)
+void pm_recent_close(struct pm_port *port, uint64_t excused, bool booted)
 {
 	close_growth(port, PM_LINK_DOWNED, excused);
 	close_growth(port, PM_SEEN_DOWN, excused);
 	PM_FOR_EACH_BIT(id, pm_cells_ids(port->cells, PM_CELL_OPEN_GROWTH))
-		close_growth(port, (uint8_t)id, excused ? UINT64_MAX : 0);
+		close_growth(port, (uint8_t)id, booted ? UINT64_MAX : 0);
 }
 
 void pm_flaps_add(struct pm_port *port, uint64_t flaps, int64_t wall_ms)
@@ -224,8 +224,11 @@ void pm_recent_expire(struct pm_port *port, int64_t wall_ms, uint64_t window_ms)
 	/* No growth may go early, so a slice stays until all of it is older than the window. */
 	int64_t until = slice_start((wall_ms - (int64_t)window_ms) / 1000, window_ms) - 1;
 
+	/* Counters stay young while their node is off. */
+	pm_set kinds = port->flags & PM_PORT_LINKED ? KINDS : KINDS & ~PM_BIT(PM_CELL_BOOTED);
+
 	if (until >= 0)
-		pm_cells_drop(port->cells, KINDS, (uint32_t)until);
+		pm_cells_drop(port->cells, kinds, (uint32_t)until);
 	if (wall_ms > PM_UNSTABLE_MS)
 		pm_cells_drop(port->cells, PM_BIT(PM_CELL_FLAPPED),
 			      (uint32_t)((wall_ms - PM_UNSTABLE_MS) / 1000));

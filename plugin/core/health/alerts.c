@@ -210,6 +210,9 @@ void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct p
 void pm_alerts_review_topology(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 			       const struct pm_observer *observer)
 {
+	/* A sweep is due at once then, and only its end brings the other manager's alerts. */
+	if (db->inherited)
+		return;
 	review_all(
 		&(struct pm_review){ { db, now, observer }, config, pm_nobody_answers(db), true });
 }

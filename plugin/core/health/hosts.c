@@ -30,16 +30,21 @@ bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *no
 	       (int64_t)review->config->adapter_down_ms;
 }
 
-/* A booting adapter has its factory name, so the alert lasts until the adapter is seen to be right.
- */
+/* A host may be off, or have factory names while it boots, so the alert lasts until it is seen
+ * right. */
 static bool is_still_wrong(const struct pm_db *db, const struct pm_node *node,
 			   const struct pm_port *port)
 {
-	if (!pm_port_far_end(db, port) || pm_port_noted(port, PM_NOTE_NEW_CABLE))
-		return pm_swapped_with(db, node);
-
 	struct pm_place place = pm_place(db, node);
 
+	if (!(port->flags & PM_PORT_LINKED)) {
+		const struct pm_port *last = pm_port_peer(db, port);
+
+		/* Its last place may have gone to the adapter that it was swapped with. */
+		return last && (pm_port_far_end(db, port) ||
+				(last->peer != PM_NO_NODE &&
+				 pm_place(db, &db->nodes[last->peer]).off_rail));
+	}
 	return !place.named || place.off_rail ||
 	       pm_place(db, &db->nodes[port->peer]).rail == PM_NO_NODE;
 }

@@ -9,7 +9,7 @@
 bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *node,
 			struct pm_port *port);
 
-/* Raises and clears PM_ALERT_WRONG_RAIL, before moves of cables have been told of. */
+/* Raises and clears PM_ALERT_WRONG_RAIL. */
 void pm_rails_review(const struct pm_event_context *context);
 
 #endif

@@ -53,16 +53,16 @@ static void blame_other_tool(const struct pm_event_context *context, const struc
 }
 
 static void close_end(const struct pm_event_context *context, const struct pm_node *node,
-		      struct pm_port *port, uint64_t excused)
+		      struct pm_port *port, uint64_t excused, bool booted)
 {
-	pm_recent_close(port, excused);
+	pm_recent_close(port, excused, booted);
 	pm_cells_set(&port->cells, PM_CELL_RESET, 0, 0);
 	if (!pm_port_noted(port, PM_NOTE_REBOOTED)) {
 		if (pm_port_noted(port, PM_NOTE_WIPED))
 			blame_other_tool(context, node, port);
 		pm_port_note(port, PM_NOTE_RESET, false);
 	}
-	pm_port_note(port, PM_NOTE_NO_BOOT | PM_NOTE_WIPED, false);
+	pm_port_note(port, PM_NOTE_NO_BOOT | PM_NOTE_WIPED | PM_NOTE_MAY_HAVE_BOOTED, false);
 }
 
 static void wait_for_boot(struct pm_port *port, int64_t wall_ms, bool patient)
@@ -73,6 +73,24 @@ static void wait_for_boot(struct pm_port *port, int64_t wall_ms, bool patient)
 		     latest_s && (!patient || wall_ms / 1000 > latest_s + LONGEST_BOOT_S));
 }
 
+static bool shows_reset(const struct pm_port *port)
+{
+	return pm_cells_get(port->cells, PM_CELL_RESET, 0) && pm_port_noted(port, PM_NOTE_REBOOTED);
+}
+
+/* A boot whose downs are not open: they are too old, or we did not see them. A flap counts at the
+ * host. */
+static bool shows_boot(const struct pm_node *node, const struct pm_port *port,
+		       const struct pm_port *far)
+{
+	const struct pm_port *host_end = node->type == PM_NODE_CA ? port : far;
+
+	return shows_reset(port) || shows_reset(far) ||
+	       ((pm_port_noted(port, PM_NOTE_MAY_HAVE_BOOTED) ||
+		 pm_port_noted(far, PM_NOTE_MAY_HAVE_BOOTED)) &&
+		!counted_downs(host_end));
+}
+
 static void review_port(const struct pm_event_context *context, const struct pm_node *node,
 			struct pm_port *port, bool patient)
 {
@@ -81,7 +99,9 @@ static void review_port(const struct pm_event_context *context, const struct pm_
 	uint64_t excused = 0;
 
 	if (!far) {
-		close_end(context, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0));
+		/* With a down, its errors are those of a link that trained and went again. */
+		close_end(context, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0),
+			  counted_downs(port) || pm_port_noted(port, PM_NOTE_MAY_HAVE_BOOTED));
 		return;
 	}
 	if (!(port->flags & PM_PORT_LINKED) || !has_been_read(node, port) ||
@@ -94,14 +114,20 @@ static void review_port(const struct pm_event_context *context, const struct pm_
 	if (downs)
 		excused = pm_capped_sum(explained_by(port, far, wall_ms),
 					explained_by(far, port, wall_ms));
+
+	bool booted = excused || shows_boot(node, port, far);
+
+	if (booted &&
+	    (node->type == PM_NODE_CA || context->db->nodes[port->peer].type == PM_NODE_CA))
+		pm_port_stamp(node->type == PM_NODE_CA ? port : far, PM_CELL_BOOTED, 0, 1, wall_ms);
 	/* A host that is not read never shows a reboot. */
-	if (downs > excused &&
+	if (downs && !booted &&
 	    !((node->flags | context->db->nodes[port->peer].flags) & PM_NODE_IGNORED)) {
-		pm_flaps_add(port, downs - excused, wall_ms);
-		pm_flaps_add(far, far == port ? 0 : downs - excused, wall_ms);
+		pm_flaps_add(port, downs, wall_ms);
+		pm_flaps_add(far, far == port ? 0 : downs, wall_ms);
 	}
-	close_end(context, node, port, excused);
-	close_end(context, &context->db->nodes[port->peer], far, excused);
+	close_end(context, node, port, excused, booted);
+	close_end(context, &context->db->nodes[port->peer], far, excused, booted);
 }
 
 /* Once all its ports have had their turn, so that a switch gives one event. */

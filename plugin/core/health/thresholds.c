@@ -49,9 +49,15 @@ static bool holds_flap_alert(const struct pm_db *db, const struct pm_node *node,
 	return pm_port_leads_cable(db, node, port);
 }
 
+static bool has_link_changed(const struct pm_port *port)
+{
+	return pm_recent_open_downs(port) ||
+	       pm_port_noted(port, PM_NOTE_UNREAD | PM_NOTE_RESET | PM_NOTE_MAY_HAVE_BOOTED);
+}
+
 /*
  * Errors from when a link went down or came up wait for the proof of a reboot. A host may be long
- * in giving it, and one whose adapters are all down is off. A cable between two switches just
+ * in giving it, and one with no cable up is off. A cable between two switches just
  * failed.
  */
 static bool may_be_rebooting(const struct pm_db *db, const struct pm_node *node,
@@ -59,16 +65,18 @@ static bool may_be_rebooting(const struct pm_db *db, const struct pm_node *node,
 {
 	const struct pm_node *peer = pm_node_at(db, port->peer);
 	const struct pm_node *host = node->type == PM_NODE_SWITCH ? peer : node;
+	const struct pm_port *far = pm_port_far_end(db, port);
 	bool patient = !pm_port_noted(port, PM_NOTE_NO_BOOT);
 
-	if (!peer || port->flags & PM_PORT_LINKED)
-		return patient;
+	if (!far)
+		return false;
+	if (port->flags & PM_PORT_LINKED)
+		return (patient || !peer->unanswered_tries) &&
+		       (has_link_changed(port) || has_link_changed(far));
 	if (host->type == PM_NODE_SWITCH)
 		return false;
 
-	struct pm_cable_count cables = pm_host_cables(db, host);
-
-	return patient || (cables.expected > 1 && !cables.up);
+	return patient || !pm_host_cables(db, host).up;
 }
 
 static pm_set unstable_if_due(const struct pm_review *review, const struct pm_node *node,

@@ -68,7 +68,7 @@ static void assume_planned_clears_ran(struct pm_db *saved)
 		pm_cells_drop(port->cells,
 			      PM_BIT(PM_CELL_CLEAR_FREELY) | PM_BIT(PM_CELL_CLEAR_TRIES) |
 				      PM_BIT(PM_CELL_REDIRECT) | PM_BIT(PM_CELL_MERGE) |
-				      PM_RETIRED_CELLS,
+				      PM_BIT(PM_CELL_LEFT_BEHIND) | PM_RETIRED_CELLS,
 			      UINT32_MAX);
 	}
 }
@@ -315,7 +315,7 @@ static void settle_port(struct pm_db *db, const struct pm_node *node, struct pm_
 		port, PM_NOTE_WIPED,
 		(pm_port_noted(port, PM_NOTE_WIPED) || pm_port_noted(inherited, PM_NOTE_WIPED)) &&
 			pm_cells_get(port->cells, PM_CELL_LOWER_BOUND, 0) & PM_ERROR_SET);
-	pm_merge_recent(db, port, inherited);
+	pm_merge_recent(db, node, port, inherited);
 	pm_merge_alerts(db, node, port, inherited);
 	port->flags |= inherited->flags & PM_PORT_BASELINE_SUSPECT;
 	port->flags &= ~PM_PORT_INHERITED;

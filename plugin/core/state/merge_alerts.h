@@ -10,7 +10,8 @@ void pm_merge_follow_growth(const struct pm_db *db, struct pm_port *inherited,
 			    const struct pm_growth *growth, int64_t wall_ms);
 
 /* Once the port's totals are settled. Of each counter, the larger recent growth wins. */
-void pm_merge_recent(const struct pm_db *db, struct pm_port *port, struct pm_port *inherited);
+void pm_merge_recent(const struct pm_db *db, const struct pm_node *node, struct pm_port *port,
+		     struct pm_port *inherited);
 
 /* Takes those of the other's alerts whose cause has none here. Nobody is told: they go on. */
 void pm_merge_alerts(const struct pm_db *db, const struct pm_node *node, struct pm_port *port,

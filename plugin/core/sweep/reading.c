@@ -31,15 +31,6 @@ static bool downs_may_be_boots(const struct pm_db *db, const struct pm_port *por
 	       db->nodes[port->peer].type == PM_NODE_CA;
 }
 
-/* A link counts errors as it goes down and as it trains. */
-static bool link_has_changed(const struct pm_port *port, const struct pm_growth *growth)
-{
-	return port->peer != PM_NO_NODE &&
-	       (growth->amount[PM_LINK_DOWNED] || growth->reset ||
-		!(port->flags & PM_PORT_LINKED) || pm_port_noted(port, PM_NOTE_UNREAD) ||
-		pm_recent_open_downs(port));
-}
-
 static void keep_recent(const struct pm_round *round, struct pm_port *port,
 			const struct pm_growth *growth, uint64_t discards, int64_t wall_ms)
 {
@@ -51,9 +42,8 @@ static void keep_recent(const struct pm_round *round, struct pm_port *port,
 		uint64_t amount = id == PM_XMIT_DISCARDS ? discards : growth->amount[id];
 
 		if (id == PM_LINK_DOWNED && downs_may_be_boots(round->db, port))
-			pm_port_stamp(port, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED, 1, wall_ms);
-		else if (id == PM_LINK_DOWNED ||
-			 (PM_BIT(id) & PM_PHYSICAL_SET && link_has_changed(port, growth)))
+			pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
+		else if (PM_BIT(id) & PM_PHYSICAL_SET)
 			pm_recent_add_open(port, (uint8_t)id, amount, wall_ms, window_ms);
 		else if (amount)
 			pm_recent_add(port, (uint8_t)id, amount, wall_ms, window_ms);
@@ -123,6 +113,12 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 		note_reset(port, interval_ms, wall_ms);
 		pm_fec_note_reset(round->db, port);
 	}
+	/* Counters that are new to us, or that began again lately, may show no fall after a boot.
+	 */
+	if (pm_port_noted(port, PM_NOTE_UNREAD) && port->flags & PM_PORT_LINKED &&
+	    (!(port->flags & PM_PORT_WATCHED) ||
+	     (reading->node->type == PM_NODE_CA && pm_cells_get(port->cells, PM_CELL_BOOTED, 0))))
+		pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
 	if (growth.wiped)
 		pm_port_note(port, PM_NOTE_WIPED, true);
 	if (port->cells)

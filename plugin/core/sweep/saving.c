@@ -119,7 +119,8 @@ static void drop_alerts(struct pm_db *saved)
 	}
 }
 
-/* The other manager's alerts are taken over only from a recent file, and once ours is read. */
+/* The other manager's alerts are taken over only from a recent file, only once, and after ours is
+ * read. */
 static bool alerts_go_on(const struct pm_saving *saving, const struct pm_db *saved, int64_t wall_ms)
 {
 	return pm_saving_caught_up(saving) && wall_ms - (int64_t)saved->stat[PM_STAT_TAKEN_MS] <=
@@ -134,9 +135,17 @@ bool pm_saving_merge(struct pm_saving *saving, struct pm_db *db, enum pm_task ta
 	bool late = own ? db->stat[PM_STAT_CLEARS] ||
 				    (saving->restored && db->stat[PM_STAT_HARDWARE_CLEAR_MS]) :
 			  db->stat[PM_STAT_CLEARS] != saving->clears_at_takeover;
-	if (!own)
-		(alerts_go_on(saving, saved, pm_db_now(db, now)) ? note_alerts_inherited :
-								   drop_alerts)(saved);
+	uint64_t *inherited_ms = &db->stat[PM_STAT_INHERITED_MS];
+
+	saved->merged_before = !own && *inherited_ms == saved->stat[PM_STAT_TAKEN_MS];
+	if (own) {
+		*inherited_ms = *inherited_ms ? *inherited_ms : saved->stat[PM_STAT_INHERITED_MS];
+	} else if (!saved->merged_before && alerts_go_on(saving, saved, pm_db_now(db, now))) {
+		*inherited_ms = saved->stat[PM_STAT_TAKEN_MS];
+		note_alerts_inherited(saved);
+	} else {
+		drop_alerts(saved);
+	}
 
 	bool done = pm_inherit(db, saved, pm_db_now(db, now), late);
 

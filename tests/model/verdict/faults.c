@@ -223,7 +223,8 @@ void faults_act(struct life *life)
 	}
 }
 
-/* A reboot would be a second cause of what the fault does, so it waits until that has been told. */
+/* A reboot would be a second cause of what the fault does, so it waits for its alert, or for its
+ * end. */
 static bool may_reboot(const struct life *life, const struct host *host)
 {
 	for (uint32_t i = 0; i < host->adapter_count; i++) {
@@ -235,7 +236,7 @@ static bool may_reboot(const struct life *life, const struct host *host)
 			const struct fault *fault = &life->faults[kind];
 
 			if (touches(fault, adapter, 1) &&
-			    (!fault->told || kind == FLAPPING_CABLE || kind == UNSTABLE_CABLE))
+			    (!fault->told || (kind < DEAD_ADAPTER && life->tick <= fault->end)))
 				return false;
 		}
 	}
@@ -255,7 +256,7 @@ static void take_boot_step(struct life *life, const struct host *host, struct bo
 									 between(life, 1, 12);
 	} else if (step < 2 * count) {
 		cluster_start_adapter(host, step - count,
-				      random_one_in(&life->random, 2) ? 120 : 0);
+				      random_one_in(&life->random, 2) ? life->training_errors : 0);
 		boot->next += between(life, 0, 2);
 	} else {
 		for (uint32_t i = 0; i < count; i++)

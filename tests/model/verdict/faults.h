@@ -50,7 +50,8 @@ struct life {
 	uint64_t random;
 	uint32_t tick;
 	uint32_t reboot_odds;
-	bool changed; /* the topology has, in this tick */
+	uint64_t training_errors; /* at every other boot */
+	bool changed;		  /* the topology has, in this tick */
 	uint64_t reboots;
 	struct fault faults[KINDS];
 	struct boot boots[CLUSTER_MOST_HOSTS];

@@ -21,7 +21,8 @@ enum upset { RESTART, KILL, LATE_FILE, FAILOVER, UPSETS };
 
 struct run {
 	struct life life;
-	bool looks_at_once;   /* else it takes a topology only before each sweep */
+	bool looks_at_once; /* else it takes a topology only before each sweep */
+	bool has_late_files;
 	uint32_t late_sweeps; /* until the state file is there */
 	uint64_t seen_seq[WORLD_MANAGERS];
 	uint32_t journal; /* the one that is being read */
@@ -145,6 +146,7 @@ static void fail_over(struct run *run)
 	struct site *site = &run->life.site;
 
 	manager_start(site->standby);
+	manager_save(site->standby);
 	site_look_as(site, site->standby);
 	if (random_one_in(&run->life.random, 2))
 		sweep_now(site->standby);
@@ -166,6 +168,9 @@ static void upset(struct run *run)
 {
 	struct manager *sm = run->life.site.sm;
 	enum upset upset = between(&run->life, 0, UPSETS - 1);
+
+	if (upset == LATE_FILE && !run->has_late_files)
+		upset = RESTART;
 
 	tally.upsets[upset]++;
 	if (upset == FAILOVER) {
@@ -301,8 +306,13 @@ static void play(uint64_t seed, bool with_log)
 	}
 	run.life.reboot_odds = RANDOM_CHOICE(&run.life.random, uint32_t, 10, 60, 300);
 	run.looks_at_once = !random_one_in(&run.life.random, 3);
+	/* Without its file a manager cannot know of a host's last boot, nor of the faults of the
+	 * past. */
+	run.has_late_files = random_one_in(&run.life.random, 4);
+	run.life.training_errors = run.has_late_files ? 0 : 120;
 	for (enum kind kind = 0; kind < KINDS; kind++)
 		tally.planted[kind] +=
+			!(run.has_late_files && (kind == SICK_SWITCH || kind == UNSTABLE_CABLE)) &&
 			random_one_in(&run.life.random, 3) && fault_plant(&run.life, kind);
 	site_carry(site, UINT64_C(1) << 40);
 	manager_start(site->sm);
