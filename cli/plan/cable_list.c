@@ -2,81 +2,42 @@
 #include "cable_list.h"
 
 #include <csv.h>
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
+#include "heading.h"
+#include "port_text.h"
+#include "scan.h"
+
 #define DELIMITERS ",;\t|"
-
-#define NO_PLACE UINT32_MAX
 #define GUID_DIGITS 16
-
-enum column {
-	NAME,
-	PORT,
-	GUID,
-	PEER_NAME,
-	PEER_PORT,
-	PEER_GUID,
-	WIDTH,
-	SPEED,
-	/* Only "osmperf links" writes the second, and only then does the first count. */
-	STATE,
-	RECENT_ERRORS,
-	COLUMNS
-};
-
-static const char *const column_names[COLUMNS] = {
-	"name",	     "port",  "guid",  "peer_name", "peer_port",
-	"peer_guid", "width", "speed", "state",	    "cable_recent_errors",
-};
 
 /* What people put in a cell that has no value. */
 static const char *const blanks[] = { "-",     "--",	"n/a",	  "#n/a", "na", "none",
 				      "empty", "spare", "unused", "null", "" };
 
+/* The row that came nearest to being a heading. */
+struct near_miss {
+	uint32_t line, titles;
+	struct pm_short_text cause;
+};
+
 struct reader {
 	struct plan *plan;
-	uint32_t place[COLUMNS], last_place; /* among a row's cells */
-	uint32_t heading_line;		     /* 0 until it is found */
-
-	/* Of the likeliest heading so far. */
-	uint32_t best_line;
-	pm_set best_columns;
+	struct heading heading;
+	uint32_t heading_line; /* 0 until it is found */
+	struct near_miss near_miss;
 
 	/* Of the present row. */
 	uint32_t line, cell_count;
 	bool row_begun;
 	bool unsplit; /* its first cell holds what looks like a whole row */
-	pm_set repeated, garbled;
+	pm_set garbled;
 	struct pm_short_text cell[COLUMNS];
 };
 
-/* "Peer Name" and "peer-name" are "peer_name". */
-static bool names_column(const char *cell, const char *name)
-{
-	for (;; cell++, name++) {
-		while (*cell && !isalnum((unsigned char)*cell) && *cell != '%')
-			cell++;
-		name += *name == '_';
-		if (tolower((unsigned char)*cell) != *name || !*name)
-			return !*cell && !*name;
-	}
-}
-
-static void take_heading_cell(struct reader *reader, const char *text, uint32_t place)
-{
-	for (uint32_t column = 0; column < COLUMNS; column++) {
-		if (!names_column(text, column_names[column]))
-			continue;
-		if (reader->place[column] != NO_PLACE)
-			reader->repeated |= PM_BIT(column);
-		reader->place[column] = reader->last_place = place;
-	}
-}
-
-/* A legacy code page would turn a name into another, which is then missing. */
+/* Text in a legacy code page would be read as another name, and that node reported missing. */
 static bool is_garbled(const char *text)
 {
 	char clean[PM_NAME_MAX + 1];
@@ -115,13 +76,15 @@ static void take_cell(void *text, size_t size, void *context)
 	if (!size)
 		return;
 	if (!reader->heading_line) {
-		take_heading_cell(reader, text, place);
+		heading_add_cell(&reader->heading, text, place);
 		return;
 	}
 	if (!place)
 		reader->unsplit = looks_like_row(text);
-	for (uint32_t column = 0; place <= reader->last_place && column < COLUMNS; column++) {
-		if (reader->place[column] != place)
+	for (uint32_t column = 0; column < COLUMNS; column++) {
+		const struct title *title = reader->heading.of[column];
+
+		if (!title || title->place != place)
 			continue;
 		reader->cell[column] = plan_tidy(text);
 		if (is_garbled(text))
@@ -129,37 +92,39 @@ static void take_cell(void *text, size_t size, void *context)
 	}
 }
 
-/* COLUMNS if it lacks none. A GUID will do for a name. */
-static enum column lacking_column(pm_set columns)
+static struct pm_short_text clash_text(const struct heading *heading)
 {
-	for (enum column end = NAME; end <= PEER_NAME; end += PEER_NAME) {
-		if (!(columns & (PM_BIT(end + NAME) | PM_BIT(end + GUID))))
-			return end + NAME;
-		if (!(columns & PM_BIT(end + PORT)))
-			return end + PORT;
-	}
-	return COLUMNS;
+	const struct title *a = heading->clash[0], *b = heading->clash[1];
+
+	return pm_short_text(
+		"columns %" PRIu32 " and %" PRIu32
+		", \"%s\" and \"%s\", seem to hold the same; say which end each is about, as in port and peer_port",
+		a->place + 1, b->place + 1, a->text, b->text);
 }
 
 static void try_as_heading(struct reader *reader)
 {
-	pm_set columns = 0;
+	struct heading *heading = &reader->heading;
+	enum column lacking = heading_resolve(heading);
 
-	for (uint32_t column = 0; column < COLUMNS; column++)
-		columns |= reader->place[column] == NO_PLACE ? 0 : PM_BIT(column);
-	if (lacking_column(columns) == COLUMNS) {
+	if (lacking == COLUMNS) {
 		reader->heading_line = reader->line;
-		reader->plan->recorded = columns & PM_BIT(RECENT_ERRORS);
-		PM_FOR_EACH_BIT(column, reader->repeated & (PM_BIT(STATE) - 1))
-			plan_complain(reader->plan, reader->line, "two columns are headed \"%s\"",
-				      column_names[column]);
+		reader->plan->recorded = heading->of[RECENT_ERRORS];
+		if (heading->clash[0])
+			plan_complain(reader->plan, reader->line, "%s", clash_text(heading).text);
 		return;
 	}
-	if (pm_set_count(columns) > pm_set_count(reader->best_columns)) {
-		reader->best_columns = columns;
-		reader->best_line = reader->line;
-	}
-	memset(reader->place, 0xff, sizeof(reader->place));
+	/* One title is no sign of a heading: "host1" may be a name. */
+	if (heading->count > PM_MAX(reader->near_miss.titles, 1))
+		reader->near_miss = (struct near_miss){
+			reader->line, heading->count,
+			heading->clash[0] ?
+				pm_short_text("is unclear: %s", clash_text(heading).text) :
+				pm_short_text(
+					"has no column \"%s\"; a heading needs name, port, peer_name and peer_port",
+					column_name(lacking))
+		};
+	*heading = (struct heading){ 0 };
 }
 
 static bool is_blank(const struct reader *reader, enum column column)
@@ -172,12 +137,15 @@ static bool is_blank(const struct reader *reader, enum column column)
 
 static bool refuse(struct reader *reader, enum column column, const char *cause)
 {
+	const struct title *title = reader->heading.of[column];
+	const char *name = title ? title->text : column_name(column);
+
 	if (*reader->cell[column].text)
-		plan_complain(reader->plan, reader->line, "%s \"%s\" %s", column_names[column],
+		plan_complain(reader->plan, reader->line, "%s \"%s\" %s", name,
 			      reader->cell[column].text, cause);
 	else
 		plan_complain(reader->plan, reader->line, "%s is empty; fill it in on every row",
-			      column_names[column]);
+			      name);
 	return false;
 }
 
@@ -195,11 +163,35 @@ static bool parse_guid(const char *text, uint64_t *guid)
 	return !*text && size == sizeof(number) - 1 && pm_parse_number(number, guid);
 }
 
-/* "first" is the end's column of names. */
+/* A number in the port's column is then the port of that adapter. */
+static bool read_adapter(struct reader *reader, enum column first, struct plan_end *end)
+{
+	if (!adapter_text_read(end, reader->cell[first + ADAPTER].text))
+		return refuse(reader, first + ADAPTER,
+			      "is not an adapter such as mlx5_0, or its number counted from 1");
+	if (is_blank(reader, first + PORT))
+		return true;
+
+	struct plan_end on_adapter = { .name = (struct pm_short_text){ "" }.text };
+
+	if (!port_text_read(&on_adapter, reader->cell[first + PORT].text) || !on_adapter.port ||
+	    end->label.cage)
+		return refuse(reader, first + PORT, "is not the number of a port on that adapter");
+	end->port = on_adapter.port;
+	return true;
+}
+
+static bool read_port(struct reader *reader, enum column first, struct plan_end *end)
+{
+	if (!is_blank(reader, first + ADAPTER) || !reader->heading.of[first + PORT])
+		return read_adapter(reader, first, end);
+	return port_text_read(end, reader->cell[first + PORT].text) ||
+	       refuse(reader, first + PORT, "is not " PORT_EXAMPLES DATE_HINT);
+}
+
+/* "first" is NAME or PEER_NAME. */
 static bool read_end(struct reader *reader, enum column first, struct plan_end *end)
 {
-	const char *port = reader->cell[first + PORT].text;
-
 	end->name = reader->cell[first].text;
 	/* Our own CSV has this before what a spreadsheet would take for a formula. */
 	if (end->name[0] == '\'' && end->name[1] && strchr(" =+-@", end->name[1]))
@@ -213,9 +205,7 @@ static bool read_end(struct reader *reader, enum column first, struct plan_end *
 		*end->name = '\0';
 	if (!*end->name && !end->guid)
 		return refuse(reader, first, "is not a name");
-	end->port = take_small_number(&port);
-	return (end->port && !*port) ||
-	       refuse(reader, first + PORT, "is not a port number from 1 to 254");
+	return read_port(reader, first, end);
 }
 
 static bool read_rate(struct reader *reader, struct rate *rate)
@@ -232,21 +222,30 @@ static bool lacks_an_end(const struct reader *reader)
 {
 	for (enum column end = NAME; end <= PEER_NAME; end += PEER_NAME)
 		if (is_blank(reader, end + PORT) && is_blank(reader, end) &&
-		    is_blank(reader, end + GUID))
+		    is_blank(reader, end + GUID) && is_blank(reader, end + ADAPTER))
 			return true;
 	return false;
+}
+
+/* Lists that were joined have the heading again. */
+static bool repeats_heading(const struct reader *reader)
+{
+	enum column column = reader->heading.of[PORT] ? PORT : ADAPTER;
+
+	return same_title(reader->cell[column].text, reader->heading.of[column]->text) &&
+	       same_title(reader->cell[NAME].text,
+			  reader->heading.of[NAME] ? reader->heading.of[NAME]->text : "");
 }
 
 static void take_row(struct reader *reader)
 {
 	struct plan_cable cable = { .line = reader->line };
 
-	/* Taken for a title, it would make its cable seem extra. */
+	/* If it were passed over like a title, its cable would be reported as extra. */
 	if (reader->unsplit && lacks_an_end(reader))
 		plan_complain(reader->plan, reader->line,
 			      "the row is all in one cell; separate its values as in the heading");
-	/* Lists that were joined have the heading again. */
-	if (lacks_an_end(reader) || names_column(reader->cell[PORT].text, column_names[PORT]))
+	if (lacks_an_end(reader) || repeats_heading(reader))
 		return;
 	cable.optional = reader->plan->recorded &&
 			 !strcmp(reader->cell[STATE].text, pm_link_state_name(PM_LINK_DOWN));
@@ -267,23 +266,21 @@ static void end_row(int terminator, void *context)
 	for (uint32_t column = 0; column < COLUMNS; column++)
 		*reader->cell[column].text = '\0';
 	reader->cell_count = 0;
-	reader->repeated = reader->garbled = 0;
+	reader->garbled = 0;
 	reader->row_begun = reader->unsplit = false;
 }
 
 /* A line at a time, since libcsv does not count them. */
-static void read_rows(struct reader *reader, const char *text, char delimiter, uint32_t too_late)
+static void read_rows(struct reader *reader, const char *text, char delimiter, uint32_t limit)
 {
 	struct csv_parser parser;
 	uint32_t line = 1;
 
-	memset(reader->place, 0xff, sizeof(reader->place));
 	csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
 	csv_set_delim(&parser, (unsigned char)delimiter);
 	csv_set_blk_size(&parser, 1 << 16);
-	for (size_t size; *text && (reader->heading_line || line < too_late);
-	     text += size, line++) {
-		size = plan_line_size(text);
+	for (size_t size; *text && (reader->heading_line || line < limit); text += size, line++) {
+		size = line_size(text);
 		if (!reader->row_begun)
 			reader->line = line;
 		reader->row_begun = true;
@@ -296,22 +293,18 @@ static void read_rows(struct reader *reader, const char *text, char delimiter, u
 	csv_free(&parser);
 }
 
-bool cable_list_read(struct plan *plan, const char *text, uint32_t too_late, struct pm_error *error)
+bool cable_list_read(struct plan *plan, const char *text, uint32_t limit, struct pm_error *error)
 {
 	struct reader reader = { 0 };
 
 	for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-		reader = (struct reader){ .plan = plan,
-					  .best_line = reader.best_line,
-					  .best_columns = reader.best_columns };
-		read_rows(&reader, text, *delimiter, too_late);
+		reader = (struct reader){ .plan = plan, .near_miss = reader.near_miss };
+		read_rows(&reader, text, *delimiter, limit);
 		if (reader.heading_line)
 			return true;
 	}
-	if (!reader.best_columns)
+	if (!reader.near_miss.titles)
 		return pm_fail(error, "it has no heading with name, port, peer_name and peer_port");
-	return pm_fail(error,
-		       "line %" PRIu32
-		       " has no column \"%s\"; a heading needs name, port, peer_name and peer_port",
-		       reader.best_line, column_names[lacking_column(reader.best_columns)]);
+	return pm_fail(error, "line %" PRIu32 " %s", reader.near_miss.line,
+		       reader.near_miss.cause.text);
 }

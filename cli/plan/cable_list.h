@@ -6,10 +6,9 @@
 #include "plan.h"
 
 /*
- * False if no heading comes before the line "too_late". The error then names a column that the
- * likeliest one lacks.
+ * False if there is no heading above the line "limit". The error then names a column that the
+ * likeliest heading lacks.
  */
-bool cable_list_read(struct plan *plan, const char *text, uint32_t too_late,
-		     struct pm_error *error);
+bool cable_list_read(struct plan *plan, const char *text, uint32_t limit, struct pm_error *error);
 
 #endif

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * A planned cable that is not there, and a stray cable on one of its ports, are one mistake: it is
- * miswired. Such cables share ports in chains and rings, and pairing them off along each leaves the
- * fewest mismatches. The rest are missing or extra.
+ * A "gap" is a planned cable that is not there, and a "stray" is a cable that is there and not
+ * planned. A gap with a stray on one of its ports is one mistake: a miswired cable. The stray's far
+ * end may be a port of another gap, and so on, in a chain or a ring. Pairing them off along each
+ * chain leaves the fewest mismatches. The gaps left over are missing, and the strays are extra.
  */
 #include "compare.h"
 
@@ -10,17 +11,21 @@
 #include <string.h>
 
 #include "locate.h"
+#include "node_index.h"
+#include "repeats.h"
+#include "scope.h"
 
-/* A planned cable that is not there. */
 struct gap {
 	struct place end[2];	       /* in the order of precedes() */
 	const struct pm_port *port[2]; /* NULL where no cable is up */
 	struct rate rate;
+	bool in_scope;
 	bool explained;
 };
 
 struct survey {
 	const struct pm_db *db;
+	struct scope scope;
 	struct comparison *result;
 	struct gap *gaps;
 	uint32_t gap_count;
@@ -32,7 +37,9 @@ struct survey {
 
 static struct place place_in(const struct pm_db *db, const struct pm_node *node, uint8_t port)
 {
-	return (struct place){ pm_node_name(db, node), node, node->guid, port };
+	return (struct place){
+		.name = pm_node_name(db, node), .node = node, .guid = node->guid, .port = port
+	};
 }
 
 static struct place peer_of(const struct pm_db *db, const struct pm_port *port)
@@ -44,7 +51,9 @@ static struct place place_of(const struct pm_db *db, const struct plan_end *end)
 {
 	if (end->node != PM_NO_NODE)
 		return place_in(db, &db->nodes[end->node], end->port);
-	return (struct place){ .name = end->name, .guid = end->guid, .port = end->port };
+	return (struct place){
+		.name = end->name, .guid = end->guid, .port = end->port, .planned_label = end->label
+	};
 }
 
 static int order_places(const struct place *a, const struct place *b)
@@ -53,7 +62,10 @@ static int order_places(const struct place *a, const struct place *b)
 
 	if (!order)
 		order = (a->guid > b->guid) - (a->guid < b->guid);
-	return order ? order : a->port - b->port;
+	if (!order)
+		order = a->port - b->port;
+	return order ? order :
+		       memcmp(&a->planned_label, &b->planned_label, sizeof(a->planned_label));
 }
 
 static bool is_switch(const struct place *place)
@@ -96,14 +108,21 @@ static bool is_stray(const struct survey *survey, const struct pm_port *port)
 	return port && !survey->explained[port - survey->db->ports];
 }
 
-/* "port" has the cable that is there, or is NULL. */
-static void report(struct survey *survey, struct mismatch mismatch, const struct pm_port *port)
+/* "port" has the cable that is there, or is NULL. Either that or the planned one may be in scope.
+ */
+static void report(struct survey *survey, struct mismatch mismatch, const struct pm_port *port,
+		   bool in_scope)
 {
 	if (port) {
 		mismatch.found = peer_of(survey->db, port);
 		mismatch.found_rate = rate_of(port);
 		explain(survey, port);
+		in_scope |=
+			scope_has_port(&survey->scope, mismatch.at.node, mismatch.at.port) ||
+			scope_has_port(&survey->scope, mismatch.found.node, mismatch.found.port);
 	}
+	if (!in_scope)
+		return;
 	survey->result->mismatches[survey->result->count++] = mismatch;
 	survey->result->of_kind[mismatch.kind]++;
 }
@@ -117,7 +136,7 @@ static void report_gap(struct survey *survey, enum mismatch_kind kind, struct ga
 				  .at = gap->end[side],
 				  .expected = gap->end[!side],
 				  .expected_rate = gap->rate },
-	       kind == MISMATCH_MISSING ? NULL : gap->port[side]);
+	       kind == MISMATCH_MISSING ? NULL : gap->port[side], gap->in_scope);
 }
 
 static bool is_slower(struct rate found, struct rate expected)
@@ -126,7 +145,8 @@ static bool is_slower(struct rate found, struct rate expected)
 	       (found.speed && found.speed < expected.speed);
 }
 
-static struct rate either(struct rate first, struct rate second)
+/* The first, with whatever it leaves open taken from the second. */
+static struct rate filled_in(struct rate first, struct rate second)
 {
 	return (struct rate){ first.lanes ? first.lanes : second.lanes,
 			      first.speed ? first.speed : second.speed };
@@ -140,22 +160,26 @@ static void look_for(struct survey *survey, const struct plan_cable *cable, stru
 	struct gap gap = { .end = { ends[lead], ends[!lead] },
 			   .port = { plan_cabled_port(db, &cable->end[lead]),
 				     plan_cabled_port(db, &cable->end[!lead]) },
-			   .rate = rate };
+			   .rate = rate,
+			   .in_scope = scope_has_cable(&survey->scope, cable) };
 	bool there = gap.port[0] && pm_port_peer(db, gap.port[0]) == gap.port[1];
 
 	if (!there && cable->optional)
 		return;
-	survey->result->planned++;
-	survey->result->unrated += !rate.lanes && !rate.speed;
-	if (!there)
+	survey->result->planned += gap.in_scope;
+	survey->result->unrated += gap.in_scope && !rate.lanes && !rate.speed;
+	if (!there) {
 		survey->gaps[survey->gap_count++] = gap;
-	else if (is_slower(rate_of(gap.port[0]), rate))
+	} else if (is_slower(rate_of(gap.port[0]), rate)) {
 		report_gap(survey, MISMATCH_SLOW, &gap, 0);
-	else
+	} else {
 		explain(survey, gap.port[0]);
+		survey->result->as_planned += gap.in_scope;
+	}
 }
 
-/* Taking a stray cable leaves the gap at its far end only the one on its other side. */
+/* Pairs a gap with the stray at this end, then the gap at the stray's far end with its other one.
+ */
 static void pair_chain(struct survey *survey, struct gap *gap, uint32_t side)
 {
 	while (gap && !gap->explained && is_stray(survey, gap->port[side])) {
@@ -192,7 +216,17 @@ static void pair_gaps(struct survey *survey)
 	}
 }
 
-static void report_extras(struct survey *survey)
+/* From a leaf chip to a spine chip, such as "MF0;ib1:MCS8500/L01/U1" and ".../S01/U1". */
+static bool inside_director(const struct place *a, const struct place *b)
+{
+	size_t size = (size_t)(node_part(a->name) - a->name);
+
+	return is_switch(a) && is_switch(b) && size && a->name[size - 1] == '/' &&
+	       !strncmp(a->name, b->name, size) && (a->name[size] == 'S') != (b->name[size] == 'S');
+}
+
+/* People do not list the links inside a director, but tools do. */
+static void report_extras(struct survey *survey, bool recorded)
 {
 	const struct pm_db *db = survey->db;
 
@@ -206,45 +240,52 @@ static void report_extras(struct survey *survey)
 
 			const struct place near = place_of(db, &end), far = peer_of(db, port);
 
-			if (precedes(&near, &far))
+			if (precedes(&near, &far) && (recorded || !inside_director(&near, &far)))
 				report(survey,
 				       (struct mismatch){ .kind = MISMATCH_EXTRA, .at = near },
-				       port);
+				       port, false);
 		}
 	}
 }
 
-bool plan_compare(struct comparison *comparison, struct plan *plan, const struct pm_db *db,
-		  struct rate expect, struct pm_error *error)
+static bool find_mismatches(struct survey *survey, const struct plan *plan, struct rate expect)
 {
-	*comparison = (struct comparison){ 0 };
-	if (!plan_locate(plan, db, error))
+	struct comparison *result = survey->result;
+	size_t ports = (size_t)survey->db->port_count + 1;
+
+	survey->gaps = calloc((size_t)plan->count + 1, sizeof(*survey->gaps));
+	survey->explained = calloc(ports, sizeof(*survey->explained));
+	survey->gap_at = calloc(ports, sizeof(struct gap *));
+	result->mismatches = calloc(plan->count + ports, sizeof(*result->mismatches));
+	if (!survey->gaps || !survey->explained || !survey->gap_at || !result->mismatches)
 		return false;
+	for (struct plan_cable *cable = plan->cables; cable != plan->cables + plan->count; cable++)
+		look_for(survey, cable,
+			 plan->recorded ? filled_in(expect, cable->rate) :
+					  filled_in(cable->rate, expect));
+	pair_gaps(survey);
+	report_extras(survey, plan->recorded);
+	qsort(result->mismatches, result->count, sizeof(*result->mismatches), by_place);
+	return true;
+}
 
-	size_t ports = (size_t)db->port_count + 1;
-	struct survey survey = { .db = db,
-				 .result = comparison,
-				 .gaps = calloc((size_t)plan->count + 1, sizeof(*survey.gaps)),
-				 .explained = calloc(ports, sizeof(*survey.explained)),
-				 .gap_at = calloc(ports, sizeof(struct gap *)) };
+bool plan_compare(struct comparison *comparison, struct plan *plan, const struct pm_db *db,
+		  struct rate expect, const char *pattern, struct pm_error *error)
+{
+	struct survey survey = { .db = db, .result = comparison };
 
-	comparison->mismatches = calloc(plan->count + ports, sizeof(*comparison->mismatches));
+	*comparison = (struct comparison){ 0 };
 
-	bool ready = survey.gaps && survey.explained && survey.gap_at && comparison->mismatches;
+	bool done = plan_locate(plan, db, error) && plan_drop_repeats(plan, error) &&
+		    scope_open(&survey.scope, pattern, plan, db, error) &&
+		    (find_mismatches(&survey, plan, expect) || pm_fail(error, "out of memory"));
 
-	if (ready) {
-		for (struct plan_cable *cable = plan->cables; cable != plan->cables + plan->count;
-		     cable++)
-			look_for(&survey, cable,
-				 plan->recorded ? either(expect, cable->rate) :
-						  either(cable->rate, expect));
-		pair_gaps(&survey);
-		report_extras(&survey);
-		qsort(comparison->mismatches, comparison->count, sizeof(*comparison->mismatches),
-		      by_place);
-	}
+	scope_close(&survey.scope);
 	free(survey.gaps);
 	free(survey.explained);
 	free(survey.gap_at);
-	return ready || pm_fail(error, "out of memory");
+	/* With nothing to compare, all would seem to be as planned. */
+	if (done && pattern && !comparison->planned && !comparison->count)
+		return pm_fail(error, "the pattern matches no cable, in the plan or in the fabric");
+	return done;
 }

@@ -18,7 +18,8 @@ struct place {
 	const char *name;	    /* the fabric's if it has the node, else the plan's */
 	const struct pm_node *node; /* NULL if it is not in the fabric */
 	uint64_t guid;		    /* 0 if unknown */
-	uint8_t port;
+	uint8_t port;		    /* 0 if its switch is absent, and the plan has only a label */
+	struct pm_label planned_label;
 };
 
 struct mismatch {
@@ -34,15 +35,17 @@ struct comparison {
 	struct mismatch *mismatches; /* by name and port; to be freed */
 	uint32_t count;
 	uint32_t of_kind[MISMATCH_KINDS];
-	uint32_t planned; /* cables */
-	uint32_t unrated; /* of those, how many have no width or speed to meet */
+	uint32_t planned;    /* cables */
+	uint32_t as_planned; /* of those, how many are in place and fast enough */
+	uint32_t unrated;    /* and how many have no width or speed to meet */
 };
 
 /*
  * A planned cable is in at most one mismatch, and so is one of the fabric. "expect" is the rate of
- * the cables for which nobody has written one. This locates the plan, and fails as that does.
+ * the cables for which nobody has written one. A pattern leaves only the cables of the nodes or
+ * ports that it matches; NULL is all. This locates the plan, and fails as that does.
  */
 bool plan_compare(struct comparison *comparison, struct plan *plan, const struct pm_db *db,
-		  struct rate expect, struct pm_error *error);
+		  struct rate expect, const char *pattern, struct pm_error *error);
 
 #endif

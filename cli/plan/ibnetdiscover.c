@@ -17,43 +17,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t"
+#include "scan.h"
 
 struct reader {
 	struct plan *plan;
 	uint32_t line;
 	struct plan_end node; /* of the last node's line; its name is NULL before the first */
 };
-
-/* The take_ functions pass over any blanks and then what they name, if that is there. */
-static bool take(char **at, const char *text)
-{
-	*at += strspn(*at, BLANKS);
-	if (strncmp(*at, text, strlen(text)) != 0)
-		return false;
-	*at += strlen(text);
-	return true;
-}
-
-static bool take_number(char **at, int base, uint64_t *number)
-{
-	char *start = *at + strspn(*at, BLANKS);
-
-	if (!isxdigit((unsigned char)*start))
-		return false;
-	*number = strtoull(start, at, base);
-	return *at != start;
-}
-
-static bool take_port(char **at, uint8_t *port)
-{
-	uint64_t number;
-
-	if (!take_number(at, 10, &number) || !number || number >= UINT8_MAX)
-		return false;
-	*port = (uint8_t)number;
-	return true;
-}
 
 /* "[3]", and any "[ext 12]" of a chassis or "(2c90300000011)" of a port's GUID. */
 static bool take_bracketed_port(char **at, uint8_t *port)
@@ -116,17 +86,13 @@ static bool take_node_type(char **at)
 	       take_number(at, 10, &ports);
 }
 
-static bool read_node_line(struct reader *reader, char *at)
+static void read_node_line(struct reader *reader, char *at)
 {
-	if (!take_node_type(&at))
-		return false;
-	if (!take_id(&at, &reader->node)) {
+	if (take_id(&at, &reader->node))
+		take_description(&at, &reader->node);
+	else
 		plan_complain(reader->plan, reader->line,
 			      "the node's line is cut short or damaged");
-		return true;
-	}
-	take_description(&at, &reader->node);
-	return true;
 }
 
 static bool read_cable_line(struct reader *reader, char *at)
@@ -151,11 +117,6 @@ static bool take_address(char **at, struct plan_end *end)
 	       take_port(at, &end->port);
 }
 
-static bool take_guid(char **at, struct plan_end *end)
-{
-	return take(at, "0x") && take_number(at, 16, &end->guid) && end->guid;
-}
-
 static bool take_names(char *at, struct plan_cable *cable)
 {
 	static const char between[] = "' - '";
@@ -173,52 +134,45 @@ static bool take_names(char *at, struct plan_cable *cable)
 /* What follows the first address. A port with no cable has no dash before its name. */
 static bool read_port_line(struct reader *reader, char *at, struct plan_cable *cable)
 {
-	if (!take_guid(&at, &cable->end[0]))
+	if (!take_guid(&at, &cable->end[0].guid))
 		return false;
 	rate_parse(&cable->rate, pm_next_word(&at));
 	rate_parse(&cable->rate, pm_next_word(&at));
 	if (!take(&at, "-"))
 		return strchr(at, '\'');
-	if (!take_address(&at, &cable->end[1]) || !take_guid(&at, &cable->end[1]) ||
+	if (!take_address(&at, &cable->end[1]) || !take_guid(&at, &cable->end[1].guid) ||
 	    !take_names(at, cable))
 		return false;
 	plan_add(reader->plan, *cable);
 	return true;
 }
 
-/* Returns whether the line is of either form. */
-static bool read_line(struct reader *reader, char *line)
+static void read_line(struct reader *reader, char *line)
 {
 	struct plan_cable cable = { .line = reader->line };
 	char *at = line + strspn(line, BLANKS);
-	bool whole;
+	bool whole = true;
 
 	if (*at == '[' && reader->node.name) {
 		whole = read_cable_line(reader, at);
 	} else if (take_address(&at, &cable.end[0])) {
 		reader->plan->port_guids = true;
 		whole = read_port_line(reader, at, &cable);
-	} else {
-		return read_node_line(reader, line);
+	} else if (take_node_type(&line)) {
+		read_node_line(reader, line);
 	}
 	if (!whole)
 		plan_complain(reader->plan, reader->line,
 			      "the port's line is cut short or damaged");
-	return true;
 }
 
-uint32_t ibnetdiscover_first_line(const char *text, uint32_t most)
+bool ibnetdiscover_recognises(char *line)
 {
-	for (uint32_t line = 1; *text && line < most; line++, text += plan_line_size(text)) {
-		char start[64] = "", *as_node = start, *as_port = start;
-		struct plan_end end;
+	char *as_node = line, *as_port = line;
+	struct plan_end end;
 
-		memcpy(start, text, PM_MIN(plan_line_size(text), sizeof(start) - 1));
-		if ((take_node_type(&as_node) && take(&as_node, "\"")) ||
-		    (take_address(&as_port, &end) && take_guid(&as_port, &end)))
-			return line;
-	}
-	return most;
+	return (take_node_type(&as_node) && take(&as_node, "\"")) ||
+	       (take_address(&as_port, &end) && take_guid(&as_port, &end.guid));
 }
 
 static int by_first_guid(const void *left, const void *right)
@@ -228,7 +182,7 @@ static int by_first_guid(const void *left, const void *right)
 	return (a->end[0].guid > b->end[0].guid) - (a->end[0].guid < b->end[0].guid);
 }
 
-/* What a cable's line says of the peer is only a comment, so the peer's own line counts. */
+/* A peer's name in a cable's line is only a comment. Take it from the peer's own line. */
 static void name_peers(struct plan *plan)
 {
 	qsort(plan->cables, plan->count, sizeof(*plan->cables), by_first_guid);
@@ -248,17 +202,15 @@ static void name_peers(struct plan *plan)
 	}
 }
 
-bool ibnetdiscover_read(struct plan *plan, char *text)
+void ibnetdiscover_read(struct plan *plan, char *text)
 {
 	struct reader reader = { .plan = plan };
-	bool recognised = false;
 
-	for (char *line; (line = plan_next_line(&text));) {
+	for (char *line; (line = take_line(&text));) {
 		reader.line++;
-		recognised |= read_line(&reader, line);
+		read_line(&reader, line);
 	}
 	if (plan->count && !plan->port_guids)
 		name_peers(plan);
 	plan->recorded = true;
-	return recognised;
 }

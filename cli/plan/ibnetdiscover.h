@@ -5,10 +5,8 @@
 
 #include "plan.h"
 
-/* The number of the first line that is plainly of either form, or "most" if none is before it. */
-uint32_t ibnetdiscover_first_line(const char *text, uint32_t most);
-
-/* Cuts up the text. False if no line of it is of either form. */
-bool ibnetdiscover_read(struct plan *plan, char *text);
+/* Whether this line shows that a file is of this kind. Both functions cut up their text. */
+bool ibnetdiscover_recognises(char *line);
+void ibnetdiscover_read(struct plan *plan, char *text);
 
 #endif

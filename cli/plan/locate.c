@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * A GUID that is in the fabric decides, since names change and are shared. One that is not may be
- * that of a device that has been replaced, and the new one is known by its name or by its place.
+ * A planned GUID that is in the fabric identifies its node, since names change and may be shared.
+ * If it is not there, the device may have been replaced. The replacement is the node that has its
+ * name, or else a node of that name at the far end of the planned cable.
  */
 #include "locate.h"
 
@@ -10,19 +11,22 @@
 #include <string.h>
 #include <strings.h>
 
-#include "node_index.h"
+#include "osmperfmgr/fabric/links.h"
 
-/* In stands_for: the plan has the node's own GUID, or several planned GUIDs have its name. */
-#define ITSELF UINT64_MAX
-#define CONTESTED (UINT64_MAX - 1)
+#include "node_index.h"
+#include "port_text.h"
+
+/* Special values of "replaces". */
+#define NOBODY UINT64_MAX	 /* the plan has this node's own GUID */
+#define SEVERAL (UINT64_MAX - 1) /* several GUIDs that are gone had this node's name */
 
 struct locator {
 	struct plan *plan;
 	const struct pm_db *db;
 	struct node_index index;
-	uint64_t *stands_for; /* per node: the planned GUID of the device that it has replaced */
-	bool *told;	      /* per name in the index: that it is shared */
-	bool told_of_guid;
+	uint64_t *replaces; /* per node: the planned GUID of the device that it has replaced */
+	bool *reported;	    /* per name in the index: it has had its complaint */
+	bool guid_conflict_reported;
 };
 
 typedef void step_fn(struct locator *locator, struct plan_cable *cable, struct plan_end *end);
@@ -35,18 +39,18 @@ static void for_each_end(struct locator *locator, step_fn *step)
 			     &locator->plan->cables[i].end[side]);
 }
 
-static struct plan_end *other_end(struct plan_cable *cable, const struct plan_end *end)
-{
-	return &cable->end[end == cable->end];
-}
-
 const struct pm_port *plan_cabled_port(const struct pm_db *db, const struct plan_end *end)
 {
 	const struct pm_port *port =
 		end->node == PM_NO_NODE ? NULL : pm_node_port(db, &db->nodes[end->node], end->port);
 	const struct pm_port *far = port ? pm_port_far_end(db, port) : NULL;
 
-	return far && port->flags & far->flags & PM_PORT_LINKED ? port : NULL;
+	if (!far || !(port->flags & far->flags & PM_PORT_LINKED))
+		return NULL;
+	return pm_node_is_internal(db, &db->nodes[end->node]) ||
+			       pm_node_is_internal(db, &db->nodes[port->peer]) ?
+		       NULL :
+		       port;
 }
 
 static uint32_t only_node_called(const struct locator *locator, const char *name)
@@ -64,24 +68,115 @@ static struct pm_short_text node_text(const struct pm_db *db, uint32_t node)
 			     db->nodes[node].guid);
 }
 
+/* True the first time, so that a name that is on many lines gets one complaint. */
+static bool first_report(struct locator *locator, const struct node_name *name)
+{
+	bool *reported = &locator->reported[name - locator->index.names], first = !*reported;
+
+	*reported = true;
+	return first;
+}
+
+static bool is_switch(const struct locator *locator, uint32_t node)
+{
+	return locator->db->nodes[node].type == PM_NODE_SWITCH;
+}
+
+static const char *part_of(const struct locator *locator, uint32_t node)
+{
+	return node_part(pm_node_name(locator->db, &locator->db->nodes[node]));
+}
+
+/* Adapter 1 is mlx5_0 or HCA-1. For a switch or a whole name, the number was that of a port. */
+static void name_numbered_adapter(struct locator *locator, const struct plan_cable *cable,
+				  struct plan_end *end)
+{
+	const struct node_name *host;
+	bool counted = !end->guid && node_index_by_name(&locator->index, end->name, &host) &&
+		       host->is_short && !is_switch(locator, host->node) && !strchr(end->name, ' ');
+
+	if (!counted) {
+		end->port = end->port ? end->port : end->adapter;
+		return;
+	}
+
+	const char *example = part_of(locator, host->node);
+	bool from_zero = !strncmp(example, "mlx5_", strlen("mlx5_"));
+
+	if (!from_zero && strncmp(example, "HCA-", strlen("HCA-")) != 0) {
+		if (first_report(locator, host))
+			plan_complain(
+				locator->plan, cable->line,
+				"cannot tell which is adapter %u of \"%s\"; write its name, as in %s",
+				end->adapter, end->name, node_text(locator->db, host->node).text);
+		return;
+	}
+
+	char *name = strdup(pm_short_text(from_zero ? "%s mlx5_%d" : "%s HCA-%d", end->name,
+					  end->adapter - from_zero)
+				    .text);
+
+	locator->plan->full |= !name;
+	if (!name)
+		return;
+	free(end->name);
+	end->name = name;
+	end->port = PM_MAX(end->port, 1);
+}
+
+/*
+ * No node has the planned adapter or chip. It is absent if its host is, or if the host's others are
+ * named like it. Otherwise the plan and the fabric have different names for the same thing.
+ */
+static void find_host(struct locator *locator, const struct plan_cable *cable, struct plan_end *end)
+{
+	struct pm_short_text name = pm_short_text("%.*s", end->host_size, end->name);
+	const char *part = end->name + end->host_size + 1;
+	const struct node_name *host;
+	uint32_t count = node_index_by_name(&locator->index, name.text, &host);
+
+	if (!count)
+		return;
+
+	const char *example = part_of(locator, host->node);
+	size_t letters = strcspn(part, "0123456789");
+	bool on_switch = is_switch(locator, host->node);
+
+	if (on_switch ? strchr(example, '/') && strchr(part, '/') :
+			letters == strcspn(example, "0123456789") &&
+				!strncasecmp(part, example, letters))
+		return;
+	if (count == 1 && !on_switch && !*example)
+		end->node = host->node;
+	else if (first_report(locator, host))
+		plan_complain(locator->plan, cable->line,
+			      on_switch ?
+				      "\"%s\" is no port of the switch %s" DATE_HINT :
+				      "\"%s\" is not how that host names its adapters: it has %s",
+			      part, node_text(locator->db, host->node).text);
+}
+
 static void find_by_name(struct locator *locator, const struct plan_cable *cable,
 			 struct plan_end *end)
 {
+	const struct pm_db *db = locator->db;
 	const struct node_name *found;
 	uint32_t count = node_index_by_name(&locator->index, end->name, &found);
 
-	if (count == 1)
+	if (!count && end->host_size && strlen(end->name) > end->host_size)
+		find_host(locator, cable, end);
+	/* Aggregation nodes share a name. Any will do, since their cables are dropped. */
+	else if (count == 1 || (count && pm_name_is_internal(end->name) &&
+				pm_node_is_internal(db, &db->nodes[found->node])))
 		end->node = found->node;
-	if (count < 2 || locator->told[found - locator->index.names])
-		return;
-	locator->told[found - locator->index.names] = true;
-	plan_complain(locator->plan, cable->line,
-		      "\"%s\" is ambiguous: %" PRIu32
-		      " nodes share that name, such as %s and %s; give %s",
-		      end->name, count, node_text(locator->db, found[0].node).text,
-		      node_text(locator->db, found[1].node).text,
-		      found->is_short ? "a whole name or a GUID" :
-					"a GUID, or use a node name map");
+	else if (count && first_report(locator, found))
+		plan_complain(locator->plan, cable->line,
+			      "\"%s\" is ambiguous: %" PRIu32
+			      " nodes share that name, such as %s and %s; give %s",
+			      end->name, count, node_text(db, found[0].node).text,
+			      node_text(db, found[1].node).text,
+			      found->is_short ? "the adapter, a whole name or a GUID" :
+						"a GUID, or use a node name map");
 }
 
 static void find_by_guid(struct locator *locator, const struct plan_cable *cable,
@@ -93,7 +188,7 @@ static void find_by_guid(struct locator *locator, const struct plan_cable *cable
 				 PM_NO_NODE;
 
 	end->node = owner == PM_NO_NODE ? node : owner;
-	if (end->node == PM_NO_NODE || locator->told_of_guid || !cable->line ||
+	if (end->node == PM_NO_NODE || locator->guid_conflict_reported || !cable->line ||
 	    node_answers_to(locator->db, end->node, end->name) ||
 	    only_node_called(locator, end->name) == PM_NO_NODE)
 		return;
@@ -104,17 +199,19 @@ static void find_by_guid(struct locator *locator, const struct plan_cable *cable
 	pm_fail(&remark, "the name \"%s\" and its GUID are of different nodes; the GUID counts: %s",
 		end->name, node_text(locator->db, end->node).text);
 	plan_remark(locator->plan, cable->line, remark.text);
-	locator->told_of_guid = true;
+	locator->guid_conflict_reported = true;
 }
 
 static void find_node(struct locator *locator, struct plan_cable *cable, struct plan_end *end)
 {
+	if (end->adapter)
+		name_numbered_adapter(locator, cable, end);
 	if (end->guid)
 		find_by_guid(locator, cable, end);
 	else
 		find_by_name(locator, cable, end);
 	if (end->guid && end->node != PM_NO_NODE)
-		locator->stands_for[end->node] = ITSELF;
+		locator->replaces[end->node] = NOBODY;
 }
 
 /*
@@ -129,148 +226,80 @@ static uint32_t namesake(const struct locator *locator, const struct plan_cable 
 		       PM_NO_NODE;
 }
 
-static void claim_namesake(struct locator *locator, struct plan_cable *cable, struct plan_end *end)
+static void propose_replacement(struct locator *locator, struct plan_cable *cable,
+				struct plan_end *end)
 {
 	uint32_t node = namesake(locator, cable, end);
 
 	if (node == PM_NO_NODE)
 		return;
 
-	uint64_t *claim = &locator->stands_for[node];
+	uint64_t *claim = &locator->replaces[node];
 
-	if (*claim != ITSELF)
-		*claim = !*claim || *claim == end->guid ? end->guid : CONTESTED;
+	if (*claim != NOBODY)
+		*claim = !*claim || *claim == end->guid ? end->guid : SEVERAL;
 }
 
-static void take_namesake(struct locator *locator, struct plan_cable *cable, struct plan_end *end)
+static void accept_replacement(struct locator *locator, struct plan_cable *cable,
+			       struct plan_end *end)
 {
 	uint32_t node = namesake(locator, cable, end);
 
-	if (node != PM_NO_NODE && locator->stands_for[node] == end->guid)
+	if (node != PM_NO_NODE && locator->replaces[node] == end->guid)
 		end->node = node;
 }
 
-static void take_by_place(struct locator *locator, struct plan_cable *cable, struct plan_end *end)
+static void find_replacement_by_cable(struct locator *locator, struct plan_cable *cable,
+				      struct plan_end *end)
 {
 	if (!end->guid || end->node != PM_NO_NODE)
 		return;
 
-	const struct pm_port *near = plan_cabled_port(locator->db, other_end(cable, end));
+	const struct pm_port *near = plan_cabled_port(locator->db, plan_other_end(cable, end));
 
-	if (near && near->peer_number == end->port && locator->stands_for[near->peer] != ITSELF &&
+	if (near && near->peer_number == end->port && locator->replaces[near->peer] != NOBODY &&
 	    node_answers_to(locator->db, near->peer, end->name))
 		end->node = near->peer;
 }
 
-static int order_ends(const struct plan_end *a, const struct plan_end *b)
+/* The label of a switch that is absent stays a label. */
+static void number_port(struct locator *locator, struct plan_cable *cable, struct plan_end *end)
 {
-	int order = (a->node > b->node) - (a->node < b->node);
+	const char *why_not;
 
-	if (!order && a->node == PM_NO_NODE)
-		order = a->guid || b->guid ? (a->guid > b->guid) - (a->guid < b->guid) :
-					     strcasecmp(a->name, b->name);
-	return order ? order : a->port - b->port;
-}
-
-struct mention {
-	struct plan_cable *cable;
-	const struct plan_end *end;
-};
-
-/* The mentions of a port come together, and the first is the one that counts. */
-static int by_port(const void *left, const void *right)
-{
-	const struct mention *a = left, *b = right;
-	int order = order_ends(a->end, b->end);
-
-	if (!order)
-		order = a->cable->optional - b->cable->optional;
-	if (!order)
-		order = (a->cable->line > b->cable->line) - (a->cable->line < b->cable->line);
-	return order ? order : (a->end > b->end) - (a->end < b->end);
-}
-
-static struct pm_short_text end_text(const struct plan_end *end)
-{
-	return pm_human_port(plan_end_name(end).text, end->port);
-}
-
-/* For a later mention of a port. */
-static void merge(struct plan *plan, struct mention first, struct mention again)
-{
-	const struct plan_end *peer = other_end(first.cable, first.end);
-	const struct plan_end *new_peer = other_end(again.cable, again.end);
-
-	if (again.cable == first.cable)
-		plan_complain(plan, again.cable->line, "%s is cabled to itself",
-			      end_text(again.end).text);
-	else if (again.cable->optional)
+	if (!end->label.cage || end->node == PM_NO_NODE)
 		return;
-	else if (order_ends(peer, new_peer))
-		plan_complain(plan, again.cable->line,
-			      "%s goes to %s here, but to %s in line %" PRIu32,
-			      end_text(again.end).text, end_text(new_peer).text,
-			      end_text(peer).text, first.cable->line);
-	else if (!rate_add(&first.cable->rate, again.cable->rate) && !plan->recorded)
-		plan_complain(plan, again.cable->line, "%s is %s here, but %s in line %" PRIu32,
-			      end_text(again.end).text, rate_text(again.cable->rate).text,
-			      rate_text(first.cable->rate).text, first.cable->line);
+	end->port = pm_label_port(&locator->db->nodes[end->node], end->label, &why_not);
+	if (!end->port)
+		plan_complain(locator->plan, cable->line, "cannot find %s on %s: %s",
+			      pm_label_text(end->label).text,
+			      node_text(locator->db, end->node).text, why_not);
 }
 
-static void drop_repeats(struct plan *plan, struct mention *mentions, bool *repeats)
+static void mark_internal(struct locator *locator, struct plan_cable *cable, struct plan_end *end)
 {
-	uint32_t count = 2 * plan->count, kept = 0;
+	const struct pm_db *db = locator->db;
 
-	for (uint32_t i = 0; i < count; i++)
-		mentions[i] =
-			(struct mention){ &plan->cables[i / 2], &plan->cables[i / 2].end[i % 2] };
-	qsort(mentions, count, sizeof(*mentions), by_port);
-	for (uint32_t i = 1, first = 0; i < count; i++) {
-		bool *repeat = &repeats[mentions[i].cable - plan->cables];
-
-		if (order_ends(mentions[first].end, mentions[i].end)) {
-			first = i;
-		} else if (!*repeat) {
-			*repeat = true;
-			merge(plan, mentions[first], mentions[i]);
-		}
-	}
-	for (uint32_t i = 0; i < plan->count; i++) {
-		if (repeats[i])
-			plan_drop_cable(&plan->cables[i]);
-		else
-			plan->cables[kept++] = plan->cables[i];
-	}
-	plan->count = kept;
-}
-
-static void locate_ends(struct locator *locator)
-{
-	for_each_end(locator, find_node);
-	for_each_end(locator, claim_namesake);
-	for_each_end(locator, take_namesake);
-	for_each_end(locator, take_by_place);
+	cable->unwanted |= end->node == PM_NO_NODE ? pm_name_is_internal(end->name) :
+						     pm_node_is_internal(db, &db->nodes[end->node]);
 }
 
 bool plan_locate(struct plan *plan, const struct pm_db *db, struct pm_error *error)
 {
+	static step_fn *const steps[] = { find_node,	      propose_replacement,
+					  accept_replacement, find_replacement_by_cable,
+					  number_port,	      mark_internal };
 	struct locator locator = { .plan = plan, .db = db };
-	struct mention *mentions = calloc(2 * (size_t)plan->count + 1, sizeof(*mentions));
-	bool *repeats = calloc((size_t)plan->count + 1, sizeof(*repeats));
 	bool ready = node_index_open(&locator.index, db);
 
-	locator.stands_for = calloc((size_t)db->node_count + 1, sizeof(*locator.stands_for));
-	locator.told = calloc((size_t)locator.index.name_count + 1, sizeof(*locator.told));
-	ready = ready && mentions && repeats && locator.stands_for && locator.told;
-	if (ready)
-		locate_ends(&locator);
-	/* The ports of nodes that share a name would all seem to be listed twice. */
-	if (ready && !plan->complaints)
-		drop_repeats(plan, mentions, repeats);
+	locator.replaces = calloc((size_t)db->node_count + 1, sizeof(*locator.replaces));
+	locator.reported = calloc((size_t)locator.index.name_count + 1, sizeof(*locator.reported));
+	ready = ready && locator.replaces && locator.reported;
+	for (size_t i = 0; ready && i < PM_ARRAY_SIZE(steps); i++)
+		for_each_end(&locator, steps[i]);
+	plan_drop_unwanted(plan);
 	node_index_close(&locator.index);
-	free(locator.stands_for);
-	free(locator.told);
-	free(repeats);
-	free(mentions);
+	free(locator.replaces);
+	free(locator.reported);
 	return ready ? plan_is_sound(plan, error) : pm_fail(error, "out of memory");
 }

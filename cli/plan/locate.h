@@ -6,8 +6,8 @@
 #include "plan.h"
 
 /*
- * Sets each end's node, and leaves one of each cable that is listed more than once. Fails, after
- * complaints, if a name could mean several nodes or a port has two cables.
+ * Sets each end's node and port, and drops the links to aggregation nodes. Fails, after complaints,
+ * if it is in doubt which node or port a line means.
  */
 bool plan_locate(struct plan *plan, const struct pm_db *db, struct pm_error *error);
 

@@ -9,8 +9,8 @@
 
 #include "plan.h"
 
-/* The whole name, and the short one with and without its domain. */
-#define NAMES_PER_NODE 3
+/* The whole name, the short one with and without its domain, and the latter with node_part(). */
+#define NAMES_PER_NODE 4
 
 static int order_names(const struct node_name *a, const struct node_name *b, bool with_case)
 {
@@ -46,11 +46,35 @@ static bool add_name(struct node_index *index, uint32_t node, const char *text, 
 	return copy || !size;
 }
 
+const char *node_part(const char *name)
+{
+	struct pm_short_name host = pm_short_name(name);
+	const char *rest = host.text + host.size;
+
+	if (*rest == ':')
+		rest = strchrnul(rest, '/');
+	return rest + (*rest != '\0');
+}
+
+/* "gpu01 mlx5_0" for "gpu01.example.org mlx5_0", and "ib1 L01/U2" for "MF0;ib1:MCS8500/L01/U2". */
+static bool add_name_with_part(struct node_index *index, uint32_t node, const char *whole)
+{
+	struct pm_short_name host = pm_short_name(whole);
+	const char *part = node_part(whole);
+
+	if (!*part || (host.text == whole && host.host_size == host.size))
+		return true;
+
+	struct pm_short_text name = pm_short_text("%.*s %s", (int)host.host_size, host.text, part);
+
+	return add_name(index, node, name.text, strlen(name.text), true);
+}
+
 static bool add_node(struct node_index *index, const struct pm_node *node)
 {
 	const struct pm_db *db = index->db;
 	struct pm_short_text whole = plan_tidy(pm_node_name(db, node));
-	struct pm_short_name part = pm_short_name(whole.text);
+	struct pm_short_name host = pm_short_name(whole.text);
 	uint32_t number = (uint32_t)(node - db->nodes);
 
 	PM_FOR_EACH_PORT(port, db, node)
@@ -58,9 +82,10 @@ static bool add_node(struct node_index *index, const struct pm_node *node)
 			index->guids[index->guid_count++] =
 				(struct port_guid){ pm_port_guid(node, port), number };
 	return add_name(index, number, whole.text, strlen(whole.text), false) &&
-	       add_name(index, number, part.text, part.size, true) &&
-	       (part.host_size == part.size ||
-		add_name(index, number, part.text, part.host_size, true));
+	       add_name_with_part(index, number, whole.text) &&
+	       add_name(index, number, host.text, host.size, true) &&
+	       (host.host_size == host.size ||
+		add_name(index, number, host.text, host.host_size, true));
 }
 
 bool node_index_open(struct node_index *index, const struct pm_db *db)
@@ -88,16 +113,16 @@ void node_index_close(struct node_index *index)
 	free(index->guids);
 }
 
-/* The place of the first name whose order against the key is at least "least". */
-static uint32_t bound(const struct node_index *index, const struct node_name *key, bool with_case,
-		      int least)
+/* A binary search for the first name that is not before the key, or for the first after it. */
+static uint32_t search(const struct node_index *index, const struct node_name *key, bool with_case,
+		       bool after)
 {
 	uint32_t low = 0, high = index->name_count;
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 
-		if (order_names(&index->names[middle], key, with_case) < least)
+		if (order_names(&index->names[middle], key, with_case) < (after ? 1 : 0))
 			low = middle + 1;
 		else
 			high = middle;
@@ -111,11 +136,11 @@ uint32_t node_index_by_name(const struct node_index *index, const char *name,
 	for (uint32_t try = 0; try < 4; try++) {
 		const struct node_name key = { .text = (char *)name, .is_short = try % 2 };
 		bool with_case = try < 2;
-		uint32_t start = bound(index, &key, with_case, 0);
+		uint32_t start = search(index, &key, with_case, false);
 
 		*first = &index->names[start];
 		if (start < index->name_count && !order_names(*first, &key, with_case))
-			return bound(index, &key, with_case, 1) - start;
+			return search(index, &key, with_case, true) - start;
 	}
 	return 0;
 }
@@ -144,9 +169,9 @@ bool node_answers_to(const struct pm_db *db, uint32_t node, const char *name)
 		return true;
 
 	struct pm_short_text whole = plan_tidy(raw);
-	struct pm_short_name part = pm_short_name(whole.text);
+	struct pm_short_name host = pm_short_name(whole.text);
 	size_t size = strlen(name);
 
-	return !strcasecmp(whole.text, name) || ((size == part.size || size == part.host_size) &&
-						 !strncasecmp(part.text, name, size));
+	return !strcasecmp(whole.text, name) || ((size == host.size || size == host.host_size) &&
+						 !strncasecmp(host.text, name, size));
 }

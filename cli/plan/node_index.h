@@ -29,7 +29,7 @@ void node_index_close(struct node_index *index);
 
 /*
  * Returns how many nodes have this name, which is from plan_tidy(), and where they start. Whole
- * names count before short ones, and then the same in any case.
+ * names are tried first, then short ones, and then both again without regard to case.
  */
 uint32_t node_index_by_name(const struct node_index *index, const char *name,
 			    const struct node_name **first);
@@ -40,5 +40,8 @@ uint32_t node_index_by_port_guid(const struct node_index *index, uint64_t guid);
 
 /* Whether this is the node's whole or short name, in any case. */
 bool node_answers_to(const struct pm_db *db, uint32_t node, const char *name);
+
+/* Within the node's name, "mlx5_0" of a host or "L01/U2" of a director. "" if there is none. */
+const char *node_part(const char *name);
 
 #endif

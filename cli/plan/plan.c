@@ -22,6 +22,12 @@ static bool make_room(struct plan *plan)
 	return true;
 }
 
+static void free_names(struct plan_cable *cable)
+{
+	free(cable->end[0].name);
+	free(cable->end[1].name);
+}
+
 void plan_add(struct plan *plan, struct plan_cable cable)
 {
 	for (uint32_t side = 0; side < 2; side++) {
@@ -32,20 +38,27 @@ void plan_add(struct plan *plan, struct plan_cable cable)
 		plan->cables[plan->count++] = cable;
 		return;
 	}
-	plan_drop_cable(&cable);
+	free_names(&cable);
 	plan->full = true;
 }
 
-void plan_drop_cable(struct plan_cable *cable)
+void plan_drop_unwanted(struct plan *plan)
 {
-	free(cable->end[0].name);
-	free(cable->end[1].name);
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < plan->count; i++) {
+		if (plan->cables[i].unwanted)
+			free_names(&plan->cables[i]);
+		else
+			plan->cables[kept++] = plan->cables[i];
+	}
+	plan->count = kept;
 }
 
 void plan_free(struct plan *plan)
 {
 	for (uint32_t i = 0; i < plan->count; i++)
-		plan_drop_cable(&plan->cables[i]);
+		free_names(&plan->cables[i]);
 	free(plan->cables);
 }
 
@@ -119,29 +132,4 @@ struct pm_short_text plan_tidy(const char *text)
 		to--;
 	*to = '\0';
 	return tidy;
-}
-
-struct pm_short_text plan_end_name(const struct plan_end *end)
-{
-	return *end->name ? pm_short_text("%s", end->name) :
-			    pm_short_text("0x%016" PRIx64, end->guid);
-}
-
-size_t plan_line_size(const char *text)
-{
-	size_t size = strcspn(text, "\r\n");
-
-	size += text[size] == '\r';
-	return size + (text[size] == '\n');
-}
-
-char *plan_next_line(char **rest)
-{
-	char *line = *rest;
-
-	if (!*line)
-		return NULL;
-	*rest += plan_line_size(line);
-	line[strcspn(line, "\r\n")] = '\0';
-	return line;
 }

@@ -8,10 +8,23 @@
 #include "osmperfmgr/state/snapshot.h"
 
 #include "cable_list.h"
+#include "ibdm.h"
+#include "iblinkinfo.h"
 #include "ibnetdiscover.h"
+#include "scan.h"
 
 /* Titles and notes may come before a cable list's heading. */
 #define MOST_LINES_ABOVE 100
+
+/* The kinds of text that have no heading. */
+static const struct format {
+	bool (*recognises)(char *line);
+	void (*read)(struct plan *plan, char *text);
+} formats[] = {
+	{ ibnetdiscover_recognises, ibnetdiscover_read },
+	{ iblinkinfo_recognises, iblinkinfo_read },
+	{ ibdm_recognises, ibdm_read },
+};
 
 /* A NUL follows the bytes. */
 struct contents {
@@ -63,10 +76,28 @@ static bool convert_utf16(struct contents *contents, struct pm_error *error)
 	return done;
 }
 
+/* The format of the first line that has one, or NULL. *line becomes its number, at most "most". */
+static const struct format *find_format(const char *text, uint32_t most, uint32_t *line)
+{
+	for (*line = 1; *text && *line < most; ++*line, text += line_size(text)) {
+		for (size_t i = 0; i < PM_ARRAY_SIZE(formats); i++) {
+			char start[2 * PM_NAME_MAX];
+			size_t size = PM_MIN(strcspn(text, "\r\n"), sizeof(start) - 1);
+
+			memcpy(start, text, size);
+			start[size] = '\0';
+			if (formats[i].recognises(start))
+				return &formats[i];
+		}
+	}
+	return NULL;
+}
+
 static bool read_text(struct plan *plan, struct contents *contents, struct pm_error *error)
 {
 	static const char mark[] = "\ufeff";
 	struct pm_error no_heading;
+	uint32_t line;
 
 	if ((starts_with(contents, "\xff\xfe") || starts_with(contents, "\xfe\xff")) &&
 	    !convert_utf16(contents, error))
@@ -75,13 +106,21 @@ static bool read_text(struct plan *plan, struct contents *contents, struct pm_er
 		return pm_fail(error, "it is not text; save a spreadsheet as CSV UTF-8");
 
 	char *text = contents->bytes + (starts_with(contents, mark) ? strlen(mark) : 0);
-	/* In ibnetdiscover's output, a node's name could pass for a heading. */
-	uint32_t too_late = ibnetdiscover_first_line(text, MOST_LINES_ABOVE + 2);
 
-	return cable_list_read(plan, text, too_late, &no_heading) ||
-	       ibnetdiscover_read(plan, text) ||
-	       pm_fail(error, "%s. Nor is it a snapshot, or the output of ibnetdiscover",
-		       no_heading.text);
+	/* A node's name in a tool's output could pass for a heading, so look only above that. */
+	find_format(text, MOST_LINES_ABOVE + 2, &line);
+	if (cable_list_read(plan, text, line, &no_heading))
+		return true;
+
+	const struct format *format = find_format(text, UINT32_MAX, &line);
+
+	if (!format)
+		return pm_fail(
+			error,
+			"%s. Nor is it a snapshot, a topology file, or from ibnetdiscover or iblinkinfo",
+			no_heading.text);
+	format->read(plan, text);
+	return true;
 }
 
 static struct plan_end end_of(const struct pm_db *db, const struct pm_node *node, uint8_t port)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Reads a plan from a cable list, the output of ibnetdiscover or a snapshot, whichever it is. */
+/* Tells what kind of plan a file is, and reads it. */
 #ifndef CLI_PLAN_PLAN_FILE_H
 #define CLI_PLAN_PLAN_FILE_H
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "scan.h"
+
 /* Vendors name the links of two lanes, and some of four, by their Gb/s. */
 static const struct {
 	const char *name;
@@ -16,17 +18,22 @@ static const struct {
 	{ "NDR400", { 4, PM_NDR } },
 };
 
-uint8_t take_small_number(const char **text)
+uint8_t rate_speed_of_lane(const char *text)
 {
-	const char *end = *text + strspn(*text, "0123456789");
-	uint64_t number = end == *text ? 0 : strtoull(*text, NULL, 10);
+	/* In whole Gb/s, without and with the bits that coding adds. */
+	static const uint8_t lane_rates[PM_SPEEDS][2] = {
+		[PM_SDR] = { 2, 2 },	 [PM_DDR] = { 5, 5 },	  [PM_QDR] = { 10, 10 },
+		[PM_FDR] = { 14, 14 },	 [PM_EDR] = { 25, 25 },	  [PM_HDR] = { 50, 53 },
+		[PM_NDR] = { 100, 106 }, [PM_XDR] = { 200, 212 },
+	};
+	uint64_t rate = strtoull(text, NULL, 10);
 
-	if (!number || number >= UINT8_MAX)
-		return 0;
-	if ((*end == '.' || *end == ',') && end[1] == '0')
-		end += 1 + strspn(end + 1, "0");
-	*text = end;
-	return (uint8_t)number;
+	if (strstr(text, pm_speed_name(PM_FDR10)))
+		return PM_FDR10;
+	for (uint32_t speed = PM_SDR; rate && speed < PM_SPEEDS; speed++)
+		if (rate == lane_rates[speed][0] || rate == lane_rates[speed][1])
+			return (uint8_t)speed;
+	return PM_SPEED_UNKNOWN;
 }
 
 static bool is_x(char letter)

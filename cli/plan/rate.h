@@ -18,13 +18,13 @@ struct rate {
  */
 bool rate_parse(struct rate *rate, const char *text);
 
-/* The same for two rates. */
+/* Adds what "more" states, and fails if the two contradict each other. */
 bool rate_add(struct rate *rate, struct rate more);
 
 /* "4x HDR", "4x", "HDR" or "". */
 struct pm_short_text rate_text(struct rate rate);
 
-/* Reads a number from 1 to 254, with a spreadsheet's ".0". Returns 0 if there is none. */
-uint8_t take_small_number(const char **text);
+/* From a lane's Gb/s, as in "25.78125 Gbps", "25G" or "10.0 Gbps (FDR10)". 0 if it is unknown. */
+uint8_t rate_speed_of_lane(const char *text);
 
 #endif

@@ -46,6 +46,24 @@ static void place_fields(struct pm_records *records, const char *prefix, const s
 	pm_field_number(records, "port", place->port, place->port);
 }
 
+/* The fabric may remember a switch that is absent. */
+static struct pm_label_text label_of(const struct pm_db *db, const struct place *place)
+{
+	const struct pm_node *node =
+		place->guid && place->port ? pm_db_find(db, place->guid) : NULL;
+
+	return node ? pm_port_label(node, place->port) : pm_label_text(place->planned_label);
+}
+
+static void label_field(struct pm_records *records, const char *prefix, const struct pm_db *db,
+			const struct place *place)
+{
+	struct pm_label_text label = label_of(db, place);
+
+	records->prefix = prefix;
+	pm_field_text(records, "label", *label.text ? label.text : NULL);
+}
+
 static void rate_fields(struct pm_records *records, const char *prefix, struct rate rate)
 {
 	records->prefix = prefix;
@@ -55,8 +73,8 @@ static void rate_fields(struct pm_records *records, const char *prefix, struct r
 
 static void mismatch_fields(struct pm_records *records, const void *item)
 {
-	const struct row *row = item;
-	const struct mismatch *mismatch = row ? row->mismatch : &(struct mismatch){ 0 };
+	const struct row *row = item ? item : &(struct row){ NULL, &(struct mismatch){ 0 } };
+	const struct mismatch *mismatch = row->mismatch;
 
 	pm_field_text(records, "finding", kind_names[mismatch->kind]);
 	place_fields(records, NULL, &mismatch->at);
@@ -64,7 +82,10 @@ static void mismatch_fields(struct pm_records *records, const void *item)
 	place_fields(records, "expected_", &mismatch->expected);
 	rate_fields(records, NULL, mismatch->found_rate);
 	rate_fields(records, "expected_", mismatch->expected_rate);
-	pm_field_boolean(records, "absent", mismatch->expected.port && !mismatch->expected.node);
+	pm_field_boolean(records, "absent", mismatch->expected.name && !mismatch->expected.node);
+	label_field(records, NULL, row->db, &mismatch->at);
+	label_field(records, "peer_", row->db, &mismatch->found);
+	label_field(records, "expected_", row->db, &mismatch->expected);
 }
 
 static const char *remark_on(const struct place *place)
@@ -79,18 +100,24 @@ static const char *remark_on(const struct place *place)
 
 static struct pm_short_text place_text(const struct pm_db *db, const struct place *place)
 {
-	if (!place->port)
+	if (!place->name)
 		return pm_short_text("-");
 
 	const struct pm_node *known = pm_db_find(db, place->guid);
-	bool in_doubt =
+	bool needs_guid =
 		known ? known->flags & PM_NODE_NAME_SHARED || !*place->name : place->guid != 0;
 	int size = pm_text_fit(place->name, 200);
-	struct pm_short_text name = in_doubt ?
+	struct pm_short_text name = needs_guid ?
 					    pm_short_text("%.*s%s0x%016" PRIx64, size, place->name,
 							  *place->name ? " " : "", place->guid) :
 					    pm_short_text("%.*s", size, place->name);
+	struct pm_label_text label = label_of(db, place);
 
+	if (!place->port)
+		return pm_short_text("%s:%s%s", name.text, label.text, remark_on(place));
+	if (*label.text)
+		return pm_short_text("%s:%u (panel %s)%s", name.text, place->port, label.text,
+				     remark_on(place));
 	return pm_short_text("%s:%u%s", name.text, place->port, remark_on(place));
 }
 
@@ -115,7 +142,7 @@ static const struct pm_rows mismatch_rows = {
 	.each = each_mismatch,
 	.fields = mismatch_fields,
 	.cells = mismatch_cells,
-	/* As words, names are never shortened: each must be found on a label. */
+	/* PM_WORDS never shortens a name, which someone must find in the machine room. */
 	.columns = { { "FINDING", PM_WORDS },
 		     { "PORT", PM_WORDS },
 		     { "FOUND", PM_WORDS },
@@ -127,8 +154,7 @@ static void write_summary(FILE *out, const struct comparison *comparison)
 	const uint32_t *of_kind = comparison->of_kind;
 	const char *separator = ":";
 
-	fprintf(out, "%" PRIu32 " of %" PRIu32 " cables as planned",
-		comparison->planned - (comparison->count - of_kind[MISMATCH_EXTRA]),
+	fprintf(out, "%" PRIu32 " of %" PRIu32 " cables as planned", comparison->as_planned,
 		comparison->planned);
 	for (uint32_t kind = 0; kind < MISMATCH_KINDS; kind++) {
 		if (!of_kind[kind])
@@ -204,7 +230,8 @@ static bool query_verify(const struct request *request, struct result *result)
 	const struct pm_db *db = verification->db = result_load(result);
 
 	if (!db || !knows_cabling(&request->source, db, error) ||
-	    !plan_compare(&verification->comparison, &verification->plan, db, expect, error))
+	    !plan_compare(&verification->comparison, &verification->plan, db, expect,
+			  request->operand[1], error))
 		return false;
 	result->rows = mismatch_rows;
 	result->rows.source = verification;
@@ -215,12 +242,13 @@ static bool query_verify(const struct request *request, struct result *result)
 
 const struct command verify_command = {
 	.name = "verify",
-	.operands = "PLAN",
+	.operands = "PLAN [PATTERN[:PORT]]",
 	.summary = "list the cables that are missing, extra, miswired or slow",
 	.more = "PLAN is a CSV file with the columns name, port, peer_name and peer_port, and\n"
-		"optionally width and speed; the output of ibnetdiscover, also with -p; or a\n"
-		"snapshot. \"-\" is standard input.\n"
-		"Exits 0 if all is as planned, 2 with findings and 3 on an error.\n",
+		"optionally width and speed, or with headings that mean the same; a topology file\n"
+		"of ibdm; the output of ibnetdiscover or iblinkinfo; or a snapshot. \"-\" is\n"
+		"standard input. With a pattern, only those nodes' cables are compared.\n"
+		"Exits 0 if all is as planned, 2 with mismatches and 3 on an error.\n",
 	.query = query_verify,
 	.options = OPTIONS(&option_expect, ANY_SOURCE),
 	.outputs = RECORDS,

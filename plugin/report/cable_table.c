@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/fabric/panel.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/wait_text.h"
@@ -95,6 +96,18 @@ static void note_clear(struct pm_footnote *note, const struct pm_port_view *end)
 				pm_human_scaled(words * PM_WORD_BYTES, "B").text);
 }
 
+static void note_labels(struct pm_footnote *note, const struct pm_cable *cable)
+{
+	for (const struct pm_port_view *end = cable->end; end != cable->end + 2 && end->db; end++) {
+		struct pm_label_text label = pm_port_label(end->node, end->number);
+
+		if (*label.text)
+			pm_footnote_add(note, "%s is %s on the panel", pm_human_end(end).text,
+					label.text);
+	}
+	pm_footnote_end(note);
+}
+
 static void cable_notes(struct pm_footnote *note, const void *row)
 {
 	const struct pm_cable *cable = row;
@@ -119,6 +132,18 @@ static void cable_notes(struct pm_footnote *note, const void *row)
 	pm_footnote_end(note);
 	note_clear(note, &cable->end[0]);
 	pm_footnote_end(note);
+	if (cable->condition != PM_CABLE_OK)
+		note_labels(note, cable);
+}
+
+/* Whoever asks about one cable may be on the way to it, even if it is sound. */
+static void only_cable_notes(struct pm_footnote *note, const void *row)
+{
+	const struct pm_cable *cable = row;
+
+	cable_notes(note, cable);
+	if (cable->condition == PM_CABLE_OK)
+		note_labels(note, cable);
 }
 
 struct pm_rows pm_cable_rows(const struct pm_ranking *ranking)
@@ -127,7 +152,7 @@ struct pm_rows pm_cable_rows(const struct pm_ranking *ranking)
 		.source = ranking,
 		.each = each_cable,
 		.cells = cable_cells,
-		.notes = cable_notes,
+		.notes = ranking->count == 1 ? only_cable_notes : cable_notes,
 		.columns = {
 			[PM_COLUMN_PORT] = { "PORT", PM_NAMES },
 			[PM_COLUMN_PEER] = { "PEER", PM_NAMES },

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pm_error error = { "" };
 
 	if (plan_read(&plan, in, &error) &&
-	    plan_compare(&comparison, &plan, db, (struct rate){ 0 }, &error))
+	    plan_compare(&comparison, &plan, db, (struct rate){ 0 }, NULL, &error))
 		REQUIRE(comparison.planned + comparison.of_kind[MISMATCH_EXTRA] ==
 			CABLES + comparison.of_kind[MISMATCH_MISSING]);
 	else

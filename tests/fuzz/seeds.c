@@ -67,6 +67,11 @@ static void write_plans(void)
 		"Switch 3 \"S-0000000002000001\" # \"leaf1\" base port 0 lid 2 lmc 0\n"
 		"[2] \"H-0000000003000003\"[1](3000003) # \"host3\" lid 4 4xEDR\n",
 		"SW 2 2 0x0000000002000001 4x EDR - CA 4 1 0x0000000003000002 ( 'leaf1' - 'host2' )\n",
+		"Name,HCA/Port,Source Port,Z-Node,Port B\nhost2,2,,leaf1,Port 1\nhost2,mlx5_1/P1,1,x,1/2\n"
+		"x,Blade 1_Port 2/3,,y,sw1p2\n",
+		"Switch: 0x0000000002000001 leaf1:\n"
+		" 2 2[  ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 4 1[  ] \"host2\" ( )\n",
+		"MQM9700 leaf1 CFG: a=b\n P1 -4x-25G-> HCA_2 host2 U2/P1\n",
 	};
 
 	for (size_t i = 0; i < PM_ARRAY_SIZE(plans); i++) {

@@ -6,7 +6,9 @@ import subprocess
 from pathlib import Path
 
 from tests.support.harness import Lab, OpenSM, fat_tree
+from tests.support.harness.fabric import Fabric
 
+QUANTUM_2 = 54002
 FIELDS = "finding,name,port,peer_name,peer_port,expected_name,expected_port"
 
 CABLE_LIST = """\ufeffRack;Name;Port;Peer Name;Peer Port\r
@@ -27,7 +29,9 @@ def plans(lab: Lab, sm: OpenSM) -> list[Path]:
                 "links": lab.osmperf("links", "--format", "csv").stdout.encode(),
                 "snapshot": sm.request("snapshot").removeprefix(b"OK\n"),
                 **{f"ibnetdiscover{option}": lab.sim.run("ibnetdiscover", *option.split()).encode()
-                   for option in ("", "-p", "-g", "-f")}}
+                   for option in ("", "-p", "-g", "-f")},
+                **{f"iblinkinfo{option}": lab.sim.run("iblinkinfo", *option.split()).encode()
+                   for option in ("", "--line", "-p", "--switches-only")}}
     for name, content in contents.items():
         (lab.directory / name).write_bytes(content)
     return [lab.directory / name for name in contents]
@@ -77,6 +81,62 @@ miswired spine1:1 leaf1:3                                  leaf1:33 (no such por
 """)
 
 
+def gpu_cluster() -> Fabric:
+    """Adapter mlx5_R of dgxN is on port N + 2 of railR. Each rail has an aggregation node."""
+    fabric = Fabric()
+    adapters = {(n, rail): fabric.add(f"dgx{n} mlx5_{rail}") for n in (1, 2) for rail in (0, 1)}
+    for rail in 0, 1:
+        switch = fabric.add(f"rail{rail}", "Switch", 65)
+        switch.device = QUANTUM_2
+        fabric.cable(switch, 65, fabric.add("Mellanox Technologies Aggregation Node"), 1)
+        for n in 1, 2:
+            fabric.cable(switch, n + 2, adapters[n, rail], 1)
+    fabric.cable("rail0", 64, "rail1", 64)
+    return fabric
+
+
+def test_swapped_rails_are_shown_by_their_labels_and_aggregation_nodes_never(lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster())
+    sm = lab.opensm()
+    sm.sweep()
+    sheet, recorded = lab.directory / "sheet", plans(lab, sm)[2:]
+    sheet.write_text("Name,HCA/Port,Name,Port\nrail0,32/2,rail1,32/2\n" + "".join(
+        f"dgx{n},{rail + 1},rail{rail},2/{n}\n" for n in (1, 2) for rail in (0, 1)))
+    for file in sheet, *recorded:
+        assert lab.osmperf("verify", file).stdout.startswith("5 of 5 cables as planned.\n")
+
+    for rail, port in ("rail0", 4), ("rail1", 4), ("rail1", 65):
+        sim.unlink(rail, port)
+    sim.link("rail0", 4, "dgx2 mlx5_1", 1)
+    sim.link("rail1", 4, "dgx2 mlx5_0", 1)
+    sm.resweep()
+    sm.sweep()
+    for file in sheet, *recorded:
+        assert lab.osmperf("verify", file, "--expect", "4xEDR", check=False).stdout == """\
+FINDING  PORT                FOUND         EXPECTED
+miswired rail0:4 (panel 2/2) dgx2 mlx5_1:1 dgx2 mlx5_0:1
+miswired rail1:4 (panel 2/2) dgx2 mlx5_0:1 dgx2 mlx5_1:1
+3 of 5 cables as planned: 2 miswired.
+""", file.name
+    assert lab.osmperf("verify", sheet, "dgx1").stdout.startswith("2 of 2 cables as planned.\n")
+    result = lab.osmperf("verify", sheet, "rail1", "--fields", "name,label,peer_label", check=False)
+    assert (result.returncode, result.stdout.splitlines()[1:]) == (2, ["rail1,2/2,"])
+
+
+def test_links_takes_and_shows_the_label_on_the_panel(lab: Lab) -> None:
+    fabric = gpu_cluster()
+    fabric.cable("rail0", 64, "rail1", 64, "1xEDR")
+    lab.simulate(fabric)
+    sm = lab.opensm()
+    sm.sweep()
+    [cable] = lab.osmperf_json("links", "rail1:2/1")
+    assert (cable["name"], cable["port"], cable["peer_name"]) == ("rail1", 3, "dgx1 mlx5_1")
+    assert "\n  rail1:3 is 2/1 on the panel\n" in lab.osmperf("links", "rail1:2/1").stdout
+    assert [line for line in lab.osmperf("links").stdout.splitlines() if "panel" in line] == [
+        "  rail0:64 is 32/2 on the panel, rail1:64 is 32/2 on the panel"]
+    assert sm.do("print_counters rail1:2/1") == sm.do("print_counters rail1:3")
+
+
 def test_a_long_name_is_cut_between_characters(lab: Lab, sm: OpenSM) -> None:
     plan = lab.directory / "plan.csv"
     plan.write_text(f"name,port,peer_name,peer_port\nleaf1,4,{'€' * 80},1\n")
@@ -102,8 +162,8 @@ def test_nodes_that_share_a_name_need_their_guids(lab: Lab) -> None:
     sim.unlink("host4")
     sm.resweep()
     sm.sweep()
-    [finding] = json.loads(lab.osmperf("verify", plan, "--format", "json", check=False).stdout)
-    assert (finding["finding"], int(finding["guid"], 16), finding["expected_absent"]) == (
+    [row] = json.loads(lab.osmperf("verify", plan, "--format", "json", check=False).stdout)
+    assert (row["finding"], int(row["guid"], 16), row["expected_absent"]) == (
         "missing", leaves[1].guid, True)
     table = lab.osmperf("verify", plan, check=False).stdout
     assert f"{leaves[1].guid:016x}" in table

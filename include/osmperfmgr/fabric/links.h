@@ -11,6 +11,12 @@ const char *pm_node_type_name(uint8_t type);
 /* False for a peer that is not polled, and for an absent node under perfmgr_rm_nodes. */
 bool pm_node_listed(const struct pm_db *db, const struct pm_node *node);
 
+/* True for a SHARP aggregation node. It is part of its switch: no host, and its link no cable. */
+bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node);
+
+/* The same for a node of which only the name is known, such as one in a plan. */
+bool pm_name_is_internal(const char *name);
+
 /* True for a port that has been read, or that is cabled and should have been. */
 static inline bool pm_port_listed(const struct pm_port *port)
 {

@@ -20,7 +20,7 @@ struct pm_short_name pm_short_name(const char *name);
 /*
  * The pattern is NODE or NODE:PORT. NODE is tried as a name, a node or port GUID, a LID, a short
  * name, a glob and a hostlist, and the first kind that matches wins. NULL or "" is every port. Only
- * listed nodes match.
+ * listed nodes match. PORT is a number, or a label on the panel such as 1/2.
  *
  * Returns one bool per entry of db->ports, to be freed, or NULL with the reason. The work grows
  * with the pattern, so the manager calls these on a copy.
@@ -50,7 +50,7 @@ bool *pm_select_and_check(const struct pm_db *db, const char *pattern,
 /* The same choice in the DB that "copy" was made from, as that is now. NULL if memory is short. */
 uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen);
 
-/* Where there is no DB. Any kind may match, but for LIDs and port GUIDs. NULL or "" matches all. */
+/* Where there is no DB, so LIDs, port GUIDs and labels match nothing. NULL or "" matches all. */
 struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error);
 bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint64_t guid,
 			uint32_t port);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/fabric/links.h"
 
+#include <string.h>
+
 const char *pm_node_type_name(uint8_t type)
 {
 	static const char *const names[] = {
@@ -16,6 +18,17 @@ bool pm_node_listed(const struct pm_db *db, const struct pm_node *node)
 {
 	return !(node->flags & PM_NODE_IGNORED) &&
 	       !(node->flags & PM_NODE_ABSENT && db->stat[PM_STAT_HIDE_ABSENT]);
+}
+
+bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node)
+{
+	return node->type == PM_NODE_CA && node->last_number == 1 &&
+	       pm_name_is_internal(pm_node_name(db, node));
+}
+
+bool pm_name_is_internal(const char *name)
+{
+	return strcasestr(name, "Aggregation Node");
 }
 
 bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port)

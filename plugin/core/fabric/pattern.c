@@ -7,7 +7,9 @@
 /* A managed switch calls itself "MF0;ib1:SX6036/U1". */
 #define SWITCH_PREFIX "MF0;"
 
-static void make_query(struct query *query, const char *text, size_t size, uint64_t port)
+static const struct wanted_port any_port = { .number = ANY_PORT };
+
+static void make_query(struct query *query, const char *text, size_t size, struct wanted_port port)
 {
 	*query = (struct query){ .port = port };
 	memcpy(query->text, text, PM_MIN(size, PM_NAME_MAX));
@@ -17,9 +19,11 @@ static void make_query(struct query *query, const char *text, size_t size, uint6
 		query->description[i] = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : ' ');
 }
 
-static bool parse_port(const char *colon, uint64_t *port)
+static bool parse_port(const char *colon, struct wanted_port *port)
 {
-	return colon && pm_parse_number(colon + 1, port) && *port != ANY_PORT;
+	*port = (struct wanted_port){ .number = NO_PORT };
+	return colon && (pm_label_parse(colon + 1, &port->label) ||
+			 (pm_parse_number(colon + 1, &port->number) && port->number != ANY_PORT));
 }
 
 /* An item may have a port of its own. Those that have none take the last item's. */
@@ -38,7 +42,7 @@ static bool split_list(struct pm_pattern *pattern)
 		if (colon && parse_port(colon, &item->port))
 			*colon = '\0';
 		else
-			item->port = pattern->has_port ? pattern->split.port : ANY_PORT;
+			item->port = pattern->has_port ? pattern->split.port : any_port;
 		if (!pm_parse_number(text, &item->guid))
 			item->guid = 0;
 		item->text = text;
@@ -62,7 +66,7 @@ struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error)
 
 	const char *colon = strrchr(text, ':');
 	size_t size = strlen(text), commas = 0;
-	uint64_t port = 0;
+	struct wanted_port port;
 
 	if (size > PM_PATTERN_MAX) {
 		pm_fail(error, "the pattern is longer than %d bytes", PM_PATTERN_MAX);
@@ -85,7 +89,7 @@ struct pm_pattern *pm_pattern_parse(const char *text, struct pm_error *error)
 	pattern->has_colon = colon;
 	pattern->has_port = parse_port(colon, &port);
 	pattern->has_numbers = pm_hostlist_has_numbers(text);
-	make_query(&pattern->whole, text, size, ANY_PORT);
+	make_query(&pattern->whole, text, size, any_port);
 	if (colon) {
 		make_query(&pattern->split, text, (size_t)(colon - text), port);
 		pm_name_clean(pattern->port_text, colon + 1);
@@ -185,12 +189,12 @@ bool pm_pattern_matches(const struct pm_pattern *pattern, const char *name, uint
 	for (enum kind kind = 0; kind < KINDS; kind++)
 		if ((may_be_whole(pattern, kind) &&
 		     pm_query_matches(&pattern->whole, kind, clean, guid)) ||
-		    (pattern->has_port && pattern->split.port == port &&
+		    (pattern->has_port && pattern->split.port.number == port &&
 		     pm_query_matches(&pattern->split, kind, clean, guid)))
 			return true;
 	for (const struct item *item = pattern->items; item != pattern->items + pattern->item_count;
 	     item++)
-		if (port_fits(item->port, port) &&
+		if (port_fits(item->port.number, port) &&
 		    ((item->guid && item->guid == guid) ||
 		     (*item->text && pm_glob_matches(item->names, clean, NULL))))
 			return true;

@@ -3,10 +3,18 @@
 #ifndef PLUGIN_CORE_FABRIC_PATTERN_H
 #define PLUGIN_CORE_FABRIC_PATTERN_H
 
+#include "osmperfmgr/fabric/panel.h"
 #include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/util/hostlist.h"
 
 #define ANY_PORT UINT64_MAX
+#define NO_PORT (UINT64_MAX - 1)
+
+/* What follows the colon. With a label the number is NO_PORT, since it depends on the node. */
+struct wanted_port {
+	uint64_t number;
+	struct pm_label label;
+};
 
 /* What opensm keeps of a node description. */
 #define DESCRIPTION_MAX 63
@@ -20,7 +28,7 @@ struct query {
 	struct pm_hostlist_item *glob; /* NULL if it can only be a hostlist */
 	uint64_t number;
 	bool numeric;
-	uint64_t port;
+	struct wanted_port port;
 };
 
 /* Of a hostlist. */
@@ -28,7 +36,7 @@ struct item {
 	const char *text;
 	struct pm_hostlist_item *names;
 	uint64_t guid; /* 0 if it is not a number */
-	uint64_t port;
+	struct wanted_port port;
 };
 
 struct pm_pattern {

@@ -28,11 +28,33 @@ struct search {
 	uint64_t work;
 	struct pm_error *error;
 	bool failed;
+	bool label_refused; /* by some node; "error" says why */
 };
 
 static bool in_scope(const struct search *search, const struct pm_node *node)
 {
 	return search->unlisted_too || pm_node_listed(search->db, node);
+}
+
+/* Passing over a switch would give a part of what was asked for, so that fails the search. */
+static uint64_t number_on(struct search *search, const struct pm_node *node,
+			  struct wanted_port wanted)
+{
+	const char *name = pm_node_name(search->db, node), *why_not;
+
+	if (!wanted.label.cage)
+		return wanted.number;
+
+	uint8_t number = pm_label_port(node, wanted.label, &why_not);
+
+	if (number)
+		return number;
+	if (!search->failed && (!search->label_refused || node->type == PM_NODE_SWITCH))
+		pm_fail(search->error, "cannot find %s on %.*s: %s",
+			pm_label_text(wanted.label).text, pm_text_fit(name, 80), name, why_not);
+	search->label_refused = true;
+	search->failed |= node->type == PM_NODE_SWITCH;
+	return NO_PORT;
 }
 
 static void take(struct search *search, const struct pm_node *node, uint64_t number)
@@ -66,13 +88,13 @@ static bool take_by_address(struct search *search, const struct query *query, en
 	PM_FOR_EACH_PORT(port, search->db, node)
 		count += port_matches(query, kind, node, port);
 	if (count == pm_node_port_count(node)) {
-		take(search, node, query->port);
+		take(search, node, number_on(search, node, query->port));
 		return true;
 	}
 	PM_FOR_EACH_PORT(port, search->db, node) {
 		uint8_t number = pm_port_number(search->db, node, port);
 
-		if (port_matches(query, kind, node, port) && port_fits(query->port, number))
+		if (port_matches(query, kind, node, port) && port_fits(query->port.number, number))
 			take(search, node, number);
 	}
 	return count;
@@ -82,8 +104,13 @@ static void name_item(char name[PM_NAME_MAX + 1], const struct item *item)
 {
 	char text[PM_NAME_MAX + 1];
 
-	snprintf(text, sizeof(text), item->port == ANY_PORT ? "%.80s" : "%.80s:%" PRIu64,
-		 item->text, item->port);
+	if (item->port.label.cage)
+		snprintf(text, sizeof(text), "%.80s:%s", item->text,
+			 pm_label_text(item->port.label).text);
+	else
+		snprintf(text, sizeof(text),
+			 item->port.number == ANY_PORT ? "%.80s" : "%.80s:%" PRIu64, item->text,
+			 item->port.number);
 	pm_name_clean(name, text);
 }
 
@@ -156,7 +183,8 @@ static bool take_by_glob(struct search *search, const struct item *item)
 		uint32_t readings = pm_glob_matches(item->names, name, &search->work);
 
 		if (readings)
-			take(search, search->index[i].node, item->port);
+			take(search, search->index[i].node,
+			     number_on(search, search->index[i].node, item->port));
 		found |= readings != 0;
 		example[readings] = example[readings] ? example[readings] : name;
 		search->work += 32 + strlen(name);
@@ -182,7 +210,7 @@ static bool take_by_query(struct search *search, const struct query *query, enum
 		if (!in_scope(search, node))
 			continue;
 		if (pm_query_matches(query, kind, pm_node_name(search->db, node), node->guid)) {
-			take(search, node, query->port);
+			take(search, node, number_on(search, node, query->port));
 			found = true;
 		} else if (query->numeric) {
 			found |= take_by_address(search, query, kind, node);
@@ -202,7 +230,7 @@ static bool take_by_list(struct search *search, const struct pm_pattern *pattern
 		uint32_t taken = search->taken;
 
 		if (node && in_scope(search, node)) {
-			take(search, node, item->port);
+			take(search, node, number_on(search, node, item->port));
 			found = true;
 		}
 		found |= *item->text && take_by_glob(search, item);
@@ -256,7 +284,7 @@ static uint8_t *choose(struct search search, const char *text, struct pm_error *
 
 	pm_pattern_free(pattern);
 	free(search.index);
-	if (search.failed)
+	if (search.failed || (search.label_refused && !done))
 		*error = refusal;
 	else if (done)
 		return search.chosen;

@@ -28,7 +28,7 @@ struct trial {
 	uint64_t seed;
 	struct wiring planned, built;
 	bool touched[SLOTS];
-	char expected[SLOTS][128]; /* the finding at each slot */
+	char expected[SLOTS][128]; /* the mismatch at each slot */
 };
 
 static uint32_t node_of(uint32_t slot)
@@ -112,7 +112,7 @@ static void write_list(FILE *out, struct trial *trial, bool short_names)
 		if (peer == NO_SLOT || (listed[peer] && !random_one_in(&trial->seed, 4)))
 			continue;
 		listed[slot] = true;
-		/* A finding has the plan's name for a host that is absent. */
+		/* A mismatch has the plan's name for a host that is absent. */
 		bool whole = !short_names || trial->built.peer[slot] == NO_SLOT;
 
 		fprintf(out, "%s,%u,%s,%u,4x\n", name_of(node_of(slot), whole).text, port_of(slot),
@@ -150,9 +150,31 @@ static void write_discovery(FILE *out, const struct wiring *wiring, bool by_port
 	}
 }
 
-enum form { LIST, SHORT_LIST, DISCOVERY, DISCOVERY_BY_PORT, SNAPSHOT, FORMS };
+/* Each node's LID is its number, from 1. */
+static void write_link_info(FILE *out, const struct wiring *wiring)
+{
+	for (uint32_t slot = 0; slot < SLOTS; slot++) {
+		uint32_t node = node_of(slot), peer = wiring->peer[slot];
 
-static const char *findings_of(struct trial *trial, const struct pm_db *db, enum form form)
+		if (node >= SWITCHES)
+			fprintf(out, "CA: %s:\n %#" PRIx64, name_of(node, true).text,
+				wiring->guid[node] + 1);
+		else if (port_of(slot) == 1)
+			fprintf(out, "Switch: %#" PRIx64 " %s:\n", wiring->guid[node],
+				name_of(node, true).text);
+		fprintf(out, " %u %u[  ] ==(", node + 1, port_of(slot));
+		if (peer == NO_SLOT)
+			fputs(" Down/ Polling)==> [  ] \"\" ( )\n", out);
+		else
+			fprintf(out, " 4X 53.125 Gbps Active/ LinkUp)==> %u %u[  ] \"%s\" ( )\n",
+				node_of(peer) + 1, port_of(peer),
+				name_of(node_of(peer), true).text);
+	}
+}
+
+enum form { LIST, SHORT_LIST, DISCOVERY, DISCOVERY_BY_PORT, LINK_INFO, SNAPSHOT, FORMS };
+
+static const char *mismatches_of(struct trial *trial, const struct pm_db *db, enum form form)
 {
 	char *bytes;
 	size_t size;
@@ -163,6 +185,8 @@ static const char *findings_of(struct trial *trial, const struct pm_db *db, enum
 
 		pm_snapshot_write(out, planned);
 		pm_db_destroy(planned);
+	} else if (form == LINK_INFO) {
+		write_link_info(out, &trial->planned);
 	} else if (form >= DISCOVERY) {
 		write_discovery(out, &trial->planned, form == DISCOVERY_BY_PORT);
 	} else {
@@ -170,10 +194,10 @@ static const char *findings_of(struct trial *trial, const struct pm_db *db, enum
 	}
 	fclose(out);
 
-	const char *findings = verify(db, bytes, size, (struct rate){ 0 });
+	const char *mismatches = verify(db, bytes, size, (struct rate){ 0 });
 
 	free(bytes);
-	return findings;
+	return mismatches;
 }
 
 enum need { FREE, CABLED, WITH_HOST };
@@ -274,7 +298,7 @@ START_TEST(planted_changes_are_found_exactly)
 			end = stpcpy(end, trial.expected[slot]);
 
 		struct pm_db *db = db_of(&trial.built);
-		const char *found = findings_of(&trial, db, (enum form)_i);
+		const char *found = mismatches_of(&trial, db, (enum form)_i);
 
 		ck_assert_msg(!strcmp(found, expected), "seed %" PRIu64 ":\n%s, and not\n%s", seed,
 			      found, expected);
@@ -317,7 +341,7 @@ static bool find_stray(const struct trial *trial, uint32_t slot, uint32_t *taker
 	return false;
 }
 
-START_TEST(a_tangle_gives_the_fewest_findings_whatever_the_form)
+START_TEST(a_tangle_gives_the_fewest_mismatches_whatever_the_form)
 {
 	for (uint64_t seed = 0; seed < SEEDS / 4; seed++) {
 		struct trial trial = { .seed = seed };
@@ -344,13 +368,13 @@ START_TEST(a_tangle_gives_the_fewest_findings_whatever_the_form)
 		}
 
 		struct pm_db *db = db_of(&trial.built);
-		char *found = strdup(findings_of(&trial, db, LIST));
+		char *found = strdup(mismatches_of(&trial, db, LIST));
 
 		ck_assert_uint_eq(count_of(found, "miswired"), pairs);
 		ck_assert_uint_eq(count_of(found, "missing"), gaps - pairs);
 		ck_assert_uint_eq(count_of(found, "extra"), strays - pairs);
 		for (enum form form = LIST; form < FORMS; form++)
-			ck_assert_str_eq(findings_of(&trial, db, form), found);
+			ck_assert_str_eq(mismatches_of(&trial, db, form), found);
 		free(found);
 		pm_db_destroy(db);
 	}
@@ -360,5 +384,5 @@ END_TEST
 void add_planted_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, planted_changes_are_found_exactly, 0, FORMS);
-	tcase_add_test(tests, a_tangle_gives_the_fewest_findings_whatever_the_form);
+	tcase_add_test(tests, a_tangle_gives_the_fewest_mismatches_whatever_the_form);
 }

@@ -7,10 +7,19 @@
 
 static struct pm_short_text text_of(const struct place *place)
 {
+	if (place->name && !place->port)
+		return pm_short_text("%s:%s", place->name,
+				     pm_label_text(place->planned_label).text);
 	return pm_human_port(place->name, place->port);
 }
 
 const char *verify(const struct pm_db *db, const char *bytes, size_t size, struct rate expect)
+{
+	return verify_part(db, bytes, size, expect, NULL);
+}
+
+const char *verify_part(const struct pm_db *db, const char *bytes, size_t size, struct rate expect,
+			const char *pattern)
 {
 	static const char *const kinds[] = { "missing", "extra", "miswired", "slow" };
 	static char *text;
@@ -23,7 +32,8 @@ const char *verify(const struct pm_db *db, const char *bytes, size_t size, struc
 	struct comparison comparison = { 0 };
 	struct pm_error error;
 
-	if (!plan_read(&plan, in, &error) || !plan_compare(&comparison, &plan, db, expect, &error))
+	if (!plan_read(&plan, in, &error) ||
+	    !plan_compare(&comparison, &plan, db, expect, pattern, &error))
 		fprintf(out, "%s\n", error.text);
 	for (uint32_t i = 0; i < comparison.count; i++) {
 		const struct mismatch *mismatch = &comparison.mismatches[i];
@@ -44,5 +54,6 @@ int main(void)
 
 	add_file_tests(tests);
 	add_planted_tests(tests);
+	add_site_tests(tests);
 	return run_tests("plan", tests);
 }
