@@ -166,13 +166,30 @@ static void find_port_names(struct heading *heading)
 			title->column = PORT;
 }
 
-/* Whether the nearest column of names to the left of this title is that of the second end. */
-static bool follows_peer_name(const struct heading *heading, const struct title *title)
+/* Whether no column of ports or adapters comes after this place. */
+static bool no_port_after(const struct heading *heading, uint32_t place)
+{
+	for (uint32_t i = 0; i < heading->count; i++) {
+		const struct title *title = &heading->titles[i];
+
+		if (title->place > place && (title->column == PORT || title->column == ADAPTER))
+			return false;
+	}
+	return true;
+}
+
+/* A column goes with the name on its left, but with that on its right in "Port,Name,Port,Name". */
+static bool goes_with_peer(const struct heading *heading, const struct title *title)
 {
 	const struct title *name = heading->of[NAME], *peer = heading->of[PEER_NAME];
 
-	return peer && peer->place < title->place &&
-	       (!name || name->place < peer->place || name->place > title->place);
+	if (!name || !peer)
+		return peer && peer->place < title->place;
+
+	uint32_t left = PM_MIN(name->place, peer->place), right = PM_MAX(name->place, peer->place);
+	bool with_right = title->place > (no_port_after(heading, right) ? left : right);
+
+	return with_right == (peer->place == right);
 }
 
 /* For a title that names no end. It gives way to those that do. */
@@ -186,7 +203,7 @@ static void assign_by_place(struct heading *heading, const struct title *title)
 	else if (!first_named)
 		assign(heading, title,
 		       title->column == NAME ? heading->of[NAME] != NULL :
-					       follows_peer_name(heading, title));
+					       goes_with_peer(heading, title));
 }
 
 enum column heading_resolve(struct heading *heading)

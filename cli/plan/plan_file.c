@@ -76,6 +76,15 @@ static bool convert_utf16(struct contents *contents, struct pm_error *error)
 	return done;
 }
 
+/* Text that was pasted from a web page has them between its words. */
+static void blank_no_break_spaces(char *text)
+{
+	static const char space[] = "\u00a0";
+
+	while ((text = strstr(text, space)))
+		memset(text, ' ', strlen(space));
+}
+
 /* The format of the first line that has one, or NULL. *line becomes its number, at most "most". */
 static const struct format *find_format(const char *text, uint32_t most, uint32_t *line)
 {
@@ -107,6 +116,7 @@ static bool read_text(struct plan *plan, struct contents *contents, struct pm_er
 
 	char *text = contents->bytes + (starts_with(contents, mark) ? strlen(mark) : 0);
 
+	blank_no_break_spaces(text);
 	/* A node's name in a tool's output could pass for a heading, so look only above that. */
 	find_format(text, MOST_LINES_ABOVE + 2, &line);
 	if (cable_list_read(plan, text, line, &no_heading))

@@ -143,6 +143,7 @@ static const struct example examples[] = {
 	  "", NULL },
 	{ "MQM9700 rail\n P1 -4x-100G-> HCA_5 dgx mlx5_0/P1\n P4 -> HCA_5 dgx U5/P1\n" TOPOLOGY_OTHERS,
 	  "slow MF0;rail:MQM9700/U1:1 dgx.example mlx5_0:1 dgx.example mlx5_0:1\n", NULL },
+	{ "Port,Name,HCA/Port,Name\n2/2,rail,5,dgx\n1/1,rail,1,dgx\n", "", "dgx" },
 
 	/* Aggregation nodes, whether they are there or not. */
 	{ HEADING ROWS "rail,65," AGGREGATOR ",1\nrail9,65," AGGREGATOR ",1\nrail,65,0x500,1\n", "",
@@ -177,7 +178,8 @@ static const struct example examples[] = {
 	  " 1 7[  ] ==(  Down/ Polling)==>   [  ] \"\" ( )\n"
 	  "CA: old name:\n 0x0000000000000900 9 1" UP "1 6[  ] \"MF0;rail:MQM9700/U1\" ( )\n",
 	  "", "login" },
-	{ RAIL_NODE " 1 6" UP "9 1[  ] \"login\" ( Could be 106.25 Gbps)\n", "", "login" },
+	{ RAIL_NODE "\u00a01\u00a06" UP "9 1[  ] \"login\" ( Could be 106.25 Gbps)\n", "",
+	  "login" },
 	{ "0x0000000000000900 \"   a \"b\"\" 9 1[  ] ==( 4X 106.25 Gbps Active/  LinkUp)==> 0x0000000000000100 1 6[ 3] \"c\" ( )\n",
 	  "slow MF0;rail:MQM9700/U1:6 login:1 login:1\n", "login" },
 };
