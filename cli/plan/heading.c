@@ -15,10 +15,10 @@ static const char *const own_names[COLUMNS] = {
 
 /* Each word has a space on both sides. */
 static const char *const column_words[COLUMNS] = {
-	[NAME] = " name device devicename node nodename nodedesc nodedescription host hostname"
-		 " server servername switch switchname system systemname ",
-	[PORT] = " port portnumber portnum portno portname portlabel interface interfacename"
-		 " termination hostport serverport switchport deviceport nodeport ",
+	[NAME] = (" name device devicename node nodename nodedesc nodedescription host hostname"
+		  " server servername switch switchname system systemname "),
+	[PORT] = (" port portnumber portnum portno portname portlabel interface interfacename"
+		  " termination hostport serverport switchport deviceport nodeport "),
 	[GUID] = " guid nodeguid ",
 	[ADAPTER] = " adapter adaptername hca hcaname hcaport nic ",
 	[WIDTH] = " width linkwidth lanes ",
@@ -27,8 +27,8 @@ static const char *const column_words[COLUMNS] = {
 
 static const char *const end_words[] = {
 	[FIRST_END] = " a 1 sidea aside enda aend terminationa start source src from local near ",
-	[SECOND_END] = " b z 2 sideb bside sidez zside endb bend endz zend terminationb end peer"
-		       " destination dest dst target to remote far neighbor neighbour ",
+	[SECOND_END] = (" b z 2 sideb bside sidez zside endb bend endz zend terminationb end peer"
+			" destination dest dst target to remote far neighbor neighbour "),
 };
 
 const char *column_name(enum column column)
