@@ -20,6 +20,17 @@ bool pm_node_listed(const struct pm_db *db, const struct pm_node *node)
 	       !(node->flags & PM_NODE_ABSENT && db->stat[PM_STAT_HIDE_ABSENT]);
 }
 
+bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node)
+{
+	return node->type == PM_NODE_CA && node->last_number == 1 &&
+	       pm_name_is_internal(pm_node_name(db, node));
+}
+
+bool pm_name_is_internal(const char *name)
+{
+	return strcasestr(name, "Aggregation Node");
+}
+
 bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port)
 {
 	const struct pm_port *peer = port->flags & PM_PORT_LINKED ? pm_port_peer(db, port) : NULL;
