@@ -54,6 +54,8 @@ static void status_fields(struct pm_records *records, const void *item)
 			pm_field_boolean(records, key, value);
 		else if (pm_stats[id].type == PM_AS_GUID)
 			pm_field_guid(records, key, value);
+		else if (pm_stats[id].type == PM_AS_VERSION)
+			pm_field_text(records, key, value ? pm_version_text(value).text : NULL);
 		else if (pm_stats[id].type == PM_AS_ROLE)
 			pm_field_text(records, key, pm_role_name(value));
 		else
@@ -86,8 +88,10 @@ static bool query_status(const struct request *request, struct result *result)
 		db = result_keep_db(result, source_load_status(&request->source, &result->error));
 	if (!db)
 		return false;
-	if (request->output == OUTPUT_TABLE)
+	if (request->output == OUTPUT_TABLE) {
 		write_saved_status(result->above.stream, db->stat);
+		pm_status_write_sms(result->above.stream, db);
+	}
 	result->rows =
 		(struct pm_rows){ .source = db->stat, .each = only_row, .fields = status_fields };
 	return true;

@@ -51,7 +51,8 @@ static bool find_cables(struct top *top)
 	struct pm_cable_query query = { .sort = top->sort,
 					.limit =
 						request->has_limit ? request->limit : DEFAULT_LIMIT,
-					.chosen = chosen };
+					.chosen = chosen,
+					.fold_lost = !chosen };
 	bool found = (chosen || !pattern) &&
 		     pm_cables_find(&top->ranking, top->db, &query, &top->trouble);
 

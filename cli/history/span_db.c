@@ -55,7 +55,8 @@ static void add_to_span(void *context, uint32_t fact, uint32_t slot, uint64_t va
 		downs_add(&summing->downs, slot, value, summing->replay.sample.time_ms);
 	else if (fact_is_growth(fact))
 		fact_set(span, fact, slot, pm_capped_sum(so_far, value));
-	else if (fact == FACT_PRESENT || fact == FACT_ALERTS || fact == FACT_FILLED)
+	else if (fact == FACT_PRESENT || fact == FACT_ALERTS || fact == FACT_FILLED ||
+		 fact == FACT_IN_SWITCH_ERRORS)
 		fact_set(span, fact, slot, so_far | value);
 	else if (fact == FACT_PEER && value)
 		follow_peer(summing, slot, value);
@@ -81,7 +82,8 @@ static void add_to_span(void *context, uint32_t fact, uint32_t slot, uint64_t va
 /* Puts the span's facts in place of the last ones. */
 static void apply_span_facts(struct facts *facts, const struct facts *span, uint32_t slot)
 {
-	static const uint32_t replaced[] = { FACT_PEER, FACT_ALERTS, FACT_BER, FACT_LANES };
+	static const uint32_t replaced[] = { FACT_PEER, FACT_ALERTS, FACT_IN_SWITCH_ERRORS,
+					     FACT_BER, FACT_LANES };
 	uint64_t slowest = fact_of(span, FACT_LINK, slot);
 
 	for (size_t i = 0; i < PM_ARRAY_SIZE(replaced); i++)

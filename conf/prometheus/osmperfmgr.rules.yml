@@ -66,7 +66,7 @@ groups:
       - alert: InfinibandLinkErrors
         expr: |
           label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(
-            infiniband:port_alert:named{alert!~"switch_lost|silent_node|link_flaps|link_down|degraded_link|counter_stuck|raw_ber"},
+            infiniband:port_alert:named{alert!~"switch_lost|silent_node|link_flaps|link_down|degraded_link|counter_stuck|raw_ber|adapter_down|wrong_rail|switch_errors|link_unstable|no_master|standby_lost"},
             "counter", "$1", "alert", "(.*)"),
             "counter", "symbol_error", "alert", "symbol_err_cnt"),
             "counter", "receive_errors", "alert", "rcv_err"),
@@ -121,6 +121,46 @@ groups:
             has a full error counter, so new errors are not seen
 
       # One alert for a node, unless it is silent, which is the same fault.
+      - alert: InfinibandSwitchErrors
+        expr: infiniband:port_alert:named{alert="switch_errors"}
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} has errors on four or more cables"
+
+      - alert: InfinibandAdapterDown
+        expr: infiniband:port_alert:named{alert="adapter_down"}
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
+            is down, while its host is up
+
+      - alert: InfinibandWrongRail
+        expr: infiniband:port_alert:named{alert="wrong_rail"}
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} and another adapter of its host are on each other's switches"
+
+      - alert: InfinibandLinkUnstable
+        expr: infiniband:port_alert:named{alert="link_unstable"}
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
+            has flapped three times in a day
+
+      - alert: InfinibandNoMaster
+        expr: infiniband:port_alert:named{alert="no_master"}
+        labels: {severity: critical}
+        annotations:
+          summary: "No subnet manager is master"
+
+      - alert: InfinibandStandbyLost
+        expr: infiniband:port_alert:named{alert="standby_lost"}
+        labels: {severity: warning}
+        annotations:
+          summary: "The standby subnet manager on {{ $labels.node }} has gone"
+
       - alert: InfinibandCountersStale
         expr: |
           count without (port, trouble, uplink, uplink_port) (

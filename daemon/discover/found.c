@@ -92,7 +92,7 @@ static void count_loss(struct pm_losses *losses, enum pm_question question, uint
 static void count_losses(struct pm_losses *losses, const struct found_node *node, uint8_t number)
 {
 	const struct found_port *port = &node->ports[number];
-	uint32_t lost = port->unanswered;
+	uint32_t lost = port->unanswered & ~PM_BIT(PM_ASK_SM_INFO);
 
 	/*
 	 * An unanswered NodeInfo is no loss if the cable was found from its other end, or if the
@@ -130,9 +130,25 @@ static void describe_port(struct pm_topology *topology, const struct found_node 
 	pm_topology_add_port(topology, &seen);
 }
 
+static void describe_sm(struct pm_topology *topology, const struct found_node *node, uint8_t number)
+{
+	const struct found_port *port = &node->ports[number];
+
+	pm_topology_add_sm(
+		topology,
+		(struct pm_topology_sm){
+			.guid = node->info.guid,
+			.number = number,
+			.state = port->unanswered & PM_BIT(PM_ASK_SM_INFO) ? PM_SM_UNANSWERED :
+									     port->sm_state,
+			.priority = port->sm_priority,
+			.has_master_lid = smp_master_lid(port->info) == smp_port_lid(port->info) });
+}
+
 void found_describe(const struct found *found, struct pm_topology *topology)
 {
 	topology->failed = found->failed;
+	topology->sms.known = true;
 	for (uint32_t i = 0; i < found->node_count; i++) {
 		const struct found_node *node = found->nodes[i];
 
@@ -142,6 +158,8 @@ void found_describe(const struct found *found, struct pm_topology *topology)
 		for (uint32_t number = 0; number <= node->info.port_count; number++) {
 			describe_port(topology, node, (uint8_t)number);
 			count_losses(&topology->losses, node, (uint8_t)number);
+			if (found_has_sm(node, (uint8_t)number))
+				describe_sm(topology, node, (uint8_t)number);
 		}
 	}
 }

@@ -12,6 +12,7 @@ struct found_port {
 	uint8_t peer_number;
 	/* Sets of PM_BIT(enum pm_question). A switch's own questions are on its port 0. */
 	uint8_t to_ask, unanswered;
+	uint8_t sm_state, sm_priority; /* from SMInfo, if that was answered */
 	uint8_t info[SMP_DATA_SIZE], extended_info[SMP_DATA_SIZE];
 };
 
@@ -49,6 +50,11 @@ void found_free(struct found *found);
 static inline bool found_is_switch(const struct found_node *node)
 {
 	return node->info.type == PM_NODE_SWITCH;
+}
+
+static inline bool found_has_sm(const struct found_node *node, uint8_t number)
+{
+	return !(found_is_switch(node) && number) && smp_is_sm(node->ports[number].info);
 }
 
 /* Its state is PM_LINK_UNKNOWN if PortInfo was not answered. */

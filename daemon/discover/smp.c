@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "smp.h"
 
+#include "osmperfmgr/ib/topology.h"
 #include <string.h>
 
 /* Byte offsets in an SMP. */
@@ -93,6 +94,26 @@ struct smp_node_info smp_node_info(const uint8_t *data)
 uint16_t smp_port_lid(const uint8_t *port_info)
 {
 	return (uint16_t)load(port_info + 16, 2);
+}
+
+uint16_t smp_master_lid(const uint8_t *port_info)
+{
+	return (uint16_t)load(port_info + 18, 2);
+}
+
+bool smp_is_sm(const uint8_t *port_info)
+{
+	return load(port_info + 20, 4) & PM_BIT(1);
+}
+
+uint8_t smp_sm_priority(const uint8_t *sm_info)
+{
+	return sm_info[20] >> 4;
+}
+
+uint8_t smp_sm_state(const uint8_t *sm_info)
+{
+	return PM_MIN(sm_info[20] & 0x0f, PM_SM_UNANSWERED);
 }
 
 bool smp_has_extended_speeds(const uint8_t *port_info)

@@ -14,6 +14,7 @@ enum smp_attribute {
 	SMP_NODE_INFO = 0x11,
 	SMP_SWITCH_INFO = 0x12,
 	SMP_PORT_INFO = 0x15,
+	SMP_SM_INFO = 0x20,
 	SMP_EXTENDED_PORT_INFO = 0xff90, /* Mellanox's */
 };
 
@@ -54,6 +55,10 @@ const uint8_t *smp_data(const uint8_t *mad);
 /* Fields of the attributes. */
 struct smp_node_info smp_node_info(const uint8_t *data);
 uint16_t smp_port_lid(const uint8_t *port_info);
+uint16_t smp_master_lid(const uint8_t *port_info);
+bool smp_is_sm(const uint8_t *port_info);
+uint8_t smp_sm_priority(const uint8_t *sm_info);
+uint8_t smp_sm_state(const uint8_t *sm_info);
 bool smp_has_extended_speeds(const uint8_t *port_info);
 bool smp_has_enhanced_port_zero(const uint8_t *switch_info);
 

@@ -12,6 +12,7 @@ static const uint16_t attributes[PM_QUESTIONS] = {
 	[PM_ASK_DESCRIPTION] = SMP_NODE_DESCRIPTION,
 	[PM_ASK_SWITCH_INFO] = SMP_SWITCH_INFO,
 	[PM_ASK_EXTENDED_PORT_INFO] = SMP_EXTENDED_PORT_INFO,
+	[PM_ASK_SM_INFO] = SMP_SM_INFO,
 };
 
 /*
@@ -215,6 +216,8 @@ static void follow_port_info(struct walk *walk, struct found_node *node, uint8_t
 {
 	struct pm_link link = found_link(node, number);
 
+	if (found_has_sm(node, number))
+		ask(walk, node, number, PM_ASK_SM_INFO);
 	/* Port 0 comes first, because its capabilities say how to read the others' speeds. */
 	if (!number) {
 		for (uint32_t other = 1; other <= node->info.port_count; other++)
@@ -247,6 +250,10 @@ static bool take_answer(struct walk *walk, struct found_node *node, uint8_t numb
 		return true;
 	case SMP_SWITCH_INFO:
 		node->enhanced_port_zero = smp_has_enhanced_port_zero(data);
+		return true;
+	case SMP_SM_INFO:
+		port->sm_state = smp_sm_state(data);
+		port->sm_priority = smp_sm_priority(data);
 		return true;
 	case SMP_PORT_INFO:
 		memcpy(port->info, data, SMP_DATA_SIZE);

@@ -223,7 +223,10 @@ static bool forget(struct action *action)
 	action->outcome =
 		pm_short_text("forgot %" PRIu32 " node%s and %" PRIu32 " cable%s", gone.nodes,
 			      plural(gone.nodes), gone.cables, plural(gone.cables));
-	return gone.nodes || gone.cables ||
+	if (gone.standbys)
+		pm_append(action->outcome.text, sizeof(action->outcome.text),
+			  ", and %" PRIu32 " standby SM%s", gone.standbys, plural(gone.standbys));
+	return gone.nodes || gone.cables || gone.standbys ||
 	       pm_fail(action->error, "nothing to forget: no node or cable is missing there");
 }
 

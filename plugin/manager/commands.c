@@ -61,6 +61,8 @@ static void write_status(struct pm_manager *manager, const struct pm_db *figures
 	pm_status_write(out, figures->stat);
 	pm_status_line(out, "state file", "%s",
 		       *manager->state_file ? manager->state_file : PM_OFF);
+	if (manager->db)
+		pm_status_write_sms(out, manager->db);
 	for (enum pm_problem problem = 0; problem < PM_PROBLEMS; problem++)
 		if (manager->problems[problem])
 			pm_status_line(out, "problem", "%s: %s", pm_problem_name(problem),

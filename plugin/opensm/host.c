@@ -67,6 +67,7 @@ static struct pm_host_state host_state(void *context)
 	else if (pm_opensm_sm_state(osm) == IB_SMINFO_STATE_NOTACTIVE)
 		state = (struct pm_host_state){ .source = PM_TOPOLOGY_DISCOVERY,
 						.role = PM_ROLE_INACTIVE };
+	state.port_down = !__atomic_load_n(&osm->subn.last_sm_port_state, __ATOMIC_RELAXED);
 	/* opensm reads it again on SIGHUP. */
 	state.m_key = cl_ntoh64(__atomic_load_n(&osm->subn.opt.m_key, __ATOMIC_RELAXED));
 	pm_gate_leave();

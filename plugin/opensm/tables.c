@@ -18,6 +18,31 @@ static uint8_t service_level(const osm_opensm_t *osm, ib_net16_t lid)
 	return routing->path_sl(routing->context, OSM_DEFAULT_SL, osm->subn.sm_base_lid, lid);
 }
 
+/* The master reads another SM's state only in a heavy sweep, so one that was starting is a standby.
+ */
+static void copy_sm(const osm_opensm_t *osm, const osm_physp_t *port, struct pm_topology *topology)
+{
+	const cl_qmap_t *others = &osm->subn.sm_guid_tbl;
+	const osm_remote_sm_t *other =
+		(const osm_remote_sm_t *)cl_qmap_get(others, port->port_guid);
+	struct pm_topology_sm sm = { .guid = cl_ntoh64(osm_node_get_node_guid(port->p_node)),
+				     .number = port->port_num,
+				     .state = PM_SM_UNANSWERED };
+
+	if (port->port_guid == osm->subn.sm_port_guid) {
+		sm.state = PM_SM_MASTER;
+		sm.priority = osm->subn.opt.sm_priority;
+	} else if (!(port->port_info.capability_mask & IB_PORT_CAP_IS_SM)) {
+		return;
+	} else if (&other->map_item != cl_qmap_end(others)) {
+		sm.state = ib_sminfo_get_state(&other->smi) == IB_SMINFO_STATE_NOTACTIVE ?
+				   PM_SM_INACTIVE :
+				   PM_SM_STANDBY;
+		sm.priority = ib_sminfo_get_priority(&other->smi);
+	}
+	pm_topology_add_sm(topology, sm);
+}
+
 static void copy_node(const osm_opensm_t *osm, osm_node_t *node, struct pm_topology *topology)
 {
 	bool is_switch = osm_node_get_type(node) == IB_NODE_TYPE_SWITCH;
@@ -32,6 +57,8 @@ static void copy_node(const osm_opensm_t *osm, osm_node_t *node, struct pm_topol
 					    cl_ntoh16(node->node_info.device_id)));
 	if (is_switch && !port_zero)
 		return;
+	if (port_zero)
+		copy_sm(osm, port_zero, topology);
 	for (uint32_t number = enhanced ? 0 : 1; number < node->physp_tbl_size; number++) {
 		const osm_physp_t *port = osm_node_get_physp_ptr(node, number);
 
@@ -56,6 +83,8 @@ static void copy_node(const osm_opensm_t *osm, osm_node_t *node, struct pm_topol
 			copy.peer_number = peer->port_num;
 		}
 		pm_topology_add_port(topology, &copy);
+		if (!is_switch)
+			copy_sm(osm, port, topology);
 	}
 }
 
@@ -65,6 +94,8 @@ bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *h
 	const cl_qmap_t *nodes = &osm->subn.node_guid_tbl;
 	int64_t deadline_us = pm_in_ms(PATIENCE_MS);
 	uint64_t last_key = 0;
+
+	topology->sms.known = true;
 
 	for (bool first = true, more = true; more; first = false) {
 		/* On the wall clock, since glibc before 2.30 can time this lock by no other. */

@@ -74,6 +74,12 @@ static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
 			silenced &= ~PM_BIT(alert);
 		}
 	}
+	if (cable->in_switch_errors &&
+	    !((cable->alerts.active | cable->alerts.silenced) & PM_BIT(PM_ALERT_SWITCH_ERRORS)))
+		pm_footnote_add(note, "part of its switch's switch_errors");
+	if (cable->swapped &&
+	    !((cable->alerts.active | cable->alerts.silenced) & PM_BIT(PM_ALERT_WRONG_RAIL)))
+		pm_footnote_add(note, "part of its host's wrong_rail");
 	if (cable->trouble_silenced && !cable->alerts.silenced)
 		pm_footnote_add(note, "silenced");
 	if (cable->lost &&
@@ -198,6 +204,9 @@ void pm_cables_footer(FILE *out, const struct pm_ranking *ranking)
 	if (shows_waiting(ranking))
 		fputs("WAIT is the end that waits to send: its share of the time, or its ticks.\n",
 		      out);
+	if (ranking->folded)
+		fprintf(out, "%u more went down with a lost switch; a limit of 0 lists them.\n",
+			ranking->folded);
 	if (unshown)
 		fprintf(out, "%u more %s not ok.\n", unshown, unshown == 1 ? "is" : "are");
 }
@@ -205,7 +214,7 @@ void pm_cables_footer(FILE *out, const struct pm_ranking *ranking)
 bool pm_cables_write(FILE *out, const struct pm_db *db, const char *sort, uint32_t limit,
 		     struct pm_error *error)
 {
-	struct pm_cable_query query = { .limit = limit };
+	struct pm_cable_query query = { .limit = limit, .fold_lost = limit };
 	struct pm_ranking ranking;
 
 	if (!pm_cable_sort_parse(sort, &query.sort, error) ||

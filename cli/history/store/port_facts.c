@@ -125,6 +125,8 @@ void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm
 	fact_set(facts, FACT_FLAGS, slot, port->flags & PORT_FLAGS);
 	fact_set(facts, FACT_STALE, slot, view->stale ? (uint64_t)port->read_ms + 1 : 0);
 	fact_set(facts, FACT_ALERTS, slot, view->alerts);
+	fact_set(facts, FACT_IN_SWITCH_ERRORS, slot,
+		 pm_cells_get(port->cells, PM_CELL_SWITCH_ERRORS, 0));
 	fact_set(facts, FACT_PORT_SILENCES, slot, silences_of(view, false));
 	fact_set(facts, FACT_NODE_SILENCES, slot, silences_of(view, true));
 	fact_set(facts, FACT_DOWN_S, slot, pm_port_when(port, PM_CELL_DOWN, 0));
@@ -190,5 +192,7 @@ bool port_from_facts(struct pm_db *db, const struct pm_node *node, struct pm_por
 	       restore_silences(db, of_node, fact_of(facts, FACT_NODE_SILENCES, slot)) &&
 	       pm_cells_set(&port->cells, PM_CELL_ALERTS, PM_ALERTS_ACTIVE,
 			    fact_of(facts, FACT_ALERTS, slot)) &&
+	       pm_cells_set(&port->cells, PM_CELL_SWITCH_ERRORS, 0,
+			    fact_of(facts, FACT_IN_SWITCH_ERRORS, slot)) &&
 	       totals_from_facts(port, facts, slot) && ber_from_facts(db, port, facts, slot);
 }

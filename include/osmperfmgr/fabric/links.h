@@ -32,10 +32,7 @@ bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port);
 bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port);
 
-/* True for a SHARP aggregation node, which shows as an adapter but is a part of its switch. */
-bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node);
-
-/* True at either end of the link to one. That is no cable, and never alerts. */
+/* True at either end of the link to such a node. That is no cable, and never alerts. */
 bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node,
 			      const struct pm_port *port);
 

@@ -56,6 +56,7 @@ enum pm_question {
 	PM_ASK_DESCRIPTION,
 	PM_ASK_SWITCH_INFO,
 	PM_ASK_EXTENDED_PORT_INFO,
+	PM_ASK_SM_INFO, /* never a loss: an SM need not answer */
 	PM_QUESTIONS
 };
 

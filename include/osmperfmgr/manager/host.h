@@ -32,6 +32,7 @@ struct pm_host_state {
 	 * reads inherit_state_file, and when it turns false it saves.
 	 */
 	bool may_clear;
+	bool port_down; /* the SM has found its own link down */
 	/* With PM_TOPOLOGY_HOST: LIDs may move until pm_manager_topology_changed() is called. */
 	bool assigning_lids;
 	enum pm_role role; /* only shown in the status */

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "osmperfmgr/db/db.h"
 #include "osmperfmgr/db/status.h"
 
 /* One "label : value" line, aligned with the built-in PerfMgr's. */
@@ -12,5 +13,8 @@ void pm_status_line(FILE *out, const char *label, const char *format, ...) PM_PR
 
 /* A line for each figure that has a label. */
 void pm_status_write(FILE *out, const uint64_t stat[PM_STATS]);
+
+/* A line for each subnet manager that the DB knows. */
+void pm_status_write_sms(FILE *out, const struct pm_db *db);
 
 #endif

@@ -10,7 +10,7 @@
 
 enum pm_task {
 	PM_TASK_STATE,	 /* reads our file if it is not the one that we last wrote, then saves */
-	PM_TASK_INHERIT, /* reads inherit_state_file */
+	PM_TASK_INHERIT, /* reads inherit_state_file: all of it, or on a standby its silences */
 	PM_TASK_DUMP,
 	PM_TASKS
 };
@@ -43,6 +43,7 @@ struct pm_saving {
 	bool may_clear;	      /* whether the host allowed clears when we last looked */
 	bool inherit_pending; /* we have yet to read inherit_state_file */
 	bool inherit_tried;
+	bool silences_only;	     /* this run of PM_TASK_INHERIT takes no totals */
 	uint64_t clears_at_takeover; /* PM_STAT_CLEARS */
 };
 

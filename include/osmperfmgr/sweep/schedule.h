@@ -26,6 +26,7 @@ struct pm_schedule {
 	int64_t clock_offset_ms;		       /* the DB's, as of the last turn */
 	uint64_t awaited_save;			       /* 0 unless the sweep waits for one */
 	bool sweeping, spot_polling;
+	bool silences_asked;
 	bool periodic; /* this sweep is the period's own */
 	bool looking;  /* unread files have been tried again for the sweep that is due */
 };
@@ -40,6 +41,9 @@ bool pm_schedule_elapsed(struct pm_schedule *schedule, int64_t now_us, int64_t t
 			 uint64_t ms);
 
 bool pm_schedule_sweep_due(struct pm_schedule *schedule, int64_t now_us);
+
+/* A standby reads the master's silences before it judges anything new. True while that lasts. */
+bool pm_schedule_awaits_silences(struct pm_schedule *schedule, int64_t now_us);
 
 /* What the driver knows at this turn. */
 struct pm_turn_facts {

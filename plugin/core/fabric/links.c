@@ -76,12 +76,6 @@ bool pm_port_lost(const struct pm_db *db, const struct pm_node *node, const stru
 		(pm_port_far_end(db, port) && pm_switch_lost(db, &db->nodes[port->peer])));
 }
 
-bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node)
-{
-	return node->type == PM_NODE_CA && pm_node_port_count(node) == 1 &&
-	       strstr(pm_node_name(db, node), "Aggregation Node");
-}
-
 bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node,
 			      const struct pm_port *port)
 {

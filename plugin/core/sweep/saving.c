@@ -3,6 +3,7 @@
 
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/health/silence_table.h"
 #include "osmperfmgr/state/inherit.h"
 
 void pm_saving_ask(struct pm_saving *saving, enum pm_task task, int64_t mono_us)
@@ -11,7 +12,7 @@ void pm_saving_ask(struct pm_saving *saving, enum pm_task task, int64_t mono_us)
 
 	if (!pm_saving_busy(saving, task))
 		state->began_us = mono_us;
-	saving->inherit_tried |= task == PM_TASK_INHERIT;
+	saving->inherit_tried |= task == PM_TASK_INHERIT && saving->inherit_pending;
 	state->asked = state->asked || saving->start(saving->context, task);
 }
 
@@ -67,7 +68,9 @@ bool pm_saving_task_begins(struct pm_saving *saving, enum pm_task task, int64_t 
 		saving->unsaved = false;
 		saving->saves_begun += saving->writing;
 	}
-	return task != PM_TASK_INHERIT || saving->inherit_pending;
+	if (task == PM_TASK_INHERIT)
+		saving->silences_only = !saving->inherit_pending;
+	return task != PM_TASK_INHERIT || saving->inherit_pending || !saving->may_clear;
 }
 
 static void end_state_task(struct pm_saving *saving, struct pm_db *db, enum pm_task_outcome outcome,
@@ -93,7 +96,7 @@ void pm_saving_task_ends(struct pm_saving *saving, struct pm_db *db, enum pm_tas
 {
 	if (task == PM_TASK_STATE)
 		end_state_task(saving, db, outcome, mono_us);
-	else if (task == PM_TASK_INHERIT && outcome != PM_TASK_UNREAD)
+	else if (task == PM_TASK_INHERIT && outcome != PM_TASK_UNREAD && !saving->silences_only)
 		saving->inherit_pending = false;
 	saving->tasks[task].running = false;
 	saving->tasks[task].began_us = mono_us;
@@ -127,9 +130,30 @@ static bool alerts_go_on(const struct pm_saving *saving, const struct pm_db *sav
 						      (int64_t)saving->config->alert_window_ms;
 }
 
+static bool is_of_known_port(const struct pm_side_row *row, const void *db)
+{
+	const struct pm_silence_record *record = (const struct pm_silence_record *)row;
+	const struct pm_node *node = pm_db_find(db, row->guid);
+
+	return node && (record->of_node || pm_node_port(db, node, record->number));
+}
+
+static bool take_silences(struct pm_db *db, struct pm_db *saved)
+{
+	pm_side_retain(&saved->silences, is_of_known_port, db);
+
+	bool done = pm_silences_merge(db, &saved->silences);
+
+	pm_db_destroy(saved);
+	return done;
+}
+
 bool pm_saving_merge(struct pm_saving *saving, struct pm_db *db, enum pm_task task,
 		     struct pm_db *saved, struct pm_time now)
 {
+	if (task == PM_TASK_INHERIT && saving->silences_only)
+		return take_silences(db, saved);
+
 	bool own = task == PM_TASK_STATE;
 	/* The file is late if we have cleared the hardware since it should have been read. */
 	bool late = own ? db->stat[PM_STAT_CLEARS] ||

@@ -91,11 +91,24 @@ static void look_again(struct pm_schedule *schedule, int64_t now_us)
 		pm_saving_save_soon(saving, now_us);
 }
 
+bool pm_schedule_awaits_silences(struct pm_schedule *schedule, int64_t now_us)
+{
+	struct pm_saving *saving = schedule->saving;
+
+	if (saving->may_clear || !pm_path_given(saving->config->inherit_file))
+		return false;
+	if (!schedule->silences_asked && !pm_saving_busy(saving, PM_TASK_INHERIT))
+		pm_saving_ask(saving, PM_TASK_INHERIT, now_us);
+	schedule->silences_asked = worth_waiting_for(schedule, now_us, PM_TASK_INHERIT);
+	return schedule->silences_asked;
+}
+
 static bool waits_for_files(struct pm_schedule *schedule, int64_t now_us)
 {
 	look_again(schedule, now_us);
 	try_inheriting(schedule, now_us);
 	return waits_for_own_file(schedule, now_us) ||
+	       pm_schedule_awaits_silences(schedule, now_us) ||
 	       worth_waiting_for(schedule, now_us, PM_TASK_INHERIT);
 }
 

@@ -285,6 +285,8 @@ static bool check_local_port(struct pm_engine *engine)
 			pm_sweep_set_pkeys(engine->sweep, port.pkeys, port.pkey_count);
 		free(port.pkeys);
 	}
+	if (!trouble && engine->host.port_down)
+		trouble = "is down";
 	if (trouble)
 		pm_fail(&error, "%s port %" PRId32 " %s; not sweeping", engine->port.name,
 			engine->port.port, trouble);
@@ -358,7 +360,7 @@ static void between_sweeps(struct pm_engine *engine)
 	if (!had_topology && engine->has_topology)
 		engine->failed_us = 0;
 	/* A host that is still starting has not set its port up yet. */
-	if ((due || !engine->transport) &&
+	if ((due || !engine->transport || engine->host.port_down || engine->failed_us) &&
 	    (engine->has_topology || engine->host.source == PM_TOPOLOGY_DISCOVERY))
 		prepare_port(engine, newly_asked);
 	if (!newly_asked)

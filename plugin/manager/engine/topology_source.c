@@ -8,6 +8,7 @@
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/fabric/apply_topology.h"
 #include "osmperfmgr/health/alerts.h"
+#include "osmperfmgr/health/subnet_managers.h"
 
 /* A name can change with no event at all. */
 #define REFRESH_MS 60000
@@ -50,7 +51,9 @@ static bool apply(struct pm_engine *engine, struct pm_topology *topology)
 		db->stat[done ? PM_STAT_DISCOVERIES : PM_STAT_DISCOVERY_FAILURES]++;
 	/* A lost switch, flaps and degraded links need not wait for the end of a sweep. */
 	if (done && engine->has_topology)
-		pm_alerts_review(db, &manager->config, now, &engine->events.observer);
+		pm_alerts_review_topology(db, &manager->config, now, &engine->events.observer);
+	if (done)
+		pm_sms_review(db, topology, now, &engine->events.observer);
 	pm_unlock(manager);
 	pm_problem(manager, PM_PROBLEM_TOPOLOGY,
 		   done ? NULL : "too large, or out of memory; keeping the last one");
@@ -167,11 +170,16 @@ void pm_topology_refresh(struct pm_engine *engine, bool sweep_due)
 	engine->copies_in_sweep = 0;
 	pm_lock(manager);
 
-	struct pm_topology discovered = manager->discovered;
-	bool has_discovered = manager->has_discovered;
+	struct pm_topology discovered = { 0 };
+	bool has_discovered =
+		manager->has_discovered &&
+		(from_host || !pm_schedule_awaits_silences(&engine->schedule, engine->now.mono_us));
 
-	manager->discovered = (struct pm_topology){ 0 };
-	manager->has_discovered = false;
+	if (has_discovered) {
+		discovered = manager->discovered;
+		manager->discovered = (struct pm_topology){ 0 };
+		manager->has_discovered = false;
+	}
 	manager->db->topology_lags = !from_host;
 	/* osmperfd always counts as the master here. Whether it clears is up to its settings. */
 	pm_saving_follow_right(&manager->saving, manager->db,

@@ -38,7 +38,9 @@ static bool merge_saved(struct pm_manager *manager, enum pm_task task, struct pm
 	pm_unlock(manager);
 	if (!done)
 		return pm_fail(error, "cannot use %s: out of memory", path);
-	pm_log(manager, PM_LOG_INFO, "read the totals of %" PRIu32 " nodes from %s", nodes, path);
+	if (task == PM_TASK_STATE || !manager->saving.silences_only)
+		pm_log(manager, PM_LOG_INFO, "read the totals of %" PRIu32 " nodes from %s", nodes,
+		       path);
 	return true;
 }
 
@@ -183,7 +185,10 @@ static enum pm_task_outcome inherit(struct pm_manager *manager)
 			outcome = PM_TASK_UNREAD;
 		}
 	}
-	pm_problem(manager, PM_PROBLEM_INHERIT, outcome == PM_TASK_DONE ? NULL : error.text);
+	/* A master that has yet to save is no problem of its standby. */
+	if (!manager->saving.silences_only)
+		pm_problem(manager, PM_PROBLEM_INHERIT,
+			   outcome == PM_TASK_DONE ? NULL : error.text);
 	return outcome;
 }
 

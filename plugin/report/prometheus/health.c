@@ -79,7 +79,10 @@ void pm_metrics_write_health(FILE *out, const struct pm_db *db)
 	writer = begin(out, "info", "The manager's port, version and role in the subnet.");
 	pm_write_guid_label(&writer, "guid", db->stat[PM_STAT_PORT_GUID]);
 	pm_write_text_label(&writer, "role", pm_role_name(db->stat[PM_STAT_ROLE]));
-	pm_write_text_label(&writer, "version", PACKAGE_VERSION);
+	pm_write_text_label(&writer, "version",
+			    db->stat[PM_STAT_VERSION] ?
+				    pm_version_text(db->stat[PM_STAT_VERSION]).text :
+				    PACKAGE_VERSION);
 	pm_write_value(&writer, 1);
 
 	uint64_t stat[PM_STATS];
