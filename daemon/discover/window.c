@@ -34,7 +34,10 @@ bool window_next(struct window *window, int64_t now_us, struct window_send *send
 	send->lid = slot->smp.lid;
 	send->timeout_ms = timeouts_ms[slot->tries++];
 	slot->state = SLOT_SENT;
-	slot->deadline_us = now_us + (int64_t)(send->timeout_ms + SLACK_MS) * 1000;
+	/* An inactive SM takes SMInfo and says nothing, and ibsim then reports no timeout. */
+	slot->deadline_us =
+		now_us + INT64_C(1000) * (send->timeout_ms +
+					  (slot->smp.attribute == SMP_SM_INFO ? 0 : SLACK_MS));
 	/* Each try has its own TID, since the kernel refuses one that is still pending. */
 	slot->tid = ++window->serial * WINDOW_MAX + (uint32_t)(slot - window->slots);
 	smp_encode(send->mad, &slot->smp, slot->tid, window->m_key);

@@ -16,8 +16,8 @@ void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wa
 uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id);
 uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters);
 
-/* In wall seconds, to a slice of the window; 0 if none of these has recent growth. */
-int64_t pm_recent_last_growth_s(const struct pm_port *port, pm_set counters);
+/* To a slice of the window. */
+uint64_t pm_recent_growth_since(const struct pm_port *port, uint8_t id, int64_t wall_s);
 
 /* How often it went down. */
 uint64_t pm_recent_downs(const struct pm_port *port);

@@ -44,12 +44,7 @@ static bool is_growth_of(const struct pm_cell *cell, uint8_t id)
 
 uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id)
 {
-	uint64_t growth = 0;
-
-	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
-		if (is_growth_of(&port->cells->cell[i], id))
-			growth += port->cells->cell[i].value;
-	return growth;
+	return pm_recent_growth_since(port, id, 0);
 }
 
 uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters)
@@ -66,13 +61,14 @@ uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters)
 	return growth;
 }
 
-int64_t pm_recent_last_growth_s(const struct pm_port *port, pm_set counters)
+uint64_t pm_recent_growth_since(const struct pm_port *port, uint8_t id, int64_t wall_s)
 {
-	int64_t latest_s = 0;
+	uint64_t growth = 0;
 
-	PM_FOR_EACH_BIT(id, counters)
-		latest_s = PM_MAX(latest_s, pm_port_when(port, PM_CELL_RECENT, (uint8_t)id));
-	return latest_s;
+	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++)
+		if (is_growth_of(&port->cells->cell[i], id) && port->cells->cell[i].when >= wall_s)
+			growth += port->cells->cell[i].value;
+	return growth;
 }
 
 /* The counter and the topology see the same events, and each misses some. */

@@ -8,6 +8,17 @@
 
 #define WRONG_RAIL PM_BIT(PM_ALERT_WRONG_RAIL)
 
+/* Between two sweeps a host may go and come back, with the same adapters up. */
+static int64_t last_boot_s(const struct pm_db *db, const struct pm_node *node)
+{
+	int64_t latest_s = 0;
+
+	PM_FOR_EACH_ADAPTER(adapter, db, node)
+		PM_FOR_EACH_PORT(port, db, adapter)
+			latest_s = PM_MAX(latest_s, pm_port_when(port, PM_CELL_BOOTED, 0));
+	return latest_s;
+}
+
 /* The time runs only while another cable is up, so a host that was off has all of it for booting.
  */
 bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *node,
@@ -26,8 +37,11 @@ bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *no
 	}
 	if (!pm_port_when(port, PM_CELL_LEFT_BEHIND, 0))
 		pm_port_stamp(port, PM_CELL_LEFT_BEHIND, 0, 1, now_ms);
-	return now_ms - pm_port_when(port, PM_CELL_LEFT_BEHIND, 0) * INT64_C(1000) >=
-	       (int64_t)review->config->adapter_down_ms;
+
+	int64_t since_s = PM_MAX(pm_port_when(port, PM_CELL_LEFT_BEHIND, 0), last_boot_s(db, node));
+
+	return !review->counts_partial &&
+	       now_ms - since_s * 1000 >= (int64_t)review->config->adapter_down_ms;
 }
 
 /* A host may be off, or have factory names while it boots, so the alert lasts until it is seen
@@ -40,10 +54,12 @@ static bool is_still_wrong(const struct pm_db *db, const struct pm_node *node,
 	if (!(port->flags & PM_PORT_LINKED)) {
 		const struct pm_port *last = pm_port_peer(db, port);
 
-		/* Its last place may have gone to the adapter that it was swapped with. */
-		return last && (pm_port_far_end(db, port) ||
-				(last->peer != PM_NO_NODE &&
-				 pm_place(db, &db->nodes[last->peer]).off_rail));
+		if (!last || pm_port_far_end(db, port) || last->peer == PM_NO_NODE)
+			return last;
+		/* Its last place has gone to a spare, or to the adapter that it was swapped with.
+		 */
+		place = pm_place(db, &db->nodes[last->peer]);
+		return !place.named || place.off_rail;
 	}
 	return !place.named || place.off_rail ||
 	       pm_place(db, &db->nodes[port->peer]).rail == PM_NO_NODE;

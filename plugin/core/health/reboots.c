@@ -99,9 +99,10 @@ static void review_port(const struct pm_event_context *context, const struct pm_
 	uint64_t excused = 0;
 
 	if (!far) {
-		/* With a down, its errors are those of a link that trained and went again. */
+		/* With a few downs, its errors are those of a link that trained and went again. */
 		close_end(context, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0),
-			  counted_downs(port) || pm_port_noted(port, PM_NOTE_MAY_HAVE_BOOTED));
+			  counted_downs(port) ? counted_downs(port) <= PM_DOWNS_PER_BOOT :
+						pm_port_noted(port, PM_NOTE_MAY_HAVE_BOOTED));
 		return;
 	}
 	if (!(port->flags & PM_PORT_LINKED) || !has_been_read(node, port) ||

@@ -20,13 +20,12 @@ struct suspect {
 	bool alerting;
 };
 
-/* As a cable's own alert would, its part in the switch's lasts until its errors are down to half.
- */
-static bool is_still_bad(const struct pm_review *review, const struct pm_port *port)
+/* As a cable's own alert would, its part in the switch's lasts while this holds. */
+static bool is_half_bad(const struct pm_review *review, const struct pm_port *port, int64_t since_s)
 {
 	PM_FOR_EACH_BIT(alert, port ? PM_DAMAGE_ALERTS : 0)
 		if (review->config->alert_at[alert] &&
-		    pm_recent_growth(port, pm_alert_kinds[alert].counter) >
+		    pm_recent_growth_since(port, pm_alert_kinds[alert].counter, since_s) >
 			    review->config->alert_at[alert] / 2)
 			return true;
 	return false;
@@ -42,7 +41,7 @@ static bool is_bad(const struct pm_review *review, const struct pm_node *node,
 	if (!port->cells && !(far && far->cells))
 		return false;
 	if (alerting && pm_cells_get(port->cells, PM_CELL_SWITCH_ERRORS, 0))
-		return is_still_bad(review, port) || is_still_bad(review, far);
+		return is_half_bad(review, port, 0) || is_half_bad(review, far, 0);
 
 	pm_set due = pm_over_thresholds(review, node, port) |
 		     (far ? pm_over_thresholds(review, &db->nodes[port->peer], far) : 0);
@@ -79,12 +78,12 @@ static bool is_likelier(const struct suspect *ours, const struct suspect *theirs
 							ours <= theirs;
 }
 
-static bool grew_lately(const struct pm_review *review, const struct pm_port *port)
+static bool is_still_failing(const struct pm_review *review, const struct pm_port *port)
 {
-	int64_t since_ms =
-		review->context.now.wall_ms - (int64_t)review->config->alert_window_ms / 2;
-
-	return port && pm_recent_last_growth_s(port, DAMAGE_SET) * 1000 > since_ms;
+	return is_half_bad(
+		review, port,
+		(review->context.now.wall_ms - (int64_t)review->config->alert_window_ms / 2) /
+			1000);
 }
 
 /*
@@ -107,7 +106,7 @@ static void review_switch(const struct pm_review *review, const struct suspect *
 		    (far && !is_likelier(suspect, &suspects[port->peer])))
 			continue;
 		counted[pm_port_number(db, node, port)] = true;
-		failing |= grew_lately(review, port) || grew_lately(review, far);
+		failing |= is_still_failing(review, port) || is_still_failing(review, far);
 		anchor = anchor ? anchor : port;
 		cables++;
 	}

@@ -68,7 +68,7 @@ static void assume_planned_clears_ran(struct pm_db *saved)
 		pm_cells_drop(port->cells,
 			      PM_BIT(PM_CELL_CLEAR_FREELY) | PM_BIT(PM_CELL_CLEAR_TRIES) |
 				      PM_BIT(PM_CELL_REDIRECT) | PM_BIT(PM_CELL_MERGE) |
-				      PM_BIT(PM_CELL_LEFT_BEHIND) | PM_RETIRED_CELLS,
+				      PM_RETIRED_CELLS,
 			      UINT32_MAX);
 	}
 }
@@ -88,6 +88,7 @@ static void take_port(struct pm_db *db, const struct pm_node *node, struct pm_po
 	if (port->peer != PM_NO_NODE)
 		port->peer = (uint32_t)(pm_db_find(db, saved->nodes[port->peer].guid) - db->nodes);
 	pm_merge_alerts(db, node, port, &ours);
+	pm_merge_waits(port, &ours);
 	free(ours.cells);
 	if (!db->has_topology)
 		return;
@@ -164,6 +165,7 @@ static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_nod
 			take_port(db, node, port, saved, theirs);
 		} else {
 			pm_take_last_peer(db, port, saved, theirs);
+			pm_merge_waits(port, theirs);
 			contested |= await_common_reading(db, port, saved, theirs, late);
 		}
 		port->flags |= PM_PORT_DUE;
@@ -190,6 +192,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	}
 	pm_forget_as_saved(db, saved, false);
 	assume_planned_clears_ran(saved);
+	pm_merge_drop_outdated(saved, wall_ms);
 	pm_merge_clears(db, saved);
 	PM_FOR_EACH_NODE(node, saved)
 		contested |= take_node(db, saved, node, late);

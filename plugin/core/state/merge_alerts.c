@@ -7,6 +7,9 @@
 #include "osmperfmgr/health/view.h"
 #include <stdlib.h>
 
+/* After longer than this, an adapter that was down may have been up meanwhile. */
+#define LONGEST_RESTART_MS 600000
+
 /* A reboot may explain these, and only a manager that watched the link can tell. */
 #define CAUSED_BY_REBOOTS (PM_BIT(PM_LINK_DOWNED) | PM_BIT(PM_XMIT_DISCARDS))
 
@@ -133,4 +136,24 @@ void pm_merge_alerts(const struct pm_db *db, const struct pm_node *node, struct 
 			      pm_cells_get(other->cells, PM_CELL_ALERT_SINCE, (uint8_t)alert),
 			      pm_port_when(other, PM_CELL_ALERT_SINCE, (uint8_t)alert) *
 				      INT64_C(1000));
+}
+
+void pm_merge_drop_outdated(struct pm_db *saved, int64_t wall_ms)
+{
+	if (wall_ms - (int64_t)saved->stat[PM_STAT_TAKEN_MS] < LONGEST_RESTART_MS)
+		return;
+	for (uint32_t i = 0; i < saved->port_count; i++)
+		pm_cells_drop(saved->ports[i].cells, PM_BIT(PM_CELL_LEFT_BEHIND), UINT32_MAX);
+}
+
+void pm_merge_waits(struct pm_port *port, const struct pm_port *other)
+{
+	uint32_t ours_s = pm_port_when(port, PM_CELL_LEFT_BEHIND, 0),
+		 theirs_s = pm_port_when(other, PM_CELL_LEFT_BEHIND, 0);
+
+	if (theirs_s && (!ours_s || theirs_s < ours_s))
+		pm_port_stamp(port, PM_CELL_LEFT_BEHIND, 0, 1, theirs_s * INT64_C(1000));
+	if (!pm_cells_get(port->cells, PM_CELL_SM, 0))
+		pm_cells_set(&port->cells, PM_CELL_SM, 0,
+			     pm_cells_get(other->cells, PM_CELL_SM, 0));
 }

@@ -17,4 +17,10 @@ void pm_merge_recent(const struct pm_db *db, const struct pm_node *node, struct 
 void pm_merge_alerts(const struct pm_db *db, const struct pm_node *node, struct pm_port *port,
 		     const struct pm_port *other);
 
+/* Drops what a saved DB waits for, if it is too old to tell that this has lasted. */
+void pm_merge_drop_outdated(struct pm_db *saved, int64_t wall_ms);
+
+/* Takes what may yet become an alert: an adapter that is down, and an SM that may go. */
+void pm_merge_waits(struct pm_port *port, const struct pm_port *other);
+
 #endif

@@ -177,8 +177,8 @@ START_TEST(lines_and_saves_are_capped_per_minute_however_often_we_sweep)
 	}
 	ck_assert_uint_eq(manager_log_lines(sm, "ERR 54"), 3 * sm->config.log_lines);
 	ck_assert_uint_eq(manager_log_lines(sm, "more lines"), 3);
-	/* Its ports are cabled to each other, and a cable has one alert. */
-	ck_assert_uint_eq(manager_log_lines(sm, "alert raised"), 50);
+	/* It is switch_errors. */
+	ck_assert_uint_eq(manager_log_lines(sm, "alert raised"), 1);
 	/* The one at the start, a first dozen, and twelve a minute. */
 	ck_assert_uint_le(manager_figure(sm, PM_STAT_SAVES), 1 + 12 + 3 * 12);
 	ck_assert_uint_ge(big->tally.sets, UINT64_C(100) * 3 * 12);

@@ -113,6 +113,7 @@ void cluster_build(struct cluster *cluster, struct site *site, struct shape shap
 		for (uint32_t spine = 0; spine < SPINES; spine++)
 			join(host->adapters[0], cluster->switches[shape.rails + 1 + spine]);
 	}
+	site->own_port_guid = cluster->sm_ports[0]->guid + 1;
 	cluster_run_sms(cluster, site, true, true);
 }
 

@@ -239,7 +239,8 @@ START_TEST(reboots_are_events_and_a_flap_among_them_is_found)
 		sweeps(1);
 	}
 	EXPECT("critical: link_flaps leaf1:1");
-	EXPECT_EVENTS(PM_EVENT_ALERT_RAISED, 1);
+	/* link_unstable came first. */
+	EXPECT_EVENTS(PM_EVENT_ALERT_RAISED, 2);
 	EXPECT_EVENTS(PM_EVENT_NODE_REBOOTED, UINT64_C(5) * (SITE_HOSTS - 1));
 	ck_assert_ptr_nonnull(strstr(rows(2), " ok"));
 }

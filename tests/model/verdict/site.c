@@ -84,6 +84,7 @@ void site_look_as(struct site *site, struct manager *sm)
 
 	manager_look(sm);
 	now.wall_ms = pm_db_now(sm->db, now);
+	sm->db->stat[PM_STAT_PORT_GUID] = site->own_port_guid;
 	pm_alerts_review_topology(sm->db, &sm->config, now, &sm->observer);
 	pm_sms_review(sm->db, &(struct pm_topology){ .sms = site->sms }, now, &sm->observer);
 	pm_schedule_wake_by(&sm->schedule, 0);

@@ -32,6 +32,7 @@ struct site {
 
 	struct manager *standby; /* not running, unless a test starts it */
 	struct site_listener listeners[WORLD_MANAGERS];
+	uint64_t own_port_guid;
 	struct pm_sm_list sms; /* what each look shows */
 	uint32_t events[PM_EVENT_NODE_REPLACED + 1];
 };

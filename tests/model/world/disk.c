@@ -68,6 +68,10 @@ static void merge(struct manager *manager, enum pm_task task, const struct state
 	if (!saved)
 		world_fail(manager->world, "a snapshot does not open: %s", error.text);
 	trace(manager, "reads %s", task == PM_TASK_STATE ? "its state file" : "the other's state");
+	if (task == PM_TASK_INHERIT && manager->saving.silences_only) {
+		pm_saving_merge(&manager->saving, manager->db, task, saved, manager->world->now);
+		return;
+	}
 	/* As the merge will, but the oracle has to see which totals that leaves. */
 	pm_inherit_settle(manager->db);
 	witness_totals(manager);
