@@ -159,6 +159,9 @@ void pm_sms_review(struct pm_db *db, const struct pm_topology *topology, struct 
 		!census.has_master && (now.wall_ms - (int64_t)*since_ms >= MASTERLESS_MS ||
 				       (census.port && pm_port_alerts(census.port) & NO_MASTER));
 
+	/* The other manager's alerts come with the end of the merge. */
+	if (db->inherited)
+		return;
 	PM_FOR_EACH_NODE(node, db)
 		PM_FOR_EACH_PORT(port, db, node)
 			if (port->cells || port == census.port)

@@ -146,13 +146,20 @@ void pm_merge_drop_outdated(struct pm_db *saved, int64_t wall_ms)
 		pm_cells_drop(saved->ports[i].cells, PM_BIT(PM_CELL_LEFT_BEHIND), UINT32_MAX);
 }
 
+/* 0 if the other manager has read the adapter since. */
+static uint32_t left_behind_s(const struct pm_port *port, const struct pm_port *other)
+{
+	uint32_t since_s = pm_port_when(port, PM_CELL_LEFT_BEHIND, 0);
+
+	return other->read_ms / 1000 > since_s ? 0 : since_s;
+}
+
 void pm_merge_waits(struct pm_port *port, const struct pm_port *other)
 {
-	uint32_t ours_s = pm_port_when(port, PM_CELL_LEFT_BEHIND, 0),
-		 theirs_s = pm_port_when(other, PM_CELL_LEFT_BEHIND, 0);
+	uint32_t ours_s = left_behind_s(port, other), theirs_s = left_behind_s(other, port);
+	uint32_t since_s = ours_s && theirs_s ? PM_MIN(ours_s, theirs_s) : ours_s + theirs_s;
 
-	if (theirs_s && (!ours_s || theirs_s < ours_s))
-		pm_port_stamp(port, PM_CELL_LEFT_BEHIND, 0, 1, theirs_s * INT64_C(1000));
+	pm_port_stamp(port, PM_CELL_LEFT_BEHIND, 0, since_s != 0, since_s * INT64_C(1000));
 	if (!pm_cells_get(port->cells, PM_CELL_SM, 0))
 		pm_cells_set(&port->cells, PM_CELL_SM, 0,
 			     pm_cells_get(other->cells, PM_CELL_SM, 0));

@@ -73,9 +73,9 @@ static bool read_event(void *context, const struct pm_journal_entry *entry)
 	}
 	if (pm_alert_find(entry->alert) == PM_ALERT_UNSTABLE && fault->alert == PM_ALERT_FLAPS) {
 		fault->unstable[run->journal] = strcmp(entry->event, PM_CLEARED_EVENT) != 0;
-		/* It must not come back after link_flaps. */
+		/* It must not come back after link_flaps, of which only the state file tells. */
 		fault->alerts +=
-			raised && fault->told &&
+			raised && fault->told && !run->late_sweeps &&
 			run->life.site.listeners[run->journal].manager == run->life.site.sm &&
 			fault->open[run->journal];
 		return true;
