@@ -14,6 +14,7 @@
 #include "node_index.h"
 #include "repeats.h"
 #include "scope.h"
+#include "osmperfmgr/fabric/cluster.h"
 
 struct gap {
 	struct place end[2];	       /* in the order of precedes() */
@@ -216,15 +217,6 @@ static void pair_gaps(struct survey *survey)
 	}
 }
 
-/* From a leaf chip to a spine chip, such as "MF0;ib1:MCS8500/L01/U1" and ".../S01/U1". */
-static bool inside_director(const struct place *a, const struct place *b)
-{
-	size_t size = (size_t)(node_part(a->name) - a->name);
-
-	return is_switch(a) && is_switch(b) && size && a->name[size - 1] == '/' &&
-	       !strncmp(a->name, b->name, size) && (a->name[size] == 'S') != (b->name[size] == 'S');
-}
-
 /* People do not list the links inside a director, but tools do. */
 static void report_extras(struct survey *survey, bool recorded)
 {
@@ -240,7 +232,7 @@ static void report_extras(struct survey *survey, bool recorded)
 
 			const struct place near = place_of(db, &end), far = peer_of(db, port);
 
-			if (precedes(&near, &far) && (recorded || !inside_director(&near, &far)))
+			if (precedes(&near, &far) && (recorded || !pm_link_is_internal(db, node, port)))
 				report(survey,
 				       (struct mismatch){ .kind = MISMATCH_EXTRA, .at = near },
 				       port, false);

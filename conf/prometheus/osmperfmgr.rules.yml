@@ -120,7 +120,6 @@ groups:
             {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
             has a full error counter, so new errors are not seen
 
-      # One alert for a node, unless it is silent, which is the same fault.
       - alert: InfinibandSwitchErrors
         expr: infiniband:port_alert:named{alert="switch_errors"}
         labels: {severity: critical}
@@ -161,6 +160,7 @@ groups:
         annotations:
           summary: "The standby subnet manager on {{ $labels.node }} has gone"
 
+      # One alert for a node, unless it is silent, which is the same fault.
       - alert: InfinibandCountersStale
         expr: |
           count without (port, trouble, uplink, uplink_port) (

@@ -35,9 +35,9 @@ static void copy_sm(const osm_opensm_t *osm, const osm_physp_t *port, struct pm_
 	} else if (!(port->port_info.capability_mask & IB_PORT_CAP_IS_SM)) {
 		return;
 	} else if (&other->map_item != cl_qmap_end(others)) {
-		sm.state = ib_sminfo_get_state(&other->smi) == IB_SMINFO_STATE_NOTACTIVE ?
-				   PM_SM_INACTIVE :
-				   PM_SM_STANDBY;
+		/* opensm sets that state before it asks, so it also stands for no answer. */
+		if (ib_sminfo_get_state(&other->smi) != IB_SMINFO_STATE_NOTACTIVE)
+			sm.state = PM_SM_STANDBY;
 		sm.priority = ib_sminfo_get_priority(&other->smi);
 	}
 	pm_topology_add_sm(topology, sm);

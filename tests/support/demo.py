@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .harness import Dump, Fabric, Lab, Node, OpenSM, wait_for
 from .harness.congestion import SlowHost, congest
-from .harness.fabric import SWITCH_IB, fat_tree
+from .harness.fabric import SWITCH_IB, fat_tree, gpu_cluster
 from .harness.model import FEC, MODERN, Model
 
 BUNDLED = Path(__file__).parent / "fabrics/demo.topo"
@@ -115,6 +115,24 @@ def demonstrate_congestion(lab: Lab) -> None:
         sys.exit("demo: the slow hosts are not the roots")
 
 
+def demonstrate_cluster(lab: Lab) -> None:
+    print("\nStarting again, with 8 GPU hosts on 4 rails. Two cables of gpu05 are then swapped.",
+          flush=True)
+    sim = lab.simulate(gpu_cluster(hosts=8, rails=4))
+    sm = lab.opensm()
+    sm.sweep()
+    for rail in (2, 3):
+        sim.unlink(f"gpu05 mlx5_{rail}")
+    sim.link("gpu05 mlx5_2", 1, "leaf3", 5)
+    sim.link("gpu05 mlx5_3", 1, "leaf2", 5)
+    sm.resweep()
+    sm.sweep()
+    verdict = lab.osmperf("check", "gpu05", check=False).stdout
+    show("$ osmperf check gpu05", verdict)
+    if "wrong_rail" not in verdict:
+        sys.exit("demo: the swap was not found")
+
+
 def stay(lab: Lab, sm: OpenSM) -> None:
     sm.hang_up()
     history = os.environ["OSMPERFMGR_HISTORY"] = str(lab.directory / "history.db")
@@ -175,7 +193,7 @@ def main() -> None:
             if arguments.stay:
                 stay(lab, sm)
         if arguments.file == BUNDLED and not arguments.stay:
-            for step in (demonstrate_early_warning, demonstrate_congestion):
+            for step in (demonstrate_cluster, demonstrate_early_warning, demonstrate_congestion):
                 with Lab() as lab:
                     step(lab)
     except KeyboardInterrupt:

@@ -218,3 +218,46 @@ tests:
           - exp_labels: {severity: warning, instance: a, subject: settings}
             exp_annotations: {summary: "a has a problem with its settings; osmperf status has the cause"}
       - {eval_time: 25m, alertname: OsmperfmgrStateNotSaved}
+
+  - name: each alert of a host, a switch or an SM has a rule of its own
+    interval: 1m
+    input_series:
+      - *port1
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="switch_errors"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="adapter_down"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="wrong_rail"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="link_unstable"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="no_master"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="standby_lost"}', values: 1x30}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: InfinibandLinkErrors}
+      - eval_time: 15m
+        alertname: InfinibandSwitchErrors
+        exp_alerts:
+          - exp_labels: {severity: critical, alert: switch_errors, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf has errors on four or more cables"}
+      - eval_time: 15m
+        alertname: InfinibandAdapterDown
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: adapter_down, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1] is down, while its host is up"}
+      - eval_time: 15m
+        alertname: InfinibandWrongRail
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: wrong_rail, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf and another adapter of its host are on each other's switches"}
+      - eval_time: 15m
+        alertname: InfinibandLinkUnstable
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: link_unstable, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1] has flapped three times in a day"}
+      - eval_time: 15m
+        alertname: InfinibandNoMaster
+        exp_alerts:
+          - exp_labels: {severity: critical, alert: no_master, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "No subnet manager is master"}
+      - eval_time: 15m
+        alertname: InfinibandStandbyLost
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: standby_lost, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "The standby subnet manager on leaf has gone"}

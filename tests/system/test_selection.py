@@ -29,7 +29,7 @@ def site(build: Build) -> Iterator[Lab]:
         sm = lab.opensm()
         for file, count in ("before", 0), ("after", 500):
             for host in HOSTS.values():
-                sim.set(host, 1, symbol_err_cnt=count)
+                sim.set(host, 1, rcv_constraint_err=count)
             sm.sweep()
             (lab.directory / file).write_bytes(sm.request("snapshot").removeprefix(b"OK\n"))
         sm.do("silence spine1 --for 1h")

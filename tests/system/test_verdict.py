@@ -130,7 +130,7 @@ def test_of_two_hundred_hosts_that_reboot_only_the_one_bad_cable_alerts(lab: Lab
             sim.set(name, 1, link_downed=2 * boot)
         sm.sweep()
     expect(lab, sm, CRITICAL, "link_flaps")
-    assert logged(sm) == ["raised: link_flaps"]
+    assert logged(sm) == ["raised: link_unstable", "raised: link_flaps", "cleared: link_unstable"]
     assert conditions(lab, "--bad") == [("leaf1", 1, "flapping")]
     events = [event["event"] for event in lab.osmperf_json("events")]
     assert events.count("node_rebooted") == 5 * len(rebooting)
@@ -306,7 +306,8 @@ def test_a_host_that_is_off_pages_nobody_and_is_not_itself_ok(
     expect(lab, sm, OK)
     alone = lab.osmperf("check", "host2", check=False)
     assert alone.returncode == UNKNOWN and "no cable is up there" in alone.stdout
-    assert lab.osmperf("check", "host[1-2]").stdout.startswith("OK")
+    both = lab.osmperf("check", "host[1-2]", check=False)
+    assert both.returncode == WARNING and "1 cable down at host2" in both.stdout
 
     sim.unlink("host3")
     reload(sm, alert_down_host_links=True)

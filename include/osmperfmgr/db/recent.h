@@ -16,6 +16,9 @@ void pm_recent_add(struct pm_port *port, uint8_t id, uint64_t growth, int64_t wa
 uint64_t pm_recent_growth(const struct pm_port *port, uint8_t id);
 uint64_t pm_recent_growth_of_all(const struct pm_port *port, pm_set counters);
 
+/* It has gone down or come up, and it is yet to be decided whether a reboot did that. */
+bool pm_link_has_changed(const struct pm_port *port);
+
 /* To a slice of the window. */
 uint64_t pm_recent_growth_since(const struct pm_port *port, uint8_t id, int64_t wall_s);
 

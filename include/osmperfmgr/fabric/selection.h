@@ -43,10 +43,6 @@ uint8_t *pm_choose(const struct pm_db *db, const char *pattern, struct pm_error 
 uint8_t *pm_choose_and_check(const struct pm_db *db, const char *pattern,
 			     char unmatched[PM_NAME_MAX + 1], struct pm_error *error);
 
-/* As pm_select_cables(), with "unmatched" likewise. */
-bool *pm_select_and_check(const struct pm_db *db, const char *pattern,
-			  char unmatched[PM_NAME_MAX + 1], struct pm_error *error);
-
 /* The same choice in the DB that "copy" was made from, as that is now. NULL if memory is short. */
 uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen);
 

@@ -22,6 +22,11 @@ bool pm_sm_at(const struct pm_port *port, struct pm_sm *sm);
 /* "master", "standby", "gone" and so on. */
 const char *pm_sm_state_name(struct pm_sm sm);
 
+struct pm_event_context;
+
+/* Brings the alerts into line with the last topology, as after a merge. */
+void pm_sms_review_alerts(const struct pm_event_context *context);
+
 /* After the DB has taken this topology: follows its SMs, for no_master and standby_lost. */
 void pm_sms_review(struct pm_db *db, const struct pm_topology *topology, struct pm_time now,
 		   const struct pm_observer *observer);

@@ -15,8 +15,9 @@
  */
 bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool late);
 
-/* For a port with PM_PORT_INHERITED, after the sample has been booked on it. */
-void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
+/* For a port with PM_PORT_INHERITED, after the sample has been booked on it. True if they judge its
+ * growth in our place. */
+bool pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
 		       const struct pm_sample *sample, struct pm_reading_context context);
 
 /* Decides for the ports that have not been read since, and frees the inherited DB. */

@@ -114,6 +114,12 @@ uint64_t pm_recent_open_downs(const struct pm_port *port)
 		      pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, PM_SEEN_DOWN));
 }
 
+bool pm_link_has_changed(const struct pm_port *port)
+{
+	return pm_recent_open_downs(port) ||
+	       pm_port_noted(port, PM_NOTE_UNREAD | PM_NOTE_RESET | PM_NOTE_MAY_HAVE_BOOTED);
+}
+
 uint64_t pm_downs_of_boots(int64_t interval_ms)
 {
 	return (1 + (uint64_t)PM_MAX(interval_ms, 0) / BOOT_MS) * PM_DOWNS_PER_BOOT;

@@ -339,12 +339,6 @@ bool *pm_select_cables(const struct pm_db *db, const char *pattern, struct pm_er
 	return as_bools(db, pm_choose(db, pattern, error));
 }
 
-bool *pm_select_and_check(const struct pm_db *db, const char *pattern,
-			  char unmatched[PM_NAME_MAX + 1], struct pm_error *error)
-{
-	return as_bools(db, pm_choose_and_check(db, pattern, unmatched, error));
-}
-
 uint8_t *pm_choose_again(const struct pm_db *db, const struct pm_db *copy, const uint8_t *chosen)
 {
 	uint8_t *again = calloc((size_t)db->port_count + 1, 1);

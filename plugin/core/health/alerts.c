@@ -7,6 +7,7 @@
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/health/subnet_managers.h"
 #include "reboots.h"
 #include "switch_errors.h"
 #include "thresholds.h"
@@ -195,6 +196,7 @@ static void review_all(const struct pm_review *review)
 	if (!review->counts_partial) {
 		pm_excuse_remote_errors(db);
 		pm_switch_errors_review(review);
+		pm_sms_review_alerts(&review->context);
 	}
 	PM_FOR_EACH_NODE(node, db)
 		review_node(review, node);

@@ -38,8 +38,14 @@ bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *no
 	if (!pm_port_when(port, PM_CELL_LEFT_BEHIND, 0))
 		pm_port_stamp(port, PM_CELL_LEFT_BEHIND, 0, 1, now_ms);
 
-	int64_t since_s = PM_MAX(pm_port_when(port, PM_CELL_LEFT_BEHIND, 0), last_boot_s(db, node));
+	struct pm_port *far = pm_port_far_end(db, port);
+	int64_t since_s = PM_MAX(pm_port_when(port, PM_CELL_LEFT_BEHIND, 0),
+				 PM_MAX(last_boot_s(db, node),
+					pm_port_when(far, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED)));
 
+	/* Only the switch's count tells a cable that stays down from one that is down at each look.
+	 */
+	far->flags |= PM_PORT_DUE;
 	return !review->counts_partial &&
 	       now_ms - since_s * 1000 >= (int64_t)review->config->adapter_down_ms;
 }

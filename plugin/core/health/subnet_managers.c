@@ -56,25 +56,11 @@ static const struct pm_topology_sm *listed_at(const struct pm_sm_list *list, con
 	return NULL;
 }
 
-struct census {
-	bool has_master;
-	const struct pm_node *node; /* where no_master is, or else is to be raised */
-	struct pm_port *port;
-	uint32_t claim; /* how well that port suits */
-};
-
-static void offer_port(struct census *census, const struct pm_node *node, struct pm_port *port,
-		       uint32_t claim)
-{
-	if (claim > census->claim)
-		*census = (struct census){ census->has_master, node, port, claim };
-}
-
 /*
  * An SM that has never answered may want a key that we lack, so it is taken for the master if its
  * own port says that it is.
  */
-static void follow_sm(struct census *census, struct pm_db *db, const struct pm_topology *topology,
+static void follow_sm(struct pm_db *db, const struct pm_topology *topology,
 		      const struct pm_node *node, struct pm_port *port, struct pm_sm sm)
 {
 	const struct pm_topology_sm *seen = listed_at(&topology->sms, db, node, port);
@@ -88,17 +74,13 @@ static void follow_sm(struct census *census, struct pm_db *db, const struct pm_t
 		sm.misses = may_be_hidden ? (uint8_t)PM_MIN(sm.misses + 1, PM_SM_GONE) : PM_SM_GONE;
 	store(port, sm);
 	if (!sm.misses && (sm.state == PM_SM_MASTER ||
-			   (sm.state == PM_SM_UNANSWERED && seen && seen->has_master_lid))) {
-		census->has_master = true;
+			   (sm.state == PM_SM_UNANSWERED && seen && seen->has_master_lid)))
 		db->stat[PM_STAT_MASTER_SM] = pm_port_guid(node, port);
-	}
 	db->stat[PM_STAT_STANDBY_SMS] += !sm.misses && sm.state == PM_SM_STANDBY;
-	offer_port(census, node, port, sm.state == PM_SM_MASTER ? 3 : 2);
 }
 
-static struct census take_census(struct pm_db *db, const struct pm_topology *topology)
+static void take_census(struct pm_db *db, const struct pm_topology *topology)
 {
-	struct census census = { 0 };
 	struct pm_sm sm;
 
 	for (uint32_t i = 0; i < topology->sms.count; i++) {
@@ -108,37 +90,73 @@ static struct census take_census(struct pm_db *db, const struct pm_topology *top
 			store(port, (struct pm_sm){ .state = PM_SM_UNANSWERED });
 	}
 	db->stat[PM_STAT_MASTER_SM] = db->stat[PM_STAT_STANDBY_SMS] = 0;
-	PM_FOR_EACH_NODE(node, db) {
-		PM_FOR_EACH_PORT(port, db, node) {
-			if (pm_port_guid(node, port) == db->stat[PM_STAT_PORT_GUID])
-				offer_port(&census, node, port, 1);
+	PM_FOR_EACH_NODE(node, db)
+		PM_FOR_EACH_PORT(port, db, node)
 			if (port->cells && pm_sm_at(port, &sm))
-				follow_sm(&census, db, topology, node, port, sm);
-			if (port->cells && pm_port_alerts(port) & NO_MASTER)
-				offer_port(&census, node, port, 4);
+				follow_sm(db, topology, node, port, sm);
+}
+
+/* How well a port suits no_master: it stays where it is, or goes to the last master, an SM, or us.
+ */
+static uint32_t claim_of(const struct pm_db *db, const struct pm_node *node,
+			 const struct pm_port *port)
+{
+	struct pm_sm sm;
+
+	if (pm_port_alerts(port) & NO_MASTER)
+		return 4;
+	if (pm_sm_at(port, &sm))
+		return sm.state == PM_SM_MASTER ? 3 : 2;
+	return pm_port_guid(node, port) == db->stat[PM_STAT_PORT_GUID];
+}
+
+static void raise_no_master(const struct pm_event_context *context)
+{
+	const struct pm_node *best_node = NULL;
+	struct pm_port *best = NULL;
+	uint32_t most = 0;
+
+	PM_FOR_EACH_NODE(node, context->db) {
+		PM_FOR_EACH_PORT(port, context->db, node) {
+			uint32_t claim = claim_of(context->db, node, port);
+
+			if (claim <= most)
+				continue;
+			most = claim;
+			best_node = node;
+			best = port;
 		}
 	}
-	return census;
+	if (best)
+		pm_set_alerts(context, best_node, best, pm_port_alerts(best) | NO_MASTER);
 }
 
 /* With no master, or with its switch lost, a standby's loss is part of a larger one. */
-static void review_port(const struct pm_event_context *context, const struct census *census,
-			const struct pm_node *node, struct pm_port *port, bool masterless)
+static void review_port(const struct pm_event_context *context, const struct pm_node *node,
+			struct pm_port *port)
 {
-	pm_set before = pm_port_alerts(port), alerts = before & ~(NO_MASTER | STANDBY_LOST);
+	bool has_master = context->db->stat[PM_STAT_MASTER_SM];
+	pm_set before = pm_port_alerts(port),
+	       alerts = before & ~(STANDBY_LOST | (has_master ? NO_MASTER : 0));
 	struct pm_sm sm;
 	bool gone = pm_sm_at(port, &sm) && sm.misses >= PM_SM_GONE;
 
-	if (masterless && port == census->port)
-		alerts |= NO_MASTER;
 	/* Another manager may have raised it, and we have then never seen that SM. */
-	if (before & STANDBY_LOST ? gone || !pm_sm_at(port, &sm) :
-				    gone && sm.was_standby && census->has_master &&
-					    !pm_port_lost(context->db, node, port))
+	if (before & STANDBY_LOST ?
+		    gone || !pm_sm_at(port, &sm) :
+		    gone && sm.was_standby && has_master && !pm_port_lost(context->db, node, port))
 		alerts |= STANDBY_LOST;
 	pm_set_alerts(context, node, port, alerts);
-	if (gone && !sm.was_standby && census->has_master)
+	if (gone && !sm.was_standby && has_master)
 		pm_cells_set(&port->cells, PM_CELL_SM, 0, 0);
+}
+
+void pm_sms_review_alerts(const struct pm_event_context *context)
+{
+	PM_FOR_EACH_NODE(node, context->db)
+		PM_FOR_EACH_PORT(port, context->db, node)
+			if (port->cells)
+				review_port(context, node, port);
 }
 
 void pm_sms_review(struct pm_db *db, const struct pm_topology *topology, struct pm_time now,
@@ -149,21 +167,13 @@ void pm_sms_review(struct pm_db *db, const struct pm_topology *topology, struct 
 
 	if (!topology->sms.known)
 		return;
-
-	struct census census = take_census(db, topology);
-
-	if (census.has_master || !*since_ms)
-		*since_ms = census.has_master ? 0 : (uint64_t)now.wall_ms;
-
-	bool masterless =
-		!census.has_master && (now.wall_ms - (int64_t)*since_ms >= MASTERLESS_MS ||
-				       (census.port && pm_port_alerts(census.port) & NO_MASTER));
-
+	take_census(db, topology);
+	if (db->stat[PM_STAT_MASTER_SM] || !*since_ms)
+		*since_ms = db->stat[PM_STAT_MASTER_SM] ? 0 : (uint64_t)now.wall_ms;
 	/* The other manager's alerts come with the end of the merge. */
 	if (db->inherited)
 		return;
-	PM_FOR_EACH_NODE(node, db)
-		PM_FOR_EACH_PORT(port, db, node)
-			if (port->cells || port == census.port)
-				review_port(&context, &census, node, port, masterless);
+	if (*since_ms && now.wall_ms - (int64_t)*since_ms >= MASTERLESS_MS)
+		raise_no_master(&context);
+	pm_sms_review_alerts(&context);
 }

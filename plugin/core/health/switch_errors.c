@@ -20,13 +20,15 @@ struct suspect {
 	bool alerting;
 };
 
-/* As a cable's own alert would, its part in the switch's lasts while this holds. */
-static bool is_half_bad(const struct pm_review *review, const struct pm_port *port, int64_t since_s)
+/* Whether it has grown at over half a threshold's pace, in the last such part of the window. */
+static bool is_half_bad(const struct pm_review *review, const struct pm_port *port, uint32_t parts)
 {
+	int64_t since_ms = review->context.now.wall_ms - (int64_t)(review->config->alert_window_ms / parts);
+
 	PM_FOR_EACH_BIT(alert, port ? PM_DAMAGE_ALERTS : 0)
 		if (review->config->alert_at[alert] &&
-		    pm_recent_growth_since(port, pm_alert_kinds[alert].counter, since_s) >
-			    review->config->alert_at[alert] / 2)
+		    pm_recent_growth_since(port, pm_alert_kinds[alert].counter, parts > 1 ? since_ms / 1000 : 0) >
+			    review->config->alert_at[alert] / 2 / parts)
 			return true;
 	return false;
 }
@@ -41,7 +43,7 @@ static bool is_bad(const struct pm_review *review, const struct pm_node *node,
 	if (!port->cells && !(far && far->cells))
 		return false;
 	if (alerting && pm_cells_get(port->cells, PM_CELL_SWITCH_ERRORS, 0))
-		return is_half_bad(review, port, 0) || is_half_bad(review, far, 0);
+		return is_half_bad(review, port, 1) || is_half_bad(review, far, 1);
 
 	pm_set due = pm_over_thresholds(review, node, port) |
 		     (far ? pm_over_thresholds(review, &db->nodes[port->peer], far) : 0);
@@ -80,10 +82,8 @@ static bool is_likelier(const struct suspect *ours, const struct suspect *theirs
 
 static bool is_still_failing(const struct pm_review *review, const struct pm_port *port)
 {
-	return is_half_bad(
-		review, port,
-		(review->context.now.wall_ms - (int64_t)review->config->alert_window_ms / 2) /
-			1000);
+	/* Its latest errors may yet prove to be those of a link that trained. */
+	return port && !pm_cells_ids(port->cells, PM_CELL_OPEN_GROWTH) && is_half_bad(review, port, 8);
 }
 
 /*

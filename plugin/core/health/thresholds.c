@@ -49,12 +49,6 @@ static bool holds_flap_alert(const struct pm_db *db, const struct pm_node *node,
 	return pm_port_leads_cable(db, node, port);
 }
 
-static bool has_link_changed(const struct pm_port *port)
-{
-	return pm_recent_open_downs(port) ||
-	       pm_port_noted(port, PM_NOTE_UNREAD | PM_NOTE_RESET | PM_NOTE_MAY_HAVE_BOOTED);
-}
-
 /*
  * Errors from when a link went down or came up wait for the proof of a reboot. A host may be long
  * in giving it, and one with no cable up is off. A cable between two switches just
@@ -72,7 +66,7 @@ static bool may_be_rebooting(const struct pm_db *db, const struct pm_node *node,
 		return false;
 	if (port->flags & PM_PORT_LINKED)
 		return (patient || !peer->unanswered_tries) &&
-		       (has_link_changed(port) || has_link_changed(far));
+		       (pm_link_has_changed(port) || pm_link_has_changed(far));
 	if (host->type == PM_NODE_SWITCH)
 		return false;
 

@@ -9,6 +9,7 @@
 #include "osmperfmgr/db/clock.h"
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/link_cells.h"
+#include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/silence_table.h"
 
 static bool make_room(struct pm_db *db, const struct pm_db *saved, int64_t wall_ms)
@@ -166,6 +167,8 @@ static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_nod
 		} else {
 			pm_take_last_peer(db, port, saved, theirs);
 			pm_merge_waits(port, theirs);
+			if (pm_merge_is_newer(saved, theirs, port))
+				pm_recent_close(port, UINT64_MAX, true);
 			contested |= await_common_reading(db, port, saved, theirs, late);
 		}
 		port->flags |= PM_PORT_DUE;
@@ -274,18 +277,19 @@ static void share_reset(const struct pm_db *db, struct pm_port *port,
 			pm_port_mark(port, PM_BIT(id));
 }
 
-void pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
+bool pm_inherit_sample(struct pm_db *db, const struct pm_node *node, struct pm_port *port,
 		       const struct pm_sample *sample, struct pm_reading_context context)
 {
 	struct pm_port *inherited = pm_port_in(db->inherited, db, node, port);
 	struct pm_growth growth;
 
 	if (!pm_ledger_book(db->inherited, inherited, sample, context, &growth))
-		return;
+		return false;
 	pm_merge_follow_growth(db, inherited, &growth, context.wall_ms);
 	choose(db, port, inherited, sample->counters);
 	if (growth.reset)
 		share_reset(db, port, inherited);
+	return pm_merge_is_newer(db->inherited, inherited, port);
 }
 
 static void settle_group(struct pm_db *db, struct pm_port *port, struct pm_port *inherited,

@@ -44,8 +44,7 @@ static bool may_have_booted(const struct pm_db *db, const struct pm_node *node,
 {
 	const struct pm_port *far = pm_port_far_end(db->inherited, inherited);
 	bool at_host = node->type == PM_NODE_CA;
-	bool went_down = pm_recent_open_downs(inherited) || !(inherited->flags & PM_PORT_LINKED) ||
-			 (far && pm_recent_open_downs(far));
+	bool went_down = !(inherited->flags & PM_PORT_LINKED) || pm_link_has_changed(inherited) || (far && pm_link_has_changed(far));
 
 	if (!went_down || !far)
 		return went_down;
@@ -152,6 +151,12 @@ static uint32_t left_behind_s(const struct pm_port *port, const struct pm_port *
 	uint32_t since_s = pm_port_when(port, PM_CELL_LEFT_BEHIND, 0);
 
 	return other->read_ms / 1000 > since_s ? 0 : since_s;
+}
+
+bool pm_merge_is_newer(const struct pm_db *saved, const struct pm_port *theirs,
+		       const struct pm_port *port)
+{
+	return !saved->merged_before && theirs->read_ms > port->read_ms;
 }
 
 void pm_merge_waits(struct pm_port *port, const struct pm_port *other)

@@ -20,6 +20,10 @@ void pm_merge_alerts(const struct pm_db *db, const struct pm_node *node, struct 
 /* Drops what a saved DB waits for, if it is too old to tell that this has lasted. */
 void pm_merge_drop_outdated(struct pm_db *saved, int64_t wall_ms);
 
+/* If so, the other manager is the better judge of the growth since our last reading. */
+bool pm_merge_is_newer(const struct pm_db *saved, const struct pm_port *theirs,
+		       const struct pm_port *port);
+
 /* Takes what may yet become an alert: an adapter that is down, and an SM that may go. */
 void pm_merge_waits(struct pm_port *port, const struct pm_port *other);
 

@@ -31,6 +31,15 @@ static bool downs_may_be_boots(const struct pm_db *db, const struct pm_port *por
 	       db->nodes[port->peer].type == PM_NODE_CA;
 }
 
+static void note_unseen_downs(const struct pm_db *db, struct pm_port *port)
+{
+	struct pm_port *far = pm_port_far_end(db, port);
+
+	pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
+	/* So the adapter has been up since. */
+	if (far) pm_cells_set(&far->cells, PM_CELL_LEFT_BEHIND, 0, 0);
+}
+
 static void keep_recent(const struct pm_round *round, struct pm_port *port,
 			const struct pm_growth *growth, uint64_t discards, int64_t wall_ms)
 {
@@ -42,7 +51,7 @@ static void keep_recent(const struct pm_round *round, struct pm_port *port,
 		uint64_t amount = id == PM_XMIT_DISCARDS ? discards : growth->amount[id];
 
 		if (id == PM_LINK_DOWNED && downs_may_be_boots(round->db, port))
-			pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
+						note_unseen_downs(round->db, port);
 		else if (PM_BIT(id) & PM_PHYSICAL_SET)
 			pm_recent_add_open(port, (uint8_t)id, amount, wall_ms, window_ms);
 		else if (amount)
@@ -104,9 +113,11 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 							 round->config->clears == PM_CLEARS_FULL });
 	if (!pm_ledger_book(round->db, port, sample, context, &growth))
 		return false;
-	if (port->flags & PM_PORT_INHERITED)
-		pm_inherit_sample(round->db, reading->node, port, sample, context);
-	if (reading->report_growth)
+
+	bool judged = port->flags & PM_PORT_INHERITED &&
+		      pm_inherit_sample(round->db, reading->node, port, sample, context);
+
+	if (reading->report_growth && !judged)
 		keep_recent(round, port, &growth,
 			    discards_while_up(round->db, reading, &growth, inactive), wall_ms);
 	if (growth.reset) {

@@ -4,7 +4,7 @@
 from .build import Build
 from .console import Console
 from .daemon import Daemon
-from .fabric import Fabric, Node, fat_tree, fat_tree_of
+from .fabric import Fabric, Node, fat_tree, fat_tree_of, gpu_cluster
 from .ibsim import Ibsim
 from .lab import Lab
 from .opensm import OpenSM, Setup
@@ -13,5 +13,5 @@ from .waiting import holds_for, wait_for
 
 __all__ = [
     "Build", "COUNTERS", "Console", "Daemon", "Dump", "Fabric", "Ibsim", "Lab", "Node", "OpenSM",
-    "Row", "Setup", "Status", "fat_tree", "fat_tree_of", "holds_for", "wait_for",
+    "Row", "Setup", "Status", "fat_tree", "fat_tree_of", "gpu_cluster", "holds_for", "wait_for",
 ]

@@ -133,6 +133,29 @@ def fat_tree(leaves: int = 2, spines: int = 1, hosts: int = 2, spare: int = 2) -
     return fabric
 
 
+def gpu_cluster(hosts: int = 4, rails: int = 2, spines: int = 2) -> Fabric:
+    """Rail-optimised: adapter "gpuNN mlx5_R" is on port NN of leafR, whose uplinks follow.
+
+    The switch "service" has sm1, which comes first, sm2, the storage server nas1, and an adapter
+    with its factory name. Each switch has an aggregation node on its last port.
+    """
+    fabric = Fabric()
+    servers = [fabric.add(name) for name in ("sm1 mlx5_0", "sm2 mlx5_0", "nas1 mlx5_0",
+                                             "MT4123 ConnectX6 Mellanox Technologies")]
+    rows = [(f"leaf{rail}", [fabric.add(f"gpu{n:02} mlx5_{rail}") for n in range(1, hosts + 1)])
+            for rail in range(rails)] + [("service", servers)]
+    spine_row = [fabric.add(f"spine{n}", "Switch", len(rows) + 1) for n in range(1, spines + 1)]
+    for number, (name, adapters) in enumerate(rows, 1):
+        leaf = fabric.add(name, "Switch", len(adapters) + spines + 1)
+        for port, adapter in enumerate(adapters, 1):
+            fabric.cable(adapter, 1, leaf, port)
+        for port, spine in enumerate(spine_row, len(adapters) + 1):
+            fabric.cable(leaf, port, spine, number)
+    for switch in [node for node in fabric.nodes if node.is_switch]:
+        fabric.cable(fabric.add("Mellanox Technologies Aggregation Node"), 1, switch, switch.ports)
+    return fabric
+
+
 def fat_tree_of(ports: int) -> Fabric:
     """About that many linked ports, and no uncabled one: exactly 1,200, 12,000 or 96,000."""
     # A leaf with N hosts and N uplinks brings 4 N ports, and a spine has at most 254.

@@ -1,0 +1,232 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""One cause gives one alert, at the host, switch or SM that a person would go to."""
+
+import pytest
+
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster, holds_for, wait_for
+
+from .support import MASTER, plain_master
+from .test_verdict import CRITICAL, OK, WARNING, alerts, expect, logged
+
+
+@pytest.fixture
+def sim(lab: Lab) -> Ibsim:
+    return lab.simulate(gpu_cluster(hosts=6, rails=4))
+
+
+@pytest.fixture
+def sm(lab: Lab, sim: Ibsim) -> OpenSM:
+    sm = lab.opensm(settings={"adapter_down_delay": "1s"})
+    sm.sweep()
+    return sm
+
+
+def look(sm: OpenSM) -> None:
+    sm.resweep()
+    sm.sweep()
+
+
+def check(lab: Lab, pattern: str) -> int:
+    return lab.osmperf("check", pattern, check=False).returncode
+
+
+def swept_until(lab: Lab, sm: OpenSM, *names: str) -> None:
+    def raised() -> bool:
+        sm.sweep()
+        return [alert["alert"] for alert in alerts(lab)] == list(names)
+
+    wait_for(raised, f"the alerts {names}")
+
+
+def events(lab: Lab, name: str) -> list[str]:
+    return [event["name"] for event in lab.osmperf_json("events") if event["event"] == name]
+
+
+def test_a_host_that_lacks_an_adapter_fails_its_check_at_once(lab: Lab, sim: Ibsim) -> None:
+    sm = lab.opensm()
+    sm.sweep()
+    sim.unlink("gpu02 mlx5_3")
+    look(sm)
+    expect(lab, sm, OK)
+    assert (check(lab, "gpu01"), check(lab, "gpu02")) == (OK, WARNING)
+
+
+def test_an_adapter_that_stays_down_alerts_until_it_is_back(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    sim.unlink("gpu02 mlx5_3")
+    sm.resweep()
+    swept_until(lab, sm, "adapter_down")
+    expect(lab, sm, WARNING, "adapter_down")
+    assert "3 of its host's 4 cables are up" in alerts(lab, "gpu02")[0]["description"]
+    sm.restart()
+    sm.sweep()
+    expect(lab, sm, WARNING, "adapter_down")
+    lab.osmperf("silence", "gpu02", "--alert", "adapter_down", "--for", "1h")
+    expect(lab, sm, OK)
+    sim.relink("gpu02 mlx5_3")
+    look(sm)
+    assert alerts(lab) == [] and check(lab, "gpu02") == OK
+
+
+def test_a_host_that_is_off_pages_nobody_and_fails_any_check_that_chooses_it(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    for rail in range(4):
+        sim.unlink(f"gpu03 mlx5_{rail}")
+    look(sm)
+
+    def quiet() -> bool:
+        sm.sweep()
+        return not alerts(lab)
+
+    assert holds_for(quiet, 1.5)
+    assert check(lab, "gpu[01-04]") != OK and check(lab, "gpu[01-02]") == OK
+
+
+def test_swapped_rails_are_one_alert(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    def plug(first: str, second: str) -> None:
+        for rail in (0, 1):
+            sim.unlink(f"gpu04 mlx5_{rail}")
+        sim.link("gpu04 mlx5_0", 1, first, 4)
+        sim.link("gpu04 mlx5_1", 1, second, 4)
+        look(sm)
+
+    plug("leaf1", "leaf0")
+    expect(lab, sm, WARNING, "wrong_rail")
+    assert check(lab, "gpu04") == WARNING and len(events(lab, "recabled")) == 2
+    plug("leaf0", "leaf1")
+    expect(lab, sm, OK)
+    assert logged(sm) == ["raised: wrong_rail", "cleared: wrong_rail"]
+
+
+def test_a_sick_switch_is_one_alert_and_its_hosts_still_fail_their_checks(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    for port in range(1, 6):
+        sim.set("leaf2", port, symbol_err_cnt=500)
+    sm.sweep()
+    expect(lab, sm, CRITICAL, "switch_errors")
+    assert [alert["name"] for alert in alerts(lab)] == ["leaf2"]
+    assert [row["condition"] for row in lab.osmperf_json("links", "--bad")] == ["errors"] * 5
+    assert (check(lab, "gpu05"), check(lab, "gpu06")) == (CRITICAL, OK)
+
+
+def test_later_hops_of_a_bad_cable_alert_only_if_no_cable_explains_them(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    sim.set("leaf0", 1, rcv_err=900)
+    for name, port in (("spine1", 1), ("leaf1", 7), ("gpu02 mlx5_1", 1)):
+        sim.set(name, port, rcv_rem_phys_err=900)
+    sm.sweep()
+    expect(lab, sm, CRITICAL, "rcv_err")
+    assert sm.port("spine1", 1)["rcv_rem_phys_err"] == 900
+    sim.set("spine2", 2, rcv_rem_phys_err=30000)
+    sm.sweep()
+    expect(lab, sm, CRITICAL, "rcv_err", "rcv_rem_phys_err")
+
+
+def test_a_link_that_drops_now_and_then_is_unstable(lab: Lab, sim: Ibsim) -> None:
+    sm = lab.opensm(settings={"alert_window": "1s"})
+    sm.sweep()
+    for drops in (1, 2, 3):
+        wait_for(lambda: not any(row["recent_flaps"] for row in lab.osmperf_json("links")),
+                 "the alert window to pass")
+        expect(lab, sm, OK)
+        for name, port in (("leaf1", 7), ("spine1", 2)):
+            sim.set(name, port, link_downed=drops)
+        sm.sweep()
+    expect(lab, sm, WARNING, "link_unstable")
+
+
+def test_errors_of_a_link_that_trains_are_in_the_total_and_alert_nobody(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    sim.set("gpu01 mlx5_0", 1, xmit_data=10**12)
+    sm.sweep()
+    sim.set("gpu01 mlx5_0", 1, xmit_data=0)
+    sim.set("leaf0", 1, link_downed=1, symbol_err_cnt=120)
+    sm.sweep()
+    expect(lab, sm, OK)
+    assert sm.port("leaf0", 1)["symbol_err_cnt"] == 120
+    sim.set("leaf0", 1, symbol_err_cnt=240)
+    sm.sweep()
+    expect(lab, sm, CRITICAL, "symbol_err_cnt")
+
+
+def test_a_lost_switch_takes_its_aggregation_node_along_and_has_few_rows(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    assert "Aggregation" not in lab.osmperf("links", "--format", "dot").stdout
+    sim.unlink("leaf1")
+    look(sm)
+    [lost] = alerts(lab)
+    assert "with 6 hosts gpu[01-06] :" in lost["description"]
+    table = lab.osmperf("links", "--bad").stdout
+    assert "more went down with a lost switch" in table and len(table.splitlines()) < 8
+
+
+def test_a_switch_is_lost_at_its_last_uplink(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    sim.unlink("leaf1", 7)
+    look(sm)
+    sim.unlink("leaf1", 8)
+    look(sm)
+    [lost] = (alert for alert in alerts(lab) if alert["alert"] == "switch_lost")
+    assert (lost["name"], lost["port"]) == ("leaf1", 8)
+
+
+def test_a_manager_whose_only_cable_is_pulled_says_so(lab: Lab) -> None:
+    sm = lab.opensm()
+    sm.sweep()
+    lab.sim.unlink("host1")
+    sm.send_signal(1)
+    wait_for(lambda: "is down" in lab.osmperf("check", check=False).stdout, "the problem")
+    lab.sim.relink("host1")
+    look(sm)
+    assert "is down" not in lab.osmperf("check", check=False).stdout
+
+
+def test_the_daemon_sees_the_standby_and_then_every_sm_go(lab: Lab) -> None:
+    master = plain_master(lab)
+    standby = lab.opensm(host="host3", plugin=False)
+    daemon = lab.daemon(settings={"discovery_interval": "1s", "perfmgr_sweep_time_s": "1s"})
+    wait_for(lambda: "standby, priority" in daemon.status().text, "the standby")
+    [status] = lab.osmperf_json("status")
+    assert status["standby_sms"] == 1 and status["version"] in lab.osmperf("--version").stdout
+    standby.stop()
+    swept_until(lab, daemon, "standby_lost")
+    assert alerts(lab)[0]["name"] == "host3"
+    lab.osmperf("forget", "host3")
+    expect(lab, daemon, OK)
+    master.stop()
+    wait_for(lambda: alerts(lab), "a minute with no master", timeout=90)
+    expect(lab, daemon, CRITICAL, "no_master")
+    master.start()
+    swept_until(lab, daemon)
+
+
+def test_the_master_sees_its_standby_go_and_return(lab: Lab) -> None:
+    master = lab.opensm(options=MASTER)
+    standby = lab.opensm(host="host3", plugin=False)
+
+    def sees_it() -> bool:
+        look(master)
+        return "standby, priority" in master.status().text
+
+    wait_for(sees_it, "the standby")
+    standby.stop()
+    look(master)
+    expect(lab, master, WARNING, "standby_lost")
+    standby.start()
+    wait_for(sees_it, "the standby to return")
+    expect(lab, master, OK)
+
+
+def test_a_standby_heeds_the_masters_silences(lab: Lab) -> None:
+    lab.simulate(fat_tree(leaves=3))
+    master = lab.opensm(options=MASTER)
+    master.sweep()
+    standby = lab.opensm(host="host3", settings={
+        "inherit_state_file": master.state_file, "discovery_interval": "1s",
+        "perfmgr_sweep_time_s": "1s"})
+    wait_for(lambda: standby.status()["role"] == "standby", "the standby")
+    standby.sweep()
+    lab.osmperf("--socket", master.socket, "silence", "leaf3", "--for", "1h")
+    lab.sim.unlink("leaf3")
+    master.resweep()
+    standby.wait_log("alert silenced: switch_lost")
+    assert "alert raised" not in standby.log()
