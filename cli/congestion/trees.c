@@ -292,7 +292,7 @@ static void complete_tree(const struct tracing *tracing, struct tree *tree)
 static void grow_tree(struct tracing *tracing, uint32_t port)
 {
 	struct forest *forest = tracing->forest;
-	struct tree tree = { .root = forest->branch_count, .cause = cause_of(tracing, port) };
+	struct tree tree = { .root = forest->branch_count, .cause = cause_of(tracing, port), .likely = true };
 	struct tree *trees;
 
 	add_branch(tracing, &tree, tree.root, port, false);

@@ -29,6 +29,7 @@ struct tree {
 	uint32_t root, size; /* its branches: the root, and then each after its parent */
 	uint32_t waiting;    /* how many of them wait */
 	enum cause cause;
+	bool likely; /* else it is only possible */
 	float harm; /* only to order the trees by */
 };
 

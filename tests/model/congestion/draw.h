@@ -5,28 +5,27 @@
 
 #include "scene.h"
 
-#define MOST_PLANTED 9
+enum layout { TWO_LEVELS, THREE_LEVELS, RAILS, LAYOUTS };
 
-/* A place that is meant to be a root. Other roots may starve it, so that it is none after all. */
-struct planted {
-	const struct flow_port *port;
-	bool bursty;
-};
+/* What the hosts send that have no part in a planted root. */
+enum workload { SCATTERED_FLOWS, RINGS, ALL_TO_ALL, WORKLOADS };
 
 struct drawn {
 	struct scene scene;
-	bool three_levels, ticks_known;
-	uint32_t planted_count;
-	struct planted planted[MOST_PLANTED];
+	struct shape shape;
+	enum layout layout;
+	enum workload workload;
+	bool ticks_known;
 
 	uint64_t random;
 	bool taken[MODEL_MOST_NODES]; /* hosts that already have a part */
+	bool in_job[MODEL_MOST_NODES]; /* those of them that a job uses as well */
 };
 
 enum crowding {
 	CROWDED,   /* one to three roots of each kind */
 	FEW_ROOTS, /* one to three in all */
-	HEALTHY,   /* none, and twice the background traffic */
+	NONE_PLANTED, /* the workload alone may still make some */
 	CROWDINGS
 };
 

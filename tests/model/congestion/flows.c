@@ -17,6 +17,7 @@
 /* An application has only so much on its way. */
 #define MOST_BACKLOG 8
 
+#define MESSAGE_PACKETS 8
 #define PACKET_BYTES 4096
 #define PAYLOAD_SHARE 0.98 /* of a link's time, which the data counters see */
 
@@ -57,42 +58,6 @@ static bool chance(struct flows *flows, double share)
 	return (double)random_below(&flows->random, 1 << 24) < share * (1 << 24);
 }
 
-static void measure_hops(const struct flows *flows, const struct model_node *to, uint32_t *hops)
-{
-	const struct model_node *queue[MODEL_MOST_NODES] = { to };
-	uint32_t queued = 1;
-
-	hops[node_index(flows, to)] = 1;
-	for (uint32_t next = 0; next < queued; next++) {
-		const struct model_node *node = queue[next];
-
-		for (uint32_t number = 1; number <= node->last_number; number++) {
-			const struct model_node *peer = node->ports[number].peer;
-
-			if (!model_linked(node, number) || hops[node_index(flows, peer)])
-				continue;
-			hops[node_index(flows, peer)] = hops[node_index(flows, node)] + 1;
-			queue[queued++] = peer;
-		}
-	}
-}
-
-static void route_to(struct flows *flows, const struct model_node *to)
-{
-	uint32_t hops[MODEL_MOST_NODES] = { 0 };
-
-	measure_hops(flows, to, hops);
-	for (uint32_t i = 0; i < flows->fabric->node_count; i++) {
-		const struct model_node *node = &flows->fabric->nodes[i];
-
-		assert(node->last_number <= FLOWS_MOST_SWITCH_PORTS);
-		for (uint32_t number = 1; number <= node->last_number; number++)
-			if (model_linked(node, number) &&
-			    hops[node_index(flows, node->ports[number].peer)] + 1 == hops[i])
-				flows->routes[i][node_index(flows, to)] |= PM_BIT(number);
-	}
-}
-
 struct flows *flows_create(struct model_fabric *fabric, uint64_t seed)
 {
 	struct flows *flows = calloc(1, sizeof(*flows));
@@ -111,9 +76,8 @@ struct flows *flows_create(struct model_fabric *fabric, uint64_t seed)
 				flows_port(flows, node, number)->far =
 					flows_port(flows, port->peer, port->peer_number);
 		}
-		if (node->type != PM_NODE_SWITCH)
-			route_to(flows, node);
 	}
+	routing_find(&flows->routing, fabric);
 	return flows;
 }
 
@@ -127,69 +91,103 @@ static uint8_t nth_output(uint64_t outputs, uint64_t n)
 uint8_t flows_route(const struct flows *flows, const struct model_node *node,
 		    const struct model_node *to)
 {
-	uint64_t outputs = flows->routes[node_index(flows, node)][node_index(flows, to)];
-	uint32_t host = node_index(flows, to);
-
-	/* As in a fat tree's routing, each level takes the next digit of the destination. */
-	return nth_output(outputs, node->ports[1].peer->type == PM_NODE_SWITCH ?
-					   host / pm_set_count(outputs) :
-					   host);
+	return flows->routing.output[node_index(flows, node)][node_index(flows, to)];
 }
 
 void flows_add(struct flows *flows, struct model_node *from, struct model_node *to, double load,
 	       double duty)
 {
 	assert(flows->count < FLOWS_MOST && from != to);
-	flows->flow[flows->count++] = (struct flow){ from, to, load, duty, 0 };
+	flows->flow[flows->count++] = (struct flow){ .from = from, .to = to, .load = load, .duty = duty };
 }
 
-static void arrive(struct flows *flows, struct flow_port *port, uint16_t flow)
+void flows_add_all_to_all(struct flows *flows, struct model_node *const *hosts, uint32_t count,
+			  double load)
 {
-	const struct model_node *node = port->node, *to = flows->flow[flow].to;
-	struct packet packet = { .flow = flow };
+	flows->jobs++;
+	for (uint32_t i = 0; i < count; i++) {
+		flows_add(flows, hosts[i], hosts[(i + 1) % count], load, 1);
+		flows->flow[flows->count - 1].job = flows->jobs;
+	}
+}
 
-	if (node->type == PM_NODE_SWITCH) {
-		packet.output = flows->adaptive ? nth_output(flows->routes[node_index(flows, node)]
-									  [node_index(flows, to)],
+static void ask_for_output(struct flows *flows, const struct flow_port *in, uint8_t output)
+{
+	flows_port(flows, in->node, output)->wanted_by |= PM_BIT(number_of(flows, in));
+}
+
+static void arrive(struct flows *flows, struct flow_port *port, struct packet packet)
+{
+	uint32_t node = node_index(flows, port->node);
+
+	if (port->node->type == PM_NODE_SWITCH) {
+		packet.output = flows->adaptive ? nth_output(flows->routing.shortest[node][packet.to],
 							     random_below(&flows->random, 5040)) :
-						  flows_route(flows, node, to);
-		flows_port(flows, node, packet.output)->wanted_by |= PM_BIT(number_of(flows, port));
+						  flows->routing.output[node][packet.to];
+		if (!flows->fifo)
+			ask_for_output(flows, port, packet.output);
 	}
 	port->buffer[port->held++] = packet;
 }
 
+/* Once a step, so that no such input passes on more than a packet in that time. */
+static void ask_for_oldest_packets(struct flows *flows)
+{
+	for (const struct flow_port *in = flows->ports; in < flows->ports + flows->fabric->port_count; in++)
+		if (in->held && in->node->type == PM_NODE_SWITCH)
+			ask_for_output(flows, in, in->buffer[0].output);
+}
+
 /* An output serves its inputs in turn, and each input's packets for it in order. */
-static uint16_t take_from_input(struct flows *flows, struct flow_port *out)
+static struct packet take_from_input(struct flows *flows, struct flow_port *out)
 {
 	uint64_t later = out->wanted_by & ~(PM_BIT(out->turn) * 2 - 1);
 	uint32_t number = number_of(flows, out), place = 0;
 	struct flow_port *in;
+	struct packet packet;
 	bool more = false;
-	uint16_t flow;
 
 	out->turn = (uint32_t)__builtin_ctzll(later ? later : out->wanted_by);
 	in = flows_port(flows, out->node, out->turn);
 	while (in->buffer[place].output != number)
 		place++;
-	flow = in->buffer[place].flow;
+	packet = in->buffer[place];
 	for (in->held--; place < in->held; place++) {
 		in->buffer[place] = in->buffer[place + 1];
 		more |= in->buffer[place].output == number;
 	}
-	if (!more)
+	if (!more || flows->fifo)
 		out->wanted_by &= ~PM_BIT(out->turn);
-	return flow;
+	return packet;
+}
+
+static void start_message(struct flows *flows, struct flow *flow)
+{
+	const struct flow *other;
+
+	do
+		other = &flows->flow[random_below(&flows->random, flows->count)];
+	while (other == flow || other->job != flow->job);
+	flow->to = other->from;
+	flow->left = MESSAGE_PACKETS;
 }
 
 /* A host serves its flows in turn. Its wanted_by counts their backlog. */
-static uint16_t take_from_flow(struct flows *flows, struct flow_port *out)
+static struct packet take_from_flow(struct flows *flows, struct flow_port *out)
 {
-	do
+	struct flow *flow;
+
+	do {
 		out->turn = (out->turn + 1) % out->flow_count;
-	while (!flows->flow[out->first_flow + out->turn].backlog);
-	flows->flow[out->first_flow + out->turn].backlog--;
+		flow = &flows->flow[out->first_flow + out->turn];
+	} while (!flow->backlog);
+	if (flow->job && !flow->left)
+		start_message(flows, flow);
+	flow->left--;
+	flow->backlog--;
 	out->wanted_by--;
-	return (uint16_t)(out->first_flow + out->turn);
+	return (struct packet){ .from = (uint8_t)node_index(flows, flow->from),
+				.to = (uint8_t)node_index(flows, flow->to) };
 }
 
 /* Follows packets downstream to a port that has had credits of late, or that sends to a host. */
@@ -205,15 +203,17 @@ static void blame(struct flows *flows, const struct flow_port *waiting, double n
 			flows->blamed[port - flows->ports][waiting - flows->ports]++;
 			return;
 		}
-		port = flows_port(flows, far->node,
-				  far->buffer[random_below(&flows->random, far->held)].output);
+
+		uint64_t place = flows->fifo ? 0 : random_below(&flows->random, far->held);
+
+		port = flows_port(flows, far->node, far->buffer[place].output);
 	}
 }
 
 static void send(struct flows *flows, struct flow_port *port, double now)
 {
 	double start = PM_MAX(port->free_at, now);
-	uint16_t flow;
+	struct packet packet;
 
 	if (!port->wanted_by || start >= now + 1)
 		return;
@@ -223,12 +223,12 @@ static void send(struct flows *flows, struct flow_port *port, double now)
 		blame(flows, port, now);
 		return;
 	}
-	flow = port->node->type == PM_NODE_SWITCH ? take_from_input(flows, port) :
+	packet = port->node->type == PM_NODE_SWITCH ? take_from_input(flows, port) :
 						    take_from_flow(flows, port);
 	port->free_at = start + 1 / port->speed;
 	port->sent++;
-	flows->carried[port - flows->ports][node_index(flows, flows->flow[flow].from)]++;
-	arrive(flows, port->far, flow);
+	flows->carried[port - flows->ports][packet.from]++;
+	arrive(flows, port->far, packet);
 }
 
 static void drain(struct flows *flows, struct flow_port *port, double now)
@@ -260,6 +260,8 @@ static void run_steps(struct flows *flows, uint32_t first, uint32_t count)
 	for (uint32_t step = first; step < first + count; step++) {
 		for (uint32_t i = 0; i < flows->count; i++)
 			offer(flows, &flows->flow[i], step);
+		if (flows->fifo)
+			ask_for_oldest_packets(flows);
 		for (uint32_t i = 0; i < flows->fabric->port_count; i++) {
 			struct flow_port *port = &flows->ports[i];
 

@@ -7,10 +7,9 @@
 #ifndef TESTS_MODEL_CONGESTION_FLOWS_H
 #define TESTS_MODEL_CONGESTION_FLOWS_H
 
-#include "../world/fabric.h"
+#include "routing.h"
 
 #define FLOWS_MOST 512
-#define FLOWS_MOST_SWITCH_PORTS 63
 #define FLOWS_BUFFER 16 /* packets, for each input */
 
 /* Hosts send and receive on port 1. */
@@ -19,10 +18,12 @@ struct flow {
 	double load; /* what it offers while it is on, as a share of its sender's link */
 	double duty; /* the share of the time for which it is on; flows start together */
 	uint32_t backlog;
+	uint32_t job;  /* if not 0, each message goes to any other sender of this job */
+	uint32_t left; /* packets of that message */
 };
 
 struct packet {
-	uint16_t flow;
+	uint8_t from, to; /* indexes of nodes */
 	uint8_t output; /* of the switch that holds it */
 };
 
@@ -47,12 +48,13 @@ struct flow_port {
 struct flows {
 	struct model_fabric *fabric;
 	bool adaptive; /* each packet takes any shortest path, and not its destination's one */
+	bool fifo; /* only an input's oldest packet can leave, and so it holds up the rest */
 	uint16_t switch_tick, adapter_tick; /* the true ones, which a manager need not know */
 	uint64_t random;
-	uint32_t count;
+	uint32_t count, jobs;
 	struct flow flow[FLOWS_MOST];
 	struct flow_port ports[MODEL_MOST_PORTS];	     /* in the order of the fabric's */
-	uint64_t routes[MODEL_MOST_NODES][MODEL_MOST_NODES]; /* by switch and host: its outputs */
+	struct routing routing;
 
 	/* The truth, which no counter tells. */
 	uint32_t steps;
@@ -60,17 +62,21 @@ struct flows {
 	uint16_t carried[MODEL_MOST_PORTS][MODEL_MOST_NODES]; /* packets, by port and sender */
 };
 
-/* Routes along shortest paths, balanced by destination. Each port needs a link. For free(). */
+/* Each port needs a link. For free(). */
 struct flows *flows_create(struct model_fabric *fabric, uint64_t seed);
 
 struct flow_port *flows_port(struct flows *flows, const struct model_node *node, uint32_t number);
 
-/* The output by which a switch sends to a host; of several, the first. */
+/* The output by which a switch sends to a host, unless the routing is adaptive. */
 uint8_t flows_route(const struct flows *flows, const struct model_node *node,
 		    const struct model_node *to);
 
 void flows_add(struct flows *flows, struct model_node *from, struct model_node *to, double load,
 	       double duty);
+
+/* Each sends messages to the others, chosen at random, with this load in all. */
+void flows_add_all_to_all(struct flows *flows, struct model_node *const *hosts, uint32_t count,
+			  double load);
 
 /* Lets the queues build up, and then measures. */
 void flows_run(struct flows *flows);

@@ -60,15 +60,26 @@ static void add_upper_levels(struct scene *scene, struct shape shape, struct mod
 	}
 }
 
+static void name_by_rail(struct scene *scene, struct shape shape)
+{
+	for (uint32_t i = 0; i < scene->host_count; i++) {
+		uint32_t leaf = i / shape.hosts;
+
+		snprintf(scene->hosts[i].name, sizeof(scene->hosts[i].name), "gpu%u mlx5_%u",
+			 leaf / shape.rails * shape.hosts + i % shape.hosts + 1, leaf % shape.rails);
+	}
+}
+
 void scene_build(struct scene *scene, struct shape shape, uint64_t seed)
 {
 	uint32_t leaf_count = PM_MAX(shape.pods, 1) * shape.leaves;
 	struct model_node *leaves;
 
 	*scene = (struct scene){ .world = world_create(seed),
-				 .host_count = leaf_count * shape.hosts,
-				 .hosts_per_leaf = shape.hosts };
+				 .host_count = leaf_count * shape.hosts };
 	scene->hosts = add_row(scene, "host", scene->host_count, 1, shape.speed);
+	if (shape.rails)
+		name_by_rail(scene, shape);
 	leaves = add_row(scene, "leaf", leaf_count, shape.hosts + (shape.ring ? 2 : shape.spines),
 			 shape.speed);
 	for (uint32_t i = 0; i < scene->host_count; i++)

@@ -11,7 +11,7 @@ struct scene {
 	struct world *world;
 	struct flows *flows;
 	struct model_node *hosts; /* "host1"..., in the order of their leaves */
-	uint32_t host_count, hosts_per_leaf;
+	uint32_t host_count;
 	struct forest forest;
 };
 
@@ -19,6 +19,8 @@ struct scene {
 struct shape {
 	uint32_t pods; /* 0 for two levels. With three, "spines" and "leaves" are those of a pod. */
 	uint32_t leaves, spines, hosts;
+	/* If not 0, a server has so many adapters, at the same port of so many leaves in a row. */
+	uint32_t rails;
 	bool ring; /* each leaf is cabled to the next, and there are no spines */
 	uint8_t speed;
 };

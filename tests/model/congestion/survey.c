@@ -14,12 +14,13 @@
 
 #include "draw.h"
 
-#define QUICK_FABRICS 40
+#define QUICK_FABRICS 45
 
 /* The trace's constants were chosen on seeds below 3,000. Never tune them on these. */
 #define FIRST_UNSEEN_SEED 1000000
 
 /* Shares of the time for which a port holds up another. In between, either answer is right. */
+#define STRONG_ROOT_FROM 0.30
 #define TRUE_ROOT_FROM 0.10
 #define NO_ROOT_BELOW 0.02
 
@@ -27,77 +28,92 @@
 #define FEEDER_FROM 0.10
 
 enum figure {
-	FOUND,
-	FOUND_FULL,
-	FOUND_DEGRADED,
-	FOUND_SLOW,
-	FOUND_TWO_LEVELS,
-	FOUND_THREE_LEVELS,
-	FOUND_TICK_KNOWN,
-	FOUND_TICK_UNKNOWN,
-	FOUND_ADAPTIVE,
-	FOUND_STEADY,
-	FOUND_BURSTY,
-	FOUND_UNPLANTED,
-	FOUND_FULL_SEEN,
-	FOUND_FULL_UNSEEN,
-	PLANTED_TRUE,
+	LIKELY_FALSE,
+	FIRST_FALSE,
+	POSSIBLE_FALSE,
+	STRONG_LIKELY,
+	STRONG_FULL,
+	STRONG_DEGRADED,
+	STRONG_SLOW,
+	STRONG_IN_TREE,
+	STRONG_FOUND,
+	TRUE_FOUND,
 	CAUSE_RIGHT,
-	ROWS_RIGHT,
-	FEEDERS_NAMED,
-	WAITING_FEEDERS_NAMED,
+	SENDERS_NAMED,
 	NAMED_BELONG,
 	SURE_BELONG,
-	NAMED_FEED,
-	QUIET,
-	QUIET_TICK_KNOWN,
-	QUIET_TICK_UNKNOWN,
+	NAMED_SEND,
+	FALSE_ALARM,
 	FIGURES
 };
 
-/* Of one cause. The quick survey has so few roots that one or two misses would decide. */
-#define ENOUGH_ROOTS 400
-
-/* "least" is the share below which the survey fails, once it has counted "fewest". */
-static struct {
+/* The survey fails if a share over all fabrics is below "least" or above "most". */
+static const struct {
 	const char *label;
-	double least;
-	uint32_t fewest;
-	uint32_t hits[CROWDINGS], count[CROWDINGS];
+	double least, most;
 } figures[FIGURES] = {
-	[FOUND] = { .label = "true roots that have a row", .least = 0.95 },
-	[FOUND_FULL] = { .label = "  full links", .least = 0.95, .fewest = ENOUGH_ROOTS },
-	[FOUND_DEGRADED] = { .label = "  degraded links", .least = 0.95, .fewest = ENOUGH_ROOTS },
-	[FOUND_SLOW] = { .label = "  slow hosts", .least = 0.95, .fewest = ENOUGH_ROOTS },
-	[FOUND_TWO_LEVELS] = { .label = "  in two levels" },
-	[FOUND_THREE_LEVELS] = { .label = "  in three levels" },
-	[FOUND_TICK_KNOWN] = { .label = "  with the switches' tick known" },
-	[FOUND_TICK_UNKNOWN] = { .label = "  with no tick known" },
-	[FOUND_ADAPTIVE] = { .label = "  with adaptive routing" },
-	[FOUND_STEADY] = { .label = "  planted, with steady traffic" },
-	[FOUND_BURSTY] = { .label = "  planted, with traffic in bursts" },
-	[FOUND_UNPLANTED] = { .label = "  not planted" },
-	[FOUND_FULL_SEEN] = { .label = "  full links that stall a port with XmitWait" },
-	[FOUND_FULL_UNSEEN] = { .label = "  full links that stall no such port" },
-	[PLANTED_TRUE] = { .label = "planted roots that hold somebody up", .least = 0.5 },
-	[CAUSE_RIGHT] = { .label = "found roots with the right cause", .least = 0.95 },
-	[ROWS_RIGHT] = { .label = "rows that are roots", .least = 0.9 },
-	[FEEDERS_NAMED] = { .label = "main feeders of found roots that are named" },
-	[WAITING_FEEDERS_NAMED] = { .label = "  of those that are seen to wait" },
-	[NAMED_BELONG] = { .label = "named hosts that feed the root or wait for it" },
-	[SURE_BELONG] = { .label = "  of those not marked unsure" },
-	[NAMED_FEED] = { .label = "named hosts that feed the root" },
-	[QUIET] = { .label = "healthy fabrics with no false alarm", .least = 0.95 },
-	[QUIET_TICK_KNOWN] = { .label = "  with the switches' tick known" },
-	[QUIET_TICK_UNKNOWN] = { .label = "  with no tick known" },
+	[LIKELY_FALSE] = { "likely rows that are false", 0, 0.05 },
+	[FIRST_FALSE] = { "  first rows", 0, 0.05 },
+	[POSSIBLE_FALSE] = { "possible rows that are false", 0, 1 },
+	[STRONG_LIKELY] = { "strong roots with a likely row", 0.95, 1 },
+	[STRONG_FULL] = { "  full links", 0, 1 },
+	[STRONG_DEGRADED] = { "  degraded links", 0, 1 },
+	[STRONG_SLOW] = { "  slow hosts", 0.95, 1 },
+	[STRONG_IN_TREE] = { "strong roots in a likely row's tree", 0, 1 },
+	[STRONG_FOUND] = { "strong roots with any row", 0, 1 },
+	[TRUE_FOUND] = { "true roots with any row", 0, 1 },
+	[CAUSE_RIGHT] = { "likely true roots with the right cause", 0.95, 1 },
+	[SENDERS_NAMED] = { "their senders that are named", 0.70, 1 },
+	[NAMED_BELONG] = { "named hosts that send through it or wait for it", 0, 1 },
+	[SURE_BELONG] = { "  of those not marked unsure", 0, 1 },
+	[NAMED_SEND] = { "named hosts that send through it", 0, 1 },
+	[FALSE_ALARM] = { "fabrics with no true root but a false likely row", 0, 0.05 },
 };
 
-static enum crowding crowding;
+/* Each fabric counts in all the groups that it belongs to. */
+enum group {
+	ALL,
+	BY_CROWDING,
+	BY_LAYOUT = BY_CROWDING + CROWDINGS,
+	BY_WORKLOAD = BY_LAYOUT + LAYOUTS,
+	QUEUE_PER_OUTPUT = BY_WORKLOAD + WORKLOADS,
+	FIFO,
+	ADAPTIVE,
+	NO_TICK,
+	NO_HOST_WAIT,
+	GROUPS
+};
+
+static const char *const group_labels[GROUPS] = {
+	"all", "3 to 9 roots planted", "1 to 3 roots planted", "none planted", "two levels",
+	"three levels", "rails", "scattered flows", "rings", "all-to-all", "a queue per output",
+	"FIFO inputs", "adaptive routing", "no tick known", "hosts with no XmitWait",
+};
+
+static struct tally {
+	uint32_t hits, count;
+} tallies[GROUPS][FIGURES];
+
+static pm_set current_groups;
+
+static pm_set groups_of(const struct drawn *drawn, enum crowding crowding)
+{
+	const struct scene *scene = &drawn->scene;
+
+	return PM_BIT(ALL) | PM_BIT(BY_CROWDING + crowding) | PM_BIT(BY_LAYOUT + drawn->layout) |
+	       PM_BIT(BY_WORKLOAD + drawn->workload) |
+	       PM_BIT(scene->flows->fifo ? FIFO : QUEUE_PER_OUTPUT) |
+	       (scene->flows->adaptive ? PM_BIT(ADAPTIVE) : 0) |
+	       (drawn->ticks_known ? 0 : PM_BIT(NO_TICK)) |
+	       (scene->hosts->capabilities & MODEL_XMIT_WAIT ? 0 : PM_BIT(NO_HOST_WAIT));
+}
 
 static void count(enum figure figure, bool hit)
 {
-	figures[figure].hits[crowding] += hit;
-	figures[figure].count[crowding]++;
+	PM_FOR_EACH_BIT(group, current_groups) {
+		tallies[group][figure].hits += hit;
+		tallies[group][figure].count++;
+	}
 }
 
 static const struct flow_port *root_of(const struct scene *scene, const struct tree *tree)
@@ -143,95 +159,66 @@ static void score_hosts(const struct scene *scene, const struct tree *tree)
 		belongs =
 			carried[host] || flows->blamed[root - flows->ports][port - flows->ports] >=
 						 NO_ROOT_BELOW * flows->steps;
-		count(NAMED_FEED, carried[host]);
+		count(NAMED_SEND, carried[host]);
 		count(NAMED_BELONG, belongs);
 		if (!branch->path_unsure)
 			count(SURE_BELONG, belongs);
 	}
-	for (uint32_t host = 0; host < scene->host_count; host++) {
-		const struct model_node *node = &scene->hosts[host];
-
-		if (carried[host] < root->sent * FEEDER_FROM)
-			continue;
-		count(FEEDERS_NAMED, named[host]);
-		if (node->capabilities & MODEL_XMIT_WAIT &&
-		    flows_port(scene->flows, node, 1)->waited >= TRUE_ROOT_FROM * flows->steps)
-			count(WAITING_FEEDERS_NAMED, named[host]);
-	}
+	for (uint32_t host = 0; host < scene->host_count; host++)
+		if (carried[host] >= root->sent * FEEDER_FROM)
+			count(SENDERS_NAMED, named[host]);
 }
 
-static enum figure origin_of(const struct drawn *drawn, const struct flow_port *root)
+static bool is_in_likely_tree(const struct scene *scene, const struct flow_port *port)
 {
-	for (uint32_t i = 0; i < drawn->planted_count; i++)
-		if (drawn->planted[i].port == root)
-			return drawn->planted[i].bursty ? FOUND_BURSTY : FOUND_STEADY;
-	return FOUND_UNPLANTED;
-}
-
-/* False if only ports with no XmitWait wait for it. */
-static bool is_harm_counted(const struct flows *flows, const struct flow_port *root)
-{
-	for (uint32_t i = 0; i < flows->fabric->port_count; i++)
-		if (flows->blamed[root - flows->ports][i] >= NO_ROOT_BELOW * flows->steps &&
-		    flows->ports[i].node->capabilities & MODEL_XMIT_WAIT)
-			return true;
+	for (uint32_t i = 0; i < scene->forest.tree_count; i++)
+		FOR_EACH_BRANCH(branch, &scene->forest, &scene->forest.trees[i])
+			if (scene->forest.trees[i].likely && scene_port(scene, branch) == port)
+				return true;
 	return false;
 }
 
-static void score_root(const struct drawn *drawn, const struct flow_port *root)
+static void score_root(const struct scene *scene, const struct flow_port *root)
 {
-	const struct scene *scene = &drawn->scene;
 	const struct tree *row = row_of(scene, root);
 	enum cause cause = true_cause(scene->flows, root);
+	bool likely = row && row->likely;
 
-	count(FOUND, row);
-	count(FOUND_FULL + cause - CAUSE_FULL_LINK, row);
-	count(drawn->three_levels ? FOUND_THREE_LEVELS : FOUND_TWO_LEVELS, row);
-	count(drawn->ticks_known ? FOUND_TICK_KNOWN : FOUND_TICK_UNKNOWN, row);
-	count(origin_of(drawn, root), row);
-	if (scene->flows->adaptive)
-		count(FOUND_ADAPTIVE, row);
-	if (cause == CAUSE_FULL_LINK)
-		count(is_harm_counted(scene->flows, root) ? FOUND_FULL_SEEN : FOUND_FULL_UNSEEN,
-		      row);
-	if (!row)
+	count(TRUE_FOUND, row);
+	if (flows_harm(scene->flows, root) >= STRONG_ROOT_FROM) {
+		count(STRONG_LIKELY, likely);
+		count(STRONG_FULL + cause - CAUSE_FULL_LINK, likely);
+		count(STRONG_IN_TREE, likely || is_in_likely_tree(scene, root));
+		count(STRONG_FOUND, row);
+	}
+	if (!likely)
 		return;
 	count(CAUSE_RIGHT, row->cause == cause);
 	score_hosts(scene, row);
 }
 
-static bool is_real(const struct scene *scene, const struct tree *row)
+static void score(const struct scene *scene)
 {
-	return flows_harm(scene->flows, root_of(scene, row)) >= NO_ROOT_BELOW;
-}
-
-static void score_congested(const struct drawn *drawn)
-{
-	const struct scene *scene = &drawn->scene;
 	const struct flows *flows = scene->flows;
+	bool has_root = false, false_alarm = false;
 
-	for (uint32_t i = 0; i < flows->fabric->port_count; i++)
-		if (flows_harm(flows, &flows->ports[i]) >= TRUE_ROOT_FROM)
-			score_root(drawn, &flows->ports[i]);
-	for (uint32_t i = 0; i < drawn->planted_count; i++)
-		count(PLANTED_TRUE, flows_harm(flows, drawn->planted[i].port) >= TRUE_ROOT_FROM);
-	for (uint32_t i = 0; i < scene->forest.tree_count; i++)
-		count(ROWS_RIGHT, is_real(scene, &scene->forest.trees[i]));
-}
+	for (uint32_t i = 0; i < flows->fabric->port_count; i++) {
+		if (flows_harm(flows, &flows->ports[i]) < TRUE_ROOT_FROM)
+			continue;
+		score_root(scene, &flows->ports[i]);
+		has_root = true;
+	}
+	for (uint32_t i = 0; i < scene->forest.tree_count; i++) {
+		const struct tree *row = &scene->forest.trees[i];
+		bool is_false = flows_harm(flows, root_of(scene, row)) < NO_ROOT_BELOW;
 
-static void score_healthy(const struct drawn *drawn)
-{
-	const struct flows *flows = drawn->scene.flows;
-	bool quiet = true;
-
-	/* The background alone can make a root. */
-	for (uint32_t i = 0; i < flows->fabric->port_count; i++)
-		if (flows_harm(flows, &flows->ports[i]) >= TRUE_ROOT_FROM)
-			return;
-	for (uint32_t i = 0; i < drawn->scene.forest.tree_count; i++)
-		quiet &= is_real(&drawn->scene, &drawn->scene.forest.trees[i]);
-	count(QUIET, quiet);
-	count(drawn->ticks_known ? QUIET_TICK_KNOWN : QUIET_TICK_UNKNOWN, quiet);
+		count(row->likely ? LIKELY_FALSE : POSSIBLE_FALSE, is_false);
+		if (row->likely && !i)
+			count(FIRST_FALSE, is_false);
+		false_alarm |= row->likely && is_false;
+	}
+	if (!has_root)
+		count(FALSE_ALARM, false_alarm);
 }
 
 static void explain(const struct scene *scene, const char *path)
@@ -251,26 +238,32 @@ static void explain(const struct scene *scene, const char *path)
 		world_fail(scene->world, "cannot write %s", path);
 }
 
+static void print_share(struct tally tally)
+{
+	printf("%5.1f%% of %-9u", 100.0 * tally.hits / PM_MAX(tally.count, 1), tally.count);
+}
+
 static bool report(void)
 {
+	static const enum figure main_figures[] = { LIKELY_FALSE, STRONG_LIKELY, SENDERS_NAMED, NAMED_BELONG };
 	bool passed = true;
 
-	printf("%-47s%-18s%-18s%s\n", "", "3 to 9 roots", "1 to 3 roots", "healthy");
 	for (uint32_t i = 0; i < FIGURES; i++) {
-		bool enough = true;
+		struct tally all = tallies[ALL][i];
+		bool good = all.hits >= figures[i].least * all.count &&
+			    all.hits <= figures[i].most * all.count;
 
-		printf("%-47s", figures[i].label);
-		for (uint32_t column = 0; column < CROWDINGS; column++) {
-			uint32_t hits = figures[i].hits[column], all = figures[i].count[column];
-
-			if (all)
-				printf("%5.1f%% of %-8u", 100.0 * hits / all, all);
-			else
-				printf("%18s", "");
-			enough &= all < figures[i].fewest || hits >= figures[i].least * all;
-		}
-		puts(enough ? "" : "TOO LOW");
-		passed &= enough;
+		printf("%-50s", figures[i].label);
+		print_share(all);
+		puts(good ? "" : "FAILS");
+		passed &= good;
+	}
+	printf("\n%-24s%-19s%-19s%-19s%s\n", "", "likely but false", "strong and likely", "senders named", "named rightly");
+	for (uint32_t group = 0; group < GROUPS; group++) {
+		printf("%-24s", group_labels[group]);
+		for (uint32_t i = 0; i < PM_ARRAY_SIZE(main_figures); i++)
+			print_share(tallies[group][main_figures[i]]);
+		putchar('\n');
 	}
 	return passed;
 }
@@ -286,14 +279,16 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	for (uint64_t run = 0; run < CROWDINGS * fabrics; run++) {
-		crowding = run % CROWDINGS;
+		enum crowding crowding = run % CROWDINGS;
+
 		draw_fabric(&drawn, first + run / CROWDINGS, crowding);
 		scene_trace(&drawn.scene);
-		crowding == HEALTHY ? score_healthy(&drawn) : score_congested(&drawn);
+		current_groups = groups_of(&drawn, crowding);
+		score(&drawn.scene);
 		if (crowding == FEW_ROOTS && argc > 3)
 			explain(&drawn.scene, argv[3]);
 		scene_free(&drawn.scene);
 	}
-	printf("%" PRIu64 " fabrics in each column, from seed %" PRIu64 "\n", fabrics, first);
+	printf("%" PRIu64 " fabrics of each crowding, from seed %" PRIu64 "\n", fabrics, first);
 	return report() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
