@@ -164,9 +164,9 @@ static bool blame_congestion(struct blame *blame, const struct pm_db *db, const 
 			continue;
 		branch_view(&root, &forest, &forest.branches[tree->root]);
 		blame->guilt = GUILT_CONGESTION;
-		snprintf(blame->where, sizeof(blame->where), "the likely root is %s to %s (%s)",
-			 pm_human_end(&root).text, pm_human_peer(&root).text,
-			 cause_words(tree->cause));
+		snprintf(blame->where, sizeof(blame->where), "%s root is %s to %s (%s)",
+			 tree->likely ? "the likely" : "a possible", pm_human_end(&root).text,
+			 pm_human_peer(&root).text, cause_words(tree->cause));
 		break;
 	}
 	forest_free(&forest);

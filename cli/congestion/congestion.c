@@ -10,8 +10,10 @@
 
 static const struct option_spec option_root_limit = { "limit", "N",
 						      "only the first N roots; 0 for all" },
-				option_whole_trees = { "details", NULL,
-						       "show every host and port of a large tree" };
+				option_whole_trees = {
+					"details", NULL,
+					"show possible roots, and all of a large tree"
+				};
 
 static bool each_root(const void *source, pm_row_fn *visit, void *context)
 {
@@ -67,8 +69,11 @@ static bool query_congestion(const struct request *request, struct result *resul
 		return false;
 	list->found = forest->tree_count;
 	forest_keep(forest, chosen);
-	list->count = limit ? PM_MIN(limit, forest->tree_count) : forest->tree_count;
 	list->details = request_option(request, &option_whole_trees);
+	if (!list->details && (request->output == OUTPUT_TABLE || request->output == OUTPUT_DOT))
+		for (uint32_t i = 0; i < forest->tree_count; i++)
+			list->hidden += !forest->trees[i].likely;
+	list->count = PM_MIN(limit ? limit : UINT32_MAX, forest->tree_count - list->hidden);
 	result->rows = root_rows;
 	result->rows.source = list;
 	if (request->output == OUTPUT_DOT)
@@ -87,6 +92,7 @@ const struct command congestion_command = {
 	.more = "A root is a full link, a degraded one, a host that drains slowly, or a possible\n"
 		"credit loop. PATTERN keeps the trees that include a cable of those nodes.\n"
 		"A table on a terminal, and a drawing, stop at 10 roots unless --limit is given.\n"
+		"Both leave out roots that are only possible, unless --details is given.\n"
 		"--format dot draws the trees for Graphviz.\n",
 	.query = query_congestion,
 	.options = OPTIONS(&option_root_limit, &option_whole_trees, SPAN, ANY_SOURCE),

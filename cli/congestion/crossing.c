@@ -1,277 +1,273 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Chooses the ports of each switch that take part in its match, and reads the result. */
 #include "crossing.h"
 
-#include <float.h>
 #include <stdlib.h>
 
-#include "costs.h"
-#include "streams.h"
+/* Gaps between two rates. */
+#define SAME_RATE 0.01F
+#define AS_CLOSE 0.005F
 
-/* An output that is neither full nor waiting may have been full for a part of the interval. */
-#define BURSTY_OUTPUTS 3 /* in each direction */
-#define BURSTY_FROM 0.08F
-
-/* Of a link's capacity. An input that is not seen to wait joins the match from the first two. */
-#define STREAM_FROM 0.3F
-#define STREAM_IF_UNSEEN_FROM 0.05F
-#define UNEXPLAINED_FROM 0.15F
+/* Of a link's capacity. */
+#define STREAM_FROM 0.25F
+#define BUSY_FROM 0.75F
+#define BUSY_IF_DEGRADED_FROM 0.55F
 #define SATURATED_FROM 0.97F
 
-/* A busy link that waits even for this share of the time may have met a second bottleneck. */
-#define FAINT_FROM 0.0075F
+/* For shares that are 1 but for errors in the rates. */
+#define NEARLY_ALL 0.9F
 
-/* An input that fits worse than this is no shared feeder. */
-#define COST_NO_FEEDER 1.5F
+/* An output serves its inputs in turn, so none that waits for it gets less of its traffic. */
+#define LEAST_SHARE 0.001F
 
-/* These are shared out among all waiting ports, which bounds the time however many wait. */
-#define STEPS_IN_ALL 400000
-#define PAIRS_IN_ALL 1000000
+/* A link that is full only in bursts is a likely root if it is so much busier than any other. */
+#define FAR_BUSIER 1.5F
 
-static int by_bytes_falling(const void *left, const void *right)
+#define MOST_PORTS 256
+
+/* The linked ports of one switch. */
+struct crossbar {
+	const struct sender *senders;
+	struct crossing *crossings;
+	const struct sender *outputs[MOST_PORTS + 1], *inputs[MOST_PORTS + 1]; /* up to a NULL */
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH(each, list) \
+	for (const struct sender *const *each##_at = (list), *each = *each##_at; each; \
+	     each = *++each##_at)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static struct crossing *crossing_of(const struct crossbar *bar, const struct sender *sender)
 {
-	const struct sender *a = ((const struct input *)left)->sender;
-	const struct sender *b = ((const struct input *)right)->sender;
-
-	if (a->bytes != b->bytes)
-		return a->bytes < b->bytes ? 1 : -1;
-	return (a > b) - (a < b);
+	return &bar->crossings[sender - bar->senders];
 }
 
-static bool is_held_up(const struct sender *in)
+static bool same_rate(const struct sender *a, const struct sender *b)
 {
-	return sender_waits(in) || (in->busy >= STREAM_FROM && in->likely_stall >= FAINT_FROM);
+	return a->bytes > b->bytes * (1 - SAME_RATE) && b->bytes > a->bytes * (1 - SAME_RATE);
 }
 
-/* False if nothing waits for this switch, seen or unseen. */
-static bool is_waited_for(const struct switch_ports *ports)
+static bool is_saturated(const struct sender *out)
 {
-	FOR_EACH_OUTPUT(out, ports) {
-		const struct sender *in = input_at(ports, out);
-
-		if (in && (!in->has_wait || is_held_up(in)))
-			return true;
-	}
-	return false;
+	return out->busy + out->likely_stall >= SATURATED_FROM;
 }
 
-/* Keeps the busiest "most" of the senders that it is given, the busiest first. */
-static void keep_busiest(const struct sender **busiest, uint32_t *count, uint32_t most,
-			 const struct sender *sender)
+static bool waits_longer(const struct sender *in, const struct sender *out)
 {
-	uint32_t place = *count;
-
-	for (; place && busiest[place - 1]->busy < sender->busy; place--)
-		busiest[place] = busiest[place - 1];
-	busiest[place] = sender;
-	*count = PM_MIN(*count + 1, most);
+	return longest_likely_stall(in) >= out->likely_stall + HARM_FROM;
 }
 
-/* A stream that is seen not to wait matters only to an output that does not wait either. */
-static void find_inputs(struct matching *matching)
+/* An input with no XmitWait is not trusted to fill a slower link without waiting for it. */
+static bool could_pass(const struct crossbar *bar, const struct sender *in,
+		       const struct sender *out)
 {
-	const struct sender *streams[MOST_PORTS + 1];
-	uint32_t stream_count = 0, most_streams = 0;
-
-	for (uint32_t i = 1; i < matching->output_count; i++)
-		most_streams += matching->outputs[i].sender->least_stall < WAITING_FROM;
-	matching->input_count = matching->waiting_count = 0;
-	FOR_EACH_OUTPUT(out, &matching->ports) {
-		const struct sender *in = input_at(&matching->ports, out);
-
-		if (!in)
-			continue;
-
-		bool waits = is_held_up(in);
-
-		matching->waiting_count += waits;
-		if (waits || (!in->has_wait && in->busy >= STREAM_IF_UNSEEN_FROM))
-			matching->inputs[matching->input_count++] =
-				(struct input){ .sender = in, .waits = waits };
-		else if (in->busy >= STREAM_FROM)
-			keep_busiest(streams, &stream_count, most_streams, in);
-	}
-	for (uint32_t i = 0; i < stream_count; i++)
-		matching->inputs[matching->input_count++] = (struct input){ .sender = streams[i] };
-	qsort(matching->inputs, matching->input_count, sizeof(*matching->inputs), by_bytes_falling);
-}
-
-/* The mean rate of the outputs in one direction that send at most so much. 0 for a lone one. */
-static float mean_bytes(const struct switch_ports *ports, bool climbing, float most)
-{
-	double sum = 0, count = 0;
-
-	FOR_EACH_OUTPUT(out, ports) {
-		if (out->receiver == NO_PORT || (out->climb > 0) != climbing || out->bytes > most)
-			continue;
-		sum += out->bytes;
-		count++;
-	}
-	return count > 1 ? (float)(sum / count) : 0;
-}
-
-static void add_output(struct matching *matching, const struct sender *out, float background)
-{
-	matching->outputs[matching->output_count++] =
-		(struct output){ .sender = out,
-				 .background = PM_MIN(background, out->bytes),
-				 .passed_through = is_passed_through(&matching->ports, out) };
-}
-
-static void add_outputs(struct matching *matching, bool climbing)
-{
-	const struct sender *busiest[BURSTY_OUTPUTS + 1];
-	/* The quieter outputs show what each would send without the congestion. */
-	float background = mean_bytes(&matching->ports, climbing,
-				      mean_bytes(&matching->ports, climbing, FLT_MAX));
-	uint32_t count = 0;
-
-	FOR_EACH_OUTPUT(out, &matching->ports) {
-		if ((out->climb > 0) != climbing)
-			continue;
-		if (sender_is_blocked(out) || (out->degraded && out->busy >= BURSTY_FROM))
-			add_output(matching, out, background);
-		else if (out->has_wait && out->busy >= BURSTY_FROM)
-			keep_busiest(busiest, &count, BURSTY_OUTPUTS, out);
-	}
-	for (uint32_t i = 0; i < count; i++)
-		add_output(matching, busiest[i], background);
-}
-
-static void find_outputs(struct matching *matching)
-{
-	matching->outputs[SCATTERED] = (struct output){ .sender = NULL };
-	matching->output_count = 1;
-	add_outputs(matching, false);
-	matching->first_climbing = matching->output_count;
-	add_outputs(matching, true);
+	if (!same_rate(in, out) || !may_route(bar->senders, in, out))
+		return false;
+	if (!in->has_wait)
+		return sender_is_full(in) || !is_saturated(out);
+	return !waits_longer(in, out) && out->least_stall < in->most_stall + HARM_FROM;
 }
 
 /*
- * What an output sends beyond its streams and the background. A saturated one fits a stream and
- * a set of waiting inputs equally well, so the match's choice between the two counts for nothing.
+ * A link can be full and hold up nobody, if all that it sends is one input's stream. Outputs whose
+ * rates are as close to the stream's as any share that excuse.
  */
-static float unexplained_bytes(const struct output *output)
+static void pass_stream(const struct crossbar *bar, const struct sender *in)
 {
-	if (output->sender->busy >= SATURATED_FROM)
-		return output->sender->bytes;
-	return PM_MAX(output->sender->bytes - (float)output->sums.stream_bytes - output->background,
-		      0);
+	const struct sender *closest[MOST_PORTS];
+	uint32_t count = 0;
+	float least_gap = 1;
+
+	FOR_EACH(out, bar->outputs)
+		if (could_pass(bar, in, out))
+			least_gap = PM_MIN(least_gap, rate_gap(in, out));
+	if (least_gap == 1)
+		return;
+	FOR_EACH(out, bar->outputs)
+		if (could_pass(bar, in, out) && rate_gap(in, out) <= least_gap + AS_CLOSE)
+			closest[count++] = out;
+	for (uint32_t i = 0; i < count; i++)
+		crossing_of(bar, closest[i])->passed_through += 1.0F / (float)count;
+	crossing_of(bar, in)->is_stream = in->has_wait || sender_is_full(in);
 }
 
-/* The input that best accounts for an output's traffic with what its own output does not take. */
-static const struct sender *find_shared_feeder(const struct matching *matching, uint32_t index)
+/* A busy link is a root if inputs wait for longer than it does, or may do so unseen. */
+static enum confidence judge_link(const struct crossbar *bar, const struct sender *out)
 {
-	const struct output *output = &matching->outputs[index];
-	uint32_t stride = stride_over(matching, matching->input_count);
-	float unexplained = unexplained_bytes(output), least = COST_NO_FEEDER;
-	const struct sender *best = NULL;
+	float passed = crossing_of(bar, out)->passed_through, held_up = 0;
+	bool at_limit = is_saturated(out) || out->degraded, holds_up = false;
 
-	if (!sender_waits(output->sender) &&
-	    unexplained < output->sender->capacity * UNEXPLAINED_FROM)
-		return NULL;
-	for (uint32_t i = index % stride; i < matching->input_count; i += stride) {
-		const struct input *input = &matching->inputs[i];
+	if (out->busy < (out->degraded ? BUSY_IF_DEGRADED_FROM : BUSY_FROM) || passed > NEARLY_ALL)
+		return NO_ROOT;
+	if (out->least_stall > out->busy / 2) /* it only passes the waiting on */
+		return NO_ROOT;
+	FOR_EACH(in, bar->inputs) {
+		if (!may_route(bar->senders, in, out))
+			continue;
+		holds_up |= waits_longer(in, out);
+		if (!crossing_of(bar, in)->is_stream &&
+		    (in->has_wait ? waits_longer(in, out) : at_limit))
+			held_up += in->bytes;
+	}
 
-		if (!sender_waits(input->sender) || input->output == index)
+	bool filled = held_up >= out->bytes * NEARLY_ALL; /* by those inputs alone */
+
+	if (!holds_up && !filled)
+		return NO_ROOT;
+	if (passed >= 0.5F)
+		return passed == 0.5F && filled && is_saturated(out) ? LIKELY_ROOT : POSSIBLE_ROOT;
+	return out->busy >= SATURATED_FROM || (filled && (at_limit || sender_is_full(out))) ?
+		       LIKELY_ROOT :
+		       POSSIBLE_ROOT;
+}
+
+static void make_root(struct crossing *crossing, enum confidence confidence)
+{
+	if (confidence > crossing->root)
+		crossing->root = confidence;
+}
+
+/* An input waits for an output only while that is sending or waiting itself. */
+static bool outlasts(const struct sender *in, const struct sender *out)
+{
+	return in->least_stall * NEARLY_ALL > out->busy + out->most_stall;
+}
+
+static inline enum fit fit_of(const struct sender *senders, const struct crossing *crossings,
+			      const struct sender *in, const struct sender *out)
+{
+	const struct crossing *crossing = &crossings[out - senders];
+
+	if ((!sender_waits(out) && !crossing->root) || is_u_turn(senders, in, out) ||
+	    outlasts(in, out) || in->bytes < out->bytes * LEAST_SHARE)
+		return FIT_NONE;
+	if (is_valley(in, out))
+		return FIT_BY_VALLEY;
+	if (same_rate(in, out))
+		return FIT_SAME_RATE;
+	return crossing->has_twin ? FIT_TAKEN : FIT_PLAIN;
+}
+
+bool waits_for(const struct sender *senders, const struct crossing *crossings, uint32_t input,
+	       uint32_t output)
+{
+	return crossings[input].held_by != NO_PORT &&
+	       fit_of(senders, crossings, &senders[input], &senders[output]) <=
+		       crossings[input].best_fit;
+}
+
+static void find_holder(const struct crossbar *bar, const struct sender *in)
+{
+	struct crossing *crossing = crossing_of(bar, in);
+
+	crossing->best_fit = FIT_NONE;
+	FOR_EACH(out, bar->outputs) {
+		enum fit fit = fit_of(bar->senders, bar->crossings, in, out);
+
+		if (fit < crossing->best_fit) {
+			crossing->best_fit = fit;
+			crossing->held_by = (uint32_t)(out - bar->senders);
+		}
+		if (fit == FIT_SAME_RATE)
+			break;
+	}
+}
+
+/* The busiest output may have been full in bursts. One that passes a stream counts for half. */
+static void guess_bursts(const struct crossbar *bar, const struct sender *in)
+{
+	const struct sender *busiest = NULL;
+	float most = HARM_FROM, second = 0;
+
+	FOR_EACH(out, bar->outputs) {
+		if (!may_route(bar->senders, in, out) || !out->has_wait || outlasts(in, out))
 			continue;
 
-		const struct output *own = &matching->outputs[input->output];
-		float surplus = (float)own->sums.bytes - (own->sender ? own->sender->bytes : 0);
-		float spare = PM_MIN(PM_MAX(surplus, 0), input->sender->bytes);
-		float cost = pair_cost(matching, input, index) +
-			     rate_gap(spare, unexplained, output->noise);
+		float load = out->busy / (1 + crossing_of(bar, out)->passed_through);
 
-		if (cost < least) {
-			least = cost;
-			best = input->sender;
+		second = PM_MAX(second, PM_MIN(load, most));
+		if (load > most) {
+			busiest = out;
+			most = load;
 		}
 	}
-	return best;
+	if (!busiest)
+		return;
+
+	struct crossing *crossing = crossing_of(bar, busiest);
+
+	make_root(crossing, most > second * FAR_BUSIER && !crossing->passed_through ?
+				    LIKELY_ROOT :
+				    POSSIBLE_ROOT);
 }
 
-static uint32_t port_of(const struct matching *matching, const struct sender *sender)
+/* True if it waits for a likely root, or for an output that waits in its turn. */
+static bool is_explained(const struct crossbar *bar, const struct crossing *input)
 {
-	return sender ? (uint32_t)(sender - matching->ports.senders) : NO_PORT;
+	return input->best_fit < FIT_BY_VALLEY &&
+	       (sender_waits(&bar->senders[input->held_by]) ||
+		bar->crossings[input->held_by].root == LIKELY_ROOT);
 }
 
-static void record_inputs(const struct matching *matching, struct crossing *crossings)
+static void find_roots(const struct crossbar *bar)
 {
-	for (uint32_t i = matching->input_count; i--;) {
-		const struct input *input = &matching->inputs[i];
-		uint32_t port = port_of(matching, input->sender);
-		uint32_t output = input->output == SCATTERED ? input->side_output : input->output;
-		uint32_t holder = port_of(matching, matching->outputs[output].sender);
+	FOR_EACH(in, bar->inputs)
+		if (in->busy >= STREAM_FROM)
+			pass_stream(bar, in);
+	FOR_EACH(out, bar->outputs)
+		make_root(crossing_of(bar, out), !out->to_switch && stalls_for(out, HARM_FROM) ?
+							 LIKELY_ROOT :
+							 judge_link(bar, out));
+	FOR_EACH(in, bar->inputs) {
+		const struct crossing *input = crossing_of(bar, in);
 
-		if (!input->waits) {
-			crossings[port].streams_to = holder;
-		} else if (holder != NO_PORT) {
-			crossings[port].held_by = holder;
-			crossings[port].next_feeder = crossings[holder].first_feeder;
-			crossings[holder].first_feeder = port;
-		}
+		if (!stalls_for(in, CLEAR_HARM_FROM))
+			continue;
+		find_holder(bar, in);
+		if (!is_explained(bar, input))
+			guess_bursts(bar, in);
+		if (input->best_fit == FIT_SAME_RATE)
+			bar->crossings[input->held_by].has_twin = true;
 	}
 }
 
-/* A host that sends at its full rate fits any full output, and so settles nothing about one. */
-static bool has_telling_feeder(const struct sender *senders, const struct crossing *crossings,
-			       uint32_t port)
+/* Again, now that the roots and the twins are known. Waiting that nothing explains ends here. */
+static void find_holders(const struct crossbar *bar)
 {
-	for (uint32_t feeder = crossings[port].first_feeder; feeder != NO_PORT;
-	     feeder = crossings[feeder].next_feeder)
-		if (!sender_is_full(&senders[port]) || senders[feeder].from_switch ||
-		    !sender_is_full(&senders[feeder]))
-			return true;
-	return false;
-}
+	FOR_EACH(in, bar->inputs) {
+		struct crossing *input = crossing_of(bar, in);
 
-static void record_outputs(const struct matching *matching, struct crossing *crossings)
-{
-	for (uint32_t i = 1; i < matching->output_count; i++) {
-		const struct output *output = &matching->outputs[i];
-		uint32_t port = port_of(matching, output->sender);
-
-		if (is_likely_holder(output) &&
-		    !has_telling_feeder(matching->ports.senders, crossings, port))
-			crossings[port].shared_feeder =
-				port_of(matching, find_shared_feeder(matching, i));
-		crossings[port].contended =
-			!output->passed_through && is_fed_unseen(&matching->ports, output->sender);
+		if (sender_waits(in))
+			find_holder(bar, in);
+		if (input->held_by == NO_PORT && stalls_for(in, CLEAR_HARM_FROM))
+			make_root(input, POSSIBLE_ROOT);
 	}
 }
 
-static void match_switch(struct matching *matching, struct crossing *crossings)
-{
-	find_outputs(matching);
-	find_inputs(matching);
-	matching_solve(matching);
-	record_inputs(matching, crossings);
-	record_outputs(matching, crossings);
-}
-
-struct crossing *crossings_match(const struct pm_db *db, const struct sender *senders)
+struct crossing *crossings_find(const struct pm_db *db, const struct sender *senders)
 {
 	struct crossing *crossings = calloc(db->port_count + 1, sizeof(*crossings));
-	struct matching *matching = malloc(sizeof(*matching));
-	uint32_t waiting = 1;
+	struct crossbar bar = { .senders = senders, .crossings = crossings };
 
-	if (!crossings || !matching) {
-		free(crossings);
-		free(matching);
+	if (!crossings)
 		return NULL;
-	}
-	for (uint32_t i = 0; i < db->port_count; i++) {
-		crossings[i] =
-			(struct crossing){ NO_PORT, NO_PORT, NO_PORT, NO_PORT, NO_PORT, false };
-		waiting += is_held_up(&senders[i]);
-	}
-	matching->steps_per_input = STEPS_IN_ALL / waiting;
-	matching->pairs_per_input = PAIRS_IN_ALL / waiting;
+	for (uint32_t i = 0; i < db->port_count; i++)
+		crossings[i] = (struct crossing){ .best_fit = FIT_NONE, .held_by = NO_PORT };
 	PM_FOR_EACH_NODE(node, db) {
-		matching->ports = ports_of(senders, node);
-		if (node->type == PM_NODE_SWITCH && is_waited_for(&matching->ports))
-			match_switch(matching, crossings);
+		struct switch_ports ports = ports_of(senders, node);
+		uint32_t count = 0;
+
+		if (node->type != PM_NODE_SWITCH)
+			continue;
+		FOR_EACH_OUTPUT(out, &ports) {
+			if (out->receiver == NO_PORT)
+				continue;
+			bar.outputs[count] = out;
+			bar.inputs[count++] = &senders[out->receiver];
+		}
+		bar.outputs[count] = bar.inputs[count] = NULL;
+		find_roots(&bar);
+		find_holders(&bar);
 	}
-	free(matching);
 	return crossings;
 }

@@ -1,21 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* One step of the trace: which of a switch's outputs holds up each port that waits for it. */
+/* One step of the trace: which outputs of a switch are roots, and which inputs wait for which. */
 #ifndef CLI_CONGESTION_CROSSING_H
 #define CLI_CONGESTION_CROSSING_H
 
 #include "traffic.h"
 
-/* A port's part in the waiting. Each number is a port, or NO_PORT. */
+enum confidence { NO_ROOT, POSSIBLE_ROOT, LIKELY_ROOT };
+
+/* How well an output explains an input's waiting, the best first. */
+enum fit {
+	FIT_SAME_RATE, /* the input's traffic is all that it sends */
+	FIT_PLAIN,
+	FIT_TAKEN,     /* another input has its rate */
+	FIT_BY_VALLEY, /* the route would climb again after it has come down */
+	FIT_NONE
+};
+
 struct crossing {
-	uint32_t held_by;	/* a port of the switch that it sends to */
-	uint32_t first_feeder;	/* of those that it holds up, the one that sends most */
-	uint32_t next_feeder;	/* among those with the same held_by */
-	uint32_t shared_feeder; /* if it has no other: one that another port holds up too */
-	uint32_t streams_to;	/* if it is not seen to wait: the output that its rate points to */
-	bool contended; /* it probably holds up ports that have no figure for their waiting */
+	/* The port as an output of its own switch. */
+	enum confidence root;
+	float passed_through; /* from 0 to 1: how surely one stream is all that it sends */
+	bool has_twin;	      /* an input with the same rate waits for it */
+	/* As an input of the switch that it sends to. */
+	enum fit best_fit;
+	uint32_t held_by; /* the first output that fits so well, or NO_PORT */
+	bool is_stream;	  /* it does not wait, and an output has its rate */
 };
 
 /* One per entry of db->ports, to be freed. NULL if memory is short. */
-struct crossing *crossings_match(const struct pm_db *db, const struct sender *senders);
+struct crossing *crossings_find(const struct pm_db *db, const struct sender *senders);
+
+/* True if no other output explains the input's waiting better. Both are ports. */
+bool waits_for(const struct sender *senders, const struct crossing *crossings, uint32_t input,
+	       uint32_t output);
 
 #endif

@@ -68,7 +68,8 @@ static void put_tree(const struct drawing *drawing, const struct tree *tree, boo
 	dot_put_name(drawing->out, pm_human_end(&view).text, NAME_WIDTH);
 	fputs(" to ", drawing->out);
 	dot_put_name(drawing->out, pm_human_peer(&view).text, NAME_WIDTH);
-	fprintf(drawing->out, ": %s", cause_words(tree->cause));
+	fprintf(drawing->out, ": %s%s", cause_words(tree->cause),
+		tree->likely ? "" : " (only possible)");
 	if (drawn < tree->size)
 		fprintf(drawing->out, " (the nearest %u of %u ports)", drawn, tree->size);
 	fputs("\";\n", drawing->out);

@@ -80,4 +80,5 @@ void root_fields(struct pm_records *records, const void *item)
 	pm_field_number(records, "waiting_ports", true, summary->tree->waiting);
 	host_fields(records, row);
 	tree_fields(records, row);
+	pm_field_text(records, "confidence", summary->tree->likely ? "likely" : "possible");
 }

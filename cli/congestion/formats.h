@@ -8,9 +8,10 @@
 
 struct root_list {
 	struct forest forest;
-	uint32_t count; /* of its first trees, which are shown */
-	uint32_t found; /* in the whole fabric */
-	bool details;	/* every host and port, however many */
+	uint32_t count;	 /* of its first trees, which are shown */
+	uint32_t found;	 /* in the whole fabric */
+	uint32_t hidden; /* possible roots that a table or a drawing leaves out */
+	bool details;	 /* every host and port, however many */
 	/* Room to gather a record's lists in, with a place for each port of the fabric. */
 	const char **texts;
 	uint64_t *numbers;

@@ -23,6 +23,8 @@ static void note_cause(struct pm_footnote *note, const struct summary *summary)
 	const struct sender *root = &forest->senders[forest->branches[summary->tree->root].port];
 	enum cause cause = summary->tree->cause;
 
+	if (!summary->tree->likely)
+		pm_footnote_add(note, "only a possible root");
 	if (cause == CAUSE_CREDIT_LOOP)
 		pm_footnote_add(note, "the ports marked (loop) wait for each other in a circle");
 	else if (cause == CAUSE_UNKNOWN)
@@ -170,6 +172,8 @@ void roots_footer(FILE *out, const struct root_list *list)
 
 	if (!list->found)
 		fprintf(out, "No congestion seen %s.\n", when.text);
+	else if (!list->count && list->hidden)
+		fprintf(out, "No likely root of congestion %s.\n", when.text);
 	else if (!list->count)
 		fprintf(out, "No congestion seen there %s. Roots elsewhere: %u.\n", when.text,
 			list->found);
@@ -178,6 +182,8 @@ void roots_footer(FILE *out, const struct root_list *list)
 			"%u of %u roots, %s.\nEach port waits for the one above it.\n"
 			"This is likely, not certain: it comes from counters, and not from routes.\n",
 			list->count, list->found, when.text);
+	if (list->hidden)
+		fprintf(out, "Possible roots, which --details shows: %u.\n", list->hidden);
 	if (*blind_spots.text)
 		fprintf(out, "%s.\n", blind_spots.text);
 }

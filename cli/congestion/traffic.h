@@ -10,6 +10,11 @@
 /* Shares of time. The data counters leave out some of each packet, so no link reaches 1. */
 #define WAITING_FROM 0.02F
 #define FULL_FROM 0.85F
+#define HARM_FROM 0.05F	      /* so much waiting makes a root of a slow host or a busy link */
+#define CLEAR_HARM_FROM 0.10F /* and so much needs an explanation of some kind */
+
+/* How much more a port must wait by the longest tick, if its own is unknown. */
+#define DOUBT_FACTOR 2.5F
 
 /* One direction of a cable. */
 struct sender {
@@ -67,9 +72,10 @@ static inline bool sender_is_full(const struct sender *sender)
 	return sender->busy >= FULL_FROM;
 }
 
-static inline bool sender_is_blocked(const struct sender *sender)
+/* True if it has stalled for this share of the time, or may well have where the tick is unknown. */
+static inline bool stalls_for(const struct sender *sender, float share)
 {
-	return sender_waits(sender) || sender_is_full(sender);
+	return sender->least_stall >= share || sender->most_stall >= share * DOUBT_FACTOR;
 }
 
 /* A counter that filled shows only the start of the waiting. */
@@ -97,10 +103,11 @@ static inline bool may_route(const struct sender *senders, const struct sender *
 	return !is_u_turn(senders, in, out) && !is_valley(in, out);
 }
 
-/* How far two rates are apart, from 0 to 1. Rates well below "noise" count as equal. */
-static inline float rate_gap(float a, float b, float noise)
+/* How far two rates are apart, from 0 to 1. */
+static inline float rate_gap(const struct sender *a, const struct sender *b)
 {
-	return (a > b ? a - b : b - a) / (PM_MAX(a, b) + noise);
+	return (a->bytes > b->bytes ? a->bytes - b->bytes : b->bytes - a->bytes) /
+	       (PM_MAX(a->bytes, b->bytes) + 1);
 }
 
 #endif

@@ -30,13 +30,13 @@ struct tree {
 	uint32_t waiting;    /* how many of them wait */
 	enum cause cause;
 	bool likely; /* else it is only possible */
-	float harm; /* only to order the trees by */
+	float harm;  /* only to order the trees by */
 };
 
 struct forest {
 	const struct pm_db *db;
 	struct sender *senders; /* per port */
-	struct tree *trees;	/* worst first */
+	struct tree *trees;	/* the likely ones first, and of each kind the worst */
 	struct branch *branches;
 	uint32_t tree_count, branch_count;
 };

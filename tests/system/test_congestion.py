@@ -3,6 +3,7 @@
 
 import csv
 import json
+import re
 import subprocess
 from typing import Any, Iterator
 
@@ -10,7 +11,7 @@ import pytest
 
 from tests.support.harness import Lab, OpenSM, fat_tree
 from tests.support.harness.congestion import SlowHost, congest
-from tests.support.harness.fabric import SWITCH_IB
+from tests.support.harness.fabric import GUID_STEP, HOST_GUIDS, LEAF_GUIDS, SWITCH_IB, Fabric
 from tests.support.harness.recorder import recording
 
 HOSTILE = "=a,b\\N&lt;<i>"
@@ -171,3 +172,40 @@ def test_a_fabric_in_which_every_port_waits_is_traced_whole(lab: Lab) -> None:
     assert [row["likely_cause"] for row in rows] == ["slow_host"] * 3000
     traced = {port for row in rows for port in zip(row["tree_names"], row["tree_ports"])}
     assert len(traced) == 12000
+
+
+def test_a_table_only_counts_a_possible_root(lab: Lab, sm: OpenSM) -> None:
+    sm.sweep()
+    lab.sim.set("spine1", 1, xmit_wait=2_000_000_000)
+    sm.sweep()
+    [row] = lab.osmperf_json("congestion")
+    assert (row["name"], row["likely_cause"], row["confidence"]) == (
+        "spine1", "unknown", "possible")
+    table = lab.osmperf("congestion").stdout
+    assert table.startswith("No likely root") and table.endswith("--details shows: 1.\n")
+    assert "only a possible root" in lab.osmperf("congestion", "--details").stdout
+    assert lab.osmperf("congestion", "--format", "csv").stdout.split()[0].endswith(",confidence")
+
+
+@pytest.mark.parametrize("seed", range(6))  # two of each layout
+def test_the_packet_model_has_the_routes_of_opensm(lab: Lab, seed: int) -> None:
+    text = subprocess.check_output([lab.build.directory / "tests/model/congestion/tables",
+                                    str(seed)], env=lab.environment(), text=True)
+    fabric, modelled = Fabric(), {}
+    for kind, name, number, *far in csv.reader(text.splitlines()):
+        if kind == "cable":
+            fabric.cable(name, int(number), far[0], int(far[1]))
+        elif kind == "route":
+            modelled[name, far[0]] = int(number)
+        elif number == "1":
+            fabric.add(name, "Ca", 1, HOST_GUIDS + GUID_STEP * len(fabric.nodes))
+        else:
+            fabric.add(name, "Switch", int(number), LEAF_GUIDS + len(fabric.nodes))
+    lab.simulate(fabric)
+    sm = lab.opensm(options={"log_flags": "0x43"})  # which makes it dump its tables
+    sm.resweep()
+    sm.stop()
+    real = {(table.split("'")[1], host): int(port)
+            for table in (sm.directory / "opensm-lfts.dump").read_text().split("Unicast lids")[1:]
+            for port, host in re.findall(r"(\d+) # Channel Adapter portguid \w+: '(.*)'", table)}
+    assert len(real) > 500 and real == modelled

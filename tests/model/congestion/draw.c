@@ -204,7 +204,8 @@ static void add_background(struct drawn *drawn, uint32_t most_percent)
 	}
 }
 
-static void add_ring(struct drawn *drawn, struct model_node *const *hosts, uint32_t count, double load)
+static void add_ring(struct drawn *drawn, struct model_node *const *hosts, uint32_t count,
+		     double load)
 {
 	for (uint32_t i = 0; count > 1 && i < count; i++)
 		flows_add(drawn->scene.flows, hosts[i], hosts[(i + 1) % count], load, 1);

@@ -18,13 +18,13 @@ struct drawn {
 	bool ticks_known;
 
 	uint64_t random;
-	bool taken[MODEL_MOST_NODES]; /* hosts that already have a part */
+	bool taken[MODEL_MOST_NODES];  /* hosts that already have a part */
 	bool in_job[MODEL_MOST_NODES]; /* those of them that a job uses as well */
 };
 
 enum crowding {
-	CROWDED,   /* one to three roots of each kind */
-	FEW_ROOTS, /* one to three in all */
+	CROWDED,      /* one to three roots of each kind */
+	FEW_ROOTS,    /* one to three in all */
 	NONE_PLANTED, /* the workload alone may still make some */
 	CROWDINGS
 };

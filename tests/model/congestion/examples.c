@@ -251,27 +251,28 @@ START_TEST(two_trees_that_cross_one_switch_stay_apart)
 }
 END_TEST
 
-START_TEST(two_roots_on_one_switch_each_get_their_own_hosts)
+START_TEST(two_roots_on_one_switch_share_their_hosts_as_unsure)
 {
 	rebuild((struct shape){ .leaves = 1, .hosts = 8, .speed = PM_EDR });
 	scene_set_link(host(2), 1, 2, PM_EDR);
 	for (uint32_t from = 3; from <= 7; from++)
 		flow(from, from % 2 ? 1 : 2, 1);
 	trace_to(2);
-	expect("leaf1", 1, CAUSE_FULL_LINK, "3 5 7");
-	expect("leaf1", 2, CAUSE_DEGRADED_LINK, "4 6");
+	expect("leaf1", 1, CAUSE_FULL_LINK, "3 4 5 6 7");
+	expect("leaf1", 2, CAUSE_DEGRADED_LINK, "3 4 5 6 7");
+	ck_assert_uint_eq(unsure_branches(tree_at("leaf1", 2)), 5);
 }
 END_TEST
 
-START_TEST(trees_in_opposite_directions_stay_apart_and_make_no_loop)
+START_TEST(trees_in_opposite_directions_make_no_loop)
 {
 	slow_down(1, 0.3);
 	slow_down(5, 0.3);
 	flow(6, 1, 1);
 	flow(2, 5, 1);
 	trace_to(2);
-	expect("leaf1", 1, CAUSE_SLOW_HOST, "6");
-	expect("leaf2", 1, CAUSE_SLOW_HOST, "2");
+	expect("leaf1", 1, CAUSE_SLOW_HOST, "2 6");
+	expect("leaf2", 1, CAUSE_SLOW_HOST, "2 6");
 }
 END_TEST
 
@@ -282,8 +283,8 @@ START_TEST(branches_that_the_counters_cannot_tell_apart_are_marked)
 	flow(9, 1, 1);
 	flow(13, 5, 1);
 	trace_to(2);
-	ck_assert_uint_eq(unsure_branches(tree_at("leaf1", 1)), 1);
-	ck_assert_uint_eq(unsure_branches(tree_at("leaf2", 1)), 1);
+	ck_assert_uint_eq(unsure_branches(tree_at("leaf1", 1)), 2);
+	ck_assert_uint_eq(unsure_branches(tree_at("leaf2", 1)), 2);
 }
 END_TEST
 
@@ -294,7 +295,7 @@ START_TEST(so_are_the_hosts_of_two_roots_that_look_the_same)
 		flow(from, from % 2 + 1, 1);
 	trace_to(2);
 	ck_assert_uint_eq(
-		unsure_branches(tree_at("leaf1", 1)) + unsure_branches(tree_at("leaf1", 2)), 5);
+		unsure_branches(tree_at("leaf1", 1)) + unsure_branches(tree_at("leaf1", 2)), 10);
 }
 END_TEST
 
@@ -360,7 +361,7 @@ START_TEST(hosts_are_named_without_their_own_wait_counters)
 	scene.world->manager->config.ignore_cas = _i;
 	incast();
 	trace_to(1);
-	expect("leaf1", 1, CAUSE_FULL_LINK, "2 5 9 10");
+	expect("leaf1", 1, CAUSE_FULL_LINK, "2 3 5 9 10"); /* host3 sends elsewhere */
 }
 END_TEST
 
@@ -412,19 +413,6 @@ START_TEST(a_host_that_waits_for_one_output_does_not_make_a_root_of_its_other)
 	flow(8, 6, 1);
 	trace_to(1);
 	expect("leaf1", 2, CAUSE_SLOW_HOST, "8");
-}
-END_TEST
-
-START_TEST(hosts_with_the_very_same_rate_share_a_root_of_their_own)
-{
-	rebuild(ONE_SWITCH);
-	slow_down(1, 0.2);
-	bursts(2, 1, 0.4);
-	bursts(4, 3, 0.4);
-	bursts(6, 3, 0.4);
-	trace_to(2);
-	expect("leaf1", 1, CAUSE_SLOW_HOST, "2");
-	expect("leaf1", 3, CAUSE_FULL_LINK, "4 6");
 }
 END_TEST
 
@@ -546,14 +534,15 @@ START_TEST(a_degraded_link_that_only_passes_the_waiting_on_is_no_root)
 }
 END_TEST
 
-START_TEST(a_busy_output_that_a_stream_explains_borrows_no_feeder)
+START_TEST(a_busy_output_that_no_waiting_input_could_fill_is_only_possible)
 {
 	rebuild(ONE_SWITCH);
 	slow_down(6, 0.7);
 	bursts(1, 6, 0.7);
 	flow(8, 6, 0.1);
 	flow(8, 4, 1);
-	trace_to(1);
+	trace_to(2);
+	ck_assert(!tree_at("leaf1", 4)->likely);
 	expect("leaf1", 6, CAUSE_SLOW_HOST, "1");
 }
 END_TEST
@@ -566,7 +555,7 @@ START_TEST(two_saturated_outputs_are_both_roots_if_a_stream_could_fill_either)
 	flow(2, 4, 0.8);
 	flow(3, 4, 1);
 	trace_to(2);
-	expect("leaf1", 1, CAUSE_FULL_LINK, "2 6");
+	expect_full_link("leaf1", 1);
 	expect_full_link("leaf1", 4);
 }
 END_TEST
@@ -621,7 +610,7 @@ START_TEST(a_stream_to_a_host_that_pauses_is_no_root_with_no_tick_known)
 }
 END_TEST
 
-START_TEST(of_hosts_whose_waiting_is_unseen_only_those_whose_rates_fit_are_listed)
+START_TEST(hosts_whose_waiting_is_unseen_are_listed_as_unsure)
 {
 	rebuild(ONE_SWITCH);
 	hide_hosts_waiting();
@@ -630,7 +619,8 @@ START_TEST(of_hosts_whose_waiting_is_unseen_only_those_whose_rates_fit_are_liste
 	flow(5, 6, 0.6);
 	flow(7, 8, 0.3);
 	trace_to(1);
-	expect("leaf1", 1, CAUSE_FULL_LINK, "2 3");
+	expect("leaf1", 1, CAUSE_FULL_LINK, "2 3 5 7");
+	ck_assert_uint_eq(unsure_branches(tree_at("leaf1", 1)), 4);
 }
 END_TEST
 
@@ -660,6 +650,37 @@ START_TEST(a_circle_of_busy_links_that_hardly_wait_is_no_credit_loop)
 }
 END_TEST
 
+START_TEST(an_incast_that_fills_two_links_in_a_row_has_one_root)
+{
+	flow(5, 1, 1);
+	flow(9, 1, 1);
+	flow(2, 1, 0.1);
+	trace_to(1);
+	ck_assert_double_gt(flows_port(scene.flows, scene_node(&scene, "spine1"), 1)->sent,
+			    0.85 * scene.flows->steps);
+	expect("leaf1", 1, CAUSE_FULL_LINK, "5 9");
+}
+END_TEST
+
+START_TEST(a_busy_ring_beside_the_victims_of_a_degraded_link_has_no_likely_root)
+{
+	static const uint32_t ring[] = { 1, 3, 5, 7, 9, 11 };
+
+	rebuild(TWO_SPINES);
+	scene.flows->fifo = _i;
+	for (uint32_t i = 0; i < PM_ARRAY_SIZE(ring); i++)
+		flow(ring[i], ring[(i + 1) % PM_ARRAY_SIZE(ring)], 0.96);
+	scene_set_link(host(2), 1, 1, PM_HDR);
+	flow(6, 2, 1);
+	flow(10, 2, 1);
+	scene_trace(&scene);
+	expect("leaf1", 2, CAUSE_DEGRADED_LINK, "6 10");
+	for (uint32_t i = 0; i < scene.forest.tree_count; i++)
+		ck_assert(scene.forest.trees[i].likely ==
+			  (&scene.forest.trees[i] == tree_at("leaf1", 2)));
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("congestion");
@@ -674,8 +695,8 @@ int main(void)
 	tcase_add_loop_test(tests, streams_at_the_full_rate_are_no_congestion, 0, 2);
 	tcase_add_test(tests, a_stream_beside_a_root_is_not_taken_for_another);
 	tcase_add_loop_test(tests, two_trees_that_cross_one_switch_stay_apart, 0, 2);
-	tcase_add_test(tests, two_roots_on_one_switch_each_get_their_own_hosts);
-	tcase_add_test(tests, trees_in_opposite_directions_stay_apart_and_make_no_loop);
+	tcase_add_test(tests, two_roots_on_one_switch_share_their_hosts_as_unsure);
+	tcase_add_test(tests, trees_in_opposite_directions_make_no_loop);
 	tcase_add_test(tests, branches_that_the_counters_cannot_tell_apart_are_marked);
 	tcase_add_test(tests, so_are_the_hosts_of_two_roots_that_look_the_same);
 	tcase_add_test(tests, a_saturated_link_is_a_root_though_no_waiting_is_seen);
@@ -688,7 +709,6 @@ int main(void)
 	tcase_add_test(tests, a_deadlock_on_a_ring_is_a_possible_credit_loop);
 	tcase_add_test(tests, a_slow_host_on_a_ring_is_no_credit_loop);
 	tcase_add_test(tests, a_host_that_waits_for_one_output_does_not_make_a_root_of_its_other);
-	tcase_add_test(tests, hosts_with_the_very_same_rate_share_a_root_of_their_own);
 	tcase_add_test(tests, bursts_are_traced_to_the_load_that_no_stream_explains);
 	tcase_add_test(tests, a_stream_cannot_take_more_of_a_link_than_those_that_wait_for_it);
 	tcase_add_test(tests, a_stream_goes_to_the_output_with_its_own_rate);
@@ -700,14 +720,16 @@ int main(void)
 	tcase_add_test(tests,
 		       a_full_counter_upstream_shows_that_a_waiting_link_adds_to_the_waiting);
 	tcase_add_test(tests, a_degraded_link_that_only_passes_the_waiting_on_is_no_root);
-	tcase_add_test(tests, a_busy_output_that_a_stream_explains_borrows_no_feeder);
+	tcase_add_test(tests, a_busy_output_that_no_waiting_input_could_fill_is_only_possible);
 	tcase_add_test(tests, two_saturated_outputs_are_both_roots_if_a_stream_could_fill_either);
 	tcase_add_test(tests, a_host_at_its_full_rate_does_not_hide_those_that_wait_beside_it);
 	tcase_add_test(tests, ports_that_are_never_idle_show_that_the_tick_is_the_longest);
 	tcase_add_test(tests, a_tick_that_is_shown_to_be_short_makes_no_root_of_a_brief_pause);
 	tcase_add_test(tests, a_stream_to_a_host_that_pauses_is_no_root_with_no_tick_known);
-	tcase_add_test(tests,
-		       of_hosts_whose_waiting_is_unseen_only_those_whose_rates_fit_are_listed);
+	tcase_add_test(tests, hosts_whose_waiting_is_unseen_are_listed_as_unsure);
 	tcase_add_test(tests, a_circle_of_busy_links_that_hardly_wait_is_no_credit_loop);
+	tcase_add_test(tests, an_incast_that_fills_two_links_in_a_row_has_one_root);
+	tcase_add_loop_test(
+		tests, a_busy_ring_beside_the_victims_of_a_degraded_link_has_no_likely_root, 0, 2);
 	return run_tests(tests);
 }

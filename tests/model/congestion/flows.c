@@ -98,7 +98,8 @@ void flows_add(struct flows *flows, struct model_node *from, struct model_node *
 	       double duty)
 {
 	assert(flows->count < FLOWS_MOST && from != to);
-	flows->flow[flows->count++] = (struct flow){ .from = from, .to = to, .load = load, .duty = duty };
+	flows->flow[flows->count++] =
+		(struct flow){ .from = from, .to = to, .load = load, .duty = duty };
 }
 
 void flows_add_all_to_all(struct flows *flows, struct model_node *const *hosts, uint32_t count,
@@ -121,9 +122,10 @@ static void arrive(struct flows *flows, struct flow_port *port, struct packet pa
 	uint32_t node = node_index(flows, port->node);
 
 	if (port->node->type == PM_NODE_SWITCH) {
-		packet.output = flows->adaptive ? nth_output(flows->routing.shortest[node][packet.to],
-							     random_below(&flows->random, 5040)) :
-						  flows->routing.output[node][packet.to];
+		packet.output = flows->adaptive ?
+					nth_output(flows->routing.shortest[node][packet.to],
+						   random_below(&flows->random, 5040)) :
+					flows->routing.output[node][packet.to];
 		if (!flows->fifo)
 			ask_for_output(flows, port, packet.output);
 	}
@@ -133,7 +135,8 @@ static void arrive(struct flows *flows, struct flow_port *port, struct packet pa
 /* Once a step, so that no such input passes on more than a packet in that time. */
 static void ask_for_oldest_packets(struct flows *flows)
 {
-	for (const struct flow_port *in = flows->ports; in < flows->ports + flows->fabric->port_count; in++)
+	for (const struct flow_port *in = flows->ports;
+	     in < flows->ports + flows->fabric->port_count; in++)
 		if (in->held && in->node->type == PM_NODE_SWITCH)
 			ask_for_output(flows, in, in->buffer[0].output);
 }
@@ -224,7 +227,7 @@ static void send(struct flows *flows, struct flow_port *port, double now)
 		return;
 	}
 	packet = port->node->type == PM_NODE_SWITCH ? take_from_input(flows, port) :
-						    take_from_flow(flows, port);
+						      take_from_flow(flows, port);
 	port->free_at = start + 1 / port->speed;
 	port->sent++;
 	flows->carried[port - flows->ports][packet.from]++;

@@ -24,7 +24,7 @@ struct flow {
 
 struct packet {
 	uint8_t from, to; /* indexes of nodes */
-	uint8_t output; /* of the switch that holds it */
+	uint8_t output;	  /* of the switch that holds it */
 };
 
 /* A port as a sender, and the buffer of what it has received. */
@@ -48,12 +48,12 @@ struct flow_port {
 struct flows {
 	struct model_fabric *fabric;
 	bool adaptive; /* each packet takes any shortest path, and not its destination's one */
-	bool fifo; /* only an input's oldest packet can leave, and so it holds up the rest */
+	bool fifo;     /* only an input's oldest packet can leave, and so it holds up the rest */
 	uint16_t switch_tick, adapter_tick; /* the true ones, which a manager need not know */
 	uint64_t random;
 	uint32_t count, jobs;
 	struct flow flow[FLOWS_MOST];
-	struct flow_port ports[MODEL_MOST_PORTS];	     /* in the order of the fabric's */
+	struct flow_port ports[MODEL_MOST_PORTS]; /* in the order of the fabric's */
 	struct routing routing;
 
 	/* The truth, which no counter tells. */

@@ -66,7 +66,8 @@ static void name_by_rail(struct scene *scene, struct shape shape)
 		uint32_t leaf = i / shape.hosts;
 
 		snprintf(scene->hosts[i].name, sizeof(scene->hosts[i].name), "gpu%u mlx5_%u",
-			 leaf / shape.rails * shape.hosts + i % shape.hosts + 1, leaf % shape.rails);
+			 leaf / shape.rails * shape.hosts + i % shape.hosts + 1,
+			 leaf % shape.rails);
 	}
 }
 

@@ -85,9 +85,21 @@ enum group {
 };
 
 static const char *const group_labels[GROUPS] = {
-	"all", "3 to 9 roots planted", "1 to 3 roots planted", "none planted", "two levels",
-	"three levels", "rails", "scattered flows", "rings", "all-to-all", "a queue per output",
-	"FIFO inputs", "adaptive routing", "no tick known", "hosts with no XmitWait",
+	"all",
+	"3 to 9 roots planted",
+	"1 to 3 roots planted",
+	"none planted",
+	"two levels",
+	"three levels",
+	"rails",
+	"scattered flows",
+	"rings",
+	"all-to-all",
+	"a queue per output",
+	"FIFO inputs",
+	"adaptive routing",
+	"no tick known",
+	"hosts with no XmitWait",
 };
 
 static struct tally {
@@ -245,7 +257,8 @@ static void print_share(struct tally tally)
 
 static bool report(void)
 {
-	static const enum figure main_figures[] = { LIKELY_FALSE, STRONG_LIKELY, SENDERS_NAMED, NAMED_BELONG };
+	static const enum figure main_figures[] = { LIKELY_FALSE, STRONG_LIKELY, SENDERS_NAMED,
+						    NAMED_BELONG };
 	bool passed = true;
 
 	for (uint32_t i = 0; i < FIGURES; i++) {
@@ -258,7 +271,8 @@ static bool report(void)
 		puts(good ? "" : "FAILS");
 		passed &= good;
 	}
-	printf("\n%-24s%-19s%-19s%-19s%s\n", "", "likely but false", "strong and likely", "senders named", "named rightly");
+	printf("\n%-24s%-19s%-19s%-19s%s\n", "", "likely but false", "strong and likely",
+	       "senders named", "named rightly");
 	for (uint32_t group = 0; group < GROUPS; group++) {
 		printf("%-24s", group_labels[group]);
 		for (uint32_t i = 0; i < PM_ARRAY_SIZE(main_figures); i++)
