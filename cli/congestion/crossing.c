@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "crossing.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Gaps between two rates. */
@@ -44,7 +45,7 @@ static struct crossing *crossing_of(const struct crossbar *bar, const struct sen
 
 static bool same_rate(const struct sender *a, const struct sender *b)
 {
-	return a->bytes > b->bytes * (1 - SAME_RATE) && b->bytes > a->bytes * (1 - SAME_RATE);
+	return fabsf(a->bytes - b->bytes) < a->bytes * SAME_RATE;
 }
 
 static bool is_saturated(const struct sender *out)
@@ -58,8 +59,8 @@ static bool waits_longer(const struct sender *in, const struct sender *out)
 }
 
 /* An input with no XmitWait is not trusted to fill a slower link without waiting for it. */
-static bool could_pass(const struct crossbar *bar, const struct sender *in,
-		       const struct sender *out)
+static inline bool could_pass(const struct crossbar *bar, const struct sender *in,
+			      const struct sender *out)
 {
 	if (!same_rate(in, out) || !may_route(bar->senders, in, out))
 		return false;
@@ -139,7 +140,7 @@ static inline enum fit fit_of(const struct sender *senders, const struct crossin
 	const struct crossing *crossing = &crossings[out - senders];
 
 	if ((!sender_waits(out) && !crossing->root) || is_u_turn(senders, in, out) ||
-	    outlasts(in, out) || in->bytes < out->bytes * LEAST_SHARE)
+	    outlasts(in, out) || (in->bytes < out->bytes * LEAST_SHARE && out->busy >= HARM_FROM))
 		return FIT_NONE;
 	if (is_valley(in, out))
 		return FIT_BY_VALLEY;
@@ -173,32 +174,31 @@ static void find_holder(const struct crossbar *bar, const struct sender *in)
 	}
 }
 
-/* The busiest output may have been full in bursts. One that passes a stream counts for half. */
+/* The busiest output may have been full in bursts, and so may the busiest that passes no stream. */
 static void guess_bursts(const struct crossbar *bar, const struct sender *in)
 {
-	const struct sender *busiest = NULL;
-	float most = HARM_FROM, second = 0;
+	const struct sender *busiest = NULL, *streamless = NULL;
+	float second = 0;
 
 	FOR_EACH(out, bar->outputs) {
-		if (!may_route(bar->senders, in, out) || !out->has_wait || outlasts(in, out))
+		if (!may_route(bar->senders, in, out) || !out->has_wait || out->busy < HARM_FROM ||
+		    outlasts(in, out))
 			continue;
-
-		float load = out->busy / (1 + crossing_of(bar, out)->passed_through);
-
-		second = PM_MAX(second, PM_MIN(load, most));
-		if (load > most) {
+		if (busiest)
+			second = PM_MAX(second, PM_MIN(out->busy, busiest->busy));
+		if (!busiest || out->busy > busiest->busy)
 			busiest = out;
-			most = load;
-		}
+		if (!crossing_of(bar, out)->passed_through &&
+		    (!streamless || out->busy > streamless->busy))
+			streamless = out;
 	}
-	if (!busiest)
-		return;
-
-	struct crossing *crossing = crossing_of(bar, busiest);
-
-	make_root(crossing, most > second * FAR_BUSIER && !crossing->passed_through ?
-				    LIKELY_ROOT :
-				    POSSIBLE_ROOT);
+	if (busiest)
+		make_root(crossing_of(bar, busiest),
+			  busiest == streamless && busiest->busy > second * FAR_BUSIER ?
+				  LIKELY_ROOT :
+				  POSSIBLE_ROOT);
+	if (streamless)
+		make_root(crossing_of(bar, streamless), POSSIBLE_ROOT);
 }
 
 /* True if it waits for a likely root, or for an output that waits in its turn. */
@@ -256,15 +256,20 @@ struct crossing *crossings_find(const struct pm_db *db, const struct sender *sen
 	PM_FOR_EACH_NODE(node, db) {
 		struct switch_ports ports = ports_of(senders, node);
 		uint32_t count = 0;
+		bool waited_for = false;
 
 		if (node->type != PM_NODE_SWITCH)
 			continue;
 		FOR_EACH_OUTPUT(out, &ports) {
 			if (out->receiver == NO_PORT)
 				continue;
+			waited_for |= sender_waits(out) || sender_waits(&senders[out->receiver]) ||
+				      !senders[out->receiver].has_wait;
 			bar.outputs[count] = out;
 			bar.inputs[count++] = &senders[out->receiver];
 		}
+		if (!waited_for)
+			continue;
 		bar.outputs[count] = bar.inputs[count] = NULL;
 		find_roots(&bar);
 		find_holders(&bar);

@@ -12,7 +12,7 @@
 #define MOST_OF 0.75F
 
 /* A port can be in several trees. They share out so many such branches, which bounds the time. */
-#define SHARED_BRANCHES 100000
+#define SHARED_BRANCHES 20000
 
 struct marks {
 	uint32_t grown_in;    /* 1 + the root of the last tree that it joined */

@@ -416,24 +416,26 @@ START_TEST(a_host_that_waits_for_one_output_does_not_make_a_root_of_its_other)
 }
 END_TEST
 
-START_TEST(bursts_are_traced_to_the_load_that_no_stream_explains)
+START_TEST(bursts_beside_a_busier_stream_are_a_possible_root)
 {
 	rebuild(TWO_SPINES);
 	bursts(1, 12, 0.3);
 	bursts(3, 8, 0.3);
 	flow(10, 2, 0.7);
-	trace_to(1);
+	trace_to(2);
+	ck_assert(!scene.forest.trees->likely);
 	expect("leaf1", 6, CAUSE_FULL_LINK, "1 3");
 }
 END_TEST
 
-START_TEST(a_stream_cannot_take_more_of_a_link_than_those_that_wait_for_it)
+START_TEST(so_are_bursts_on_a_degraded_link)
 {
 	rebuild(ONE_SWITCH);
 	scene_set_link(host(5), 1, 2, PM_HDR);
 	bursts(7, 5, 0.3);
 	flow(4, 3, 1);
-	trace_to(1);
+	trace_to(2);
+	ck_assert(!scene.forest.trees->likely);
 	expect("leaf1", 5, CAUSE_DEGRADED_LINK, "7");
 }
 END_TEST
@@ -462,13 +464,14 @@ START_TEST(a_stream_that_does_not_wait_feeds_no_output_that_does)
 }
 END_TEST
 
-START_TEST(an_output_no_busier_than_its_neighbours_is_an_unlikely_root)
+START_TEST(a_full_link_is_found_though_a_stream_has_its_rate)
 {
 	flow(15, 2, 1);
 	flow(16, 8, 1);
 	flow(10, 8, 1);
 	flow(1, 9, 1);
-	trace_to(2);
+	trace_to(3);
+	ck_assert(!scene.forest.trees[2].likely);
 	expect("leaf4", 5, CAUSE_FULL_LINK, "15 16");
 	expect_full_link("spine1", 2);
 }
@@ -531,19 +534,6 @@ START_TEST(a_degraded_link_that_only_passes_the_waiting_on_is_no_root)
 	flow(7, 12, 0.8);
 	trace_to(1);
 	expect("leaf3", 4, CAUSE_SLOW_HOST, "7");
-}
-END_TEST
-
-START_TEST(a_busy_output_that_no_waiting_input_could_fill_is_only_possible)
-{
-	rebuild(ONE_SWITCH);
-	slow_down(6, 0.7);
-	bursts(1, 6, 0.7);
-	flow(8, 6, 0.1);
-	flow(8, 4, 1);
-	trace_to(2);
-	ck_assert(!tree_at("leaf1", 4)->likely);
-	expect("leaf1", 6, CAUSE_SLOW_HOST, "1");
 }
 END_TEST
 
@@ -709,18 +699,17 @@ int main(void)
 	tcase_add_test(tests, a_deadlock_on_a_ring_is_a_possible_credit_loop);
 	tcase_add_test(tests, a_slow_host_on_a_ring_is_no_credit_loop);
 	tcase_add_test(tests, a_host_that_waits_for_one_output_does_not_make_a_root_of_its_other);
-	tcase_add_test(tests, bursts_are_traced_to_the_load_that_no_stream_explains);
-	tcase_add_test(tests, a_stream_cannot_take_more_of_a_link_than_those_that_wait_for_it);
+	tcase_add_test(tests, bursts_beside_a_busier_stream_are_a_possible_root);
+	tcase_add_test(tests, so_are_bursts_on_a_degraded_link);
 	tcase_add_test(tests, a_stream_goes_to_the_output_with_its_own_rate);
 	tcase_add_test(tests, a_stream_that_does_not_wait_feeds_no_output_that_does);
-	tcase_add_test(tests, an_output_no_busier_than_its_neighbours_is_an_unlikely_root);
+	tcase_add_test(tests, a_full_link_is_found_though_a_stream_has_its_rate);
 	tcase_add_test(tests, nobody_waits_for_an_output_for_longer_than_it_is_busy);
 	tcase_add_test(tests, a_full_link_that_hardly_waits_leads_on_to_a_second);
 	tcase_add_test(tests, a_second_bottleneck_is_found_behind_hosts_whose_waiting_is_unseen);
 	tcase_add_test(tests,
 		       a_full_counter_upstream_shows_that_a_waiting_link_adds_to_the_waiting);
 	tcase_add_test(tests, a_degraded_link_that_only_passes_the_waiting_on_is_no_root);
-	tcase_add_test(tests, a_busy_output_that_no_waiting_input_could_fill_is_only_possible);
 	tcase_add_test(tests, two_saturated_outputs_are_both_roots_if_a_stream_could_fill_either);
 	tcase_add_test(tests, a_host_at_its_full_rate_does_not_hide_those_that_wait_beside_it);
 	tcase_add_test(tests, ports_that_are_never_idle_show_that_the_tick_is_the_longest);

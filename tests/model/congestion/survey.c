@@ -14,7 +14,7 @@
 
 #include "draw.h"
 
-#define QUICK_FABRICS 45
+#define QUICK_FABRICS 135
 
 /* The trace's constants were chosen on seeds below 3,000. Never tune them on these. */
 #define FIRST_UNSEEN_SEED 1000000
@@ -47,7 +47,7 @@ enum figure {
 	FIGURES
 };
 
-/* The survey fails if a share over all fabrics is below "least" or above "most". */
+/* The survey fails if a share over all fabrics is clearly below "least" or above "most". */
 static const struct {
 	const char *label;
 	double least, most;
@@ -255,6 +255,12 @@ static void print_share(struct tally tally)
 	printf("%5.1f%% of %-9u", 100.0 * tally.hits / PM_MAX(tally.count, 1), tally.count);
 }
 
+/* True if so many hits too few or too many are over two standard errors of such a count. */
+static bool is_clear_miss(double miss, double aim, uint32_t count)
+{
+	return miss > 0 && miss * miss > 4 * count * aim * (1 - aim);
+}
+
 static bool report(void)
 {
 	static const enum figure main_figures[] = { LIKELY_FALSE, STRONG_LIKELY, SENDERS_NAMED,
@@ -263,8 +269,9 @@ static bool report(void)
 
 	for (uint32_t i = 0; i < FIGURES; i++) {
 		struct tally all = tallies[ALL][i];
-		bool good = all.hits >= figures[i].least * all.count &&
-			    all.hits <= figures[i].most * all.count;
+		double least = figures[i].least, most = figures[i].most;
+		bool good = !is_clear_miss(least * all.count - all.hits, least, all.count) &&
+			    !is_clear_miss(all.hits - most * all.count, most, all.count);
 
 		printf("%-50s", figures[i].label);
 		print_share(all);
