@@ -47,7 +47,10 @@ enum figure {
 	FIGURES
 };
 
-/* The survey fails if a share over all fabrics is clearly below "least" or above "most". */
+/*
+ * The survey fails if a share over all fabrics is below "least" or above "most". The roots of one
+ * fabric are often missed together, so a quick survey's share of them varies by a point or two.
+ */
 static const struct {
 	const char *label;
 	double least, most;
@@ -55,7 +58,7 @@ static const struct {
 	[LIKELY_FALSE] = { "likely rows that are false", 0, 0.05 },
 	[FIRST_FALSE] = { "  first rows", 0, 0.05 },
 	[POSSIBLE_FALSE] = { "possible rows that are false", 0, 1 },
-	[STRONG_LIKELY] = { "strong roots with a likely row", 0.95, 1 },
+	[STRONG_LIKELY] = { "strong roots with a likely row", 0.93, 1 },
 	[STRONG_FULL] = { "  full links", 0, 1 },
 	[STRONG_DEGRADED] = { "  degraded links", 0, 1 },
 	[STRONG_SLOW] = { "  slow hosts", 0.95, 1 },
@@ -67,7 +70,7 @@ static const struct {
 	[NAMED_BELONG] = { "named hosts that send through it or wait for it", 0, 1 },
 	[SURE_BELONG] = { "  of those not marked unsure", 0, 1 },
 	[NAMED_SEND] = { "named hosts that send through it", 0, 1 },
-	[FALSE_ALARM] = { "fabrics with no true root but a false likely row", 0, 0.05 },
+	[FALSE_ALARM] = { "fabrics with no true root but a false likely row", 0, 0.10 },
 };
 
 /* Each fabric counts in all the groups that it belongs to. */
@@ -255,12 +258,6 @@ static void print_share(struct tally tally)
 	printf("%5.1f%% of %-9u", 100.0 * tally.hits / PM_MAX(tally.count, 1), tally.count);
 }
 
-/* True if so many hits too few or too many are over two standard errors of such a count. */
-static bool is_clear_miss(double miss, double aim, uint32_t count)
-{
-	return miss > 0 && miss * miss > 4 * count * aim * (1 - aim);
-}
-
 static bool report(void)
 {
 	static const enum figure main_figures[] = { LIKELY_FALSE, STRONG_LIKELY, SENDERS_NAMED,
@@ -269,9 +266,8 @@ static bool report(void)
 
 	for (uint32_t i = 0; i < FIGURES; i++) {
 		struct tally all = tallies[ALL][i];
-		double least = figures[i].least, most = figures[i].most;
-		bool good = !is_clear_miss(least * all.count - all.hits, least, all.count) &&
-			    !is_clear_miss(all.hits - most * all.count, most, all.count);
+		bool good = all.hits >= figures[i].least * all.count &&
+			    all.hits <= figures[i].most * all.count;
 
 		printf("%-50s", figures[i].label);
 		print_share(all);
