@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-/* A node begins with its NodeInfo, so either can be a key. */
+/* A found_node begins with its NodeInfo, so this compares either type. */
 static int compare_guids(const void *left, const void *right)
 {
 	const struct smp_node_info *a = left, *b = right;
@@ -77,7 +77,7 @@ struct pm_link found_link(const struct found_node *node, uint8_t number)
 	return pm_link_decode(port->info, addressed_port(node, number)->info, port->extended_info);
 }
 
-/* The example is the least, not the first, so that the same trouble always reads the same. */
+/* Keeps the lowest GUID as the example, so that the same trouble always gives the same message. */
 static void count_loss(struct pm_losses *losses, enum pm_question question, uint64_t guid,
 		       uint8_t number)
 {
@@ -92,9 +92,12 @@ static void count_loss(struct pm_losses *losses, enum pm_question question, uint
 static void count_losses(struct pm_losses *losses, const struct found_node *node, uint8_t number)
 {
 	const struct found_port *port = &node->ports[number];
-	uint32_t lost = port->unanswered;
+	uint32_t lost = port->unanswered & ~PM_BIT(PM_ASK_SM_INFO);
 
-	/* The far end may have found us. And a link in INIT often ends at a host that is off. */
+	/*
+	 * An unanswered NodeInfo is no loss if the cable was found from its other end, or if the
+	 * link is not up: a link in INIT often ends at a host that is off.
+	 */
 	if (port->peer || found_link(node, number).state < PM_LINK_ARMED)
 		lost &= ~PM_BIT(PM_ASK_NODE_INFO);
 	for (enum pm_question question = 0; question < PM_QUESTIONS; question++)
@@ -127,9 +130,25 @@ static void describe_port(struct pm_topology *topology, const struct found_node 
 	pm_topology_add_port(topology, &seen);
 }
 
+static void describe_sm(struct pm_topology *topology, const struct found_node *node, uint8_t number)
+{
+	const struct found_port *port = &node->ports[number];
+
+	pm_topology_add_sm(
+		topology,
+		(struct pm_topology_sm){
+			.guid = node->info.guid,
+			.number = number,
+			.state = port->unanswered & PM_BIT(PM_ASK_SM_INFO) ? PM_SM_UNANSWERED :
+									     port->sm_state,
+			.priority = port->sm_priority,
+			.has_master_lid = smp_master_lid(port->info) == smp_port_lid(port->info) });
+}
+
 void found_describe(const struct found *found, struct pm_topology *topology)
 {
 	topology->failed = found->failed;
+	topology->sms.known = true;
 	for (uint32_t i = 0; i < found->node_count; i++) {
 		const struct found_node *node = found->nodes[i];
 
@@ -139,6 +158,8 @@ void found_describe(const struct found *found, struct pm_topology *topology)
 		for (uint32_t number = 0; number <= node->info.port_count; number++) {
 			describe_port(topology, node, (uint8_t)number);
 			count_losses(&topology->losses, node, (uint8_t)number);
+			if (found_has_sm(node, (uint8_t)number))
+				describe_sm(topology, node, (uint8_t)number);
 		}
 	}
 }

@@ -12,6 +12,7 @@ struct found_port {
 	uint8_t peer_number;
 	/* Sets of PM_BIT(enum pm_question). A switch's own questions are on its port 0. */
 	uint8_t to_ask, unanswered;
+	uint8_t sm_state, sm_priority; /* from SMInfo, if that was answered */
 	uint8_t info[SMP_DATA_SIZE], extended_info[SMP_DATA_SIZE];
 };
 
@@ -21,7 +22,7 @@ struct found_node {
 	bool enhanced_port_zero;
 	char description[SMP_DATA_SIZE + 1];
 
-	/* How SMPs get here, and what they wait for. */
+	/* The directed route to this node, and its place in the queue of nodes to ask. */
 	uint8_t hops, path[SMP_MAX_HOPS];
 	uint8_t in_flight;
 	uint16_t first_to_ask; /* no lower port has a question */
@@ -41,7 +42,7 @@ struct found {
 
 struct found_node *found_find(const struct found *found, uint64_t guid);
 
-/* NULL if that has failed. */
+/* NULL, with "failed" set, if memory is short or a limit is reached. */
 struct found_node *found_add(struct found *found, const struct smp_node_info *info);
 
 void found_free(struct found *found);
@@ -49,6 +50,11 @@ void found_free(struct found *found);
 static inline bool found_is_switch(const struct found_node *node)
 {
 	return node->info.type == PM_NODE_SWITCH;
+}
+
+static inline bool found_has_sm(const struct found_node *node, uint8_t number)
+{
+	return !(found_is_switch(node) && number) && smp_is_sm(node->ports[number].info);
 }
 
 /* Its state is PM_LINK_UNKNOWN if PortInfo was not answered. */

@@ -14,15 +14,16 @@ enum smp_attribute {
 	SMP_NODE_INFO = 0x11,
 	SMP_SWITCH_INFO = 0x12,
 	SMP_PORT_INFO = 0x15,
+	SMP_SM_INFO = 0x20,
 	SMP_EXTENDED_PORT_INFO = 0xff90, /* Mellanox's */
 };
 
 struct smp {
-	uint32_t tag;	      /* the sender's own */
+	uint32_t tag;	      /* tells the job which request this is */
 	uint16_t attribute;   /* enum smp_attribute */
 	uint16_t lid;	      /* SMP_PERMISSIVE_LID to follow the path */
 	uint8_t port;	      /* the attribute modifier */
-	bool extended_speeds; /* its bit 31, without which PortInfo may leave those out */
+	bool extended_speeds; /* the modifier's bit 31: ask PortInfo to include them */
 	uint8_t hops;
 	uint8_t path[SMP_MAX_HOPS]; /* the port by which it leaves each node */
 };
@@ -43,7 +44,7 @@ struct smp_node_info {
 
 void smp_encode(uint8_t mad[SMP_SIZE], const struct smp *smp, uint32_t tid, uint64_t m_key);
 
-/* The lower half, since the kernel owns the upper one. */
+/* The TID's lower half. The kernel owns the upper one. */
 uint32_t smp_tid(const uint8_t *mad);
 
 /* A reply that is short, busy or about something else counts as lost. */
@@ -54,6 +55,10 @@ const uint8_t *smp_data(const uint8_t *mad);
 /* Fields of the attributes. */
 struct smp_node_info smp_node_info(const uint8_t *data);
 uint16_t smp_port_lid(const uint8_t *port_info);
+uint16_t smp_master_lid(const uint8_t *port_info);
+bool smp_is_sm(const uint8_t *port_info);
+uint8_t smp_sm_priority(const uint8_t *sm_info);
+uint8_t smp_sm_state(const uint8_t *sm_info);
 bool smp_has_extended_speeds(const uint8_t *port_info);
 bool smp_has_enhanced_port_zero(const uint8_t *switch_info);
 

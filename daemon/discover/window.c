@@ -4,7 +4,7 @@
 /* How long after its timeout the kernel may still report on a try. */
 #define SLACK_MS 1000
 
-/* A dropped SMP is soon sent again, and a slow agent still gets its time. */
+/* Short at first, to resend a dropped SMP soon; then longer, for a slow agent. */
 static const uint32_t timeouts_ms[WINDOW_TRIES] = { 100, 100, 200, 400 };
 
 static struct window_slot *slot_to_send(struct window *window)
@@ -34,7 +34,10 @@ bool window_next(struct window *window, int64_t now_us, struct window_send *send
 	send->lid = slot->smp.lid;
 	send->timeout_ms = timeouts_ms[slot->tries++];
 	slot->state = SLOT_SENT;
-	slot->deadline_us = now_us + (int64_t)(send->timeout_ms + SLACK_MS) * 1000;
+	/* An inactive SM takes SMInfo and says nothing, and ibsim then reports no timeout. */
+	slot->deadline_us =
+		now_us + INT64_C(1000) * (send->timeout_ms +
+					  (slot->smp.attribute == SMP_SM_INFO ? 0 : SLACK_MS));
 	/* Each try has its own TID, since the kernel refuses one that is still pending. */
 	slot->tid = ++window->serial * WINDOW_MAX + (uint32_t)(slot - window->slots);
 	smp_encode(send->mad, &slot->smp, slot->tid, window->m_key);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/fabric/panel.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/wait_text.h"
@@ -73,6 +74,12 @@ static void note_alerts(struct pm_footnote *note, const struct pm_cable *cable)
 			silenced &= ~PM_BIT(alert);
 		}
 	}
+	if (cable->in_switch_errors &&
+	    !((cable->alerts.active | cable->alerts.silenced) & PM_BIT(PM_ALERT_SWITCH_ERRORS)))
+		pm_footnote_add(note, "part of its switch's switch_errors");
+	if (cable->swapped &&
+	    !((cable->alerts.active | cable->alerts.silenced) & PM_BIT(PM_ALERT_WRONG_RAIL)))
+		pm_footnote_add(note, "part of its host's wrong_rail");
 	if (cable->trouble_silenced && !cable->alerts.silenced)
 		pm_footnote_add(note, "silenced");
 	if (cable->lost &&
@@ -95,6 +102,18 @@ static void note_clear(struct pm_footnote *note, const struct pm_port_view *end)
 				pm_human_scaled(words * PM_WORD_BYTES, "B").text);
 }
 
+static void note_labels(struct pm_footnote *note, const struct pm_cable *cable)
+{
+	for (const struct pm_port_view *end = cable->end; end != cable->end + 2 && end->db; end++) {
+		struct pm_label_text label = pm_port_label(end->node, end->number);
+
+		if (*label.text)
+			pm_footnote_add(note, "%s is %s on the panel", pm_human_end(end).text,
+					label.text);
+	}
+	pm_footnote_end(note);
+}
+
 static void cable_notes(struct pm_footnote *note, const void *row)
 {
 	const struct pm_cable *cable = row;
@@ -108,7 +127,9 @@ static void cable_notes(struct pm_footnote *note, const void *row)
 		    (cable->sort == PM_BY_BER && end == pm_cable_noisier_end(cable)))
 			pm_footnote_ber(note, end);
 		pm_footnote_port(note, end, pm_notable_counters(end));
-		/* Whoever goes to a bad cable needs the whole name of both ends. */
+		/*
+		 * A note starts with the whole name, which the row may have cut and a repair needs.
+		 */
 		if (!note->column && cable->condition != PM_CABLE_OK &&
 		    name_may_be_cut(end, note->width))
 			pm_footnote_add(note, "%s", end->known ? "no errors" : "not read");
@@ -119,6 +140,18 @@ static void cable_notes(struct pm_footnote *note, const void *row)
 	pm_footnote_end(note);
 	note_clear(note, &cable->end[0]);
 	pm_footnote_end(note);
+	if (cable->condition != PM_CABLE_OK)
+		note_labels(note, cable);
+}
+
+/* Whoever asks about one cable may be on the way to it, even if it is sound. */
+static void only_cable_notes(struct pm_footnote *note, const void *row)
+{
+	const struct pm_cable *cable = row;
+
+	cable_notes(note, cable);
+	if (cable->condition == PM_CABLE_OK)
+		note_labels(note, cable);
 }
 
 struct pm_rows pm_cable_rows(const struct pm_ranking *ranking)
@@ -127,7 +160,7 @@ struct pm_rows pm_cable_rows(const struct pm_ranking *ranking)
 		.source = ranking,
 		.each = each_cable,
 		.cells = cable_cells,
-		.notes = cable_notes,
+		.notes = ranking->count == 1 ? only_cable_notes : cable_notes,
 		.columns = {
 			[PM_COLUMN_PORT] = { "PORT", PM_NAMES },
 			[PM_COLUMN_PEER] = { "PEER", PM_NAMES },
@@ -171,6 +204,9 @@ void pm_cables_footer(FILE *out, const struct pm_ranking *ranking)
 	if (shows_waiting(ranking))
 		fputs("WAIT is the end that waits to send: its share of the time, or its ticks.\n",
 		      out);
+	if (ranking->folded)
+		fprintf(out, "%u more went down with a lost switch; a limit of 0 lists them.\n",
+			ranking->folded);
 	if (unshown)
 		fprintf(out, "%u more %s not ok.\n", unshown, unshown == 1 ? "is" : "are");
 }
@@ -178,7 +214,7 @@ void pm_cables_footer(FILE *out, const struct pm_ranking *ranking)
 bool pm_cables_write(FILE *out, const struct pm_db *db, const char *sort, uint32_t limit,
 		     struct pm_error *error)
 {
-	struct pm_cable_query query = { .limit = limit };
+	struct pm_cable_query query = { .limit = limit, .fold_lost = limit };
 	struct pm_ranking ranking;
 
 	if (!pm_cable_sort_parse(sort, &query.sort, error) ||

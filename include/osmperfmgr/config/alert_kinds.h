@@ -6,8 +6,7 @@
 #include "osmperfmgr/ib/counters.h"
 
 /*
- * These numbers are in state files. Release 1.0.0 would misname 13 to 20, so they stay unused. It
- * does not see those from 32 on, so new ones go at the end.
+ * These numbers are in state files and histories, so new ones go at the end.
  */
 enum pm_alert {
 	PM_ALERT_SYMBOL_ERR,
@@ -31,6 +30,12 @@ enum pm_alert {
 	PM_ALERT_COUNTER_STUCK,
 	PM_ALERT_MANAGER_PROBLEM, /* of no port */
 	PM_ALERT_RAW_BER,
+	PM_ALERT_ADAPTER_DOWN,
+	PM_ALERT_WRONG_RAIL,
+	PM_ALERT_SWITCH_ERRORS,
+	PM_ALERT_UNSTABLE,
+	PM_ALERT_NO_MASTER,
+	PM_ALERT_STANDBY_LOST,
 	PM_ALERTS
 };
 

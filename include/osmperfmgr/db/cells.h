@@ -8,7 +8,7 @@
 
 #include "osmperfmgr/util/base.h"
 
-/* These numbers are in state files; docs/state-format.md says what each holds. */
+/* These numbers are in state files; docs/formats.md says what each holds. */
 enum pm_cell_kind {
 	PM_CELL_BASELINE = 1,	/* per error counter: its last reading */
 	PM_CELL_CARRIED,	/* per counter: total minus baseline, modulo 2^64 */
@@ -85,6 +85,8 @@ static inline pm_set pm_cells_ids(const struct pm_cells *cells, uint8_t kind)
 bool pm_cells_reserve(struct pm_cells **cells, uint32_t more);
 bool pm_cells_append(struct pm_cells **cells, struct pm_cell cell);
 bool pm_cells_set(struct pm_cells **cells, uint8_t kind, uint8_t id, uint64_t value);
+
+void pm_cells_remove(struct pm_cells *cells, struct pm_cell *cell);
 
 /* For a cell that holds a set. */
 bool pm_cells_include(struct pm_cells **cells, uint8_t kind, uint8_t id, pm_set more);

@@ -11,6 +11,12 @@ const char *pm_node_type_name(uint8_t type);
 /* False for a peer that is not polled, and for an absent node under perfmgr_rm_nodes. */
 bool pm_node_listed(const struct pm_db *db, const struct pm_node *node);
 
+/* True for a SHARP aggregation node. It is part of its switch: no host, and its link no cable. */
+bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node);
+
+/* The same for a node of which only the name is known, such as one in a plan. */
+bool pm_name_is_internal(const char *name);
+
 /* True for a port that has been read, or that is cabled and should have been. */
 static inline bool pm_port_listed(const struct pm_port *port)
 {
@@ -25,6 +31,10 @@ bool pm_port_degraded(const struct pm_db *db, const struct pm_port *port);
  */
 bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port);
+
+/* True at either end of the link to such a node. That is no cable, and never alerts. */
+bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node,
+			      const struct pm_port *port);
 
 /* True for a switch that has left, and has been neither forgotten nor replaced. */
 bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node);

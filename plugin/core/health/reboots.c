@@ -16,13 +16,13 @@ static bool has_been_read(const struct pm_node *node, const struct pm_port *port
 
 static uint64_t counted_downs(const struct pm_port *port)
 {
-	return pm_cells_get(port->cells, PM_CELL_OPEN_DOWNS, PM_LINK_DOWNED);
+	return pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED);
 }
 
 /*
- * How many downs a reboot of this end explains. Counters that are young may outgrow their last
- * reading after the next boot, and show no fall. But a flap counts at both ends, and a boot erases
- * the count at its own.
+ * How many downs a reboot of this end explains. Usually its counters fall. Soon after an earlier
+ * reboot they may be too small for that to show; then a down that only the far end counted proves
+ * it, since a flap counts at both ends.
  */
 static uint64_t explained_by(struct pm_port *port, const struct pm_port *far, int64_t wall_ms)
 {
@@ -53,16 +53,16 @@ static void blame_other_tool(const struct pm_event_context *context, const struc
 }
 
 static void close_end(const struct pm_event_context *context, const struct pm_node *node,
-		      struct pm_port *port, uint64_t excused)
+		      struct pm_port *port, uint64_t excused, bool booted)
 {
-	pm_recent_close_downs(port, excused);
+	pm_recent_close(port, excused, booted);
 	pm_cells_set(&port->cells, PM_CELL_RESET, 0, 0);
 	if (!pm_port_noted(port, PM_NOTE_REBOOTED)) {
 		if (pm_port_noted(port, PM_NOTE_WIPED))
 			blame_other_tool(context, node, port);
 		pm_port_note(port, PM_NOTE_RESET, false);
 	}
-	pm_port_note(port, PM_NOTE_NO_BOOT | PM_NOTE_WIPED, false);
+	pm_port_note(port, PM_NOTE_NO_BOOT | PM_NOTE_WIPED | PM_NOTE_MAY_HAVE_BOOTED, false);
 }
 
 static void wait_for_boot(struct pm_port *port, int64_t wall_ms, bool patient)
@@ -73,6 +73,24 @@ static void wait_for_boot(struct pm_port *port, int64_t wall_ms, bool patient)
 		     latest_s && (!patient || wall_ms / 1000 > latest_s + LONGEST_BOOT_S));
 }
 
+static bool shows_reset(const struct pm_port *port)
+{
+	return pm_cells_get(port->cells, PM_CELL_RESET, 0) && pm_port_noted(port, PM_NOTE_REBOOTED);
+}
+
+/* A boot whose downs are not open: they are too old, or we did not see them. A flap counts at the
+ * host. */
+static bool shows_boot(const struct pm_node *node, const struct pm_port *port,
+		       const struct pm_port *far)
+{
+	const struct pm_port *host_end = node->type == PM_NODE_CA ? port : far;
+
+	return shows_reset(port) || shows_reset(far) ||
+	       ((pm_port_noted(port, PM_NOTE_MAY_HAVE_BOOTED) ||
+		 pm_port_noted(far, PM_NOTE_MAY_HAVE_BOOTED)) &&
+		!counted_downs(host_end));
+}
+
 static void review_port(const struct pm_event_context *context, const struct pm_node *node,
 			struct pm_port *port, bool patient)
 {
@@ -81,7 +99,10 @@ static void review_port(const struct pm_event_context *context, const struct pm_
 	uint64_t excused = 0;
 
 	if (!far) {
-		close_end(context, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0));
+		/* With a few downs, its errors are those of a link that trained and went again. */
+		close_end(context, node, port, pm_cells_get(port->cells, PM_CELL_RESET, 0),
+			  counted_downs(port) ? counted_downs(port) <= PM_DOWNS_PER_BOOT :
+						pm_port_noted(port, PM_NOTE_MAY_HAVE_BOOTED));
 		return;
 	}
 	if (!(port->flags & PM_PORT_LINKED) || !has_been_read(node, port) ||
@@ -89,11 +110,25 @@ static void review_port(const struct pm_event_context *context, const struct pm_
 		wait_for_boot(port, wall_ms, patient);
 		return;
 	}
-	if (pm_recent_open_downs(port) || pm_recent_open_downs(far))
+	uint64_t downs = PM_MAX(pm_recent_open_downs(port), pm_recent_open_downs(far));
+
+	if (downs)
 		excused = pm_capped_sum(explained_by(port, far, wall_ms),
 					explained_by(far, port, wall_ms));
-	close_end(context, node, port, excused);
-	close_end(context, &context->db->nodes[port->peer], far, excused);
+
+	bool booted = excused || shows_boot(node, port, far);
+
+	if (booted &&
+	    (node->type == PM_NODE_CA || context->db->nodes[port->peer].type == PM_NODE_CA))
+		pm_port_stamp(node->type == PM_NODE_CA ? port : far, PM_CELL_BOOTED, 0, 1, wall_ms);
+	/* A host that is not read never shows a reboot. */
+	if (downs && !booted &&
+	    !((node->flags | context->db->nodes[port->peer].flags) & PM_NODE_IGNORED)) {
+		pm_flaps_add(port, downs, wall_ms);
+		pm_flaps_add(far, far == port ? 0 : downs, wall_ms);
+	}
+	close_end(context, node, port, excused, booted);
+	close_end(context, &context->db->nodes[port->peer], far, excused, booted);
 }
 
 /* Once all its ports have had their turn, so that a switch gives one event. */

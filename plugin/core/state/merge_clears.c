@@ -4,6 +4,7 @@
 #include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/ledger.h"
+#include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 
 static pm_set narrow_counters(const struct pm_port *port)
@@ -28,7 +29,8 @@ static pm_set emptied(const struct pm_ledger *ledger, const struct pm_port *port
 {
 	pm_set counters = ledger->lower_bound | ledger->clear_sent;
 
-	/* "clear" leaves minus the baseline carried, and a Set may bring that back to just 0. */
+	/* After "clear", carried is minus the baseline, so a later Set can leave it at exactly 0.
+	 */
 	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
 		if ((int64_t)ledger->carried[id] > 0 ||
 		    (was_zeroed && !ledger->carried[id] && ledger->baseline[id]))
@@ -51,12 +53,13 @@ static pm_set follow_clear(struct pm_db *loser, struct pm_port *port, struct pm_
 	pm_last_clear_set(port, clear);
 	if (all_newer)
 		return hidden;
-	/* These stand only if the winner has never read the port. Some counts may be newer. */
+	/* Zero the loser's totals, marked since some counts may have come after the clear. */
 	ledger.lower_bound = counted(&ledger);
 	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
 		ledger.carried[id] = -ledger.baseline[id];
 	pm_ledger_store(&ledger, loser, port, PM_TOTAL_SET);
 	pm_recent_expire(port, clear.wall_ms, 0);
+	pm_cells_drop(port->cells, PM_BIT(PM_CELL_FLAPPED), (uint32_t)(clear.wall_ms / 1000));
 	if (port->read_ms < clear.wall_ms)
 		pm_fec_start_over(loser, port);
 	return hidden;

@@ -36,14 +36,15 @@ static void keep_recent(const struct pm_round *round, struct pm_port *port,
 {
 	/* XmitWait grows on every busy port, so it is kept only where it has a threshold. */
 	pm_set wait = round->config->alert_at[PM_ALERT_XMIT_WAIT] ? PM_BIT(PM_XMIT_WAIT) : 0;
-	pm_set excused = downs_may_be_boots(round->db, port) ? PM_BIT(PM_LINK_DOWNED) : 0;
 	uint64_t window_ms = round->config->alert_window_ms;
 
-	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait) & ~excused) {
+	PM_FOR_EACH_BIT(id, growth->counters & (PM_ERROR_SET | wait)) {
 		uint64_t amount = id == PM_XMIT_DISCARDS ? discards : growth->amount[id];
 
-		if (id == PM_LINK_DOWNED)
-			pm_recent_add_downs(port, PM_LINK_DOWNED, amount, wall_ms, window_ms);
+		if (id == PM_LINK_DOWNED && downs_may_be_boots(round->db, port))
+			pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
+		else if (PM_BIT(id) & PM_PHYSICAL_SET)
+			pm_recent_add_open(port, (uint8_t)id, amount, wall_ms, window_ms);
 		else if (amount)
 			pm_recent_add(port, (uint8_t)id, amount, wall_ms, window_ms);
 	}
@@ -91,20 +92,20 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 	struct pm_port *port = reading->port;
 	int64_t wall_ms = pm_db_time_of(round->db, reading->mono_us);
 	int64_t interval_ms = port->read_ms ? PM_MAX(wall_ms - port->read_ms, 0) : 0;
-	struct pm_occasion occasion = { wall_ms, round->policy == PM_CLEAR_BY_MASTER };
+	struct pm_reading_context context = { wall_ms, round->policy == PM_CLEAR_BY_MASTER };
 	uint64_t inactive = pm_port_detail(port, PM_XMIT_INACTIVE);
 	struct pm_growth growth;
 
 	if (sample->counters & PM_FEC_SET)
-		pm_measure_ber(round->db, port, sample,
-			       (struct pm_ber_occasion){
-				       reading->mono_us, reading->reread & PM_FEC_SET,
-				       occasion.master_clears ||
-					       round->config->clears == PM_CLEARS_FULL });
-	if (!pm_ledger_book(round->db, port, sample, occasion, &growth))
+		pm_measure_ber(
+			round->db, port, sample,
+			(struct pm_ber_context){ reading->mono_us, reading->reread & PM_FEC_SET,
+						 context.master_clears ||
+							 round->config->clears == PM_CLEARS_FULL });
+	if (!pm_ledger_book(round->db, port, sample, context, &growth))
 		return false;
 	if (port->flags & PM_PORT_INHERITED)
-		pm_inherit_sample(round->db, reading->node, port, sample, occasion);
+		pm_inherit_sample(round->db, reading->node, port, sample, context);
 	if (reading->report_growth)
 		keep_recent(round, port, &growth,
 			    discards_while_up(round->db, reading, &growth, inactive), wall_ms);
@@ -112,6 +113,12 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 		note_reset(port, interval_ms, wall_ms);
 		pm_fec_note_reset(round->db, port);
 	}
+	/* Counters that are new to us, or that began again lately, may show no fall after a boot.
+	 */
+	if (pm_port_noted(port, PM_NOTE_UNREAD) && port->flags & PM_PORT_LINKED &&
+	    (!(port->flags & PM_PORT_WATCHED) ||
+	     (reading->node->type == PM_NODE_CA && pm_cells_get(port->cells, PM_CELL_BOOTED, 0))))
+		pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
 	if (growth.wiped)
 		pm_port_note(port, PM_NOTE_WIPED, true);
 	if (port->cells)
@@ -133,7 +140,7 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 	return true;
 }
 
-/* Only at booking, since a state file must not tell of a clear without the reading before it. */
+/* Only at booking, so that no state file has a planned clear without the reading before it. */
 static void note_wanted_clears(const struct pm_round *round, const struct pm_reading *reading)
 {
 	struct pm_cells **cells = &reading->port->cells;

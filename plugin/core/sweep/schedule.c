@@ -10,8 +10,7 @@
 /* How often sweeps that nobody asked for look for a file that is still unread. */
 #define LOOK_MS 1000
 
-/* Each save is synced, so those for clears, or for alerts, come this far apart, but for a first
- * few. */
+/* Each save is synced, so those for clears or for alerts are limited to this rate and burst. */
 #define SAVE_SPACING_US INT64_C(5000000)
 #define SAVE_BURST 12
 
@@ -92,11 +91,24 @@ static void look_again(struct pm_schedule *schedule, int64_t now_us)
 		pm_saving_save_soon(saving, now_us);
 }
 
+bool pm_schedule_awaits_silences(struct pm_schedule *schedule, int64_t now_us)
+{
+	struct pm_saving *saving = schedule->saving;
+
+	if (saving->may_clear || !pm_path_given(saving->config->inherit_file))
+		return false;
+	if (!schedule->silences_asked && !pm_saving_busy(saving, PM_TASK_INHERIT))
+		pm_saving_ask(saving, PM_TASK_INHERIT, now_us);
+	schedule->silences_asked = worth_waiting_for(schedule, now_us, PM_TASK_INHERIT);
+	return schedule->silences_asked;
+}
+
 static bool waits_for_files(struct pm_schedule *schedule, int64_t now_us)
 {
 	look_again(schedule, now_us);
 	try_inheriting(schedule, now_us);
 	return waits_for_own_file(schedule, now_us) ||
+	       pm_schedule_awaits_silences(schedule, now_us) ||
 	       worth_waiting_for(schedule, now_us, PM_TASK_INHERIT);
 }
 
@@ -115,7 +127,7 @@ static void begin_sweep(struct pm_schedule *schedule, struct pm_sweep *sweep, st
 		pm_schedule_wake_by(schedule, now.mono_us + RETRY_US);
 }
 
-/* The credit is the time by which such saves so far would have been made at the steady rate. */
+/* A token bucket: the credit is when the saves so far would have ended at the steady rate. */
 static bool may_save(int64_t *credit_us, int64_t now_us)
 {
 	if (*credit_us > now_us + (SAVE_BURST - 1) * SAVE_SPACING_US)

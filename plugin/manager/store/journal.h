@@ -3,25 +3,23 @@
 #ifndef PLUGIN_MANAGER_JOURNAL_H
 #define PLUGIN_MANAGER_JOURNAL_H
 
-#include "action_line.h"
 #include "osmperfmgr/health/journal_events.h"
 #include "store.h"
 
 /* With the lock held. True if pm_journal_flush() should follow. */
 bool pm_journal_note(struct pm_manager *manager, struct pm_db *db, const struct pm_event *event);
 
-/* With the lock held, once it is done. "ends" has a bool per port, or is NULL for the fabric. */
-void pm_journal_note_action(struct pm_manager *manager, enum pm_journal_action action,
-			    const struct pm_action_line *line, const uint8_t *chosen,
-			    int64_t wall_ms);
+/* With the lock held: records an operator's command, once it has been carried out. */
+void pm_journal_note_order(struct pm_manager *manager, const struct pm_journal_order *order,
+			   int64_t wall_ms);
 
-/* Tells of problems that have begun, or that none is left. True as for pm_journal_note(). */
+/* Records new problems, or that none is left. True if pm_journal_flush() should follow. */
 bool pm_journal_note_problems(struct pm_manager *manager);
 
-/* Has the file read, the first time, and then kept up to date. It waits for no disk. */
+/* Starts the job that loads the file, if need be, and appends to it. Does not wait. */
 void pm_journal_flush(struct pm_manager *manager);
 
-/* When no more events can come: has the file marked as whole. */
+/* When no more events can come: starts the job that marks the file as closed cleanly. */
 void pm_journal_close(struct pm_manager *manager);
 
 /*

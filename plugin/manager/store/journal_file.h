@@ -9,11 +9,11 @@
 struct pm_journal_store {
 	/* Guarded by the manager's lock. */
 	struct pm_journal *events;
-	bool numbered; /* their seqs are final */
-	bool behind;   /* the file lacks some, and no run is on its way */
+	bool seqs_final; /* loading the file will no longer renumber the events */
+	bool behind;	 /* the file lacks events, and no write is pending */
 	bool closed;
-	bool problem_raised;  /* the last word on manager_problem */
-	pm_set problems_told; /* of enum pm_problem */
+	bool problem_raised;	  /* the last manager_problem event raised the alert */
+	pm_set problems_recorded; /* the enum pm_problem values already recorded */
 
 	/* For PM_JOB_JOURNAL alone. */
 	struct pm_held_file file;
@@ -31,7 +31,10 @@ void pm_journal_store_destroy(struct pm_journal_store *store);
 /* The job PM_JOB_JOURNAL. */
 void pm_journal_run(struct pm_manager *manager);
 
-/* Closes a stream from open_memstream(). Returns its text, or NULL if that is not whole. */
-char *pm_journal_page_close(FILE *page, char **text);
+/*
+ * With the lock held: encodes the events after a seq, with or without the heading and the end mark.
+ * "events" may be NULL. The caller frees the text, which is NULL if memory is short.
+ */
+char *pm_journal_text(const struct pm_journal *events, uint64_t after_seq, bool heading, bool end);
 
 #endif

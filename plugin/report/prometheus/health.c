@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "osmperfmgr/report/prometheus.h"
-
-#include "health.h"
+/* The series about the manager itself. */
+#include "families.h"
 #include "osmperfmgr/health/figures.h"
 #include "osmperfmgr/health/verdict.h"
-#include "writer.h"
 
 static const struct figure {
 	uint8_t stat; /* enum pm_stat_id */
@@ -81,7 +79,10 @@ void pm_metrics_write_health(FILE *out, const struct pm_db *db)
 	writer = begin(out, "info", "The manager's port, version and role in the subnet.");
 	pm_write_guid_label(&writer, "guid", db->stat[PM_STAT_PORT_GUID]);
 	pm_write_text_label(&writer, "role", pm_role_name(db->stat[PM_STAT_ROLE]));
-	pm_write_text_label(&writer, "version", PACKAGE_VERSION);
+	pm_write_text_label(&writer, "version",
+			    db->stat[PM_STAT_VERSION] ?
+				    pm_version_text(db->stat[PM_STAT_VERSION]).text :
+				    PACKAGE_VERSION);
 	pm_write_value(&writer, 1);
 
 	uint64_t stat[PM_STATS];

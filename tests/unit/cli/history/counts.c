@@ -34,7 +34,7 @@ struct world {
 static void read_port(struct world *world, struct pm_node *node, struct pm_port *port)
 {
 	uint64_t *hardware = world->hardware.of[port - fabric->ports];
-	struct pm_occasion occasion = { .wall_ms = now_ms() };
+	struct pm_reading_context occasion = { .wall_ms = now_ms() };
 	struct pm_sample sample = { .counters = PM_ERROR_SET };
 	struct pm_growth growth;
 
@@ -179,7 +179,7 @@ static void take_sample(struct world *world)
 	world->time_ms[world->samples] = now_ms();
 	world->truth[world->samples] = world->happened;
 	tally_of(&world->totals[world->samples++], &(struct tally){ 0 }, fabric);
-	world->short_samples += (recorder.last.flags & SAMPLE_SHORT) != 0;
+	world->short_samples += (recorder.last.flags & SAMPLE_INCOMPLETE) != 0;
 }
 
 static void check_span(const struct world *world, uint32_t before, uint32_t last, int seed)
