@@ -202,11 +202,14 @@ static void guess_bursts(const struct crossbar *bar, const struct sender *in)
 }
 
 /* True if it waits for a likely root, or for an output that waits in its turn. */
-static bool is_explained(const struct crossbar *bar, const struct crossing *input)
+static bool is_explained(const struct crossbar *bar, const struct sender *in)
 {
-	return input->best_fit < FIT_BY_VALLEY &&
-	       (sender_waits(&bar->senders[input->held_by]) ||
-		bar->crossings[input->held_by].root == LIKELY_ROOT);
+	FOR_EACH(out, bar->outputs)
+		if ((sender_waits(out) || crossing_of(bar, out)->root == LIKELY_ROOT) &&
+		    fit_of(bar->senders, bar->crossings, in, out) <=
+			    PM_MIN(crossing_of(bar, in)->best_fit, FIT_TAKEN))
+			return true;
+	return false;
 }
 
 static void find_roots(const struct crossbar *bar)
@@ -224,7 +227,7 @@ static void find_roots(const struct crossbar *bar)
 		if (!stalls_for(in, CLEAR_HARM_FROM))
 			continue;
 		find_holder(bar, in);
-		if (!is_explained(bar, input))
+		if (!is_explained(bar, in))
 			guess_bursts(bar, in);
 		if (input->best_fit == FIT_SAME_RATE)
 			bar->crossings[input->held_by].has_twin = true;

@@ -127,6 +127,15 @@ static void expect_full_link(const char *name, uint32_t number)
 		0.1);
 }
 
+static void expect_only_likely_root(const char *name, uint32_t number, enum cause cause)
+{
+	const struct tree *root = tree_at(name, number);
+
+	ck_assert_int_eq(root->cause, cause);
+	for (uint32_t i = 0; i < scene.forest.tree_count; i++)
+		ck_assert(scene.forest.trees[i].likely == (&scene.forest.trees[i] == root));
+}
+
 static uint32_t unsure_branches(const struct tree *tree)
 {
 	uint32_t count = 0;
@@ -665,9 +674,26 @@ START_TEST(a_busy_ring_beside_the_victims_of_a_degraded_link_has_no_likely_root)
 	flow(10, 2, 1);
 	scene_trace(&scene);
 	expect("leaf1", 2, CAUSE_DEGRADED_LINK, "6 10");
-	for (uint32_t i = 0; i < scene.forest.tree_count; i++)
-		ck_assert(scene.forest.trees[i].likely ==
-			  (&scene.forest.trees[i] == tree_at("leaf1", 2)));
+	expect_only_likely_root("leaf1", 2, CAUSE_DEGRADED_LINK);
+}
+END_TEST
+
+/* The ring now shares every uplink, and no input has the rate of a link to one of its hosts. */
+START_TEST(nor_has_it_under_adaptive_routing)
+{
+	struct model_node *job[8];
+
+	rebuild((struct shape){ .leaves = 8, .spines = 4, .hosts = 4, .speed = PM_HDR });
+	scene.flows->adaptive = true;
+	scene.flows->fifo = _i;
+	for (uint32_t leaf = 0; leaf < PM_ARRAY_SIZE(job); leaf++) {
+		flow(leaf * 4 + 1, (leaf + 1) % PM_ARRAY_SIZE(job) * 4 + 1, 0.96);
+		job[leaf] = host(leaf * 4 + 4);
+	}
+	scene_set_link(host(4), 1, 1, PM_HDR);
+	flows_add_all_to_all(scene.flows, job, PM_ARRAY_SIZE(job), 0.5);
+	scene_trace(&scene);
+	expect_only_likely_root("leaf1", 4, CAUSE_DEGRADED_LINK);
 }
 END_TEST
 
@@ -720,5 +746,6 @@ int main(void)
 	tcase_add_test(tests, an_incast_that_fills_two_links_in_a_row_has_one_root);
 	tcase_add_loop_test(
 		tests, a_busy_ring_beside_the_victims_of_a_degraded_link_has_no_likely_root, 0, 2);
+	tcase_add_loop_test(tests, nor_has_it_under_adaptive_routing, 0, 2);
 	return run_tests(tests);
 }
