@@ -403,6 +403,20 @@ START_TEST(a_deadlock_on_a_ring_is_a_possible_credit_loop)
 }
 END_TEST
 
+START_TEST(a_slow_host_beside_a_deadlock_does_not_hide_it)
+{
+	rebuild((struct shape){ .leaves = 5, .hosts = 5, .ring = true, .speed = PM_HDR });
+	for (uint32_t from = 0; from < 25; from += from % 5 ? 4 : 1)
+		flow(from + 1, (from + 10) % 25 + 1, 1);
+	slow_down(4, 0.3);
+	flow(3, 4, 1);
+	flow(5, 4, 1);
+	trace_to(2);
+	ck_assert_int_eq(scene.forest.trees->cause, CAUSE_CREDIT_LOOP);
+	expect("leaf1", 4, CAUSE_SLOW_HOST, "3 5");
+}
+END_TEST
+
 START_TEST(a_slow_host_on_a_ring_is_no_credit_loop)
 {
 	rebuild((struct shape){ .leaves = 5, .hosts = 1, .ring = true, .speed = PM_HDR });
@@ -723,6 +737,7 @@ int main(void)
 	tcase_add_loop_test(tests, hosts_are_named_without_their_own_wait_counters, 0, 2);
 	tcase_add_test(tests, the_trace_ends_at_a_silent_switch_and_blames_nothing_there);
 	tcase_add_test(tests, a_deadlock_on_a_ring_is_a_possible_credit_loop);
+	tcase_add_test(tests, a_slow_host_beside_a_deadlock_does_not_hide_it);
 	tcase_add_test(tests, a_slow_host_on_a_ring_is_no_credit_loop);
 	tcase_add_test(tests, a_host_that_waits_for_one_output_does_not_make_a_root_of_its_other);
 	tcase_add_test(tests, bursts_beside_a_busier_stream_are_a_possible_root);
