@@ -27,6 +27,8 @@ include cli/export/Local.am
 include cli/events/Local.am
 include cli/congestion/Local.am
 include cli/history/Local.am
+include cli/routes/Local.am
+include cli/job/Local.am
 include cli/plan/Local.am
 include packaging/Local.am
 if BUILD_TESTS

@@ -13,6 +13,8 @@
 	EACH(congestion) \
 	EACH(history) \
 	EACH(job) \
+	EACH(route) \
+	EACH(impact) \
 	EACH(record) \
 	EACH(verify) \
 	EACH(snapshot) \

@@ -64,12 +64,6 @@ static void status_fields(struct pm_records *records, const void *item)
 	}
 }
 
-static bool only_row(const void *row, pm_row_fn *visit, void *context)
-{
-	visit(context, row);
-	return true;
-}
-
 static void write_saved_status(FILE *out, const uint64_t *stat)
 {
 	pm_status_line(out, "saved", "%s", pm_human_time(stat[PM_STAT_TAKEN_MS]).text);
@@ -92,8 +86,9 @@ static bool query_status(const struct request *request, struct result *result)
 		write_saved_status(result->above.stream, db->stat);
 		pm_status_write_sms(result->above.stream, db);
 	}
-	result->rows =
-		(struct pm_rows){ .source = db->stat, .each = only_row, .fields = status_fields };
+	result->rows = (struct pm_rows){ .source = db->stat,
+					 .each = pm_only_row,
+					 .fields = status_fields };
 	return true;
 }
 

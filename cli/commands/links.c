@@ -8,17 +8,17 @@
 #include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/report/cable_table.h"
 
-#include "../history/paths.h"
 #include "../history/span.h"
+#include "../routes/routings.h"
 #include "dot.h"
 
 const struct option_spec option_bad = { "bad", NULL, "only the cables that are not ok" };
 
 static const struct option_spec option_paths = {
-	"paths", NULL, "also the cables on shortest paths between those hosts"
+	"paths", NULL, "also the cables on the routes between those hosts"
 };
 
-static void cable_fields(struct pm_records *records, const void *item)
+void links_fields(struct pm_records *records, const void *item)
 {
 	const struct pm_cable blank = { .end = { pm_unknown_port, pm_unknown_port } };
 	const struct pm_cable *cable = item ? item : &blank;
@@ -61,7 +61,7 @@ bool links_answer(struct result *result, const struct pm_db *db, const bool *cho
 		return false;
 	result_keep(result, ranking->worst, free);
 	result->rows = pm_cable_rows(ranking);
-	result->rows.fields = cable_fields;
+	result->rows.fields = links_fields;
 	if (request->output == OUTPUT_TABLE)
 		pm_cables_footer(result->below.stream, ranking);
 	else if (request->output == OUTPUT_DOT)
@@ -83,7 +83,7 @@ static bool query_links(const struct request *request, struct result *result)
 	bool *chosen = db && pattern ? pm_select_cables(db, pattern, &result->error) : NULL;
 
 	result_keep(result, chosen, free);
-	return db && (chosen || !pattern) && (!paths || paths_add(db, chosen, &result->error)) &&
+	return db && (chosen || !pattern) && (!paths || routings_choose(result, db, chosen)) &&
 	       links_answer(result, db, chosen, request->sort);
 }
 

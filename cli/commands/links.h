@@ -11,4 +11,7 @@ extern const struct option_spec option_bad;
 bool links_answer(struct result *result, const struct pm_db *db, const bool *chosen,
 		  enum pm_cable_sort sort);
 
+/* Of a struct pm_cable. */
+pm_fields_fn links_fields;
+
 #endif

@@ -14,6 +14,7 @@
 #include "../common/terminal.h"
 #include "osmperfmgr/report/humanize.h"
 #include "recorder.h"
+#include "store/past_routes.h"
 
 #define DEFAULT_KEEP_MS (30 * DAY_MS)
 #define LONGEST_KEEP_MS (3660 * DAY_MS)
@@ -38,10 +39,12 @@ struct session {
 	const struct source *source;
 	struct recorder recorder;
 	int64_t boot;
-	bool displaced; /* the recorder has closed its file, and waits to open what is there */
+	bool displaced;	     /* the recorder has closed its file, and waits to open what is there */
+	bool follows_routes; /* the last poll saw them, so no version has been missed */
 	struct stat file_seen; /* what was at its path at the last look */
 	/* As last reported. */
-	struct pm_error file_trouble, clock_trouble, manager_trouble, sample_trouble, event_trouble;
+	struct pm_error file_trouble, clock_trouble, manager_trouble, sample_trouble, event_trouble,
+		route_trouble;
 };
 
 /* The first digits of the kernel's random id for this boot, or 0. */
@@ -140,6 +143,37 @@ static void take_events(struct session *session, uint64_t manager)
 		      "events are stored again");
 }
 
+/* While we were away, or if they cannot be had, the routes may have been any. */
+static void take_routes(struct session *session, uint64_t version)
+{
+	struct recorder *recorder = &session->recorder;
+	struct store *store = &recorder->store;
+	uint64_t stored = past_routes_version(store);
+	struct route_tables tables = { 0 };
+	struct pm_error error = { "" };
+
+	if (version != stored) {
+		int64_t time_ms = timeline_date_event(&recorder->timeline,
+						      (int64_t)PM_MIN(version, STORE_LATEST_MS));
+		bool known = version && source_routes(&tables, session->source, &error);
+
+		STORE_RUN(store, "BEGIN");
+		if (stored && (!known || !session->follows_routes))
+			past_routes_insert(store,
+					   version && session->follows_routes ?
+						   time_ms :
+						   recorder->last.time_ms,
+					   0, (struct route_tables){ 0 });
+		if (known)
+			past_routes_insert(store, time_ms, version, tables);
+		store_commit(store, &error);
+		free(tables.bytes);
+	}
+	session->follows_routes = !*error.text;
+	report_change(&session->route_trouble, &error, "; routes are not being stored",
+		      "routes are stored again");
+}
+
 static void poll_manager(struct session *session)
 {
 	struct pm_error error = { "" };
@@ -148,10 +182,12 @@ static void poll_manager(struct session *session)
 
 	report_change(&session->manager_trouble, &error, "; waiting", "the manager answers");
 	session->recorder.interrupted |= !status || !status->stat[PM_STAT_ENABLED];
+	session->follows_routes &= status != NULL;
 	if (!status)
 		return;
 	if (follow_clock(session, status, asked_ms, &error)) {
 		report_clock(session);
+		take_routes(session, status->stat[PM_STAT_ROUTES_MS]);
 		take_events(session, status->stat[PM_STAT_PORT_GUID]);
 		if (recorder_wants(&session->recorder, status))
 			take_sample(session, &error);

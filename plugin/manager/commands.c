@@ -11,6 +11,7 @@
 #include "osmperfmgr/report/status_text.h"
 #include "osmperfmgr/state/snapshot.h"
 #include "osmperfmgr/util/text.h"
+#include "routes.h"
 #include "settings.h"
 #include "store/dumps.h"
 #include "store/journal.h"
@@ -315,6 +316,7 @@ static const struct command commands[] = {
 	{ "clear_redir", NULL, "[NODE]", run_clear_redir, CHANGES, "forget them" },
 	{ "reload", NULL, NULL, run_reload, CHANGES, "read the settings file again" },
 	{ "help", NULL, NULL, run_help, 0, "this list" },
+	{ "routes", NULL, NULL, pm_run_routes, SOCKET_ONLY, NULL },
 	{ "snapshot", NULL, "[status|ports]", run_snapshot, SOCKET_ONLY, NULL },
 };
 /* clang-format on */

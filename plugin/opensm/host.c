@@ -60,6 +60,8 @@ static struct pm_host_state host_state(void *context)
 		state = (struct pm_host_state){ .source = PM_TOPOLOGY_HOST,
 						.may_clear = true,
 						.assigning_lids = opensm->in_heavy_sweep,
+						.rerouting = opensm->rerouting,
+						.routes_ms = opensm->routes_ms,
 						.role = PM_ROLE_MASTER };
 	else if (pm_opensm_sm_state(osm) == IB_SMINFO_STATE_STANDBY)
 		state = (struct pm_host_state){ .source = PM_TOPOLOGY_DISCOVERY,
@@ -82,6 +84,19 @@ static bool host_copy_topology(void *context, struct pm_topology *topology, uint
 		return false;
 
 	bool done = pm_tables_copy(osm, topology, hold_us);
+
+	pm_gate_leave();
+	return done;
+}
+
+static bool host_copy_routes(void *context, struct pm_route_slice *slice, uint64_t *hold_us)
+{
+	osm_opensm_t *osm = enter(context);
+
+	if (!osm)
+		return false;
+
+	bool done = pm_tables_copy_routes(osm, slice, hold_us);
 
 	pm_gate_leave();
 	return done;
@@ -223,6 +238,7 @@ bool pm_opensm_host_init(struct pm_opensm_host *opensm, osm_opensm_t *osm)
 		.log = host_log,
 		.state = host_state,
 		.copy_topology = host_copy_topology,
+		.copy_routes = host_copy_routes,
 		.rename_node = host_rename_node,
 		.has_listeners = host_has_listeners,
 		.publish = host_publish,

@@ -14,6 +14,7 @@
 
 /* tables.c: pm_host's copy_topology. */
 bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *hold_us);
+bool pm_tables_copy_routes(osm_opensm_t *osm, struct pm_route_slice *slice, uint64_t *hold_us);
 
 /* builtin.c: all that depends on whether opensm was built with its own PerfMgr. */
 void pm_builtin_settings(const osm_opensm_t *osm, struct pm_config *config);

@@ -195,6 +195,16 @@ static void *plugin_create(osm_opensm_t *osm)
 	return plugin;
 }
 
+/* opensm tells of no change at its first routing. The time is a version too, so it must differ. */
+static void date_routes(struct pm_opensm_host *opensm)
+{
+	uint64_t now_ms = (uint64_t)pm_now().wall_ms;
+
+	if (opensm->rerouting || !opensm->subnet_up)
+		opensm->routes_ms = now_ms + (now_ms == opensm->routes_ms);
+	opensm->rerouting = false;
+}
+
 /* Runs on opensm's threads, some with its lock held: it only sets flags. */
 static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 {
@@ -211,8 +221,13 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 			pm_manager_may_not_clear(plugin->manager);
 		}
 		break;
+	case OSM_EVENT_ID_LFT_CHANGE:
+		opensm->rerouting = true;
+		break;
 	case OSM_EVENT_ID_SUBNET_UP:
 	case OSM_EVENT_ID_STATE_CHANGE:
+		if (event == OSM_EVENT_ID_SUBNET_UP)
+			date_routes(opensm);
 		opensm->subnet_up = pm_opensm_sm_state(opensm->osm) == IB_SMINFO_STATE_MASTER &&
 				    (opensm->subnet_up || event == OSM_EVENT_ID_SUBNET_UP);
 		pm_manager_topology_changed(plugin->manager);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Copies the topology out of opensm's tables, a few nodes per hold of its read lock. */
+/* Copies the topology and the routes out of opensm's tables, a few nodes per hold of its read lock.
+ */
 #include "opensm.h"
 
 #include "osmperfmgr/os/system.h"
@@ -34,7 +35,9 @@ static void copy_sm(const osm_opensm_t *osm, const osm_physp_t *port, struct pm_
 		sm.priority = osm->subn.opt.sm_priority;
 	} else if (!(port->port_info.capability_mask & IB_PORT_CAP_IS_SM)) {
 		return;
-	} else if (&other->map_item != cl_qmap_end(others)) {
+	} else if (&other->map_item == cl_qmap_end(others)) {
+		sm.state = osm->subn.opt.ignore_other_sm ? PM_SM_STANDBY : PM_SM_UNANSWERED;
+	} else {
 		/* opensm sets that state before it asks, so it also stands for no answer. */
 		if (ib_sminfo_get_state(&other->smi) != IB_SMINFO_STATE_NOTACTIVE)
 			sm.state = PM_SM_STANDBY;
@@ -88,6 +91,43 @@ static void copy_node(const osm_opensm_t *osm, osm_node_t *node, struct pm_topol
 	}
 }
 
+static bool lock_by(osm_opensm_t *osm, int64_t deadline_us)
+{
+	/* On the wall clock, since glibc before 2.30 can time this lock by no other. */
+	struct pm_time now = pm_now();
+	struct timespec deadline = pm_timespec(now.wall_ms * 1000 + deadline_us - now.mono_us);
+
+	return !osm_exit_flag && !pthread_rwlock_timedrdlock(&osm->lock.lock, &deadline);
+}
+
+bool pm_tables_copy_routes(osm_opensm_t *osm, struct pm_route_slice *slice, uint64_t *hold_us)
+{
+	const cl_qmap_t *switches = &osm->subn.sw_guid_tbl;
+
+	if (!lock_by(osm, pm_in_ms(PATIENCE_MS)))
+		return false;
+
+	int64_t began_us = pm_mono_us();
+	cl_map_item_t *item = cl_qmap_get_next(switches, slice->last_key);
+
+	for (uint32_t count = 0; item != cl_qmap_end(switches) && count < PORTS_PER_HOLD;
+	     count++, item = cl_qmap_next(item)) {
+		const osm_switch_t *sw = (const osm_switch_t *)item;
+
+		if (!pm_route_slice_add(
+			    slice,
+			    (struct pm_route_table){
+				    cl_ntoh64(cl_qmap_key(item)), sw->lft,
+				    sw->lft ? PM_MIN(sw->max_lid_ho + 1U, sw->lft_size) : 0 }))
+			break;
+		slice->last_key = cl_qmap_key(item);
+	}
+	slice->more = item != cl_qmap_end(switches);
+	*hold_us = PM_MAX(*hold_us, (uint64_t)(pm_mono_us() - began_us));
+	cl_plock_release(&osm->lock);
+	return true;
+}
+
 /* A heavy sweep between two holds ends with SUBNET_UP, which brings another copy. */
 bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *hold_us)
 {
@@ -98,12 +138,7 @@ bool pm_tables_copy(osm_opensm_t *osm, struct pm_topology *topology, uint64_t *h
 	topology->sms.known = true;
 
 	for (bool first = true, more = true; more; first = false) {
-		/* On the wall clock, since glibc before 2.30 can time this lock by no other. */
-		struct pm_time now = pm_now();
-		struct timespec deadline =
-			pm_timespec(now.wall_ms * 1000 + deadline_us - now.mono_us);
-
-		if (osm_exit_flag || pthread_rwlock_timedrdlock(&osm->lock.lock, &deadline))
+		if (!lock_by(osm, deadline_us))
 			return false;
 
 		int64_t began_us = pm_mono_us();

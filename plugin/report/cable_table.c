@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "osmperfmgr/db/last_clear.h"
+#include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/fabric/panel.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/ber_text.h"
@@ -114,6 +115,30 @@ static void note_labels(struct pm_footnote *note, const struct pm_cable *cable)
 	pm_footnote_end(note);
 }
 
+/* Whoever goes to replace this cable must know. One that is alone by design is noted only if bad.
+ */
+static void note_last_uplink(struct pm_footnote *note, const struct pm_port_view *end, bool ok)
+{
+	const struct pm_db *db = end->db;
+	uint32_t hosts = 0;
+
+	if (!db || !(end->port->flags & PM_PORT_LINKED) ||
+	    !pm_port_is_uplink(db, end->node, end->port))
+		return;
+
+	struct pm_cable_count uplinks = pm_switch_uplinks(db, end->node);
+
+	if (uplinks.up > 1 || (ok && uplinks.expected == 1))
+		return;
+	PM_FOR_EACH_PORT(port, db, end->node)
+		hosts += port->flags & PM_PORT_LINKED &&
+			 pm_node_is_adapter(db, &db->nodes[port->peer]);
+	pm_footnote_add(note, "the last uplink of %s", end->name);
+	if (hosts)
+		pm_footnote_add(note, "%u host%s on it", hosts, hosts == 1 ? " hangs" : "s hang");
+	pm_footnote_end(note);
+}
+
 static void cable_notes(struct pm_footnote *note, const void *row)
 {
 	const struct pm_cable *cable = row;
@@ -138,6 +163,8 @@ static void cable_notes(struct pm_footnote *note, const void *row)
 	note->subject = NULL;
 	note_alerts(note, cable);
 	pm_footnote_end(note);
+	for (uint32_t side = 0; side < 2; side++)
+		note_last_uplink(note, &cable->end[side], cable->condition == PM_CABLE_OK);
 	note_clear(note, &cable->end[0]);
 	pm_footnote_end(note);
 	if (cable->condition != PM_CABLE_OK)

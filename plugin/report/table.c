@@ -138,3 +138,9 @@ bool pm_rows_write(FILE *out, const struct pm_rows *rows, enum pm_syntax syntax,
 	pm_records_end(&records);
 	return true;
 }
+
+bool pm_only_row(const void *row, pm_row_fn *visit, void *context)
+{
+	visit(context, row);
+	return true;
+}

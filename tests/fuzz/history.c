@@ -3,11 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../cli/history/paths.h"
 #include "../../cli/history/recorder.h"
 #include "../../cli/history/series.h"
 #include "../../cli/history/span_db.h"
+#include "../../cli/routes/paths.h"
 #include "../support/fixture.h"
+#include "osmperfmgr/ib/route_tables.h"
 #include "target.h"
 
 #define TREE ((struct tree){ .leaves = 2, .spines = 2, .hosts = 2 })
@@ -59,16 +60,40 @@ static void put(const char *statement, const uint8_t *data, size_t size)
 	store_put_block(&recorder.store, STORE_QUERY(&recorder.store, statement, 0), &block);
 }
 
+/* The input as an encoding of tables, and then as every switch's table. */
+static void trace(const struct pm_db *db, const uint8_t *data, size_t size)
+{
+	static struct pm_route_slice slice;
+	bool *chosen = malloc(db->port_count + 1);
+	char *bytes = NULL;
+	size_t length = 0;
+	FILE *out = open_memstream(&bytes, &length);
+	struct paths paths;
+
+	REQUIRE(out && chosen && paths_open(&paths, db));
+	paths_join(&paths, memset(chosen, true, db->port_count), false);
+	REQUIRE(paths_trace(&paths, (struct route_tables){ 0 }, paths.use));
+	REQUIRE(paths_trace(&paths, (struct route_tables){ (uint8_t *)data, size }, paths.use));
+	slice.size = 0;
+	for (uint32_t i = 0; i < db->node_count && i < size; i++)
+		pm_route_slice_add(&slice, (struct pm_route_table){ db->nodes[i].guid, data + i,
+								    (uint32_t)(size - i) });
+	pm_route_tables_begin(out);
+	fwrite(slice.bytes, 1, slice.size, out);
+	pm_route_tables_end(out);
+	REQUIRE(!fclose(out) && pm_route_tables_are_whole((uint8_t *)bytes, length));
+	REQUIRE(paths_trace(&paths, (struct route_tables){ (uint8_t *)bytes, length }, paths.use));
+	paths_free(&paths);
+	free(bytes);
+	free(chosen);
+}
+
 static void present(const struct pm_db *db, const struct coverage *coverage)
 {
-	bool *chosen = malloc(db->port_count + 1);
 	struct pm_port_view view;
-	struct pm_error error;
 	struct series series;
 
 	fuzz_present(db);
-	REQUIRE(chosen && paths_add(db, memset(chosen, true, db->port_count), &error));
-	free(chosen);
 	pm_port_view(&view, db, db->nodes, db->ports);
 	series_read(&series, &recorder.store, coverage, SUMMARY_MS, &view, 1);
 	series_free(&series);
@@ -98,8 +123,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pm_db *db = span_db(store, &coverage, fuzz_sink());
 
 	REQUIRE(db || store->damaged);
-	if (db)
+	if (db) {
 		present(db, &coverage);
+		trace(db, data, size);
+	}
 	pm_db_destroy(db);
 	store->failed = store->damaged = false;
 	STORE_RUN(store, "ROLLBACK");

@@ -155,7 +155,7 @@ def test_a_lost_switch_takes_its_aggregation_node_along_and_has_few_rows(
     sim.unlink("leaf1")
     look(sm)
     [lost] = alerts(lab)
-    assert "with 6 hosts gpu[01-06] :" in lost["description"]
+    assert "with 6 hosts gpu[01-06] (6 still up on other adapters) :" in lost["description"]
     table = lab.osmperf("links", "--bad").stdout
     assert "more went down with a lost switch" in table and len(table.splitlines()) < 8
 

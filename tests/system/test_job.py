@@ -1,17 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The verdict of `osmperf job`, with a script in place of sacct."""
 
+import json
 import os
 import signal
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 from typing import Iterator
 
 import pytest
 
-from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster
+from tests.support.harness.jobs import score
 from tests.support.harness.recorder import Recorder, moment, recording
+
+from .support import plain_master
 
 
 class Job:
@@ -27,9 +32,9 @@ class Job:
         self.sacct.chmod(0o755)
         return self.recorder.ask("job", *arguments, check=False)
 
-    def verdict(self, hosts: str = "host[1,3]", count: int = 2) -> str:
+    def verdict(self, hosts: str = "host[1,3]", count: int = 2, *options: str) -> str:
         """Of a job that is still running."""
-        result = self.ask_of(f"echo '7|{self.start[1:]}|Unknown|{count}|{hosts}'", "7")
+        result = self.ask_of(f"echo '7|{self.start[1:]}|Unknown|{count}|{hosts}'", "7", *options)
         assert result.returncode == 0, result
         return result.stdout.splitlines()[0].removeprefix("Job 7: ")
 
@@ -51,7 +56,7 @@ def test_the_verdict_grows_with_the_evidence(sm: OpenSM, sim: Ibsim, job: Job) -
     job.recorder.sweep(sm)
     assert job.verdict().startswith("the fabric was not at fault")
     assert job.verdict("host[1,3,9]", 3) == (
-        "cannot tell whether the fabric was at fault: only 2 of its 3 hosts are in the fabric by "
+        "cannot tell whether the fabric is to blame: only 2 of its 3 hosts are in the fabric by "
         "their names.")
     sim.set("host3", 1, symbol_err_cnt=3)
     job.recorder.sweep(sm)
@@ -65,23 +70,135 @@ def test_the_verdict_grows_with_the_evidence(sm: OpenSM, sim: Ibsim, job: Job) -
     assert job.verdict() == "the fabric was at fault: spine1:1 to leaf1:3 had 80 errors."
 
 
-def test_an_uplink_that_came_back_is_at_fault_and_one_out_of_the_way_is_not(lab: Lab) -> None:
-    sim = lab.simulate(fat_tree(leaves=3, spines=2))
+def test_only_an_uplink_on_the_routes_of_its_time_is_at_fault(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(leaves=2, spines=4, hosts=2))
     sm = lab.opensm()
-    sm.sweep()
-    sim.unlink("leaf2", 3)
-    sm.resweep()
+    with recording(lab, sm) as recorder:
+        used = {port for a, b in (("host1", "host3"), ("host3", "host1"))
+                for name, port in sim.trace(sim.lid(a), sim.lid(b)) if name.startswith("leaf")}
+        job = Job(lab, recorder)
+        sim.set("leaf1", max({3, 4, 5, 6} - used), symbol_err_cnt=5000)
+        recorder.sweep(sm)
+        assert job.verdict().startswith("the fabric was not at fault")
+
+        uplink = sim.trace(sim.lid("host1"), sim.lid("host3"))[1]
+        sim.set(*uplink, symbol_err_cnt=700)
+        end = recorder.sweep(sm)
+        time.sleep(1)  # Slurm's times are whole seconds
+        recorder.sweep(sm)
+        sim.unlink(*uplink)
+        sm.resweep()
+        later = Job(lab, recorder)
+        recorder.sweep(sm)
+        ended = job.ask_of(f"echo '7|{job.start[1:]}|{end[1:]}|2|host[1,3]'", "7").stdout
+        assert "the fabric was at fault" in ended and f"leaf1:{uplink[1]} had 700 errors" in ended
+        assert f"leaf1:{uplink[1]} went down" in job.verdict()
+        assert f"leaf1:{uplink[1]}" not in later.verdict()
+
+
+def test_a_job_on_one_host_has_only_its_own_cables_and_those_to_its_storage(lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster())
+    sm = lab.opensm()
     with recording(lab, sm) as recorder:
         job = Job(lab, recorder)
+        sim.set("nas1 mlx5_0", 1, symbol_err_cnt=9000)
         recorder.sweep(sm)
-        assert job.verdict() == "the fabric was at fault: spine1:2 to leaf2:3 was down."
-        sim.relink("leaf2", 3)
+        lines = job.ask_of(f"echo '7|{job.start[1:]}|Unknown|1|gpu01'", "7").stdout.splitlines()
+        assert "not at fault" in lines[0] and lines[0].endswith("on 2 cables.")
+        assert lines[2].startswith("Other alerts of that time, off its routes: symbol_err_cnt on "
+                                   "service:3 to nas1")
+        assert job.verdict("gpu01", 1, "--also", "nas1") == (
+            "the fabric was at fault: service:3 to nas1 mlx5_0:1 had 9000 errors.")
+
+
+def test_a_cable_that_carried_none_of_a_busy_jobs_traffic_is_not_at_fault(lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster())
+    sm = lab.opensm()
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        sim.set("gpu01 mlx5_0", 1, xmit_data=10**8)
+        sim.set("gpu01 mlx5_1", 1, symbol_err_cnt=500)
+        time.sleep(1)  # so that the sweep's own requests are a trickle
+        recorder.sweep(sm)
+        assert job.verdict("gpu[01-02]").startswith("the fabric was not at fault")
+
+
+def test_each_run_of_a_requeued_job_is_judged_and_an_older_job_of_that_id_is_not(
+        sm: OpenSM, sim: Ibsim, job: Job) -> None:
+    sim.set("leaf1", 3, symbol_err_cnt=900)
+    job.recorder.sweep(sm)
+    end = job.recorder.sweep(sm)[1:]
+    again = job.recorder.sweep(sm)[1:]
+    job.recorder.sweep(sm)
+    runs = f"echo '7|1000|2000|1|host2|900'; echo '7|{job.start[1:]}|{end}|2|host[1,3]|{end}';"
+    text = job.ask_of(f"{runs} echo '7|None|Unknown|2|None assigned|{end}'", "7").stdout
+    assert text.startswith("Job 7: the fabric was at fault") and "waits to run again" in text
+    runs += f"echo '7|{again}|Unknown|2|host[1-2]|{end}'"
+    assert [line.split(":")[:2] for line in job.ask_of(runs, "7").stdout.splitlines()
+            if line.startswith("Job 7")] == [
+        ["Job 7, run 1 of 2", " the fabric was at fault"],
+        ["Job 7, run 2 of 2", " the fabric was not at fault up to the last sweep"]]
+    rows = json.loads(job.ask_of(runs, "7", "--format", "json").stdout)
+    assert {(row["run"], row["verdict"]) for row in rows} == {(1, "fabric"), (2, "not_at_fault")}
+
+
+def test_a_leaf_that_restarts_between_two_sweeps_is_at_fault(
+        sm: OpenSM, sim: Ibsim, job: Job) -> None:
+    sim.set("leaf2", 1, xmit_data=10**6)
+    job.recorder.sweep(sm)
+    sim.unlink("leaf2")
+    sm.resweep()
+    sm.wait_log("alert raised: switch_lost")
+    sim.relink("leaf2")
+    sim.set("leaf2", 1, xmit_data=0)
+    sm.resweep()
+    job.recorder.sweep(sm)
+    assert job.verdict() == "the fabric was at fault: the switch leaf2 restarted."
+    assert job.verdict("host[1-2]").startswith("the fabric was not at fault")
+
+
+def test_a_host_that_crashes_is_named_and_a_cable_of_it_that_drops_is_the_fabrics(
+        lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster())
+    sm = lab.opensm()
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        for name in ("gpu02 mlx5_0", "gpu02 mlx5_1", "gpu04 mlx5_1", "nas1 mlx5_0"):
+            sim.unlink(name)
         sm.resweep()
         recorder.sweep(sm)
-        assert job.verdict() == ("the fabric was at fault: spine1:2 to leaf2:3 was down for part "
-                                 "of the time.")
-        assert [row["condition"] for row in recorder.rows("links", "--bad")] == ["down"]
-        assert job.verdict("host[1,5]").startswith("the fabric was not at fault")
+        assert job.verdict("gpu[01-02]") == "a host failed: gpu02 went down."
+        assert job.verdict("gpu01,nas1") == "a host failed: nas1 went down, or its only cable did."
+        assert job.verdict("gpu[03-04]") == (
+            "the fabric was at fault: leaf1:4 to gpu04 mlx5_1:1 went down.")
+
+
+def test_with_unknown_routes_only_a_cable_with_no_alternative_is_surely_at_fault(lab: Lab) -> None:
+    fabric = fat_tree(leaves=3, spines=2)
+    del fabric["leaf3"].cables[4], fabric["spine2"].cables[3]
+    sim = lab.simulate(fabric)
+    plain_master(lab)
+    daemon = lab.daemon()
+    with recording(lab, daemon) as recorder:
+        job = Job(lab, recorder)
+        for leaf in ("leaf2", "leaf3"):
+            sim.set(leaf, 3, symbol_err_cnt=500)
+        recorder.sweep(daemon)
+        assert job.verdict().startswith("the fabric may have been at fault: spine1:2 to leaf2:3")
+        assert job.verdict("host[1,5]").startswith("the fabric was at fault: spine1:3 to leaf3:3")
+
+
+def test_a_step_has_a_number_or_a_name(sm: OpenSM, job: Job) -> None:
+    job.recorder.sweep(sm)
+    lines = "".join(f"echo '{name}|{job.start[1:]}|Unknown|{hosts}';"
+                    for name, hosts in (("7", "2|host[1,3]"), ("7.batch", "1|host1")))
+    assert "It ran on 1 host" in job.ask_of(lines, "7.batch").stdout
+
+
+def test_planted_faults_get_the_verdicts_that_ibtracert_bears_out(lab: Lab) -> None:
+    scores = score(lab, range(25), known_routes=True)
+    assert all(truth == verdict for truth, verdict in scores), scores
+    assert {truth for truth, _ in scores} >= {"fabric", "host", "not_at_fault"}
 
 
 def test_a_clear_casts_doubt_only_on_its_own_cable(lab: Lab, sm: OpenSM, job: Job) -> None:
@@ -125,8 +242,9 @@ def test_parts_count_as_one_job_and_json_is_that_of_links(sm: OpenSM, job: Job) 
     result = job.ask_of(f"{parts} echo '7_[5-9]|None|Unknown|1|None assigned'", "7", "--format",
                         "json")
     assert result.stderr.startswith("Job 7: the fabric was not at fault")
-    assert result.stdout == job.recorder.ask("links", "host1,host4", "--paths", "--since",
-                                             job.start, "--until", end, "--format", "json").stdout
+    links = job.recorder.rows("links", "host1,host4", "--paths", "--since", job.start,
+                              "--until", end)
+    assert [{key: row[key] for key in links[0]} for row in json.loads(result.stdout)] == links
 
 
 def test_an_array_may_be_large_and_is_not_acquitted_of_hosts_that_are_unknown(

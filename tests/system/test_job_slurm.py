@@ -50,3 +50,33 @@ def test_a_bad_uplink_is_blamed_for_the_job_that_used_it(lab: Lab, sm: OpenSM, s
         assert ask(beside).startswith(f"Job {beside}: the fabric was not at fault:")
         assert ask(waiting) == f"osmperf: job {waiting} has not started\n"
         assert ask("999") == "osmperf: Slurm's accounting has no job 999\n"
+
+
+def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    with slurm_in(lab) as slurm, recording(lab, sm) as recorder:
+        def verdicts() -> list[str]:
+            text = slurm.run(lab.build.osmperf, "job", job, "--history", recorder.file).stdout
+            return [line for line in text.splitlines() if line.startswith(("Job", "It has been"))]
+
+        next_second()
+        job = slurm.run("sbatch", "--parsable", "--nodelist=host[1,3]", "--wrap",
+                        "sleep 600").stdout.strip()
+        slurm.wait_state(job, "RUNNING")
+        sim.set("spine1", 2, symbol_err_cnt=700)
+        recorder.sweep(sm)
+        next_second()
+        slurm.run("scontrol", "update", "nodename=host[1,3]", "state=down", "reason=cable")
+        slurm.wait_state(job, "PENDING")
+        recorder.sweep(sm)
+        blamed = "the fabric was at fault: spine1:2 to leaf2:3 had 700 errors."
+        assert verdicts() == [f"Job {job}: {blamed}",
+                              "It has been requeued, and waits to run again."]
+
+        next_second()
+        slurm.run("scontrol", "update", f"job={job}", "StartTime=now", "ReqNodeList=host[2,4]")
+        slurm.wait_state(job, "RUNNING")
+        recorder.sweep(sm)
+        first, second = verdicts()
+        assert first == f"Job {job}, run 1 of 2: {blamed}"
+        assert second.startswith(f"Job {job}, run 2 of 2: the fabric was not at fault")

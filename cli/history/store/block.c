@@ -89,6 +89,20 @@ bool packer_end(struct packer *packer, struct bytes *block)
 	return !packer->failed;
 }
 
+bool block_pack(struct bytes *block, const uint8_t *plain, size_t size)
+{
+	uint32_t length = htole32((uint32_t)size);
+	uLongf packed = compressBound(size);
+
+	*block = (struct bytes){ 0 };
+	if (!make_room(block, LENGTH_BYTES + packed) ||
+	    compress(block->data + LENGTH_BYTES, &packed, plain, size) != Z_OK)
+		return false;
+	memcpy(block->data, &length, LENGTH_BYTES);
+	block->size = LENGTH_BYTES + packed;
+	return true;
+}
+
 bool unpacker_begin(struct unpacker *unpacker, const uint8_t *block, size_t size)
 {
 	uint32_t length;

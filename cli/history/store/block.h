@@ -30,6 +30,9 @@ void packer_cut(struct packer *packer);
 /* False if memory ran short. */
 bool packer_end(struct packer *packer, struct bytes *block);
 
+/* The same for bytes that are all at hand. */
+bool block_pack(struct bytes *block, const uint8_t *plain, size_t size);
+
 struct unpacker {
 	struct bytes plain; /* kept from block to block */
 	size_t at;

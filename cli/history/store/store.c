@@ -40,12 +40,14 @@ static const char schema[] =
 	"CREATE TABLE journal (manager INTEGER, seq INTEGER, time_ms INTEGER);"
 	"INSERT INTO journal VALUES (0, 0, 0);" SET_APPLICATION_ID SET_VERSION "COMMIT";
 
-/* Only the recorder uses these, and a file may lack them. */
+/* A file may lack these. */
 static const char recorder_schema[] =
 	"CREATE TABLE IF NOT EXISTS leaps (after_ms INTEGER, ms INTEGER);"
 	"CREATE TABLE IF NOT EXISTS clock (boot INTEGER, booted_ms INTEGER, sampled_ms INTEGER,"
 	" lead_ms INTEGER, old_lead_ms INTEGER, stepped_uptime_ms INTEGER,"
-	" unchecked_after_ms INTEGER, moved_after_ms INTEGER, moved_back_ms INTEGER)";
+	" unchecked_after_ms INTEGER, moved_after_ms INTEGER, moved_back_ms INTEGER);"
+	"CREATE TABLE IF NOT EXISTS routes (id INTEGER PRIMARY KEY, time_ms INTEGER, version INTEGER,"
+	" base INTEGER, block BLOB)";
 
 static const char *const suffixes[STORE_FILES] = { "", "-wal", "-shm" };
 

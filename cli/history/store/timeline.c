@@ -89,6 +89,8 @@ static void move_dates(struct timeline *timeline, struct store *store, int64_t a
 		  "UPDATE samples SET flags = flags & ~?3 WHERE time_ms > ?1 AND flags & ?2"
 		  " AND time_ms < previous_ms + period_ms + ?4",
 		  after_ms, SAMPLE_AFTER_LEAP, SAMPLE_AFTER_LEAP | SAMPLE_AFTER_GAP, DRIFT_MS);
+	STORE_RUN(store, "UPDATE routes SET time_ms = max(time_ms + ?2, ?1 + 1) WHERE time_ms > ?1",
+		  after_ms, ms);
 	/* An event near a leap's start came before it, though it was fetched later. */
 	STORE_RUN(store,
 		  "UPDATE events SET time_ms = max(time_ms + ?2, ?1 + 1)"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "upkeep.h"
 
+#include "past_routes.h"
 #include "replay.h"
 #include "timeline.h"
 
@@ -101,6 +102,8 @@ static bool drop_before(struct store *store, int64_t id)
 	if (!sqlite3_changes(store->sql) || store->failed)
 		return false;
 	STORE_RUN(store, "DELETE FROM loads WHERE sample < ?", id);
+	past_routes_drop(store,
+			 STORE_RUN(store, "SELECT previous_ms FROM samples WHERE id = ?", id));
 	STORE_RUN(store, "DELETE FROM summaries WHERE last < ?", id);
 	STORE_RUN(
 		store,

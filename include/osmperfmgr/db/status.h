@@ -68,6 +68,7 @@ enum pm_stat_id {
 	PM_STAT_STANDBY_SMS,
 	PM_STAT_MASTERLESS_MS, /* wall clock since which no SM has been master; 0 while one is */
 	PM_STAT_INHERITED_MS,  /* when the last file that we inherited had been written */
+	PM_STAT_ROUTES_MS, /* wall clock of the last change of the routes; 0 if they are unknown */
 	PM_STATS
 };
 

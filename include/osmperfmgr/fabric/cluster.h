@@ -46,6 +46,14 @@ static inline struct pm_node *pm_node_at(const struct pm_db *db, uint32_t index)
 	return index == PM_NO_NODE ? NULL : &db->nodes[index];
 }
 
+/* The switch at the far end of a cable that may be down, or PM_NO_NODE. Hosts pass nothing on. */
+static inline uint32_t pm_switch_beyond(const struct pm_db *db, const struct pm_port *port)
+{
+	return pm_port_far_end(db, port) && db->nodes[port->peer].type == PM_NODE_SWITCH ?
+		       port->peer :
+		       PM_NO_NODE;
+}
+
 struct pm_cable_count {
 	uint32_t expected, up;
 };

@@ -90,6 +90,10 @@ bool pm_cables_find(struct pm_ranking *ranking, const struct pm_db *db,
 /* The end with the higher raw bit error rate. */
 const struct pm_port_view *pm_cable_noisier_end(const struct pm_cable *cable);
 
+/* With this end first. */
+void pm_cable_at(struct pm_cable *cable, const struct pm_db *db, const struct pm_node *node,
+		 const struct pm_port *port);
+
 void pm_cable_view(struct pm_cable *cable, const struct pm_ranking *ranking, uint32_t row);
 
 #endif

@@ -22,6 +22,7 @@
 
 /* The history tells a flap from a reboot by these. */
 #define PM_LINK_DOWN_EVENT "link_down"
+#define PM_LINK_UP_EVENT "link_up"
 #define PM_REBOOTED_EVENT "node_rebooted"
 
 /* The last line of a journal that lacks nothing. */

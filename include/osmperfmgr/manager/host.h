@@ -5,6 +5,7 @@
 
 #include "osmperfmgr/config/config.h"
 #include "osmperfmgr/db/status.h"
+#include "osmperfmgr/ib/route_tables.h"
 #include "osmperfmgr/ib/topology.h"
 
 /* What a port has counted since its last reading, for the host's other plugins. */
@@ -35,6 +36,10 @@ struct pm_host_state {
 	bool port_down; /* the SM has found its own link down */
 	/* With PM_TOPOLOGY_HOST: LIDs may move until pm_manager_topology_changed() is called. */
 	bool assigning_lids;
+	/* With PM_TOPOLOGY_HOST: when the routes last changed, and whether they are changing now.
+	 */
+	uint64_t routes_ms;
+	bool rerouting;
 	enum pm_role role; /* only shown in the status */
 	uint64_t m_key;	   /* used unless the settings have one */
 };
@@ -65,6 +70,8 @@ struct pm_host {
 	/* False if the host's lock stayed busy. Raises *hold_us to the longest time it held it. */
 	bool (*copy_topology)(void *context, struct pm_topology *topology, uint64_t *hold_us);
 
+	/* Likewise, adds the next tables to the slice. Only for a state that has routes_ms. */
+	bool (*copy_routes)(void *context, struct pm_route_slice *slice, uint64_t *hold_us);
 	/* Applies the node name map to what a discovery found. */
 	pm_rename_fn *rename_node;
 

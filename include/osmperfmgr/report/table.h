@@ -39,6 +39,9 @@ struct pm_rows {
 	const char *if_none; /* the line in place of a table with no rows, or NULL */
 };
 
+/* An "each" for a source that is itself the one row. */
+bool pm_only_row(const void *source, pm_row_fn *visit, void *context);
+
 /* All zeros is a pipe or a file, where rows are as wide as they need. */
 struct pm_screen {
 	uint32_t width;

@@ -42,6 +42,7 @@ const struct pm_stat pm_stats[PM_STATS] = {
 	[PM_STAT_VERSION] = { "version", "version", PM_AS_VERSION },
 	[PM_STAT_MASTER_SM] = { "master_sm", NULL, PM_AS_GUID },
 	[PM_STAT_STANDBY_SMS] = { "standby_sms", NULL, PM_AS_NUMBER },
+	[PM_STAT_ROUTES_MS] = { "routes_changed_ms", NULL, PM_AS_TIME },
 	[PM_STAT_INHERITED_MS] = { NULL, NULL, PM_AS_MS },
 	[PM_STAT_MASTERLESS_MS] = { NULL, NULL, PM_AS_TIME },
 };

@@ -3,20 +3,12 @@
 
 #include <stdlib.h>
 
-/* The switch at the far end, or PM_NO_NODE. */
-static uint32_t switch_beyond(const struct pm_db *db, const struct pm_port *port)
-{
-	return pm_port_far_end(db, port) && db->nodes[port->peer].type == PM_NODE_SWITCH ?
-		       port->peer :
-		       PM_NO_NODE;
-}
-
 static void count_adapters(const struct pm_db *db, uint32_t *adapters)
 {
 	PM_FOR_EACH_NODE(node, db)
 		if (pm_node_is_adapter(db, node))
 			PM_FOR_EACH_PORT(port, db, node)
-				if (switch_beyond(db, port) != PM_NO_NODE)
+				if (pm_switch_beyond(db, port) != PM_NO_NODE)
 					adapters[port->peer]++;
 }
 
@@ -26,7 +18,7 @@ static bool is_leaf(const struct pm_db *db, const uint32_t *adapters, uint32_t i
 	uint32_t fuller = PM_NO_NODE;
 
 	PM_FOR_EACH_PORT(port, db, &db->nodes[index]) {
-		uint32_t other = switch_beyond(db, port);
+		uint32_t other = pm_switch_beyond(db, port);
 
 		if (other == PM_NO_NODE || other == fuller || adapters[other] < 2 * adapters[index])
 			continue;
@@ -49,7 +41,7 @@ static void rank_from_leaves(const struct pm_db *db, struct pm_place *places,
 	}
 	for (uint32_t at = 0; at < count; at++) {
 		PM_FOR_EACH_PORT(port, db, &db->nodes[queue[at]]) {
-			uint32_t above = switch_beyond(db, port);
+			uint32_t above = pm_switch_beyond(db, port);
 
 			if (above == PM_NO_NODE || places[above].tier)
 				continue;

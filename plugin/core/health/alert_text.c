@@ -14,6 +14,35 @@
 
 #define FIGURE_SIZE 448
 
+/* Of the switches below this one, or at this cable, the one with the least share of its uplinks. */
+static void describe_uplinks(char *text, size_t size, const struct pm_db *db,
+			     const struct pm_node *node, const struct pm_port *only)
+{
+	struct pm_cable_count least = { 1, 1 };
+	const struct pm_node *weakest = NULL;
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		const struct pm_node *lower = pm_port_is_uplink(db, node, port) ?
+						      node :
+						      pm_node_at(db, pm_switch_beyond(db, port));
+
+		if ((only && port != only) || !lower || lower->flags & PM_NODE_ABSENT ||
+		    (lower != node && !pm_port_is_uplink(db, lower, pm_port_peer(db, port))))
+			continue;
+
+		struct pm_cable_count uplinks = pm_switch_uplinks(db, lower);
+
+		if (uplinks.up * least.expected < least.up * uplinks.expected) {
+			least = uplinks;
+			weakest = lower;
+		}
+	}
+	if (weakest)
+		pm_append(text, size, "; %.*s has %u of %u uplinks left",
+			  pm_text_fit(pm_node_name(db, weakest), 64), pm_node_name(db, weakest),
+			  least.up, least.expected);
+}
+
 static void describe_loss(char *text, size_t size, const struct pm_db *db,
 			  const struct pm_node *node)
 {
@@ -122,6 +151,8 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 		snprintf(text, size, "%s", silent ? "no answer" : "not silent");
 	} else if (alert == PM_ALERT_SWITCH_LOST) {
 		describe_loss(text, size, db, view->node);
+		if (view->node->flags & PM_NODE_ABSENT)
+			describe_uplinks(text, size, db, view->node, NULL);
 	} else if (alert == PM_ALERT_SWITCH_ERRORS) {
 		describe_sick_switch(text, size, db, view->node);
 	} else if (alert == PM_ALERT_ADAPTER_DOWN) {
@@ -159,6 +190,8 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 	} else {
 		snprintf(text, size, "%s", pm_link_state_name(link->state));
 	}
+	if (alert == PM_ALERT_LINK_DOWN && !(view->port->flags & PM_PORT_LINKED))
+		describe_uplinks(text, size, db, view->node, view->port);
 }
 
 void pm_alert_describe(char text[PM_LOG_LINE_SIZE], const struct pm_db *db,

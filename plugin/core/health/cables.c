@@ -153,6 +153,16 @@ static void view_ends(struct pm_cable *cable, const struct pm_db *db,
 	cable->utilisation = PM_MAX(near->utilisation, far->utilisation);
 }
 
+void pm_cable_at(struct pm_cable *cable, const struct pm_db *db, const struct pm_node *node,
+		 const struct pm_port *port)
+{
+	const struct pm_ranked at = { .node = (uint32_t)(node - db->nodes),
+				      .port = (uint32_t)(port - db->ports) };
+
+	judge_cable(cable, db, &at);
+	view_ends(cable, db, &at);
+}
+
 void pm_cable_view(struct pm_cable *cable, const struct pm_ranking *ranking, uint32_t row)
 {
 	judge_cable(cable, ranking->db, &ranking->worst[row]);

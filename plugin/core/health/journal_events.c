@@ -15,7 +15,7 @@
 /* Scripts rely on these names. Events that have none are not kept. */
 static const char *const event_names[] = {
 	[PM_EVENT_ALERT_RAISED] = PM_RAISED_EVENT,  [PM_EVENT_ALERT_CLEARED] = PM_CLEARED_EVENT,
-	[PM_EVENT_LINK_DOWN] = PM_LINK_DOWN_EVENT,  [PM_EVENT_LINK_UP] = "link_up",
+	[PM_EVENT_LINK_DOWN] = PM_LINK_DOWN_EVENT,  [PM_EVENT_LINK_UP] = PM_LINK_UP_EVENT,
 	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = PM_REBOOTED_EVENT,
 	[PM_EVENT_NODE_REPLACED] = "node_replaced", [PM_EVENT_NODE_EXPIRED] = "forgotten",
 	[PM_EVENT_RECABLED] = "recabled",

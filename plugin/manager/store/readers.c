@@ -20,14 +20,15 @@ struct turn {
 	int64_t began_us;
 };
 
-static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enum pm_role role,
-			 int64_t wall_ms)
+static void fill_figures(const struct pm_manager *manager, struct pm_db *db,
+			 const struct pm_host_state *host, int64_t wall_ms)
 {
 	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)wall_ms;
 	db->stat[PM_STAT_PORT_GUID] = manager->host->port_guid;
 	db->stat[PM_STAT_ENABLED] = manager->enabled;
 	db->stat[PM_STAT_BOUND] = manager->bound;
-	db->stat[PM_STAT_ROLE] = role;
+	db->stat[PM_STAT_ROLE] = host->role;
+	db->stat[PM_STAT_ROUTES_MS] = host->routes_ms;
 	db->stat[PM_STAT_PERIOD_MS] = manager->config.period_ms;
 	db->stat[PM_STAT_ALERT_WINDOW_MS] = manager->config.alert_window_ms;
 	db->stat[PM_STAT_HIDE_ABSENT] = manager->config.hide_absent;
@@ -40,7 +41,8 @@ static void fill_figures(const struct pm_manager *manager, struct pm_db *db, enu
 }
 
 /* With "readers" held. Takes the lock. */
-static void begin_turn(struct pm_manager *manager, struct turn *turn, enum pm_role role)
+static void begin_turn(struct pm_manager *manager, struct turn *turn,
+		       const struct pm_host_state *host)
 {
 	static struct pm_node no_nodes[1];
 	static char no_names[1];
@@ -57,7 +59,7 @@ static void begin_turn(struct pm_manager *manager, struct turn *turn, enum pm_ro
 		pm_recent_expire_all(manager->db, now.wall_ms);
 		turn->db = *manager->db;
 	}
-	fill_figures(manager, &turn->db, role, now.wall_ms);
+	fill_figures(manager, &turn->db, host, now.wall_ms);
 	pm_figures(&turn->db, turn->db.stat);
 }
 
@@ -70,18 +72,13 @@ static void end_turn(struct pm_manager *manager, const struct turn *turn)
 		usleep((useconds_t)PM_MIN((pm_mono_us() - turn->began_us) * SWEEP_SHARE, 100000));
 }
 
-static enum pm_role role_of(const struct pm_manager *manager)
-{
-	return manager->host->state(manager->host->context).role;
-}
-
 struct pm_db *pm_reader_copy(struct pm_manager *manager, bool ports, struct pm_error *error)
 {
-	enum pm_role role = role_of(manager);
+	struct pm_host_state host = manager->host->state(manager->host->context);
 	struct turn turn;
 
 	pthread_mutex_lock(&manager->readers);
-	begin_turn(manager, &turn, role);
+	begin_turn(manager, &turn, &host);
 
 	struct pm_db *copy = ports ? pm_db_copy(&turn.db) : pm_db_create();
 
@@ -139,7 +136,7 @@ static struct pm_encoding *encode(struct pm_manager *manager, const struct turn 
 struct pm_encoding *pm_encoding_share(struct pm_manager *manager, struct pm_error *error)
 {
 	uint64_t begun_before = manager->encodings_begun;
-	enum pm_role role = role_of(manager);
+	struct pm_host_state host = manager->host->state(manager->host->context);
 	struct turn turn;
 
 	pthread_mutex_lock(&manager->readers);
@@ -151,7 +148,7 @@ struct pm_encoding *pm_encoding_share(struct pm_manager *manager, struct pm_erro
 	} else {
 		uint64_t serial = ++manager->encodings_begun;
 
-		begin_turn(manager, &turn, role);
+		begin_turn(manager, &turn, &host);
 		encoding = manager->shared = encode(manager, &turn, error);
 		if (encoding)
 			encoding->serial = serial;
@@ -163,11 +160,11 @@ struct pm_encoding *pm_encoding_share(struct pm_manager *manager, struct pm_erro
 struct pm_encoding *pm_encoding_to_save(struct pm_manager *manager, bool clears_may_follow,
 					struct pm_error *error)
 {
-	enum pm_role role = role_of(manager);
+	struct pm_host_state host = manager->host->state(manager->host->context);
 	struct turn turn;
 
 	pthread_mutex_lock(&manager->readers);
-	begin_turn(manager, &turn, role);
+	begin_turn(manager, &turn, &host);
 	turn.db.stat[PM_STAT_ENABLED] = clears_may_follow;
 
 	struct pm_encoding *encoding = encode(manager, &turn, error);

@@ -136,6 +136,12 @@ class Ibsim:
         assert result.returncode == 0, f"{result}"
         return result.stdout
 
+    def trace(self, source_lid: int, target_lid: int) -> list[tuple[str, int]]:
+        """What ibtracert says: the name and port of each sending end."""
+        text = self.run("ibtracert", source_lid, target_lid)
+        names = re.findall(r'^(?:From|\[\d+\] ->).*"(.*)"$', text, re.MULTILINE)
+        return list(zip(names, map(int, re.findall(r"^\[(\d+)\] ->", text, re.MULTILINE))))
+
     def perfquery(self, node: str | Node, port: int, host: str | Node | None = None,
                   extended: bool = False) -> dict[str, int]:
         """What PortCounters, or the extended attribute, holds now, named as in the dump."""

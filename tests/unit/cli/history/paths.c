@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* --paths on random fabrics, against the distances between all pairs. */
-#include "../../../../cli/history/paths.h"
+#include "../../../../cli/routes/shortest.h"
 
 #include "../../../model/world/random.h"
 #include "suite.h"
@@ -73,25 +73,26 @@ static void expect(bool *expected, const struct pm_db *db, pm_set leaves, bool a
 START_TEST(paths_are_all_the_shortest_ones_as_they_are_and_as_they_should_be)
 {
 	uint64_t random = 1, added = 0;
-	struct pm_error error;
 
 	for (uint32_t round = 0; round < 500; round++) {
-		bool chosen[NODES * PORTS] = { false }, expected[NODES * PORTS];
+		bool expected[NODES * PORTS] = { false };
+		uint8_t use[NODES * PORTS] = { USE_NONE };
+		uint32_t party_at[NODES] = { NO_PARTY };
 		struct pm_db *db = random_fabric(&random);
 		pm_set leaves = 0;
 
 		for (uint32_t i = SWITCHES * PORTS; i < db->port_count; i++) {
 			if (db->ports[i].peer == PM_NO_NODE || !random_one_in(&random, 4))
 				continue;
-			chosen[i] = chosen[pm_port_peer(db, &db->ports[i]) - db->ports] = true;
+			party_at[db->ports[i].peer] = MANY_PARTIES;
 			leaves |= PM_BIT(db->ports[i].peer);
 		}
-		memcpy(expected, chosen, sizeof(expected));
 		expect(expected, db, leaves, true);
 		expect(expected, db, leaves, false);
-		added += memcmp(expected, chosen, sizeof(expected)) != 0;
-		ck_assert(paths_add(db, chosen, &error));
-		ck_assert_mem_eq(chosen, expected, sizeof(expected));
+		added += memchr(expected, true, sizeof(expected)) != NULL;
+		ck_assert(shortest_paths_use(db, party_at, use));
+		for (uint32_t i = 0; i < db->port_count; i++)
+			ck_assert(use[i] == (expected[i] ? USE_POSSIBLE : USE_NONE));
 		pm_db_destroy(db);
 	}
 	ck_assert_uint_gt(added, 250);

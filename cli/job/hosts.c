@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-#include "job_hosts.h"
+#include "hosts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -103,7 +103,7 @@ static bool find_part(struct search *search, const struct job_part *part, struct
 	return true;
 }
 
-bool job_hosts_find(struct job_hosts *hosts, const struct job *job, const struct pm_db *db,
+bool job_hosts_find(struct job_hosts *hosts, const struct job_run *run, const struct pm_db *db,
 		    struct pm_error *error)
 {
 	struct search search = { .db = db, .hosts = hosts };
@@ -118,10 +118,10 @@ bool job_hosts_find(struct job_hosts *hosts, const struct job *job, const struct
 	bool done = true;
 
 	list_adapters(&search);
-	for (uint32_t i = 0; done && i < job->part_count; i++)
-		done = find_part(&search, &job->parts[i], error);
+	for (uint32_t i = 0; done && i < run->part_count; i++)
+		done = find_part(&search, &run->parts[i], error);
 	free(search.adapters);
 	return done && (hosts->found ||
 			pm_fail(error, "the job's hosts are not in the fabric by their names: %.*s",
-				pm_text_fit(job->parts[0].hosts, 200), job->parts[0].hosts));
+				pm_text_fit(run->parts[0].hosts, 200), run->parts[0].hosts));
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The cables of a job's hosts. Slurm names hosts, so only an adapter's short name can match. */
-#ifndef CLI_HISTORY_JOB_HOSTS_H
-#define CLI_HISTORY_JOB_HOSTS_H
+#ifndef CLI_JOB_HOSTS_H
+#define CLI_JOB_HOSTS_H
 
 #include "slurm.h"
 
@@ -12,7 +12,7 @@ struct job_hosts {
 };
 
 /* It is an error if none is found. */
-bool job_hosts_find(struct job_hosts *hosts, const struct job *job, const struct pm_db *db,
+bool job_hosts_find(struct job_hosts *hosts, const struct job_run *run, const struct pm_db *db,
 		    struct pm_error *error);
 
 #endif

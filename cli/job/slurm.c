@@ -19,12 +19,18 @@
 #define DIGITS "0123456789"
 #define LONGEST_ID 64
 
-enum field { FIELD_ID, FIELD_START, FIELD_END, FIELD_COUNT, FIELD_HOSTS, FIELDS };
+/* Slurm uses ids again. A record that ended longer before the next was submitted is another job. */
+#define LONGEST_REQUEUE_MS DAY_MS
+
+enum field { FIELD_ID, FIELD_START, FIELD_END, FIELD_COUNT, FIELD_HOSTS, FIELD_SUBMIT, FIELDS };
 
 bool slurm_is_job_id(const char *text)
 {
-	return strspn(text, DIGITS) && !text[strspn(text, DIGITS "_+.")] &&
-	       strlen(text) <= LONGEST_ID;
+	const char *step = text + strspn(text, DIGITS "_+");
+
+	return strspn(text, DIGITS) && strlen(text) <= LONGEST_ID &&
+	       (!*step || (*step == '.' && step[1] &&
+			   !step[1 + strspn(step + 1, DIGITS "+abcdefghijklmnopqrstuvwxyz")]));
 }
 
 /* Returns the end of a pipe with its output, or -1. What it says on stderr reaches the user. */
@@ -35,7 +41,8 @@ static int start_sacct(pid_t *child, const char *id, struct pm_error *error)
 				    id,
 				    "--noheader",
 				    "--parsable2",
-				    "--format=JobID,Start,End,NNodes,NodeList",
+				    "--duplicates",
+				    "--format=JobID,Start,End,NNodes,NodeList,Submit",
 				    strchr(id, '.') ? NULL : "--allocations",
 				    NULL };
 	posix_spawn_file_actions_t actions;
@@ -109,7 +116,7 @@ static bool parse_time(const char *text, int64_t *ms, struct pm_error *error)
 
 static bool add_part(struct job *job, const char *id, char *line, struct pm_error *error)
 {
-	int64_t start_ms = 0, end_ms = INT64_MAX;
+	struct job_part part = { .end_ms = INT64_MAX, .line = job->part_count };
 	char *fields[FIELDS];
 	uint64_t count = 0;
 
@@ -118,36 +125,86 @@ static bool add_part(struct job *job, const char *id, char *line, struct pm_erro
 	if (!fields[FIELD_HOSTS])
 		return pm_fail(error,
 			       "sacct's answer does not have the fields that were asked for");
-	if (!parse_time(fields[FIELD_START], &start_ms, error) ||
-	    !parse_time(fields[FIELD_END], &end_ms, error))
+	if (!parse_time(fields[FIELD_START], &part.start_ms, error) ||
+	    !parse_time(fields[FIELD_END], &part.end_ms, error))
 		return false;
-	/* A step comes with its job, and a part that never started has no hosts. */
-	if ((strchr(id, '.') && !strchr(fields[FIELD_ID], '.')) || !start_ms ||
-	    !strncmp(fields[FIELD_HOSTS], "None ", strlen("None ")))
+	part.submit_ms = part.start_ms;
+	if (fields[FIELD_SUBMIT] && !parse_time(fields[FIELD_SUBMIT], &part.submit_ms, error))
+		return false;
+	/* A step comes with its job. */
+	if (strchr(id, '.') && !strchr(fields[FIELD_ID], '.'))
 		return true;
+	if (!strncmp(fields[FIELD_HOSTS], "None ", strlen("None ")))
+		part.start_ms = 0;
 	pm_parse_number(fields[FIELD_COUNT], &count);
-	job->parts[job->part_count++] = (struct job_part){ fields[FIELD_HOSTS], (uint32_t)count };
-	job->start_ms = PM_MIN(job->start_ms, start_ms);
-	job->end_ms = PM_MAX(job->end_ms, PM_MAX(end_ms, start_ms));
+	part.id = fields[FIELD_ID];
+	part.hosts = fields[FIELD_HOSTS];
+	part.host_count = (uint32_t)count;
+	part.end_ms = PM_MAX(part.end_ms, part.start_ms);
+	job->parts[job->part_count++] = part;
 	return true;
 }
 
-static int by_hosts(const void *left, const void *right)
+static int by_id(const void *left, const void *right)
 {
-	return strcmp(((const struct job_part *)left)->hosts,
-		      ((const struct job_part *)right)->hosts);
+	const struct job_part *a = left, *b = right;
+	int order = strcmp(a->id, b->id);
+
+	return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-/* An array may have run 100,000 tasks on a few hosts. */
-static void drop_repeats(struct job *job)
+static int by_run(const void *left, const void *right)
+{
+	const struct job_part *a = left, *b = right;
+
+	return a->run != b->run ? (a->run > b->run) - (a->run < b->run) :
+				  strcmp(a->hosts, b->hosts);
+}
+
+/* Keeps the parts that have started, and numbers their runs. */
+static void number_runs(struct job *job)
+{
+	struct job_part last = { .id = "" };
+	uint32_t kept = 0, first = 0;
+
+	qsort(job->parts, job->part_count, sizeof(*job->parts), by_id);
+	for (uint32_t i = 0; i < job->part_count; i++) {
+		struct job_part part = job->parts[i];
+
+		if (strcmp(part.id, last.id) != 0)
+			first = kept;
+		else if (part.submit_ms - LONGEST_REQUEUE_MS > last.end_ms)
+			kept = first;
+		part.run = kept - first;
+		job->waiting = !part.start_ms && part.run && part.end_ms == INT64_MAX;
+		if (part.start_ms)
+			job->parts[kept++] = part;
+		last = part;
+	}
+	job->part_count = kept;
+}
+
+/* An array may have run 100,000 tasks on a few hosts, so repeats are dropped. */
+static void gather_runs(struct job *job)
 {
 	uint32_t kept = 0;
 
-	qsort(job->parts, job->part_count, sizeof(*job->parts), by_hosts);
-	for (uint32_t i = 0; i < job->part_count; i++)
-		if (!kept || by_hosts(&job->parts[kept - 1], &job->parts[i]))
-			job->parts[kept++] = job->parts[i];
-	job->part_count = kept;
+	qsort(job->parts, job->part_count, sizeof(*job->parts), by_run);
+	for (uint32_t i = 0; i < job->part_count; i++) {
+		struct job_part part = job->parts[i];
+		struct job_run *run = &job->runs[part.run];
+
+		if (!run->parts)
+			*run = (struct job_run){ .parts = &job->parts[kept],
+						 .start_ms = part.start_ms };
+		run->start_ms = PM_MIN(run->start_ms, part.start_ms);
+		run->end_ms = PM_MAX(run->end_ms, part.end_ms);
+		job->run_count = part.run + 1;
+		if (!run->part_count || by_run(&job->parts[kept - 1], &part)) {
+			job->parts[kept++] = part;
+			run->part_count++;
+		}
+	}
 }
 
 static bool parse_parts(struct job *job, const char *id, struct pm_error *error)
@@ -158,17 +215,19 @@ static bool parse_parts(struct job *job, const char *id, struct pm_error *error)
 	for (const char *at = job->answer; *at; at++)
 		lines += *at == '\n';
 	job->parts = calloc(lines, sizeof(*job->parts));
-	if (!job->parts)
+	job->runs = calloc(lines, sizeof(*job->runs));
+	if (!job->parts || !job->runs)
 		return pm_fail(error, "out of memory");
 	for (char *line, *rest = job->answer; (line = strsep(&rest, "\n"));) {
 		any |= *line != '\0';
 		if (*line && !add_part(job, id, line, error))
 			return false;
 	}
-	if (!job->part_count)
+	number_runs(job);
+	gather_runs(job);
+	if (!job->run_count)
 		return any ? pm_fail(error, "job %s has not started", id) :
 			     pm_fail(error, "Slurm's accounting has no job %s", id);
-	drop_repeats(job);
 	return true;
 }
 
@@ -176,7 +235,7 @@ bool slurm_find_job(struct job *job, const char *id, uint64_t timeout_ms, struct
 {
 	size_t size;
 
-	*job = (struct job){ .start_ms = INT64_MAX };
+	*job = (struct job){ 0 };
 
 	FILE *answer = open_memstream(&job->answer, &size);
 
@@ -193,5 +252,6 @@ bool slurm_find_job(struct job *job, const char *id, uint64_t timeout_ms, struct
 void job_free(struct job *job)
 {
 	free(job->parts);
+	free(job->runs);
 	free(job->answer);
 }
