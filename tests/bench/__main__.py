@@ -8,7 +8,8 @@ from typing import Callable
 
 from tests.support.harness.build import SOURCE, Build
 from tests.support.harness.fabric import Fabric, fat_tree_of
-from . import budget, congestion, discovery, events, fec, history, idle, plan, sweeps, verdict
+from . import (budget, congestion, discovery, events, fec, history, idle, plan, routes, sweeps,
+               verdict)
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -59,6 +60,8 @@ PARTS: dict[str, Part] = {
     "congestion": in_rounds(congestion.tracing),
     "history": lambda build, arguments: history.measure(build, arguments.ports),
     "verify": in_rounds(plan.verify),
+    "routes": at_each_size(routes.answers),
+    "jobs": once(routes.verdicts),
 }
 
 

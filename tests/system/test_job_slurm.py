@@ -67,6 +67,8 @@ def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
         recorder.sweep(sm)
         next_second()
         slurm.run("scontrol", "update", "nodename=host[1,3]", "state=down", "reason=cable")
+        wait_for(lambda: "PENDING" in slurm.run("squeue", "-o", "%T").stdout, "a requeue")
+        slurm.run("scontrol", "update", f"job={job}", "StartTime=now")
         slurm.wait_state(job, "PENDING")
         recorder.sweep(sm)
         blamed = "the fabric was at fault: spine1:2 to leaf2:3 had 700 errors."
@@ -74,7 +76,7 @@ def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
                               "It has been requeued, and waits to run again."]
 
         next_second()
-        slurm.run("scontrol", "update", f"job={job}", "StartTime=now", "ReqNodeList=host[2,4]")
+        slurm.run("scontrol", "update", f"job={job}", "ReqNodeList=host[2,4]")
         slurm.wait_state(job, "RUNNING")
         recorder.sweep(sm)
         first, second = verdicts()

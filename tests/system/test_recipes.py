@@ -118,7 +118,9 @@ def test_replacing_a_cable(lab: Lab, recipe: Recipe) -> None:
     lab.sim.set(IB1, 21, symbol_err_cnt=500)
     sm.sweep()
     recipe.open("Replacing a cable")
-    assert "1 of 11 cables" in recipe.run()
+    text = recipe.run(1)
+    assert "1 of 11 cables" in text and "would have 1 of 2 uplinks left" in text
+    recipe.run()
     lab.sim.unlink(IB1, 21)
     settle(sm)
     assert verdict(lab).startswith("OK")

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""What the routes cost opensm and the history, how long their answers take, and how right."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import ExitStack
+from statistics import median
+
+from tests.support.harness import Lab, wait_for
+from tests.support.harness.build import Build
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.jobs import score
+from tests.support.harness.recorder import Recorder, moment, recording
+from .contenders import LONGEST, Manager
+from .report import heading, line
+
+JOBS = 1000
+
+
+def _time(lab: Lab, rounds: int, label: str, *arguments: object) -> None:
+    environment = {**lab.environment(), "PATH": f"{lab.directory}:{os.environ['PATH']}"}
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        subprocess.run([lab.build.osmperf, *map(str, arguments)], env=environment, check=True,
+                       stdout=subprocess.DEVNULL)
+        times.append(1000 * (time.perf_counter() - began))
+    line(label, f"{median(times):.0f} ms ({min(times):.0f} to {max(times):.0f})")
+
+
+def _reroute(manager: Manager, recorder: Recorder, label: str, node: str, port: int) -> None:
+    sm, versions = manager.sm, recorder.query("SELECT count(*) FROM routes")
+    manager.lab.sim.unlink(node, port)
+    sm.send_signal(signal.SIGHUP)
+    wait_for(lambda: recorder.query("SELECT count(*) FROM routes") > versions, "the new routes",
+             LONGEST)
+    size = recorder.query("SELECT length(block) FROM routes ORDER BY id DESC")
+    line(f"history, {label}", f"{size:,} B")
+
+
+def answers(build: Build, fabric: Fabric, rounds: int) -> None:
+    heading(f"Routes, at {fabric.linked_ports:,} ports")
+    hosts = sum(not node.is_switch for node in fabric.nodes)
+    uplink = max(fabric["leaf2"].cables)
+    with ExitStack() as stack:
+        manager = Manager(stack, build, fabric, plugin=True)
+        manager.wait_up()
+        manager.enable()
+        lab = manager.lab
+        _time(lab, rounds, "route", "route", "host1", f"host{hosts}")
+        _time(lab, rounds, "impact of a cable", "impact", f"leaf2:{uplink}")
+        _time(lab, rounds, "impact of a spine", "impact", "spine1")
+        [status] = lab.osmperf_json("status")
+        line("longest hold of opensm's lock", f"{status['longest_lock_hold_us'] / 1000:.2f} ms")
+
+        recorder = stack.enter_context(recording(lab, manager.sm))
+        start = moment()[1:]
+        line("history, the first routes",
+             f"{recorder.query('SELECT length(block) FROM routes'):,} B")
+        _reroute(manager, recorder, "a host leaves", "host2", 1)
+        _reroute(manager, recorder, "an uplink goes", "leaf2", uplink)
+        recorder.sweep(manager.sm)
+        for count in (4, hosts):
+            sacct = lab.directory / "sacct"
+            sacct.write_text(f"#!/bin/sh\necho '7|{start}|Unknown|{count}|"
+                             f"host[{hosts - count + 1}-{hosts}]'\n")
+            sacct.chmod(0o755)
+            _time(lab, rounds, f"job on {count:,} hosts, over two reroutes", "job", 7, "--limit",
+                  10, "--history", recorder.file)
+
+
+def verdicts(build: Build) -> None:
+    for known, jobs in ((True, JOBS), (False, JOBS // 4)):
+        heading(f"The verdicts of {jobs:,} jobs, with {'known' if known else 'unknown'} routes")
+        with Lab(build) as lab:
+            for (truth, verdict), count in sorted(score(lab, range(1000, 1000 + jobs),
+                                                        known).items()):
+                line(f"{truth}, judged {verdict}", str(count))
