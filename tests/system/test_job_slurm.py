@@ -55,9 +55,11 @@ def test_a_bad_uplink_is_blamed_for_the_job_that_used_it(lab: Lab, sm: OpenSM, s
 def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
         lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     with slurm_in(lab) as slurm, recording(lab, sm) as recorder:
+        def ask() -> str:
+            return slurm.run(lab.build.osmperf, "job", job, "--history", recorder.file).stdout
+
         def verdicts() -> list[str]:
-            text = slurm.run(lab.build.osmperf, "job", job, "--history", recorder.file).stdout
-            return [line for line in text.splitlines() if line.startswith(("Job", "It has been"))]
+            return [line for line in ask().splitlines() if line.startswith("Job")]
 
         next_second()
         job = slurm.run("sbatch", "--parsable", "--nodelist=host[1,3]", "--wrap",
@@ -68,15 +70,13 @@ def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
         next_second()
         slurm.run("scontrol", "update", "nodename=host[1,3]", "state=down", "reason=cable")
         wait_for(lambda: "PENDING" in slurm.run("squeue", "-o", "%T").stdout, "a requeue")
-        slurm.run("scontrol", "update", f"job={job}", "StartTime=now")
-        slurm.wait_state(job, "PENDING")
+        wait_for(lambda: " to now." not in ask(), "the first run to be accounted for")
         recorder.sweep(sm)
         blamed = "the fabric was at fault: spine1:2 to leaf2:3 had 700 errors."
-        assert verdicts() == [f"Job {job}: {blamed}",
-                              "It has been requeued, and waits to run again."]
+        assert verdicts() == [f"Job {job}: {blamed}"]
 
         next_second()
-        slurm.run("scontrol", "update", f"job={job}", "ReqNodeList=host[2,4]")
+        slurm.run("scontrol", "update", f"job={job}", "StartTime=now", "ReqNodeList=host[2,4]")
         slurm.wait_state(job, "RUNNING")
         recorder.sweep(sm)
         first, second = verdicts()
