@@ -29,6 +29,7 @@ include cli/congestion/Local.am
 include cli/history/Local.am
 include cli/routes/Local.am
 include cli/job/Local.am
+include cli/summary/Local.am
 include cli/plan/Local.am
 include packaging/Local.am
 if BUILD_TESTS

@@ -2,7 +2,6 @@
 /* "osmperf check": a monitoring plugin's verdict, then one line for each alert. */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/alert_text.h"
@@ -10,10 +9,6 @@
 #include "osmperfmgr/health/verdict.h"
 
 #include "../common/command.h"
-
-/* A state file may be this much older, since it is saved only every state_interval. */
-#define SAVE_ALLOWANCE_MS 300000
-#define FRESH_PERIODS 3
 
 /* With the first line and the last, a screenful. Monitoring systems cut longer output. */
 #define GLANCE_LIMIT 20
@@ -33,15 +28,6 @@ struct alert {
 	struct pm_silence silence;
 	char description[PM_LOG_LINE_SIZE];
 };
-
-static const char *why_too_old(const struct source *source, const struct pm_db *db)
-{
-	uint64_t expiry_ms = db->stat[PM_STAT_TAKEN_MS] + SAVE_ALLOWANCE_MS +
-			     FRESH_PERIODS * db->stat[PM_STAT_PERIOD_MS];
-
-	return source->file && (uint64_t)time(NULL) * 1000 > expiry_ms ? "the saved state is old" :
-									 NULL;
-}
 
 static char *read_status(const struct source *source)
 {
@@ -206,7 +192,7 @@ static bool judge(struct report *report, const struct request *request, struct r
 	result_keep(result, chosen, free);
 	if (!db || (pattern && !chosen))
 		return false;
-	if (!pm_judge(&report->verdict, db, chosen, why_too_old(&request->source, db)))
+	if (!pm_judge(&report->verdict, db, chosen, source_why_too_old(&request->source, db)))
 		return pm_fail(&result->error, "out of memory");
 	result_keep(result, report->verdict.alerts, free);
 	/* The verdict covers only what matched, so a mistyped host must not seem to be healthy. */

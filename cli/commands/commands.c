@@ -5,6 +5,7 @@
 
 /* Each has a "const struct command NAME_command" in its file. */
 #define COMMANDS(EACH) \
+	EACH(summary) \
 	EACH(links) \
 	EACH(ports) \
 	EACH(top) \

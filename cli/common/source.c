@@ -23,6 +23,10 @@
 #define FIRST_PAUSE_MS 2
 #define LONGEST_PAUSE_MS 50
 
+/* A state file may be this much older, since it is saved only every state_interval. */
+#define SAVE_ALLOWANCE_MS 300000
+#define FRESH_PERIODS 3
+
 /* One request and its answer. */
 struct exchange {
 	char path[PATH_MAX];
@@ -273,6 +277,15 @@ struct pm_db *source_load(const struct source *source, struct pm_error *error)
 struct pm_db *source_load_status(const struct source *source, struct pm_error *error)
 {
 	return load(source, "snapshot status", error);
+}
+
+const char *source_why_too_old(const struct source *source, const struct pm_db *db)
+{
+	uint64_t expiry_ms = db->stat[PM_STAT_TAKEN_MS] + SAVE_ALLOWANCE_MS +
+			     FRESH_PERIODS * db->stat[PM_STAT_PERIOD_MS];
+
+	return source->file && (uint64_t)wall_clock_ms() > expiry_ms ? "the saved state is old" :
+								       NULL;
 }
 
 const char *source_warning(const struct source *source, const struct pm_db *db)

@@ -26,6 +26,9 @@ struct pm_db *source_load_status(const struct source *source, struct pm_error *e
 /* What to tell the user if these counters are from a manager that is not sweeping, or NULL. */
 const char *source_warning(const struct source *source, const struct pm_db *db);
 
+/* Why no verdict can rest on this DB, or NULL. */
+const char *source_why_too_old(const struct source *source, const struct pm_db *db);
+
 /* Has the manager run a line of protocol.h, and copies its output. A file runs nothing. */
 bool source_run(const struct source *source, const char *command, FILE *out,
 		struct pm_error *error);

@@ -4,6 +4,15 @@
 #include "span_db.h"
 #include "store/past_events.h"
 
+bool span_check_source(const struct request *request, struct pm_error *error)
+{
+	if (!request->source.file &&
+	    (!request->source.socket || request_option(request, &span_options[SPAN_HISTORY])))
+		return true;
+	return pm_fail(error, "a span is answered from the history: give --history FILE, not --%s",
+		       request->source.file ? "file" : "socket");
+}
+
 const struct pm_db *span_load(const struct request *request, struct result *result)
 {
 	struct pm_error *error = &result->error;
@@ -18,12 +27,8 @@ const struct pm_db *span_load(const struct request *request, struct result *resu
 			result_note(result, "%s", source_warning(&request->source, present));
 		return present;
 	}
-	if (request->source.file ||
-	    (request->source.socket && !request_option(request, &span_options[SPAN_HISTORY]))) {
-		pm_fail(error, "a span is answered from the history: give --history FILE, not --%s",
-			request->source.file ? "file" : "socket");
+	if (!span_check_source(request, error))
 		return NULL;
-	}
 	if (store_open(&store, request->history, false) &&
 	    coverage_find(&coverage, &store, request->span.since_ms, request->span.until_ms,
 			  result->notes.stream))
@@ -52,15 +57,8 @@ struct pm_db *span_last_fabric(const struct request *request)
 	struct pm_error ignored;
 	struct store store;
 
-	if (store_open(&store, request->history, false)) {
-		struct sample last = sample_until(&store, request->span.until_ms);
-		const struct coverage one_sample = { .since_ms = last.time_ms - 1,
-						     .until_ms = last.time_ms,
-						     .first = last,
-						     .last = last };
-
-		db = last.id ? span_db(&store, &one_sample, NULL) : NULL;
-	}
+	if (store_open(&store, request->history, false))
+		db = span_db_of_sample(&store, sample_until(&store, request->span.until_ms));
 	store_close(&store, &ignored);
 	return db;
 }

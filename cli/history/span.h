@@ -6,6 +6,9 @@
 #include "../common/command.h"
 #include "osmperfmgr/health/journal.h"
 
+/* False if a request for a span names a manager or a file, whose history this may not be. */
+bool span_check_source(const struct request *request, struct pm_error *error);
+
 /*
  * The DB of the request's span (see span_db.h), or with no span the present one. The result keeps
  * it.

@@ -17,6 +17,7 @@ struct summing {
 	struct replay replay;
 	struct facts span; /* the growth over the span, and the worst of some other facts */
 	struct downs downs;
+	float **peaks; /* see span_db_with_peaks() */
 	int64_t first_id;
 	int64_t recabled_ms; /* when a port first had another peer */
 };
@@ -152,6 +153,9 @@ static void fill_figures(const struct pm_db *db, struct pm_port *port,
 		port->rate[rate] = (float)load_known_mean(
 			&summing->replay.loads.of[slot][rate],
 			fact_of(&summing->span, FACT_FILLED, slot) & rate_bit(rate));
+	if (summing->peaks && *summing->peaks)
+		(*summing->peaks)[port - db->ports] =
+			summing->replay.loads.of[slot][PM_RATE_XMIT].peak * PM_WORD_BYTES;
 	PM_FOR_EACH_BIT(id, PM_ERROR_SET) {
 		uint64_t growth = fact_of(&summing->span, FACT_GROWTH + id, slot);
 
@@ -235,6 +239,10 @@ static struct pm_db *build(struct store *store, const struct coverage *coverage,
 		db = create_nodes_and_ports(store, &slots, coverage->last.id);
 	}
 	if (db && !store->failed) {
+		if (summing->peaks)
+			store_has_memory(
+				store, (*summing->peaks =
+						calloc((size_t)db->port_count + 1, sizeof(float))));
 		set_figures(db, coverage);
 		store_has_memory(store, fill(db, summing, &slots, place_of));
 		downs_apply(&summing->downs, db, place_of, store, coverage);
@@ -251,9 +259,10 @@ static struct pm_db *build(struct store *store, const struct coverage *coverage,
 	return NULL;
 }
 
-struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes)
+struct pm_db *span_db_with_peaks(struct store *store, const struct coverage *coverage, FILE *notes,
+				 float **peaks)
 {
-	struct summing summing = { .first_id = coverage->first.id };
+	struct summing summing = { .peaks = peaks, .first_id = coverage->first.id };
 
 	replay_begin(&summing.replay, store, coverage->first.id);
 	summing.span.slots = summing.replay.facts.slots;
@@ -272,4 +281,19 @@ struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE
 	facts_clear(&summing.span);
 	free(summing.downs.each);
 	return db;
+}
+
+struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes)
+{
+	return span_db_with_peaks(store, coverage, notes, NULL);
+}
+
+struct pm_db *span_db_of_sample(struct store *store, struct sample sample)
+{
+	const struct coverage coverage = { .since_ms = sample.time_ms - 1,
+					   .until_ms = sample.time_ms,
+					   .first = sample,
+					   .last = sample };
+
+	return sample.id ? span_db(store, &coverage, NULL) : NULL;
 }

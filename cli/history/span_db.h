@@ -16,4 +16,11 @@
 /* NULL if the store has failed. Says on "notes", unless that is NULL, if the cabling changed. */
 struct pm_db *span_db(struct store *store, const struct coverage *coverage, FILE *notes);
 
+/* *peaks, to be freed, becomes each port's most bytes sent a second in any sample. */
+struct pm_db *span_db_with_peaks(struct store *store, const struct coverage *coverage, FILE *notes,
+				 float **peaks);
+
+/* The fabric at one sample. NULL if that is none. */
+struct pm_db *span_db_of_sample(struct store *store, struct sample sample);
+
 #endif

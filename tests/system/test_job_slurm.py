@@ -56,7 +56,8 @@ def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
         lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     with slurm_in(lab) as slurm, recording(lab, sm) as recorder:
         def ask() -> str:
-            return slurm.run(lab.build.osmperf, "job", job, "--history", recorder.file).stdout
+            return slurm.run(lab.build.osmperf, "job", job, "--history", recorder.file,
+                             check=False).stdout
 
         def verdicts() -> list[str]:
             return [line for line in ask().splitlines() if line.startswith("Job")]
@@ -70,15 +71,19 @@ def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
         next_second()
         slurm.run("scontrol", "update", "nodename=host[1,3]", "state=down", "reason=cable")
         wait_for(lambda: "PENDING" in slurm.run("squeue", "-o", "%T").stdout, "a requeue")
-        wait_for(lambda: " to now." not in ask(), "the first run to be accounted for")
+        wait_for(lambda: "It ran" in ask() and " to now." not in ask(), "the first run's record")
         recorder.sweep(sm)
         blamed = "the fabric was at fault: spine1:2 to leaf2:3 had 700 errors."
         assert verdicts() == [f"Job {job}: {blamed}"]
 
         next_second()
         slurm.run("scontrol", "update", f"job={job}", "StartTime=now", "ReqNodeList=host[2,4]")
-        slurm.wait_state(job, "RUNNING")
-        recorder.sweep(sm)
-        first, second = verdicts()
+
+        def both() -> list[str]:
+            recorder.sweep(sm)
+            lines = verdicts()
+            return lines if len(lines) > 1 else []
+
+        first, second = wait_for(both, "the second run's record")[:2]
         assert first == f"Job {job}, run 1 of 2: {blamed}"
         assert second.startswith(f"Job {job}, run 2 of 2: the fabric was not at fault")

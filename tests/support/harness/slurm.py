@@ -17,7 +17,7 @@ PROGRAMS = ("slurmctld", "slurmdbd", "sacct", "mariadbd", "ip", "unshare", "nsen
 MISSING = [program for program in PROGRAMS if not shutil.which(program, path=SEARCH_PATH)]
 
 # Nothing else can reach these daemons, so they need no authentication. The nodes have no slurmd:
-# an allocation runs nothing.
+# an allocation runs nothing, and a batch job counts as running until its launch has timed out.
 SLURM_CONF = """
 ClusterName=lab
 SlurmctldHost=localhost
@@ -30,6 +30,7 @@ AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=localhost
 MailProg=/bin/true
 SlurmdTimeout=0
+MessageTimeout=30
 NodeName=host[1-4] NodeAddr=127.0.0.[1-4] State=IDLE
 PartitionName=all Nodes=ALL Default=YES
 """

@@ -25,7 +25,7 @@ STACKS = [
     [*LIBRARY, "plugin/manager", "plugin/opensm"],
     [*LIBRARY, "plugin/manager", "daemon"],
     [*LIBRARY, "cli/common", "cli/history", "cli/events", "cli/congestion", "cli/routes",
-     "cli/job", "cli/plan", "cli/commands", "cli"],
+     "cli/job", "cli/summary", "cli/plan", "cli/commands", "cli"],
     [*LIBRARY, "cli/common", "cli/export", "cli/commands"],
 ]
 LAYERS = sorted({layer for stack in STACKS for layer in stack}, key=len, reverse=True)
