@@ -62,22 +62,23 @@ def test_a_job_that_is_requeued_has_a_verdict_for_each_run(
         def verdicts() -> list[str]:
             return [line for line in ask().splitlines() if line.startswith("Job")]
 
+        slurm.mute_nodes()
         next_second()
-        job = slurm.run("sbatch", "--parsable", "--nodelist=host[1,3]", "--wrap",
+        job = slurm.run("sbatch", "--parsable", "--nodelist=host3", "--wrap",
                         "sleep 600").stdout.strip()
         slurm.wait_state(job, "RUNNING")
-        sim.set("spine1", 2, symbol_err_cnt=700)
+        sim.set("leaf2", 1, symbol_err_cnt=700)
         recorder.sweep(sm)
         next_second()
-        slurm.run("scontrol", "update", "nodename=host[1,3]", "state=down", "reason=cable")
+        slurm.run("scontrol", "update", "nodename=host3", "state=down", "reason=cable")
         wait_for(lambda: "PENDING" in slurm.run("squeue", "-o", "%T").stdout, "a requeue")
         wait_for(lambda: "It ran" in ask() and " to now." not in ask(), "the first run's record")
         recorder.sweep(sm)
-        blamed = "the fabric was at fault: spine1:2 to leaf2:3 had 700 errors."
+        blamed = "the fabric was at fault: leaf2:1 to host3:1 had 700 errors."
         assert verdicts() == [f"Job {job}: {blamed}"]
 
         next_second()
-        slurm.run("scontrol", "update", f"job={job}", "StartTime=now", "ReqNodeList=host[2,4]")
+        slurm.run("scontrol", "update", f"job={job}", "StartTime=now", "ReqNodeList=host4")
 
         def both() -> list[str]:
             recorder.sweep(sm)

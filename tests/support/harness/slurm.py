@@ -4,6 +4,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Iterator
@@ -103,6 +104,11 @@ class Slurm:
     def wait_state(self, job: str, state: str) -> None:
         wait_for(lambda: state in self.run("sacct", "-j", job, "-Xno", "State").stdout,
                  f"job {job} to be {state}")
+
+    def mute_nodes(self) -> None:
+        """They then take a launch and never answer, where they would refuse it at once."""
+        self._spawn("nodes", sys.executable, "-c", "import signal, socket; "
+                    "port = socket.create_server(('0.0.0.0', 6818)); signal.pause()")
 
     def allocate(self, hosts: str) -> str:
         """The id of a job that holds them."""
