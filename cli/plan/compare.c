@@ -12,9 +12,9 @@
 
 #include "locate.h"
 #include "node_index.h"
+#include "osmperfmgr/fabric/cluster.h"
 #include "repeats.h"
 #include "scope.h"
-#include "osmperfmgr/fabric/cluster.h"
 
 struct gap {
 	struct place end[2];	       /* in the order of precedes() */
@@ -232,7 +232,8 @@ static void report_extras(struct survey *survey, bool recorded)
 
 			const struct place near = place_of(db, &end), far = peer_of(db, port);
 
-			if (precedes(&near, &far) && (recorded || !pm_link_is_internal(db, node, port)))
+			if (precedes(&near, &far) &&
+			    (recorded || !pm_link_is_internal(db, node, port)))
 				report(survey,
 				       (struct mismatch){ .kind = MISMATCH_EXTRA, .at = near },
 				       port, false);

@@ -52,10 +52,11 @@ static uint32_t find_ends(struct end *ends, uint32_t room, const struct pm_db *d
 		}
 	}
 	free(chosen);
-	if (!count || !one_host)
-		return pm_fail(error, "\"%.*s\" must name one host or adapter with a cable",
-			       pm_text_fit(pattern, 200), pattern);
-	return count;
+	if (count && one_host)
+		return count;
+	pm_fail(error, "\"%.*s\" must name one host or adapter with a cable",
+		pm_text_fit(pattern, 200), pattern);
+	return 0;
 }
 
 static const char *device_of(const struct pm_db *db, const struct end *end)
@@ -117,8 +118,10 @@ static bool choose_pair(struct end best[2], uint32_t *lid, const struct forwardi
 		if (pair[0].port != pair[1].port && is_better_pair(db, pair, best))
 			memcpy(best, pair, sizeof(pair));
 	}
-	if (!best->node)
-		return pm_fail(&result->error, "both name the same port");
+	if (!best->node) {
+		pm_fail(&result->error, "both name the same port");
+		return false;
+	}
 	if (senders * targets > 1)
 		result_note(result, "of their adapters, this is from %s to %s",
 			    pm_node_name(db, best[0].node), pm_node_name(db, best[1].node));

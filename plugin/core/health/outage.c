@@ -100,7 +100,7 @@ struct pm_loss pm_lost_with(const struct pm_db *db, const struct pm_node *node)
 		loss.partly += is_host && pm_host_cables(db, each).up;
 	}
 
-	const char **names = (const char **)calloc(outage.count, sizeof(*names));
+	const char **names = (const char **)calloc((size_t)outage.count + 1, sizeof(*names));
 
 	if (names) {
 		list_names(loss.host_names, sizeof(loss.host_names), db, &outage, names, false);

@@ -23,11 +23,13 @@ struct suspect {
 /* Whether it has grown at over half a threshold's pace, in the last such part of the window. */
 static bool is_half_bad(const struct pm_review *review, const struct pm_port *port, uint32_t parts)
 {
-	int64_t since_ms = review->context.now.wall_ms - (int64_t)(review->config->alert_window_ms / parts);
+	int64_t since_ms =
+		review->context.now.wall_ms - (int64_t)(review->config->alert_window_ms / parts);
 
 	PM_FOR_EACH_BIT(alert, port ? PM_DAMAGE_ALERTS : 0)
 		if (review->config->alert_at[alert] &&
-		    pm_recent_growth_since(port, pm_alert_kinds[alert].counter, parts > 1 ? since_ms / 1000 : 0) >
+		    pm_recent_growth_since(port, pm_alert_kinds[alert].counter,
+					   parts > 1 ? since_ms / 1000 : 0) >
 			    review->config->alert_at[alert] / 2 / parts)
 			return true;
 	return false;
@@ -83,7 +85,8 @@ static bool is_likelier(const struct suspect *ours, const struct suspect *theirs
 static bool is_still_failing(const struct pm_review *review, const struct pm_port *port)
 {
 	/* Its latest errors may yet prove to be those of a link that trained. */
-	return port && !pm_cells_ids(port->cells, PM_CELL_OPEN_GROWTH) && is_half_bad(review, port, 8);
+	return port && !pm_cells_ids(port->cells, PM_CELL_OPEN_GROWTH) &&
+	       is_half_bad(review, port, 8);
 }
 
 /*

@@ -44,7 +44,8 @@ static bool may_have_booted(const struct pm_db *db, const struct pm_node *node,
 {
 	const struct pm_port *far = pm_port_far_end(db->inherited, inherited);
 	bool at_host = node->type == PM_NODE_CA;
-	bool went_down = !(inherited->flags & PM_PORT_LINKED) || pm_link_has_changed(inherited) || (far && pm_link_has_changed(far));
+	bool went_down = !(inherited->flags & PM_PORT_LINKED) || pm_link_has_changed(inherited) ||
+			 (far && pm_link_has_changed(far));
 
 	if (!went_down || !far)
 		return went_down;

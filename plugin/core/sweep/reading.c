@@ -37,7 +37,8 @@ static void note_unseen_downs(const struct pm_db *db, struct pm_port *port)
 
 	pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
 	/* So the adapter has been up since. */
-	if (far) pm_cells_set(&far->cells, PM_CELL_LEFT_BEHIND, 0, 0);
+	if (far)
+		pm_cells_set(&far->cells, PM_CELL_LEFT_BEHIND, 0, 0);
 }
 
 static void keep_recent(const struct pm_round *round, struct pm_port *port,
@@ -51,7 +52,7 @@ static void keep_recent(const struct pm_round *round, struct pm_port *port,
 		uint64_t amount = id == PM_XMIT_DISCARDS ? discards : growth->amount[id];
 
 		if (id == PM_LINK_DOWNED && downs_may_be_boots(round->db, port))
-						note_unseen_downs(round->db, port);
+			note_unseen_downs(round->db, port);
 		else if (PM_BIT(id) & PM_PHYSICAL_SET)
 			pm_recent_add_open(port, (uint8_t)id, amount, wall_ms, window_ms);
 		else if (amount)

@@ -48,7 +48,7 @@ void site_fail_over(struct site *site);
 
 /* Takes in the topology and reviews the alerts, as a master does when its SM has swept. */
 void site_look(struct site *site);
-void site_look_as(struct site *site, struct manager *manager);
+void site_look_as(struct site *site, struct manager *sm);
 
 /* Adds this much to the traffic of every port whose link is up. */
 void site_carry(struct site *site, uint64_t words);

@@ -82,8 +82,9 @@ static struct flight *due_loss(void)
 
 EXPORTED int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, int retries)
 {
-		/* ibsim never reports on an SMInfo that an inactive SM has ignored. */
-	if (is_watched(umad) && be16toh(((const struct umad_hdr *)umad_get_mad(umad))->attr_id) != UMAD_SM_ATTR_SM_INFO) {
+	/* ibsim never reports on an SMInfo that an inactive SM has ignored. */
+	if (is_watched(umad) && be16toh(((const struct umad_hdr *)umad_get_mad(umad))->attr_id) !=
+					UMAD_SM_ATTR_SM_INFO) {
 		if (!most_in_flight)
 			read_files();
 		if (in_flight == MOST_IN_FLIGHT)
