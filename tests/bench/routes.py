@@ -34,8 +34,8 @@ def _reroute(manager: Manager, recorder: Recorder, label: str, node: str, port: 
     sm, versions = manager.sm, recorder.query("SELECT count(*) FROM routes")
     manager.lab.sim.unlink(node, port)
     sm.send_signal(signal.SIGHUP)
-    wait_for(lambda: recorder.query("SELECT count(*) FROM routes") > versions, "the new routes",
-             LONGEST)
+    wait_for(lambda: bool(recorder.query("SELECT count(*) FROM routes") > versions),
+             "the new routes", LONGEST)
     size = recorder.query("SELECT length(block) FROM routes ORDER BY id DESC")
     line(f"history, {label}", f"{size:,} B")
 

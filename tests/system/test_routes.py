@@ -35,7 +35,7 @@ def test_routes_are_those_of_ibtracert_also_after_a_reroute(lab: Lab, engine: st
     sm = lab.opensm(options={"routing_engine": engine, "root_guid_file": roots})
     sm.wait_log(f"{engine} tables configured")
     with recording(lab, sm) as recorder:
-        before = {pair: traced(lab, *pair) for pair in permutations(HOSTS, 2)}
+        before = {(a, b): traced(lab, a, b) for a, b in permutations(HOSTS, 2)}
         assert {pair: route(lab, *pair) for pair in before} == before
         then = recorder.sweep(sm)
         [status] = lab.osmperf_json("status")

@@ -7,6 +7,7 @@
 #define OSMPERFMGR_FABRIC_CLUSTER_H
 
 #include "osmperfmgr/db/db.h"
+#include "osmperfmgr/fabric/links.h"
 
 /* A node's place in the cluster. */
 struct pm_place {
@@ -27,9 +28,6 @@ void pm_cluster_update(struct pm_db *db);
 
 /* Without that, or if memory was short, each adapter is a host and each switch a leaf. */
 struct pm_place pm_place(const struct pm_db *db, const struct pm_node *node);
-
-/* An adapter or a router, and no part of a switch. */
-bool pm_node_is_adapter(const struct pm_db *db, const struct pm_node *node);
 
 /* "mlx5_4" of "gpu01 mlx5_4", or "". */
 const char *pm_device_name(const char *name);

@@ -14,7 +14,10 @@ bool pm_node_listed(const struct pm_db *db, const struct pm_node *node);
 /* True for a SHARP aggregation node. It is part of its switch: no host, and its link no cable. */
 bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node);
 
-/* The same for a node of which only the name is known, such as one in a plan. */
+/* An adapter or a router, and no part of a switch. */
+bool pm_node_is_adapter(const struct pm_db *db, const struct pm_node *node);
+
+/* As pm_node_is_internal(), where only the name is known, as in a plan. */
 bool pm_name_is_internal(const char *name);
 
 /* True for a port that has been read, or that is cabled and should have been. */

@@ -9,11 +9,6 @@
 #include "hosts.h"
 #include "tiers.h"
 
-bool pm_node_is_adapter(const struct pm_db *db, const struct pm_node *node)
-{
-	return node->type != PM_NODE_SWITCH && !pm_node_is_internal(db, node);
-}
-
 static struct pm_place place_alone(const struct pm_db *db, const struct pm_node *node)
 {
 	bool is_switch = node->type == PM_NODE_SWITCH;

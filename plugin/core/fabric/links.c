@@ -82,3 +82,8 @@ bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node
 	return pm_node_is_internal(db, node) ||
 	       (port->peer != PM_NO_NODE && pm_node_is_internal(db, &db->nodes[port->peer]));
 }
+
+bool pm_node_is_adapter(const struct pm_db *db, const struct pm_node *node)
+{
+	return node->type != PM_NODE_SWITCH && !pm_node_is_internal(db, node);
+}

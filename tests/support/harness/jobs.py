@@ -81,7 +81,7 @@ class Site:
         used, kind = self.cables_of(hosts), draw.choice(PLANTS)
         cable = self.cable(f"leaf{draw.randint(1, LEAVES)}", HOSTS + draw.randint(1, SPINES))
         if draw.random() < 0.35:
-            cable = frozenset(draw.choice(sorted(map(sorted, used))))
+            cable = draw.choice(sorted(used, key=max))
         host = draw.choice(hosts if draw.random() < 0.5 else sorted(self.lids))
         if kind == "crash":
             self.lab.sim.set(host, 1, xmit_data=10**6)
