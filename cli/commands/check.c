@@ -174,8 +174,8 @@ static void alert_fields(struct pm_records *records, const void *item)
 	pm_fields_of_ends(records, view);
 	pm_field_text(records, "description", alert ? alert->description : NULL);
 	pm_field_number(records, "since_ms", is->since_ms, (uint64_t)is->since_ms);
-	if (is->id == PM_ALERT_RAW_BER)
-		pm_field_real(records, "value", view->raw_ber, 12);
+	if (PM_BIT(is->id) & PM_BER_ALERTS)
+		pm_field_ratio(records, "value", pm_alert_rate(view->db, view->port, is->id));
 	else
 		pm_field_number(records, "value", true, is->value);
 	pm_field_text(records, "node_type", pm_node_type_name(view->node->type));

@@ -61,7 +61,8 @@ static void add_to_span(void *context, uint32_t fact, uint32_t slot, uint64_t va
 	else if (fact == FACT_PEER && value)
 		follow_peer(summing, slot, value);
 	else if ((fact == FACT_LINK && is_slower(value, so_far)) ||
-		 ((fact == FACT_BER || fact == FACT_INCOMPLETE) && value > so_far))
+		 ((fact == FACT_BER || fact == FACT_EFFECTIVE_BER || fact == FACT_INCOMPLETE) &&
+		  value > so_far))
 		fact_set(span, fact, slot, value);
 
 	/* A later clear removes the total's mark, but the growth is still a lower bound. */
@@ -83,7 +84,7 @@ static void add_to_span(void *context, uint32_t fact, uint32_t slot, uint64_t va
 static void apply_span_facts(struct facts *facts, const struct facts *span, uint32_t slot)
 {
 	static const uint32_t replaced[] = { FACT_PEER, FACT_ALERTS, FACT_IN_SWITCH_ERRORS,
-					     FACT_BER, FACT_LANES };
+					     FACT_BER,	FACT_LANES,  FACT_EFFECTIVE_BER };
 	uint64_t slowest = fact_of(span, FACT_LINK, slot);
 
 	for (size_t i = 0; i < PM_ARRAY_SIZE(replaced); i++)

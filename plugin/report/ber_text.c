@@ -2,6 +2,7 @@
 #include "osmperfmgr/report/ber_text.h"
 
 #include "osmperfmgr/config/alert_kinds.h"
+#include "osmperfmgr/signal/residual.h"
 
 /* Healthy rates wander by about this factor. */
 #define SAME_WITHIN 2
@@ -32,7 +33,7 @@ struct pm_short_text pm_human_worst_lane(const struct pm_port_view *view)
 
 bool pm_ber_notable(const struct pm_port_view *view)
 {
-	return view->alerts & PM_BIT(PM_ALERT_RAW_BER) ||
+	return view->alerts & PM_BER_ALERTS ||
 	       pm_ber_has_risen(view->raw_ber, pm_view_ber(view).earlier);
 }
 
@@ -58,7 +59,13 @@ static void note_comparison(struct pm_footnote *note, struct pm_ber ber, double 
 void pm_footnote_ber(struct pm_footnote *note, const struct pm_port_view *view)
 {
 	struct pm_ber ber = pm_view_ber(view);
+	double symbol = view->db ? pm_port_symbol_ber(view->db, view->port) : -1;
 
+	if (symbol > 0)
+		pm_footnote_add(note, "symbol BER %.1e", symbol);
+	if (pm_port_effective_ber(view->port) > 0)
+		pm_footnote_add(note, "effective BER %.1e (inferred)",
+				pm_port_effective_ber(view->port));
 	if (ber.raw < 0)
 		return;
 	pm_footnote_add(note, "raw BER %s", pm_human_ber(view).text);

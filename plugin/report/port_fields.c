@@ -7,6 +7,7 @@
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/ber_text.h"
 #include "osmperfmgr/report/port_list.h"
+#include "osmperfmgr/signal/residual.h"
 
 /* These counters have their columns in the middle of a record. Newer ones go at its end. */
 #define EARLY_COUNTERS (PM_BIT(PM_XMIT_HEAD_OF_QUEUE + 1) - 1)
@@ -90,6 +91,13 @@ static void stall_and_ber_fields(struct pm_records *records, const struct pm_por
 	pm_field_ratio(records, "earlier_raw_ber", ber.earlier);
 }
 
+static void residual_fields(struct pm_records *records, const struct pm_port_view *view)
+{
+	pm_field_ratio(records, "effective_ber", pm_port_effective_ber(view->port));
+	pm_field_ratio(records, "symbol_ber",
+		       view->db ? pm_port_symbol_ber(view->db, view->port) : -1);
+}
+
 void pm_fields_of_later_counters(struct pm_records *records, const struct pm_port_view *view,
 				 const struct pm_port_view *peer, bool with_figures)
 {
@@ -106,6 +114,11 @@ void pm_fields_of_later_counters(struct pm_records *records, const struct pm_por
 			total_fields(records, port, PM_BIT(id));
 			recent_fields(records, port, with_figures ? PM_BIT(id) : 0);
 			detail_fields(records, port, with_figures ? PM_BIT(id) : 0);
+		}
+		for (uint32_t end = 0; with_figures && id == PM_FEC_SYMBOLS && end < (peer ? 2 : 1);
+		     end++) {
+			records->prefix = end ? "peer_" : NULL;
+			residual_fields(records, end ? peer : view);
 		}
 	}
 }

@@ -79,6 +79,7 @@ tests:
       - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="link_down"}', values: 1x30}
       - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="degraded_link"}', values: 1x30}
       - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="raw_ber"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="effective_ber"}', values: 1x30}
       - {series: 'infiniband_switch_port_alert{guid="s", port="2", alert="degraded_link"}', values: _x10 1x5}
       - {series: 'infiniband_switch_port_link_downed_total{guid="s", port="2"}', values: 0+2x30}
     alert_rule_test:
@@ -108,6 +109,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, alert: raw_ber, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
             exp_annotations: {summary: "leaf[1] to h1[1] has a high raw bit error rate"}
+      - eval_time: 15m
+        alertname: InfinibandResidualBitErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: effective_ber, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf[1] to h1[1] has too many bit errors after correction"}
 
   - name: lasting congestion, beside a burst and a little waiting
     interval: 1m

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Bit error rates and stalls in the real opensm, with the modelled PMAs."""
 
+import json
 import re
 import subprocess
 from typing import Any
@@ -147,3 +148,33 @@ def test_xmit_wait_is_time_on_the_switches_whose_tick_is_known(lab: Lab, manager
             port["xmit_wait_per_second"] * tick_bytes / EDR_BYTES_PER_SECOND, rel=0.001)
     unknown = source.port("spine1", 1)
     assert unknown["stall"] is None and unknown["xmit_wait_per_second"] > 0
+
+
+def test_uncorrectable_blocks_alert_in_every_output(lab: Lab, model: Model) -> None:
+    sm = start(lab, model, fec_interval="10ms")
+
+    def lose_blocks() -> bool:
+        model.count_fec(lab.sim.lid("leaf1"), 3, uncorrectable=5000)
+        return bool(swept(sm)["alerts"] == ["effective_ber"])
+
+    wait_for(lose_blocks, "the alert")
+    rate = sm.port("leaf1", 3)["effective_ber"]
+    [alert] = json.loads(lab.osmperf("check", "--format", "json", check=False).stdout)
+    assert (alert["alert"], alert["severity"], alert["value"]) == ("effective_ber", "warning", rate)
+    assert re.search(r"effective BER \S+ \(inferred\)", lab.osmperf("links", "--bad").stdout)
+    assert f'port="3"}} {rate:.4g}\n' in sm.dump("prometheus")
+
+
+def test_a_few_symbol_errors_alert_from_hdr_up(lab: Lab) -> None:
+    fabric = fat_tree()
+    fabric.cable("leaf1", 3, "spine1", 1, "4xHDR")
+    sim = lab.simulate(fabric)
+    sm = lab.opensm()
+    sm.sweep()
+    for leaf in "leaf1", "leaf2":
+        sim.set(leaf, 3, symbol_err_cnt=99)
+    assert swept(sm)["symbol_ber"] == pytest.approx(99 / 212.5e9 / 3600, rel=0.001)
+    assert sm.port("leaf1", 3)["alerts"] == ["symbol_ber"]
+    assert (sm.port("leaf2", 3)["symbol_ber"], sm.port("leaf2", 3)["alerts"]) == (None, [])
+    lab.osmperf("clear", "leaf1:3")
+    assert (sm.port("leaf1", 3)["symbol_ber"], sm.port("leaf1", 3)["alerts"]) == (0, [])

@@ -34,6 +34,7 @@ enum fact {
 	FACT_FILLED,
 	FACT_CLOCK_MS, /* in slot 0 only */
 	FACT_IN_SWITCH_ERRORS,
+	FACT_EFFECTIVE_BER = 26,
 	/* Each of these is followed by one for each further counter. */
 	FACT_GROWTH = 1 * PM_SET_SIZE, /* in this sample alone; it adds to the total */
 	FACT_TOTAL = 2 * PM_SET_SIZE,

@@ -5,6 +5,7 @@
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/signal/residual.h"
 
 /* To 3%. */
 #define BER_FRACTION_BITS 4
@@ -50,9 +51,14 @@ struct pm_link link_of_fact(uint64_t fact)
 				 .speeds = (uint16_t)(fact >> 32) };
 }
 
+static uint64_t ber_fact(double ber)
+{
+	return ber < 0 ? 0 : 1 + level_of(ber, BER_FRACTION_BITS);
+}
+
 static void ber_to_facts(struct facts *facts, uint32_t slot, struct pm_ber ber)
 {
-	fact_set(facts, FACT_BER, slot, ber.raw < 0 ? 0 : 1 + level_of(ber.raw, BER_FRACTION_BITS));
+	fact_set(facts, FACT_BER, slot, ber_fact(ber.raw));
 	fact_set(facts, FACT_LANES, slot,
 		 (uint64_t)(ber.worst_lane + 1) | (ber.lopsided ? LOPSIDED : 0) |
 			 (ber.lower_bound ? BER_LOWER_BOUND : 0));
@@ -131,6 +137,7 @@ void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm
 	fact_set(facts, FACT_NODE_SILENCES, slot, silences_of(view, true));
 	fact_set(facts, FACT_DOWN_S, slot, pm_port_when(port, PM_CELL_DOWN, 0));
 	ber_to_facts(facts, slot, pm_port_ber(db, port));
+	fact_set(facts, FACT_EFFECTIVE_BER, slot, ber_fact(pm_port_effective_ber(port)));
 }
 
 void port_facts_redate(struct facts *facts, uint32_t slot, int64_t seconds)
@@ -194,5 +201,7 @@ bool port_from_facts(struct pm_db *db, const struct pm_node *node, struct pm_por
 			    fact_of(facts, FACT_ALERTS, slot)) &&
 	       pm_cells_set(&port->cells, PM_CELL_SWITCH_ERRORS, 0,
 			    fact_of(facts, FACT_IN_SWITCH_ERRORS, slot)) &&
+	       pm_port_set_effective_ber(port,
+					 ber_of_fact(fact_of(facts, FACT_EFFECTIVE_BER, slot))) &&
 	       totals_from_facts(port, facts, slot) && ber_from_facts(db, port, facts, slot);
 }

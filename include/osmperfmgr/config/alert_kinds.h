@@ -36,6 +36,8 @@ enum pm_alert {
 	PM_ALERT_UNSTABLE,
 	PM_ALERT_NO_MASTER,
 	PM_ALERT_STANDBY_LOST,
+	PM_ALERT_EFFECTIVE_BER,
+	PM_ALERT_SYMBOL_BER,
 	PM_ALERTS
 };
 
@@ -45,6 +47,10 @@ _Static_assert(PM_ALERTS <= PM_SET_SIZE, "the table of alerts has outgrown pm_se
 #define PM_DAMAGE_ALERTS \
 	(PM_BIT(PM_ALERT_SYMBOL_ERR) | PM_BIT(PM_ALERT_LINK_RECOVER) | PM_BIT(PM_ALERT_RCV_ERR) | \
 	 PM_BIT(PM_ALERT_LINK_INTEGRITY) | PM_BIT(PM_ALERT_BUFFER_OVERRUN))
+
+/* The warnings on bit error rates. A cable has one of them at most, and none beside the above. */
+#define PM_FEC_ALERTS (PM_BIT(PM_ALERT_RAW_BER) | PM_BIT(PM_ALERT_EFFECTIVE_BER))
+#define PM_BER_ALERTS (PM_FEC_ALERTS | PM_BIT(PM_ALERT_SYMBOL_BER))
 
 struct pm_alert_kind {
 	const char *name; /* NULL for a number that is not used */

@@ -68,7 +68,7 @@ struct pm_config {
 	uint64_t alert_window_ms;
 	uint64_t adapter_down_ms;
 	uint64_t alert_at[PM_ALERTS];
-	double alert_raw_ber; /* 0 is off */
+	double alert_raw_ber, alert_effective_ber, alert_symbol_ber; /* 0 is off */
 	char periodic_format[PM_WORD_SIZE];
 	char control_group[PM_WORD_SIZE];
 	char device[PM_WORD_SIZE];

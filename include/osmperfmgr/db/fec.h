@@ -75,11 +75,11 @@ pm_set pm_fec_full(const struct pm_db *db, const struct pm_port *port);
 /* No rate is to span this moment. The last one stands until two more readings give the next. */
 void pm_fec_interrupt(struct pm_db *db, const struct pm_port *port);
 
-/* Forgets its last rate, and keeps its earlier level. */
-void pm_fec_drop_rate(struct pm_db *db, const struct pm_port *port);
+/* Forgets its last rates, and keeps its earlier level. */
+void pm_fec_drop_rate(struct pm_db *db, struct pm_port *port);
 
 /* Forgets its rates, as for a cable that has been replaced. */
-void pm_fec_start_over(struct pm_db *db, const struct pm_port *port);
+void pm_fec_start_over(struct pm_db *db, struct pm_port *port);
 
 /*
  * Gives the port what a saved one knew, where it knows nothing itself. If both have totals, it

@@ -10,6 +10,10 @@ enum pm_fec_cell_kind {
 	PM_CELL_FEC_TOP,    /* per FEC counter: its total from bit 48 up */
 	PM_CELL_FEC_LANE,   /* per lane past the usual ones: its last reading */
 	PM_CELL_FEC_DOUBTS, /* low rates in a row that we put down to the master's clears */
+	PM_CELL_EFFECTIVE = 60, /* see below */
 };
+
+/* Its ids: the rate in parts per 10^18, and the blocks and time that are saved up for the next. */
+enum { PM_EFFECTIVE_RATE, PM_EFFECTIVE_BLOCKS, PM_EFFECTIVE_MS };
 
 #endif

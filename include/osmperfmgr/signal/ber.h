@@ -37,10 +37,6 @@ void pm_db_find_median_bers(struct pm_db *db);
 /* True for a rise that is worth a look: tenfold, to a rate that chance counts do not reach. */
 bool pm_ber_has_risen(double raw, double earlier);
 
-/* Whether the raw_ber alert is to be active. A threshold of 0 is off. */
-bool pm_ber_alerts(const struct pm_db *db, const struct pm_port *port, double threshold,
-		   bool active, int64_t wall_ms);
-
 /* A rate in 16 bits, on a scale that is close to logarithmic, and back. */
 uint16_t pm_ber_level(double ber);
 double pm_ber_of_level(uint16_t level);

@@ -40,6 +40,8 @@ const struct pm_alert_kind pm_alert_kinds[PM_ALERTS] = {
 	[PM_ALERT_UNSTABLE] = { .name = "link_unstable", .warning = true },
 	[PM_ALERT_NO_MASTER] = { .name = "no_master" },
 	[PM_ALERT_STANDBY_LOST] = { .name = "standby_lost", .warning = true },
+	[PM_ALERT_EFFECTIVE_BER] = { .name = "effective_ber", .warning = true },
+	[PM_ALERT_SYMBOL_BER] = { .name = "symbol_ber", .warning = true },
 };
 
 const char *pm_alert_name(uint32_t alert)

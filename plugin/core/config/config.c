@@ -124,6 +124,10 @@ static const struct option options[] = {
 	  "Alert on a node that has not answered two tries in a row.", false },
 	{ "alert_raw_ber", RATE, AT(alert_raw_ber), "1e-5", 0, 0,
 	  "Alert on a port whose raw bit error rate has reached this. It clears at half.", false },
+	{ "alert_effective_ber", RATE, AT(alert_effective_ber), "1e-11", 0, 0,
+	  "The same for what is left after correction: uncorrectable blocks, and from HDR up\n"
+	  "the symbol errors of one alert_window, each over the bits that the link signalled.", false },
+	{ "alert_symbol_ber", RATE, AT(alert_symbol_ber), "1e-14", 0, 0, NULL, false },
 	{ "alert_window", DURATION, AT(alert_window_ms), "1h", 1000, YEAR,
 	  "How long errors count as recent. A counter that grows by its threshold within\n"
 	  "the window raises an alert, which clears at half of that. 0 or off is no alert.", false },

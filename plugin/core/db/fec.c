@@ -125,23 +125,23 @@ void pm_fec_interrupt(struct pm_db *db, const struct pm_port *port)
 	}
 }
 
-void pm_fec_drop_rate(struct pm_db *db, const struct pm_port *port)
+void pm_fec_drop_rate(struct pm_db *db, struct pm_port *port)
 {
 	struct pm_fec *fec = pm_fec_find(db, port);
 
 	if (fec)
 		fec->raw_ber = -1;
+	pm_cells_drop(port->cells, PM_BIT(PM_CELL_EFFECTIVE), UINT32_MAX);
 }
 
-void pm_fec_start_over(struct pm_db *db, const struct pm_port *port)
+void pm_fec_start_over(struct pm_db *db, struct pm_port *port)
 {
 	struct pm_fec *fec = pm_fec_find(db, port);
 
 	pm_fec_interrupt(db, port);
-	if (fec) {
-		fec->raw_ber = -1;
+	pm_fec_drop_rate(db, port);
+	if (fec)
 		fec->earlier = 0;
-	}
 }
 
 static void take_marks(struct pm_port *port, const struct pm_port *theirs, uint8_t kind)

@@ -110,6 +110,23 @@ static void describe_ber(char *text, size_t size, struct pm_ber ber)
 		snprintf(text + used, size - (size_t)used, ", worst on lane %d", ber.worst_lane);
 }
 
+static void describe_residual(char *text, size_t size, const struct pm_db *db,
+			      const struct pm_port *port, uint32_t alert)
+{
+	double ber = pm_alert_rate(db, port, alert);
+
+	if (alert == PM_ALERT_SYMBOL_BER)
+		pm_append(text, size, "%" PRIu64 " symbol errors in %s",
+			  pm_recent_growth(port, PM_SYMBOL_ERR),
+			  pm_duration_text(db->stat[PM_STAT_ALERT_WINDOW_MS]).text);
+	else
+		pm_append(text, size,
+			  ber > 0 ? "inferred from uncorrectable blocks" :
+				    "too few uncorrectable blocks for a rate");
+	if (ber > 0)
+		pm_append(text, size, ", a bit error rate of %.2g", ber);
+}
+
 static void describe_figure(char *text, size_t size, const struct pm_db *db,
 			    const struct pm_port_view *view, uint32_t alert)
 {
@@ -142,6 +159,8 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 		describe_full(text, size, db, view->port);
 	} else if (alert == PM_ALERT_RAW_BER) {
 		describe_ber(text, size, pm_port_ber(db, view->port));
+	} else if (PM_BIT(alert) & PM_BER_ALERTS) {
+		describe_residual(text, size, db, view->port, alert);
 	} else if (alert == PM_ALERT_DEGRADED && view->degraded) {
 		struct pm_link best = pm_link_best(link, &peer->link);
 

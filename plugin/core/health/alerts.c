@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/alerts.h"
 
+#include "ber_alerts.h"
 #include "hosts.h"
 #include "losses.h"
 #include "osmperfmgr/db/link_cells.h"
@@ -85,10 +86,8 @@ static pm_set alerts_of_state(const struct pm_review *review, const struct pm_no
 		active |= PM_BIT(PM_ALERT_DEGRADED);
 	if (is_down_and_expected(review, node, port))
 		active |= PM_BIT(PM_ALERT_LINK_DOWN);
-	if (db->fec_count && pm_ber_alerts(db, port, review->config->alert_raw_ber,
-					   pm_port_alerts(port) & PM_BIT(PM_ALERT_RAW_BER),
-					   review->context.now.wall_ms))
-		active |= PM_BIT(PM_ALERT_RAW_BER);
+	if (db->fec_count || port->cells)
+		active |= pm_bers_over_thresholds(review, node, port);
 	if (port->cells && is_stuck(review, node, port, active))
 		active |= PM_BIT(PM_ALERT_COUNTER_STUCK);
 	return active;
@@ -127,10 +126,11 @@ static void review_port(const struct pm_review *review, const struct pm_node *no
 	pm_set active = alerts_of_state(review, node, port);
 
 	/* It may come back with a new cable, which the old one's rate must not accuse. */
-	if (port->link.state == PM_LINK_DOWN && !(active & PM_BIT(PM_ALERT_RAW_BER)))
+	if (port->link.state == PM_LINK_DOWN && !(active & PM_FEC_ALERTS))
 		pm_fec_drop_rate(review->context.db, port);
 	if (port->cells || (peer && peer->cells))
 		active |= pm_counter_alerts(review, node, port);
+	active = pm_keep_one_ber_alert(review, node, port, active);
 	if (!active && !port->cells)
 		return;
 	/* With alert_down_host_links, link_down has told of it already. */

@@ -81,7 +81,7 @@ static enum pm_condition condition_of(const struct pm_cable *cable, const struct
 	if (alerts & (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_SWITCH_LOST) |
 		      PM_BIT(PM_ALERT_ADAPTER_DOWN)))
 		return PM_CABLE_DOWN;
-	if (cable->faults || alerts & PM_BIT(PM_ALERT_RAW_BER))
+	if (cable->faults || alerts & PM_BER_ALERTS)
 		return PM_CABLE_ERRORS;
 	if (cable->degraded)
 		return PM_CABLE_DEGRADED;

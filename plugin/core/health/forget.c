@@ -176,7 +176,7 @@ void pm_alerts_end(struct pm_db *db, const bool *chosen, struct pm_time now,
 		   const struct pm_observer *observer)
 {
 	const struct pm_event_context context = { db, now, observer };
-	pm_set of_counters = PM_BIT(PM_ALERT_RAW_BER) | PM_BIT(PM_ALERT_UNSTABLE);
+	pm_set of_counters = PM_BER_ALERTS | PM_BIT(PM_ALERT_UNSTABLE);
 
 	for (uint32_t alert = 0; alert < PM_ALERTS; alert++)
 		of_counters |= pm_alert_kinds[alert].counts ? PM_BIT(alert) : 0;

@@ -25,6 +25,8 @@ pm_set pm_port_present_alerts(const struct pm_db *db, const struct pm_port *port
 {
 	pm_set alerts = port->cells ? pm_port_alerts(port) : 0;
 
+	if (alerts & PM_BIT(PM_ALERT_SYMBOL_BER) && !has_recent(port, PM_SYMBOL_ERR))
+		alerts &= ~PM_BIT(PM_ALERT_SYMBOL_BER);
 	PM_FOR_EACH_BIT(alert, alerts) {
 		uint8_t id = pm_alert_kinds[alert].counter;
 

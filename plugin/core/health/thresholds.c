@@ -79,6 +79,16 @@ static bool may_be_rebooting(const struct pm_db *db, const struct pm_node *node,
 	return patient || !pm_host_cables(db, host).up;
 }
 
+uint64_t pm_certain_growth(const struct pm_review *review, const struct pm_node *node,
+			   const struct pm_port *port, uint8_t id)
+{
+	uint64_t growth = review->counts_partial ? 0 : pm_recent_growth(port, id);
+
+	if (growth && may_be_rebooting(review->context.db, node, port))
+		growth -= PM_MIN(growth, pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, id));
+	return growth;
+}
+
 static pm_set unstable_if_due(const struct pm_review *review, const struct pm_node *node,
 			      const struct pm_port *port)
 {

@@ -5,6 +5,10 @@
 
 #include "review.h"
 
+/* As much of a counter's recent growth as a new alert may rest on. */
+uint64_t pm_certain_growth(const struct pm_review *review, const struct pm_node *node,
+			   const struct pm_port *port, uint8_t id);
+
 /* Those that are due at this end, by its counters alone. */
 pm_set pm_over_thresholds(const struct pm_review *review, const struct pm_node *node,
 			  const struct pm_port *port);

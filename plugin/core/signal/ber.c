@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "osmperfmgr/db/link_cells.h"
-
 /* A level is a float's exponent, and nine bits of its fraction. */
 #define LEVEL_SHIFT 14
 
@@ -138,23 +136,4 @@ void pm_db_find_median_bers(struct pm_db *db)
 bool pm_ber_has_risen(double raw, double earlier)
 {
 	return earlier >= 0 && raw >= RISE_RATIO * earlier && raw >= LEAST_RISEN_BER;
-}
-
-bool pm_ber_alerts(const struct pm_db *db, const struct pm_port *port, double threshold,
-		   bool active, int64_t wall_ms)
-{
-	const struct pm_fec *fec = threshold > 0 ? pm_fec_find(db, port) : NULL;
-
-	if (!fec)
-		return false;
-	/* A cable that is bad enough to drop must not take its alert with it. */
-	if (port->link.state == PM_LINK_DOWN) {
-		int64_t down_ms = pm_port_when(port, PM_CELL_DOWN, 0) * INT64_C(1000);
-
-		return active && fec->raw_ber >= 0 &&
-		       wall_ms - (down_ms ? down_ms : port->read_ms) <
-			       (int64_t)db->stat[PM_STAT_ALERT_WINDOW_MS];
-	}
-	/* It clears at half, so a rate near the threshold gives one alert and not many. */
-	return active ? fec->raw_ber > (float)threshold / 2 : fec->raw_ber >= (float)threshold;
 }

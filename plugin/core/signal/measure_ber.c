@@ -4,9 +4,11 @@
 #include "osmperfmgr/db/fec_cells.h"
 #include "osmperfmgr/db/ledger.h"
 #include "osmperfmgr/signal/ber.h"
+#include "osmperfmgr/signal/residual.h"
 
 #define FULL UINT32_MAX
 #define BLOCKS (PM_FEC_CORRECTED - PM_FIRST_FEC)
+#define UNCORRECTABLE (PM_FEC_UNCORRECTABLE - PM_FIRST_FEC)
 #define SYMBOLS (PM_FEC_SYMBOLS - PM_FIRST_FEC)
 
 /* Readings are timed at our end, to the millisecond. */
@@ -162,6 +164,19 @@ static bool blames_master(const struct pm_fec *fec, struct pm_port *port, struct
 	return change.fell || doubted;
 }
 
+static void measure_effective(const struct pm_fec *fec, struct pm_port *port,
+			      const struct pm_sample *sample, int64_t interval_ms, bool cleared)
+{
+	uint64_t now = sample->value[PM_FEC_UNCORRECTABLE], last = fec->baseline[UNCORRECTABLE];
+
+	/* A link loses blocks as it goes down and as it trains. */
+	if (sample->counters & PM_BIT(PM_LINK_DOWNED) &&
+	    sample->value[PM_LINK_DOWNED] > pm_port_baseline(port, PM_LINK_DOWNED))
+		return;
+	pm_count_uncorrectable(port, now < last ? now : now - last, interval_ms,
+			       cleared || now < last || now == FULL);
+}
+
 static void measure(struct pm_fec *fec, struct pm_port *port, const struct pm_sample *sample,
 		    struct pm_ber_context context)
 {
@@ -177,6 +192,7 @@ static void measure(struct pm_fec *fec, struct pm_port *port, const struct pm_sa
 	bool by_master =
 		context.master_clears && blames_master(fec, port, change, ber, interval_ms);
 
+	measure_effective(fec, port, sample, interval_ms, by_master || change.fell);
 	/* Someone else's clear has taken some of the counts, so a lower rate shows nothing. */
 	if (was_measured && (by_master || change.fell) && ber < fec->raw_ber) {
 		fec->measured = by_master;

@@ -4,6 +4,7 @@
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/signal/ber.h"
 #include "osmperfmgr/signal/measure_ber.h"
+#include "osmperfmgr/signal/residual.h"
 #include "refusals.h"
 
 /* A port is suspect from this share of the rate that alerts. */
@@ -25,6 +26,9 @@ bool pm_fec_wanted(const struct pm_round *round, const struct pm_port *port)
 static bool is_suspect(const struct pm_config *config, const struct pm_port *port,
 		       const struct pm_fec *fec)
 {
+	if (config->alert_effective_ber > 0 &&
+	    pm_port_effective_ber(port) >= config->alert_effective_ber * SUSPECT_SHARE)
+		return true;
 	if (fec->raw_ber <= 0)
 		return false;
 	return (config->alert_raw_ber > 0 &&

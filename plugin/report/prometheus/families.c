@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/ledger.h"
 #include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/signal/residual.h"
 #include "osmperfmgr/signal/stall.h"
 
 #include "families.h"
@@ -208,6 +209,19 @@ static void write_raw_ber(struct pm_family *family, const struct pm_indexed_port
 	write_if_known(family, entry, ber_of(family, entry).raw);
 }
 
+static void write_effective_ber(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_if_known(family, entry, pm_port_effective_ber(port_of(family, entry)));
+}
+
+/* Nearly every port would have a series of zeros. */
+static void write_symbol_ber(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	double ber = pm_port_symbol_ber(family->db, port_of(family, entry));
+
+	write_if_known(family, entry, ber > 0 ? ber : -1);
+}
+
 static void write_earlier_ber(struct pm_family *family, const struct pm_indexed_port *entry)
 {
 	write_if_known(family, entry, ber_of(family, entry).earlier);
@@ -299,6 +313,12 @@ static const struct gauge {
 	  PM_METRICS_CONGESTION, write_stall },
 	{ "port_raw_ber", NULL, "The bit error rate of what the port receives, before correction.",
 	  PM_METRICS_ERRORS, write_raw_ber },
+	{ "port_effective_ber", NULL,
+	  "The bit error rate after correction, inferred where 100 blocks were uncorrectable.",
+	  PM_METRICS_ERRORS, write_effective_ber },
+	{ "port_symbol_ber", NULL,
+	  "Recent symbol errors over the bits of the alert window, where there are any.",
+	  PM_METRICS_ERRORS, write_symbol_ber },
 	{ "port_earlier_raw_ber", NULL,
 	  "The level that the port's raw bit error rate used to have.", PM_METRICS_DETAILS,
 	  write_earlier_ber },

@@ -146,11 +146,11 @@ START_TEST(the_alert_is_raised_at_the_threshold_and_clears_at_half)
 	ck_assert_uint_eq(manager_log_lines(sm, "raw_ber"), 2);
 }
 
-START_TEST(uncorrectable_blocks_alone_never_alert)
+START_TEST(uncorrectable_blocks_at_a_healthy_rate_never_alert)
 {
-	fec->uncorrectable_per_s = 1000;
-	sweeps(8);
-	ck_assert_uint_gt(seen().total[PM_FEC_UNCORRECTABLE], 100000);
+	fec->uncorrectable_per_s = 0.01;
+	sweeps(80);
+	ck_assert_uint_gt(seen().total[PM_FEC_UNCORRECTABLE], 100);
 	ck_assert(!seen().alerts && !seen().recent_errors);
 	ck_assert_ptr_null(seen().port->cells);
 }
@@ -381,7 +381,7 @@ START_TEST(an_adapter_that_is_replaced_takes_the_rates_of_its_cable_with_it)
 	set_ber(2e-5);
 	host->ports[1].fec.ber = 2e-5;
 	sweeps(2);
-	ck_assert_uint_eq(manager_figure(sm, PM_STAT_ALERTS), 2);
+	ck_assert_uint_eq(manager_figure(sm, PM_STAT_ALERTS), 1);
 	host->absent = true;
 	set_ber(0);
 	sweeps(_i);
@@ -476,7 +476,7 @@ void add_rate_tests(TCase *tests)
 	tcase_add_loop_test(tests, nothing_is_asked_or_kept_where_there_is_no_fec, 0, 4);
 	tcase_add_test(tests, turning_it_off_ends_the_rates_and_keeps_the_totals);
 	tcase_add_test(tests, the_alert_is_raised_at_the_threshold_and_clears_at_half);
-	tcase_add_test(tests, uncorrectable_blocks_alone_never_alert);
+	tcase_add_test(tests, uncorrectable_blocks_at_a_healthy_rate_never_alert);
 	tcase_add_test(tests, a_counter_that_fills_within_a_sweep_gives_a_lower_bound);
 	tcase_add_loop_test(tests, a_counter_that_stays_full_never_gives_0, 0, 2);
 	tcase_add_test(tests, counters_that_were_full_from_the_start_give_no_rate);

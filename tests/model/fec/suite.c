@@ -90,6 +90,7 @@ int main(void)
 
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	add_rate_tests(tests);
+	add_residual_tests(tests);
 	add_total_tests(tests);
 	add_device_tests(tests);
 	add_stall_tests(tests);

@@ -36,6 +36,7 @@ void sweeps(uint32_t count);
 #define EXPECT_NEAR(value, wanted) ck_assert_double_eq_tol(value, wanted, (wanted)*0.02)
 
 void add_rate_tests(TCase *tests);
+void add_residual_tests(TCase *tests);
 void add_total_tests(TCase *tests);
 void add_device_tests(TCase *tests);
 void add_stall_tests(TCase *tests);

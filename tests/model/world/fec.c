@@ -99,7 +99,7 @@ void model_fec_serve(struct model_fec *fec, bool set, uint8_t *request, uint8_t 
 	if (set && mad_get_field64(request, 0, IB_PESC_COUNTER_SELECT_F) == UINT64_MAX)
 		model_fec_wipe(fec);
 	for (uint32_t lane = 0; lane < MODEL_LANES; lane++)
-		if (fec->lane[lane])
+		if (fec->lane[lane] && !fec->hides_lanes)
 			mad_set_field(reply, 0, first_lane + lane, fec->lane[lane]);
 	if (fec->fire_code) {
 		mad_set_field(reply, 0, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE1_F,

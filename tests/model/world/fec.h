@@ -15,6 +15,7 @@ struct model_fec {
 	double uncorrectable_per_s;
 	uint8_t weak_lane; /* counted from 1: it has nine in ten of the errors. 0 for none. */
 	bool fire_code;
+	bool hides_lanes;   /* their counters read 0 */
 	int64_t counted_us; /* up to when; 0 if it has not begun */
 	uint64_t random;
 	uint32_t lane[MODEL_LANES], port[MODEL_FEC_COUNTERS];
