@@ -9,6 +9,7 @@
 	EACH(ports) \
 	EACH(top) \
 	EACH(check) \
+	EACH(cable) \
 	EACH(events) \
 	EACH(congestion) \
 	EACH(history) \

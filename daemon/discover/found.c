@@ -155,6 +155,7 @@ void found_describe(const struct found *found, struct pm_topology *topology)
 		pm_topology_add_node(topology, node->info.guid, node->info.type, node->description);
 		pm_topology_set_tick(topology,
 				     pm_tick_of_device(node->info.vendor, node->info.device));
+		pm_topology_set_nvidia(topology, node->info.vendor == PM_NVIDIA);
 		for (uint32_t number = 0; number <= node->info.port_count; number++) {
 			describe_port(topology, node, (uint8_t)number);
 			count_losses(&topology->losses, node, (uint8_t)number);

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "../registers/job.h"
 #include "driver.h"
 #include "osmperfmgr/ib/lid_check.h"
 #include "osmperfmgr/manager/discovery.h"
@@ -132,10 +133,12 @@ int main(int argc, char **argv)
 {
 	static struct window window;
 	bool lids = argc > 1 && !strcmp(argv[1], PM_LID_CHECK_OPTION);
+	bool registers = argc > 1 && !strcmp(argv[1], PM_REGISTERS_OPTION);
 	uint64_t guid;
 	sigset_t none;
 
-	if (!parse_arguments(argc - 1 - lids, argv + 1 + lids, &guid, &window) ||
+	if (!parse_arguments(argc - 1 - lids - registers, argv + 1 + lids + registers, &guid,
+			     &window) ||
 	    fread(&window.m_key, sizeof(window.m_key), 1, stdin) != 1) {
 		fputs("osmperf-discover is run by osmperfd and the osmperfmgr plugin, and not by hand.\n",
 		      stderr);
@@ -151,8 +154,9 @@ int main(int argc, char **argv)
 	if (!out || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return PM_DISCOVERY_FAILED;
 
-	enum pm_discovery_status status =
-		lids ? check_lids(guid, &window, out) : discover(guid, &window, out);
+	enum pm_discovery_status status = registers ? read_registers(stdin, out) :
+					  lids	    ? check_lids(guid, &window, out) :
+						      discover(guid, &window, out);
 
 	return fclose(out) ? PM_DISCOVERY_FAILED : (int)status;
 }

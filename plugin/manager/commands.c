@@ -16,6 +16,7 @@
 #include "store/journal.h"
 #include "store/readers.h"
 #include "sweep_control.h"
+#include "vendor/registers.h"
 
 #define SWEEP_WAIT_MS 300000
 #define DEFAULT_LINKS 20
@@ -315,6 +316,8 @@ static const struct command commands[] = {
 	{ "clear_redir", NULL, "[NODE]", run_clear_redir, CHANGES, "forget them" },
 	{ "reload", NULL, NULL, run_reload, CHANGES, "read the settings file again" },
 	{ "help", NULL, NULL, run_help, 0, "this list" },
+	{ "read_registers", NULL, "NODE[:PORT]", pm_run_read_registers, CHANGES | SOCKET_ONLY, NULL },
+	{ "local_port", NULL, NULL, pm_run_local_port, SOCKET_ONLY, NULL },
 	{ "snapshot", NULL, "[status|ports]", run_snapshot, SOCKET_ONLY, NULL },
 };
 /* clang-format on */

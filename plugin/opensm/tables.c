@@ -55,6 +55,8 @@ static void copy_node(const osm_opensm_t *osm, osm_node_t *node, struct pm_topol
 	pm_topology_set_tick(
 		topology, pm_tick_of_device(cl_ntoh32(ib_node_info_get_vendor_id(&node->node_info)),
 					    cl_ntoh16(node->node_info.device_id)));
+	pm_topology_set_nvidia(topology, cl_ntoh32(ib_node_info_get_vendor_id(&node->node_info)) ==
+						 PM_NVIDIA);
 	if (is_switch && !port_zero)
 		return;
 	if (port_zero)

@@ -158,6 +158,25 @@ void pm_field_real(struct pm_records *records, const char *key, double real, int
 		fprintf(records->out, "%.*f", decimals, real);
 }
 
+void pm_field_signed(struct pm_records *records, const char *key, double figure)
+{
+	if (open_field(records, key, isfinite(figure)))
+		fprintf(records->out, "%g", figure);
+}
+
+void pm_field_signed_list(struct pm_records *records, const char *key, const double *figures,
+			  uint32_t count)
+{
+	const char *quote = records->syntax == PM_CSV && count > 1 ? "\"" : "";
+
+	if (!open_field(records, key, count && isfinite(*figures)))
+		return;
+	put(records, is_json(records) ? "[" : quote);
+	for (uint32_t i = 0; i < count; i++)
+		fprintf(records->out, "%s%g", i ? "," : "", figures[i]);
+	put(records, is_json(records) ? "]" : quote);
+}
+
 void pm_field_ratio(struct pm_records *records, const char *key, double ratio)
 {
 	if (open_field(records, key, isfinite(ratio) && ratio >= 0))

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from tests.support.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.nvidia import Nvidia, of_nvidia
 
 NEW_ERRORS = "ERR 543[1-9A-D]"
 
@@ -66,3 +68,15 @@ def threads(sm: OpenSM) -> dict[int, str]:
         except (FileNotFoundError, ProcessLookupError):
             continue
     return {task: name for task, name in names.items() if name != "opensm"}
+
+
+def with_nvidia(lab: Lab, fabric: Fabric | None = None, **settings: object) -> tuple[OpenSM, Nvidia]:
+    """A master that has swept once, on modelled firmware. By default all nodes are NVIDIA's."""
+    lab.simulate(fabric or of_nvidia(fat_tree()))
+    nvidia = lab.nvidia()
+    sm = lab.opensm(preload=[nvidia.library], environment=nvidia.environment, settings=settings,
+                    options={"perfmgr": False})
+    nvidia.power_on()
+    sm.do("enable")
+    sm.sweep()
+    return sm, nvidia

@@ -81,7 +81,8 @@ struct pm_node {
 	uint8_t flags;		  /* enum pm_node_flag */
 	uint8_t capabilities;	  /* enum pm_capability */
 	uint8_t unanswered_tries; /* in a row; a node that has any is "silent" */
-	uint8_t type : 4;	  /* enum pm_node_type */
+	uint8_t type : 3;	  /* enum pm_node_type */
+	uint8_t nvidia : 1;	  /* only the running manager knows this */
 	uint8_t rest : 4;	  /* sweeps until the next try */
 	uint16_t refusals;	  /* PM_REFUSAL_BITS for each optional attribute */
 };

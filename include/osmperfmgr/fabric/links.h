@@ -36,6 +36,11 @@ bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node,
 			      const struct pm_port *port);
 
+/* With what pm_choose() gave: true for an end of a chosen cable, or a port that was named itself.
+ */
+bool pm_is_chosen_end(const struct pm_db *db, const struct pm_node *node,
+		      const struct pm_port *port, const uint8_t *chosen);
+
 /* True for a switch that has left, and has been neither forgotten nor replaced. */
 bool pm_switch_lost(const struct pm_db *db, const struct pm_node *node);
 

@@ -13,6 +13,8 @@
 #define PM_TICK_QUANTUM (8 | PM_TICK_WHOLE_PORT)
 #define PM_TICK_SWITCH_IB 32
 
+#define PM_NVIDIA 0x2c9
+
 /* By NodeInfo's VendorID and DeviceID. */
 uint16_t pm_tick_of_device(uint32_t vendor, uint16_t device);
 

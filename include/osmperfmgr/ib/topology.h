@@ -47,6 +47,7 @@ struct pm_topology_node {
 	uint16_t port_count;
 	uint16_t tick; /* of its XmitWait: see tick.h */
 	uint8_t type;  /* enum pm_node_type */
+	bool nvidia;
 };
 
 /* What a discovery asks. */
@@ -112,6 +113,9 @@ void pm_topology_add_node(struct pm_topology *topology, uint64_t guid, uint8_t t
 
 /* Of the node that was added last: see pm_tick_of_device(). */
 void pm_topology_set_tick(struct pm_topology *topology, uint16_t tick);
+
+/* Likewise: whether NodeInfo's VendorID is PM_NVIDIA. */
+void pm_topology_set_nvidia(struct pm_topology *topology, bool nvidia);
 
 void pm_topology_add_port(struct pm_topology *topology, const struct pm_topology_port *port);
 /* Past PM_MAX_SMS, only a master finds room. */

@@ -18,6 +18,7 @@ enum type {
 	INTERVAL, /* a duration, or "off" for 0 */
 	RATE,	  /* from 0 to 1, or "off" for 0 */
 	CLEARS,
+	VENDOR,
 	FORMAT,
 	WORD,
 	PATH,
@@ -74,6 +75,9 @@ static const struct option options[] = {
 	{ "fec_interval", INTERVAL, AT(fec_interval_ms), "10m", 0, 86400000,
 	  "How often each port's error correction counters are read, or off. A port with a\n"
 	  "high or rising bit error rate is read at every sweep.", false },
+	{ "vendor_queries", VENDOR, AT(vendor_queries), "asked", 0, 0,
+	  "When NVIDIA's registers are read, for a cable's own data: never, or when asked by\n"
+	  "osmperf cable.", false },
 	{ "max_log_lines", NUMBER, AT(log_lines), "100", 1, 100000,
 	  "The most error lines that are logged in a minute, and the most alert lines.", false },
 	{ "device", WORD, AT(device), "", 0, 0,
@@ -138,6 +142,7 @@ static const struct option options[] = {
 #define ALL_OPTIONS (PM_ARRAY_SIZE(options) + PM_ALERTS)
 
 static const char *const clears_names[] = { "master", "always", "never", "full" };
+static const char *const vendor_names[] = { "never", "asked" };
 const char *const pm_format_names[PM_FORMATS] = { "text", "mach", "json", "csv", "prometheus" };
 
 struct row {
@@ -209,6 +214,9 @@ static bool parse_quantity(const struct option *option, const char *text, uint64
 	if (option->type == CLEARS) {
 		if (!find_word(text, clears_names, PM_ARRAY_SIZE(clears_names), &value))
 			return pm_fail(error, "master, always, full or never");
+	} else if (option->type == VENDOR) {
+		if (!find_word(text, vendor_names, PM_ARRAY_SIZE(vendor_names), &value))
+			return pm_fail(error, "never or asked");
 	} else if (option->type == INTERVAL) {
 		if (strcasecmp(text, PM_OFF) != 0 && strcmp(text, "0") != 0 &&
 		    (!pm_parse_duration(text, 0, &value) || value > option->most))
@@ -334,6 +342,8 @@ static const char *show(char text[SHOWN_SIZE], const struct pm_config *config,
 		return *(const bool *)field ? "TRUE" : "FALSE";
 	case CLEARS:
 		return clears_names[*(const uint64_t *)field];
+	case VENDOR:
+		return vendor_names[*(const uint64_t *)field];
 	case NUMBER:
 	case THRESHOLD:
 		snprintf(text, SHOWN_SIZE, "%" PRIu64, *(const uint64_t *)field);

@@ -233,7 +233,7 @@ static bool resize(struct pm_db *db, const struct pm_topology *topology, int64_t
 }
 
 /* Both lists are sorted, and the DB has every node of the topology. */
-static void take_ticks(struct pm_db *db, const struct pm_topology *topology)
+static void take_device_traits(struct pm_db *db, const struct pm_topology *topology)
 {
 	struct pm_node *node = db->nodes;
 
@@ -242,6 +242,7 @@ static void take_ticks(struct pm_db *db, const struct pm_topology *topology)
 			node++;
 		if (!node->tick)
 			node->tick = topology->nodes[i].tick;
+		node->nvidia |= topology->nodes[i].nvidia;
 	}
 }
 
@@ -250,7 +251,7 @@ bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_m
 	sort_unique(topology);
 	if (topology->failed || !resize(db, topology, wall_ms, NULL))
 		return false;
-	take_ticks(db, topology);
+	take_device_traits(db, topology);
 	return true;
 }
 

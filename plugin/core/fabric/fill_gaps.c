@@ -195,6 +195,7 @@ static void add_seen_node(struct gaps *gaps, const struct pm_topology *topology,
 		name = pm_node_name(gaps->db, node);
 	pm_topology_add_node(&gaps->whole, seen->guid, seen->type, name);
 	pm_topology_set_tick(&gaps->whole, seen->tick);
+	pm_topology_set_nvidia(&gaps->whole, seen->nvidia);
 	for (uint32_t i = 0; i < seen->port_count; i++) {
 		const struct pm_topology_port *port = &topology->ports[seen->ports + i];
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/fabric/links.h"
 
+#include "osmperfmgr/fabric/selection.h"
 #include <string.h>
 
 const char *pm_node_type_name(uint8_t type)
@@ -81,4 +82,13 @@ bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node
 {
 	return pm_node_is_internal(db, node) ||
 	       (port->peer != PM_NO_NODE && pm_node_is_internal(db, &db->nodes[port->peer]));
+}
+
+bool pm_is_chosen_end(const struct pm_db *db, const struct pm_node *node,
+		      const struct pm_port *port, const uint8_t *chosen)
+{
+	uint8_t how = chosen[port - db->ports];
+
+	return how && (pm_port_far_end(db, port) || how & PM_CHOSEN_PORT) &&
+	       pm_port_number(db, node, port) && !pm_link_to_internal_node(db, node, port);
 }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/ib/tick.h"
 
-#define NVIDIA 0x2c9
-
 /* From "Congestion Assessment" in the manual of ibdiagnet. */
 static const struct {
 	uint16_t first, last, tick;
@@ -17,7 +15,7 @@ static const struct {
 
 uint16_t pm_tick_of_device(uint32_t vendor, uint16_t device)
 {
-	for (uint32_t i = 0; vendor == NVIDIA && i < PM_ARRAY_SIZE(nvidia_switches); i++)
+	for (uint32_t i = 0; vendor == PM_NVIDIA && i < PM_ARRAY_SIZE(nvidia_switches); i++)
 		if (device >= nvidia_switches[i].first && device <= nvidia_switches[i].last)
 			return nvidia_switches[i].tick;
 	return 0;

@@ -7,14 +7,14 @@
 #include "osmperfmgr/util/text.h"
 
 /* Change it with the records: a package upgrade puts a new program under a running plugin. */
-#define PIPE_MAGIC UINT32_C(0x706d7404)
+#define PIPE_MAGIC UINT32_C(0x706d7414)
 #define PIPE_PROGRESS UINT32_C(0x2e2e2e2e)
 
 struct piped_node {
 	uint64_t guid;
 	uint16_t port_count, tick;
-	uint8_t type;
-	char description[69];
+	uint8_t type, nvidia;
+	char description[74];
 };
 
 /* Returns the array, which is the old one if the topology has failed. */
@@ -63,6 +63,12 @@ void pm_topology_set_tick(struct pm_topology *topology, uint16_t tick)
 		topology->nodes[topology->node_count - 1].tick = tick;
 }
 
+void pm_topology_set_nvidia(struct pm_topology *topology, bool nvidia)
+{
+	if (!topology->failed)
+		topology->nodes[topology->node_count - 1].nvidia = nvidia;
+}
+
 void pm_topology_add_port(struct pm_topology *topology, const struct pm_topology_port *port)
 {
 	topology->ports = make_room(topology, topology->ports, &topology->port_room,
@@ -103,8 +109,8 @@ bool pm_topology_write(const struct pm_topology *topology, FILE *out)
 	fwrite(&topology->sms, sizeof(topology->sms), 1, out);
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		const struct pm_topology_node *node = &topology->nodes[i];
-		struct piped_node piped = { node->guid, node->port_count, node->tick, node->type,
-					    "" };
+		struct piped_node piped = { node->guid, node->port_count, node->tick,
+					    node->type, node->nvidia,	  "" };
 
 		snprintf(piped.description, sizeof(piped.description), "%s",
 			 topology->names + node->name);
@@ -137,6 +143,7 @@ static bool read_node(struct pm_topology *topology, FILE *in, pm_rename_fn *rena
 	pm_topology_add_node(topology, piped.guid, piped.type, name);
 	free(name);
 	pm_topology_set_tick(topology, piped.tick);
+	pm_topology_set_nvidia(topology, piped.nvidia);
 	for (uint32_t i = 0; i < piped.port_count; i++) {
 		struct pm_topology_port port;
 

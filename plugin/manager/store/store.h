@@ -96,6 +96,10 @@ struct pm_manager {
 	/* The LIDs that the engine wants checked. PM_JOB_CHECK_LIDS owns them while it runs. */
 	struct pm_lid_claim *claims;
 	uint32_t claim_count;
+
+	/* See vendor/registers.h. */
+	bool reading_registers;
+	uint32_t register_waiters;
 };
 
 static inline void pm_lock(struct pm_manager *manager)

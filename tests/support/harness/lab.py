@@ -15,6 +15,7 @@ from .build import Build
 from .daemon import Daemon
 from .fabric import Fabric, fat_tree
 from .ibsim import Ibsim
+from .nvidia import Nvidia
 from .opensm import OpenSM, Setup
 from .waiting import PATIENCE
 
@@ -45,6 +46,12 @@ class Lab:
     def sim(self) -> Ibsim:
         """fat_tree(), unless simulate() came first."""
         return self._sim or self.simulate(fat_tree())
+
+    def nvidia(self) -> Nvidia:
+        """For the vendor MADs of the managers that are started after this."""
+        firmware = Nvidia(self.build, self.sim, self.directory / "nvidia")
+        self._cleanup.callback(firmware.close)
+        return firmware
 
     def prepare(self, **setup: "Unpack[Setup]") -> OpenSM:
         """An opensm that has its folder, and is yet to be started."""
