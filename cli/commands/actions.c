@@ -11,7 +11,7 @@ static const struct option_spec option_for = { "for", "TIME",
 					       "how long the silence lasts, such as 2h, or ever" },
 				option_alert = { "alert", "NAME", "only this alert" },
 				option_reason = { "reason", "TEXT",
-						  "why, for whoever reads the list of silences" };
+						  "why, for the journal and the list of silences" };
 
 /* In quotes, so that nothing in the text is taken for an option or ends the line. */
 static void put_argument(FILE *line, const char *option, const char *text)
@@ -53,6 +53,10 @@ static int act(const struct request *request, const char *command, struct pm_err
 
 static int run_clear(const struct request *request, struct pm_error *error)
 {
+	if (!request->operand[0] && request_option(request, &option_reason)) {
+		pm_fail(error, "--reason needs a PATTERN");
+		return EXIT_USAGE;
+	}
 	return act(request, request->operand[0] ? "clear" : "clear_counters", error);
 }
 
@@ -101,7 +105,7 @@ const struct command clear_command = {
 		"Without a pattern, every total starts again from 0, and no sweep is made.\n"
 		"The hardware's counters are not touched.\n",
 	.run = run_clear,
-	.options = OPTIONS(LIVE),
+	.options = OPTIONS(&option_reason, LIVE),
 };
 
 const struct command forget_command = {

@@ -9,6 +9,7 @@
 #include "../common/command.h"
 #include "plot.h"
 #include "span_db.h"
+#include "store/port_facts.h"
 
 #define FEWEST_COLUMNS 12
 #define RECORD_STEPS 500
@@ -66,6 +67,9 @@ static void row_fields(struct pm_records *records, const void *item)
 	pm_field_boolean(records, "raw_ber_lower_bound", row->point->ber_lower_bound);
 	pm_field_boolean(records, "load_lower_bound", row->point->load_lower_bound);
 	pm_field_boolean(records, "wait_lower_bound", row->point->wait_lower_bound);
+	pm_field_signed(records, "temperature_c", celsius_of_fact(row->point->heat));
+	pm_field_signed(records, "rx_power_dbm", dbm_of_fact(row->point->rx_loss));
+	pm_field_signed(records, "tx_power_dbm", dbm_of_fact(row->point->tx_loss));
 }
 
 static bool each_point(const void *source, pm_row_fn *visit, void *context)

@@ -8,6 +8,7 @@
 #include "osmperfmgr/report/humanize.h"
 
 #include "../common/clock.h"
+#include "store/port_facts.h"
 
 #define LABEL_WIDTH 9
 #define BARS 8
@@ -120,6 +121,33 @@ static struct pm_short_text error_total(const struct series *series, const struc
 			     pm_human_count(errors, true, lower_bound || ends_unread).text);
 }
 
+static double heat_height(const struct point *point, double highest)
+{
+	return point->heat ? PM_MAX(celsius_of_fact(point->heat), 1) / highest : -1;
+}
+
+/* From -15 dBm up. */
+static double light_height(const struct point *point, double highest)
+{
+	return point->rx_loss ? PM_MAX(dbm_of_fact(point->rx_loss) + 15, 1) / highest : -1;
+}
+
+static void plot_module(FILE *out, const struct series *series, const struct point *points)
+{
+	uint64_t heat = 0, loss = 0;
+
+	for (uint32_t i = 0; i < series->step_count; i++) {
+		heat = PM_MAX(heat, points[i].heat);
+		loss = PM_MAX(loss, points[i].rx_loss);
+	}
+	if (heat)
+		put_row(out, "heat", series, points, heat_height, 100,
+			pm_short_text("peak %g C", celsius_of_fact(heat)).text);
+	if (loss)
+		put_row(out, "light", series, points, light_height, 20,
+			pm_short_text("least %g dBm", dbm_of_fact(loss)).text);
+}
+
 void plot_port(FILE *out, const struct series *series, const struct point *points)
 {
 	struct summary load = { 0 }, stall = { 0 }, wait = { 0 };
@@ -148,6 +176,7 @@ void plot_port(FILE *out, const struct series *series, const struct point *point
 		error_total(series, points).text);
 	put_row(out, "BER", series, points, ber_height, BARS,
 		ber < 0 ? "unknown" : pm_short_text("peak %s%.1e", ber_mark, ber).text);
+	plot_module(out, series, points);
 }
 
 static struct pm_short_text label_of(const struct series *series, uint32_t step)

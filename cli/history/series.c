@@ -82,6 +82,13 @@ static void mark_filled(struct point *point, pm_set filled)
 	point->wait_lower_bound |= (filled & rate_bit(PM_RATE_WAIT)) != 0;
 }
 
+static void take_module_facts(struct point *point, const struct facts *facts, uint32_t slot)
+{
+	point->heat = (uint16_t)PM_MAX(point->heat, fact_of(facts, FACT_MODULE_HEAT, slot));
+	point->rx_loss = (uint16_t)PM_MAX(point->rx_loss, fact_of(facts, FACT_RX_LOSS, slot));
+	point->tx_loss = (uint16_t)PM_MAX(point->tx_loss, fact_of(facts, FACT_TX_LOSS, slot));
+}
+
 static void observe(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 {
 	const struct reader *reader = context;
@@ -97,6 +104,12 @@ static void observe(void *context, uint32_t fact, uint32_t slot, uint64_t value)
 		point->errors_lower_bound |= growth_lower_bound(facts, fact, slot) != 0;
 	} else if (fact == FACT_BER) {
 		point->raw_ber = PM_MAX(point->raw_ber, ber_of_fact(value));
+	} else if (fact == FACT_MODULE_HEAT) {
+		point->heat = (uint16_t)PM_MAX(point->heat, value);
+	} else if (fact == FACT_RX_LOSS) {
+		point->rx_loss = (uint16_t)PM_MAX(point->rx_loss, value);
+	} else if (fact == FACT_TX_LOSS) {
+		point->tx_loss = (uint16_t)PM_MAX(point->tx_loss, value);
 	} else if (fact == FACT_LANES) {
 		point->ber_lower_bound |= ber_is_lower_bound(facts, slot);
 	} else if (fact == FACT_FILLED) {
@@ -164,6 +177,7 @@ static void finish_point(const struct reader *reader, uint32_t index)
 					pm_port_stall(&node, &port, point->wait_ticks.peak) };
 	point->raw_ber =
 		PM_MAX(point->raw_ber, ber_of_fact(fact_of(&replay->facts, FACT_BER, slot)));
+	take_module_facts(point, &replay->facts, slot);
 	mark_point(point, reader, slot);
 }
 

@@ -15,7 +15,8 @@ struct point {
 	struct figure bytes, utilisation, wait_ticks, stall;
 	double raw_ber; /* the highest */
 	uint64_t errors;
-	bool unread; /* no errors are known, since the port was not read */
+	uint16_t heat, rx_loss, tx_loss; /* the worst, as facts: see port_facts.h */
+	bool unread;			 /* no errors are known, since the port was not read */
 	bool errors_lower_bound, ber_lower_bound, load_lower_bound, wait_lower_bound;
 };
 

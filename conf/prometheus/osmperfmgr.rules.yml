@@ -66,7 +66,7 @@ groups:
       - alert: InfinibandLinkErrors
         expr: |
           label_replace(label_replace(label_replace(label_replace(label_replace(label_replace(
-            infiniband:port_alert:named{alert!~"switch_lost|silent_node|link_flaps|link_down|degraded_link|counter_stuck|raw_ber|effective_ber|symbol_ber|adapter_down|wrong_rail|switch_errors|link_unstable|no_master|standby_lost"},
+            infiniband:port_alert:named{alert!~"switch_lost|silent_node|link_flaps|link_down|degraded_link|counter_stuck|raw_ber|effective_ber|symbol_ber|module_alarm|switch_alarm|adapter_down|wrong_rail|switch_errors|link_unstable|no_master|standby_lost"},
             "counter", "$1", "alert", "(.*)"),
             "counter", "symbol_error", "alert", "symbol_err_cnt"),
             "counter", "receive_errors", "alert", "rcv_err"),
@@ -119,6 +119,19 @@ groups:
           summary: >-
             {{ $labels.node }}[{{ $labels.port }}]{{ with $labels.uplink_port }} to {{ $labels.uplink }}[{{ . }}]{{ end }}
             has too many bit errors after correction
+
+      - alert: InfinibandModuleAlarm
+        expr: infiniband:port_alert:named{alert="module_alarm"}
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The module in {{ $labels.node }}[{{ $labels.port }}] has a temperature or power outside its limits
+
+      - alert: InfinibandSwitchAlarm
+        expr: infiniband:port_alert:named{alert="switch_alarm"}
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} is too hot, or has a fan out of range"
 
       - alert: InfinibandCounterStuck
         expr: infiniband:port_alert:named{alert="counter_stuck"}

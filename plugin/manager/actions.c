@@ -207,7 +207,8 @@ static bool clear(struct action *action)
 /* Sweep first, so that errors of a replaced cable are not blamed on the new one. */
 bool pm_run_clear(const struct pm_call *call)
 {
-	return run(call, &(struct action){ "clear", clear, .sweeps_first = true });
+	return run(call, &(struct action){ "clear", clear, .options = PM_BIT(PM_OPTION_REASON),
+					   .sweeps_first = true });
 }
 
 bool pm_run_clear_counters(const struct pm_call *call)

@@ -299,7 +299,7 @@ static const struct command commands[] = {
 	{ "sweep_time", NULL, "TIME", run_sweep_time, CHANGES, "seconds, or with a unit, as in 250ms" },
 	{ "links", NULL, "[SORT] [N]", run_links, 0, "worst cables by errors, congestion, load or ber" },
 	{ "events", NULL, "[ARGS]", run_events, 0, "what has happened lately" },
-	{ "clear", NULL, "NODE[:PORT]", pm_run_clear, CHANGES, "start those cables again from 0" },
+	{ "clear", NULL, "NODE[:PORT]", pm_run_clear, CHANGES, "[--reason R]: start those cables again from 0" },
 	{ "forget", NULL, "NODE[:PORT]", pm_run_forget, CHANGES, "no longer expect what is missing there" },
 	{ "silence", NULL, "[NODE[:PORT]]", pm_run_silence, CHANGES | LISTS_IF_BARE, "--for TIME|ever [--alert A] [--reason R], or list" },
 	{ "unsilence", NULL, "NODE[:PORT]", pm_run_unsilence, CHANGES, "[--alert A]: end its silences" },

@@ -19,6 +19,7 @@
 #include "store/journal_file.h"
 #include "store/state_file.h"
 #include "sweep_control.h"
+#include "vendor/poller.h"
 
 #define ABANDON_MS 900
 #define DESTROY_MS 1400
@@ -37,6 +38,7 @@ static const struct {
 	[PM_JOB_DISCOVER] = { "osmperf-disco", pm_discover_run },
 	[PM_JOB_CHECK_LIDS] = { "osmperf-lids", pm_lid_check_run },
 	[PM_JOB_JOURNAL] = { "osmperf-journal", pm_journal_run },
+	[PM_JOB_VENDOR] = { "osmperf-vendor", pm_vendor_poll_run },
 };
 
 static void run_job(struct pm_worker *worker)

@@ -9,6 +9,7 @@ from typing import Callable
 from tests.support.harness.build import SOURCE, Build
 from tests.support.harness.fabric import Fabric, fat_tree_of
 from . import budget, congestion, discovery, events, fec, history, idle, plan, sweeps, verdict
+from . import vendor
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -56,6 +57,7 @@ PARTS: dict[str, Part] = {
     "events": once(events.journal),
     "fec": at_each_size(fec.costs),
     "ber": once(fec.survey),
+    "vendor": at_each_size(vendor.costs),
     "congestion": in_rounds(congestion.tracing),
     "history": lambda build, arguments: history.measure(build, arguments.ports),
     "verify": in_rounds(plan.verify),

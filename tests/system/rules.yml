@@ -80,6 +80,8 @@ tests:
       - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="degraded_link"}', values: 1x30}
       - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="raw_ber"}', values: 1x30}
       - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="effective_ber"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="module_alarm"}', values: 1x30}
+      - {series: 'infiniband_switch_port_alert{guid="s", port="1", alert="switch_alarm"}', values: 1x30}
       - {series: 'infiniband_switch_port_alert{guid="s", port="2", alert="degraded_link"}', values: _x10 1x5}
       - {series: 'infiniband_switch_port_link_downed_total{guid="s", port="2"}', values: 0+2x30}
     alert_rule_test:
@@ -114,6 +116,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, alert: effective_ber, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
             exp_annotations: {summary: "leaf[1] to h1[1] has too many bit errors after correction"}
+      - eval_time: 15m
+        alertname: InfinibandModuleAlarm
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: module_alarm, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "The module in leaf[1] has a temperature or power outside its limits"}
+      - eval_time: 15m
+        alertname: InfinibandSwitchAlarm
+        exp_alerts:
+          - exp_labels: {severity: warning, alert: switch_alarm, guid: s, port: 1, node: leaf, uplink: h1, uplink_port: 1}
+            exp_annotations: {summary: "leaf is too hot, or has a fan out of range"}
 
   - name: lasting congestion, beside a burst and a little waiting
     interval: 1m

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "osmperfmgr/fabric/selection.h"
+#include "osmperfmgr/signal/phy_table.h"
 
 #include "ticket.h"
 
@@ -64,6 +65,9 @@ static void end_fields(struct pm_records *records, const void *item)
 	limit_fields(records, "rx_power_dbm", module->rx.limits);
 	limit_fields(records, "tx_power_dbm", module->tx.limits);
 	pm_field_text(records, "outcome", pm_outcome_names[end->page[PM_PAGE_MODULE].outcome]);
+	pm_field_number(records, "age_ms",
+			end->age_ms || end->page[PM_PAGE_MODULE].outcome == PM_ANSWERED,
+			(uint64_t)end->age_ms);
 }
 
 static void raw_fields(struct pm_records *records, const void *item)
@@ -120,6 +124,28 @@ static void list_ends(struct end_list *list, const struct pm_db *db, const uint8
 	}
 }
 
+/* For the ends that could not be asked now. True if "vendor_queries always" has read any of them.
+ */
+static bool recall(const struct end_list *list, const struct pm_db *db)
+{
+	bool any = false;
+
+	for (struct end *end = list->ends; end != list->ends + list->count; end++) {
+		const struct pm_phy *phy = pm_port_phy(db, end->view.node, end->view.port);
+		uint8_t outcome = end->page[PM_PAGE_MODULE].outcome;
+
+		if (!phy || !phy->row.when_s || !phy->module.type ||
+		    (outcome != PM_NOT_ASKED && outcome != PM_UNREACHABLE))
+			continue;
+		end->module = phy->module;
+		end->down = phy->down;
+		end->age_ms = PM_MAX(
+			(int64_t)db->stat[PM_STAT_TAKEN_MS] - phy->row.when_s * INT64_C(1000), 1);
+		any = true;
+	}
+	return any;
+}
+
 static bool query_cable(const struct request *request, struct result *result)
 {
 	const char *pattern = request->operand[0];
@@ -138,8 +164,14 @@ static bool query_cable(const struct request *request, struct result *result)
 	if (!list->ends)
 		return false;
 	list_ends(list, db, chosen);
-	if (!ends_read(list->ends, list->count, request->source, pattern, &result->error))
-		return false;
+
+	struct pm_error cause;
+	bool asked = ends_read(list->ends, list->count, request->source, pattern, &cause);
+
+	if (!recall(list, db) && !asked)
+		return pm_fail(&result->error, "%s", cause.text);
+	if (!asked && !request->source.file)
+		result_note(result, "no device was asked: %s", cause.text);
 	if (request->output != OUTPUT_TABLE) {
 		result->rows = (struct pm_rows){ .source = list,
 						 .each = each_end,
@@ -161,6 +193,6 @@ const struct command cable_command = {
 	.more = "The manager asks NVIDIA's devices at both ends, and changes nothing there.\n"
 		"This agrees with NVIDIA's mstlink on a model, and has not met firmware.\n",
 	.query = query_cable,
-	.options = OPTIONS(&option_raw, LIVE),
+	.options = OPTIONS(&option_raw, ANY_SOURCE),
 	.outputs = RECORDS,
 };

@@ -12,6 +12,7 @@
 struct end {
 	struct pm_port_view view;
 	uint32_t lanes;
+	int64_t age_ms; /* above 0 if this is what the manager had read earlier */
 	struct pm_register_reply page[END_PAGES];
 	struct pm_device_facts device;
 	struct pm_module module;

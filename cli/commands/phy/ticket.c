@@ -105,25 +105,26 @@ static void write_errors(FILE *out, const struct pm_port_view *view)
 
 static void write_end(FILE *out, const struct end *end, bool raw)
 {
-	static const char *const sides[] = { "", ", seen at this end", ", seen at the far end" };
 	struct pm_label_text panel = pm_port_label(end->view.node, end->view.number);
 
 	fprintf(out, "  %s%s%s%s\n", pm_human_end(&end->view).text, *panel.text ? ", " : "",
 		panel.text, *panel.text ? " on the panel" : "");
-	if (begin_line(out, "device", *end->device.model, &end->page[PM_PAGE_DEVICE]))
+	if (end->age_ms > 0)
+		fprintf(out, "    as the manager read it %s ago:\n",
+			pm_human_age(end->age_ms).text);
+	else if (begin_line(out, "device", *end->device.model, &end->page[PM_PAGE_DEVICE]))
 		fprintf(out, "%s, PSID %s, firmware %s\n", end->device.model,
 			or_unknown(end->device.psid), or_unknown(end->device.firmware));
 	/* The same reason would follow on every line. */
-	if (*end->device.model || end->module.type)
+	if (*end->device.model || end->age_ms > 0)
 		write_module(out, end);
 	write_errors(out, &end->view);
 	if ((end->device.offers_registers || end->down.reason) &&
 	    begin_line(out, "last down",
 		       end->down.reason || end->page[PM_PAGE_DOWN].outcome == PM_ANSWERED,
 		       &end->page[PM_PAGE_DOWN]))
-		fprintf(out, "%s%s\n",
-			end->down.reason ? pm_down_reason_text(end->down.reason).text : "never",
-			sides[end->down.side]);
+		fprintf(out, "%s\n",
+			end->down.reason ? pm_last_down_text(end->down).text : "never");
 	if (end->device.offers_registers &&
 	    begin_line(out, "advice", *end->advice.text, &end->page[PM_PAGE_ADVICE]))
 		fprintf(out, "%s (code %u)\n", end->advice.text, end->advice.code);

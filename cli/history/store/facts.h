@@ -35,6 +35,9 @@ enum fact {
 	FACT_CLOCK_MS, /* in slot 0 only */
 	FACT_IN_SWITCH_ERRORS,
 	FACT_EFFECTIVE_BER = 26,
+	FACT_MODULE_HEAT, /* these three grow as things get worse */
+	FACT_RX_LOSS,
+	FACT_TX_LOSS,
 	/* Each of these is followed by one for each further counter. */
 	FACT_GROWTH = 1 * PM_SET_SIZE, /* in this sample alone; it adds to the total */
 	FACT_TOTAL = 2 * PM_SET_SIZE,

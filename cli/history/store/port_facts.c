@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "port_facts.h"
 
+#include <math.h>
+
 #include "loads.h"
 #include "osmperfmgr/db/last_clear.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/health/silences.h"
+#include "osmperfmgr/signal/phy_table.h"
 #include "osmperfmgr/signal/residual.h"
 
 /* To 3%. */
@@ -17,6 +20,10 @@
 #define LANE_MASK 0x0f
 #define LOPSIDED 0x10
 #define BER_LOWER_BOUND 0x20
+
+/* What 0 degrees and 0 dBm are stored as. Any figure then gives a fact above 0. */
+#define HEAT_ZERO 400
+#define LOSS_ZERO 4000
 
 static uint64_t node_fact(const struct pm_node *node)
 {
@@ -87,6 +94,36 @@ static bool ber_from_facts(struct pm_db *db, const struct pm_port *port, const s
 	return ber.raw < 0 || pm_port_set_ber(db, port, ber);
 }
 
+static uint64_t loss_fact(int16_t power)
+{
+	return power == PM_NO_FIGURE ? 0 : (uint64_t)(LOSS_ZERO - power / 10.0 + 0.5);
+}
+
+/* In whole degrees and tenths of a dB, so that a steady module seldom changes. */
+static void module_to_facts(struct facts *facts, uint32_t slot, const struct pm_port_view *view)
+{
+	const struct pm_phy *phy = pm_port_phy(view->db, view->node, view->port);
+	uint32_t lanes = phy ? pm_module_lanes(view->db, view->port) : 0;
+	bool has_heat = phy && phy->module.heat.now != PM_NO_FIGURE;
+
+	fact_set(facts, FACT_MODULE_HEAT, slot,
+		 has_heat ? (uint64_t)(HEAT_ZERO + phy->module.heat.now / 100.0 + 0.5) : 0);
+	fact_set(facts, FACT_RX_LOSS, slot,
+		 phy ? loss_fact(pm_weakest_lane(&phy->module.rx, lanes)) : 0);
+	fact_set(facts, FACT_TX_LOSS, slot,
+		 phy ? loss_fact(pm_weakest_lane(&phy->module.tx, lanes)) : 0);
+}
+
+double celsius_of_fact(uint64_t fact)
+{
+	return fact ? (double)fact - HEAT_ZERO : NAN;
+}
+
+double dbm_of_fact(uint64_t fact)
+{
+	return fact ? (LOSS_ZERO - (double)fact) / 10 : NAN;
+}
+
 /* The silenced alerts of a port, or of its node, which are stored with the node's first port. */
 static pm_set silences_of(const struct pm_port_view *view, bool of_node)
 {
@@ -137,6 +174,7 @@ void port_to_facts(struct facts *facts, const uint32_t *slot_of, const struct pm
 	fact_set(facts, FACT_NODE_SILENCES, slot, silences_of(view, true));
 	fact_set(facts, FACT_DOWN_S, slot, pm_port_when(port, PM_CELL_DOWN, 0));
 	ber_to_facts(facts, slot, pm_port_ber(db, port));
+	module_to_facts(facts, slot, view);
 	fact_set(facts, FACT_EFFECTIVE_BER, slot, ber_fact(pm_port_effective_ber(port)));
 }
 

@@ -25,4 +25,8 @@ struct pm_link link_of_fact(uint64_t fact);
 double ber_of_fact(uint64_t fact);
 bool ber_is_lower_bound(const struct facts *facts, uint32_t slot);
 
+/* Of FACT_MODULE_HEAT, and of the two after it. NAN if unknown. */
+double celsius_of_fact(uint64_t fact);
+double dbm_of_fact(uint64_t fact);
+
 #endif

@@ -38,6 +38,8 @@ enum pm_alert {
 	PM_ALERT_STANDBY_LOST,
 	PM_ALERT_EFFECTIVE_BER,
 	PM_ALERT_SYMBOL_BER,
+	PM_ALERT_MODULE_ALARM,
+	PM_ALERT_SWITCH_ALARM,
 	PM_ALERTS
 };
 
@@ -51,6 +53,8 @@ _Static_assert(PM_ALERTS <= PM_SET_SIZE, "the table of alerts has outgrown pm_se
 /* The warnings on bit error rates. A cable has one of them at most, and none beside the above. */
 #define PM_FEC_ALERTS (PM_BIT(PM_ALERT_RAW_BER) | PM_BIT(PM_ALERT_EFFECTIVE_BER))
 #define PM_BER_ALERTS (PM_FEC_ALERTS | PM_BIT(PM_ALERT_SYMBOL_BER))
+
+#define PM_ALARMS (PM_BIT(PM_ALERT_MODULE_ALARM) | PM_BIT(PM_ALERT_SWITCH_ALARM))
 
 struct pm_alert_kind {
 	const char *name; /* NULL for a number that is not used */

@@ -25,7 +25,7 @@ static inline bool pm_path_given(const char *path)
 
 enum pm_clears { PM_CLEARS_MASTER, PM_CLEARS_ALWAYS, PM_CLEARS_NEVER, PM_CLEARS_FULL };
 
-enum pm_vendor_queries { PM_VENDOR_NEVER, PM_VENDOR_ASKED };
+enum pm_vendor_queries { PM_VENDOR_NEVER, PM_VENDOR_ASKED, PM_VENDOR_ALWAYS };
 
 /* The formats of a dump. */
 enum pm_format_id {
@@ -60,6 +60,7 @@ struct pm_config {
 	uint64_t clears;	  /* enum pm_clears */
 	uint64_t fec_interval_ms; /* 0 is off */
 	uint64_t vendor_queries;  /* enum pm_vendor_queries */
+	uint64_t vendor_interval_ms;
 	uint64_t log_lines;
 	uint64_t state_interval_ms;
 	uint64_t forget_ms;

@@ -104,6 +104,7 @@ struct pm_db {
 	uint16_t median_ber[PM_SPEEDS]; /* as levels: see ber.h */
 	struct pm_place *places; /* see fabric/cluster.h; NULL once cables or names have changed */
 	struct pm_side_table silences; /* see health/silences.h */
+	struct pm_side_table phy;      /* see signal/phy_table.h */
 	int64_t clock_offset_ms;       /* see clock.h */
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation;	/* changes whenever indexes or requests in flight become void */

@@ -11,6 +11,7 @@ enum pm_fec_cell_kind {
 	PM_CELL_FEC_LANE,   /* per lane past the usual ones: its last reading */
 	PM_CELL_FEC_DOUBTS, /* low rates in a row that we put down to the master's clears */
 	PM_CELL_EFFECTIVE = 60, /* see below */
+				/* 61 and 62 are only in snapshots: see state/phy_snapshot.c. */
 };
 
 /* Its ids: the rate in parts per 10^18, and the blocks and time that are saved up for the next. */

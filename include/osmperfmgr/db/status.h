@@ -20,6 +20,7 @@ enum pm_subject {
 	PM_SUBJECT_SOCKET,
 	PM_SUBJECT_SETTINGS,
 	PM_SUBJECT_JOURNAL,
+	PM_SUBJECT_REGISTERS,
 	PM_SUBJECTS = 16 /* with room for later ones */
 };
 

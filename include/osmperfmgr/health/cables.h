@@ -15,6 +15,7 @@ enum pm_condition {
 	PM_CABLE_STALE,
 	PM_CABLE_INACTIVE,
 	PM_CABLE_STUCK,
+	PM_CABLE_ALARM, /* of its module, or of the switch that it stands for */
 	PM_CABLE_MISWIRED,
 	PM_CABLE_DEGRADED,
 	PM_CABLE_ERRORS,

@@ -15,13 +15,15 @@ enum pm_event_type {
 	PM_EVENT_SWEEP_ENDED,	/* of no port */
 	/* Each of these four comes once for a cable, at the end that leads it. */
 	PM_EVENT_LINK_DOWN,
-	PM_EVENT_LINK_UP,	/* again, or for the first time */
-	PM_EVENT_FORGOTTEN,	/* it is about to be no longer expected */
-	PM_EVENT_RECABLED,	/* it has come up between other ports than before; see
-				   PM_CELL_FORMER_PEER */
-	PM_EVENT_NODE_EXPIRED,	/* after forget_after: its totals are about to be dropped */
-	PM_EVENT_NODE_REBOOTED, /* once for the node, at a port that shows it */
-	PM_EVENT_NODE_REPLACED, /* of the old node, at a port whose place another has taken */
+	PM_EVENT_LINK_UP,	 /* again, or for the first time */
+	PM_EVENT_FORGOTTEN,	 /* it is about to be no longer expected */
+	PM_EVENT_RECABLED,	 /* it has come up between other ports than before; see
+				    PM_CELL_FORMER_PEER */
+	PM_EVENT_NODE_EXPIRED,	 /* after forget_after: its totals are about to be dropped */
+	PM_EVENT_NODE_REBOOTED,	 /* once for the node, at a port that shows it */
+	PM_EVENT_NODE_REPLACED,	 /* of the old node, at a port whose place another has taken */
+	PM_EVENT_CABLE_REPLACED, /* these two have a text */
+	PM_EVENT_DOWN_REASON,
 };
 
 struct pm_reading_event {
@@ -43,6 +45,7 @@ struct pm_event {
 		uint32_t alert;	  /* enum pm_alert */
 		uint32_t counter; /* enum pm_counter_id */
 		uint16_t lid;
+		const char *text;
 	};
 };
 

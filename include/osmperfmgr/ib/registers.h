@@ -126,11 +126,14 @@ bool pm_decode_fans(uint16_t *out_of_range, const struct pm_register_reply *repl
 bool pm_decode_port_map(uint8_t *number, const struct pm_register_reply *reply);
 
 struct pm_reason_text {
-	char text[48];
+	char text[72];
 };
 
 /* "" if there has been none. */
 struct pm_reason_text pm_down_reason_text(uint8_t reason);
+
+/* The same, with the side. */
+struct pm_reason_text pm_last_down_text(struct pm_last_down down);
 
 /* NULL if unknown. */
 const char *pm_side_name(uint8_t side);

@@ -42,6 +42,8 @@ const struct pm_alert_kind pm_alert_kinds[PM_ALERTS] = {
 	[PM_ALERT_STANDBY_LOST] = { .name = "standby_lost", .warning = true },
 	[PM_ALERT_EFFECTIVE_BER] = { .name = "effective_ber", .warning = true },
 	[PM_ALERT_SYMBOL_BER] = { .name = "symbol_ber", .warning = true },
+	[PM_ALERT_MODULE_ALARM] = { .name = "module_alarm", .warning = true },
+	[PM_ALERT_SWITCH_ALARM] = { .name = "switch_alarm", .warning = true },
 };
 
 const char *pm_alert_name(uint32_t alert)

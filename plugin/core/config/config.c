@@ -76,8 +76,9 @@ static const struct option options[] = {
 	  "How often each port's error correction counters are read, or off. A port with a\n"
 	  "high or rising bit error rate is read at every sweep.", false },
 	{ "vendor_queries", VENDOR, AT(vendor_queries), "asked", 0, 0,
-	  "When NVIDIA's registers are read, for a cable's own data: never, or when asked by\n"
-	  "osmperf cable.", false },
+	  "When NVIDIA's registers are read, for a cable's own data: never; when asked by\n"
+	  "osmperf cable or selftest; or always, at each change of a link and each interval.", false },
+	{ "vendor_interval", DURATION, AT(vendor_interval_ms), "15m", 1000, 86400000, NULL, false },
 	{ "max_log_lines", NUMBER, AT(log_lines), "100", 1, 100000,
 	  "The most error lines that are logged in a minute, and the most alert lines.", false },
 	{ "device", WORD, AT(device), "", 0, 0,
@@ -142,7 +143,7 @@ static const struct option options[] = {
 #define ALL_OPTIONS (PM_ARRAY_SIZE(options) + PM_ALERTS)
 
 static const char *const clears_names[] = { "master", "always", "never", "full" };
-static const char *const vendor_names[] = { "never", "asked" };
+static const char *const vendor_names[] = { "never", "asked", "always" };
 const char *const pm_format_names[PM_FORMATS] = { "text", "mach", "json", "csv", "prometheus" };
 
 struct row {
@@ -216,7 +217,7 @@ static bool parse_quantity(const struct option *option, const char *text, uint64
 			return pm_fail(error, "master, always, full or never");
 	} else if (option->type == VENDOR) {
 		if (!find_word(text, vendor_names, PM_ARRAY_SIZE(vendor_names), &value))
-			return pm_fail(error, "never or asked");
+			return pm_fail(error, "never, asked or always");
 	} else if (option->type == INTERVAL) {
 		if (strcasecmp(text, PM_OFF) != 0 && strcmp(text, "0") != 0 &&
 		    (!pm_parse_duration(text, 0, &value) || value > option->most))

@@ -25,6 +25,12 @@ static void shift_port(struct pm_port *port, int64_t seconds)
 	}
 }
 
+static void shift_rows(const struct pm_side_table *table, int64_t seconds)
+{
+	for (uint32_t i = 0; i < table->count; i++)
+		shift_seconds(&((struct pm_side_row *)pm_side_at(table, i))->when_s, seconds);
+}
+
 void pm_db_shift_times(struct pm_db *db, int64_t seconds)
 {
 	for (uint32_t id = 0; id < PM_STATS; id++)
@@ -36,9 +42,8 @@ void pm_db_shift_times(struct pm_db *db, int64_t seconds)
 	}
 	for (uint32_t i = 0; i < db->port_count; i++)
 		shift_port(&db->ports[i], seconds);
-	for (uint32_t i = 0; i < db->silences.count; i++)
-		shift_seconds(&((struct pm_side_row *)pm_side_at(&db->silences, i))->when_s,
-			      seconds);
+	shift_rows(&db->silences, seconds);
+	shift_rows(&db->phy, seconds);
 }
 
 int64_t pm_db_now(struct pm_db *db, struct pm_time now)

@@ -54,7 +54,8 @@ struct pm_db *pm_db_copy(const struct pm_db *db)
 	if (!copy)
 		return NULL;
 
-	bool failed = !pm_side_append_all(&copy->silences, &db->silences);
+	bool failed = !pm_side_append_all(&copy->silences, &db->silences) ||
+		      !pm_side_append_all(&copy->phy, &db->phy);
 
 	copy->carried_traffic =
 		duplicate(db->carried_traffic,
@@ -91,6 +92,7 @@ void pm_db_destroy(struct pm_db *db)
 		free(db->fec);
 		free(db->places);
 		pm_side_free(&db->silences);
+		pm_side_free(&db->phy);
 		free(db);
 		db = inherited;
 	}
@@ -160,7 +162,8 @@ size_t pm_db_bytes(const struct pm_db *db)
 {
 	size_t bytes = db->node_count * sizeof(*db->nodes) + db->port_count * sizeof(*db->ports) +
 		       db->names_size + db->fec_room * sizeof(*db->fec) +
-		       (size_t)db->silences.room * db->silences.row_size;
+		       (size_t)db->silences.room * db->silences.row_size +
+		       (size_t)db->phy.room * db->phy.row_size;
 
 	if (db->carried_traffic)
 		bytes += db->port_count * sizeof(*db->carried_traffic);

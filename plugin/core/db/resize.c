@@ -208,8 +208,10 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	memcpy(db->stat, old.stat, sizeof(db->stat));
 	db->silences = old.silences;
 	pm_side_retain(&db->silences, has_node, db);
+	db->phy = old.phy;
+	pm_side_retain(&db->phy, has_node, db);
 	*other = old;
-	other->silences = (struct pm_side_table){ 0 };
+	other->silences = other->phy = (struct pm_side_table){ 0 };
 	other->inherited = NULL;
 	pm_db_destroy(other);
 	return true;

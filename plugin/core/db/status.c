@@ -76,13 +76,20 @@ const char *pm_role_name(uint64_t role)
 const char *pm_subject_name(uint32_t subject)
 {
 	static const char *const names[PM_SUBJECTS] = {
-		[PM_SUBJECT_OTHER] = "manager",		  [PM_SUBJECT_BINDING] = "binding",
-		[PM_SUBJECT_LOCAL_PORT] = "local port",	  [PM_SUBJECT_SWEEP] = "sweep",
-		[PM_SUBJECT_TOPOLOGY] = "topology",	  [PM_SUBJECT_STATE] = "state file",
-		[PM_SUBJECT_INHERIT] = "inherited state", [PM_SUBJECT_DUMP] = "periodic dump",
-		[PM_SUBJECT_DISCOVERY] = "discovery",	  [PM_SUBJECT_LID_CHECK] = "LID check",
-		[PM_SUBJECT_SOCKET] = "control socket",	  [PM_SUBJECT_SETTINGS] = "settings",
+		[PM_SUBJECT_OTHER] = "manager",
+		[PM_SUBJECT_BINDING] = "binding",
+		[PM_SUBJECT_LOCAL_PORT] = "local port",
+		[PM_SUBJECT_SWEEP] = "sweep",
+		[PM_SUBJECT_TOPOLOGY] = "topology",
+		[PM_SUBJECT_STATE] = "state file",
+		[PM_SUBJECT_INHERIT] = "inherited state",
+		[PM_SUBJECT_DUMP] = "periodic dump",
+		[PM_SUBJECT_DISCOVERY] = "discovery",
+		[PM_SUBJECT_LID_CHECK] = "LID check",
+		[PM_SUBJECT_SOCKET] = "control socket",
+		[PM_SUBJECT_SETTINGS] = "settings",
 		[PM_SUBJECT_JOURNAL] = "journal",
+		[PM_SUBJECT_REGISTERS] = "vendor registers",
 	};
 
 	return names[subject < PM_SUBJECTS && names[subject] ? subject : PM_SUBJECT_OTHER];

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "alarms.h"
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/fabric/cluster.h"
@@ -161,6 +162,8 @@ static void describe_figure(char *text, size_t size, const struct pm_db *db,
 		describe_ber(text, size, pm_port_ber(db, view->port));
 	} else if (PM_BIT(alert) & PM_BER_ALERTS) {
 		describe_residual(text, size, db, view->port, alert);
+	} else if (PM_BIT(alert) & PM_ALARMS) {
+		pm_describe_alarm(text, size, db, view->node, view->port, alert);
 	} else if (alert == PM_ALERT_DEGRADED && view->degraded) {
 		struct pm_link best = pm_link_best(link, &peer->link);
 

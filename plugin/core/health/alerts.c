@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/health/alerts.h"
 
+#include "alarms.h"
 #include "ber_alerts.h"
 #include "hosts.h"
 #include "losses.h"
@@ -89,6 +90,8 @@ static pm_set alerts_of_state(const struct pm_review *review, const struct pm_no
 		active |= PM_BIT(PM_ALERT_LINK_DOWN);
 	if (db->fec_count || port->cells)
 		active |= pm_bers_over_thresholds(review, node, port);
+	if (review->config->vendor_queries == PM_VENDOR_ALWAYS)
+		active |= pm_alarms_due(db, node, port);
 	if (port->cells && is_stuck(review, node, port, active))
 		active |= PM_BIT(PM_ALERT_COUNTER_STUCK);
 	return active;

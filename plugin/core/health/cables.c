@@ -34,7 +34,7 @@ const char *pm_cable_sort_name(enum pm_cable_sort sort)
 const char *pm_condition_name(enum pm_condition condition)
 {
 	static const char *const names[PM_CONDITIONS] = {
-		"ok",	    "sm",	"stale",  "inactive", "stuck",
+		"ok",	    "sm",	"stale",  "inactive", "stuck", "alarm",
 		"miswired", "degraded", "errors", "flapping", "down",
 	};
 
@@ -87,6 +87,8 @@ static enum pm_condition condition_of(const struct pm_cable *cable, const struct
 		return PM_CABLE_DEGRADED;
 	if (alerts & PM_BIT(PM_ALERT_WRONG_RAIL) || cable->swapped)
 		return PM_CABLE_MISWIRED;
+	if (alerts & PM_ALARMS)
+		return PM_CABLE_ALARM;
 	if (alerts & PM_BIT(PM_ALERT_COUNTER_STUCK))
 		return PM_CABLE_STUCK;
 	if (troubled && port->link.state != PM_LINK_ACTIVE)

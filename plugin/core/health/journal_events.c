@@ -18,7 +18,8 @@ static const char *const event_names[] = {
 	[PM_EVENT_LINK_DOWN] = PM_LINK_DOWN_EVENT,  [PM_EVENT_LINK_UP] = "link_up",
 	[PM_EVENT_FORGOTTEN] = "forgotten",	    [PM_EVENT_NODE_REBOOTED] = PM_REBOOTED_EVENT,
 	[PM_EVENT_NODE_REPLACED] = "node_replaced", [PM_EVENT_NODE_EXPIRED] = "forgotten",
-	[PM_EVENT_RECABLED] = "recabled",
+	[PM_EVENT_RECABLED] = "recabled",	    [PM_EVENT_CABLE_REPLACED] = "cable_replaced",
+	[PM_EVENT_DOWN_REASON] = "down_reason",
 };
 
 static const char *const action_names[] = {
@@ -251,6 +252,8 @@ void pm_journal_record(struct pm_journal *journal, struct pm_db *db, const struc
 			 "gone for longer than forget_after, so its totals are dropped : " :
 			 "",
 		 cable.text);
+	if (event->type == PM_EVENT_CABLE_REPLACED || event->type == PM_EVENT_DOWN_REASON)
+		snprintf(text, sizeof(text), "%s : %s", event->text, cable.text);
 	if (event->type == PM_EVENT_RECABLED) {
 		add_former_peer(text, db, &db->nodes[at.port->peer], pm_port_peer(db, at.port));
 		add_former_peer(text, db, at.node, at.port);
@@ -294,7 +297,8 @@ static void tell_order(const struct scene *at, const struct pm_journal_order *or
 	else if (order->action == PM_JOURNAL_UNSILENCE)
 		snprintf(text, sizeof(text), "%s : %s", alerts, place);
 	else
-		snprintf(text, sizeof(text), "%s", place);
+		snprintf(text, sizeof(text), "%s%s%s", silence->reason,
+			 *silence->reason ? " : " : "", place);
 	add(at, &(struct pm_journal_entry){ .event = action_names[order->action],
 					    .alert = of_one ? alerts : NULL,
 					    .description = text });

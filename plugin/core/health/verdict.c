@@ -220,6 +220,8 @@ static bool alert_chosen(struct tally *tally, const struct pm_node *node,
 {
 	if (tally->chosen && alert == PM_ALERT_SWITCH_ERRORS)
 		return cables_in_switch_errors(tally->db, node, tally->chosen);
+	if (tally->chosen && alert == PM_ALERT_SWITCH_ALARM)
+		return tally->chosen[port - tally->db->ports] & PM_CHOSEN_NODE;
 	if (!tally->chosen || tally->chosen[port - tally->db->ports])
 		return true;
 	if (alert == PM_ALERT_SILENT)

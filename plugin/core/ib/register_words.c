@@ -66,6 +66,16 @@ struct pm_reason_text pm_down_reason_text(uint8_t reason)
 	return words;
 }
 
+struct pm_reason_text pm_last_down_text(struct pm_last_down down)
+{
+	struct pm_reason_text words = pm_down_reason_text(down.reason);
+
+	if (down.side)
+		pm_append(words.text, sizeof(words.text), ", seen at %s end",
+			  down.side == PM_SIDE_LOCAL ? "this" : "the far");
+	return words;
+}
+
 const char *pm_side_name(uint8_t side)
 {
 	return side == PM_SIDE_LOCAL ? "local" : side == PM_SIDE_REMOTE ? "remote" : NULL;

@@ -11,6 +11,7 @@
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
 #include "osmperfmgr/health/silence_table.h"
+#include "osmperfmgr/signal/phy_table.h"
 
 static bool make_room(struct pm_db *db, const struct pm_db *saved, int64_t wall_ms)
 {
@@ -189,7 +190,8 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	if (ahead_s > 0)
 		pm_db_shift_times(saved, -ahead_s);
 	pm_forget_in_saved(saved, db);
-	if (!make_room(db, saved, wall_ms) || !pm_silences_merge(db, &saved->silences)) {
+	if (!make_room(db, saved, wall_ms) || !pm_silences_merge(db, &saved->silences) ||
+	    !pm_phy_merge(db, &saved->phy)) {
 		pm_db_destroy(saved);
 		return false;
 	}

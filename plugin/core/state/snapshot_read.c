@@ -11,6 +11,7 @@
 #include "osmperfmgr/health/silence_table.h"
 #include "osmperfmgr/signal/ber.h"
 #include "osmperfmgr/util/text.h"
+#include "phy_snapshot.h"
 #include "silence_snapshot.h"
 #include "snapshot_records.h"
 
@@ -183,6 +184,7 @@ static const char *get_cells_of(struct stream *stream, struct pm_db *db, const s
 					     record.kind, record.id };
 	}
 	if (!pm_fec_from_cells(db, port, cells, &count) ||
+	    !pm_phy_from_cells(db, node, port, cells, &count) ||
 	    !pm_silences_from_cells(db, node, port, cells, &count) ||
 	    !pm_cells_reserve(&port->cells, count))
 		return no_memory;

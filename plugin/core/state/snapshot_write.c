@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "fec_snapshot.h"
+#include "phy_snapshot.h"
 #include "snapshot_records.h"
 
 static size_t names_padding(const struct pm_db *db)
@@ -20,7 +21,7 @@ struct walk {
 	const struct pm_db *db;
 	uint32_t next, node;
 	const struct pm_port *port;
-	/* The format has no arrays for FEC, carried traffic and silences, so those become cells. */
+	/* The format has no arrays for FEC, carried traffic and side tables: those become cells. */
 	uint32_t extra_count;
 	struct pm_cell extra[PM_MAX_CELLS];
 };
@@ -47,6 +48,9 @@ static bool step(struct walk *walk)
 						  .id = PM_FIRST_TRAFFIC + i };
 	if (walk->node + 1 < db->node_count && db->nodes[walk->node + 1].ports == index)
 		walk->node++;
+	if (db->phy.count && cells_here(walk) + PM_MOST_PHY_CELLS <= PM_MAX_CELLS)
+		walk->extra_count += pm_phy_to_cells(db, &db->nodes[walk->node], walk->port,
+						     walk->extra + walk->extra_count);
 	if (db->silences.count && cells_here(walk) < PM_MAX_CELLS)
 		walk->extra_count += pm_silences_to_cells(db, &db->nodes[walk->node], walk->port,
 							  walk->extra + walk->extra_count,

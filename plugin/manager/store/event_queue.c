@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "journal.h"
+#include "osmperfmgr/health/phy.h"
 
 /* How often to check for problems to record in the journal. Any thread can raise one. */
 #define PROBLEMS_MS 500
@@ -43,11 +44,25 @@ static void queue_reading(struct pm_event_queue *queue, const struct pm_db *db,
 		 pm_node_name(db, pm_db_find(db, event->guid)));
 }
 
+/* With another setting, the job runs only to clean up after itself. */
+static void prompt_vendor_poller(struct pm_manager *manager, struct pm_db *db,
+				 const struct pm_event *event)
+{
+	bool always = manager->config.vendor_queries == PM_VENDOR_ALWAYS;
+	bool due = event->type == PM_EVENT_SWEEP_ENDED ?
+			   always || db->phy.count || manager->problems[PM_PROBLEM_REGISTERS] :
+			   always && pm_phy_follow(db, event);
+
+	if (due && manager->enabled)
+		pm_job_ask(manager, PM_JOB_VENDOR);
+}
+
 static void queue_event(void *context, struct pm_db *db, const struct pm_event *event)
 {
 	struct pm_event_queue *queue = context;
 
 	pm_event_log_read(queue->log, db, event);
+	prompt_vendor_poller(queue->manager, db, event);
 	if (event->type != PM_EVENT_READING)
 		queue->journal_due |= pm_journal_note(queue->manager, db, event);
 	else if (queue->has_listeners)

@@ -56,6 +56,7 @@ static const uint8_t subjects[PM_PROBLEMS] = {
 	[PM_PROBLEM_GROUP] = PM_SUBJECT_SOCKET,
 	[PM_PROBLEM_SETTINGS] = PM_SUBJECT_SETTINGS,
 	[PM_PROBLEM_JOURNAL] = PM_SUBJECT_JOURNAL,
+	[PM_PROBLEM_REGISTERS] = PM_SUBJECT_REGISTERS,
 };
 
 enum pm_subject pm_problem_subject(enum pm_problem problem)

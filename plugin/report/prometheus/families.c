@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/db/ledger.h"
 #include "osmperfmgr/health/verdict.h"
+#include "osmperfmgr/signal/phy_table.h"
 #include "osmperfmgr/signal/residual.h"
 #include "osmperfmgr/signal/stall.h"
 
@@ -232,6 +233,68 @@ static void write_worst_lane(struct pm_family *family, const struct pm_indexed_p
 	write_if_known(family, entry, ber_of(family, entry).worst_lane);
 }
 
+static const struct pm_module *module_of(const struct pm_family *family,
+					 const struct pm_indexed_port *entry)
+{
+	const struct pm_phy *phy = pm_port_phy(family->db, entry->node, port_of(family, entry));
+
+	return phy && phy->module.type != PM_UNPLUGGED ? &phy->module : NULL;
+}
+
+static void write_module_info(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	const struct pm_module *module = module_of(family, entry);
+
+	if (!module || !*module->serial)
+		return;
+	pm_write_text_label(begin_port(family, entry), "vendor", module->vendor);
+	pm_write_text_label(&family->writer, "part", module->part);
+	pm_write_text_label(&family->writer, "serial", module->serial);
+	pm_write_value(&family->writer, 1);
+}
+
+static void write_module_heat(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	const struct pm_module *module = module_of(family, entry);
+
+	if (module && module->heat.now != PM_NO_FIGURE)
+		pm_write_ratio(begin_port(family, entry), pm_figure_value(module->heat.now));
+}
+
+static void write_light(struct pm_family *family, const struct pm_indexed_port *entry,
+			bool received)
+{
+	const struct pm_module *module = module_of(family, entry);
+	uint32_t lanes = module ? pm_module_lanes(family->db, port_of(family, entry)) : 0;
+
+	for (uint32_t lane = 0; lane < lanes; lane++) {
+		int16_t power = (received ? &module->rx : &module->tx)->lane[lane];
+
+		if (power == PM_NO_FIGURE)
+			continue;
+		pm_write_number_label(begin_port(family, entry), "lane", lane);
+		pm_write_ratio(&family->writer, pm_figure_value(power));
+	}
+}
+
+static void write_rx_power(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_light(family, entry, true);
+}
+
+static void write_tx_power(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	write_light(family, entry, false);
+}
+
+static void write_switch_heat(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	const struct pm_phy *phy = pm_phy_find(family->db, entry->node->guid, PM_WHOLE_SWITCH);
+
+	if (entry->first_of_guid && phy && phy->module.heat.now != PM_NO_FIGURE)
+		pm_write_ratio(begin_guid(family, entry), pm_figure_value(phy->module.heat.now));
+}
+
 static void write_flag_series(struct pm_family *family, const struct pm_indexed_port *entry,
 			      const char *label, const char *name)
 {
@@ -324,6 +387,16 @@ static const struct gauge {
 	  write_earlier_ber },
 	{ "port_worst_lane", NULL, "The lane that needed the most corrections, counted from 0.",
 	  PM_METRICS_DETAILS, write_worst_lane },
+	{ "port_module_info", NULL, "What the port's module says of itself.", PM_METRICS_DETAILS,
+	  write_module_info },
+	{ "port_module_temperature_celsius", NULL, "The temperature of the port's module.",
+	  PM_METRICS_DETAILS, write_module_heat },
+	{ "port_module_rx_power_dbm", NULL, "The light that a lane receives.", PM_METRICS_DETAILS,
+	  write_rx_power },
+	{ "port_module_tx_power_dbm", NULL, "The light that a lane sends.", PM_METRICS_DETAILS,
+	  write_tx_power },
+	{ "temperature_celsius", NULL, "The temperature of the switch's chip.", PM_METRICS_DETAILS,
+	  write_switch_heat },
 };
 
 static void take_gauge(struct pm_family *family, const struct gauge *gauge)
