@@ -27,17 +27,27 @@ static void give_up_node(struct visit *visit, uint8_t outcome)
 	memset(visit->given_up, outcome, sizeof(visit->given_up));
 }
 
+static bool is_wanted(const struct visit *visit, const struct pm_register_target *target)
+{
+	if (visit->page == PM_PAGE_LANES &&
+	    !pm_lanes_in_doubt(&visit->answer.page[PM_PAGE_MODULE], target->lanes, target->is_up))
+		return false;
+	return (target->pages | PM_BIT(PM_PAGE_DEVICE)) & PM_BIT(visit->page);
+}
+
 /* Sets the request for the present page, or else that page's outcome. */
 static bool plan_page(struct visit *visit, const struct pm_register_target *target)
 {
 	uint8_t *outcome = &visit->answer.page[visit->page].outcome;
-	bool of_port = visit->page >= PM_PAGE_MODULE && visit->page <= PM_PAGE_ADVICE;
+	bool needs_own = visit->page == PM_PAGE_LANES ||
+			 (visit->needs_map && visit->page >= PM_PAGE_MODULE &&
+			  visit->page <= PM_PAGE_ADVICE);
 	uint8_t own = target->is_switch ? visit->own_number[target->number] : 1;
 
 	*outcome = visit->given_up[visit->page];
 	if (*outcome)
 		return false;
-	if (own || !visit->needs_map || !of_port)
+	if (own || !needs_own)
 		visit->ask =
 			(struct pm_register_ask){ visit->page, own ? own : target->number, !own };
 	else if (visit->mapped < LAST_OWN_NUMBER && !visit->given_up[PM_PAGE_PORT_MAP])
@@ -54,8 +64,7 @@ static void advance(struct reader *reader, struct visit *visit, int64_t now_us)
 		const struct pm_register_target *target = target_of(reader, visit);
 
 		for (; visit->page < PM_PAGE_PORT_MAP; visit->page++)
-			if ((target->pages | PM_BIT(PM_PAGE_DEVICE)) & PM_BIT(visit->page) &&
-			    plan_page(visit, target))
+			if (is_wanted(visit, target) && plan_page(visit, target))
 				return;
 		visit->answer.target = visit->at;
 		reader->deliver(reader->context, &visit->answer);

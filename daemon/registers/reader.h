@@ -21,7 +21,7 @@ struct visit {
 	uint8_t losses, busy_replies;
 	uint8_t given_up[PM_PAGES]; /* the outcome that stands for all further tries */
 
-	/* Firmware that takes no InfiniBand port numbers is asked for its own, one by one. */
+	/* Where InfiniBand's port numbers will not do, the firmware's own are asked one by one. */
 	bool takes_numbers, needs_map;
 	uint8_t mapped, own_number[UINT8_MAX + 1];
 };

@@ -172,7 +172,7 @@ void pm_field_signed_list(struct pm_records *records, const char *key, const dou
 	if (!open_field(records, key, count && isfinite(*figures)))
 		return;
 	put(records, is_json(records) ? "[" : quote);
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count && isfinite(figures[i]); i++)
 		fprintf(records->out, "%s%g", i ? "," : "", figures[i]);
 	put(records, is_json(records) ? "]" : quote);
 }

@@ -41,9 +41,13 @@ def costs(build: Build, fabric: Fabric, rounds: int) -> None:
         began = time.monotonic()
         _poll(sm)
         line("always: reading all, with instant replies", f"{time.monotonic() - began:.1f} s")
+        first = len(nvidia.requests)
+        line("always: requests a port in the first reading", f"{first / ports:.2f}")
+        reload(sm, vendor_queries="always", vendor_interval="1s")
+        time.sleep(2)
         _poll(sm)
         limited("always: requests a port and hour",
-                round(INTERVALS_AN_HOUR * len(nvidia.requests) / ports, 2), REQUESTS_AN_HOUR)
+                round(INTERVALS_AN_HOUR * (len(nvidia.requests) - first) / ports, 2), REQUESTS_AN_HOUR)
         limited("always: more bytes a port in the DB",
                 round((_db_bytes(lab) - by_default) / ports, 1), MORE_BYTES, " B")
         more = lab.save_snapshot("always").stat().st_size - snapshot

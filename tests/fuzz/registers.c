@@ -31,7 +31,8 @@ static void check_answer(void *count, const struct pm_register_answer *answer)
 
 	REQUIRE(answer->target == (*(uint32_t *)count)++);
 	pm_decode_device(&device, &answer->page[PM_PAGE_DEVICE]);
-	pm_decode_module(&module, &answer->page[PM_PAGE_MODULE]);
+	pm_decode_module(&module, &answer->page[PM_PAGE_MODULE],
+			 pm_decode_lanes(&answer->page[PM_PAGE_LANES]));
 	pm_decode_down(&down, &answer->page[PM_PAGE_DOWN]);
 	pm_decode_advice(&advice, &answer->page[PM_PAGE_ADVICE]);
 	pm_decode_heat(&heat, &answer->page[PM_PAGE_HEAT]);

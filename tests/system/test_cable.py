@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from tests.support.harness import Lab, fat_tree, wait_for
-from tests.support.harness.firmware import (ACTIVE_CABLE, COPPER, PLIB, UNKNOWN_REGISTER,
+from tests.support.harness.firmware import (ACTIVE_CABLE, COPPER, PLIB, PMLP, UNKNOWN_REGISTER,
                                             UNPLUGGED, Port, word)
 from tests.support.harness.nvidia import is_harmless, of_nvidia
 
@@ -147,6 +147,16 @@ def test_older_firmware_gives_the_same_cable(lab: Lab) -> None:
     vars(nvidia["leaf1"]).update(takes_numbers=False, whole_dbm=True, busy_replies=2)
     assert (near_end(lab)["cable_serial"], near_end(lab)["rx_power_dbm"]) == (serial, [0, 1, -1, 0])
     assert any(word(mad, 20) == PLIB for mad in nvidia.asked("leaf1"))
+
+
+def test_each_port_of_a_shared_module_has_its_own_lanes_or_none(lab: Lab) -> None:
+    _, nvidia = with_nvidia(lab)
+    nvidia["leaf1"].ports[2] = Port(rx=DARK_LANE)
+    assert [near_end(lab, f"leaf1:{port}")["rx_power_dbm"][2] for port in (1, 2)] == [-1, -13.01]
+    nvidia["leaf1"].lacks = (PMLP,)
+    assert (near_end(lab)["rx_power_dbm"], near_end(lab)["temperature_c"]) == (None, 55)
+    nvidia["leaf1"].ports[4] = Port(rx=(0,) * 4, tx=(0,) * 4)
+    assert near_end(lab)["rx_power_dbm"] == [0, 1, -1, 0]
 
 
 def test_a_modules_texts_are_not_trusted(lab: Lab) -> None:

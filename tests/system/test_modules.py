@@ -64,11 +64,15 @@ def unplug_and_plug(sm: OpenSM, name: str, meanwhile: Callable[[], None]) -> Non
     settle(sm)
 
 
-def test_each_port_is_read_once_an_interval(lab: Lab) -> None:
+def test_each_port_is_read_once_an_interval_and_its_lanes_only_once(lab: Lab) -> None:
     sm, nvidia = watching(lab, "15m")
+    first = len(nvidia.requests)
     settle(sm)
-    ports, nodes, switches = 12, 7, 3
-    assert len(nvidia.requests) == ports + nodes + 2 * switches
+    assert len(nvidia.requests) == first
+    reload(sm, vendor_queries="always", vendor_interval="1s")
+    read_again(sm, nvidia)
+    assert {mad[20:24].hex() for _, mad in nvidia.requests[first:]} == {
+        "00000000", "00005031", "0000900a", "00009007"}
     assert not alerts(lab)
 
 

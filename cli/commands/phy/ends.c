@@ -14,7 +14,8 @@
 static void decode(struct end *end)
 {
 	pm_decode_device(&end->device, &end->page[PM_PAGE_DEVICE]);
-	pm_decode_module(&end->module, &end->page[PM_PAGE_MODULE]);
+	pm_port_module(&end->module, end->view.db, end->view.port, &end->page[PM_PAGE_MODULE],
+		       pm_decode_lanes(&end->page[PM_PAGE_LANES]));
 	pm_decode_down(&end->down, &end->page[PM_PAGE_DOWN]);
 	pm_decode_advice(&end->advice, &end->page[PM_PAGE_ADVICE]);
 }

@@ -7,7 +7,7 @@
 
 #include "../../common/command.h"
 
-#define END_PAGES (PM_PAGE_ADVICE + 1)
+#define END_PAGES (PM_PAGE_LANES + 1)
 
 struct end {
 	struct pm_port_view view;

@@ -47,7 +47,7 @@ static void write_figures(FILE *out, const char *name, const int16_t *figures, u
 	if (*figures == PM_NO_FIGURE)
 		return;
 	label(out, name);
-	for (uint32_t i = 0; i < count; i++) {
+	for (uint32_t i = 0; i < count && figures[i] != PM_NO_FIGURE; i++) {
 		bool marked = pm_outside_limits(figures[i], limits, 0);
 
 		fprintf(out, "%.1f%s ", pm_figure_value(figures[i]), marked ? "!" : "");

@@ -16,6 +16,7 @@ enum pm_page {
 	PM_PAGE_MODULE,
 	PM_PAGE_DOWN,
 	PM_PAGE_ADVICE,
+	PM_PAGE_LANES,
 	PM_PAGE_HEAT,
 	PM_PAGE_FANS,
 	PM_PAGE_PORT_MAP, /* only for the reader's own use */
@@ -116,9 +117,23 @@ struct pm_advice {
 	char text[201];
 };
 
+/*
+ * A module may serve several ports, and its page has the lanes of all. A map has four bits for each
+ * lane of the port: which of the module's it is, or 15 if that is unknown.
+ */
+#define PM_FIRST_LANES 0x3210
+#define PM_NO_LANES 0xffff
+
+/* For a port of so many lanes. False if they can only be the module's first. */
+bool pm_lanes_in_doubt(const struct pm_register_reply *module, uint32_t lanes, bool is_up);
+
+/* From PM_PAGE_LANES; PM_NO_LANES if that tells nothing. */
+uint16_t pm_decode_lanes(const struct pm_register_reply *reply);
+
 /* Each is false, and leaves all unknown, unless the reply was answered and makes sense. */
 bool pm_decode_device(struct pm_device_facts *device, const struct pm_register_reply *reply);
-bool pm_decode_module(struct pm_module *module, const struct pm_register_reply *reply);
+bool pm_decode_module(struct pm_module *module, const struct pm_register_reply *reply,
+		      uint16_t lane_map);
 bool pm_decode_down(struct pm_last_down *down, const struct pm_register_reply *reply);
 bool pm_decode_advice(struct pm_advice *advice, const struct pm_register_reply *reply);
 bool pm_decode_heat(struct pm_heat *heat, const struct pm_register_reply *reply);

@@ -28,8 +28,8 @@ struct pm_register_target {
 	uint8_t sl;
 	uint8_t number;
 	uint8_t is_switch;
-	uint8_t pages; /* a set of enum pm_page; PM_PAGE_DEVICE comes without asking */
-	uint8_t unused[2];
+	uint8_t pages;	      /* a set of enum pm_page; PM_PAGE_DEVICE comes without asking */
+	uint8_t lanes, is_up; /* PM_PAGE_LANES is asked only if these leave a doubt */
 };
 
 struct pm_register_order {

@@ -57,7 +57,7 @@ void pm_field_number(struct pm_records *records, const char *key, bool known, ui
 void pm_field_real(struct pm_records *records, const char *key, double real, int decimals);
 void pm_field_boolean(struct pm_records *records, const char *key, bool value);
 
-/* For figures that may be negative. NAN is unknown, and so is a list that begins with it. */
+/* For figures that may be negative. NAN is unknown, and ends a list. */
 void pm_field_signed(struct pm_records *records, const char *key, double figure);
 void pm_field_signed_list(struct pm_records *records, const char *key, const double *figures,
 			  uint32_t count);

@@ -9,6 +9,10 @@
 /* The lanes that the port's cable should use, even while its link is narrower or down. */
 uint32_t pm_module_lanes(const struct pm_db *db, const struct pm_port *port);
 
+/* pm_decode_module(), which uses the map only if the port's lanes are in doubt. */
+bool pm_port_module(struct pm_module *module, const struct pm_db *db, const struct pm_port *port,
+		    const struct pm_register_reply *reply, uint16_t lane_map);
+
 /* With a margin, a figure that near a limit counts too. What is unknown never does. */
 bool pm_outside_limits(int16_t figure, struct pm_limits limits, int16_t margin);
 

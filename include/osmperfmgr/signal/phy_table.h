@@ -16,9 +16,10 @@ struct pm_phy {
 	uint16_t bad_fans; /* of a switch, whose temperature is in "module" */
 	uint8_t number;
 	/* The rest mean something only to the running manager. */
-	uint8_t misses;	  /* readings in a row that told nothing */
-	bool has_dropped; /* and the reason is yet to be read */
-	bool has_changed; /* its link, since it was asked */
+	uint16_t lane_map; /* 0 until the device has been asked */
+	uint8_t misses;	   /* readings in a row that told nothing */
+	bool has_dropped;  /* and the reason is yet to be read */
+	bool has_changed;  /* its link, since it was asked */
 };
 
 /* NULL if there is none. Adding rows, and a change of topology, may move it. */

@@ -68,9 +68,12 @@ const struct pm_port *pm_phy_address(const struct pm_db *db, const struct pm_nod
 {
 	const struct pm_port *port = address_of(db, node, phy->number);
 
-	if (!port)
-		drop_figures(phy);
-	return port;
+	if (port)
+		return port;
+	drop_figures(phy);
+	/* It may come back with its ports split. */
+	phy->lane_map = 0;
+	return NULL;
 }
 
 pm_set pm_phy_due_pages(struct pm_phy *phy, int64_t asked_until_ms)
@@ -83,7 +86,8 @@ pm_set pm_phy_due_pages(struct pm_phy *phy, int64_t asked_until_ms)
 	phy->has_changed = false;
 	if (phy->number == PM_WHOLE_SWITCH)
 		return PM_BIT(PM_PAGE_HEAT) | PM_BIT(PM_PAGE_FANS);
-	return PM_BIT(PM_PAGE_MODULE) | (phy->has_dropped ? PM_BIT(PM_PAGE_DOWN) : 0);
+	return PM_BIT(PM_PAGE_MODULE) | (phy->has_dropped ? PM_BIT(PM_PAGE_DOWN) : 0) |
+	       (phy->lane_map ? 0 : PM_BIT(PM_PAGE_LANES));
 }
 
 static void drop_power(struct pm_module *module)
@@ -150,9 +154,9 @@ static void tell_replaced(const struct pm_event_context *context, const struct p
 static bool is_dark(const struct pm_light *light, uint32_t lanes)
 {
 	for (uint32_t lane = 0; lane < lanes; lane++)
-		if (light->lane[lane] == PM_NO_FIGURE || light->lane[lane] > DARK)
+		if (light->lane[lane] > DARK)
 			return false;
-	return true;
+	return *light->lane != PM_NO_FIGURE;
 }
 
 static void take_module(const struct pm_event_context *context, const struct pm_node *node,
@@ -188,19 +192,27 @@ static void take_reason(const struct pm_event_context *context, const struct pm_
 		tell(context, node, port, PM_EVENT_DOWN_REASON, pm_last_down_text(down).text);
 }
 
+/* Whether asking again would tell no more. */
+static bool is_final(const struct pm_register_reply *reply)
+{
+	return reply->outcome && reply->outcome != PM_BUSY && reply->outcome != PM_IGNORED;
+}
+
 static bool book_port(const struct pm_event_context *context, const struct pm_node *node,
 		      struct pm_phy *phy, const struct pm_register_reply *pages)
 {
 	const struct pm_port *port = pm_node_port(context->db, node, phy->number);
-	uint8_t outcome = pages[PM_PAGE_DOWN].outcome;
 	struct pm_last_down down;
 	struct pm_module module;
 
 	if (pm_decode_down(&down, &pages[PM_PAGE_DOWN]))
 		take_reason(context, node, port, phy, down);
-	if (outcome && outcome != PM_BUSY && outcome != PM_IGNORED && !phy->has_changed)
+	if (is_final(&pages[PM_PAGE_DOWN]) && !phy->has_changed)
 		phy->has_dropped = false;
-	if (!pm_decode_module(&module, &pages[PM_PAGE_MODULE]))
+	if (is_final(&pages[PM_PAGE_LANES]))
+		phy->lane_map = pm_decode_lanes(&pages[PM_PAGE_LANES]);
+	if (!pm_port_module(&module, context->db, port, &pages[PM_PAGE_MODULE],
+			    phy->lane_map ? phy->lane_map : PM_NO_LANES))
 		return false;
 	take_module(context, node, port, phy, module);
 	return true;

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-const char *const pm_page_names[PM_PAGES] = { "device", "module", "down",    "advice",
-					      "heat",	"fans",	  "port_map" };
+const char *const pm_page_names[PM_PAGES] = { "device", "module", "down", "advice",
+					      "lanes",	"heat",	  "fans", "port_map" };
 
 const char *const pm_outcome_names[PM_OUTCOMES] = {
 	"not_asked", "answered", "refused",	"bad_parameter", "busy",

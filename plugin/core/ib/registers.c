@@ -9,14 +9,16 @@ enum { CLASS = 1, METHOD = 3, STATUS, TID_LOW = 12, ATTRIBUTE = 16, MODIFIER = 2
 
 enum { GET = 0x01, GET_RESPONSE = 0x81 };
 enum { GENERAL_INFO = 0x17, ACCESS_REGISTER = 0x51 };
-enum { PLIB = 0x500a, PDDR = 0x5031, FORE = 0x9007, MTMP = 0x900a };
+enum { PMLP = 0x5002, PLIB = 0x500a, PDDR = 0x5031, FORE = 0x9007, MTMP = 0x900a };
 enum { STATUS_BUSY = 0x01, STATUS_BAD_PARAMETER = 0x1c };
 
 #define BY_NUMBER (UINT32_C(1) << 14)
 #define IN_MICROWATTS (UINT32_C(1) << 29)
 
-/* No register of a switch's health is longer than this. */
+/* No register but PDDR is longer than this. */
 #define SHORT_REGISTER 0x40
+
+#define MOST_LANES 8
 
 /* A request has nothing but these and its port, so it can set no bit that clears or resets. */
 static const struct {
@@ -25,6 +27,7 @@ static const struct {
 	[PM_PAGE_MODULE] = { PDDR, IN_MICROWATTS | 3 },
 	[PM_PAGE_DOWN] = { PDDR, 6 },
 	[PM_PAGE_ADVICE] = { PDDR, 1 },
+	[PM_PAGE_LANES] = { PMLP, 0 },
 	[PM_PAGE_HEAT] = { MTMP, 0 },
 	[PM_PAGE_FANS] = { FORE, 0 },
 	[PM_PAGE_PORT_MAP] = { PLIB, 0 },
@@ -48,7 +51,7 @@ static void put32(uint8_t *at, uint32_t word)
 
 static bool is_of_port(uint8_t page)
 {
-	return pages[page].id == PDDR || pages[page].id == PLIB;
+	return pages[page].id == PDDR || pages[page].id == PLIB || pages[page].id == PMLP;
 }
 
 void pm_register_get(uint8_t mad[PM_MAD_SIZE], uint32_t tid, struct pm_register_ask ask)
@@ -154,7 +157,8 @@ static int16_t power_of(const uint8_t *at, bool in_dbm)
 }
 
 /* Old firmware gives whole dBm whatever is asked. Only then is a low limit negative. */
-static void get_light(struct pm_light *light, const uint8_t *lanes, const uint8_t *limits)
+static void get_light(struct pm_light *light, const uint8_t *lanes, const uint8_t *limits,
+		      uint16_t map)
 {
 	bool in_dbm = (int16_t)get16(limits + 2) < 0;
 	struct pm_limits range = { power_of(limits + 2, in_dbm), power_of(limits, in_dbm) };
@@ -162,8 +166,9 @@ static void get_light(struct pm_light *light, const uint8_t *lanes, const uint8_
 	if (range.low >= range.high)
 		return;
 	light->limits = range;
-	for (size_t lane = 0; lane < PM_MODULE_LANES; lane++)
-		light->lane[lane] = power_of(lanes + 2 * lane, in_dbm);
+	for (size_t lane = 0; lane < PM_MODULE_LANES; lane++, map >>= 4)
+		if ((map & 0x0f) < MOST_LANES)
+			light->lane[lane] = power_of(&lanes[(size_t)2 * (map & 0x0f)], in_dbm);
 }
 
 void pm_module_drop_figures(struct pm_module *module)
@@ -183,7 +188,7 @@ static uint16_t length_dm(uint8_t length, uint8_t identifier)
 	return (uint16_t)(is_cmis ? (length & 0x3f) * scales[length >> 6] : length * 10);
 }
 
-static void get_figures(struct pm_module *module, const uint8_t *page)
+static void get_figures(struct pm_module *module, const uint8_t *page, uint16_t map)
 {
 	enum { HEAT = 1 << 0, TX = 1 << 2, RX = 1 << 3 };
 	uint8_t monitored = page[0x9e] ? page[0x9e] : HEAT | TX | RX;
@@ -195,12 +200,13 @@ static void get_figures(struct pm_module *module, const uint8_t *page)
 	if (limits.low < limits.high)
 		module->heat.limits = limits;
 	if (monitored & RX)
-		get_light(&module->rx, page + 0x50, page + 0x88);
+		get_light(&module->rx, page + 0x50, page + 0x88, map);
 	if (monitored & TX)
-		get_light(&module->tx, page + 0x60, page + 0x8c);
+		get_light(&module->tx, page + 0x60, page + 0x8c, map);
 }
 
-bool pm_decode_module(struct pm_module *module, const struct pm_register_reply *reply)
+bool pm_decode_module(struct pm_module *module, const struct pm_register_reply *reply,
+		      uint16_t lane_map)
 {
 	const uint8_t *page = page_of(reply);
 	struct pm_module found = { .type = page[4] >> 4 };
@@ -225,9 +231,23 @@ bool pm_decode_module(struct pm_module *module, const struct pm_register_reply *
 		return true;
 	}
 	if (found.type == PM_ACTIVE_CABLE || found.type == PM_TRANSCEIVER)
-		get_figures(&found, page);
+		get_figures(&found, page, lane_map);
 	*module = found;
 	return true;
+}
+
+bool pm_lanes_in_doubt(const struct pm_register_reply *module, uint32_t lanes, bool is_up)
+{
+	enum { QSFP_DD = 6, OSFP = 8 };
+	const uint8_t *page = page_of(module);
+	size_t all = page[6] == QSFP_DD || page[6] == OSFP ? MOST_LANES : PM_MODULE_LANES;
+	uint8_t type = module->outcome == PM_ANSWERED ? page[4] >> 4 : PM_MODULE_UNKNOWN;
+
+	/* The lanes of a link that is up have light. */
+	for (size_t lane = lanes; lane < all; lane++)
+		if (!is_up || get16(page + 0x50 + 2 * lane) || get16(page + 0x60 + 2 * lane))
+			return type == PM_ACTIVE_CABLE || type == PM_TRANSCEIVER;
+	return false;
 }
 
 bool pm_decode_down(struct pm_last_down *down, const struct pm_register_reply *reply)
@@ -284,6 +304,18 @@ bool pm_decode_fans(uint16_t *out_of_range, const struct pm_register_reply *repl
 	return sound;
 }
 
+uint16_t pm_decode_lanes(const struct pm_register_reply *reply)
+{
+	const uint8_t *mapping = register_of(reply);
+	uint16_t map = PM_NO_LANES;
+
+	if (!is_short_register(reply) || mapping[3] > MOST_LANES)
+		return PM_NO_LANES;
+	for (size_t lane = PM_MIN(mapping[3], PM_MODULE_LANES); lane--;)
+		map = (uint16_t)(map << 4 | (mapping[5 + 4 * lane] & 0x0f));
+	return map;
+}
+
 bool pm_decode_port_map(uint8_t *number, const struct pm_register_reply *reply)
 {
 	uint32_t port = get16(register_of(reply) + 2) & 0x3ff;
@@ -299,7 +331,9 @@ static bool makes_sense(const struct pm_register_reply *reply, uint8_t page)
 	case PM_PAGE_DEVICE:
 		return pm_decode_device(&(struct pm_device_facts){ 0 }, reply);
 	case PM_PAGE_MODULE:
-		return pm_decode_module(&(struct pm_module){ 0 }, reply);
+		return pm_decode_module(&(struct pm_module){ 0 }, reply, PM_FIRST_LANES);
+	case PM_PAGE_LANES:
+		return pm_decode_lanes(reply) != PM_NO_LANES;
 	case PM_PAGE_DOWN:
 		return pm_decode_down(&(struct pm_last_down){ 0 }, reply);
 	case PM_PAGE_ADVICE:

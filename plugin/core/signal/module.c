@@ -11,6 +11,15 @@ uint32_t pm_module_lanes(const struct pm_db *db, const struct pm_port *port)
 	return lanes && lanes < PM_MODULE_LANES ? lanes : PM_MODULE_LANES;
 }
 
+bool pm_port_module(struct pm_module *module, const struct pm_db *db, const struct pm_port *port,
+		    const struct pm_register_reply *reply, uint16_t lane_map)
+{
+	bool in_doubt = pm_lanes_in_doubt(reply, pm_module_lanes(db, port),
+					  port->link.state > PM_LINK_DOWN);
+
+	return pm_decode_module(module, reply, in_doubt ? lane_map : PM_FIRST_LANES);
+}
+
 bool pm_outside_limits(int16_t figure, struct pm_limits limits, int16_t margin)
 {
 	return figure != PM_NO_FIGURE &&

@@ -66,7 +66,7 @@ int16_t pm_weakest_lane(const struct pm_light *light, uint32_t lanes)
 	int16_t weakest = light->lane[0];
 
 	for (uint32_t lane = 1; lane < lanes; lane++)
-		if (light->lane[lane] < weakest)
+		if (light->lane[lane] != PM_NO_FIGURE && light->lane[lane] < weakest)
 			weakest = light->lane[lane];
 	return weakest;
 }

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 GENERAL_INFO, ACCESS_REGISTER = 0x17, 0x51
-PLIB, PDDR, FORE, MTMP, MGIR = 0x500A, 0x5031, 0x9007, 0x900A, 0x9020
+PMLP, PLIB, PDDR, FORE, MTMP, MGIR = 0x5002, 0x500A, 0x5031, 0x9007, 0x900A, 0x9020
 ADVICE_PAGE, MODULE_PAGE, DOWN_PAGE = 1, 3, 6
 BUSY, BAD_METHOD, UNKNOWN_REGISTER, BAD_PARAMETER = 0x01, 0x0C, 0x14, 0x1C
 ACTIVE_CABLE, TRANSCEIVER, COPPER, UNPLUGGED = 1, 2, 3, 4
@@ -58,7 +58,7 @@ class Device:
     busy_replies: int = 0
     ignores: bool = False
     garbles: random.Random | None = None
-    shift: int = 0  # of the module's page from its serial number on, in bytes
+    lacks: tuple[int, ...] = ()  # registers
 
     def _powers(self, microwatts: tuple[int, ...], wanted: bool) -> bytes:
         if wanted and not self.whole_dbm:
@@ -77,10 +77,15 @@ class Device:
         if port.kind != COPPER:
             struct.pack_into(">hH", page, 0x4C, round(port.celsius * 256), 33000)
             struct.pack_into(">2h", page, 0x80, *(limit * 256 for limit in port.heat_limits))
-            for at, powers in (0x50, port.rx), (0x60, port.tx), (0x88, port.power_limits * 2):
-                page[at:at + 8] = self._powers(powers, in_microwatts)
+            # A switch's module serves two ports, and its page has the lanes of both.
+            first = number - (number - 1) % 2
+            for half in range(2 if self.is_switch else 1):
+                owner = self.ports[first + half]
+                for at, powers in (0x50 + 8 * half, owner.rx), (0x60 + 8 * half, owner.tx):
+                    page[at:at + 8] = self._powers(powers, in_microwatts)
+            page[0x88:0x90] = self._powers(port.power_limits * 2, in_microwatts)
             page[0x9E] = 0x1F
-        return (page[:0x3C] + bytes(self.shift) + page[0x3C:])[:248]
+        return page
 
     def pddr(self, number: int, select: int) -> bytearray | None:
         port, page = self.ports[number], bytearray(248)
@@ -108,11 +113,16 @@ class Device:
     def access(self, register: int, data: bytearray) -> int:
         """Fills in a register, and returns the status."""
         number = self.port_named(word(data, 0))
-        if register == PLIB and number:
+        if register in self.lacks:
+            return UNKNOWN_REGISTER
+        if register == PMLP and number:
+            cage, half = divmod(number - 1, 2)
+            put(data, 0, word(data, 0) | 4, *((4 * half + lane) << 16 | cage for lane in range(4)))
+        elif register == PLIB and number:
             put(data, 0, word(data, 0) | number)
         elif register == PDDR and number and (page := self.pddr(number, word(data, 4))):
             data[8:256] = page
-        elif register in (PLIB, PDDR):
+        elif register in (PMLP, PLIB, PDDR):
             return BAD_PARAMETER
         elif register == MTMP:
             put(data, 4, round(self.celsius * 8), 70 * 8, 105 * 8)

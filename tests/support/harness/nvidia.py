@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .build import Build
 from .fabric import Fabric
-from .firmware import (ACCESS_REGISTER, CONNECTX_7, FORE, GENERAL_INFO, MTMP, PDDR, PLIB,
+from .firmware import (ACCESS_REGISTER, CONNECTX_7, FORE, GENERAL_INFO, MTMP, PDDR, PLIB, PMLP,
                        QUANTUM_2, Device, word)
 from .ibsim import Ibsim
 from .waiting import PATIENCE
@@ -23,6 +23,7 @@ ALLOWED = {
     (GENERAL_INFO, 0): (0, {0}),
     (ACCESS_REGISTER, PDDR): (0x00FF4000, {1, 0x20000003, 6}),
     (ACCESS_REGISTER, PLIB): (0x00FF0000, {0}),
+    (ACCESS_REGISTER, PMLP): (0x00FF0000, {0}),
     (ACCESS_REGISTER, MTMP): (0, {0}),
     (ACCESS_REGISTER, FORE): (0, {0}),
 }
@@ -78,6 +79,11 @@ class Nvidia:
             if node.device:
                 lid = self.sim.lid(node)
                 self.devices[lid] = Device(lid, node.is_switch)
+
+    def tool_environment(self) -> dict[str, str]:
+        """What puts another program on this fabric and its firmware."""
+        return {**self.sim.environment(), **self.environment,
+                "LD_PRELOAD": f"{self.library} {self.sim.library}"}
 
     def asked(self, name: str) -> list[bytes]:
         lid = self.sim.lid(name)

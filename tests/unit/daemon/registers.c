@@ -132,7 +132,7 @@ START_TEST(every_power_is_right_to_a_hundredth_of_a_db)
 	for (uint32_t microwatts = 1; microwatts <= UINT16_MAX; microwatts++) {
 		page[0x50] = (uint8_t)(microwatts >> 8);
 		page[0x51] = (uint8_t)microwatts;
-		pm_decode_module(&module, &reply);
+		pm_decode_module(&module, &reply, PM_FIRST_LANES);
 		worst = fmax(worst, fabs(module.rx.lane[0] - 1000 * log10(microwatts / 1000.0)));
 	}
 	ck_assert_double_lt(worst, 0.501);
@@ -148,7 +148,7 @@ START_TEST(a_length_is_scaled_only_under_cmis)
 
 	page[6] = (uint8_t)cases[_i][0];
 	page[5] = (uint8_t)cases[_i][1];
-	ck_assert(pm_decode_module(&module, &reply));
+	ck_assert(pm_decode_module(&module, &reply, PM_FIRST_LANES));
 	ck_assert_uint_eq(module.length_dm, cases[_i][2]);
 }
 
