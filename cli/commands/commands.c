@@ -27,6 +27,7 @@
 	EACH(silence) \
 	EACH(unsilence) \
 	EACH(reload) \
+	EACH(selftest) \
 	EACH(export)
 
 #define DECLARE(name) extern const struct command name##_command;

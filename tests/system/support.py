@@ -2,6 +2,8 @@
 """Steps and questions that several files of tests share."""
 
 import os
+import shutil
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
@@ -80,3 +82,15 @@ def with_nvidia(lab: Lab, fabric: Fabric | None = None, **settings: object) -> t
     sm.do("enable")
     sm.sweep()
     return sm, nvidia
+
+
+def selftest(lab: Lab, *pattern: str) -> tuple[int, dict[str, str], str]:
+    """Its status, verdicts and report. It finds no tools but those in the lab's folder."""
+    for name in "timeout", "sed", "sleep", "touch":
+        if not (lab.directory / name).exists():
+            (lab.directory / name).symlink_to(shutil.which(name) or name)
+    result = subprocess.run([lab.build.osmperf, "selftest", *pattern], cwd=lab.directory,
+                            env={**lab.environment(), "PATH": str(lab.directory)},
+                            capture_output=True, text=True, timeout=90)
+    verdicts = result.stdout.split("\n\n")[1].splitlines()
+    return result.returncode, dict(line.split(": ", 1) for line in verdicts), result.stdout

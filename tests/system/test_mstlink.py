@@ -13,7 +13,7 @@ from tests.support.harness.firmware import ACTIVE_CABLE, TRANSCEIVER, Port
 from tests.support.harness.nvidia import Nvidia, of_nvidia
 from tests.support.harness.waiting import PATIENCE
 
-from .support import reload, with_nvidia
+from .support import reload, selftest, with_nvidia
 
 pytestmark = pytest.mark.mstlink
 TYPES = {"Optical Module (separated)": "transceiver", "Active cable (active copper / optics)":
@@ -108,3 +108,14 @@ def test_a_switchs_health_reads_the_same(lab: Lab) -> None:
     text = wait_for(lambda: sm.log_lines("switch_alarm"), "the alarm")[0]
     assert (f"{heat['temperature'] / 8} C, with an upper limit of "
             f"{heat['temperature_threshold_hi'] / 8}; {fans} of its fans") in text
+
+
+@pytest.mark.parametrize("shift", [0, 8])
+def test_selftest_agrees_with_mstlink_unless_a_field_is_shifted(lab: Lab, shift: int) -> None:
+    _, _, switch = start(lab)
+    switch.ports[2], switch.shift = drawn_port(random.Random(7)), shift
+    status, verdicts, report = selftest(lab, "leaf1:2")
+    differing = [kind for kind, verdict in verdicts.items() if verdict.startswith("DIFFER")]
+    assert differing == ["mstlink, module identity", "mstlink, temperature",
+                         "mstlink, optical power"] * bool(shift), report
+    assert (status, verdicts["mstlink, advice"]) == (bool(shift), "agree in 1 reading")

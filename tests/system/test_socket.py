@@ -108,7 +108,8 @@ def test_the_group_may_read_and_may_change_nothing(lab: Lab) -> None:
         assert as_nobody(sm, command, other, [group]) == "OK\n"
     for command in ("enable", "disable", "sweep", "sweep_time 1", "clear_counters", "dump_counters",
                     "reload", "clear_inactive", "clear_redir", "set_rm_nodes", "clear_query_cpi",
-                    "clear host1", "silence host1 --for 1h", "unsilence host1"):
+                    "clear host1", "silence host1 --for 1h", "unsilence host1",
+                    "read_registers host1"):
         assert as_nobody(sm, command, group, []).startswith("ERROR ")
     assert (sm.status()["state"], sm.status()["sweep time"]) == ("Enabled", "3600s")
     assert as_nobody(sm, "status", other, []) == "PermissionError\n"

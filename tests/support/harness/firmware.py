@@ -58,6 +58,7 @@ class Device:
     busy_replies: int = 0
     ignores: bool = False
     garbles: random.Random | None = None
+    shift: int = 0  # bytes by which the module's serial number moves, if asked in our way
     lacks: tuple[int, ...] = ()  # registers
 
     def _powers(self, microwatts: tuple[int, ...], wanted: bool) -> bytes:
@@ -121,7 +122,9 @@ class Device:
         elif register == PLIB and number:
             put(data, 0, word(data, 0) | number)
         elif register == PDDR and number and (page := self.pddr(number, word(data, 4))):
-            data[8:256] = page
+            if word(data, 0) & 0x4000 and data[7] == MODULE_PAGE:
+                page[0x3C:0x3C] = b" " * self.shift
+            data[8:256] = page[:248]
         elif register in (PMLP, PLIB, PDDR):
             return BAD_PARAMETER
         elif register == MTMP:
