@@ -11,6 +11,7 @@
 #include "osmperfmgr/report/status_text.h"
 #include "osmperfmgr/state/snapshot.h"
 #include "osmperfmgr/util/text.h"
+#include "routes.h"
 #include "settings.h"
 #include "store/dumps.h"
 #include "store/journal.h"
@@ -318,6 +319,7 @@ static const struct command commands[] = {
 	{ "help", NULL, NULL, run_help, 0, "this list" },
 	{ "read_registers", NULL, "NODE[:PORT]", pm_run_read_registers, CHANGES | SOCKET_ONLY, NULL },
 	{ "local_port", NULL, NULL, pm_run_local_port, SOCKET_ONLY, NULL },
+	{ "routes", NULL, NULL, pm_run_routes, SOCKET_ONLY, NULL },
 	{ "snapshot", NULL, "[status|ports]", run_snapshot, SOCKET_ONLY, NULL },
 };
 /* clang-format on */
