@@ -97,6 +97,7 @@ int main(void)
 	add_journal_tests(tests);
 	add_line_tests(tests);
 	add_link_tests(tests);
+	add_module_tests(tests);
 	add_moment_tests(tests);
 	add_pair_tests(tests);
 	add_selection_tests(tests);

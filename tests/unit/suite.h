@@ -53,6 +53,7 @@ void add_hostlist_tests(TCase *tests);
 void add_journal_tests(TCase *tests);
 void add_line_tests(TCase *tests);
 void add_link_tests(TCase *tests);
+void add_module_tests(TCase *tests);
 void add_moment_tests(TCase *tests);
 void add_pair_tests(TCase *tests);
 void add_selection_tests(TCase *tests);
