@@ -35,7 +35,7 @@ static const char *const colours[PM_CONDITIONS] = {
 	[PM_CABLE_STUCK] = "gold3", [PM_CABLE_DEGRADED] = "darkorange",
 	[PM_CABLE_ERRORS] = "red",  [PM_CABLE_FLAPPING] = "magenta",
 	[PM_CABLE_DOWN] = "purple", [PM_CABLE_MISWIRED] = "darkorange",
-	[PM_CABLE_SM] = "gold3",
+	[PM_CABLE_SM] = "gold3",    [PM_CABLE_ALARM] = "darkorange",
 };
 
 struct box {
@@ -92,8 +92,10 @@ static void choose_boxes(struct drawing *drawing, const struct pm_ranking *all)
 	for (uint32_t i = 0; i < db->node_count; i++)
 		hosts += pm_node_is_adapter(db, &db->nodes[i]);
 	for (uint32_t i = 0; i < db->node_count; i++)
-		drawing->boxes[i].drawn = !(db->nodes[i].flags & PM_NODE_ABSENT) &&
-					  (!is_host(db, i) || (hosts <= FEW_HOSTS && pm_node_is_adapter(db, &db->nodes[i])));
+		drawing->boxes[i].drawn =
+			!(db->nodes[i].flags & PM_NODE_ABSENT) &&
+			(!is_host(db, i) ||
+			 (hosts <= FEW_HOSTS && pm_node_is_adapter(db, &db->nodes[i])));
 	for (uint32_t i = 0; i < all->count; i++) {
 		struct pm_ranked ranked = all->worst[i];
 		const char *colour = colour_of(drawing, &ranked);

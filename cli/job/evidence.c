@@ -129,7 +129,7 @@ static uint64_t errors_of(const struct pm_cable *cable)
 static bool has_errors_that_alert(const struct pm_cable *cable)
 {
 	pm_set alerts = (cable->alerts.active | cable->alerts.silenced) & ~PM_BIT(PM_ALERT_FLAPS);
-	bool alerting = cable->in_switch_errors;
+	bool alerting = cable->in_switch_errors || alerts & PM_BIT(PM_ALERT_SYMBOL_BER);
 
 	PM_FOR_EACH_BIT(alert, alerts)
 		alerting |= pm_alert_kinds[alert].counts;
@@ -151,6 +151,8 @@ static struct evidence of_signal(const struct pm_cable *cable)
 			pm_short_text("ran at %s", pm_human_link(&cable->end[0].port->link).text);
 	} else if (has_errors_that_alert(cable)) {
 		evidence.what = count;
+	} else if (alerts & PM_BIT(PM_ALERT_EFFECTIVE_BER)) {
+		evidence.what = pm_short_text("had the alert effective_ber");
 	} else if (alerts & PM_BIT(PM_ALERT_RAW_BER)) {
 		evidence.what = noisier->raw_ber < 0 ? pm_short_text("had the alert raw_ber") :
 						       pm_short_text("had a raw BER of %s",

@@ -47,7 +47,8 @@ def costs(build: Build, fabric: Fabric, rounds: int) -> None:
         time.sleep(2)
         _poll(sm)
         limited("always: requests a port and hour",
-                round(INTERVALS_AN_HOUR * (len(nvidia.requests) - first) / ports, 2), REQUESTS_AN_HOUR)
+                round(INTERVALS_AN_HOUR * (len(nvidia.requests) - first) / ports, 2),
+                REQUESTS_AN_HOUR)
         limited("always: more bytes a port in the DB",
                 round((_db_bytes(lab) - by_default) / ports, 1), MORE_BYTES, " B")
         more = lab.save_snapshot("always").stat().st_size - snapshot

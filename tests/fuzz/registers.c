@@ -84,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct reader reader = { &order, INT64_MAX, check_answer, &delivered, .next = 0 };
 	struct pm_request request;
 
-	for (uint8_t i = 0; i < order.count; i++)
+	for (uint8_t i = 0; i < 2; i++)
 		order.targets[i] = (struct pm_register_target){
 			.guid = 1, .lid = 1, .number = i + 1, .is_switch = size % 2, .pages = 0xff
 		};

@@ -72,7 +72,8 @@ def threads(sm: OpenSM) -> dict[int, str]:
     return {task: name for task, name in names.items() if name != "opensm"}
 
 
-def with_nvidia(lab: Lab, fabric: Fabric | None = None, **settings: object) -> tuple[OpenSM, Nvidia]:
+def with_nvidia(lab: Lab, fabric: Fabric | None = None,
+                **settings: object) -> tuple[OpenSM, Nvidia]:
     """A master that has swept once, on modelled firmware. By default all nodes are NVIDIA's."""
     lab.simulate(fabric or of_nvidia(fat_tree()))
     nvidia = lab.nvidia()

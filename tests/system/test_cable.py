@@ -50,7 +50,7 @@ def test_both_ends_tell_what_a_ticket_needs(lab: Lab) -> None:
         "    tx power     2.0 2.0 2.0 2.0 dBm, within its limits of -8.0 to 6.0",
         "    last down    high bit error rate, seen at the far end",
         "    advice       Bad signal integrity (code 15)"]
-    rows = list(csv.DictReader(lab.osmperf("cable", "host2", "--format", "csv").stdout.splitlines()))
+    rows = csv.DictReader(lab.osmperf("cable", "host2", "--format", "csv").stdout.splitlines())
     assert [(row["name"], row["rx_power_dbm"]) for row in rows] == [
         ("host2", "0,1,-1,0"), ("leaf1", "1,0,-13.01,-1")]
 

@@ -84,6 +84,7 @@ def test_a_module_outside_its_limits_alarms_until_it_is_well_inside(lab: Lab) ->
                             "lane 2 receives -13.0 dBm, with a lower limit of -8.0")]
     assert lab.osmperf("check", check=False).returncode == 1
     assert [row["condition"] for row in lab.osmperf_json("links", "--bad")] == ["alarm"]
+    assert "darkorange" in lab.osmperf("links", "--format", "dot").stdout
     module.celsius, module.rx = 79, Port().rx
     sweep_until(sm, lambda: "79.0 C" in alerts(lab)[0][2])
     module.celsius = 70
@@ -145,12 +146,12 @@ def test_a_new_serial_number_is_one_event_for_the_cable(lab: Lab) -> None:
     sm.do("enable")
     settle(sm)
 
-    def plug_in(serial: bytes) -> None:
+    def plug_in() -> None:
         leaf[2] = host[1] = Port(COPPER, serial=serial)
 
     for serial in b"OLD", b"NEW":
         leaf[2] = Port(UNPLUGGED)
-        unplug_and_plug(sm, "host2", lambda: plug_in(serial))
+        unplug_and_plug(sm, "host2", plug_in)
     assert [text for _, text in events(lab, "cable_replaced")] == [
         "serial OLD is now NEW (NVIDIA MMA4Z00-NS)"]
     lab.osmperf("clear", "host2", "--reason", "new cable, ticket 4711")
@@ -202,7 +203,8 @@ def test_metrics_history_and_snapshots_have_temperature_and_power(lab: Lab) -> N
 
     def metric(name: str, **labels: str) -> float:
         [value] = (value for (found, pairs), value in values.items()
-                   if found == f"infiniband_switch_{name}" and dict(pairs) == {"guid": guid, **labels})
+                   if found == f"infiniband_switch_{name}"
+                   and dict(pairs) == {"guid": guid, **labels})
         return value
 
     assert metric("port_module_temperature_celsius", port="3") == 57.25

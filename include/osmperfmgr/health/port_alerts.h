@@ -36,4 +36,7 @@ struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *n
 /* The port's active alerts, with PM_ALERT_SILENT if it stands for its node. */
 pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
 
+/* The rate that one of PM_BER_ALERTS is about; negative if unknown. */
+double pm_alert_rate(const struct pm_db *db, const struct pm_port *port, uint32_t alert);
+
 #endif

@@ -55,9 +55,6 @@ struct pm_active_alert {
 uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 			const struct pm_port *port, uint32_t alert);
 
-/* The rate that one of PM_BER_ALERTS is about; negative if unknown. */
-double pm_alert_rate(const struct pm_db *db, const struct pm_port *port, uint32_t alert);
-
 struct pm_judgement {
 	enum pm_severity severity;
 	const char *unknown; /* why the manager cannot tell, or NULL */

@@ -14,10 +14,10 @@ bool pm_port_module(struct pm_module *module, const struct pm_db *db, const stru
 		    const struct pm_register_reply *reply, uint16_t lane_map);
 
 /* With a margin, a figure that near a limit counts too. What is unknown never does. */
-bool pm_outside_limits(int16_t figure, struct pm_limits limits, int16_t margin);
+bool pm_outside_limits(int16_t figure, struct pm_limits limits, int32_t margin);
 
 /* The first of so many lanes that is outside, or -1. */
-int32_t pm_lane_outside(const struct pm_light *light, uint32_t lanes, int16_t margin);
+int32_t pm_lane_outside(const struct pm_light *light, uint32_t lanes, int32_t margin);
 
 /* In degrees or dBm; NAN if unknown. */
 double pm_figure_value(int16_t figure);

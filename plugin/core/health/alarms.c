@@ -52,7 +52,7 @@ pm_set pm_alarms_due(const struct pm_db *db, const struct pm_node *node, const s
 }
 
 static void describe_figure(char *text, size_t size, int16_t figure, struct pm_limits limits,
-			    const char *unit, int16_t margin)
+			    const char *unit, int32_t margin)
 {
 	bool high =
 		pm_outside_limits(figure, (struct pm_limits){ PM_NO_FIGURE, limits.high }, margin);

@@ -3,7 +3,6 @@
 
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
-#include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/signal/residual.h"
 #include "thresholds.h"
 

@@ -3,6 +3,8 @@
 
 #include "osmperfmgr/db/link_cells.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/signal/ber.h"
+#include "osmperfmgr/signal/residual.h"
 
 pm_set pm_port_alerts(const struct pm_port *port)
 {
@@ -67,4 +69,12 @@ bool pm_cable_in_switch_errors(const struct pm_db *db, const struct pm_port *por
 
 	return pm_cells_get(port->cells, PM_CELL_SWITCH_ERRORS, 0) ||
 	       (far && pm_cells_get(far->cells, PM_CELL_SWITCH_ERRORS, 0));
+}
+
+double pm_alert_rate(const struct pm_db *db, const struct pm_port *port, uint32_t alert)
+{
+	if (alert == PM_ALERT_RAW_BER)
+		return pm_port_raw_ber(db, port);
+	return alert == PM_ALERT_EFFECTIVE_BER ? pm_port_effective_ber(port) :
+						 pm_port_symbol_ber(db, port);
 }

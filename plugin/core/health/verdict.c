@@ -10,7 +10,6 @@
 #include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/silences.h"
-#include "osmperfmgr/signal/residual.h"
 #include "osmperfmgr/util/hostlist_format.h"
 #include "outage.h"
 
@@ -76,14 +75,6 @@ uint64_t pm_alert_value(const struct pm_db *db, const struct pm_node *node,
 			       pm_recent_growth(port, pm_alert_kinds[alert].counter) :
 			       1;
 	}
-}
-
-double pm_alert_rate(const struct pm_db *db, const struct pm_port *port, uint32_t alert)
-{
-	if (alert == PM_ALERT_RAW_BER)
-		return pm_port_raw_ber(db, port);
-	return alert == PM_ALERT_EFFECTIVE_BER ? pm_port_effective_ber(port) :
-						 pm_port_symbol_ber(db, port);
 }
 
 struct pm_port_verdict pm_judge_port(const struct pm_db *db, const struct pm_node *node,

@@ -20,14 +20,14 @@ bool pm_port_module(struct pm_module *module, const struct pm_db *db, const stru
 	return pm_decode_module(module, reply, in_doubt ? lane_map : PM_FIRST_LANES);
 }
 
-bool pm_outside_limits(int16_t figure, struct pm_limits limits, int16_t margin)
+bool pm_outside_limits(int16_t figure, struct pm_limits limits, int32_t margin)
 {
 	return figure != PM_NO_FIGURE &&
 	       ((limits.low != PM_NO_FIGURE && figure < limits.low + margin) ||
 		(limits.high != PM_NO_FIGURE && figure > limits.high - margin));
 }
 
-int32_t pm_lane_outside(const struct pm_light *light, uint32_t lanes, int16_t margin)
+int32_t pm_lane_outside(const struct pm_light *light, uint32_t lanes, int32_t margin)
 {
 	for (uint32_t lane = 0; lane < lanes; lane++)
 		if (pm_outside_limits(light->lane[lane], light->limits, margin))
