@@ -318,3 +318,16 @@ def test_trouble_with_slurm_is_named(sm: OpenSM, job: Job) -> None:
     ]:
         result = job.ask_of(script, *arguments)
         assert result.returncode == status and cause in result.stderr, script
+
+
+def test_a_few_symbol_errors_are_a_fault_from_hdr_up(lab: Lab) -> None:
+    fabric = fat_tree()
+    fabric.cable("host3", 1, "leaf2", 1, "4xHDR")
+    sim = lab.simulate(fabric)
+    sm = lab.opensm()
+    sm.sweep()
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        sim.set("host3", 1, symbol_err_cnt=50)
+        recorder.sweep(sm)
+        assert job.verdict() == "the fabric was at fault: leaf2:1 to host3:1 had 50 errors."
