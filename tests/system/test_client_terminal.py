@@ -74,7 +74,7 @@ def test_links_is_short_and_coloured_on_a_terminal(lab: Lab, terminal: Terminal)
 
 @pytest.mark.parametrize("line, expected", [
     ("l", ["links"]),
-    ("--file x s", ["selftest", "silence", "snapshot", "status", "sweep"]),
+    ("--file x s", ["selftest", "silence", "snapshot", "status", "summary", "sweep"]),
     ("links --so", ["--socket", "--sort"]),
     ("ports --so", ["--socket"]),
     ("export --l", ["--listen"]),

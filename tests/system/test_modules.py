@@ -160,7 +160,8 @@ def test_a_new_serial_number_is_one_event_for_the_cable(lab: Lab) -> None:
 
 
 @pytest.mark.parametrize("fault", [{"status": UNKNOWN_REGISTER}, {"ignores": True},
-                                   {"garbles": random.Random(2)}], ids=lambda fault: [*fault][0])
+                                   {"garbles": random.Random(2)}],
+                         ids=["refuses", "ignores", "garbles"])
 def test_a_device_that_stops_telling_becomes_unknown_and_nothing_worse(
         lab: Lab, fault: dict[str, object]) -> None:
     sm, nvidia = watching(lab)
