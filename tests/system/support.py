@@ -2,11 +2,15 @@
 """Steps and questions that several files of tests share."""
 
 import os
+import shutil
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from tests.support.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.fabric import Fabric
+from tests.support.harness.nvidia import Nvidia, of_nvidia
 
 NEW_ERRORS = "ERR 543[1-9A-D]"
 
@@ -66,3 +70,28 @@ def threads(sm: OpenSM) -> dict[int, str]:
         except (FileNotFoundError, ProcessLookupError):
             continue
     return {task: name for task, name in names.items() if name != "opensm"}
+
+
+def with_nvidia(lab: Lab, fabric: Fabric | None = None,
+                **settings: object) -> tuple[OpenSM, Nvidia]:
+    """A master that has swept once, on modelled firmware. By default all nodes are NVIDIA's."""
+    lab.simulate(fabric or of_nvidia(fat_tree()))
+    nvidia = lab.nvidia()
+    sm = lab.opensm(preload=[nvidia.library], environment=nvidia.environment, settings=settings,
+                    options={"perfmgr": False})
+    nvidia.power_on()
+    sm.do("enable")
+    sm.sweep()
+    return sm, nvidia
+
+
+def selftest(lab: Lab, *pattern: str) -> tuple[int, dict[str, str], str]:
+    """Its status, verdicts and report. It finds no tools but those in the lab's folder."""
+    for name in "timeout", "sed", "sleep", "touch":
+        if not (lab.directory / name).exists():
+            (lab.directory / name).symlink_to(shutil.which(name) or name)
+    result = subprocess.run([lab.build.osmperf, "selftest", *pattern], cwd=lab.directory,
+                            env={**lab.environment(), "PATH": str(lab.directory)},
+                            capture_output=True, text=True, timeout=90)
+    verdicts = result.stdout.split("\n\n")[1].splitlines()
+    return result.returncode, dict(line.split(": ", 1) for line in verdicts), result.stdout
