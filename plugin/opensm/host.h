@@ -13,7 +13,7 @@ struct pm_opensm_host {
 	char *settings_file, *discovery_program, *dump_directory;
 	atomic_bool subnet_up; /* since it last became master */
 	atomic_bool in_heavy_sweep;
-	atomic_bool rerouting; /* a table has changed, and the subnet is not up yet */
+	atomic_bool rerouting; /* a table has changed, and the routing has not ended */
 	_Atomic uint64_t routes_ms;
 };
 

@@ -224,6 +224,11 @@ static void plugin_report(void *data, osm_epi_event_id_t event, void *details)
 	case OSM_EVENT_ID_LFT_CHANGE:
 		opensm->rerouting = true;
 		break;
+	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
+		/* The console's "reroute" ends here, with no SUBNET_UP. */
+		if ((uintptr_t)details == UCAST_ROUTING_REROUTE)
+			date_routes(opensm);
+		break;
 	case OSM_EVENT_ID_SUBNET_UP:
 	case OSM_EVENT_ID_STATE_CHANGE:
 		if (event == OSM_EVENT_ID_SUBNET_UP)
