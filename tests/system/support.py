@@ -95,3 +95,12 @@ def selftest(lab: Lab, *pattern: str) -> tuple[int, dict[str, str], str]:
                             capture_output=True, text=True, timeout=90)
     verdicts = result.stdout.split("\n\n")[1].splitlines()
     return result.returncode, dict(line.split(": ", 1) for line in verdicts), result.stdout
+
+
+def rename(daemon: OpenSM, names: dict[str, str], **settings: object) -> None:
+    """ibsim cannot rename a node, so a map does. The keys are the names in the fabric."""
+    file = daemon.directory / "names"
+    file.write_text("".join(f'{daemon.sim.fabric[old].guid:#x} "{new}"\n'
+                            for old, new in names.items()))
+    reload(daemon, node_name_map_name=file, **settings)
+    wait_for(lambda: set(names.values()) <= set(daemon.swept().names), "the new names")

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster, holds_for, wait_for
 
-from .support import MASTER, plain_master
+from .support import MASTER, plain_master, rename
 from .test_verdict import CRITICAL, OK, WARNING, alerts, expect, logged
 
 
@@ -96,6 +96,39 @@ def test_swapped_rails_are_one_alert(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     plug("leaf0", "leaf1")
     expect(lab, sm, OK)
     assert logged(sm) == ["raised: wrong_rail", "cleared: wrong_rail"]
+
+
+def test_a_host_that_numbers_its_devices_otherwise_is_on_no_wrong_rail(lab: Lab) -> None:
+    fabric = gpu_cluster(hosts=6, rails=4)
+    for rail in (3, 2, 1, 0):
+        fabric[f"gpu02 mlx5_{rail}"].name = f"gpu02 mlx5_{rail + 1}"
+    lab.simulate(fabric)
+    sm = lab.opensm()
+    sm.sweep()
+    expect(lab, sm, OK)
+
+
+def test_an_adapter_is_missed_although_the_others_have_moved_up_into_its_name(
+        lab: Lab, sim: Ibsim) -> None:
+    master = plain_master(lab)
+    daemon = lab.daemon(host="sm2 mlx5_0")
+    daemon.sweep()
+    sim.unlink("gpu02 mlx5_1")
+    master.resweep()
+    rename(daemon, {"gpu02 mlx5_2": "gpu02 mlx5_1", "gpu02 mlx5_3": "gpu02 mlx5_2"},
+           adapter_down_delay="2s", discovery_interval="200ms")
+    swept_until(lab, daemon, "adapter_down")
+    assert "3 of its host's 4 cables are up" in alerts(lab)[0]["description"]
+    assert lab.osmperf_json("summary")[0]["hosts"] == 10
+
+
+def test_hosts_from_one_image_are_not_one_host(lab: Lab) -> None:
+    fabric = gpu_cluster(hosts=2, rails=4)
+    for node in fabric.nodes:
+        node.name = node.name.replace("gpu02", "gpu01")
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    assert lab.osmperf_json("summary")[0]["hosts"] == 4 + 8
 
 
 def test_a_sick_switch_is_one_alert_and_its_hosts_still_fail_their_checks(

@@ -50,6 +50,21 @@ def test_routes_are_those_of_ibtracert_also_after_a_reroute(lab: Lab, engine: st
         assert route(lab, *past) == after["host1", "host12"]
 
 
+def test_routes_follow_the_consoles_reroute_which_brings_no_subnet_up(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(2, 4, 4))
+    order = lab.directory / "order"
+    order.write_text(f"{sim.fabric['host5'].port_guid():#x}\n")
+    sm = lab.opensm(options={"guid_routing_order_file": order})
+    sm.sweep()
+    before = traced(lab, "host1", "host5")
+    [status] = lab.osmperf_json("status")
+    order.write_text(f"{sim.fabric['host8'].port_guid():#x}\n")
+    sm.console.run("reroute")
+    wait_for(lambda: lab.osmperf_json("status")[0]["routes_changed_ms"] >
+             status["routes_changed_ms"], "the new routes")
+    assert route(lab, "host1", "host5") == traced(lab, "host1", "host5") != before
+
+
 def test_each_lid_of_an_lmc_has_its_route(lab: Lab) -> None:
     sim = lab.simulate(fat_tree(2, 4, 2))
     lab.opensm(options={"lmc": 2}).sweep()
@@ -139,3 +154,26 @@ def test_what_is_chosen_may_go_and_the_sm_may_not(lab: Lab) -> None:
     sim.unlink("spine1")
     sm.resweep()
     sm.wait_log("switch_lost : with no host; leaf0 has 3 of 4 uplinks left")
+
+
+def test_a_leaf_that_has_no_hosts_yet_is_no_tier_above_the_spines(lab: Lab) -> None:
+    fabric = fat_tree(3, 4, 1)
+    fabric.nodes.remove(fabric["host3"])
+    del fabric["leaf3"].cables[1]
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    assert lab.osmperf_json("summary")[0]["switches_by_tier"] == [3, 4]
+    assert impact(lab, "leaf3")[0] == 0
+    assert "leaf3 would have 3 of 4 uplinks left" in impact(lab, "leaf3:2")[1]
+
+
+def test_a_switch_that_joins_pods_is_a_tier_above_their_spines(lab: Lab) -> None:
+    fabric = fat_tree(2, 0, 1)
+    core = fabric.add("core", "Switch", 2)
+    for pod in (1, 2):
+        spine = fabric.add(f"spine{pod}", "Switch", 2)
+        fabric.cable(f"leaf{pod}", 2, spine, 1)
+        fabric.cable(spine, 2, core, pod)
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    assert lab.osmperf_json("summary")[0]["switches_by_tier"] == [2, 2, 1]

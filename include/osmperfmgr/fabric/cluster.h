@@ -29,6 +29,9 @@ void pm_cluster_update(struct pm_db *db);
 /* Without that, or if memory was short, each adapter is a host and each switch a leaf. */
 struct pm_place pm_place(const struct pm_db *db, const struct pm_node *node);
 
+/* False for a factory name, such as an adapter has until its host has booted. */
+bool pm_name_tells_host(const char *name);
+
 /* "mlx5_4" of "gpu01 mlx5_4", or "". */
 const char *pm_device_name(const char *name);
 
@@ -70,7 +73,7 @@ struct pm_cable_count pm_switch_uplinks(const struct pm_db *db, const struct pm_
 bool pm_link_is_internal(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port);
 
-/* The adapter of the same host whose rail this one is on, if that one is off its rail too. */
+/* The adapter of the same host whose rail this one is on, if they have changed places. */
 const struct pm_node *pm_swapped_with(const struct pm_db *db, const struct pm_node *node);
 
 #endif

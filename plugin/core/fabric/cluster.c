@@ -92,7 +92,8 @@ bool pm_link_is_internal(const struct pm_db *db, const struct pm_node *node,
 			in_one_chassis(pm_node_name(db, node), pm_node_name(db, peer)));
 }
 
-const struct pm_node *pm_swapped_with(const struct pm_db *db, const struct pm_node *node)
+/* The misplaced adapter of the same host that belongs where this one is. */
+static const struct pm_node *rightful_adapter(const struct pm_db *db, const struct pm_node *node)
 {
 	if (!pm_place(db, node).off_rail)
 		return NULL;
@@ -104,4 +105,14 @@ const struct pm_node *pm_swapped_with(const struct pm_db *db, const struct pm_no
 		    !strcmp(rail, pm_device_name(pm_node_name(db, other))))
 			return other;
 	return NULL;
+}
+
+/* Only a circle is a swap. A host that just numbers its devices otherwise gives an open chain. */
+const struct pm_node *pm_swapped_with(const struct pm_db *db, const struct pm_node *node)
+{
+	const struct pm_node *first = rightful_adapter(db, node), *next = first;
+
+	for (uint32_t steps = 0; next && next != node && steps < MOST_ADAPTERS; steps++)
+		next = rightful_adapter(db, next);
+	return next == node ? first : NULL;
 }

@@ -5,10 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/fabric/links.h"
-
-/* More adapters than this with one host name are a default that nobody has changed. */
-#define MOST_ADAPTERS 32
 
 static const char *host_word(const char *name, size_t *size)
 {
@@ -26,7 +24,7 @@ const char *pm_device_name(const char *name)
 }
 
 /* An adapter that its host has not named has the name of its maker, its model or its device. */
-static bool tells_host(const char *name)
+bool pm_name_tells_host(const char *name)
 {
 	static const char *const beginnings[] = { "localhost", "(none)",  "<unknown>", "unknown ",
 						  "Mellanox ", "NVIDIA ", "QLogic ",   "Intel ",
@@ -55,14 +53,14 @@ static bool same_host(const char *name, const char *other)
 static bool group_by_name(const struct pm_db *db, struct pm_place *places)
 {
 	uint32_t room = 2 * db->node_count + 1;
-	uint32_t *firsts =
-		calloc(room, sizeof(*firsts)); /* 1 + a node's index, by its host's hash */
+	/* 1 + a node's index, by its host's hash. */
+	uint32_t *firsts = calloc(room, sizeof(*firsts));
 
 	for (uint32_t i = db->node_count; firsts && i--;) {
 		const char *name = pm_node_name(db, &db->nodes[i]);
 		size_t size;
 
-		if (db->nodes[i].type != PM_NODE_CA || !tells_host(name) ||
+		if (db->nodes[i].type != PM_NODE_CA || !pm_name_tells_host(name) ||
 		    pm_node_is_internal(db, &db->nodes[i]))
 			continue;
 
@@ -96,11 +94,23 @@ static const char *device_of(const struct pm_db *db, uint32_t index)
 	return pm_device_name(pm_node_name(db, &db->nodes[index]));
 }
 
-/* Hosts from one image share a name, and so repeat a device. A replaced adapter has no cable. */
+static bool is_among(const char *device, const char *const *devices, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (!strcmp(devices[i], device))
+			return true;
+	return false;
+}
+
+/*
+ * Hosts from one image share a name, and so repeat all their devices. One host may repeat a few:
+ * when it boots without an adapter, the next takes that one's name. A replaced adapter has no
+ * cable.
+ */
 static bool is_one_host(const struct pm_db *db, const struct pm_place *places, uint32_t first)
 {
 	const char *devices[MOST_ADAPTERS];
-	uint32_t count = 0;
+	uint32_t count = 0, repeats = 0;
 
 	for (uint32_t i = first; i != PM_NO_NODE; i = places[i].next_adapter) {
 		if (switch_of(db, &db->nodes[i]) == PM_NO_NODE)
@@ -108,12 +118,10 @@ static bool is_one_host(const struct pm_db *db, const struct pm_place *places, u
 		if (count == MOST_ADAPTERS)
 			return false;
 		devices[count] = device_of(db, i);
-		for (uint32_t earlier = 0; *devices[count] && earlier < count; earlier++)
-			if (!strcmp(devices[earlier], devices[count]))
-				return false;
+		repeats += *devices[count] && is_among(devices[count], devices, count);
 		count++;
 	}
-	return true;
+	return !repeats || 3 * repeats < count;
 }
 
 static void settle_host(const struct pm_db *db, struct pm_place *places, uint32_t first)

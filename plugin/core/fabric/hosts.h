@@ -5,6 +5,9 @@
 
 #include "osmperfmgr/fabric/cluster.h"
 
+/* More adapters than this with one host name are a default that nobody has changed. */
+#define MOST_ADAPTERS 32
+
 /* Fills in all of each place but its tier. False if memory is short. */
 bool pm_find_hosts(const struct pm_db *db, struct pm_place *places);
 

@@ -55,6 +55,45 @@ static void rank_from_leaves(const struct pm_db *db, struct pm_place *places,
 			places[i].tier = 1;
 }
 
+/* The fullest leaf on a switch, and of equals the first, whatever the order of its ports. */
+static uint32_t main_leaf_of(const struct pm_db *db, const struct pm_place *places,
+			     const uint32_t *adapters, uint32_t index)
+{
+	uint32_t best = PM_NO_NODE;
+
+	PM_FOR_EACH_PORT(port, db, &db->nodes[index]) {
+		uint32_t leaf = pm_switch_beyond(db, port);
+
+		if (leaf == PM_NO_NODE || places[leaf].tier != 1 || !adapters[leaf])
+			continue;
+		if (best == PM_NO_NODE || adapters[leaf] > adapters[best] ||
+		    (adapters[leaf] == adapters[best] && leaf < best))
+			best = leaf;
+	}
+	return best;
+}
+
+/* A core joins the spines of different leaves. A leaf with no hosts shares its spines with one. */
+static bool is_empty_leaf(const struct pm_db *db, const struct pm_place *places,
+			  const uint32_t *adapters, uint32_t index)
+{
+	uint32_t twin = PM_NO_NODE;
+
+	PM_FOR_EACH_PORT(port, db, &db->nodes[index]) {
+		uint32_t spine = pm_switch_beyond(db, port);
+
+		if (spine == PM_NO_NODE)
+			continue;
+
+		uint32_t leaf = main_leaf_of(db, places, adapters, spine);
+
+		if (leaf == PM_NO_NODE || (twin != PM_NO_NODE && leaf != twin))
+			return false;
+		twin = leaf;
+	}
+	return true;
+}
+
 bool pm_find_tiers(const struct pm_db *db, struct pm_place *places)
 {
 	uint32_t *adapters = calloc((size_t)db->node_count + 1, sizeof(*adapters));
@@ -64,6 +103,9 @@ bool pm_find_tiers(const struct pm_db *db, struct pm_place *places)
 	if (has_memory) {
 		count_adapters(db, adapters);
 		rank_from_leaves(db, places, adapters, queue);
+		for (uint32_t i = 0; i < db->node_count; i++)
+			if (places[i].tier == 3 && is_empty_leaf(db, places, adapters, i))
+				places[i].tier = 1;
 	}
 	free(adapters);
 	free(queue);

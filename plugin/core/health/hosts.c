@@ -19,8 +19,7 @@ static int64_t last_boot_s(const struct pm_db *db, const struct pm_node *node)
 	return latest_s;
 }
 
-/* The time runs only while another cable is up, so a host that was off has all of it for booting.
- */
+/* The delay runs only while another cable is up, so a booting host gets all of it. */
 bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *node,
 			struct pm_port *port)
 {
@@ -43,15 +42,13 @@ bool pm_adapter_is_down(const struct pm_review *review, const struct pm_node *no
 				 PM_MAX(last_boot_s(db, node),
 					pm_port_when(far, PM_CELL_OPEN_GROWTH, PM_LINK_DOWNED)));
 
-	/* Only the switch's count tells a cable that stays down from one that is down at each look.
-	 */
+	/* Read the switch's port again: its link_downed shows if the link was up meanwhile. */
 	far->flags |= PM_PORT_DUE;
 	return !review->counts_partial &&
 	       now_ms - since_s * 1000 >= (int64_t)review->config->adapter_down_ms;
 }
 
-/* A host may be off, or have factory names while it boots, so the alert lasts until it is seen
- * right. */
+/* A host may be off or have factory names, so the alert lasts until it is seen to be right. */
 static bool is_still_wrong(const struct pm_db *db, const struct pm_node *node,
 			   const struct pm_port *port)
 {
@@ -62,8 +59,7 @@ static bool is_still_wrong(const struct pm_db *db, const struct pm_node *node,
 
 		if (!last || pm_port_far_end(db, port) || last->peer == PM_NO_NODE)
 			return last;
-		/* Its last place has gone to a spare, or to the adapter that it was swapped with.
-		 */
+		/* Another adapter is on its last switch port, so judge that one. */
 		place = pm_place(db, &db->nodes[last->peer]);
 		return !place.named || place.off_rail;
 	}

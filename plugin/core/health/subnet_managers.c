@@ -96,8 +96,7 @@ static void take_census(struct pm_db *db, const struct pm_topology *topology)
 				follow_sm(db, topology, node, port, sm);
 }
 
-/* How well a port suits no_master: it stays where it is, or goes to the last master, an SM, or us.
- */
+/* no_master goes to the highest: where it already is, the last master, any SM, our own port. */
 static uint32_t claim_of(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port)
 {

@@ -50,9 +50,8 @@ static bool holds_flap_alert(const struct pm_db *db, const struct pm_node *node,
 }
 
 /*
- * Errors from when a link went down or came up wait for the proof of a reboot. A host may be long
- * in giving it, and one with no cable up is off. A cable between two switches just
- * failed.
+ * Errors from when a link went down or came up do not count while a reboot may yet explain them.
+ * A host gets time to boot, and for ever if all its cables are down. A switch gets none.
  */
 static bool may_be_rebooting(const struct pm_db *db, const struct pm_node *node,
 			     const struct pm_port *port)
