@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/health/silence_table.h"
 #include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/report/humanize.h"
@@ -108,10 +109,22 @@ static void keep_present(struct slots *slots, const struct facts *span)
 	slots->count = kept;
 }
 
-static struct pm_db *create_nodes_and_ports(struct store *store, const struct slots *slots,
-					    int64_t sample)
+/* The last one, unless the host is booting just then and its adapter has the factory's. */
+static const char *best_name(struct store *store, sqlite3_stmt *at_start, sqlite3_stmt *at_end,
+			     uint64_t guid)
 {
-	sqlite3_stmt *names = names_query(store, sample);
+	const char *last = name_of(store, at_end, guid);
+	const char *first = pm_name_tells_host(last) ? last : name_of(store, at_start, guid);
+
+	return pm_name_tells_host(first) ? first : last;
+}
+
+static struct pm_db *create_nodes_and_ports(struct store *store, const struct slots *slots,
+					    const struct coverage *coverage)
+{
+	int64_t start = coverage->first.id - (coverage->first.id < coverage->last.id);
+	sqlite3_stmt *first_names = names_query(store, start);
+	sqlite3_stmt *names = names_query(store, coverage->last.id);
 	struct pm_topology topology = { 0 };
 	struct pm_db *db = pm_db_create();
 
@@ -119,10 +132,11 @@ static struct pm_db *create_nodes_and_ports(struct store *store, const struct sl
 	     port++) {
 		if (port == slots->sorted || port->guid != port[-1].guid)
 			pm_topology_add_node(&topology, port->guid, PM_NODE_CA,
-					     name_of(store, names, port->guid));
+					     best_name(store, first_names, names, port->guid));
 		pm_topology_add_port(&topology,
 				     &(struct pm_topology_port){ .number = port->number });
 	}
+	sqlite3_finalize(first_names);
 	sqlite3_finalize(names);
 	store_has_memory(store, db && pm_db_extend(db, &topology, 0));
 	pm_topology_free(&topology);
@@ -237,7 +251,7 @@ static struct pm_db *build(struct store *store, const struct coverage *coverage,
 
 	if (store_has_memory(store, place_of) && slots_read(&slots, store)) {
 		keep_present(&slots, &summing->span);
-		db = create_nodes_and_ports(store, &slots, coverage->last.id);
+		db = create_nodes_and_ports(store, &slots, coverage);
 	}
 	if (db && !store->failed) {
 		if (summing->peaks)

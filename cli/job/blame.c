@@ -107,6 +107,12 @@ static struct evidence weigh(struct trial *trial, const struct pm_cable *cable)
 
 	if (evidence.stayed_up && trial->hosts_were_busy && was_idle(cable))
 		evidence.guilt = GUILT_NONE;
+	/* Only the master, which also knows the routes, knows just when a link went down. */
+	if (!evidence.guilt && paths->guessed &&
+	    trial->incidents->notes[cable->end[0].port - paths->db->ports] & LINK_FOUND_DOWN_SOON)
+		return (struct evidence){ .guilt = GUILT_MAYBE,
+					  .what = pm_short_text(
+						  "was found down just after its end") };
 	if (evidence.guilt == GUILT_FAULT &&
 	    paths->use[cable->end[0].port - paths->db->ports] != USE_CERTAIN &&
 	    !has_no_alternative(trial, cable)) {

@@ -136,8 +136,10 @@ static bool has_errors_that_alert(const struct pm_cable *cable)
 	return alerting && errors_of(cable);
 }
 
-static struct evidence of_signal(const struct pm_cable *cable)
+static struct evidence of_signal(const struct pm_cable *cable, const struct incidents *incidents)
 {
+	bool trained =
+		incidents->notes[cable->end[0].port - cable->end[0].db->ports] & LINK_TRAINED;
 	pm_set alerts = cable->alerts.active | cable->alerts.silenced;
 	const struct pm_port_view *noisier = pm_cable_noisier_end(cable);
 	struct evidence evidence = { .guilt = GUILT_FAULT, .stayed_up = true };
@@ -157,17 +159,19 @@ static struct evidence of_signal(const struct pm_cable *cable)
 		evidence.what = noisier->raw_ber < 0 ? pm_short_text("had the alert raw_ber") :
 						       pm_short_text("had a raw BER of %s",
 								     pm_human_ber(noisier).text);
+	} else if (errors && !trained) {
+		evidence.guilt = GUILT_MAYBE;
+		evidence.what = pm_short_text("%s, too few for an alert", count.text);
 	} else {
-		evidence.guilt = errors || cable->swapped ? GUILT_MAYBE : GUILT_NONE;
-		evidence.what = errors ? pm_short_text("%s, too few for an alert", count.text) :
-					 pm_short_text("was on the wrong rail");
+		evidence.guilt = cable->swapped ? GUILT_MAYBE : GUILT_NONE;
+		evidence.what = pm_short_text("was on the wrong rail");
 	}
 	return evidence;
 }
 
 struct evidence evidence_of(const struct pm_cable *cable, const struct incidents *incidents)
 {
-	struct evidence node = of_nodes(cable, incidents), signal = of_signal(cable);
+	struct evidence node = of_nodes(cable, incidents), signal = of_signal(cable, incidents);
 
 	/* Errors that alert may well be why a host's link went. */
 	if (node.guilt)

@@ -15,6 +15,9 @@
 /* A node may take its links down this long before its reboot is noticed. */
 #define LONGEST_BOOT_MS 900000
 
+/* A manager that is not the master sees a link go at its next discovery, by default in a minute. */
+#define DISCOVERY_LAG_MS 70000
+
 struct search {
 	struct incidents *incidents;
 	const struct pm_db *db;
@@ -31,6 +34,9 @@ static void note_link(const struct search *search, size_t port, bool up, int64_t
 		/* An earlier sample has had all of that. */
 		if (time_ms < search->coverage->first.previous_ms)
 			incidents->notes[port] = 0;
+		/* It went down before the run, perhaps long before the events that we read. */
+		else if (!incidents->down_ms[port] && time_ms <= search->coverage->until_ms)
+			incidents->notes[port] |= LINK_DOWN_OTHERWISE;
 		if (!incidents->down_ms[port] || incidents->back_ms[port])
 			return;
 		incidents->back_ms[port] = time_ms;
@@ -40,8 +46,11 @@ static void note_link(const struct search *search, size_t port, bool up, int64_t
 	} else if (time_ms <= search->end_ms) {
 		if (!incidents->down_ms[port])
 			incidents->down_ms[port] = time_ms;
-	} else if (time_ms <= search->coverage->until_ms) {
-		incidents->notes[port] |= LINK_DOWN_OTHERWISE | LINK_DOWN_AFTERWARDS;
+	} else {
+		if (time_ms <= search->coverage->until_ms)
+			incidents->notes[port] |= LINK_DOWN_OTHERWISE | LINK_DOWN_AFTERWARDS;
+		if (time_ms <= search->end_ms + DISCOVERY_LAG_MS)
+			incidents->notes[port] |= LINK_FOUND_DOWN_SOON;
 	}
 }
 
@@ -71,6 +80,28 @@ static bool is_reboot_of_run(const struct search *search, const struct pm_node *
 	       time_ms <= coverage->until_ms + END_SLACK_MS;
 }
 
+static void note_reboot(const struct search *search, const struct pm_node *node, int64_t time_ms)
+{
+	const struct pm_db *db = search->db;
+	uint8_t *notes = search->incidents->notes;
+
+	if (is_reboot_of_run(search, node, time_ms)) {
+		search->incidents->fate[node - db->nodes] = NODE_RESTARTED;
+		return;
+	}
+	if (time_ms <= search->coverage->first.previous_ms ||
+	    time_ms > search->coverage->first.time_ms + END_SLACK_MS)
+		return;
+	PM_FOR_EACH_PORT(port, db, node) {
+		const struct pm_port *far = pm_port_far_end(db, port);
+
+		if (!far || notes[port - db->ports] & LINK_DOWN_AFTERWARDS)
+			continue;
+		notes[port - db->ports] |= LINK_TRAINED;
+		notes[far - db->ports] |= LINK_TRAINED;
+	}
+}
+
 static bool note_event(void *context, const struct pm_journal_entry *entry)
 {
 	const struct search *search = context;
@@ -88,8 +119,7 @@ static bool note_event(void *context, const struct pm_journal_entry *entry)
 			note_link(search, (size_t)(pm_port_far_end(db, port) - db->ports), up,
 				  time_ms);
 	} else if (!strcmp(entry->event, PM_REBOOTED_EVENT)) {
-		if (is_reboot_of_run(search, node, time_ms))
-			search->incidents->fate[node - db->nodes] = NODE_RESTARTED;
+		note_reboot(search, node, time_ms);
 	} else if (!strcmp(entry->event, PM_RAISED_EVENT) && entry->alert &&
 		   pm_alert_find(entry->alert) == PM_ALERT_SWITCH_LOST &&
 		   time_ms >= search->start_ms && time_ms <= search->end_ms) {

@@ -10,6 +10,8 @@ enum link_note {
 	LINK_DOWN_OTHERWISE = 1 << 0, /* before or after the run, which its samples may count too */
 	LINK_DOWN_AFTERWARDS = 1 << 1,
 	LINK_CAME_BACK = 1 << 2, /* after down_ms, and a sweep since would have shown a reboot */
+	LINK_FOUND_DOWN_SOON = 1 << 3, /* within a discovery's interval after the run */
+	LINK_TRAINED = 1 << 4, /* in a boot before the run, whose errors its samples count */
 };
 
 enum node_fate { NODE_FINE, NODE_LOST, NODE_RESTARTED };

@@ -12,11 +12,11 @@ from typing import Iterator
 
 import pytest
 
-from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster
+from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster, wait_for
 from tests.support.harness.jobs import score
 from tests.support.harness.recorder import Recorder, moment, recording
 
-from .support import plain_master
+from .support import plain_master, rename
 
 
 class Job:
@@ -173,6 +173,60 @@ def test_a_host_that_crashes_is_named_and_a_cable_of_it_that_drops_is_the_fabric
             "the fabric was at fault: leaf1:4 to gpu04 mlx5_1:1 went down.")
 
 
+def test_a_host_that_was_switched_on_for_the_job_has_not_failed(
+        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    with recording(lab, sm) as recorder:
+        sim.set("host3", 1, xmit_data=10**9)
+        recorder.sweep(sm)
+        sim.unlink("host3")
+        sm.resweep()
+        recorder.sweep(sm)
+        sim.relink("host3")
+        sim.set("host3", 1, xmit_data=0)
+        sim.set("leaf2", 1, link_downed=1, symbol_err_cnt=120)
+        sm.resweep()
+        job = Job(lab, recorder)
+        recorder.sweep(sm)
+        recorder.sweep(sm)
+    assert job.verdict().startswith("the fabric was not at fault")
+    with closing(sqlite3.connect(recorder.file)) as history, history:
+        history.execute("UPDATE events SET time_ms = time_ms - 7200000 WHERE event = 'link_down'")
+    assert job.verdict().startswith("the fabric was not at fault")
+
+
+def test_a_host_that_crashed_is_named_while_its_adapter_has_the_factory_name(
+        lab: Lab, sim: Ibsim) -> None:
+    plain_master(lab)
+    daemon = lab.daemon()
+    sim.set("host4", 1, xmit_data=10**9)
+    with recording(lab, daemon) as recorder:
+        job = Job(lab, recorder)
+        recorder.sweep(daemon)
+        sim.set("host4", 1, xmit_data=0)
+        sim.set("leaf2", 2, link_downed=1)
+        rename(daemon, {"host4": "MT4123 ConnectX6 Mellanox Technologies"})
+        recorder.sweep(daemon)
+        assert job.verdict("host[1,4]") == "a host failed: host4 rebooted."
+
+
+def test_a_link_that_a_discovery_finds_down_just_after_the_end_is_no_acquittal(lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster())
+    master = plain_master(lab)
+    daemon = lab.daemon(host="sm2 mlx5_0", settings={"discovery_interval": "200ms"})
+    with recording(lab, daemon) as recorder:
+        job = Job(lab, recorder)
+        recorder.sweep(daemon)
+        end = moment()
+        wait_for(lambda: time.time() > float(end[1:]) + 1.1, "Slurm's last second to pass")
+        sim.unlink("gpu02 mlx5_1")
+        master.resweep()
+        wait_for(lambda: "link_down" in lab.osmperf("events").stdout, "the discovery")
+        recorder.sweep(daemon)
+        text = job.ask_of(f"echo '7|{job.start[1:]}|{end[1:]}|2|gpu[01-02]'", "7").stdout
+        assert text.startswith("Job 7: the fabric may have been at fault: leaf1:2 to gpu02 "
+                               "mlx5_1:1 was found down just after its end.")
+
+
 def test_with_unknown_routes_only_a_cable_with_no_alternative_is_surely_at_fault(lab: Lab) -> None:
     fabric = fat_tree(leaves=3, spines=2)
     del fabric["leaf3"].cables[4], fabric["spine2"].cables[3]
@@ -186,6 +240,14 @@ def test_with_unknown_routes_only_a_cable_with_no_alternative_is_surely_at_fault
         recorder.sweep(daemon)
         assert job.verdict().startswith("the fabric may have been at fault: spine1:2 to leaf2:3")
         assert job.verdict("host[1,5]").startswith("the fabric was at fault: spine1:3 to leaf3:3")
+
+
+def test_sacct_is_asked_for_seconds_whatever_the_user_prefers(
+        sm: OpenSM, job: Job, monkeypatch: pytest.MonkeyPatch) -> None:
+    job.recorder.sweep(sm)
+    monkeypatch.setenv("SLURM_TIME_FORMAT", "relative")
+    monkeypatch.setenv("SLURM_CONF", "ours")
+    assert "%s ours\n" in job.ask_of('echo "$SLURM_TIME_FORMAT $SLURM_CONF" >&2', "7").stderr
 
 
 def test_a_step_has_a_number_or_a_name(sm: OpenSM, job: Job) -> None:
