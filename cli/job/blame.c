@@ -74,12 +74,24 @@ static bool are_parted(const struct paths *paths, const uint32_t *parted,
 	return parted[near] != parted[far] && parties_talk(parties[0], parties[1]);
 }
 
+static int64_t start_s(const struct pm_db *db)
+{
+	return (int64_t)(db->stat[PM_STAT_TAKEN_MS] - db->stat[PM_STAT_ALERT_WINDOW_MS]) / 1000;
+}
+
+static bool was_ever_up(const struct trial *trial, uint32_t port)
+{
+	const struct pm_db *db = trial->paths->db;
+
+	return db->ports[port].flags & PM_PORT_LINKED || trial->incidents->down_ms[port] ||
+	       trial->incidents->notes[port] & LINK_DOWN_AFTERWARDS ||
+	       pm_port_when(&db->ports[port], PM_CELL_DOWN, 0) > start_s(db);
+}
+
 /* Whether some of the job's hosts had no other way to each other, whatever the routes were. */
 static bool has_no_alternative(struct trial *trial, const struct pm_cable *cable)
 {
 	const struct pm_db *db = trial->paths->db;
-	int64_t since_s =
-		(int64_t)(db->stat[PM_STAT_TAKEN_MS] - db->stat[PM_STAT_ALERT_WINDOW_MS]) / 1000;
 	bool *usable = trial->searches++ < MOST_DETOUR_SEARCHES ?
 			       calloc((size_t)db->port_count + 1, sizeof(bool)) :
 			       NULL;
@@ -87,9 +99,7 @@ static bool has_no_alternative(struct trial *trial, const struct pm_cable *cable
 	if (!usable)
 		return false;
 	for (uint32_t i = 0; i < db->port_count; i++)
-		usable[i] = db->ports[i].flags & PM_PORT_LINKED || trial->incidents->down_ms[i] ||
-			    trial->incidents->notes[i] & LINK_DOWN_AFTERWARDS ||
-			    pm_port_when(&db->ports[i], PM_CELL_DOWN, 0) > since_s;
+		usable[i] = was_ever_up(trial, i);
 	usable[cable->end[0].port - db->ports] = false;
 
 	uint32_t *part = reach_parts(db, usable);
@@ -103,20 +113,22 @@ static bool has_no_alternative(struct trial *trial, const struct pm_cable *cable
 static struct evidence weigh(struct trial *trial, const struct pm_cable *cable)
 {
 	const struct paths *paths = trial->paths;
+	uint32_t port = (uint32_t)(cable->end[0].port - paths->db->ports);
 	struct evidence evidence = evidence_of(cable, trial->incidents);
 
 	if (evidence.stayed_up && trial->hosts_were_busy && was_idle(cable))
 		evidence.guilt = GUILT_NONE;
 	/* Only the master, which also knows the routes, knows just when a link went down. */
 	if (!evidence.guilt && paths->guessed &&
-	    trial->incidents->notes[cable->end[0].port - paths->db->ports] & LINK_FOUND_DOWN_SOON)
+	    trial->incidents->notes[port] & LINK_FOUND_DOWN_SOON)
 		return (struct evidence){ .guilt = GUILT_MAYBE,
 					  .what = pm_short_text(
 						  "was found down just after its end") };
-	if (evidence.guilt == GUILT_FAULT &&
-	    paths->use[cable->end[0].port - paths->db->ports] != USE_CERTAIN &&
+	if (evidence.guilt == GUILT_FAULT && paths->use[port] != USE_CERTAIN &&
 	    !has_no_alternative(trial, cable)) {
-		evidence.guilt = GUILT_MAYBE;
+		/* The SM had led all routes around a cable that was down from before the start. */
+		evidence.guilt =
+			was_ever_up(trial, port) || evidence.node ? GUILT_MAYBE : GUILT_NONE;
 		evidence.what = pm_short_text("%.200s, and %s", evidence.what.text,
 					      paths->guessed ? "its routes may have led that way" :
 							       "may have been on its routes then");

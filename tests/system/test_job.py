@@ -227,6 +227,23 @@ def test_a_link_that_a_discovery_finds_down_just_after_the_end_is_no_acquittal(l
                                "mlx5_1:1 was found down just after its end.")
 
 
+def test_with_unknown_routes_a_spine_that_was_lost_before_the_start_is_not_at_fault(
+        lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(spines=2))
+    master = plain_master(lab)
+    daemon = lab.daemon(settings={"discovery_interval": "200ms"})
+    with recording(lab, daemon) as recorder:
+        during = Job(lab, recorder)
+        sim.unlink("spine1")
+        master.resweep()
+        daemon.wait_log("switch_lost")
+        recorder.sweep(daemon)
+        after = Job(lab, recorder)
+        recorder.sweep(daemon)
+        assert during.verdict().startswith("the fabric may have been at fault: the switch spine1")
+        assert after.verdict().startswith("the fabric was not at fault")
+
+
 def test_with_unknown_routes_only_a_cable_with_no_alternative_is_surely_at_fault(lab: Lab) -> None:
     fabric = fat_tree(leaves=3, spines=2)
     del fabric["leaf3"].cables[4], fabric["spine2"].cables[3]
