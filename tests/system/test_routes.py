@@ -60,8 +60,8 @@ def test_routes_follow_the_consoles_reroute_which_brings_no_subnet_up(lab: Lab) 
     [status] = lab.osmperf_json("status")
     order.write_text(f"{sim.fabric['host8'].port_guid():#x}\n")
     sm.console.run("reroute")
-    wait_for(lambda: lab.osmperf_json("status")[0]["routes_changed_ms"] >
-             status["routes_changed_ms"], "the new routes")
+    wait_for(lambda: bool(lab.osmperf_json("status")[0]["routes_changed_ms"] >
+                          status["routes_changed_ms"]), "the new routes")
     assert route(lab, "host1", "host5") == traced(lab, "host1", "host5") != before
 
 
