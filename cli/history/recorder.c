@@ -121,6 +121,12 @@ static bool is_next_sweep(const struct sample *last, const struct sample *next)
 	return next->manager == last->manager && next->sweeps == last->sweeps + 1;
 }
 
+/* The watch's readings cut a port's last rate short, and a clear may have erased them unseen. */
+static bool was_spot_polled(const struct pm_db *before, const struct pm_db *db)
+{
+	return before && before->stat[PM_STAT_SPOT_POLLS] != db->stat[PM_STAT_SPOT_POLLS];
+}
+
 static struct sample next_sample(const struct recorder *recorder, const struct pm_db *db)
 {
 	const struct sample *last = &recorder->last;
@@ -248,7 +254,8 @@ static void take_ports(struct recorder *recorder, struct sample *next, const str
 	/* After an interruption, a restarted manager may have the next sweep number by chance. */
 	struct last_sample last = { recorder->timeline.sampled_ms, note_clock(recorder, db),
 				    !recorder->interrupted &&
-					    is_next_sweep(&recorder->last, next) };
+					    is_next_sweep(&recorder->last, next) &&
+					    !was_spot_polled(recorder->last_db, db) };
 	bool continuous = next->manager == recorder->last.manager &&
 			  (!(next->flags & SAMPLE_AFTER_GAP) || next->flags & SAMPLE_AFTER_LEAP);
 	const struct pm_db *before = continuous ? recorder->last_db : NULL;

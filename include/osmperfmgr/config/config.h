@@ -50,6 +50,7 @@ struct pm_config {
 	bool alert_silent;
 	bool alert_host_links;
 	uint64_t period_ms;
+	uint64_t watch_ms; /* 0 is off; see pm_watch_interval_ms() */
 	uint64_t window;
 	uint64_t xmit_wait_threshold;
 	uint64_t per_node;
@@ -79,6 +80,18 @@ struct pm_config {
 	char inherit_file[PM_PATH_SIZE];
 	char name_map[PM_PATH_SIZE];
 };
+
+/* In place of watch_ms: this fraction of the period, and no less than the least. */
+#define PM_WATCH_AUTO UINT64_MAX
+#define PM_WATCHES_PER_SWEEP 36
+#define PM_LEAST_AUTO_WATCH_MS 5000
+
+static inline uint64_t pm_watch_interval_ms(const struct pm_config *config)
+{
+	if (config->watch_ms != PM_WATCH_AUTO)
+		return config->watch_ms;
+	return PM_MAX(config->period_ms / PM_WATCHES_PER_SWEEP, PM_LEAST_AUTO_WATCH_MS);
+}
 
 void pm_config_defaults(struct pm_config *config);
 

@@ -68,6 +68,8 @@ enum pm_stat_id {
 	PM_STAT_STANDBY_SMS,
 	PM_STAT_MASTERLESS_MS, /* wall clock since which no SM has been master; 0 while one is */
 	PM_STAT_INHERITED_MS,  /* when the last file that we inherited had been written */
+	PM_STAT_WATCH_MADS,    /* those of PM_STAT_MADS that were sent between sweeps */
+	PM_STAT_SPOT_POLLS,
 	PM_STATS
 };
 

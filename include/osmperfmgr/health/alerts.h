@@ -27,11 +27,9 @@ void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct p
 void pm_alerts_review_topology(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 			       const struct pm_observer *observer);
 
-/* The same for both ends of one cable. Whether its downs were a reboot is left to a whole review.
- */
-void pm_alerts_review_cable(struct pm_db *db, const struct pm_config *config, struct pm_time now,
-			    const struct pm_observer *observer, const struct pm_node *node,
-			    struct pm_port *port);
+/* The same after a spot poll. Reboots, and errors that came from elsewhere, wait for a sweep. */
+void pm_alerts_review_between_sweeps(struct pm_db *db, const struct pm_config *config,
+				     struct pm_time now, const struct pm_observer *observer);
 
 /*
  * A cable has one alert for all its physical errors. Once that one has been silenced by name, this

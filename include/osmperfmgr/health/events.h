@@ -29,7 +29,8 @@ struct pm_reading_event {
 	const struct pm_growth *growth; /* at a port's first reading, all that the hardware holds */
 	const uint32_t *tids;		/* by attribute, of the requests that it came from */
 	uint32_t interval_s;		/* since the last whole reading */
-	bool report_growth;		/* it is new, and not from before we watched */
+	bool between_sweeps;
+	bool report_growth; /* it is new, and not from before we watched */
 };
 
 /* Valid only during the call, in which the DB has the port, and its present or last peer. */

@@ -14,6 +14,7 @@ enum pm_capability {
 	PM_CAP_QP1_DROPPED = 1 << 3,
 	PM_CAP_WIDE_ERRORS = 1 << 4,
 	PM_CAP_FEC = 1 << 5,
+	PM_CAP_ALL_PORTS = 1 << 6,
 };
 
 #define PM_ATTRIBUTE_NAME(name, ...) name,

@@ -16,6 +16,9 @@
 /* The one attribute that holds no counters, and so is not in their table. */
 #define PM_CLASS_PORT_INFO 0x01
 
+/* In place of a port's number: the sum over all of them, with PM_CAP_ALL_PORTS. */
+#define PM_ALL_PORTS 0xff
+
 enum pm_verdict {
 	PM_REPLY_GOOD,
 	PM_REPLY_REDIRECT,

@@ -49,9 +49,10 @@ bool pm_schedule_awaits_silences(struct pm_schedule *schedule, int64_t now_us);
 struct pm_turn_facts {
 	bool may_clear; /* the host allows clears */
 	bool may_begin; /* the local port is usable */
+	bool may_watch; /* it was when last checked, and the SM is not sweeping */
 };
 
-/* Before taking requests: begins a sweep that is due, or moves one on that waits for a save. */
+/* Before taking requests: begins a sweep that is due, or moves the watch or a save on. */
 void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
 		       struct pm_turn_facts facts);
 

@@ -66,11 +66,27 @@ void pm_sweep_doubt_lids(struct pm_sweep *sweep, bool doubted);
 bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now);
 
 /*
- * A spot poll takes just these ports through the same phases, and then reviews the alerts on their
- * counters. It is no sweep: it counts as none, makes no port stale, and leaves silent nodes alone.
+ * A spot poll takes just these ports through the same phases, and then reviews the alerts.
+ * It is no sweep: it counts as none, makes no port stale, and leaves silent nodes alone.
  */
 bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now, struct pm_port *const *ports,
 			 uint32_t count);
+
+/*
+ * Only while idle, after a sweep: lets the watch send its glances, and begin a spot poll. That
+ * lasts until a phase begins, or until it is paused.
+ */
+void pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_sweep_us);
+void pm_sweep_pause_watch(struct pm_sweep *sweep);
+
+/* After taking requests: when pm_sweep_watch() next has work, in mono_us, or INT64_MAX. */
+int64_t pm_sweep_watch_deadline(const struct pm_sweep *sweep);
+
+/* Whether glances are out, whose replies are worth waiting for. */
+bool pm_sweep_glancing(const struct pm_sweep *sweep);
+
+/* After a new topology. The watch reads the cables that have gone down or come up. */
+void pm_sweep_links_changed(struct pm_sweep *sweep);
 
 /* False if nothing may be sent now. */
 bool pm_sweep_next(struct pm_sweep *sweep, struct pm_time now, struct pm_request *request);

@@ -16,6 +16,7 @@ enum type {
 	DURATION,
 	SECONDS,  /* a duration whose unit may be left out */
 	INTERVAL, /* a duration, or "off" for 0 */
+	PACE,	  /* the same, or "auto" for PM_WATCH_AUTO */
 	RATE,	  /* from 0 to 1, or "off" for 0 */
 	CLEARS,
 	FORMAT,
@@ -63,6 +64,9 @@ static const struct option options[] = {
 	{ "event_db_dump_file", PATH, AT(dump_file), "", 0, 0,
 	  "Where dump_counters writes. Empty is opensm_port_counters.log in dump_files_dir.", false },
 
+	{ "watch_interval", PACE, AT(watch_ms), "auto", 10, 86400000,
+	  "How often to look for new errors between sweeps, or off. With auto it is a 36th of\n"
+	  "perfmgr_sweep_time_s, and at least 5s.", false },
 	{ "max_outstanding_per_node", NUMBER, AT(per_node), "4", 1, UINT8_MAX,
 	  "The most requests at once to one node.", false },
 	{ "mad_timeout", DURATION, AT(mad_timeout_ms), "200ms", 1, 60000,
@@ -205,6 +209,15 @@ static bool parse_quantity(const struct option *option, const char *text, uint64
 	if (option->type == CLEARS) {
 		if (!find_word(text, clears_names, PM_ARRAY_SIZE(clears_names), &value))
 			return pm_fail(error, "master, always, full or never");
+	} else if (option->type == PACE) {
+		if (!strcasecmp(text, "auto"))
+			value = PM_WATCH_AUTO;
+		else if (strcasecmp(text, PM_OFF) != 0 && strcmp(text, "0") != 0 &&
+			 (!pm_parse_duration(text, 0, &value) || value < option->least ||
+			  value > option->most))
+			return pm_fail(error, "auto, off, or a time with a unit from %s to %s",
+				       pm_duration_text(option->least).text,
+				       pm_duration_text(option->most).text);
 	} else if (option->type == INTERVAL) {
 		if (strcasecmp(text, PM_OFF) != 0 && strcmp(text, "0") != 0 &&
 		    (!pm_parse_duration(text, 0, &value) || value > option->most))
@@ -339,7 +352,10 @@ static const char *show(char text[SHOWN_SIZE], const struct pm_config *config,
 	case RATE:
 		snprintf(text, SHOWN_SIZE, "%g", *(const double *)field);
 		return *(const double *)field > 0 ? text : PM_OFF;
+	case PACE:
 	case INTERVAL:
+		if (*(const uint64_t *)field == PM_WATCH_AUTO)
+			return "auto";
 		snprintf(text, SHOWN_SIZE, "%s", pm_duration_text(*(const uint64_t *)field).text);
 		return *(const uint64_t *)field ? text : PM_OFF;
 	case DURATION:

@@ -43,6 +43,8 @@ const struct pm_stat pm_stats[PM_STATS] = {
 	[PM_STAT_MASTER_SM] = { "master_sm", NULL, PM_AS_GUID },
 	[PM_STAT_STANDBY_SMS] = { "standby_sms", NULL, PM_AS_NUMBER },
 	[PM_STAT_INHERITED_MS] = { NULL, NULL, PM_AS_MS },
+	[PM_STAT_WATCH_MADS] = { "watch_mads", "MADs between sweeps", PM_AS_NUMBER },
+	[PM_STAT_SPOT_POLLS] = { NULL, NULL, PM_AS_NUMBER },
 	[PM_STAT_MASTERLESS_MS] = { NULL, NULL, PM_AS_TIME },
 };
 

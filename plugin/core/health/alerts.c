@@ -203,8 +203,8 @@ static void review_all(const struct pm_review *review)
 void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		      const struct pm_observer *observer)
 {
-	review_all(
-		&(struct pm_review){ { db, now, observer }, config, pm_nobody_answers(db), false });
+	review_all(&(struct pm_review){
+		{ db, now, observer }, config, pm_nobody_answers(db), false, false });
 }
 
 void pm_alerts_review_topology(struct pm_db *db, const struct pm_config *config, struct pm_time now,
@@ -213,29 +213,29 @@ void pm_alerts_review_topology(struct pm_db *db, const struct pm_config *config,
 	/* A sweep is due at once then, and only its end brings the other manager's alerts. */
 	if (db->inherited)
 		return;
-	review_all(
-		&(struct pm_review){ { db, now, observer }, config, pm_nobody_answers(db), true });
+	review_all(&(struct pm_review){
+		{ db, now, observer }, config, pm_nobody_answers(db), true, false });
 }
 
-void pm_alerts_review_cable(struct pm_db *db, const struct pm_config *config, struct pm_time now,
-			    const struct pm_observer *observer, const struct pm_node *node,
-			    struct pm_port *port)
+void pm_alerts_review_between_sweeps(struct pm_db *db, const struct pm_config *config,
+				     struct pm_time now, const struct pm_observer *observer)
 {
-	const struct pm_review review = { { db, now, observer }, config, false, false };
-	struct pm_port *far = pm_port_far_end(db, port);
+	const struct pm_review review = { .context = { db, now, observer },
+					  .config = config,
+					  .nobody_answers = pm_nobody_answers(db),
+					  .between_sweeps = true };
 
-	pm_recent_expire(port, now.wall_ms, config->alert_window_ms);
-	if (far)
-		pm_recent_expire(far, now.wall_ms, config->alert_window_ms);
-	review_port(&review, node, port);
-	if (far)
-		review_port(&review, &db->nodes[port->peer], far);
+	pm_recent_expire_all(db, now.wall_ms);
+	pm_cluster_update(db);
+	pm_switch_errors_review(&review);
+	PM_FOR_EACH_NODE(node, db)
+		review_node(&review, node);
 }
 
 void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		       const struct pm_observer *observer)
 {
-	const struct pm_review review = { { db, now, observer }, config, false, false };
+	const struct pm_review review = { { db, now, observer }, config, false, false, false };
 
 	pm_recent_expire_all(db, now.wall_ms);
 	PM_FOR_EACH_NODE(node, db) {
@@ -262,7 +262,11 @@ void pm_alerts_complete(struct pm_db *db)
 	/* Nothing says when these began, and a counter that is full in a snapshot has stayed so. */
 	const struct pm_config config = { .clears = PM_CLEARS_NEVER };
 	const struct pm_review review = {
-		{ db, { 0 }, &(struct pm_observer){ ignore_event, NULL } }, &config, false, false
+		{ db, { 0 }, &(struct pm_observer){ ignore_event, NULL } },
+		&config,
+		false,
+		false,
+		false
 	};
 
 	pm_losses_review(&review.context);

@@ -12,6 +12,7 @@ struct pm_review {
 	const struct pm_config *config;
 	bool nobody_answers;
 	bool counts_partial; /* a sweep may be under way, so no new alert is to rest on errors */
+	bool between_sweeps; /* only some ports have been read since the last one */
 };
 
 #endif

@@ -122,6 +122,9 @@ pm_set pm_over_thresholds(const struct pm_review *review, const struct pm_node *
 		}
 		if (alert != PM_ALERT_FLAPS && review->counts_partial)
 			continue;
+		/* The cable that did the damage may not have been read. */
+		if (alert == PM_ALERT_RCV_REMOTE_ERR && review->between_sweeps)
+			continue;
 		if (alert != PM_ALERT_FLAPS && may_be_rebooting(db, node, port))
 			growth -=
 				PM_MIN(growth, pm_cells_get(port->cells, PM_CELL_OPEN_GROWTH, id));

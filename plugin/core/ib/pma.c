@@ -120,6 +120,8 @@ uint8_t pm_mad_capabilities(const uint8_t *mad)
 	uint32_t mask2 = get32(mad + DATA + CAPABILITIES2) >> 5;
 	uint8_t capabilities = 0;
 
+	if (mask & PM_BIT(8))
+		capabilities |= PM_CAP_ALL_PORTS;
 	if (mask & PM_BIT(9))
 		capabilities |= PM_CAP_WIDE_DATA | PM_CAP_UNICAST;
 	if (mask & PM_BIT(10))

@@ -2,6 +2,7 @@
 #include "clears.h"
 
 #include "osmperfmgr/db/ledger.h"
+#include "watch_notes.h"
 
 /* Sets with no effect before we say so and begin to back off. */
 #define PATIENCE 3
@@ -66,7 +67,9 @@ pm_set pm_clears_plan(struct pm_round *round, struct pm_reading *reading, pm_set
 	pm_set later = 0;
 
 	if (needed && round->config->clears == PM_CLEARS_FULL)
-		needed = full_twice(round->db, reading, needed);
+		needed = pm_watch_filled_lately(round, port) ?
+				 0 :
+				 full_twice(round->db, reading, needed);
 	if (!needed)
 		return 0;
 	if (second_pass) {

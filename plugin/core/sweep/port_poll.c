@@ -280,9 +280,11 @@ static bool skip_blank_reply(const struct pm_round *round, struct pm_poll *poll)
 
 	if (poll->attribute == PM_EXTENDED_SPEEDS_COUNTERS)
 		return skip_blank_fec_reply(round, poll);
-	if (port->flags & PM_PORT_BLANK || !pm_port_baseline(port, PM_RCV_DATA))
+	if ((port->flags & PM_PORT_BLANK && !round->spot) || !pm_port_baseline(port, PM_RCV_DATA))
 		return false;
-	port->flags |= PM_PORT_BLANK;
+	/* Zeros must last from one sweep to the next, and not just for seconds. */
+	if (!round->spot)
+		port->flags |= PM_PORT_BLANK;
 	poll->incomplete = true;
 	poll->step = PM_STEP_DONE;
 	return true;

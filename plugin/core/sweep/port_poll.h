@@ -8,6 +8,7 @@
 /* The last three come for each attribute in turn. */
 enum pm_step {
 	PM_STEP_DONE,
+	PM_STEP_GLANCE, /* see glance.h; no function here takes such a poll */
 	PM_STEP_CAPABILITIES,
 	PM_STEP_READ,
 	PM_STEP_CLEAR,

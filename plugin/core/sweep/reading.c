@@ -7,17 +7,19 @@
 #include "osmperfmgr/health/view.h"
 #include "osmperfmgr/signal/measure_ber.h"
 #include "osmperfmgr/state/inherit.h"
+#include "watch_notes.h"
 
 /* A port drops what is sent to it while its link is down, which is no fault of its own. */
-static uint64_t discards_while_up(const struct pm_db *db, const struct pm_reading *reading,
+static uint64_t discards_while_up(const struct pm_round *round, const struct pm_reading *reading,
 				  const struct pm_growth *growth, uint64_t inactive_before)
 {
 	const struct pm_port *port = reading->port;
 	uint64_t discards = growth->amount[PM_XMIT_DISCARDS];
 	uint64_t inactive = pm_port_detail(port, PM_XMIT_INACTIVE);
 
-	if ((!(port->flags & PM_PORT_LINKED) && pm_port_number(db, reading->node, port)) ||
-	    pm_port_noted(port, PM_NOTE_UNREAD) || growth->amount[PM_LINK_DOWNED])
+	if ((!(port->flags & PM_PORT_LINKED) && pm_port_number(round->db, reading->node, port)) ||
+	    pm_port_noted(port, PM_NOTE_UNREAD) || growth->amount[PM_LINK_DOWNED] ||
+	    pm_watch_saw_down(round, port))
 		return 0;
 	if (inactive >= inactive_before)
 		inactive -= inactive_before;
@@ -52,22 +54,27 @@ static void keep_recent(const struct pm_round *round, struct pm_port *port,
 
 static void note_reset(struct pm_port *port, int64_t interval_ms, int64_t wall_ms)
 {
-	pm_port_stamp(port, PM_CELL_RESET, 0, pm_downs_of_boots(interval_ms), wall_ms);
+	uint64_t unjudged = pm_cells_get(port->cells, PM_CELL_RESET, 0);
+
+	pm_port_stamp(port, PM_CELL_RESET, 0, PM_MAX(unjudged, pm_downs_of_boots(interval_ms)),
+		      wall_ms);
 	pm_port_note(port,
 		     PM_NOTE_RESET | (pm_port_noted(port, PM_NOTE_UNREAD) ? PM_NOTE_REBOOTED : 0),
 		     true);
 }
 
 /* A counter that only waits for our first clear is not stuck. */
-static void note_full(const struct pm_db *db, const struct pm_reading *reading,
+static void note_full(const struct pm_round *round, const struct pm_reading *reading,
 		      const struct pm_growth *growth)
 {
 	struct pm_port *port = reading->port;
 	pm_set read = reading->sample.counters;
-	pm_set full = pm_port_full(db, port) & read & ~growth->counters;
+	pm_set full = pm_port_full(round->db, port) & read & ~growth->counters;
 	pm_set waiting = reading->clear_later |
 			 (reading->reread & pm_cells_get(port->cells, PM_CELL_CLEAR_WANTED, 0));
 
+	if (pm_watch_filled_lately(round, port))
+		full &= pm_cells_get(port->cells, PM_CELL_STILL_FULL, 0);
 	PM_FOR_EACH_BIT(id, full & waiting)
 		if (!pm_cells_get(port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id))
 			full &= ~PM_BIT(id);
@@ -108,7 +115,7 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 		pm_inherit_sample(round->db, reading->node, port, sample, context);
 	if (reading->report_growth)
 		keep_recent(round, port, &growth,
-			    discards_while_up(round->db, reading, &growth, inactive), wall_ms);
+			    discards_while_up(round, reading, &growth, inactive), wall_ms);
 	if (growth.reset) {
 		note_reset(port, interval_ms, wall_ms);
 		pm_fec_note_reset(round->db, port);
@@ -122,7 +129,9 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 	if (growth.wiped)
 		pm_port_note(port, PM_NOTE_WIPED, true);
 	if (port->cells)
-		note_full(round->db, reading, &growth);
+		note_full(round, reading, &growth);
+	if (round->watch.ports)
+		pm_watch_note_reading(round, reading, &growth, interval_ms);
 	/* A small fabric can be swept twice in a millisecond. */
 	if (port->read_ms && wall_ms >= port->read_ms && (reading->whole || !reading->last))
 		keep_rates(reading, &growth, PM_MAX(interval_ms, 1));
@@ -136,6 +145,7 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 				     .growth = &growth,
 				     .tids = reading->tids,
 				     .interval_s = (uint32_t)((interval_ms + 500) / 1000),
+				     .between_sweeps = round->spot,
 				     .report_growth = reading->report_growth } });
 	return true;
 }
@@ -165,7 +175,11 @@ bool pm_reading_book(struct pm_round *round, const struct pm_reading *reading)
 		note_wanted_clears(round, reading);
 	if (reading->whole) {
 		port->read_ms = pm_db_time_of(round->db, reading->mono_us);
-		port->flags &= ~(PM_PORT_DUE | PM_PORT_MISSED | PM_PORT_BLANK);
+		port->flags &= ~(PM_PORT_MISSED | PM_PORT_BLANK);
+	}
+	/* A boot takes a link down several times, so only a sweep's reading settles what it was. */
+	if (reading->whole && !round->spot) {
+		port->flags &= ~PM_PORT_DUE;
 		if (port->cells)
 			pm_port_note(port, PM_NOTE_UNREAD, false);
 	}

@@ -4,6 +4,7 @@
 #define PLUGIN_CORE_SWEEP_ROUND_H
 
 #include "osmperfmgr/sweep/sweep.h"
+#include "watch_state.h"
 
 struct pm_reading;
 
@@ -22,6 +23,8 @@ struct pm_round {
 	bool clears_wanted; /* some port waits for the pass that clears */
 	bool save_wanted;   /* and that pass for a save */
 
+	struct pm_watch watch;
+
 	/* See fec_plan.h. */
 	int64_t fec_planned_us;
 	uint32_t fec_sweeps; /* a healthy port is read in one of so many */
@@ -39,6 +42,19 @@ struct pm_round {
 static inline bool pm_needs_capabilities(const struct pm_round *round, const struct pm_node *node)
 {
 	return round->config->query_cpi && !(node->flags & PM_NODE_CAPS_FRESH);
+}
+
+/* These two are only for a watch that is on. */
+static inline struct pm_port_watch *pm_port_watch(const struct pm_round *round,
+						  const struct pm_port *port)
+{
+	return &round->watch.ports[port - round->db->ports];
+}
+
+static inline struct pm_node_watch *pm_node_watch(const struct pm_round *round,
+						  const struct pm_node *node)
+{
+	return &round->watch.nodes[node - round->db->nodes];
 }
 
 #endif

@@ -158,16 +158,43 @@ static void await_save(struct pm_schedule *schedule, struct pm_sweep *sweep, int
 	pm_sweep_saved(sweep, saved);
 }
 
+static bool may_spot_poll(const struct pm_schedule *schedule, const struct pm_sweep *sweep)
+{
+	const struct pm_saving *saving = schedule->saving;
+	bool totals_awaited = schedule->db->inherited || pm_saving_busy(saving, PM_TASK_INHERIT) ||
+			      !pm_saving_caught_up(saving);
+
+	return !schedule->sweeping && !schedule->spot_polling && schedule->period_began_us &&
+	       !totals_awaited && pm_sweep_phase(sweep) == PM_PHASE_IDLE;
+}
+
+static void drive_watch(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
+			bool allowed)
+{
+	if (!allowed || !may_spot_poll(schedule, sweep) ||
+	    pm_schedule_sweep_due(schedule, now.mono_us)) {
+		pm_sweep_pause_watch(sweep);
+		return;
+	}
+	pm_sweep_watch(sweep, now, schedule->period_began_us + period_us(schedule));
+	schedule->spot_polling = pm_sweep_phase(sweep) != PM_PHASE_IDLE;
+}
+
 void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
 		       struct pm_turn_facts facts)
 {
 	/* A new right to clear must first reach pm_saving_follow_right(), which inherits. */
 	bool followed = !facts.may_clear || schedule->saving->may_clear;
 
-	if (!schedule->sweeping && pm_sweep_phase(sweep) == PM_PHASE_IDLE && facts.may_begin &&
-	    followed && pm_schedule_sweep_due(schedule, now.mono_us) &&
-	    !waits_for_files(schedule, now.mono_us))
+	if (!schedule->sweeping && !schedule->spot_polling &&
+	    pm_sweep_phase(sweep) == PM_PHASE_IDLE && facts.may_begin && followed &&
+	    pm_schedule_sweep_due(schedule, now.mono_us) && !waits_for_files(schedule, now.mono_us))
 		begin_sweep(schedule, sweep, now);
+	/* The other manager's totals come before any reading that could lead to a clear. */
+	drive_watch(
+		schedule, sweep, now,
+		facts.may_watch && followed &&
+			(!schedule->saving->inherit_pending || schedule->saving->inherit_tried));
 	pm_sweep_set_policy(sweep, pm_saving_clear_policy(schedule->saving, facts.may_clear));
 	if (pm_sweep_phase(sweep) == PM_PHASE_SAVING)
 		await_save(schedule, sweep, now.mono_us);
@@ -176,12 +203,7 @@ void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, str
 bool pm_schedule_spot_poll(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
 			   struct pm_port *const *ports, uint32_t count)
 {
-	const struct pm_saving *saving = schedule->saving;
-	bool totals_awaited = schedule->db->inherited || pm_saving_busy(saving, PM_TASK_INHERIT) ||
-			      (saving->has_file && !saving->file_current);
-
-	if (schedule->sweeping || !schedule->period_began_us || totals_awaited ||
-	    pm_sweep_phase(sweep) != PM_PHASE_IDLE)
+	if (!may_spot_poll(schedule, sweep))
 		return false;
 	schedule->spot_polling = pm_sweep_begin_spot(sweep, now, ports, count);
 	return schedule->spot_polling;
@@ -253,6 +275,8 @@ bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *
 	}
 	if (ended || (phase == PM_PHASE_SAVING && !schedule->awaited_save))
 		pm_schedule_wake_by(schedule, 0);
+	if (sweep)
+		pm_schedule_wake_by(schedule, pm_sweep_watch_deadline(sweep));
 	follow_clock(schedule, now);
 	follow_alerts(schedule, now_us);
 	if (pm_saving_busy(saving, PM_TASK_STATE))
@@ -260,7 +284,7 @@ bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *
 	else if (saving->unsaved &&
 		 pm_schedule_elapsed(schedule, now_us, saving->asked_us, interval_ms))
 		pm_saving_save_soon(saving, now_us);
-	if (!schedule->sweeping)
+	if (!schedule->sweeping && !schedule->spot_polling)
 		try_inheriting(schedule, now_us);
 	return ended;
 }

@@ -7,6 +7,7 @@
 
 #include "address.h"
 #include "fec_plan.h"
+#include "glance.h"
 #include "held.h"
 #include "node_queue.h"
 #include "osmperfmgr/db/clock.h"
@@ -16,6 +17,7 @@
 #include "osmperfmgr/signal/ber.h"
 #include "osmperfmgr/state/inherit.h"
 #include "osmperfmgr/util/trace.h"
+#include "watch.h"
 #include "window.h"
 
 /* Requests in a row that the kernel does not send, before we say so and before we stop trying. */
@@ -66,6 +68,7 @@ void pm_sweep_destroy(struct pm_sweep *sweep)
 		return;
 	pm_node_queue_free(&sweep->queues);
 	pm_window_free(&sweep->window);
+	pm_watch_free(&sweep->round.watch);
 	free(sweep->round.pkeys);
 	free(sweep->round.held);
 	free(sweep);
@@ -113,6 +116,7 @@ static void follow_generation(struct pm_sweep *sweep)
 	pm_window_orphan_all(&sweep->window);
 	pm_poll_forget_abandoned(&sweep->round);
 	pm_held_abandon(&sweep->round);
+	pm_watch_follow_db(&sweep->round);
 	pm_node_queue_reset(&sweep->queues);
 	if (sweep->phase != PM_PHASE_IDLE && !sweep->round.spot)
 		pm_fec_plan(&sweep->round);
@@ -170,9 +174,30 @@ bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 	round->db->stat[PM_STAT_ALERT_WINDOW_MS] = round->config->alert_window_ms;
 	sweep->began_us = now.mono_us;
 	PM_TRACE(sweep_start, round->db->stat[PM_STAT_SWEEPS] + 1);
+	pm_watch_sweep_begins(round);
 	pm_fec_plan(round);
 	pm_node_queue_begin(&sweep->queues);
 	return true;
+}
+
+static void begin_spot(struct pm_sweep *sweep)
+{
+	struct pm_db *db = sweep->round.db;
+
+	for (struct pm_port *port = db->ports; port != db->ports + db->port_count; port++) {
+		if (!(port->flags & PM_PORT_SPOT))
+			continue;
+
+		struct pm_port *far = pm_port_far_end(db, port);
+
+		/* Whether the cable's downs were a reboot is not judged before a sweep reads it. */
+		port->flags = (port->flags & ~PM_PORT_FEC_DUE) | PM_PORT_DUE;
+		if (far && far->lid && !(db->nodes[port->peer].flags & PM_NODE_IGNORED))
+			far->flags |= PM_PORT_DUE;
+	}
+	db->stat[PM_STAT_SPOT_POLLS]++;
+	sweep->round.watch.allowed = false;
+	begin_pass(sweep, false);
 }
 
 bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now, struct pm_port *const *ports,
@@ -181,9 +206,42 @@ bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now, struct pm_p
 	if (!begin_reading(sweep, now, true))
 		return false;
 	for (uint32_t i = 0; i < count; i++)
-		ports[i]->flags = (ports[i]->flags & ~PM_PORT_FEC_DUE) | PM_PORT_SPOT;
-	begin_pass(sweep, false);
+		ports[i]->flags |= PM_PORT_SPOT;
+	begin_spot(sweep);
 	return true;
+}
+
+void pm_sweep_links_changed(struct pm_sweep *sweep)
+{
+	sweep->round.watch.links_changed = true;
+}
+
+void pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_sweep_us)
+{
+	struct pm_round *round = &sweep->round;
+
+	enter(sweep, now);
+	round->watch.allowed = true;
+	/* Each stage finds out afresh how much the local port can take. */
+	if (pm_watch_deadline(round) <= now.mono_us)
+		pm_window_open(&sweep->window, round->config->window);
+	if (pm_watch_advance(round, next_sweep_us) && begin_reading(sweep, now, true))
+		begin_spot(sweep);
+}
+
+void pm_sweep_pause_watch(struct pm_sweep *sweep)
+{
+	sweep->round.watch.allowed = false;
+}
+
+int64_t pm_sweep_watch_deadline(const struct pm_sweep *sweep)
+{
+	return pm_watch_deadline(&sweep->round);
+}
+
+bool pm_sweep_glancing(const struct pm_sweep *sweep)
+{
+	return sweep->round.watch.glances;
 }
 
 /* Drop pending clears, or the next start marks these counters as lower bounds. */
@@ -197,17 +255,13 @@ static void finish_spot(struct pm_sweep *sweep)
 {
 	struct pm_round *round = &sweep->round;
 
-	PM_FOR_EACH_NODE(node, round->db) {
-		PM_FOR_EACH_PORT(port, round->db, node) {
-			if (!(port->flags & PM_PORT_SPOT))
-				continue;
-			port->flags &= ~PM_PORT_SPOT;
-			pm_cells_drop(port->cells, PM_BIT(PM_CELL_CLEAR_WANTED), UINT32_MAX);
-			if (!sweep->stopped)
-				pm_alerts_review_cable(round->db, round->config, round->now,
-						       round->observer, node, port);
-		}
-	}
+	for (uint32_t i = 0; i < round->db->port_count; i++)
+		round->db->ports[i].flags &= ~PM_PORT_SPOT;
+	if (round->clears_wanted)
+		drop_wanted_clears(round->db);
+	if (!sweep->stopped)
+		pm_alerts_review_between_sweeps(round->db, round->config, round->now,
+						round->observer);
 	sweep->phase = PM_PHASE_IDLE;
 	sweep->queues.second_pass = round->spot = false;
 }
@@ -227,6 +281,7 @@ static void finish(struct pm_sweep *sweep)
 	if (round->clears_wanted)
 		drop_wanted_clears(db);
 	pm_inherit_settle(db);
+	pm_watch_sweep_ends(round);
 	pm_fec_trim(db);
 	pm_db_find_median_bers(db);
 	pm_alerts_review(db, round->config, round->now, round->observer);
@@ -323,6 +378,24 @@ static struct pm_slot *begin_poll(struct pm_sweep *sweep, bool probe)
 	return slot;
 }
 
+/* Glances hold no phase open and take only the share of the window that probes have. */
+static struct pm_slot *begin_glances(struct pm_sweep *sweep)
+{
+	struct pm_slot *slot = pm_window_vacancy(&sweep->window, sweep->round.config->window, true);
+
+	if (!slot || !pm_watch_next_glance(&sweep->round, &slot->poll))
+		return NULL;
+	pm_window_occupy(&sweep->window, slot, true);
+	sweep->round.watch.glances++;
+	return slot;
+}
+
+static void end_glances(struct pm_sweep *sweep, struct pm_slot *slot)
+{
+	pm_window_release(&sweep->window, slot);
+	sweep->round.watch.glances--;
+}
+
 /* A poll under way goes before a new one, which keeps a clear close to its reading. */
 static struct pm_slot *take_slot(struct pm_sweep *sweep)
 {
@@ -331,24 +404,33 @@ static struct pm_slot *take_slot(struct pm_sweep *sweep)
 	if (slot || sweep->stopped || given_up(sweep))
 		return slot;
 	slot = begin_poll(sweep, true);
-	return slot ? slot : begin_poll(sweep, false);
+	if (!slot)
+		slot = begin_poll(sweep, false);
+	return slot || !sweep->round.watch.allowed ? slot : begin_glances(sweep);
 }
 
 static bool next_request(struct pm_sweep *sweep, struct pm_request *request)
 {
+	struct pm_round *round = &sweep->round;
 	struct pm_slot *slot;
 
 	while ((slot = take_slot(sweep))) {
 		struct pm_poll *poll = &slot->poll;
+		uint32_t tid = pm_window_next_tid(&sweep->window, slot);
+		bool glance = poll->step == PM_STEP_GLANCE;
 
-		if (sweep->stopped && poll->step != PM_STEP_VERIFY)
+		if (sweep->stopped && !glance && poll->step != PM_STEP_VERIFY)
 			poll->step = PM_STEP_DONE;
-		if (pm_poll_request(&sweep->round, poll, pm_window_next_tid(&sweep->window, slot),
-				    request)) {
-			pm_window_sent(&sweep->window, slot, request, sweep->round.now.mono_us);
-			return true;
+		if (glance) {
+			pm_glance_request(round, poll, tid, request);
+		} else if (!pm_poll_request(round, poll, tid, request)) {
+			continue_poll(sweep, slot);
+			continue;
 		}
-		continue_poll(sweep, slot);
+		round->watch.credit -= glance || round->spot;
+		round->db->stat[PM_STAT_WATCH_MADS] += glance || round->spot;
+		pm_window_sent(&sweep->window, slot, request, round->now.mono_us);
+		return true;
 	}
 	return false;
 }
@@ -394,9 +476,15 @@ void pm_sweep_on_reply(struct pm_sweep *sweep, struct pm_time now, const uint8_t
 
 	if (slot && slot->state == PM_SLOT_ABANDONED)
 		pm_poll_on_late_outcome(&sweep->round, &slot->poll, mad, length);
-	if (note_outcome(sweep, slot, true)) {
+	if (!note_outcome(sweep, slot, true))
+		return;
+	if (slot->poll.step != PM_STEP_GLANCE) {
 		pm_poll_on_reply(&sweep->round, &slot->poll, mad, length);
 		continue_poll(sweep, slot);
+	} else if (pm_glance_on_reply(&sweep->round, &slot->poll, mad, length)) {
+		pm_window_make_ready(&sweep->window, slot);
+	} else {
+		end_glances(sweep, slot);
 	}
 }
 
@@ -410,6 +498,11 @@ static void on_no_reply(struct pm_sweep *sweep, uint32_t tid, enum pm_no_reply c
 		return;
 	PM_TRACE(mad_timeout, slot->poll.reading.node->guid, slot->poll.number, tid,
 		 cause != PM_NO_REPLY_REFUSED);
+	if (slot->poll.step == PM_STEP_GLANCE) {
+		pm_glance_on_no_reply(&sweep->round, &slot->poll, cause);
+		end_glances(sweep, slot);
+		return;
+	}
 	if (cause != PM_NO_REPLY_TIMEOUT && ++sweep->unsent >= UNSENT_FOR_TROUBLE)
 		sweep->kernel_trouble = true;
 	pm_poll_on_no_reply(&sweep->round, &slot->poll, cause);
@@ -490,6 +583,7 @@ void pm_sweep_stop(struct pm_sweep *sweep)
 {
 	follow_generation(sweep);
 	sweep->stopped = true;
+	sweep->round.watch.allowed = false;
 	if (sweep->round.spot)
 		finish_spot(sweep);
 	if (sweep->round.policy != PM_CLEAR_BY_MASTER)

@@ -21,12 +21,17 @@
 
 #define PKEY_FULL_MEMBER 0x8000
 
+static enum pm_phase phase_of(const struct pm_engine *engine)
+{
+	return engine->sweep ? pm_sweep_phase(engine->sweep) : PM_PHASE_IDLE;
+}
+
 static void publish_state(struct pm_engine *engine)
 {
 	struct pm_manager *manager = engine->manager;
 
 	manager->bound = engine->transport;
-	manager->phase = engine->sweep ? pm_sweep_phase(engine->sweep) : PM_PHASE_IDLE;
+	manager->phase = engine->schedule.sweeping ? phase_of(engine) : PM_PHASE_IDLE;
 	manager->outstanding = engine->sweep ? pm_sweep_outstanding(engine->sweep) : 0;
 }
 
@@ -155,6 +160,13 @@ static void report_results(struct pm_engine *engine, bool sweep_ended)
 	pm_unlock(manager);
 }
 
+/* The SM's heavy sweep has the fabric and the local port to itself. */
+static bool may_watch(const struct pm_engine *engine)
+{
+	return engine->host.source != PM_TOPOLOGY_NONE && !engine->host.assigning_lids &&
+	       !engine->host.port_down && !engine->failed_us;
+}
+
 /*
  * Under one hold of the lock, gives the sweep its replies and takes its next requests; then sends
  * them. With "scheduling" false it begins nothing new. Returns whether MADs are out.
@@ -162,7 +174,8 @@ static void report_results(struct pm_engine *engine, bool sweep_ended)
 static bool exchange(struct pm_engine *engine, bool scheduling)
 {
 	struct pm_manager *manager = engine->manager;
-	struct pm_turn_facts facts = { engine->host.may_clear, engine->may_sweep };
+	struct pm_turn_facts facts = { engine->host.may_clear, engine->may_sweep,
+				       may_watch(engine) };
 	bool lids_in_doubt = pm_lids_in_doubt(engine) || engine->copies_in_sweep;
 
 	pm_lock(manager);
@@ -338,6 +351,7 @@ static void between_sweeps(struct pm_engine *engine)
 	struct pm_manager *manager = engine->manager;
 
 	engine->now = pm_now();
+	engine->looked_us = engine->now.mono_us;
 	engine->may_sweep = false;
 	pm_lock(manager);
 
@@ -392,28 +406,39 @@ static void take_sweep_requests(struct pm_engine *engine)
 	pm_unlock(engine->manager);
 }
 
+static bool is_glancing(const struct pm_engine *engine)
+{
+	return engine->sweep && pm_sweep_glancing(engine->sweep);
+}
+
 static void turn(struct pm_engine *engine)
 {
 	const struct pm_host *host = engine->manager->host;
 
+	/* Glances take a turn for each batch of replies, which is too often for all the rest. */
+	bool hurried = is_glancing(engine) && !engine->may_sweep &&
+		       pm_mono_us() - engine->looked_us < LISTEN_MS * INT64_C(1000);
+
 	engine->schedule.wake_us = PM_NEVER;
-	if (!engine->schedule.sweeping)
+	if (!pm_engine_polling(engine) && !hurried)
 		take_sweep_requests(engine);
 	engine->host = host->state(host->context);
 	notice_lost_mastership(engine);
-	if (engine->schedule.sweeping)
+	if (pm_engine_polling(engine))
 		pm_topology_refresh_in_sweep(engine);
-	else
+	else if (!hurried)
 		between_sweeps(engine);
 
 	bool outstanding = exchange(engine, true);
-	enum pm_phase phase = engine->manager->phase;
+	enum pm_phase phase = phase_of(engine);
 
+	if (hurried && !is_glancing(engine))
+		pm_engine_wake_by(engine, 0);
 	if (phase == PM_PHASE_CHECKING)
 		pm_lid_check_advance(engine);
 	if (!outstanding) {
 		sleep_until_woken(engine, HOST_STATE_MS);
-	} else if (phase == PM_PHASE_READING || phase == PM_PHASE_CLEARING) {
+	} else if (phase == PM_PHASE_READING || phase == PM_PHASE_CLEARING || is_glancing(engine)) {
 		listen_to_port(engine, LISTEN_MS);
 	} else {
 		/* Only retries to silent nodes are out, so listen briefly and stay easy to wake. */
@@ -438,7 +463,7 @@ static void shut_down(struct pm_engine *engine)
 	pm_topology_free(&manager->discovered);
 	manager->has_discovered = false;
 	pm_unlock(manager);
-	pm_event_queue_flush(&engine->events);
+	pm_event_queue_close(&engine->events);
 }
 
 void pm_engine_run(struct pm_manager *manager)

@@ -24,6 +24,7 @@ struct pm_engine {
 	char device[PM_WORD_SIZE]; /* the setting that it was bound by */
 	struct pm_device port;
 	bool may_sweep;	   /* the local port was read in this turn, and is usable */
+	int64_t looked_us; /* the last turn that saw to all that comes between sweeps */
 	int64_t failed_us; /* when it last could not be bound or used; 0 if it could */
 
 	struct pm_host_state host; /* as of this turn */
@@ -41,6 +42,12 @@ struct pm_engine {
 	struct pm_arrival arrivals[PM_BATCH];
 	struct pm_request requests[PM_BATCH];
 };
+
+/* In a sweep or a spot poll, both of which go through the phases. */
+static inline bool pm_engine_polling(const struct pm_engine *engine)
+{
+	return engine->schedule.sweeping || engine->schedule.spot_polling;
+}
 
 static inline void pm_engine_wake_by(struct pm_engine *engine, int64_t when_us)
 {

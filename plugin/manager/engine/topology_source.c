@@ -52,6 +52,8 @@ static bool apply(struct pm_engine *engine, struct pm_topology *topology)
 	/* A lost switch, flaps and degraded links need not wait for the end of a sweep. */
 	if (done && engine->has_topology)
 		pm_alerts_review_topology(db, &manager->config, now, &engine->events.observer);
+	if (done && engine->sweep)
+		pm_sweep_links_changed(engine->sweep);
 	if (done)
 		pm_sms_review(db, topology, now, &engine->events.observer);
 	pm_unlock(manager);
@@ -83,7 +85,7 @@ static void copy_from_host(struct pm_engine *engine)
 	pm_unlock(manager);
 	if (applied) {
 		engine->topology_us = engine->now.mono_us;
-		engine->copies_in_sweep += engine->schedule.sweeping;
+		engine->copies_in_sweep += pm_engine_polling(engine);
 		return;
 	}
 	manager->topology_changed = true;

@@ -19,9 +19,10 @@ static void queue_line(void *context, const char *line)
 		fwrite(line, strlen(line) + 1, 1, queue->lines);
 }
 
-static void queue_reading(struct pm_event_queue *queue, const struct pm_db *db,
-			  const struct pm_event *event)
+static void queue_growth(void *context, const struct pm_port_growth *growth)
 {
+	struct pm_event_queue *queue = context;
+
 	if (queue->reading_count == queue->reading_room) {
 		uint32_t room = queue->reading_room * 2 + 64;
 		struct pm_port_growth *more = reallocarray(queue->readings, room, sizeof(*more));
@@ -31,16 +32,25 @@ static void queue_reading(struct pm_event_queue *queue, const struct pm_db *db,
 		queue->readings = more;
 		queue->reading_room = room;
 	}
+	queue->readings[queue->reading_count++] = *growth;
+}
 
-	struct pm_port_growth *queued = &queue->readings[queue->reading_count++];
+static void queue_reading(struct pm_event_queue *queue, const struct pm_db *db,
+			  const struct pm_event *event)
+{
+	struct pm_port_growth growth = { .guid = event->guid,
+					 .number = event->number,
+					 .counters = event->reading.counters,
+					 .interval_s = event->reading.interval_s };
 
-	queued->guid = event->guid;
-	queued->number = event->number;
-	queued->counters = event->reading.counters;
-	queued->interval_s = event->reading.interval_s;
-	memcpy(queued->growth, event->reading.growth->amount, sizeof(queued->growth));
-	snprintf(queued->name, sizeof(queued->name), "%s",
+	memcpy(growth.growth, event->reading.growth->amount, sizeof(growth.growth));
+	snprintf(growth.name, sizeof(growth.name), "%s",
 		 pm_node_name(db, pm_db_find(db, event->guid)));
+	if (!event->reading.between_sweeps)
+		pm_unpublished_take(&queue->unpublished, &growth, event->time.mono_us);
+	else if (pm_unpublished_keep(&queue->unpublished, &growth, event->time.mono_us))
+		return;
+	queue_growth(queue, &growth);
 }
 
 static void queue_event(void *context, struct pm_db *db, const struct pm_event *event)
@@ -48,6 +58,8 @@ static void queue_event(void *context, struct pm_db *db, const struct pm_event *
 	struct pm_event_queue *queue = context;
 
 	pm_event_log_read(queue->log, db, event);
+	if (event->type == PM_EVENT_SWEEP_ENDED)
+		pm_unpublished_drain(&queue->unpublished, queue_growth, queue);
 	if (event->type != PM_EVENT_READING)
 		queue->journal_due |= pm_journal_note(queue->manager, db, event);
 	else if (queue->has_listeners)
@@ -99,4 +111,10 @@ void pm_event_queue_flush(struct pm_event_queue *queue)
 	free(queue->text);
 	queue->lines = NULL;
 	queue->text = NULL;
+}
+
+void pm_event_queue_close(struct pm_event_queue *queue)
+{
+	pm_unpublished_drain(&queue->unpublished, queue_growth, queue);
+	pm_event_queue_flush(queue);
 }

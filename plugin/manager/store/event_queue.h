@@ -4,6 +4,7 @@
 #define PLUGIN_MANAGER_EVENT_QUEUE_H
 
 #include "store.h"
+#include "unpublished.h"
 
 struct pm_event_queue {
 	struct pm_observer observer; /* give this to the core */
@@ -16,13 +17,17 @@ struct pm_event_queue {
 	int64_t problems_due_us;
 	struct pm_port_growth *readings;
 	uint32_t reading_count, reading_room;
+	struct pm_unpublished unpublished;
 };
 
 /* The caller owns the log, so that its quotas outlive the queue. This sets its writer. */
 void pm_event_queue_open(struct pm_event_queue *queue, struct pm_manager *manager,
 			 struct pm_event_log *log);
 
-/* Without the lock: delivers all that is queued. The queue then holds no memory. */
+/* Without the lock: delivers all that is queued. */
 void pm_event_queue_flush(struct pm_event_queue *queue);
+
+/* The same, with what was to wait for the next sweep. The queue then holds no memory. */
+void pm_event_queue_close(struct pm_event_queue *queue);
 
 #endif

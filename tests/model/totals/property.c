@@ -43,7 +43,7 @@ struct run {
 	struct counter hot[HOT_COUNTERS];
 };
 
-static uint64_t totals_seen, totals_marked;
+static uint64_t totals_seen, totals_marked, watch_requests;
 
 static uint64_t below(struct run *run, uint64_t limit)
 {
@@ -84,7 +84,8 @@ static struct model_node *add_node(struct run *run, const char *name, uint8_t ty
 				       MODEL_EXTENDED_NO_UNICAST | MODEL_WIDE_ERRORS);
 
 	capabilities |= ANY_OF(run, 0, MODEL_XMIT_WAIT);
-	capabilities |= ANY_OF(run, 0, MODEL_QP1_DROPPED, MODEL_ALL_PORTS);
+	capabilities |= ANY_OF(run, 0, MODEL_QP1_DROPPED);
+	capabilities |= ANY_OF(run, 0, MODEL_ALL_PORTS, MODEL_ALL_PORTS);
 
 	struct model_node *node = model_add(&run->world->fabric, name, type, ports, capabilities);
 
@@ -92,6 +93,8 @@ static struct model_node *add_node(struct run *run, const char *name, uint8_t ty
 	/* A request for a LID that has moved reaches its new owner only on the same SL. */
 	node->sl = run->world->seed % 3 ? 0 : (uint8_t)below(run, 16);
 	node->service_us = ANY_OF(run, 0, 10, 200, 3000);
+	node->sum_answer =
+		one_in(run, 2) ? MODEL_SUM_SERVED : (uint8_t)below(run, MODEL_SUM_ANSWERS);
 	node->quirks = (uint32_t)below(run, MODEL_QUIRKS);
 	if (run->calm || !one_in(run, 4))
 		node->quirks &= ~(MODEL_CLEARS_ALL | MODEL_WIDE_STICKS);
@@ -121,6 +124,8 @@ static void build_fabric(struct run *run)
 static void configure(struct run *run, struct manager *manager)
 {
 	manager->config.period_ms = ANY_OF(run, 100, 1000, 180000);
+	manager->config.watch_ms = manager->config.period_ms / ANY_OF(run, 2, 4, 8);
+	manager->watches = (run->world->seed / 4) % 4 != 0;
 	manager->config.window = ANY_OF(run, 1, 2, 8, 500);
 	manager->config.per_node = ANY_OF(run, 1, 4);
 	manager->config.mad_retries = ANY_OF(run, 0, 1, 3);
@@ -132,6 +137,11 @@ static void configure(struct run *run, struct manager *manager)
 		manager->file = NULL;
 }
 
+static bool is_polling(const struct manager *manager)
+{
+	return manager->sweeping || manager->schedule.spot_polling;
+}
+
 /* Never so fast that a counter fills, or regrows past its old value before it is read again. */
 static uint64_t calm_growth(struct run *run, struct counter counter, uint64_t range)
 {
@@ -139,7 +149,7 @@ static uint64_t calm_growth(struct run *run, struct counter counter, uint64_t ra
 
 	if (model_wide(counter.node) & PM_BIT(counter.id))
 		return (value + range) & 1 ? range + 1 : range;
-	if (run->master->sweeping || value > range / 2)
+	if (is_polling(run->master) || value > range / 2)
 		return value + 1 < range / 2 || (value > range / 2 && value < range / 4 * 3);
 	return below(run, range / 4 + 1);
 }
@@ -322,7 +332,7 @@ static void meddle(struct run *run)
 			   one_in(run, 4) ? MODEL_COUNTER_SET : PM_BIT(counter.id));
 	}
 	/* Under way, a change can cost a clear, which excuses a mark. */
-	if (one_in(run, run->upset_odds) && !(run->calm && run->master->sweeping))
+	if (one_in(run, run->upset_odds) && !(run->calm && is_polling(run->master)))
 		change_fabric(run);
 	if (one_in(run, run->upset_odds))
 		change_manager(run);
@@ -389,13 +399,23 @@ static void play_spot_poll(struct run *run)
 	}
 }
 
+/* The rest of a period, in which anything may happen between two of the watch's requests. */
+static void play_watch(struct run *run)
+{
+	int64_t until_us = run->world->now.mono_us + (int64_t)run->master->config.period_ms * 1000;
+
+	while (world_step(run->world, until_us))
+		if (run->master->watches && !run->calm)
+			meddle(run);
+}
+
 static void play_sweep(struct run *run)
 {
 	for (uint64_t i = below(run, 24); i; i--)
 		meddle(run);
 	while (one_in(run, 3))
 		play_spot_poll(run);
-	world_wait(run->world, run->master->config.period_ms);
+	play_watch(run);
 	if (run->busy)
 		carry_traffic(run);
 	begin_if_idle(run->master);
@@ -512,6 +532,7 @@ static uint64_t play(uint64_t seed, bool traced)
 
 	uint64_t sweeps = world->sweeps;
 
+	watch_requests += manager_figure(run.master, PM_STAT_WATCH_MADS);
 	world_destroy(world);
 	return sweeps;
 }
@@ -528,7 +549,7 @@ int main(int argc, char **argv)
 	while (sweeps < wanted)
 		sweeps += play(first_seed + runs++, wanted == 1);
 	printf("%" PRIu64 " sweeps in %" PRIu64 " runs, no breach; %" PRIu64 " of %" PRIu64
-	       " final totals were marked\n",
-	       sweeps, runs, totals_marked, totals_seen);
+	       " final totals were marked; %" PRIu64 " requests between sweeps\n",
+	       sweeps, runs, totals_marked, totals_seen, watch_requests);
 	return 0;
 }

@@ -87,6 +87,7 @@ int main(void)
 	add_failover_tests(tests);
 	add_reset_tests(tests);
 	add_spot_poll_tests(tests);
+	add_watch_tests(tests);
 	add_moved_lid_tests(tests);
 	add_own_trouble_tests(tests);
 	return run_tests(tests);

@@ -48,6 +48,7 @@ void add_restart_tests(TCase *tests);
 void add_failover_tests(TCase *tests);
 void add_reset_tests(TCase *tests);
 void add_spot_poll_tests(TCase *tests);
+void add_watch_tests(TCase *tests);
 void add_moved_lid_tests(TCase *tests);
 void add_own_trouble_tests(TCase *tests);
 

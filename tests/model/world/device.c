@@ -271,6 +271,30 @@ static uint32_t serve_port(struct model_node *node, struct model_port *port, uin
 	return 0;
 }
 
+/* Each sum sticks as its counter does. It is no reading of any port, so the oracle gets none. */
+static uint32_t serve_sum(const struct model_node *node, uint8_t *request, uint8_t *data)
+{
+	bool wide = model_mad_attribute(request) == IB_GSI_PORT_COUNTERS_EXT;
+	struct model_port sum = { 0 };
+
+	if (node->sum_answer == MODEL_SUM_REFUSED || model_mad_method(request) != MODEL_GET)
+		return BAD_VALUE;
+	for (uint32_t number = 1; number <= node->last_number; number++) {
+		const struct model_port *port = &node->ports[number];
+
+		for (uint32_t id = 0; id < MODEL_COUNTERS && wide; id++)
+			sum.wide[id] = pm_capped_sum(sum.wide[id], port->wide[id]);
+		for (uint32_t id = 0; id < MODEL_COUNTERS && !wide; id++)
+			sum.narrow[id] +=
+				(uint32_t)PM_MIN(port->narrow[id], narrow_max(id) - sum.narrow[id]);
+	}
+	if (node->sum_answer == MODEL_SUM_AS_ONES)
+		memset(data, UINT8_MAX, IB_PC_DATA_SZ);
+	else if (node->sum_answer == MODEL_SUM_SERVED)
+		(wide ? put_wide : put_narrow)(node, &sum, data);
+	return 0;
+}
+
 static uint32_t serve(struct model_node *node, const struct pm_address *to, uint8_t *request,
 		      uint8_t *data, struct model_reading *reading)
 {
@@ -281,6 +305,8 @@ static uint32_t serve(struct model_node *node, const struct pm_address *to, uint
 		put_class_port_info(node, data);
 		return redirect ? REDIRECT : 0;
 	}
+	if (number == MODEL_SUM_PORT && node->capabilities & MODEL_ALL_PORTS)
+		return serve_sum(node, request, data);
 	if (number < node->first_number || number > node->last_number)
 		return BAD_VALUE;
 

@@ -42,6 +42,18 @@ enum model_quirk {
 /* What a node that claims MODEL_FEC answers when asked for those counters. */
 enum model_fec_answer { MODEL_FEC_SERVED, MODEL_FEC_AS_PORT_COUNTERS, MODEL_FEC_AS_ONES };
 
+/* What a switch that claims MODEL_ALL_PORTS answers when asked for the sum. */
+enum model_sum_answer {
+	MODEL_SUM_SERVED,
+	MODEL_SUM_REFUSED,
+	MODEL_SUM_IGNORED,
+	MODEL_SUM_AS_ZEROS,
+	MODEL_SUM_AS_ONES,
+	MODEL_SUM_ANSWERS
+};
+
+#define MODEL_SUM_PORT 0xff
+
 /* What can go wrong with one try of a request. */
 enum model_fault {
 	MODEL_NO_FAULT,
@@ -102,6 +114,7 @@ struct model_node {
 	uint16_t tick;		 /* of its XmitWait, as its DeviceID gives it away: see ib/tick.h */
 	uint32_t fec_service_us; /* what a request for FEC counters takes on top */
 	uint8_t fec_answer;	 /* enum model_fec_answer */
+	uint8_t sum_answer;	 /* enum model_sum_answer */
 	bool draws_bers; /* each port gets a rate by chance when first asked, unless it has one */
 	bool silent, absent;
 	struct pm_address redirect; /* where it really answers, if qp is not 0 */

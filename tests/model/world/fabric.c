@@ -179,19 +179,22 @@ static void describe_port(const struct model_node *node, uint8_t number,
 		pm_topology_add_port(topology, &seen);
 }
 
+void model_describe_node(const struct model_node *node, struct pm_topology *topology)
+{
+	bool found = false;
+
+	for (uint32_t number = 1; number <= node->last_number; number++)
+		found |= model_reachable(node, number);
+	if (!found)
+		return;
+	pm_topology_add_node(topology, node->guid, node->type, node->name);
+	pm_topology_set_tick(topology, node->tick);
+	for (uint32_t number = node->first_number; number <= node->last_number; number++)
+		describe_port(node, (uint8_t)number, topology);
+}
+
 void model_describe(const struct model_fabric *fabric, struct pm_topology *topology)
 {
-	for (uint32_t i = 0; i < fabric->node_count; i++) {
-		const struct model_node *node = &fabric->nodes[i];
-		bool found = false;
-
-		for (uint32_t number = 1; number <= node->last_number; number++)
-			found |= model_reachable(node, number);
-		if (!found)
-			continue;
-		pm_topology_add_node(topology, node->guid, node->type, node->name);
-		pm_topology_set_tick(topology, node->tick);
-		for (uint32_t number = node->first_number; number <= node->last_number; number++)
-			describe_port(node, (uint8_t)number, topology);
-	}
+	for (uint32_t i = 0; i < fabric->node_count; i++)
+		model_describe_node(&fabric->nodes[i], topology);
 }

@@ -47,7 +47,8 @@ void model_small_fabric(struct model_fabric *fabric);
 /* A node name map with no entries. */
 pm_rename_fn model_keep_name;
 
-/* Adds the fabric as it is now. */
+/* These add a node, or the whole fabric, as it is now. */
+void model_describe_node(const struct model_node *node, struct pm_topology *topology);
 void model_describe(const struct model_fabric *fabric, struct pm_topology *topology);
 
 #endif

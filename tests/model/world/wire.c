@@ -173,6 +173,7 @@ static bool is_unsilenced(struct model_mad *mad)
 	uint32_t number = model_mad_port(mad->request);
 
 	return node && !node->silent && !node->absent && mad->fault != MODEL_LOST_REQUEST &&
+	       !(number == MODEL_SUM_PORT && node->sum_answer == MODEL_SUM_IGNORED) &&
 	       !(number && number <= node->last_number && node->ports[number].mute);
 }
 

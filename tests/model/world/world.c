@@ -107,6 +107,7 @@ static void take_topology(struct manager *manager)
 			    pm_db_now(manager->db, manager->world->now)),
 		"a topology was refused");
 	pm_topology_free(&topology);
+	pm_sweep_links_changed(manager->sweep);
 	manager->lids_moved = false;
 }
 
@@ -148,11 +149,12 @@ static void turn(struct manager *manager, struct reply_seen *fresh)
 		send_requests(manager, fresh);
 		return;
 	}
-	if (!schedule->sweeping || !manager->is_master)
+	if (!(schedule->sweeping || schedule->spot_polling) || !manager->is_master)
 		pm_saving_follow_right(&manager->saving, manager->db, manager->is_master,
 				       now.mono_us);
-	pm_schedule_drive(schedule, manager->sweep, now,
-			  (struct pm_turn_facts){ manager->is_master, manager->sweeping });
+	pm_schedule_drive(
+		schedule, manager->sweep, now,
+		(struct pm_turn_facts){ manager->is_master, manager->sweeping, manager->watches });
 	if (manager->db->node_count < nodes)
 		oracle_on_forget(manager->oracle, manager->db);
 	send_requests(manager, fresh);

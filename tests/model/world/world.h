@@ -45,6 +45,7 @@ struct manager {
 	/* Tests set these. */
 	struct pm_config config;
 	bool is_master; /* it may clear, and knows when LIDs move */
+	bool watches;	/* between sweeps; false is as during the SM's heavy sweep */
 	bool check_fails;
 	bool disk_full;
 	uint32_t disk_us, check_us;

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "watch_notes.h"
+
+/* A cable has settled after this many intervals with no new error. */
+#define INTERVALS_TO_SETTLE 6
+
+/* Of the time that a counter has left. It is past half by then, and its rate may rise by half. */
+#define REFILL_SHARE (2.0 / 3)
+
+pm_set pm_watch_clearable(const struct pm_round *round, const struct pm_sample *sample)
+{
+	if (round->policy < PM_CLEAR_AT_ONCE || round->config->clears == PM_CLEARS_FULL)
+		return 0;
+	return sample->counters & ~sample->wide & pm_attributes[PM_PORT_COUNTERS].counters;
+}
+
+/* In intervals, or 0 if a reading before the next sweep is of no use. */
+static uint64_t refill_in(const struct pm_round *round, const struct pm_reading *reading,
+			  uint32_t id, uint64_t growth, int64_t interval_ms)
+{
+	uint64_t value = reading->sample.value[id], most = pm_narrow_max(id);
+	int64_t watch_ms = (int64_t)pm_watch_interval_ms(round->config);
+
+	if (!watch_ms || pm_cells_get(reading->port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id))
+		return 0;
+	/* Its rate is hidden, so measure that. One that fills in an interval is past helping. */
+	if (value == most)
+		return !interval_ms || interval_ms > watch_ms * 3 / 2;
+	if (!interval_ms)
+		return 0;
+
+	/* Past half, it is about to be cleared. */
+	uint64_t room = value > most / 2 ? most : most - value;
+	double ms = REFILL_SHARE * (double)room / (double)growth * (double)interval_ms;
+
+	if (ms >= (double)round->config->period_ms)
+		return 0;
+	return PM_MIN(PM_MAX((uint64_t)ms / (uint64_t)watch_ms, 1), UINT16_MAX);
+}
+
+static void plan_refill(const struct pm_round *round, const struct pm_reading *reading,
+			const struct pm_growth *growth, int64_t interval_ms)
+{
+	struct pm_port_watch *plan = pm_port_watch(round, reading->port);
+	pm_set grown = growth->counters & ~reading->reread;
+
+	/* A rate that has changed since the last reading is measured afresh. */
+	if (!reading->reread) {
+		plan->refill_in = plan->sped_up;
+		plan->sped_up = false;
+	}
+	PM_FOR_EACH_BIT(id, grown & pm_watch_clearable(round, &reading->sample)) {
+		uint64_t intervals = refill_in(round, reading, id, growth->amount[id], interval_ms);
+
+		if (intervals && (!plan->refill_in || intervals < plan->refill_in))
+			plan->refill_in = (uint16_t)intervals;
+	}
+}
+
+static void note_errors(const struct pm_round *round, const struct pm_reading *reading)
+{
+	const struct pm_port *far = pm_port_far_end(round->db, reading->port);
+
+	pm_port_watch(round, reading->port)->unsettled = INTERVALS_TO_SETTLE;
+	if (far)
+		pm_port_watch(round, far)->unsettled = INTERVALS_TO_SETTLE;
+	/* If they came after the last sum, the next one moves and ends this. */
+	if (!round->spot)
+		pm_node_watch(round, reading->node)->sum_frozen = true;
+}
+
+void pm_watch_note_reading(const struct pm_round *round, const struct pm_reading *reading,
+			   const struct pm_growth *growth, int64_t interval_ms)
+{
+	struct pm_port_watch *plan = pm_port_watch(round, reading->port);
+
+	plan_refill(round, reading, growth, interval_ms);
+	if (reading->report_growth && growth->counters & round->watch.errors)
+		note_errors(round, reading);
+	if (!round->spot)
+		return;
+	plan->went_down |= (growth->counters & PM_BIT(PM_LINK_DOWNED)) != 0;
+	PM_FOR_EACH_BIT(id, growth->counters)
+		plan->filled |= reading->sample.value[id] == pm_narrow_max(id);
+}
