@@ -8,7 +8,8 @@ from typing import Callable
 
 from tests.support.harness.build import SOURCE, Build
 from tests.support.harness.fabric import Fabric, fat_tree_of
-from . import budget, congestion, discovery, events, fec, history, idle, plan, sweeps, verdict
+from . import (
+    budget, congestion, discovery, events, fec, history, idle, plan, sweeps, verdict, watch)
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -47,6 +48,9 @@ def once(measure: Callable[[Build], None]) -> Part:
 PARTS: dict[str, Part] = {
     "legacy": legacy,
     "modern": at_each_size(sweeps.modern),
+    "watch-legacy": at_each_size(lambda build, fabric, _: watch.in_real_time(build, fabric, False)),
+    "watch-modern": at_each_size(lambda build, fabric, _: watch.in_real_time(build, fabric, True)),
+    "watch-model": at_each_size(lambda build, fabric, _: watch.in_the_model(build, fabric)),
     "down": once(sweeps.down_ports),
     "budget": in_rounds(budget.enabled),
     "idle": once(idle.disabled),

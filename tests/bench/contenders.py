@@ -52,14 +52,18 @@ class Contender:
 
 
 class Manager(Contender):
-    """opensm on a fabric of its own, since two on one would not both be master."""
+    """opensm on a fabric of its own, since two on one would not both be master.
+
+    The watch is off unless asked for, so that all that it costs is its sweeps'.
+    """
 
     def __init__(self, stack: ExitStack, build: Build, fabric: Fabric, plugin: bool,
-                 modelled: bool = False) -> None:
+                 modelled: bool = False, watch: str = "off") -> None:
         super().__init__(stack.enter_context(Lab(build)), "opensm", modelled)
         self.lab.simulate(fabric)
         self.sm = self.lab.opensm(
             plugin=plugin, preload=self.preload, environment=self.environment, wait=False,
+            settings={"watch_interval": watch},
             options={"perfmgr": False, "perfmgr_max_outstanding_queries": WINDOW,
                      "sweep_interval": 0, "force_heavy_sweep": False})
         self.pids = [self.sm.pid, self.lab.sim.process.pid]

@@ -26,7 +26,7 @@ enum pm_link_cell_kind {
 enum pm_alert_origin { PM_RAISED_HERE = 1, PM_RAISED_BY_OTHER_MANAGER };
 
 enum pm_link_note {
-	PM_NOTE_UNREAD = 1 << 0,    /* it has not been read since its link went down or came up */
+	PM_NOTE_UNREAD = 1 << 0,    /* no sweep has read it since its link went down or came up */
 	PM_NOTE_NEW_CABLE = 1 << 1, /* and no event has told of it */
 	PM_NOTE_RESET = 1 << 2,	    /* its counters began again, and no event has told why */
 	PM_NOTE_REBOOTED = 1 << 3,  /* and its link was down meanwhile */

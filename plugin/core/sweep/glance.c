@@ -21,12 +21,6 @@ bool pm_may_glance(const struct pm_round *round, const struct pm_node *node,
 	       !pm_needs_capabilities(round, node) && pm_port_is_up(round->db, node, port);
 }
 
-bool pm_has_sum(const struct pm_round *round, const struct pm_node *node)
-{
-	return node->type == PM_NODE_SWITCH && node->capabilities & PM_CAP_ALL_PORTS &&
-	       !pm_node_watch(round, node)->sum_failed;
-}
-
 void pm_watch_read_cable(const struct pm_round *round, const struct pm_port *port)
 {
 	const struct pm_port *far = pm_port_far_end(round->db, port);

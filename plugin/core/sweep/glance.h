@@ -11,7 +11,6 @@
 
 bool pm_may_glance(const struct pm_round *round, const struct pm_node *node,
 		   const struct pm_port *port);
-bool pm_has_sum(const struct pm_round *round, const struct pm_node *node);
 
 /* At both of its ends. */
 void pm_watch_read_cable(const struct pm_round *round, const struct pm_port *port);

@@ -10,16 +10,15 @@
 #include "watch_notes.h"
 
 /* A port drops what is sent to it while its link is down, which is no fault of its own. */
-static uint64_t discards_while_up(const struct pm_round *round, const struct pm_reading *reading,
+static uint64_t discards_while_up(const struct pm_db *db, const struct pm_reading *reading,
 				  const struct pm_growth *growth, uint64_t inactive_before)
 {
 	const struct pm_port *port = reading->port;
 	uint64_t discards = growth->amount[PM_XMIT_DISCARDS];
 	uint64_t inactive = pm_port_detail(port, PM_XMIT_INACTIVE);
 
-	if ((!(port->flags & PM_PORT_LINKED) && pm_port_number(round->db, reading->node, port)) ||
-	    pm_port_noted(port, PM_NOTE_UNREAD) || growth->amount[PM_LINK_DOWNED] ||
-	    pm_watch_saw_down(round, port))
+	if ((!(port->flags & PM_PORT_LINKED) && pm_port_number(db, reading->node, port)) ||
+	    pm_port_noted(port, PM_NOTE_UNREAD) || growth->amount[PM_LINK_DOWNED])
 		return 0;
 	if (inactive >= inactive_before)
 		inactive -= inactive_before;
@@ -115,7 +114,7 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 		pm_inherit_sample(round->db, reading->node, port, sample, context);
 	if (reading->report_growth)
 		keep_recent(round, port, &growth,
-			    discards_while_up(round, reading, &growth, inactive), wall_ms);
+			    discards_while_up(round->db, reading, &growth, inactive), wall_ms);
 	if (growth.reset) {
 		note_reset(port, interval_ms, wall_ms);
 		pm_fec_note_reset(round->db, port);
@@ -126,6 +125,9 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 	    (!(port->flags & PM_PORT_WATCHED) ||
 	     (reading->node->type == PM_NODE_CA && pm_cells_get(port->cells, PM_CELL_BOOTED, 0))))
 		pm_port_note(port, PM_NOTE_MAY_HAVE_BOOTED, true);
+	/* The link may be down still, though no topology has shown it. */
+	if (round->spot && growth.counters & PM_BIT(PM_LINK_DOWNED))
+		pm_port_note(port, PM_NOTE_UNREAD, true);
 	if (growth.wiped)
 		pm_port_note(port, PM_NOTE_WIPED, true);
 	if (port->cells)

@@ -180,6 +180,15 @@ bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 	return true;
 }
 
+/* Once for all of an interval's, so that the cables of a failing switch are judged together. */
+static void review_spot_polls(struct pm_round *round)
+{
+	if (!round->watch.unreviewed || round->watch.stage != PM_WATCH_IDLE)
+		return;
+	round->watch.unreviewed = false;
+	pm_alerts_review_between_sweeps(round->db, round->config, round->now, round->observer);
+}
+
 static void begin_spot(struct pm_sweep *sweep)
 {
 	struct pm_db *db = sweep->round.db;
@@ -227,6 +236,8 @@ void pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_swe
 		pm_window_open(&sweep->window, round->config->window);
 	if (pm_watch_advance(round, next_sweep_us) && begin_reading(sweep, now, true))
 		begin_spot(sweep);
+	else
+		review_spot_polls(round);
 }
 
 void pm_sweep_pause_watch(struct pm_sweep *sweep)
@@ -259,9 +270,8 @@ static void finish_spot(struct pm_sweep *sweep)
 		round->db->ports[i].flags &= ~PM_PORT_SPOT;
 	if (round->clears_wanted)
 		drop_wanted_clears(round->db);
-	if (!sweep->stopped)
-		pm_alerts_review_between_sweeps(round->db, round->config, round->now,
-						round->observer);
+	round->watch.unreviewed = !sweep->stopped;
+	review_spot_polls(round);
 	sweep->phase = PM_PHASE_IDLE;
 	sweep->queues.second_pass = round->spot = false;
 }

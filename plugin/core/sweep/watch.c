@@ -5,6 +5,7 @@
 
 #include "glance.h"
 #include "osmperfmgr/db/link_cells.h"
+#include "watch_notes.h"
 
 /*
  * The budget, in sweeps' worth of requests for each PM_WATCHES_PER_SWEEP intervals. The first is
@@ -83,13 +84,6 @@ static pm_set errors_to_watch(const struct pm_config *config)
 	return errors & PM_ERROR_SET & ~PM_BIT(PM_RCV_REMOTE_ERR);
 }
 
-static bool needs_turns(const struct pm_round *round, const struct pm_node *node)
-{
-	const struct pm_node_watch *state = pm_node_watch(round, node);
-
-	return !pm_has_sum(round, node) || state->sum_unclear || state->sum_frozen;
-}
-
 /* Turns get what the sums leave of a quiet fabric's budget, and are evenly spaced in a period. */
 static void draw_up_budget(struct pm_round *round)
 {
@@ -104,7 +98,7 @@ static void draw_up_budget(struct pm_round *round)
 			ports += pm_may_glance(round, node, port);
 		sweep += width == PM_CAP_WIDE_DATA ? 2 * ports : ports;
 		sums += ports && pm_has_sum(round, node);
-		in_turn += needs_turns(round, node) ? ports : 0;
+		in_turn += pm_needs_turns(round, node) ? ports : 0;
 	}
 
 	int64_t intervals = (int64_t)round->config->period_ms * 1000 / interval_us(round);
@@ -133,7 +127,7 @@ void pm_watch_sweep_begins(struct pm_round *round)
 {
 	struct pm_watch *watch = &round->watch;
 
-	watch->allowed = false;
+	watch->allowed = watch->unreviewed = false;
 	watch->interval_began_us = round->now.mono_us;
 	watch->since_turn = 0;
 	watch->errors = errors_to_watch(round->config);
@@ -160,7 +154,7 @@ static void plan_node(const struct pm_round *round, const struct pm_node *node, 
 		      bool turn_due)
 {
 	struct pm_node_watch *state = pm_node_watch(round, node);
-	bool in_turn = turn_due && needs_turns(round, node);
+	bool in_turn = turn_due && pm_needs_turns(round, node);
 
 	state->rest -= (uint8_t)PM_MIN(state->rest, passed);
 	state->sum_due = pm_has_sum(round, node);

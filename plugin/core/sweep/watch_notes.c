@@ -1,11 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "watch_notes.h"
 
+#include "osmperfmgr/db/recent.h"
+
 /* A cable has settled after this many intervals with no new error. */
 #define INTERVALS_TO_SETTLE 6
 
 /* Of the time that a counter has left. It is past half by then, and its rate may rise by half. */
 #define REFILL_SHARE (2.0 / 3)
+
+bool pm_has_sum(const struct pm_round *round, const struct pm_node *node)
+{
+	return node->type == PM_NODE_SWITCH && node->capabilities & PM_CAP_ALL_PORTS &&
+	       !pm_node_watch(round, node)->sum_failed;
+}
+
+bool pm_needs_turns(const struct pm_round *round, const struct pm_node *node)
+{
+	const struct pm_node_watch *state = pm_node_watch(round, node);
+
+	return !pm_has_sum(round, node) || state->sum_unclear || state->sum_frozen;
+}
 
 pm_set pm_watch_clearable(const struct pm_round *round, const struct pm_sample *sample)
 {
@@ -69,6 +84,31 @@ static void note_errors(const struct pm_round *round, const struct pm_reading *r
 		pm_node_watch(round, reading->node)->sum_frozen = true;
 }
 
+static bool reaches_threshold(const struct pm_config *config, const struct pm_port *port,
+			      const struct pm_growth *growth)
+{
+	PM_FOR_EACH_BIT(alert, PM_DAMAGE_ALERTS) {
+		uint8_t id = pm_alert_kinds[alert].counter;
+		uint64_t recent = pm_recent_growth(port, id), threshold = config->alert_at[alert];
+
+		if (recent >= threshold && recent - PM_MIN(recent, growth->amount[id]) < threshold)
+			return true;
+	}
+	return false;
+}
+
+/* The fault may be the node's, so its other cables get their turn before this one alerts. */
+static void look_around(const struct pm_round *round, const struct pm_node *node)
+{
+	PM_FOR_EACH_PORT(port, round->db, node) {
+		const struct pm_port *far = pm_port_far_end(round->db, port);
+
+		pm_port_watch(round, port)->glance_in_turn |= pm_needs_turns(round, node);
+		if (far && pm_needs_turns(round, &round->db->nodes[port->peer]))
+			pm_port_watch(round, far)->glance_in_turn = true;
+	}
+}
+
 void pm_watch_note_reading(const struct pm_round *round, const struct pm_reading *reading,
 			   const struct pm_growth *growth, int64_t interval_ms)
 {
@@ -79,7 +119,12 @@ void pm_watch_note_reading(const struct pm_round *round, const struct pm_reading
 		note_errors(round, reading);
 	if (!round->spot)
 		return;
-	plan->went_down |= (growth->counters & PM_BIT(PM_LINK_DOWNED)) != 0;
+	if (round->watch.stage == PM_WATCH_IN_TURN &&
+	    reaches_threshold(round->config, reading->port, growth)) {
+		look_around(round, reading->node);
+		if (reading->port->peer != PM_NO_NODE)
+			look_around(round, &round->db->nodes[reading->port->peer]);
+	}
 	PM_FOR_EACH_BIT(id, growth->counters)
 		plan->filled |= reading->sample.value[id] == pm_narrow_max(id);
 }

@@ -5,6 +5,11 @@
 
 #include "reading.h"
 
+bool pm_has_sum(const struct pm_round *round, const struct pm_node *node);
+
+/* True if no sum can be relied on to tell of the node's ports. */
+bool pm_needs_turns(const struct pm_round *round, const struct pm_node *node);
+
 /* The sample's counters that we would clear before they fill. */
 pm_set pm_watch_clearable(const struct pm_round *round, const struct pm_sample *sample);
 
@@ -19,11 +24,6 @@ void pm_watch_note_reading(const struct pm_round *round, const struct pm_reading
 static inline bool pm_watch_filled_lately(const struct pm_round *round, const struct pm_port *port)
 {
 	return round->spot || (round->watch.ports && pm_port_watch(round, port)->filled);
-}
-
-static inline bool pm_watch_saw_down(const struct pm_round *round, const struct pm_port *port)
-{
-	return round->watch.ports && pm_port_watch(round, port)->went_down;
 }
 
 #endif

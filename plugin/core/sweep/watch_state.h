@@ -19,7 +19,6 @@ struct pm_port_watch {
 
 	/* Since the last sweep. */
 	bool filled : 1;
-	bool went_down : 1;
 	bool change_seen : 1; /* of its link, which then was as was_up says */
 	bool was_up : 1;
 };
@@ -54,6 +53,7 @@ struct pm_watch {
 	uint32_t cursor, turn_cursor; /* the next node of each stage */
 	uint32_t nodes_left;	      /* in this stage */
 	uint32_t glances;	      /* under way */
+	bool unreviewed; /* a spot poll has ended, and the alerts wait for the interval's others */
 	bool allowed, links_changed;
 };
 

@@ -48,8 +48,10 @@ static uint64_t watch_mads_in(uint32_t seconds)
 static void stall(uint64_t per_second)
 {
 	for (uint32_t second = 0; second < PERIOD_S; second++) {
+		/* Not on the second, where they would fall between a reading and its clear. */
+		world_wait(world, 500);
 		model_count(leaf, 1, PM_XMIT_WAIT, per_second);
-		pass(1);
+		world_wait(world, 500);
 	}
 	sweep_now();
 }
@@ -188,6 +190,22 @@ START_TEST(four_bad_cables_at_once_are_their_switchs_alert)
 	for (uint32_t number = 1; number <= 4; number++)
 		model_count(bad, number, PM_SYMBOL_ERR, 200);
 	pass(INTERVAL_S + 1);
+	ck_assert_uint_eq(manager_log_lines(sm, "alert raised: switch_errors"), 1);
+	ck_assert_uint_eq(alerts(), 1);
+}
+
+START_TEST(a_cable_alerts_only_after_a_look_at_the_rest_of_its_switch)
+{
+	struct model_node *bad = add_switch(8, MODEL_LEGACY), *other = add_switch(4, MODEL_LEGACY);
+
+	for (uint8_t number = 1; number <= 4; number++)
+		model_cable(bad, number, other, number);
+	watch();
+	model_count(bad, 1, PM_SYMBOL_ERR, 1);
+	pass(TURN_S + 1);
+	for (uint32_t number = 1; number <= 4; number++)
+		model_count(bad, number, PM_SYMBOL_ERR, 200);
+	pass(INTERVAL_S);
 	ck_assert_uint_eq(manager_log_lines(sm, "alert raised: switch_errors"), 1);
 	ck_assert_uint_eq(alerts(), 1);
 }
@@ -335,6 +353,7 @@ void add_watch_tests(TCase *tests)
 	tcase_add_test(tests, a_boot_that_the_watch_sees_step_by_step_is_one_boot);
 	tcase_add_test(tests, errors_that_came_from_elsewhere_wait_for_a_sweep);
 	tcase_add_test(tests, four_bad_cables_at_once_are_their_switchs_alert);
+	tcase_add_test(tests, a_cable_alerts_only_after_a_look_at_the_rest_of_its_switch);
 	tcase_add_test(tests, a_stalled_legacy_port_keeps_an_exact_total_and_rate);
 	tcase_add_test(tests, with_the_watch_off_that_port_is_marked);
 	tcase_add_test(tests, a_counter_that_fills_within_an_interval_is_not_chased);

@@ -14,6 +14,7 @@ from .parsers import COUNTERS
 LEGACY = 1 << 9 | 1 << 12
 MODERN = LEGACY | 1 << 15 | 1 << 17
 FEC = 1 << 14
+ALL_PORTS = 1 << 8
 GET, SET = 1, 2
 PORT_COUNTERS, FEC_COUNTERS = 0x12, 0x1f
 EVERY_NODE = 0
