@@ -156,4 +156,4 @@ def test_the_history_has_the_traffic_from_before_a_reading_between_sweeps(lab: L
         [row] = recorder.rows("ports", "leaf1:3", "--since", since)
     assert row["recent_symbol_err_cnt"] == 7
     # 400 MB in at most a minute or two. What came after that reading is a few MADs.
-    assert row["xmit_bytes_per_s"] > 3e6
+    assert row["xmit_bytes_per_second"] > 3e6
