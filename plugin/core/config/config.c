@@ -58,7 +58,7 @@ static const struct option options[] = {
 	{ "perfmgr_log_errors", BOOLEAN, AT(log_errors), "TRUE", 0, 0,
 	  "Log each rise of an error counter.", false },
 	{ "perfmgr_xmit_wait_log", BOOLEAN, AT(log_xmit_wait), "FALSE", 0, 0,
-	  "Also log a rise of XmitWait that reaches the threshold in one sweep.", false },
+	  "Also log a rise of XmitWait that reaches the threshold between two readings.", false },
 	{ "perfmgr_xmit_wait_threshold", NUMBER, AT(xmit_wait_threshold), "65535", 0, UINT64_MAX,
 	  NULL, false },
 	{ "event_db_dump_file", PATH, AT(dump_file), "", 0, 0,

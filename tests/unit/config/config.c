@@ -59,6 +59,8 @@ static const char *const mistakes[][2] = {
 	{ "perfmgr_sweep_time_s 0", "from 10ms to 365d, not \"0\"" },
 	{ "max_outstanding_per_node 256", "from 1 to 255" },
 	{ "hardware_clears nevr", "master, always, full or never" },
+	{ "watch_interval 5", "auto, off, or a time with a unit from 10ms to 1d" },
+	{ "watch_interval 1ms", "from 10ms to 1d" },
 	{ "perfmgr_redir", "TRUE or FALSE" },
 	{ "state_file \"/a", "the quote is not closed" },
 	{ "state_file \u201c/a\u201d", "curly quotes" },
@@ -97,6 +99,24 @@ START_TEST(a_rate_and_an_interval_can_be_off)
 	ck_assert(config.alert_raw_ber == 2.5e-7 && config.fec_interval_ms == 30000);
 	ck_assert(parse(&config, off, strlen(off)));
 	ck_assert(config.alert_raw_ber == 0 && config.fec_interval_ms == 0);
+}
+END_TEST
+
+static const struct {
+	const char *text;
+	uint64_t ms;
+} watch_intervals[] = {
+	{ "watch_interval auto", 5000 },       { "perfmgr_sweep_time_s 30", 5000 },
+	{ "perfmgr_sweep_time_s 1h", 100000 }, { "watch_interval 250ms", 250 },
+	{ "watch_interval OFF", 0 },
+};
+
+START_TEST(the_watch_follows_the_period_unless_it_is_set)
+{
+	struct pm_config config;
+
+	ck_assert(parse(&config, watch_intervals[_i].text, strlen(watch_intervals[_i].text)));
+	ck_assert_uint_eq(pm_watch_interval_ms(&config), watch_intervals[_i].ms);
 }
 END_TEST
 
@@ -178,6 +198,8 @@ void add_config_tests(TCase *tests)
 	tcase_add_loop_test(tests, any_spelling_gives_the_same, 0, PM_ARRAY_SIZE(spellings));
 	tcase_add_loop_test(tests, a_bad_line_is_named_and_changes_nothing, 0,
 			    PM_ARRAY_SIZE(mistakes));
+	tcase_add_loop_test(tests, the_watch_follows_the_period_unless_it_is_set, 0,
+			    PM_ARRAY_SIZE(watch_intervals));
 	tcase_add_test(tests, a_rate_and_an_interval_can_be_off);
 	tcase_add_test(tests, limits_are_refused_by_name);
 	tcase_add_test(tests, the_sample_is_the_table);
