@@ -75,10 +75,12 @@ def _quiet(managers: dict[str, Manager], ports: int, per_port: int) -> None:
     for name, manager in managers.items():
         percent = 100 * (cpu_of_process(manager.sm.pid) - before[name]) / PERIOD
         sent = manager.gauge.board[SENT] / ports
-        line(f"{name}: quiet", f"{sent:.2f} requests a port in {PERIOD} s, {percent:.3f}% of a core")
+        line(f"{name}: quiet",
+             f"{sent:.2f} requests a port in {PERIOD} s, {percent:.3f}% of a core")
         if name != "the watch":
             continue
-        limited("its requests over its sweeps'", round(sent / per_port - 1, 2), MOST_QUIET_SHARE, "x")
+        limited("its requests over its sweeps'", round(sent / per_port - 1, 2),
+                MOST_QUIET_SHARE, "x")
         if ports == PORTS_OF_LIMITS:
             limited("its CPU", round(percent, 3), MOST_CPU_PERCENT, "%")
 
@@ -130,6 +132,7 @@ def in_real_time(build: Build, fabric: Fabric, modern: bool) -> None:
         managers = _start(stack, build, fabric, modern)
         _quiet(managers, fabric.linked_ports, 1 if modern else 2)
         _alerts(managers, _draw_faults(fabric), modern)
+        managers["built-in"].wait_idle()  # opensm hangs if it is stopped in such a sweep
 
 
 def in_the_model(build: Build, fabric: Fabric) -> None:

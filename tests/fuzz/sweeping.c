@@ -122,17 +122,13 @@ static void check_lids(struct session *session)
 	free(claims);
 }
 
-static void sweep_once(struct session *session)
+static void run_until_idle(struct session *session)
 {
 	struct pm_sweep *sweep = session->sweep;
 	size_t most = session->size + MOST_REQUESTS;
 	struct pm_request request;
 
-	pm_sweep_set_policy(sweep, (enum pm_clear_policy)((next_byte(session) + 3) % 4));
-	pass_time(session, (1 + next_byte(session)) * INT64_C(10000000));
-	pm_sweep_doubt_lids(sweep, next_byte(session) % 2);
-	REQUIRE(pm_sweep_begin(sweep, session->now));
-	while (pm_sweep_phase(sweep) != PM_PHASE_IDLE || pm_sweep_outstanding(sweep)) {
+	do {
 		REQUIRE(most-- > 0);
 		if (pm_sweep_next(sweep, session->now, &request))
 			answer(session, &request);
@@ -143,6 +139,27 @@ static void sweep_once(struct session *session)
 		else if (pm_sweep_outstanding(sweep))
 			pass_time(session, pm_sweep_deadline(sweep) - session->now.mono_us);
 		pm_sweep_advance(sweep, session->now);
+	} while (pm_sweep_phase(sweep) != PM_PHASE_IDLE || pm_sweep_outstanding(sweep));
+}
+
+static void sweep_once(struct session *session)
+{
+	struct pm_sweep *sweep = session->sweep;
+
+	pm_sweep_set_policy(sweep, (enum pm_clear_policy)((next_byte(session) + 3) % 4));
+	pass_time(session, (1 + next_byte(session)) * INT64_C(10000000));
+	pm_sweep_doubt_lids(sweep, next_byte(session) % 2);
+	REQUIRE(pm_sweep_begin(sweep, session->now));
+	run_until_idle(session);
+}
+
+/* One interval, with its stages and the spot polls after them. */
+static void watch_once(struct session *session)
+{
+	pass_time(session, PM_LEAST_AUTO_WATCH_MS * INT64_C(1000));
+	for (uint32_t step = 0; step < 4; step++) {
+		pm_sweep_watch(session->sweep, session->now, INT64_MAX);
+		run_until_idle(session);
 	}
 }
 
@@ -155,6 +172,7 @@ void fuzz_sweep(struct pm_db *db, const uint8_t *data, size_t size)
 
 	model_fabric_init(&fabric, 0);
 	model_small_fabric(&fabric);
+	fabric.nodes[0].capabilities |= MODEL_ALL_PORTS;
 	model_count(&fabric.nodes[0], 1, PM_SYMBOL_ERR, 60000);
 	pm_config_defaults(&config);
 	config.window = 3;
@@ -164,6 +182,8 @@ void fuzz_sweep(struct pm_db *db, const uint8_t *data, size_t size)
 	do {
 		model_count(&fabric.nodes[0], 2, PM_RCV_ERR, 500);
 		sweep_once(&session);
+		model_count(&fabric.nodes[0], 1, PM_LINK_RECOVER, 1);
+		watch_once(&session);
 	} while (session.size);
 	db->stat[PM_STAT_TAKEN_MS] = (uint64_t)session.now.wall_ms;
 	pm_sweep_destroy(session.sweep);

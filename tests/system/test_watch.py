@@ -35,7 +35,7 @@ def settle(sm: OpenSM) -> None:
 
 
 def wait_total(sm: OpenSM, name: str, port: int, total: int) -> None:
-    wait_for(lambda: sm.port(name, port)["symbol_err_cnt"] == total, f"a total of {total}")
+    wait_for(lambda: int(sm.port(name, port)["symbol_err_cnt"]) == total, f"a total of {total}")
 
 
 @pytest.mark.parametrize("role", ["master", "standby", "daemon"])
