@@ -227,7 +227,7 @@ static void survey_congestion(const struct contender *contender, uint32_t size, 
 	double at_onset = congest(tree, ports, count, 0, settled_ms);
 	uint64_t *stat = tree->db->stat, mads = stat[PM_STAT_MADS],
 		 watched = stat[PM_STAT_WATCH_MADS];
-	double later = congest(tree, ports, count, settled_ms, settled_ms + 2 * PERIOD_MS);
+	double later = congest(tree, ports, count, settled_ms, settled_ms + INT64_C(2) * PERIOD_MS);
 	double ports_and_periods = 2.0 * tree->db->port_count;
 
 	printf("  %-13s marked: %5.1f%% as it sets in, %5.1f%% while it lasts; %.2f requests a port "
