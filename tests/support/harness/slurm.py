@@ -4,6 +4,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Iterator
@@ -17,7 +18,7 @@ PROGRAMS = ("slurmctld", "slurmdbd", "sacct", "mariadbd", "ip", "unshare", "nsen
 MISSING = [program for program in PROGRAMS if not shutil.which(program, path=SEARCH_PATH)]
 
 # Nothing else can reach these daemons, so they need no authentication. The nodes have no slurmd:
-# an allocation runs nothing.
+# an allocation runs nothing, and a batch job counts as running until its launch has timed out.
 SLURM_CONF = """
 ClusterName=lab
 SlurmctldHost=localhost
@@ -30,6 +31,7 @@ AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=localhost
 MailProg=/bin/true
 SlurmdTimeout=0
+MessageTimeout=30
 NodeName=host[1-4] NodeAddr=127.0.0.[1-4] State=IDLE
 PartitionName=all Nodes=ALL Default=YES
 """
@@ -102,6 +104,11 @@ class Slurm:
     def wait_state(self, job: str, state: str) -> None:
         wait_for(lambda: state in self.run("sacct", "-j", job, "-Xno", "State").stdout,
                  f"job {job} to be {state}")
+
+    def mute_nodes(self) -> None:
+        """They then take a launch and never answer, where they would refuse it at once."""
+        self._spawn("nodes", sys.executable, "-c", "import signal, socket; "
+                    "port = socket.create_server(('0.0.0.0', 6818)); signal.pause()")
 
     def allocate(self, hosts: str) -> str:
         """The id of a job that holds them."""
