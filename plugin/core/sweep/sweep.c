@@ -271,6 +271,7 @@ static void finish_spot(struct pm_sweep *sweep)
 	if (round->clears_wanted)
 		drop_wanted_clears(round->db);
 	round->watch.unreviewed = !sweep->stopped;
+	pm_watch_spot_poll_ends(round);
 	review_spot_polls(round);
 	sweep->phase = PM_PHASE_IDLE;
 	sweep->queues.second_pass = round->spot = false;

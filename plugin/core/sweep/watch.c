@@ -180,6 +180,7 @@ static void begin_interval(struct pm_round *round, int64_t next_sweep_us)
 		return;
 	watch->errors = errors_to_watch(round->config);
 	draw_up_budget(round);
+	watch->looked_twice = false;
 	watch->since_turn += (uint32_t)PM_MIN(passed, watch->turn);
 
 	bool turn_due = watch->since_turn >= watch->turn;
@@ -231,6 +232,18 @@ static bool choose_ports(struct pm_round *round, enum pm_watch_priority priority
 		}
 	}
 	return chosen;
+}
+
+void pm_watch_spot_poll_ends(struct pm_round *round)
+{
+	struct pm_watch *watch = &round->watch;
+
+	if (watch->ports && interval_us(round) && watch->second_look &&
+	    watch->stage == PM_WATCH_IDLE && !watch->looked_twice) {
+		watch->looked_twice = true;
+		begin_stage(round, PM_WATCH_IN_TURN);
+	}
+	watch->second_look = false;
 }
 
 static int64_t next_interval_us(const struct pm_round *round)

@@ -17,6 +17,9 @@ void pm_watch_sweep_ends(struct pm_round *round);
 /* Goes on to the next stage, if it is time. True if it has set PM_PORT_SPOT on some ports. */
 bool pm_watch_advance(struct pm_round *round, int64_t next_sweep_us);
 
+/* After a spot poll. It may add one more stage to the interval. */
+void pm_watch_spot_poll_ends(struct pm_round *round);
+
 /* When to call that again, in mono_us. INT64_MAX if that is only after some request has ended. */
 int64_t pm_watch_deadline(const struct pm_round *round);
 

@@ -97,19 +97,24 @@ static bool reaches_threshold(const struct pm_config *config, const struct pm_po
 	return false;
 }
 
-/* The fault may be the node's, so its other cables get their turn before this one alerts. */
-static void look_around(const struct pm_round *round, const struct pm_node *node)
+/*
+ * The fault may be the node's, so its other cables get their turn before this one alerts. The sum
+ * of the node that counted the errors may be older than they are.
+ */
+static void look_around(struct pm_round *round, const struct pm_node *node, bool counted_here)
 {
+	round->watch.second_look = true;
 	PM_FOR_EACH_PORT(port, round->db, node) {
 		const struct pm_port *far = pm_port_far_end(round->db, port);
 
-		pm_port_watch(round, port)->glance_in_turn |= pm_needs_turns(round, node);
+		pm_port_watch(round, port)->glance_in_turn |=
+			counted_here || pm_needs_turns(round, node);
 		if (far && pm_needs_turns(round, &round->db->nodes[port->peer]))
 			pm_port_watch(round, far)->glance_in_turn = true;
 	}
 }
 
-void pm_watch_note_reading(const struct pm_round *round, const struct pm_reading *reading,
+void pm_watch_note_reading(struct pm_round *round, const struct pm_reading *reading,
 			   const struct pm_growth *growth, int64_t interval_ms)
 {
 	struct pm_port_watch *plan = pm_port_watch(round, reading->port);
@@ -119,11 +124,10 @@ void pm_watch_note_reading(const struct pm_round *round, const struct pm_reading
 		note_errors(round, reading);
 	if (!round->spot)
 		return;
-	if (round->watch.stage == PM_WATCH_IN_TURN &&
-	    reaches_threshold(round->config, reading->port, growth)) {
-		look_around(round, reading->node);
+	if (reaches_threshold(round->config, reading->port, growth)) {
+		look_around(round, reading->node, true);
 		if (reading->port->peer != PM_NO_NODE)
-			look_around(round, &round->db->nodes[reading->port->peer]);
+			look_around(round, &round->db->nodes[reading->port->peer], false);
 	}
 	PM_FOR_EACH_BIT(id, growth->counters)
 		plan->filled |= reading->sample.value[id] == pm_narrow_max(id);

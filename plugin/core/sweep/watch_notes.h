@@ -14,7 +14,7 @@ bool pm_needs_turns(const struct pm_round *round, const struct pm_node *node);
 pm_set pm_watch_clearable(const struct pm_round *round, const struct pm_sample *sample);
 
 /* "interval_ms" is the time in which that growth came, or 0 if it is unknown. */
-void pm_watch_note_reading(const struct pm_round *round, const struct pm_reading *reading,
+void pm_watch_note_reading(struct pm_round *round, const struct pm_reading *reading,
 			   const struct pm_growth *growth, int64_t interval_ms);
 
 /*

@@ -2,8 +2,10 @@
 /* One port, polled by itself between sweeps. */
 #include "scenarios.h"
 
+/* With no watch, which would look at the rest of the switch before an alert. */
 static void spot_poll(const struct model_node *node, uint32_t number)
 {
+	sm->config.watch_ms = 0;
 	world_wait(world, 1000);
 	ck_assert(manager_begin_spot(sm, node, number));
 	manager_finish(sm);

@@ -150,8 +150,9 @@ static void fail_over(struct run *run)
 	site_look_as(site, site->standby);
 	if (random_one_in(&run->life.random, 2))
 		sweep_now(site->standby);
-	read_journals(run);
 	(random_one_in(&run->life.random, 2) ? manager_stop : manager_crash)(site->sm);
+	/* Only now, since the standby's watch goes on while the master stops. */
+	read_journals(run);
 	site_fail_over(site);
 	site_look(site);
 }
@@ -294,6 +295,7 @@ static void play(uint64_t seed, bool with_log)
 	site->sm->config.period_ms =
 		RANDOM_CHOICE(&run.life.random, uint64_t, 30000, 60000, 180000);
 	site->standby->config = site->sm->config;
+	site->sm->watches = site->standby->watches = seed % 4 != 0;
 	site->sm->inherits = &site->standby->own_file;
 	site->standby->inherits = &site->sm->own_file;
 	for (uint32_t i = 0; i < site->world->fabric.node_count; i++) {
@@ -301,6 +303,7 @@ static void play(uint64_t seed, bool with_log)
 
 		node->capabilities =
 			RANDOM_CHOICE(&run.life.random, uint32_t, MODEL_LEGACY, MODEL_MODERN);
+		node->capabilities |= (seed + i) % 3 ? MODEL_ALL_PORTS : 0;
 		/* Nobody knows whether real ones answer. */
 		node->silent = strstr(node->name, "Aggregation") && seed % 2;
 	}
