@@ -20,6 +20,9 @@
 /* Credit builds up for this many intervals, since whole turns fall due at once. */
 #define SAVED_INTERVALS 18
 
+/* Each can find another bad cable, and the alerts wait for them all. */
+#define MOST_SECOND_LOOKS 3
+
 /* Errors, traffic, a clear, and the reading after it. */
 #define REQUESTS_PER_READING 4
 
@@ -180,7 +183,7 @@ static void begin_interval(struct pm_round *round, int64_t next_sweep_us)
 		return;
 	watch->errors = errors_to_watch(round->config);
 	draw_up_budget(round);
-	watch->looked_twice = false;
+	watch->second_looks = 0;
 	watch->since_turn += (uint32_t)PM_MIN(passed, watch->turn);
 
 	bool turn_due = watch->since_turn >= watch->turn;
@@ -239,8 +242,8 @@ void pm_watch_spot_poll_ends(struct pm_round *round)
 	struct pm_watch *watch = &round->watch;
 
 	if (watch->ports && interval_us(round) && watch->second_look &&
-	    watch->stage == PM_WATCH_IDLE && !watch->looked_twice) {
-		watch->looked_twice = true;
+	    watch->stage == PM_WATCH_IDLE && watch->second_looks < MOST_SECOND_LOOKS) {
+		watch->second_looks++;
 		begin_stage(round, PM_WATCH_IN_TURN);
 	}
 	watch->second_look = false;

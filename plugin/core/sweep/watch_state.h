@@ -53,8 +53,9 @@ struct pm_watch {
 	uint32_t cursor, turn_cursor; /* the next node of each stage */
 	uint32_t nodes_left;	      /* in this stage */
 	uint32_t glances;	      /* under way */
-	bool unreviewed; /* a spot poll has ended, and the alerts wait for the interval's others */
-	bool second_look, looked_twice; /* at the switches of a cable that is about to alert */
+	bool unreviewed;  /* a spot poll has ended, and the alerts wait for the interval's others */
+	bool second_look; /* is wanted, at the switches of a cable that is about to alert */
+	uint8_t second_looks; /* in this interval */
 	bool allowed, links_changed;
 };
 

@@ -145,13 +145,14 @@ static void fail_over(struct run *run)
 {
 	struct site *site = &run->life.site;
 
+	read_journals(run);
 	manager_start(site->standby);
 	manager_save(site->standby);
 	site_look_as(site, site->standby);
 	if (random_one_in(&run->life.random, 2))
 		sweep_now(site->standby);
 	(random_one_in(&run->life.random, 2) ? manager_stop : manager_crash)(site->sm);
-	/* Only now, since the standby's watch goes on while the master stops. */
+	/* Again, since the standby's watch goes on while the master stops. */
 	read_journals(run);
 	site_fail_over(site);
 	site_look(site);
