@@ -10,6 +10,7 @@
 	EACH(ports) \
 	EACH(top) \
 	EACH(check) \
+	EACH(cable) \
 	EACH(events) \
 	EACH(congestion) \
 	EACH(history) \
@@ -29,6 +30,7 @@
 	EACH(silence) \
 	EACH(unsilence) \
 	EACH(reload) \
+	EACH(selftest) \
 	EACH(export)
 
 #define DECLARE(name) extern const struct command name##_command;

@@ -35,7 +35,7 @@ static const char *const colours[PM_CONDITIONS] = {
 	[PM_CABLE_STUCK] = "gold3", [PM_CABLE_DEGRADED] = "darkorange",
 	[PM_CABLE_ERRORS] = "red",  [PM_CABLE_FLAPPING] = "magenta",
 	[PM_CABLE_DOWN] = "purple", [PM_CABLE_MISWIRED] = "darkorange",
-	[PM_CABLE_SM] = "gold3",
+	[PM_CABLE_SM] = "gold3",    [PM_CABLE_ALARM] = "darkorange",
 };
 
 struct box {

@@ -17,6 +17,7 @@
 #include "store/journal.h"
 #include "store/readers.h"
 #include "sweep_control.h"
+#include "vendor/registers.h"
 
 #define SWEEP_WAIT_MS 300000
 #define DEFAULT_LINKS 20
@@ -299,7 +300,7 @@ static const struct command commands[] = {
 	{ "sweep_time", NULL, "TIME", run_sweep_time, CHANGES, "seconds, or with a unit, as in 250ms" },
 	{ "links", NULL, "[SORT] [N]", run_links, 0, "worst cables by errors, congestion, load or ber" },
 	{ "events", NULL, "[ARGS]", run_events, 0, "what has happened lately" },
-	{ "clear", NULL, "NODE[:PORT]", pm_run_clear, CHANGES, "start those cables again from 0" },
+	{ "clear", NULL, "NODE[:PORT]", pm_run_clear, CHANGES, "[--reason R]: start those cables again from 0" },
 	{ "forget", NULL, "NODE[:PORT]", pm_run_forget, CHANGES, "no longer expect what is missing there" },
 	{ "silence", NULL, "[NODE[:PORT]]", pm_run_silence, CHANGES | LISTS_IF_BARE, "--for TIME|ever [--alert A] [--reason R], or list" },
 	{ "unsilence", NULL, "NODE[:PORT]", pm_run_unsilence, CHANGES, "[--alert A]: end its silences" },
@@ -316,6 +317,8 @@ static const struct command commands[] = {
 	{ "clear_redir", NULL, "[NODE]", run_clear_redir, CHANGES, "forget them" },
 	{ "reload", NULL, NULL, run_reload, CHANGES, "read the settings file again" },
 	{ "help", NULL, NULL, run_help, 0, "this list" },
+	{ "read_registers", NULL, "NODE[:PORT]", pm_run_read_registers, CHANGES | SOCKET_ONLY, NULL },
+	{ "local_port", NULL, NULL, pm_run_local_port, SOCKET_ONLY, NULL },
 	{ "routes", NULL, NULL, pm_run_routes, SOCKET_ONLY, NULL },
 	{ "snapshot", NULL, "[status|ports]", run_snapshot, SOCKET_ONLY, NULL },
 };

@@ -282,12 +282,12 @@ def test_a_plot_has_both_ends_and_fits(sm: OpenSM, sim: Ibsim, recorder: Recorde
     assert sum(step["errors"] or 0 for step in steps if step["name"] == "host1") == 77
 
 
-def test_paths_are_the_cables_between_the_hosts(lab: Lab) -> None:
+def test_with_unknown_routes_paths_are_all_the_shortest_ones(lab: Lab) -> None:
     lab.simulate(fat_tree(leaves=3, spines=2))
     lab.opensm().sweep()
-    assert cables(lab.osmperf_json("links", "host[1-2]", "--paths")) == {
-        "host1 leaf1", "host2 leaf1"}
-    assert cables(lab.osmperf_json("links", "host1,host5", "--paths")) == {
+    saved = ["--paths", "--file", lab.save_snapshot("saved")]
+    assert cables(lab.osmperf_json("links", "host[1-2]", *saved)) == {"host1 leaf1", "host2 leaf1"}
+    assert cables(lab.osmperf_json("links", "host1,host5", *saved)) == {
         "host1 leaf1", "leaf1 spine1", "leaf1 spine2", "leaf3 spine1", "leaf3 spine2",
         "host5 leaf3"}
 

@@ -8,7 +8,8 @@
 
 /* Those that are about a node, whatever port stands for it. */
 #define PM_NODE_ALERTS \
-	(PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_SWITCH_LOST) | PM_BIT(PM_ALERT_SWITCH_ERRORS))
+	(PM_BIT(PM_ALERT_SILENT) | PM_BIT(PM_ALERT_SWITCH_LOST) | PM_BIT(PM_ALERT_SWITCH_ERRORS) | \
+	 PM_BIT(PM_ALERT_SWITCH_ALARM))
 
 /* The ids of PM_CELL_ALERTS. */
 enum { PM_ALERTS_ACTIVE, PM_ALERTS_LOGGED, PM_ALERTS_SILENCED, PM_ALERTS_LOGGED_SILENCED };
@@ -34,5 +35,8 @@ struct pm_port *pm_alert_port_of(const struct pm_db *db, const struct pm_node *n
 
 /* The port's active alerts, with PM_ALERT_SILENT if it stands for its node. */
 pm_set pm_alerts_at(const struct pm_db *db, const struct pm_node *node, const struct pm_port *port);
+
+/* The rate that one of PM_BER_ALERTS is about; negative if unknown. */
+double pm_alert_rate(const struct pm_db *db, const struct pm_port *port, uint32_t alert);
 
 #endif

@@ -21,6 +21,7 @@ enum pm_job {
 	PM_JOB_DISCOVER,
 	PM_JOB_CHECK_LIDS,
 	PM_JOB_JOURNAL,
+	PM_JOB_VENDOR,
 	PM_JOBS
 };
 
@@ -39,6 +40,7 @@ enum pm_problem {
 	PM_PROBLEM_GROUP,
 	PM_PROBLEM_SETTINGS,
 	PM_PROBLEM_JOURNAL,
+	PM_PROBLEM_REGISTERS,
 	PM_PROBLEMS
 };
 
@@ -96,6 +98,10 @@ struct pm_manager {
 	/* The LIDs that the engine wants checked. PM_JOB_CHECK_LIDS owns them while it runs. */
 	struct pm_lid_claim *claims;
 	uint32_t claim_count;
+
+	/* See vendor/registers.h. */
+	bool reading_registers;
+	uint32_t register_waiters;
 };
 
 static inline void pm_lock(struct pm_manager *manager)
