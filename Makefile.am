@@ -23,7 +23,9 @@ include plugin/manager/Local.am
 include plugin/opensm/Local.am
 include daemon/Local.am
 include cli/Local.am
+include cli/http/Local.am
 include cli/export/Local.am
+include cli/serve/Local.am
 include cli/events/Local.am
 include cli/congestion/Local.am
 include cli/history/Local.am

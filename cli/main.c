@@ -85,6 +85,7 @@ static int run(const struct command *command, const struct arguments *arguments,
 	       struct pm_error *error)
 {
 	struct request request = { .command = command,
+				   .all_commands = commands,
 				   .screen = terminal_screen(),
 				   .on_terminal = isatty(STDOUT_FILENO) };
 

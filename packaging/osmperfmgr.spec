@@ -13,7 +13,7 @@
 %bcond_without opensm
 
 %global units %{_prefix}/lib/systemd/system
-%global client_units osmperf-events.service osmperf-export.service osmperf-record.service
+%global client_units osmperf-events.service osmperf-export.service osmperf-record.service osmperf-serve.service
 
 Name:           osmperfmgr
 Version:        1.1.2
@@ -69,8 +69,8 @@ Requires(pre):  /usr/sbin/groupadd
 
 %description -n osmperf
 The osmperf command ranks cables by their recent errors, congestion or load,
-and serves the counters to Prometheus. It reads a running manager, or a state
-file that one has saved.
+and serves a web page, an API and metrics for Prometheus. It reads a running
+manager, or a state file that one has saved.
 
 %package common
 Summary:        Discovery program and manuals for osmperfmgr and osmperfd
@@ -135,6 +135,7 @@ groupadd --system --force osmperf
 %{_datadir}/%{name}/events
 %{_datadir}/%{name}/grafana
 %{_datadir}/%{name}/prometheus
+%{_datadir}/%{name}/slurm
 %{_datadir}/bash-completion
 %{_mandir}/man8/osmperf.8*
 %{_prefix}/lib/sysusers.d/osmperfmgr.conf

@@ -223,7 +223,7 @@ static bool query_check(const struct request *request, struct result *result)
 	uint32_t limit = request->has_limit || !table ? request->limit : GLANCE_LIMIT;
 
 	report->shown = limit ? PM_MIN(limit, count) : count;
-	if (pm_problem_subjects(report->db))
+	if (!request->operand[0] && pm_problem_subjects(report->db))
 		report->status = result_keep(result, read_status(&request->source), free);
 	write_verdict(above, verdict);
 	count_the_rest(result->below.stream, verdict, report->shown);

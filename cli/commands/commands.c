@@ -8,6 +8,7 @@
 	EACH(summary) \
 	EACH(links) \
 	EACH(ports) \
+	EACH(nodes) \
 	EACH(top) \
 	EACH(check) \
 	EACH(events) \
@@ -29,7 +30,8 @@
 	EACH(silence) \
 	EACH(unsilence) \
 	EACH(reload) \
-	EACH(export)
+	EACH(export) \
+	EACH(serve)
 
 #define DECLARE(name) extern const struct command name##_command;
 COMMANDS(DECLARE)

@@ -55,6 +55,7 @@ struct request {
 		*db; /* from source_load(), to use in place of reading the source again */
 	struct pm_screen screen;
 	bool on_terminal;
+	const struct command *const *all_commands; /* up to a NULL, for one that runs others */
 
 	/* From the options that many commands share. */
 	struct source source;

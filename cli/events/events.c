@@ -16,6 +16,7 @@
 #define DEFAULT_HOOK_MS 30000
 
 static const struct option_spec
+	option_last = { "limit", "N", "only the last N events; 0 for all" },
 	option_follow = { "follow", NULL, "wait for more events, also while the manager is away" },
 	option_exec = { "exec", "CMD", "run CMD in sh for each event" },
 	option_exec_timeout = { "exec-timeout", "TIME", "end CMD after this (default 30s)" },
@@ -187,6 +188,8 @@ static bool parse_options(struct events *events, const struct request *request,
 		return pm_fail(error, "--exec needs a command");
 	if (reads_only_journal(request) && given(request, SPAN_HISTORY))
 		return pm_fail(error, "--follow and --cursor-file do not work with --history");
+	if (reads_only_journal(request) && request->has_limit)
+		return pm_fail(error, "--follow and --cursor-file do not work with --limit");
 	return pm_fields_choose(&events->fields, event_fields,
 				request_option(request, &option_fields), error) &&
 	       request_duration(request, &option_poll, &events->poll_ms, error) &&
@@ -240,7 +243,7 @@ const struct command events_command = {
 		"--follow --exec begins with the next event, unless --since or a cursor is given.\n",
 	.query = query_events,
 	.run = run_events,
-	.options = OPTIONS(SPAN, &option_follow, &option_exec, &option_exec_timeout,
+	.options = OPTIONS(SPAN, &option_last, &option_follow, &option_exec, &option_exec_timeout,
 			   &option_cursor_file, &option_poll, ANY_SOURCE),
 	.outputs = RECORDS,
 };

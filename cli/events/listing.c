@@ -21,6 +21,7 @@ struct listing {
 	struct feed feed;
 	uint64_t until_ms;
 	struct kept_event *first, *last;
+	uint32_t count, limit;
 	bool out_of_memory;
 };
 
@@ -76,6 +77,15 @@ static struct kept_event *copy_event(struct pm_journal_entry entry)
 	return copy;
 }
 
+static void drop_first(struct listing *listing)
+{
+	struct kept_event *next = listing->first->next;
+
+	free(listing->first);
+	listing->first = next;
+	listing->count--;
+}
+
 static bool keep_event(void *context, const struct pm_journal_entry *entry)
 {
 	struct listing *listing = context;
@@ -93,6 +103,8 @@ static bool keep_event(void *context, const struct pm_journal_entry *entry)
 	}
 	*(listing->last ? &listing->last->next : &listing->first) = copy;
 	listing->last = copy;
+	if (++listing->count > listing->limit)
+		drop_first(listing);
 	return true;
 }
 
@@ -109,12 +121,8 @@ static void drop_events(void *context)
 {
 	struct listing *listing = context;
 
-	while (listing->first) {
-		struct kept_event *next = listing->first->next;
-
-		free(listing->first);
-		listing->first = next;
-	}
+	while (listing->first)
+		drop_first(listing);
 	listing->last = NULL;
 }
 
@@ -199,6 +207,7 @@ bool events_list(const struct request *request, struct result *result)
 	if (!listing)
 		return false;
 	result_keep(result, listing, drop_events);
+	listing->limit = request->limit ? request->limit : UINT32_MAX;
 	listing->until_ms = events_until_ms(request);
 	listing->feed = (struct feed){ .source = &request->source,
 				       .at.time_ms = (uint64_t)request->span.since_ms,

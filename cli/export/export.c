@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* "osmperf export": serves a manager's counters to Prometheus. */
-#include <signal.h>
 #include <stdlib.h>
 
 #include "osmperfmgr/util/text.h"
 
 #include "../common/command.h"
 #include "filter.h"
-#include "listener.h"
 #include "server.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9315"
@@ -42,27 +40,6 @@ static bool parse_filter(struct pm_metrics_filter *filter, const struct request 
 	return !list || filter_set(filter, spec->name, list, error);
 }
 
-static bool serve_until_stopped(struct server *server, struct listener *listener,
-				struct pm_error *error)
-{
-	sigset_t stop;
-	int caught;
-
-	/* The server's threads inherit the mask, which leaves these signals to sigwait(). */
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGTERM);
-	sigaddset(&stop, SIGINT);
-	pthread_sigmask(SIG_BLOCK, &stop, NULL);
-	signal(SIGPIPE, SIG_IGN);
-
-	if (!listener_open(listener, error) || !server_start(server, listener->fd, error))
-		return false;
-	fprintf(stderr, "osmperf: serving http://%s/metrics\n", listener->address);
-	sigwait(&stop, &caught);
-	server_stop(server);
-	return true;
-}
-
 static int run_export(const struct request *request, struct pm_error *error)
 {
 	const char *address = request_option(request, &option_listen);
@@ -81,7 +58,7 @@ static int run_export(const struct request *request, struct pm_error *error)
 	    !parse_max_age(&server, request_option(request, &option_max_age), error) ||
 	    !listener_parse(&listener, address ? address : DEFAULT_ADDRESS, error))
 		return EXIT_USAGE;
-	return serve_until_stopped(&server, &listener, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return server_run(&server, &listener, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command export_command = {

@@ -2,22 +2,15 @@
 #include "server.h"
 
 #include <malloc.h>
-#include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../common/clock.h"
 #include "../common/terminal.h"
+#include "../http/http.h"
 #include "body.h"
 #include "filter.h"
 #include "osmperfmgr/health/verdict.h"
-
-/* Before 0.9.71, as on RHEL 8, a result is a plain int. */
-#if MHD_VERSION < 0x00097002
-typedef int http_result;
-#else
-typedef enum MHD_Result http_result;
-#endif
 
 /* Each scrape holds a copy of the DB, so these bound the memory, and for how long it is held. */
 #define MAX_SCRAPES 4
@@ -25,9 +18,7 @@ typedef enum MHD_Result http_result;
 #define MAX_CONNECTIONS 32
 #define MAX_CONNECTIONS_PER_HOST 16
 #define MAX_IDLE_S 30
-#define BLOCK_BYTES 65536
 
-#define PLAIN_TEXT "text/plain; charset=utf-8"
 #define METRICS_TEXT "text/plain; version=0.0.4; charset=utf-8"
 
 struct scrape {
@@ -118,37 +109,6 @@ static ssize_t scrape_read(void *context, uint64_t position, char *buffer, size_
 	return length ? length : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-/* "headers" is pairs of name and value, up to a NULL name. Consumes the response. */
-static http_result respond(struct MHD_Connection *connection, uint32_t status,
-			   struct MHD_Response *response, const char *const *headers)
-{
-	http_result result = MHD_YES;
-
-	if (!response)
-		return MHD_NO;
-	for (; *headers && result == MHD_YES; headers += 2)
-		result = MHD_add_response_header(response, headers[0], headers[1]);
-	if (result == MHD_YES)
-		result = MHD_queue_response(connection, status, response);
-	MHD_destroy_response(response);
-	return result;
-}
-
-static http_result respond_with_text(struct MHD_Connection *connection, uint32_t status,
-				     const char *line)
-{
-	static const char *const headers[] = {
-		"Content-Type", PLAIN_TEXT, "X-Content-Type-Options", "nosniff", "Allow",
-		"GET, HEAD",	NULL,
-	};
-	char text[sizeof(struct pm_error) + 1];
-
-	snprintf(text, sizeof(text), "%s\n", line);
-	return respond(connection, status,
-		       MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY),
-		       headers);
-}
-
 static http_result take_url_argument(void *context, enum MHD_ValueKind kind, const char *key,
 				     const char *value)
 {
@@ -180,59 +140,43 @@ static http_result serve_metrics(struct server *server, struct MHD_Connection *c
 	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_url_argument,
 				  &url_filter);
 	if (!url_filter.good)
-		return respond_with_text(connection, MHD_HTTP_BAD_REQUEST, url_filter.error.text);
+		return http_respond_with_line(connection, MHD_HTTP_BAD_REQUEST,
+					      url_filter.error.text);
 	scrape = scrape_begin(server, url_filter.filter, gzip);
 	if (!scrape)
-		return respond_with_text(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
-					 "no room for another scrape at the moment");
+		return http_respond_with_line(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+					      "no room for another scrape at the moment");
 	response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, scrape_read,
 						     scrape, scrape_end);
 	if (!response)
 		scrape_end(scrape);
-	return respond(connection, MHD_HTTP_OK, response, headers);
+	return http_respond(connection, MHD_HTTP_OK, response, headers);
 }
 
-static http_result serve(void *context, struct MHD_Connection *connection, const char *path,
-			 const char *method, const char *version, const char *upload,
-			 size_t *upload_size, void **request)
+static http_result answer(void *context, struct MHD_Connection *connection, const char *path)
 {
-	(void)version, (void)upload;
-	if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-		return respond_with_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
-					 "only GET and HEAD are served");
-	/*
-	 * libmicrohttpd closes the connection if we answer at its first call, so GET waits for the
-	 * next. HEAD should close it: version 0.9.75 sends a stray last chunk after that.
-	 */
-	if (strcmp(method, "GET") == 0 && (!*request || *upload_size)) {
-		*request = context;
-		*upload_size = 0;
-		return MHD_YES;
-	}
 	if (strcmp(path, "/metrics") == 0)
 		return serve_metrics(context, connection);
-	return respond_with_text(connection,
-				 strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-				 "osmperf export: the metrics are at /metrics");
+	return http_respond_with_line(connection,
+				      strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+				      "osmperf export: the metrics are at /metrics");
 }
 
-bool server_start(struct server *server, int listener, struct pm_error *error)
+bool server_run(struct server *server, struct listener *listener, struct pm_error *error)
 {
 	struct MHD_OptionItem options[] = {
-		{ MHD_OPTION_LISTEN_SOCKET, listener, NULL },
 		{ MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL },
 		{ MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX_CONNECTIONS_PER_HOST, NULL },
 		{ MHD_OPTION_CONNECTION_TIMEOUT, MAX_IDLE_S, NULL },
 		{ MHD_OPTION_END, 0, NULL },
 	};
+	struct http_server http = { .answer = answer, .context = server, .options = options };
 
-	server->daemon = MHD_start_daemon(
-		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
-		NULL, serve, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-	return server->daemon || pm_fail(error, "cannot start the HTTP server");
-}
-
-void server_stop(struct server *server)
-{
-	MHD_stop_daemon(server->daemon);
+	if (!listener_open(listener, error) || !http_start(&http, listener->fd, error))
+		return false;
+	fprintf(stderr, "osmperf: serving http://%s/metrics\n", listener->address);
+	while (!http_stop_asked())
+		continue;
+	http_stop(&http);
+	return true;
 }

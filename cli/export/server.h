@@ -9,21 +9,18 @@
 #include "osmperfmgr/report/prometheus.h"
 
 #include "../common/source.h"
+#include "../http/listener.h"
 
 struct server {
 	struct source source;
 	uint64_t max_age_ms;		 /* of a state file */
 	struct pm_metrics_filter filter; /* for a request that names none */
-	struct MHD_Daemon *daemon;
-	atomic_uint scrapes;	 /* in progress */
-	pthread_mutex_t lock;	 /* guards "trouble" */
-	struct pm_error trouble; /* as last printed; empty while the manager is up */
+	atomic_uint scrapes;		 /* in progress */
+	pthread_mutex_t lock;		 /* guards "trouble" */
+	struct pm_error trouble;	 /* as last printed; empty while the manager is up */
 };
 
-/* Serves on threads of its own, and takes over the listening socket. */
-bool server_start(struct server *server, int listener, struct pm_error *error);
-
-/* Cuts every connection. Waits only for a scrape that is itself waiting for the manager. */
-void server_stop(struct server *server);
+/* Listens, and serves until SIGTERM or SIGINT. */
+bool server_run(struct server *server, struct listener *listener, struct pm_error *error);
 
 #endif

@@ -17,6 +17,7 @@
 #include "../common/moment.h"
 
 #define DIGITS "0123456789"
+#define TIME_FORMAT "SLURM_TIME_FORMAT="
 #define LONGEST_ID 64
 
 /* Slurm uses ids again. A record that ended longer before the next was submitted is another job. */
@@ -33,6 +34,25 @@ bool slurm_is_job_id(const char *text)
 			   !step[1 + strspn(step + 1, DIGITS "+abcdefghijklmnopqrstuvwxyz")]));
 }
 
+/* Ours, asking for seconds since 1970: a local time is ambiguous when the clocks go back. */
+static char **sacct_environment(void)
+{
+	size_t count = 0, kept = 0;
+
+	while (environ[count])
+		count++;
+
+	char **variables = calloc(count + 2, sizeof(*variables));
+
+	if (!variables)
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		if (strncmp(environ[i], TIME_FORMAT, strlen(TIME_FORMAT)) != 0)
+			variables[kept++] = environ[i];
+	variables[kept] = TIME_FORMAT "%s";
+	return variables;
+}
+
 /* Returns the end of a pipe with its output, or -1. What it says on stderr reaches the user. */
 static int start_sacct(pid_t *child, const char *id, struct pm_error *error)
 {
@@ -46,18 +66,20 @@ static int start_sacct(pid_t *child, const char *id, struct pm_error *error)
 				    strchr(id, '.') ? NULL : "--allocations",
 				    NULL };
 	posix_spawn_file_actions_t actions;
+	char **environment = sacct_environment();
 	int ends[2];
 
-	/* Seconds since 1970, because a local time is ambiguous when the clocks go back. */
-	if (setenv("SLURM_TIME_FORMAT", "%s", true) || pipe2(ends, O_CLOEXEC)) {
+	if (!environment || pipe2(ends, O_CLOEXEC)) {
 		pm_fail(error, "cannot run sacct: %m");
+		free(environment);
 		return -1;
 	}
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
 
-	int cause = posix_spawnp(child, "sacct", &actions, NULL, (char **)arguments, environ);
+	int cause = posix_spawnp(child, "sacct", &actions, NULL, (char **)arguments, environment);
 
+	free(environment);
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[1]);
 	if (!cause)

@@ -138,6 +138,24 @@ void pm_field_numbers(struct pm_records *records, const char *key, const uint64_
 	put(records, is_json(records) ? "]" : quote);
 }
 
+void pm_field_ratios(struct pm_records *records, const char *key, const double *ratios,
+		     uint32_t count)
+{
+	const char *quote = records->syntax == PM_CSV && count > 1 ? "\"" : "";
+
+	if (!open_field(records, key, true))
+		return;
+	put(records, is_json(records) ? "[" : quote);
+	for (uint32_t i = 0; i < count; i++) {
+		put(records, i ? "," : "");
+		if (isfinite(ratios[i]) && ratios[i] >= 0)
+			fprintf(records->out, "%.4g", ratios[i]);
+		else if (is_json(records))
+			put(records, "null");
+	}
+	put(records, is_json(records) ? "]" : quote);
+}
+
 void pm_field_guid(struct pm_records *records, const char *key, uint64_t guid)
 {
 	const char *quote = is_json(records) ? "\"" : "";

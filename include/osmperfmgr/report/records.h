@@ -65,6 +65,8 @@ void pm_field_texts(struct pm_records *records, const char *key, const char *con
 		    uint32_t count);
 void pm_field_numbers(struct pm_records *records, const char *key, const uint64_t *numbers,
 		      uint32_t count);
+void pm_field_ratios(struct pm_records *records, const char *key, const double *ratios,
+		     uint32_t count);
 
 /* The names of a mask's bits: a list in JSON, words in CSV. */
 void pm_field_names(struct pm_records *records, const char *key, pm_set mask,

@@ -26,7 +26,8 @@ STACKS = [
     [*LIBRARY, "plugin/manager", "daemon"],
     [*LIBRARY, "cli/common", "cli/history", "cli/events", "cli/congestion", "cli/routes",
      "cli/job", "cli/summary", "cli/plan", "cli/commands", "cli"],
-    [*LIBRARY, "cli/common", "cli/export", "cli/commands"],
+    [*LIBRARY, "cli/common", "cli/http", "cli/export", "cli/commands"],
+    [*LIBRARY, "cli/common", "cli/http", "cli/serve", "cli/commands"],
 ]
 LAYERS = sorted({layer for stack in STACKS for layer in stack}, key=len, reverse=True)
 

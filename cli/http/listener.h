@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The exporter's listening socket. */
-#ifndef CLI_EXPORT_LISTENER_H
-#define CLI_EXPORT_LISTENER_H
+/* A server's listening socket. */
+#ifndef CLI_HTTP_LISTENER_H
+#define CLI_HTTP_LISTENER_H
 
 #include "osmperfmgr/util/base.h"
 

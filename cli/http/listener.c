@@ -9,7 +9,8 @@
 
 #include "osmperfmgr/util/text.h"
 
-#define BACKLOG 64
+/* Room for the prologs of a large job. */
+#define BACKLOG 4096
 
 bool listener_parse(struct listener *listener, const char *address, struct pm_error *error)
 {
