@@ -9,7 +9,7 @@ from typing import Callable
 from tests.support.harness.build import SOURCE, Build
 from tests.support.harness.fabric import Fabric, fat_tree_of
 from . import (budget, congestion, discovery, events, fec, history, idle, plan, routes, sweeps,
-               verdict)
+               verdict, web)
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -62,6 +62,7 @@ PARTS: dict[str, Part] = {
     "verify": in_rounds(plan.verify),
     "routes": at_each_size(routes.answers),
     "jobs": once(routes.verdicts),
+    "web": at_each_size(web.answers),
 }
 
 

@@ -14,6 +14,8 @@ from .harness import Dump, Fabric, Lab, Node, OpenSM, wait_for
 from .harness.congestion import SlowHost, congest
 from .harness.fabric import SWITCH_IB, fat_tree, gpu_cluster
 from .harness.model import FEC, MODERN, Model
+from .harness.recorder import recording
+from .harness.server import serving
 
 BUNDLED = Path(__file__).parent / "fabrics/demo.topo"
 FAULT = {"symbol_err_cnt": 1200, "rcv_err": 37}
@@ -133,23 +135,24 @@ def demonstrate_cluster(lab: Lab) -> None:
         sys.exit("demo: the swap was not found")
 
 
-def stay(lab: Lab, sm: OpenSM) -> None:
+def stay(lab: Lab, sm: OpenSM, link: str) -> None:
     sm.hang_up()
     history = os.environ["OSMPERFMGR_HISTORY"] = str(lab.directory / "history.db")
     node, port = choose_port(lab.sim.fabric)
     print(f"""
-The fabric stays up until Ctrl-C. Type here:
+The fabric stays up until Ctrl-C, and is recorded. Its web page is at
+  {link}
+Type here:
   a command of opensm's console   help perfmgr
   osmperf and its arguments       osmperf ports
   sim and a command of ibsim      sim Unlink "{node.id}"[{port}]
 Or, from another terminal, where docs/recipes.md works with this fabric's names:
   export PATH={lab.build.osmperf.parent}:$PATH
   export OSMPERFMGR_RUN_DIR={sm.run_directory} OSMPERFMGR_HISTORY={history}
-  osmperf record &
   osmperf top
   nc 127.0.0.1 {sm.console_port}
   tail -f {sm.log_file}
-""")
+""", flush=True)
     while True:
         try:
             line = input("OpenSM $ ").strip()
@@ -191,7 +194,8 @@ def main() -> None:
         with Lab() as lab:
             sm = demonstrate(lab, fabric)
             if arguments.stay:
-                stay(lab, sm)
+                with recording(lab, sm, "--interval", "10s"), serving(lab) as server:
+                    stay(lab, sm, server.link)
         if arguments.file == BUNDLED and not arguments.stay:
             for step in (demonstrate_cluster, demonstrate_early_warning, demonstrate_congestion):
                 with Lab() as lab:
