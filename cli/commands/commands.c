@@ -11,6 +11,7 @@
 	EACH(nodes) \
 	EACH(top) \
 	EACH(check) \
+	EACH(cable) \
 	EACH(events) \
 	EACH(congestion) \
 	EACH(history) \
@@ -30,6 +31,7 @@
 	EACH(silence) \
 	EACH(unsilence) \
 	EACH(reload) \
+	EACH(selftest) \
 	EACH(export) \
 	EACH(serve)
 

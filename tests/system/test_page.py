@@ -13,8 +13,11 @@ from tests.support.harness.browser import DESKTOP, PHONE, Browser, browsing
 from tests.support.harness.congestion import SlowHost, congest
 from tests.support.harness.exporter import synthetic_state
 from tests.support.harness.fabric import QUANTUM, SWITCH_IB
+from tests.support.harness.firmware import Port
 from tests.support.harness.recorder import moment, recording
 from tests.support.harness.server import Server, serving
+
+from .support import with_nvidia
 
 pytestmark = pytest.mark.unsanitized
 
@@ -100,7 +103,7 @@ def test_a_fault_appears_by_itself_and_leads_by_keyboard_to_its_cable(
     browser.wait_text("Both ends")
     assert "symbol_err_cnt 0 1,200 (1,200 recent)" in browser.text()
     assert "safe leaf1 would have 3 of 4 uplinks left" in browser.text()
-    assert "ibportstate" in browser.text("pre") and "For a ticket" in browser.text()
+    assert "ibportstate" in browser.text("pre")
 
 
 def test_the_map_has_tiers_and_rails_and_marks_faults_without_colour(
@@ -131,6 +134,17 @@ def test_an_ndr_panel_has_the_labels_of_its_cages(browser: Browser, lab: Lab) ->
     assert (ports[:4], ports[-1]) == (["1/1 ✓", "1/2 ✓", "2/1 ✓", "2/2"], "32/2")
 
 
+def test_a_cable_has_its_ticket_or_says_why_not(browser: Browser, lab: Lab) -> None:
+    _, nvidia = with_nvidia(lab)
+    nvidia["leaf1"].ports[2] = Port(serial=b"MT2417FT01234", rx=(1259, 1000, 50, 794))
+    with serving(lab) as server:
+        browser.open(server.link + "#/cable/leaf1:2")
+        assert "Serial MT2417FT01234" in browser.text() and "1, 0, -13.01, -1" in browser.text()
+    with serving(lab, "--file", lab.save_snapshot("state")) as server:
+        browser.open(server.link + "#/cable/leaf1:2")
+        assert "own data is not available here" in browser.text()
+
+
 def test_the_search_takes_patterns(browser: Browser, sm: OpenSM, server: Server) -> None:
     sm.sim.unlink("gpu02 mlx5_1")
     sm.resweep()
@@ -138,7 +152,7 @@ def test_the_search_takes_patterns(browser: Browser, sm: OpenSM, server: Server)
     browser.open(server.link)
     for pattern, text in (("gpu02", "gpu02 mlx5_0 ✓ok On leaf0, port 2"),
                           ("gpu0[1-3]", "3 switches and hosts"), ("leaf0:3", "Both ends"),
-                          ("spine2", "Front panel"), ("no/such?#%", '"no/such?#%"')):
+                          ("spine2", "Front panel"), ("no/such?#%", "no/such?#% not found")):
         browser.press("/")
         browser.press(pattern, Keys.ENTER)
         browser.wait_text(text)

@@ -81,7 +81,8 @@ struct pm_node {
 	uint8_t flags;		  /* enum pm_node_flag */
 	uint8_t capabilities;	  /* enum pm_capability */
 	uint8_t unanswered_tries; /* in a row; a node that has any is "silent" */
-	uint8_t type : 4;	  /* enum pm_node_type */
+	uint8_t type : 3;	  /* enum pm_node_type */
+	uint8_t nvidia : 1;	  /* only the running manager knows this */
 	uint8_t rest : 4;	  /* sweeps until the next try */
 	uint16_t refusals;	  /* PM_REFUSAL_BITS for each optional attribute */
 };
@@ -103,6 +104,7 @@ struct pm_db {
 	uint16_t median_ber[PM_SPEEDS]; /* as levels: see ber.h */
 	struct pm_place *places; /* see fabric/cluster.h; NULL once cables or names have changed */
 	struct pm_side_table silences; /* see health/silences.h */
+	struct pm_side_table phy;      /* see signal/phy_table.h */
 	int64_t clock_offset_ms;       /* see clock.h */
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation;	/* changes whenever indexes or requests in flight become void */

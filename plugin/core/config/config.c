@@ -18,6 +18,7 @@ enum type {
 	INTERVAL, /* a duration, or "off" for 0 */
 	RATE,	  /* from 0 to 1, or "off" for 0 */
 	CLEARS,
+	VENDOR,
 	FORMAT,
 	WORD,
 	PATH,
@@ -74,6 +75,10 @@ static const struct option options[] = {
 	{ "fec_interval", INTERVAL, AT(fec_interval_ms), "10m", 0, 86400000,
 	  "How often each port's error correction counters are read, or off. A port with a\n"
 	  "high or rising bit error rate is read at every sweep.", false },
+	{ "vendor_queries", VENDOR, AT(vendor_queries), "asked", 0, 0,
+	  "When NVIDIA's registers are read, for a cable's own data: never; when asked by\n"
+	  "osmperf cable or selftest; or always, at each change of a link and each interval.", false },
+	{ "vendor_interval", DURATION, AT(vendor_interval_ms), "15m", 1000, 86400000, NULL, false },
 	{ "max_log_lines", NUMBER, AT(log_lines), "100", 1, 100000,
 	  "The most error lines that are logged in a minute, and the most alert lines.", false },
 	{ "device", WORD, AT(device), "", 0, 0,
@@ -124,6 +129,10 @@ static const struct option options[] = {
 	  "Alert on a node that has not answered two tries in a row.", false },
 	{ "alert_raw_ber", RATE, AT(alert_raw_ber), "1e-5", 0, 0,
 	  "Alert on a port whose raw bit error rate has reached this. It clears at half.", false },
+	{ "alert_effective_ber", RATE, AT(alert_effective_ber), "1e-11", 0, 0,
+	  "The same for what is left after correction: uncorrectable blocks, and from HDR up\n"
+	  "the symbol errors of one alert_window, each over the bits that the link signalled.", false },
+	{ "alert_symbol_ber", RATE, AT(alert_symbol_ber), "1e-14", 0, 0, NULL, false },
 	{ "alert_window", DURATION, AT(alert_window_ms), "1h", 1000, YEAR,
 	  "How long errors count as recent. A counter that grows by its threshold within\n"
 	  "the window raises an alert, which clears at half of that. 0 or off is no alert.", false },
@@ -134,6 +143,7 @@ static const struct option options[] = {
 #define ALL_OPTIONS (PM_ARRAY_SIZE(options) + PM_ALERTS)
 
 static const char *const clears_names[] = { "master", "always", "never", "full" };
+static const char *const vendor_names[] = { "never", "asked", "always" };
 const char *const pm_format_names[PM_FORMATS] = { "text", "mach", "json", "csv", "prometheus" };
 
 struct row {
@@ -205,6 +215,9 @@ static bool parse_quantity(const struct option *option, const char *text, uint64
 	if (option->type == CLEARS) {
 		if (!find_word(text, clears_names, PM_ARRAY_SIZE(clears_names), &value))
 			return pm_fail(error, "master, always, full or never");
+	} else if (option->type == VENDOR) {
+		if (!find_word(text, vendor_names, PM_ARRAY_SIZE(vendor_names), &value))
+			return pm_fail(error, "never, asked or always");
 	} else if (option->type == INTERVAL) {
 		if (strcasecmp(text, PM_OFF) != 0 && strcmp(text, "0") != 0 &&
 		    (!pm_parse_duration(text, 0, &value) || value > option->most))
@@ -330,6 +343,8 @@ static const char *show(char text[SHOWN_SIZE], const struct pm_config *config,
 		return *(const bool *)field ? "TRUE" : "FALSE";
 	case CLEARS:
 		return clears_names[*(const uint64_t *)field];
+	case VENDOR:
+		return vendor_names[*(const uint64_t *)field];
 	case NUMBER:
 	case THRESHOLD:
 		snprintf(text, SHOWN_SIZE, "%" PRIu64, *(const uint64_t *)field);

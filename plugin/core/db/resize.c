@@ -208,8 +208,10 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	memcpy(db->stat, old.stat, sizeof(db->stat));
 	db->silences = old.silences;
 	pm_side_retain(&db->silences, has_node, db);
+	db->phy = old.phy;
+	pm_side_retain(&db->phy, has_node, db);
 	*other = old;
-	other->silences = (struct pm_side_table){ 0 };
+	other->silences = other->phy = (struct pm_side_table){ 0 };
 	other->inherited = NULL;
 	pm_db_destroy(other);
 	return true;
@@ -233,7 +235,7 @@ static bool resize(struct pm_db *db, const struct pm_topology *topology, int64_t
 }
 
 /* Both lists are sorted, and the DB has every node of the topology. */
-static void take_ticks(struct pm_db *db, const struct pm_topology *topology)
+static void take_device_traits(struct pm_db *db, const struct pm_topology *topology)
 {
 	struct pm_node *node = db->nodes;
 
@@ -242,6 +244,7 @@ static void take_ticks(struct pm_db *db, const struct pm_topology *topology)
 			node++;
 		if (!node->tick)
 			node->tick = topology->nodes[i].tick;
+		node->nvidia |= topology->nodes[i].nvidia;
 	}
 }
 
@@ -250,7 +253,7 @@ bool pm_db_extend(struct pm_db *db, struct pm_topology *topology, int64_t wall_m
 	sort_unique(topology);
 	if (topology->failed || !resize(db, topology, wall_ms, NULL))
 		return false;
-	take_ticks(db, topology);
+	take_device_traits(db, topology);
 	return true;
 }
 

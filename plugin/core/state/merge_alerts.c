@@ -44,7 +44,8 @@ static bool may_have_booted(const struct pm_db *db, const struct pm_node *node,
 {
 	const struct pm_port *far = pm_port_far_end(db->inherited, inherited);
 	bool at_host = node->type == PM_NODE_CA;
-	bool went_down = !(inherited->flags & PM_PORT_LINKED) || pm_link_has_changed(inherited) || (far && pm_link_has_changed(far));
+	bool went_down = !(inherited->flags & PM_PORT_LINKED) || pm_link_has_changed(inherited) ||
+			 (far && pm_link_has_changed(far));
 
 	if (!went_down || !far)
 		return went_down;
@@ -113,7 +114,7 @@ static pm_set covered(const struct pm_db *db, const struct pm_node *node,
 	if (of_cable & PM_BIT(PM_ALERT_FLAPS))
 		alerts |= PM_BIT(PM_ALERT_UNSTABLE);
 	if (of_cable & PM_DAMAGE_ALERTS)
-		alerts |= PM_DAMAGE_ALERTS;
+		alerts |= PM_DAMAGE_ALERTS | PM_BER_ALERTS;
 	PM_FOR_EACH_PORT(each, db, node)
 		alerts |= pm_port_alerts(each) & PM_NODE_ALERTS;
 	return alerts | (of_cable & (PM_BIT(PM_ALERT_FLAPS) | PM_BIT(PM_ALERT_UNSTABLE)));
