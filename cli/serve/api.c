@@ -26,6 +26,7 @@ struct answer {
 	FILE *to_client;
 	int from_printer;
 	atomic_bool whole;
+	char buffer[BLOCK_BYTES]; /* for to_client: stdio's own is small */
 };
 
 void api_open(struct api *api, const struct request *serve)
@@ -140,6 +141,7 @@ static void *print_rows(void *context)
 {
 	struct answer *answer = context;
 
+	setvbuf(answer->to_client, answer->buffer, _IOFBF, sizeof(answer->buffer));
 	answer->whole = result_print(answer->to_client, &answer->result) &&
 			!fflush(answer->to_client) && !ferror(answer->to_client);
 	fclose(answer->to_client);

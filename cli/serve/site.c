@@ -9,10 +9,11 @@
 #define API "/api/v1/"
 #define BEARER "Bearer "
 #define COOKIE_SECONDS (30 * 86400)
-#define POLICY \
-	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " \
-	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; " \
-	"require-trusted-types-for 'script'"
+
+static const char policy[] =
+	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
+	"require-trusted-types-for 'script'";
 
 static const struct page_file *find_file(const char *path)
 {
@@ -45,7 +46,7 @@ static http_result send_file(struct MHD_Connection *connection, uint32_t status,
 			     const struct page_file *file)
 {
 	return http_respond(connection, status, response_of(file->bytes, file->size),
-			    WORDS("Content-Type", type_of(file), "Content-Security-Policy", POLICY,
+			    WORDS("Content-Type", type_of(file), "Content-Security-Policy", policy,
 				  "Referrer-Policy", "no-referrer", "Cache-Control", "no-store",
 				  status == MHD_HTTP_UNAUTHORIZED ? "WWW-Authenticate" : NULL,
 				  "Bearer"));

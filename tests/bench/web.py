@@ -19,6 +19,7 @@ from .cpu import cpu_of_process
 from .report import heading, line
 
 PROLOGS = 1000
+LONGEST_SHARING = 1.1
 QUESTIONS = """status health health?pattern=host2 check summary silence events congestion
     links?bad links?pattern=leaf2 links?sort=load&limit=200 links ports?pattern=leaf2 ports
     nodes?switches nodes route?from=host1&to=host99 impact?pattern=spine1 history?pattern=leaf2:1
@@ -26,7 +27,8 @@ QUESTIONS = """status health health?pattern=host2 check summary silence events c
 
 
 def _spread(seconds: list[float]) -> str:
-    return f"{1000 * median(seconds):.0f} ms ({1000 * min(seconds):.0f} to {1000 * max(seconds):.0f})"
+    times = [1000 * each for each in seconds]
+    return f"{median(times):.0f} ms ({min(times):.0f} to {max(times):.0f})"
 
 
 def _seconds(action: Callable[[], object]) -> float:
@@ -72,8 +74,14 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         _prologs(manager, server, sum(not node.is_switch for node in fabric.nodes), rounds)
         with browsing() as browser:
             for name, address in ("first view", ""), ("map", "#/map"):
-                line(f"the page's {name}, from the link", _spread(
-                    [_seconds(partial(browser.open, server.link + address)) for _ in range(rounds)]))
+                show = partial(browser.open, server.link + address)
+                line(f"the page's {name}, from the link",
+                     _spread([_seconds(show) for _ in range(rounds)]))
+        alone = []
+        for _ in range(rounds):
+            time.sleep(LONGEST_SHARING)
+            alone.append(_seconds(partial(_answer, server, "status")))
+        line("a reading, which the calls below mostly share", _spread(alone))
         for question in QUESTIONS:
             line(question, _spread([_seconds(partial(_answer, server, question))
                                     for _ in range(rounds)]))

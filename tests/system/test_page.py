@@ -115,8 +115,7 @@ def test_the_map_has_tiers_and_rails_and_marks_faults_without_colour(
     assert browser.texts(".tier h3") == ["Spines 4", "Leaves 3", "Hosts 8"]
     assert browser.texts(".rail") == ["leaf0 service rail mlx5_0", "●leaf1 rail mlx5_1"]
     assert browser.texts(".marked") == ["●spine1", "✕spine4", "●leaf1"]
-    wait_for(lambda: browser.run("return document.querySelectorAll('.wires path').length") == 12,
-             "a line for each cable between switches")
+    wait_for(lambda: browser.count(".wires path") == 12, "a line for each cable between switches")
     browser.go("#/node/leaf1")
     assert browser.texts(".port") == ["1 ✓", "2 ✓", "3 ✓", "4 ✓", "5 ●", "6 ✓", "7 ✓", "8 ✕", "9"]
     browser.go("#/node/leaf1?by=load")
@@ -180,9 +179,9 @@ def test_the_past_shows_what_has_since_been_mended_on_a_phone_too(
             f"#/{past}": "1 alert raised in this time", f"#/map{past}": "●leaf1",
             f"#/cables{past}": "spine1:2 ↔ leaf1:5 ●errors", f"#/node/leaf1{past}": "5 ●",
             f"#/cable/leaf1:5{past}": "Errors at most 1,200", "#/node/leaf1": "5 ✓",
-            f"#/events{past}": "Symbol errors: 1200", "#/events": "repair", "#/node/gpu01": "mlx5_1",
+            f"#/events{past}": "Symbol errors: 1200", "#/events": "repair",
             f"#/congestion{past}": "No likely root", "#/job/7": "It ran from",
-            "#/job/x": "is not a Slurm job's id"}.items():
+            "#/job/x": "is not a Slurm job's id", "#/node/gpu01": "mlx5_1"}.items():
         assert text in browser.go(address)
         assert ("The past" in browser.text("#banner")) == address.endswith(past)
         assert browser.run("return document.documentElement.scrollWidth") <= PHONE[0], address
@@ -246,4 +245,4 @@ def test_the_map_shows_each_switch_of_96000_ports(browser: Browser, lab: Lab) ->
     with serving(lab, "--file", synthetic_state(lab, 96_000)) as server:
         browser.open(server.link + "#/map")
         assert browser.texts(".tier h3") == ["Spines 600", "Leaves 1,200"]
-        assert browser.run("return document.querySelectorAll('.tile').length") == 1800
+        assert browser.count(".tile") == 1800

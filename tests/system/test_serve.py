@@ -84,8 +84,9 @@ def test_nothing_is_served_without_the_whole_token(offline: Server) -> None:
     token, cookie = offline.token, f"osmperf-{offline.port}"
     for path in "/", "/index.html", "/api/v1/links", "/api/v1/health", "/nothing", "/?token=":
         for wrong in "", token[:-1], token + "0", token[:-1] + "x", token * 9:
-            for headers in {}, {"Authorization": f"Bearer {wrong}"}, {"Cookie": f"{cookie}={wrong}"}:
-                response, _ = fetch(offline.port, path, headers)
+            for name, value in (("X", ""), ("Authorization", f"Bearer {wrong}"),
+                                ("Cookie", f"{cookie}={wrong}")):
+                response, _ = fetch(offline.port, path, {name: value})
                 assert (response.status, response.headers["Set-Cookie"]) == (401, None)
     assert fetch(offline.port, f"/api/v1/links?token={token}")[0].status == 401
 

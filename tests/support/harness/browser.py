@@ -36,8 +36,8 @@ class Browser:
 
     def settle(self) -> None:
         """Waits until the view and all its sections are there."""
-        wait_for(lambda: self.run("""return document.querySelector("main:not([aria-busy]) h1") &&
-            !document.querySelector(".waiting")"""), "the view")
+        wait_for(lambda: self.count("main:not([aria-busy]) h1") and not self.count(".waiting"),
+                 "the view")
 
     def go(self, address: str) -> str:
         """To another view than the present one. Gives its text."""
@@ -45,6 +45,9 @@ class Browser:
             location.hash = arguments[0]""", address)
         self.settle()
         return self.text()
+
+    def count(self, selector: str) -> int:
+        return int(self.run("return document.querySelectorAll(arguments[0]).length", selector))
 
     def texts(self, selector: str) -> list[str]:
         return list(self.run("""return [...document.querySelectorAll(arguments[0])].map(
@@ -64,7 +67,7 @@ class Browser:
         self.driver.switch_to.active_element.send_keys(*keys)
 
     def complaints(self) -> list[str]:
-        """Since the last call: the console's errors, but for HTTP statuses that the page handles."""
+        """The console's new errors, but for HTTP statuses, which the page handles."""
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["level"] == "SEVERE" and entry["source"] != "network"]
 
@@ -73,7 +76,7 @@ class Browser:
 def browsing() -> Iterator[Browser]:
     chromium, chromedriver = shutil.which("chromium"), shutil.which("chromedriver")
     assert chromium and chromedriver, "install chromium and chromium-driver"
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     options.binary_location = chromium
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):

@@ -45,7 +45,8 @@ class Server:
             for client, question in clients.items():
                 client.sendall(f"GET /api/v1/{question} HTTP/1.1\r\nHost: x\r\n"
                                f"Authorization: Bearer {self.token}\r\n\r\n".encode())
-            return [int(client.recv(4096).split()[1]) for client in clients]
+            statuses = [int(client.recv(4096).split()[1]) for client in clients]
+        return statuses
 
 
 @contextmanager
