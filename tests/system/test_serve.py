@@ -119,6 +119,16 @@ def test_each_answer_is_the_commands_json(lab: Lab, sm: OpenSM, server: Server) 
         assert (text, int(response.headers["Osmperf-Status"])) == (result.stdout, result.returncode)
 
 
+def test_queries_that_share_a_reading_answer_as_they_do_alone(sm: OpenSM, server: Server) -> None:
+    spoil(sm)
+    questions = ["check", "health", "nodes", "congestion", "events?pattern=leaf1",
+                 "links?fields=name,condition", "summary?fields=cables", "impact?pattern=leaf2",
+                 "route?from=host1&to=host3&fields=name"]
+    alone = [server.get(question)[1] for question in questions]
+    with ThreadPoolExecutor(16) as pool:
+        assert [text for _, text in pool.map(server.get, questions * 30)] == alone * 30
+
+
 def test_what_a_command_says_on_stderr_is_in_a_header(server: Server) -> None:
     response, _ = server.get("check?pattern=host1,h%C3%B6st%25")
     assert unquote(response.headers["Osmperf-Notes"]) == 'osmperf: nothing matches "höst%"\n'
