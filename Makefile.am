@@ -11,7 +11,7 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 dist_man_MANS = man/osmperfmgr.8 man/osmperfmgr.conf.5
 dist_doc_DATA = conf/osmperfmgr.conf conf/reply-latency.bt
-nobase_dist_doc_DATA = README.md $(srcdir)/docs/*.md
+nobase_dist_doc_DATA = README.md $(srcdir)/docs/*.md docs/web.png
 TESTS =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy include
@@ -23,7 +23,9 @@ include plugin/manager/Local.am
 include plugin/opensm/Local.am
 include daemon/Local.am
 include cli/Local.am
+include cli/http/Local.am
 include cli/export/Local.am
+include cli/serve/Local.am
 include cli/events/Local.am
 include cli/congestion/Local.am
 include cli/history/Local.am

@@ -8,6 +8,7 @@
 	EACH(summary) \
 	EACH(links) \
 	EACH(ports) \
+	EACH(nodes) \
 	EACH(top) \
 	EACH(check) \
 	EACH(cable) \
@@ -31,7 +32,8 @@
 	EACH(unsilence) \
 	EACH(reload) \
 	EACH(selftest) \
-	EACH(export)
+	EACH(export) \
+	EACH(serve)
 
 #define DECLARE(name) extern const struct command name##_command;
 COMMANDS(DECLARE)

@@ -9,7 +9,7 @@ from typing import Callable
 from tests.support.harness.build import SOURCE, Build
 from tests.support.harness.fabric import Fabric, fat_tree_of
 from . import (budget, congestion, discovery, events, fec, history, idle, plan, routes, sweeps,
-               vendor, verdict, watch)
+               vendor, verdict, watch, web)
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -66,6 +66,7 @@ PARTS: dict[str, Part] = {
     "verify": in_rounds(plan.verify),
     "routes": at_each_size(routes.answers),
     "jobs": once(routes.verdicts),
+    "web": at_each_size(web.answers),
 }
 
 
