@@ -1,5 +1,5 @@
 dnl SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-AC_INIT([osmperfmgr], [1.1.2])
+AC_INIT([osmperfmgr], [1.2.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_SRCDIR([plugin/core/ib/counters.c])

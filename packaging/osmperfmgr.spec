@@ -16,7 +16,7 @@
 %global client_units osmperf-events.service osmperf-export.service osmperf-record.service osmperf-serve.service
 
 Name:           osmperfmgr
-Version:        1.1.2
+Version:        1.2.0
 Release:        1%{?dist}
 Summary:        InfiniBand performance manager that runs inside OpenSM
 License:        GPL-2.0-only OR BSD-2-Clause
@@ -149,6 +149,9 @@ groupadd --system --force osmperf
 %{_mandir}/man8/osmperfmgr.8*
 
 %changelog
+* Fri Jan 01 2027 osmperfmgr maintainers <maintainers@users.noreply.osmperfmgr.example> - 1.2.0-1
+- See the ChangeLog.
+
 * Wed Dec 30 2026 osmperfmgr maintainers <maintainers@users.noreply.osmperfmgr.example> - 1.1.2-1
 - See the ChangeLog.
 

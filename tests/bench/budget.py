@@ -12,8 +12,8 @@ from .sweeps import cpu_over
 
 PORTS = 12000
 CPU_OVER_FLOOR = 1.1
-BYTES_PER_PORT = 145
-BYTES_PER_CLEARED_PORT = 216
+BYTES_PER_PORT = 153
+BYTES_PER_CLEARED_PORT = 224
 
 TRAFFIC = ("xmit_wait", "xmit_data", "rcv_data", "xmit_pkts", "rcv_pkts", "unicast_xmit_pkts",
            "unicast_rcv_pkts", "multicast_xmit_pkts", "multicast_rcv_pkts")

@@ -70,7 +70,9 @@ def _lose_a_switch(manager: Manager) -> None:
 def _damage_every_cable(manager: Manager, fabric: Fabric) -> None:
     # With equal counts the rows would be in the order of memory, which is the fastest.
     for port in range(1, max(node.ports for node in fabric.nodes) + 1):
-        manager.model.count(EVERY_NODE, port, symbol_err_cnt=500 + port * 7919 % 1009)
+        # Physical errors alone would be one alert a switch.
+        manager.model.count(EVERY_NODE, port, symbol_err_cnt=500 + port * 7919 % 1009,
+                            rcv_constraint_err=120)
     manager.sweep()
     assert manager.sm.status().number("active alerts") > 0.9 * fabric.linked_ports / 2
 

@@ -56,7 +56,8 @@ def of_records(lab: Lab, sm: OpenSM, history: Path) -> Names:
     commands: list[list[object]] = [
         ["ports"], ["links"], ["check"], ["status"], ["silence"], ["congestion"], ["events"],
         ["diff", lab.directory / "before", lab.save_snapshot("after")], ["verify", plan],
-        ["history", "host1", "--history", history]]
+        ["history", "host1", "--history", history], ["summary"], ["nodes"], ["impact", "host2"],
+        ["route", "host1", "host3"], ["cable", "host1"]]
     texts = {f"{format} {command[0]}": lab.osmperf(*command, "--format", format, check=False).stdout
              for command in commands for format in ("json", "csv")}
     texts |= {f"{format} dump_counters": sm.dump(format) for format in ("json", "csv")}
@@ -73,12 +74,14 @@ def of_metrics(sm: OpenSM) -> Names:
 
 def of_commands(lab: Lab, sm: OpenSM) -> Names:
     commands = ("check links ports top congestion events clear forget silence unsilence record "
-                "history job verify snapshot diff status enable disable sweep reload export")
+                "history job verify snapshot diff status enable disable sweep reload export "
+                "summary nodes route impact cable selftest serve")
     names = {f"options {command}": sorted(set(re.findall(
         r"--[a-z-]+", lab.osmperf(command, "--help").stdout))) for command in commands.split()}
     sample = (lab.build.prefix / "share/doc/osmperfmgr/osmperfmgr.conf").read_text()
     notes = subprocess.check_output(["readelf", "--notes", lab.build.plugin], text=True)
-    requests = ["snapshot", "snapshot ports", "snapshot status", "events after 0", "sweep wait"]
+    requests = ["snapshot", "snapshot ports", "snapshot status", "events after 0", "sweep wait",
+                "routes"]
     return {**names, "settings": re.findall(r"^#(\w+) ", sample, re.M),
             "console": re.findall(r"^   (\w+)", sm.do("help"), re.M),
             "requests": [line.replace(" ", "+") for line in requests
