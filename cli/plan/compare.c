@@ -109,8 +109,7 @@ static bool is_stray(const struct survey *survey, const struct pm_port *port)
 	return port && !survey->explained[port - survey->db->ports];
 }
 
-/* "port" has the cable that is there, or is NULL. Either that or the planned one may be in scope.
- */
+/* "port" has the actual cable, or is NULL. That cable or the planned one may be in scope. */
 static void report(struct survey *survey, struct mismatch mismatch, const struct pm_port *port,
 		   bool in_scope)
 {
@@ -179,8 +178,7 @@ static void look_for(struct survey *survey, const struct plan_cable *cable, stru
 	}
 }
 
-/* Pairs a gap with the stray at this end, then the gap at the stray's far end with its other one.
- */
+/* Pairs a gap with the stray at this end, and the gap at the stray's far end with its other. */
 static void pair_chain(struct survey *survey, struct gap *gap, uint32_t side)
 {
 	while (gap && !gap->explained && is_stray(survey, gap->port[side])) {

@@ -17,8 +17,7 @@ struct plan_end {
 	uint32_t node;	   /* its index in the fabric once it is located, or PM_NO_NODE */
 	uint16_t lid;	   /* in iblinkinfo's output, where it tells which line is the peer's */
 	uint8_t port;	   /* 0 while there is only a label or the number of an adapter */
-	uint8_t adapter;   /* which of the host's, counted from 1; 0 if the plan does not count them
-			    */
+	uint8_t adapter;   /* which of the host's, from 1; 0 if the plan does not count them */
 	uint8_t host_size; /* if an adapter or a chip was added to the name: the bytes before it */
 	struct pm_label label;
 };

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Copies the topology and the routes out of opensm's tables, a few nodes per hold of its read lock.
- */
+/* Copies the topology and routes from opensm's tables, a few nodes per hold of its read lock. */
 #include "opensm.h"
 
 #include "osmperfmgr/os/system.h"
@@ -19,8 +18,7 @@ static uint8_t service_level(const osm_opensm_t *osm, ib_net16_t lid)
 	return routing->path_sl(routing->context, OSM_DEFAULT_SL, osm->subn.sm_base_lid, lid);
 }
 
-/* The master reads another SM's state only in a heavy sweep, so one that was starting is a standby.
- */
+/* The master reads other SMs only in a heavy sweep, so one seen starting is now a standby. */
 static void copy_sm(const osm_opensm_t *osm, const osm_physp_t *port, struct pm_topology *topology)
 {
 	const cl_qmap_t *others = &osm->subn.sm_guid_tbl;

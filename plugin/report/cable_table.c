@@ -115,8 +115,7 @@ static void note_labels(struct pm_footnote *note, const struct pm_cable *cable)
 	pm_footnote_end(note);
 }
 
-/* Whoever goes to replace this cable must know. One that is alone by design is noted only if bad.
- */
+/* Whoever replaces this cable must know. One that is alone by design is noted only if bad. */
 static void note_last_uplink(struct pm_footnote *note, const struct pm_port_view *end, bool ok)
 {
 	const struct pm_db *db = end->db;

@@ -61,8 +61,7 @@ static void check_request(const uint8_t *mad)
 		!memcmp(mad + 44, zeros, PM_MAD_SIZE - 44));
 }
 
-/* Each reply begins as a sound one. Pairs of an offset and a byte change it, up to an offset of 0.
- */
+/* Each reply starts sound. Pairs of an offset and a byte change it, up to an offset of 0. */
 static void make_reply(struct pm_arrival *arrival, const uint8_t **data, const uint8_t *end)
 {
 	arrival->mad[3] = 0x81;

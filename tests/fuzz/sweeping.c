@@ -158,8 +158,11 @@ static void watch_once(struct session *session)
 {
 	pass_time(session, PM_LEAST_AUTO_WATCH_MS * INT64_C(1000));
 	for (uint32_t step = 0; step < 4; step++) {
-		pm_sweep_watch(session->sweep, session->now, INT64_MAX);
+		if (pm_sweep_watch(session->sweep, session->now, INT64_MAX))
+			REQUIRE(pm_sweep_begin_spot(session->sweep, session->now));
 		run_until_idle(session);
+		if (pm_sweep_review_due(session->sweep))
+			pm_sweep_review(session->sweep, session->now);
 	}
 }
 

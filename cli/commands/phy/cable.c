@@ -124,8 +124,7 @@ static void list_ends(struct end_list *list, const struct pm_db *db, const uint8
 	}
 }
 
-/* For the ends that could not be asked now. True if "vendor_queries always" has read any of them.
- */
+/* For the ends that could not be asked now. True if "vendor_queries always" has read any. */
 static bool recall(const struct end_list *list, const struct pm_db *db)
 {
 	bool any = false;

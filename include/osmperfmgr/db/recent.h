@@ -41,8 +41,7 @@ uint64_t pm_recent_open_downs(const struct pm_port *port);
 /* As many of those as a reboot could explain. */
 uint64_t pm_recent_doubtful_downs(const struct pm_port *port);
 
-/* Closes what is open. Up to "excused" downs are no longer recent, nor after a boot the errors.
- */
+/* Closes the open growth. Up to "excused" downs stop being recent; after a boot, errors too. */
 void pm_recent_close(struct pm_port *port, uint64_t excused, bool booted);
 
 /* A cable that flaps this often in this time is unstable. Only so many flaps are remembered. */

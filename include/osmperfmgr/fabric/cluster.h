@@ -14,8 +14,7 @@ struct pm_place {
 	/* These are node indexes, or PM_NO_NODE. */
 	union {
 		uint32_t host; /* of an adapter: its host's first adapter, which may be itself */
-		uint32_t rail; /* of a switch: an adapter with the device name that most there have
-				*/
+		uint32_t rail; /* of a switch: an adapter with its commonest device name */
 	};
 	uint32_t next_adapter; /* of the same host */
 	uint8_t tier;	       /* 0 for an adapter, 1 for a leaf, and so on upwards */
@@ -68,8 +67,7 @@ bool pm_port_is_uplink(const struct pm_db *db, const struct pm_node *node,
 
 struct pm_cable_count pm_switch_uplinks(const struct pm_db *db, const struct pm_node *node);
 
-/* True if nobody can plug the link: it leads to an aggregation node, or joins a director's chips.
- */
+/* True if the link has no cable: it leads to an aggregation node, or is inside a director. */
 bool pm_link_is_internal(const struct pm_db *db, const struct pm_node *node,
 			 const struct pm_port *port);
 

@@ -39,8 +39,7 @@ bool pm_port_leads_cable(const struct pm_db *db, const struct pm_node *node,
 bool pm_link_to_internal_node(const struct pm_db *db, const struct pm_node *node,
 			      const struct pm_port *port);
 
-/* With what pm_choose() gave: true for an end of a chosen cable, or a port that was named itself.
- */
+/* "chosen" is from pm_choose(). True for an end of a chosen cable, or a port named itself. */
 bool pm_is_chosen_end(const struct pm_db *db, const struct pm_node *node,
 		      const struct pm_port *port, const uint8_t *chosen);
 

@@ -18,8 +18,7 @@ const char *pm_severity_name(enum pm_severity severity);
 /* Of the worst of these alerts. */
 enum pm_severity pm_severity_of(pm_set alerts);
 
-/* For a reader's DB: finds the cluster, lets old growth go, and adds what edition 0 did not save.
- */
+/* For a reader's DB: finds the cluster, expires old growth, and adds what edition 0 lacks. */
 void pm_verdict_prepare(struct pm_db *db);
 
 /* Sets of enum pm_alert. An alert is in one or the other. */

@@ -36,8 +36,7 @@ struct pm_host_state {
 	bool port_down; /* the SM has found its own link down */
 	/* With PM_TOPOLOGY_HOST: LIDs may move until pm_manager_topology_changed() is called. */
 	bool assigning_lids;
-	/* With PM_TOPOLOGY_HOST: when the routes last changed, and whether they are changing now.
-	 */
+	/* With PM_TOPOLOGY_HOST: when the routes last changed, and if they are changing now. */
 	uint64_t routes_ms;
 	bool rerouting;
 	enum pm_role role; /* only shown in the status */

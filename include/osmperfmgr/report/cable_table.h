@@ -18,8 +18,7 @@ enum pm_cable_column {
 	PM_CABLE_COLUMNS
 };
 
-/* A struct pm_cable for each place in the ranking. The notes say what is wrong, and at which end.
- */
+/* A struct pm_cable for each place in the ranking. Notes say what is wrong, and at which end. */
 struct pm_rows pm_cable_rows(const struct pm_ranking *ranking);
 
 /* The lines below that table. */

@@ -11,7 +11,4 @@ double pm_tick_seconds(const struct pm_node *node, const struct pm_port *port);
 /* The share of time, 0 to 1, that so many ticks a second come to. Negative if either is unknown. */
 double pm_port_stall(const struct pm_node *node, const struct pm_port *port, double wait_ticks);
 
-/* For a DB that no sweep fills: this share holds, whatever the ticks. False if memory is short. */
-bool pm_port_set_stall(struct pm_port *port, double stall);
-
 #endif

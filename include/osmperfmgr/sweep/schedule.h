@@ -56,9 +56,8 @@ struct pm_turn_facts {
 void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
 		       struct pm_turn_facts facts);
 
-/* See pm_sweep_begin_spot(). False while a sweep is under way, or saved totals wait for one. */
-bool pm_schedule_spot_poll(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
-			   struct pm_port *const *ports, uint32_t count);
+/* False while a sweep or a spot poll is under way, or saved totals wait for a sweep. */
+bool pm_schedule_may_spot_poll(const struct pm_schedule *schedule, const struct pm_sweep *sweep);
 
 /* After taking them. Asks for saves and dumps, and is true if a sweep has just ended. */
 bool pm_schedule_follow_up(struct pm_schedule *schedule, const struct pm_sweep *sweep,

@@ -66,17 +66,20 @@ void pm_sweep_doubt_lids(struct pm_sweep *sweep, bool doubted);
 bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now);
 
 /*
- * A spot poll takes just these ports through the same phases, and then reviews the alerts.
+ * Only while idle. A spot poll takes just the ports with PM_PORT_SPOT through the same phases.
  * It is no sweep: it counts as none, makes no port stale, and leaves silent nodes alone.
  */
-bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now, struct pm_port *const *ports,
-			 uint32_t count);
+bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now);
+
+/* Spot polls raise no alerts. Once this is true, pm_sweep_review() judges what they have read. */
+bool pm_sweep_review_due(const struct pm_sweep *sweep);
+void pm_sweep_review(struct pm_sweep *sweep, struct pm_time now);
 
 /*
- * Only while idle, after a sweep: lets the watch send its glances, and begin a spot poll. That
- * lasts until a phase begins, or until it is paused.
+ * Only while idle, after a sweep: lets the watch send its glances, until a phase begins or it is
+ * paused. True if it has chosen ports for pm_sweep_begin_spot().
  */
-void pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_sweep_us);
+bool pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_sweep_us);
 void pm_sweep_pause_watch(struct pm_sweep *sweep);
 
 /* After taking requests: when pm_sweep_watch() next has work, in mono_us, or INT64_MAX. */

@@ -22,8 +22,7 @@ bool pm_hostlist_has_numbers(const char *list);
 /* The bytes before the first comma that is outside brackets, or before the end. */
 size_t pm_hostlist_item_size(const char *list);
 
-/* For one item of a list that passed the check. It points into the text. NULL if memory is short.
- */
+/* For one item of a checked list. It points into the text. NULL if memory is short. */
 struct pm_hostlist_item *pm_hostlist_item_parse(const char *text);
 void pm_hostlist_item_free(struct pm_hostlist_item *item);
 

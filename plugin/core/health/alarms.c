@@ -8,7 +8,7 @@
 #define HEAT_MARGIN 200
 #define POWER_MARGIN 50
 
-/* No host's cable, if there is another: the alarm is not that host's. */
+/* Prefers a cable to another switch, so that no host is blamed for the alarm. */
 struct pm_port *pm_switch_alarm_port(const struct pm_db *db, const struct pm_node *node)
 {
 	struct pm_port *anchor = pm_port_with_alert(db, node, PM_ALERT_SWITCH_ALARM);

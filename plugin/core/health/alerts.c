@@ -208,8 +208,9 @@ static void review_all(const struct pm_review *review)
 void pm_alerts_review(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		      const struct pm_observer *observer)
 {
-	review_all(&(struct pm_review){
-		{ db, now, observer }, config, pm_nobody_answers(db), false, false });
+	review_all(&(struct pm_review){ .context = { db, now, observer },
+					.config = config,
+					.nobody_answers = pm_nobody_answers(db) });
 }
 
 void pm_alerts_review_topology(struct pm_db *db, const struct pm_config *config, struct pm_time now,
@@ -218,8 +219,10 @@ void pm_alerts_review_topology(struct pm_db *db, const struct pm_config *config,
 	/* A sweep is due at once then, and only its end brings the other manager's alerts. */
 	if (db->inherited)
 		return;
-	review_all(&(struct pm_review){
-		{ db, now, observer }, config, pm_nobody_answers(db), true, false });
+	review_all(&(struct pm_review){ .context = { db, now, observer },
+					.config = config,
+					.nobody_answers = pm_nobody_answers(db),
+					.counts_partial = true });
 }
 
 void pm_alerts_review_between_sweeps(struct pm_db *db, const struct pm_config *config,
@@ -240,7 +243,7 @@ void pm_alerts_review_between_sweeps(struct pm_db *db, const struct pm_config *c
 void pm_alerts_uncover(struct pm_db *db, const struct pm_config *config, struct pm_time now,
 		       const struct pm_observer *observer)
 {
-	const struct pm_review review = { { db, now, observer }, config, false, false, false };
+	const struct pm_review review = { .context = { db, now, observer }, .config = config };
 
 	pm_recent_expire_all(db, now.wall_ms);
 	PM_FOR_EACH_NODE(node, db) {
@@ -266,13 +269,8 @@ void pm_alerts_complete(struct pm_db *db)
 {
 	/* Nothing says when these began, and a counter that is full in a snapshot has stayed so. */
 	const struct pm_config config = { .clears = PM_CLEARS_NEVER };
-	const struct pm_review review = {
-		{ db, { 0 }, &(struct pm_observer){ ignore_event, NULL } },
-		&config,
-		false,
-		false,
-		false
-	};
+	const struct pm_observer nobody = { ignore_event, NULL };
+	const struct pm_review review = { .context = { db, { 0 }, &nobody }, .config = &config };
 
 	pm_losses_review(&review.context);
 	PM_FOR_EACH_NODE(node, db)

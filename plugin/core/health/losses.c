@@ -130,8 +130,7 @@ static bool is_unsilenced(const struct pm_event_context *context, const struct p
 	return !pm_silenced_at(context->db, node, NULL, PM_ALERT_SWITCH_LOST, context->now.wall_ms);
 }
 
-/* At the last cable that led to the rest of the fabric, and of a switch that nobody has silenced.
- */
+/* At the last cable that led to the rest of the fabric, preferring a switch with no silence. */
 static void raise_for(const struct pm_event_context *context, const struct pm_outage *outage)
 {
 	const struct pm_db *db = context->db;

@@ -1,10 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "osmperfmgr/signal/stall.h"
 
-#include "osmperfmgr/db/fec_cells.h"
-
-#define BILLION 1e9
-
 /* Readings are timed at our end. Far more than all of the time says that the tick is another. */
 #define STALL_SLACK 1.25
 
@@ -19,18 +15,9 @@ double pm_tick_seconds(const struct pm_node *node, const struct pm_port *port)
 
 double pm_port_stall(const struct pm_node *node, const struct pm_port *port, double wait_ticks)
 {
-	uint64_t given = port->cells ? pm_cells_get(port->cells, PM_CELL_STALL, 0) : 0;
 	double seconds = pm_tick_seconds(node, port);
 
-	if (given)
-		return PM_MIN((double)(given - 1) / BILLION, 1);
 	if (seconds < 0 || wait_ticks < 0 || wait_ticks * seconds > STALL_SLACK)
 		return -1;
 	return PM_MIN(wait_ticks * seconds, 1);
-}
-
-bool pm_port_set_stall(struct pm_port *port, double stall)
-{
-	return pm_cells_set(&port->cells, PM_CELL_STALL, 0,
-			    stall >= 0 ? (uint64_t)(PM_MIN(stall, 1) * BILLION + 1.5) : 0);
 }

@@ -29,8 +29,7 @@ static pm_set emptied(const struct pm_ledger *ledger, const struct pm_port *port
 {
 	pm_set counters = ledger->lower_bound | ledger->clear_sent;
 
-	/* After "clear", carried is minus the baseline, so a later Set can leave it at exactly 0.
-	 */
+	/* After "clear", carried is minus the baseline, so a later Set can leave it at 0. */
 	PM_FOR_EACH_BIT(id, PM_TOTAL_SET)
 		if ((int64_t)ledger->carried[id] > 0 ||
 		    (was_zeroed && !ledger->carried[id] && ledger->baseline[id]))

@@ -121,8 +121,7 @@ void pm_clears_count_try(struct pm_round *round, struct pm_port *port, pm_set co
 
 void pm_clears_note_falls(struct pm_port *port, pm_set counters)
 {
-	/* Drop the planned Set. After a crash it would be taken for the cause of another's clear.
-	 */
+	/* Drop the planned Set. After a crash, another's clear would be taken for it. */
 	drop_wanted(port, counters);
 	PM_FOR_EACH_BIT(id, counters)
 		pm_cells_set(&port->cells, PM_CELL_CLEAR_TRIES, (uint8_t)id, 0);

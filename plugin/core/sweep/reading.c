@@ -131,8 +131,7 @@ static bool book_sample(struct pm_round *round, const struct pm_reading *reading
 		note_reset(port, interval_ms, wall_ms);
 		pm_fec_note_reset(round->db, port);
 	}
-	/* Counters that are new to us, or that began again lately, may show no fall after a boot.
-	 */
+	/* Counters that are new to us, or restarted lately, may show no fall after a boot. */
 	if (pm_port_noted(port, PM_NOTE_UNREAD) && port->flags & PM_PORT_LINKED &&
 	    (!(port->flags & PM_PORT_WATCHED) ||
 	     (reading->node->type == PM_NODE_CA && pm_cells_get(port->cells, PM_CELL_BOOTED, 0))))

@@ -122,8 +122,7 @@ static void drop_alerts(struct pm_db *saved)
 	}
 }
 
-/* The other manager's alerts are taken over only from a recent file, only once, and after ours is
- * read. */
+/* The other manager's alerts are taken over once, from a recent file, and after ours is read. */
 static bool alerts_go_on(const struct pm_saving *saving, const struct pm_db *saved, int64_t wall_ms)
 {
 	return pm_saving_caught_up(saving) && wall_ms - (int64_t)saved->stat[PM_STAT_TAKEN_MS] <=

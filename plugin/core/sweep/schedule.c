@@ -158,7 +158,7 @@ static void await_save(struct pm_schedule *schedule, struct pm_sweep *sweep, int
 	pm_sweep_saved(sweep, saved);
 }
 
-static bool may_spot_poll(const struct pm_schedule *schedule, const struct pm_sweep *sweep)
+bool pm_schedule_may_spot_poll(const struct pm_schedule *schedule, const struct pm_sweep *sweep)
 {
 	const struct pm_saving *saving = schedule->saving;
 	bool totals_awaited = schedule->db->inherited || pm_saving_busy(saving, PM_TASK_INHERIT) ||
@@ -171,13 +171,22 @@ static bool may_spot_poll(const struct pm_schedule *schedule, const struct pm_sw
 static void drive_watch(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
 			bool allowed)
 {
-	if (!allowed || !may_spot_poll(schedule, sweep) ||
+	if (!allowed || !pm_schedule_may_spot_poll(schedule, sweep) ||
 	    pm_schedule_sweep_due(schedule, now.mono_us)) {
 		pm_sweep_pause_watch(sweep);
 		return;
 	}
-	pm_sweep_watch(sweep, now, schedule->period_began_us + period_us(schedule));
-	schedule->spot_polling = pm_sweep_phase(sweep) != PM_PHASE_IDLE;
+	if (pm_sweep_watch(sweep, now, schedule->period_began_us + period_us(schedule)))
+		schedule->spot_polling = pm_sweep_begin_spot(sweep, now);
+}
+
+/* Inherited alerts come only with the sweep that they make due, which judges everything. */
+static void review_spot_polls(struct pm_schedule *schedule, struct pm_sweep *sweep,
+			      struct pm_time now)
+{
+	if (pm_sweep_review_due(sweep) && !schedule->db->inherited &&
+	    !pm_schedule_awaits_silences(schedule, now.mono_us))
+		pm_sweep_review(sweep, now);
 }
 
 void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
@@ -190,23 +199,17 @@ void pm_schedule_drive(struct pm_schedule *schedule, struct pm_sweep *sweep, str
 	    pm_sweep_phase(sweep) == PM_PHASE_IDLE && facts.may_begin && followed &&
 	    pm_schedule_sweep_due(schedule, now.mono_us) && !waits_for_files(schedule, now.mono_us))
 		begin_sweep(schedule, sweep, now);
+
 	/* The other manager's totals come before any reading that could lead to a clear. */
-	drive_watch(
-		schedule, sweep, now,
-		facts.may_watch && followed &&
-			(!schedule->saving->inherit_pending || schedule->saving->inherit_tried));
+	bool must_inherit = schedule->saving->inherit_pending && !schedule->saving->inherit_tried;
+
+	/* Before the watch can begin another interval, and again in case it has just ended one. */
+	review_spot_polls(schedule, sweep, now);
+	drive_watch(schedule, sweep, now, facts.may_watch && followed && !must_inherit);
+	review_spot_polls(schedule, sweep, now);
 	pm_sweep_set_policy(sweep, pm_saving_clear_policy(schedule->saving, facts.may_clear));
 	if (pm_sweep_phase(sweep) == PM_PHASE_SAVING)
 		await_save(schedule, sweep, now.mono_us);
-}
-
-bool pm_schedule_spot_poll(struct pm_schedule *schedule, struct pm_sweep *sweep, struct pm_time now,
-			   struct pm_port *const *ports, uint32_t count)
-{
-	if (!may_spot_poll(schedule, sweep))
-		return false;
-	schedule->spot_polling = pm_sweep_begin_spot(sweep, now, ports, count);
-	return schedule->spot_polling;
 }
 
 static void end_sweep(struct pm_schedule *schedule, int64_t now_us)

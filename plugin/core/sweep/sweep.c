@@ -180,19 +180,12 @@ bool pm_sweep_begin(struct pm_sweep *sweep, struct pm_time now)
 	return true;
 }
 
-/* Once for all of an interval's, so that the cables of a failing switch are judged together. */
-static void review_spot_polls(struct pm_round *round)
-{
-	if (!round->watch.unreviewed || round->watch.stage != PM_WATCH_IDLE)
-		return;
-	round->watch.unreviewed = false;
-	pm_alerts_review_between_sweeps(round->db, round->config, round->now, round->observer);
-}
-
-static void begin_spot(struct pm_sweep *sweep)
+bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now)
 {
 	struct pm_db *db = sweep->round.db;
 
+	if (!begin_reading(sweep, now, true))
+		return false;
 	for (struct pm_port *port = db->ports; port != db->ports + db->port_count; port++) {
 		if (!(port->flags & PM_PORT_SPOT))
 			continue;
@@ -207,17 +200,24 @@ static void begin_spot(struct pm_sweep *sweep)
 	db->stat[PM_STAT_SPOT_POLLS]++;
 	sweep->round.watch.allowed = false;
 	begin_pass(sweep, false);
+	return true;
 }
 
-bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now, struct pm_port *const *ports,
-			 uint32_t count)
+/* Once for all of an interval's, so that the cables of a failing switch are judged together. */
+bool pm_sweep_review_due(const struct pm_sweep *sweep)
 {
-	if (!begin_reading(sweep, now, true))
-		return false;
-	for (uint32_t i = 0; i < count; i++)
-		ports[i]->flags |= PM_PORT_SPOT;
-	begin_spot(sweep);
-	return true;
+	const struct pm_watch *watch = &sweep->round.watch;
+
+	return watch->unreviewed && watch->stage == PM_WATCH_IDLE && sweep->phase == PM_PHASE_IDLE;
+}
+
+void pm_sweep_review(struct pm_sweep *sweep, struct pm_time now)
+{
+	struct pm_round *round = &sweep->round;
+
+	enter(sweep, now);
+	round->watch.unreviewed = false;
+	pm_alerts_review_between_sweeps(round->db, round->config, round->now, round->observer);
 }
 
 void pm_sweep_links_changed(struct pm_sweep *sweep)
@@ -225,7 +225,7 @@ void pm_sweep_links_changed(struct pm_sweep *sweep)
 	sweep->round.watch.links_changed = true;
 }
 
-void pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_sweep_us)
+bool pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_sweep_us)
 {
 	struct pm_round *round = &sweep->round;
 
@@ -234,10 +234,7 @@ void pm_sweep_watch(struct pm_sweep *sweep, struct pm_time now, int64_t next_swe
 	/* Each stage finds out afresh how much the local port can take. */
 	if (pm_watch_deadline(round) <= now.mono_us)
 		pm_window_open(&sweep->window, round->config->window);
-	if (pm_watch_advance(round, next_sweep_us) && begin_reading(sweep, now, true))
-		begin_spot(sweep);
-	else
-		review_spot_polls(round);
+	return pm_watch_advance(round, next_sweep_us);
 }
 
 void pm_sweep_pause_watch(struct pm_sweep *sweep)
@@ -272,7 +269,6 @@ static void finish_spot(struct pm_sweep *sweep)
 		drop_wanted_clears(round->db);
 	round->watch.unreviewed = !sweep->stopped;
 	pm_watch_spot_poll_ends(round);
-	review_spot_polls(round);
 	sweep->phase = PM_PHASE_IDLE;
 	sweep->queues.second_pass = round->spot = false;
 }

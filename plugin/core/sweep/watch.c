@@ -20,7 +20,7 @@
 /* Credit builds up for this many intervals, since whole turns fall due at once. */
 #define SAVED_INTERVALS 18
 
-/* Each can find another bad cable, and the alerts wait for them all. */
+/* A second look can find another bad cable and ask for one more, and alerts wait for them all. */
 #define MOST_SECOND_LOOKS 3
 
 /* Errors, traffic, a clear, and the reading after it. */
@@ -41,8 +41,8 @@ void pm_watch_free(struct pm_watch *watch)
 	watch->nodes_left = 0;
 }
 
-/* Fits the DB and the settings. If memory is short, there is no watch. */
-static bool fit(struct pm_round *round)
+/* Sizes the watch's arrays for the DB. False if the watch is off, or memory is short. */
+static bool fit_to_db(struct pm_round *round)
 {
 	struct pm_watch *watch = &round->watch;
 	const struct pm_db *db = round->db;
@@ -72,7 +72,7 @@ static void begin_stage(struct pm_round *round, enum pm_watch_stage stage)
 void pm_watch_follow_db(struct pm_round *round)
 {
 	round->watch.glances = 0;
-	if (round->watch.ports && fit(round))
+	if (round->watch.ports && fit_to_db(round))
 		begin_stage(round, round->watch.stage);
 }
 
@@ -114,7 +114,7 @@ static void draw_up_budget(struct pm_round *round)
 			       2 * PM_MAX(sums, LEAST_QUIET_REQUESTS));
 }
 
-static void earn(struct pm_round *round)
+static void earn_credit(struct pm_round *round)
 {
 	struct pm_watch *watch = &round->watch;
 	int64_t intervals = (round->now.mono_us - watch->paid_us) / interval_us(round);
@@ -134,7 +134,7 @@ void pm_watch_sweep_begins(struct pm_round *round)
 	watch->interval_began_us = round->now.mono_us;
 	watch->since_turn = 0;
 	watch->errors = errors_to_watch(round->config);
-	fit(round);
+	fit_to_db(round);
 	begin_stage(round, PM_WATCH_IDLE);
 }
 
@@ -142,7 +142,7 @@ void pm_watch_sweep_ends(struct pm_round *round)
 {
 	struct pm_watch *watch = &round->watch;
 
-	if (!watch->ports || !fit(round))
+	if (!watch->ports || !fit_to_db(round))
 		return;
 	for (struct pm_port_watch *port = watch->ports; port != watch->ports + watch->port_count;
 	     port++)
@@ -178,7 +178,7 @@ static void begin_interval(struct pm_round *round, int64_t next_sweep_us)
 	int64_t passed = (round->now.mono_us - watch->interval_began_us) / interval_us(round);
 
 	watch->interval_began_us += passed * interval_us(round);
-	/* The sweep will see to it, and a reading just before would leave it no time for a rate. */
+	/* Leave it to the sweep, whose rates would be poor just after another reading. */
 	if (next_sweep_us - round->now.mono_us < interval_us(round) / 2)
 		return;
 	watch->errors = errors_to_watch(round->config);
@@ -269,17 +269,17 @@ bool pm_watch_advance(struct pm_round *round, int64_t next_sweep_us)
 	enum pm_watch_stage ended = watch->stage;
 	int64_t now_us = round->now.mono_us;
 
-	if (watch->glances || !fit(round) || pm_watch_deadline(round) > now_us)
+	if (watch->glances || !fit_to_db(round) || pm_watch_deadline(round) > now_us)
 		return false;
 	if (ended == PM_WATCH_IDLE && !watch->links_changed) {
 		begin_interval(round, next_sweep_us);
-		earn(round);
+		earn_credit(round);
 		return false;
 	}
-	earn(round);
+	earn_credit(round);
 	if (watch->links_changed)
 		note_changed_links(round);
-	/* However slow the local port is, it is then free for as long as we have used it. */
+	/* Rest for as long as the stage took, so a slow local port is free half of the time. */
 	if (ended == PM_WATCH_URGENT)
 		watch->rested_us = now_us + (now_us - watch->stage_began_us);
 	begin_stage(round, ended == PM_WATCH_URGENT ? PM_WATCH_IN_TURN : PM_WATCH_IDLE);

@@ -20,7 +20,7 @@ bool pm_watch_advance(struct pm_round *round, int64_t next_sweep_us);
 /* After a spot poll. It may add one more stage to the interval. */
 void pm_watch_spot_poll_ends(struct pm_round *round);
 
-/* When to call that again, in mono_us. INT64_MAX if that is only after some request has ended. */
+/* When pm_watch_advance() is next due, in mono_us. INT64_MAX if a request must end first. */
 int64_t pm_watch_deadline(const struct pm_round *round);
 
 /* Begins the glances at the next node that needs any. False if there is none for now. */

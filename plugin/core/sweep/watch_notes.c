@@ -6,7 +6,7 @@
 /* A cable has settled after this many intervals with no new error. */
 #define INTERVALS_TO_SETTLE 6
 
-/* Of the time that a counter has left. It is past half by then, and its rate may rise by half. */
+/* A counter is read again after this share of the time to fill it, in case its rate rises. */
 #define REFILL_SHARE (2.0 / 3)
 
 bool pm_has_sum(const struct pm_round *round, const struct pm_node *node)
@@ -79,7 +79,7 @@ static void note_errors(const struct pm_round *round, const struct pm_reading *r
 	pm_port_watch(round, reading->port)->unsettled = INTERVALS_TO_SETTLE;
 	if (far)
 		pm_port_watch(round, far)->unsettled = INTERVALS_TO_SETTLE;
-	/* If they came after the last sum, the next one moves and ends this. */
+	/* The sum may have missed them, so distrust it until it next moves. */
 	if (!round->spot)
 		pm_node_watch(round, reading->node)->sum_frozen = true;
 }

@@ -13,8 +13,7 @@ enum pm_slot_state {
 	PM_SLOT_READY, /* its poll has a request to send */
 	PM_SLOT_SENT,
 	PM_SLOT_ORPHANED,  /* sent for a DB that has changed since */
-	PM_SLOT_ABANDONED, /* an orphan too, whose poll has ended without it: see pm_poll_abandon()
-			    */
+	PM_SLOT_ABANDONED, /* its poll has ended without it: see pm_poll_abandon() */
 };
 
 struct pm_slot {

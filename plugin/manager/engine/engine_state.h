@@ -24,7 +24,7 @@ struct pm_engine {
 	char device[PM_WORD_SIZE]; /* the setting that it was bound by */
 	struct pm_device port;
 	bool may_sweep;	   /* the local port was read in this turn, and is usable */
-	int64_t looked_us; /* the last turn that saw to all that comes between sweeps */
+	int64_t looked_us; /* when between_sweeps() last ran */
 	int64_t failed_us; /* when it last could not be bound or used; 0 if it could */
 
 	struct pm_host_state host; /* as of this turn */

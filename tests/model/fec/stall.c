@@ -46,17 +46,6 @@ START_TEST(far_more_than_all_of_the_time_is_unknown)
 	ck_assert_double_eq(seen().stall, _i ? -1 : 1);
 }
 
-START_TEST(a_stall_that_is_given_holds_without_a_tick)
-{
-	sweeps(1);
-
-	struct pm_port *port = (struct pm_port *)seen().port;
-
-	ck_assert(pm_port_set_stall(port, 0) && seen().stall == 0);
-	ck_assert(pm_port_set_stall(port, 0.25) && seen().stall == 0.25);
-	ck_assert(pm_port_set_stall(port, -1) && seen().stall < 0);
-}
-
 START_TEST(ticks_of_unknown_length_rank_between_large_and_small_stalls)
 {
 	static const struct pm_port_view most_first[] = {
@@ -75,6 +64,5 @@ void add_stall_tests(TCase *tests)
 	tcase_add_loop_test(tests, ticks_become_time_only_where_their_length_is_known, 0,
 			    PM_ARRAY_SIZE(devices));
 	tcase_add_loop_test(tests, far_more_than_all_of_the_time_is_unknown, 0, 2);
-	tcase_add_test(tests, a_stall_that_is_given_holds_without_a_tick);
 	tcase_add_test(tests, ticks_of_unknown_length_rank_between_large_and_small_stalls);
 }

@@ -357,8 +357,7 @@ static void carry_traffic(struct run *run)
 			model_count(node, number, PM_RCV_DATA, below(run, 100));
 }
 
-/* A merge that gets no reading of a port keeps the larger total, even if only that one is marked.
- */
+/* A merge with no reading of a port keeps the larger total, even if only that one is marked. */
 static void note_unread_merges(struct run *run)
 {
 	const struct model_fabric *fabric = &run->world->fabric;

@@ -2,7 +2,11 @@
 /* The watch between sweeps, at its default settings. */
 #include "scenarios.h"
 
+#include <stdlib.h>
+
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/fabric/selection.h"
+#include "osmperfmgr/health/silences.h"
 
 #define PERIOD_S 180
 #define INTERVAL_S 5
@@ -285,6 +289,29 @@ START_TEST(a_standby_watches_and_checks_no_lid_until_it_finds_something)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_CLEARS), 0);
 }
 
+START_TEST(a_standbys_watch_heeds_a_silence_given_since_its_last_sweep)
+{
+	struct pm_error error;
+
+	sm->is_master = false;
+	sm->inherits = &other_sm->own_file;
+	other_sm->is_master = true;
+	manager_start(other_sm);
+	watch();
+
+	uint8_t *chosen = pm_choose(other_sm->db, "leaf:1", &error);
+
+	ck_assert(pm_silence_set(other_sm->db, chosen,
+				 &(struct pm_silence){ .alert = PM_EVERY_ALERT },
+				 world->now.wall_ms, &error));
+	free(chosen);
+	manager_save(other_sm);
+	add_errors(200);
+	pass(INTERVAL_S + 1);
+	ck_assert_uint_eq(alerts(), 0);
+	ck_assert_uint_eq(manager_log_lines(sm, "alert silenced"), 1);
+}
+
 START_TEST(the_watch_waits_for_the_sms_own_sweep)
 {
 	watch();
@@ -360,6 +387,7 @@ void add_watch_tests(TCase *tests)
 	tcase_add_test(tests, another_tool_gets_a_whole_period_to_clear_a_full_counter);
 	tcase_add_test(tests, zeros_between_two_sweeps_are_never_believed);
 	tcase_add_test(tests, a_standby_watches_and_checks_no_lid_until_it_finds_something);
+	tcase_add_test(tests, a_standbys_watch_heeds_a_silence_given_since_its_last_sweep);
 	tcase_add_test(tests, the_watch_waits_for_the_sms_own_sweep);
 	tcase_add_test(tests, on_a_slow_qp1_the_sa_waits_less_for_the_watch_than_for_a_sweep);
 	tcase_add_test(tests, a_dead_switch_costs_one_request_a_turn_and_delays_no_other);

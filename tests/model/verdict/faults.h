@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What happens to a modelled cluster, tick by tick: faults that must alert, and life that must not.
- */
+/* A modelled cluster's life, tick by tick: faults that must alert, and events that must not. */
 #ifndef TESTS_MODEL_VERDICT_FAULTS_H
 #define TESTS_MODEL_VERDICT_FAULTS_H
 
@@ -59,8 +58,7 @@ struct life {
 
 uint32_t between(struct life *life, uint32_t least, uint32_t most);
 
-/* Each fault has its hardware to itself, so that it is a cause of its own. False if none is left.
- */
+/* Each fault gets hardware of its own, so that it is a separate cause. False if none is left. */
 bool fault_plant(struct life *life, enum kind kind);
 
 /* Whether an alert at this port would be about the fault's place. */

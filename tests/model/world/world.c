@@ -381,9 +381,10 @@ bool manager_begin_spot(struct manager *manager, const struct model_node *node, 
 	struct pm_port *port = known ? pm_node_port(manager->db, known, number) : NULL;
 
 	if (!port || manager->sweeping ||
-	    !pm_schedule_spot_poll(&manager->schedule, manager->sweep, manager->world->now, &port,
-				   1))
+	    !pm_schedule_may_spot_poll(&manager->schedule, manager->sweep))
 		return false;
+	port->flags |= PM_PORT_SPOT;
+	manager->schedule.spot_polling = pm_sweep_begin_spot(manager->sweep, manager->world->now);
 	trace(manager, "begins a spot poll of %s[%u]", node->name, number);
 	manager->began_us = manager->world->now.mono_us;
 	run(manager, NULL);

@@ -172,8 +172,7 @@ static const struct example examples[] = {
 	{ HEADING ROWS, "Node lgoin not found\n", "lgoin" },
 	{ HEADING ROWS, "the pattern matches no cable, in the plan or in the fabric\n", "rail:9" },
 
-	/* In iblinkinfo's output a peer is known by the GUID in its own line, or else by its name.
-	 */
+	/* In iblinkinfo's output a peer is known by its own line's GUID, or else by name. */
 	{ "ibwarn: a warning\n" RAIL_NODE " 1 6" UP "9 1[  ] \"old name\" ( )\n"
 	  " 1 7[  ] ==(  Down/ Polling)==>   [  ] \"\" ( )\n"
 	  "CA: old name:\n 0x0000000000000900 9 1" UP "1 6[  ] \"MF0;rail:MQM9700/U1\" ( )\n",
