@@ -17,7 +17,7 @@
 
 static void watch(void)
 {
-	sm->config.period_ms = PERIOD_S * 1000;
+	sm->config.period_ms = PERIOD_S * UINT64_C(1000);
 	sm->watches = true;
 	leaf->capabilities |= MODEL_ALL_PORTS;
 	spine->capabilities |= MODEL_ALL_PORTS;
@@ -364,7 +364,7 @@ START_TEST(a_storm_of_errors_keeps_to_the_budget)
 	}
 	/* Five sweeps' worth, and half as much that was saved up. */
 	ck_assert_uint_le(mads, 2 * 254 * 15 / 2);
-	ck_assert_uint_gt(mads, 2 * 254 * 5);
+	ck_assert_uint_gt(mads, UINT64_C(2) * 254 * 5);
 }
 
 void add_watch_tests(TCase *tests)
