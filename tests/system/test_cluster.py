@@ -4,6 +4,7 @@
 import pytest
 
 from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster, holds_for, wait_for
+from tests.support.harness.exporter import Series
 
 from .support import MASTER, plain_master, rename
 from .test_verdict import CRITICAL, OK, WARNING, alerts, expect, logged
@@ -96,6 +97,26 @@ def test_swapped_rails_are_one_alert(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     plug("leaf0", "leaf1")
     expect(lab, sm, OK)
     assert logged(sm) == ["raised: wrong_rail", "cleared: wrong_rail"]
+
+
+def test_an_adapter_that_is_not_read_has_series_only_for_its_alert_and_names(
+        lab: Lab, sim: Ibsim) -> None:
+    def of_adapters() -> set[str]:
+        return {name.removeprefix("infiniband_hca_") for name in Series(sm.dump("prometheus")).names
+                if name.startswith("infiniband_hca_")}
+
+    sm = lab.opensm(options={"perfmgr_ignore_cas": True}, settings={"adapter_down_delay": "1s"})
+    sm.sweep()
+    assert not of_adapters()
+    sim.unlink("gpu02 mlx5_3")
+    sm.resweep()
+    swept_until(lab, sm, "adapter_down")
+    assert of_adapters() == {"info", "uplink_info", "port_alert"}
+    series, guid = Series(sm.dump("prometheus")), sim.fabric["gpu02 mlx5_3"].port_guid()
+    assert series.value("infiniband_hca_port_alert", guid=guid, alert="adapter_down") == 1
+    assert series.value("infiniband_hca_uplink_info", hca="gpu02 mlx5_3", uplink="leaf3") == 1
+    lab.osmperf("silence", "gpu02", "--for", "1h")
+    assert of_adapters() == {"info", "uplink_info", "port_silenced_alert"}
 
 
 def test_a_host_that_numbers_its_devices_otherwise_is_on_no_wrong_rail(lab: Lab) -> None:

@@ -399,6 +399,19 @@ static const struct gauge {
 	  write_switch_heat },
 };
 
+/* An adapter that is not read can still alert, and the rules need its names to say where. */
+static bool is_alert_or_name(const struct pm_family *family)
+{
+	return family->write == write_alerts || family->write == write_silenced_alerts ||
+	       family->write == write_info || family->write == write_uplink;
+}
+
+void pm_family_write(struct pm_family *family, const struct pm_indexed_port *entry)
+{
+	if (!(entry->node->flags & PM_NODE_IGNORED) || is_alert_or_name(family))
+		family->write(family, entry);
+}
+
 static void take_gauge(struct pm_family *family, const struct gauge *gauge)
 {
 	bool renamed = family->kind == PM_METRICS_HCA && gauge->hca_name;

@@ -62,8 +62,7 @@ bool pm_metrics_next(struct pm_metrics *metrics, FILE *out)
 		return false;
 	index = &metrics->indexes[metrics->kind];
 	metrics->family.writer.out = out;
-	metrics->family.write(&metrics->family,
-			      &index->entries[index->count - metrics->entries_left--]);
+	pm_family_write(&metrics->family, &index->entries[index->count - metrics->entries_left--]);
 	return true;
 }
 

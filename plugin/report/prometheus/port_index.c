@@ -1,14 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include <stdlib.h>
 
+#include "osmperfmgr/health/verdict.h"
 #include "osmperfmgr/health/view.h"
 
 #include "port_index.h"
 
 static bool belongs(const struct pm_node *node, enum pm_metrics_kind kind)
 {
-	return !(node->flags & PM_NODE_IGNORED) &&
-	       (node->type == PM_NODE_SWITCH) == (kind == PM_METRICS_SWITCH);
+	return (node->type == PM_NODE_SWITCH) == (kind == PM_METRICS_SWITCH);
+}
+
+static bool has_series(const struct pm_db *db, const struct pm_node *node,
+		       const struct pm_port *port)
+{
+	if (!(node->flags & PM_NODE_IGNORED))
+		return pm_port_listed(port) || port->peer != PM_NO_NODE;
+
+	struct pm_port_verdict verdict = pm_judge_port(db, node, port);
+
+	return verdict.active || verdict.silenced;
 }
 
 static int order(uint64_t a, uint64_t b)
@@ -51,7 +62,7 @@ static void add_ports(struct pm_port_index *index, const struct pm_db *db,
 	PM_FOR_EACH_PORT(port, db, node) {
 		struct pm_port_view view;
 
-		if (!pm_port_listed(port) && port->peer == PM_NO_NODE)
+		if (!has_series(db, node, port))
 			continue;
 		pm_port_view(&view, db, node, port);
 		index->entries[index->count++] = (struct pm_indexed_port){
