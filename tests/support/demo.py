@@ -43,7 +43,11 @@ def demonstrate(lab: Lab, fabric: Fabric) -> OpenSM:
     print(f"Starting ibsim and opensm. Switches: {switches}, other nodes: "
           f"{len(fabric.nodes) - switches}, cables: {fabric.linked_ports // 2}.", flush=True)
     sim = lab.simulate(fabric)
-    sm = lab.opensm(options={"perfmgr": False, "perfmgr_sweep_time_s": 10})
+    # ibsim's library crashes the opensm of a node that is asked for vendor registers. The bundled
+    # fabric has no node of NVIDIA's to ask.
+    queries = "asked" if fabric.file == BUNDLED.resolve() else "never"
+    sm = lab.opensm(options={"perfmgr": False, "perfmgr_sweep_time_s": 10},
+                    settings={"vendor_queries": queries})
     sm.do("enable")
     sm.sweep()
     show("OpenSM $ perfmgr enable\nOpenSM $ perfmgr", sm.status().text)
