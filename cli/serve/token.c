@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "token.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -53,6 +54,8 @@ bool token_load(struct token *token, const char *path, struct pm_error *error)
 	size_t length = fgets(line, sizeof(line), in) ? strcspn(line, "\r\n") : 0;
 
 	fclose(in);
+	while (length && isblank((unsigned char)line[length - 1]))
+		length--;
 	if (!is_private)
 		return pm_fail(error, "%s is open to every user: chmod 600 it", path);
 	if (length < SHORTEST_TOKEN || length > LONGEST_TOKEN ||

@@ -90,6 +90,15 @@ def test_a_list_may_have_commas_or_white_space(site: Site, between: str) -> None
     assert site.mails[0]["To"] == "a@example.org, b@example.org"
 
 
+@pytest.mark.parametrize("alerts", ["rcv_err symbol_err_cnt# not link_flaps", "SYMBOL_ERR_CNT",
+                                    "rcv_err\u00a0symbol_err_cnt", "\u201csymbol_err_cnt\u201d"])
+def test_a_list_may_be_pasted_or_end_in_a_comment(site: Site, alerts: str) -> None:
+    site.settings.update(DRAIN_ALERTS=alerts, MAIL_TO="a@example.org # on call")
+    assert site.settle().returncode == 0 and site.drained() == ["node07"]
+    assert site.recipients == [b"a@example.org"]
+    assert site.settle(alert="link_flaps").returncode == 0 and site.drained() == ["node07"]
+
+
 def test_with_no_settings_it_only_prints(site: Site) -> None:
     site.settings = {"PATH": site.settings["PATH"]}
     result = site.notify()

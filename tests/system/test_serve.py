@@ -65,6 +65,15 @@ def test_a_weak_token_is_refused(lab: Lab, text: str, mode: int, complaint: str)
     assert result.returncode == 1 and complaint in result.stderr
 
 
+@pytest.mark.parametrize("ending", ["", "\r\n", " \t\n"])
+def test_a_typed_token_may_end_as_editors_leave_it(lab: Lab, ending: str) -> None:
+    file = lab.directory / "token"
+    file.write_text("a" * 32 + ending)
+    file.chmod(0o600)
+    with serving(lab) as server:
+        assert server.link.endswith("?token=" + "a" * 32)
+
+
 def test_the_token_stays_out_of_the_journal(lab: Lab) -> None:
     log = lab.directory / "journal"
     with open(log, "w") as file:
