@@ -116,7 +116,7 @@ static void judge_cable(struct impact *impact, const struct pm_node *node,
 	impact->cables++;
 	if (node->type != PM_NODE_SWITCH)
 		return;
-	if (beyond != PM_NO_NODE)
+	if (beyond != PM_NO_NODE && &db->nodes[beyond] != node)
 		impact->lost_bytes += pm_link_data_rate(&port->link);
 	if (pull_keeps_switch(pull, (uint32_t)(node - db->nodes)))
 		add_lines(impact, port->lid, pm_port_number(db, node, port));
@@ -236,7 +236,9 @@ static void write_impact(FILE *out, const struct impact *impact)
 	if (impact->switches)
 		fprintf(out, " and %u switch%s", impact->switches,
 			impact->switches == 1 ? "" : "es");
-	fprintf(out, ", with %.0f Gb/s between switches.\n", impact->lost_bytes * 8 / 1e9);
+	if (impact->lost_bytes > 0)
+		fprintf(out, ", with %.0f Gb/s between switches", impact->lost_bytes * 8 / 1e9);
+	fputs(".\n", out);
 	write_hosts(out, &impact->cut_off, "be cut off");
 	write_hosts(out, &impact->weakened, "lose an adapter's link");
 	if (impact->loses_sm)

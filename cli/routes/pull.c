@@ -76,9 +76,9 @@ void pull_free(struct pull *pull)
 struct count {
 	const struct pull *pull;
 	struct forwarding forwarding;
-	uint32_t *senders;	       /* per node: the adapters' ports on it that stay */
-	uint32_t *leaves, leaf_count;  /* the switches that have any */
-	uint32_t *losers, loser_count; /* the switches that lose a cable to another */
+	uint32_t *senders;	      /* per node: the adapters' ports on it that stay */
+	uint32_t *leaves, leaf_count; /* the switches that have any */
+	bool *affected; /* per LID: a switch that is not taken sends it over a chosen cable */
 };
 
 static bool stays(const struct pull *pull, const struct pm_node *node, const struct pm_port *port)
@@ -87,27 +87,34 @@ static bool stays(const struct pull *pull, const struct pm_node *node, const str
 	       pm_switch_beyond(pull->db, port) != PM_NO_NODE && pull_keeps_cable(pull, port);
 }
 
-static void list_switches(struct count *count)
+static void mark_lids_sent_to(struct count *count, const struct pm_port *port)
+{
+	for (uint32_t lid = forwarding_next_lid(&count->forwarding, port, 0);
+	     lid && lid < PM_MOST_LIDS; lid = forwarding_next_lid(&count->forwarding, port, lid))
+		count->affected[lid] = true;
+}
+
+static void list_leaves_and_lids(struct count *count)
 {
 	const struct pm_db *db = count->pull->db;
 
 	PM_FOR_EACH_NODE(node, db) {
-		bool loses = false;
-
 		PM_FOR_EACH_PORT(port, db, node) {
-			if (stays(count->pull, node, port) && !count->senders[port->peer]++)
-				count->leaves[count->leaf_count++] = port->peer;
-			loses |= count->pull->chosen[port - db->ports] &&
-				 pm_switch_beyond(db, port) != PM_NO_NODE;
+			uint32_t beyond = pm_switch_beyond(db, port);
+
+			if (stays(count->pull, node, port) && !count->senders[beyond]++)
+				count->leaves[count->leaf_count++] = beyond;
+			if (count->pull->chosen[port - db->ports] && beyond != PM_NO_NODE &&
+			    !pull_takes_node(count->pull, &db->nodes[beyond]))
+				mark_lids_sent_to(count, port);
 		}
-		if (loses && node->type == PM_NODE_SWITCH)
-			count->losers[count->loser_count++] = (uint32_t)(node - db->nodes);
 	}
 }
 
-static bool crosses(const struct count *count, uint32_t here, uint32_t lid, uint32_t most_hops)
+static bool crosses(const struct count *count, uint32_t here, uint32_t lid)
 {
 	const struct pm_db *db = count->pull->db;
+	uint32_t most_hops = MOST_HOPS;
 
 	for (const struct pm_port *port; most_hops-- && here != PM_NO_NODE &&
 					 (port = forwarding_port(&count->forwarding, here, lid));
@@ -120,13 +127,11 @@ static bool crosses(const struct count *count, uint32_t here, uint32_t lid, uint
 static uint64_t moved_routes_to(const struct count *count, uint32_t lid)
 {
 	uint64_t moved = 0;
-	bool any = false;
 
-	/* Most LIDs are not sent over those cables at all. */
-	for (uint32_t i = 0; !any && i < count->loser_count; i++)
-		any = crosses(count, count->losers[i], lid, 1);
-	for (uint32_t i = 0; any && i < count->leaf_count; i++)
-		if (crosses(count, count->leaves[i], lid, MOST_HOPS))
+	if (lid >= PM_MOST_LIDS || !count->affected[lid])
+		return 0;
+	for (uint32_t i = 0; i < count->leaf_count; i++)
+		if (crosses(count, count->leaves[i], lid))
 			moved += count->senders[count->leaves[i]];
 	return moved;
 }
@@ -138,13 +143,13 @@ uint64_t pull_moved_routes(const struct pull *pull, struct route_tables tables)
 	struct count count = { .pull = pull,
 			       .senders = calloc(nodes, sizeof(uint32_t)),
 			       .leaves = calloc(nodes, sizeof(uint32_t)),
-			       .losers = calloc(nodes, sizeof(uint32_t)) };
+			       .affected = calloc(PM_MOST_LIDS, sizeof(bool)) };
 	uint64_t moved = UINT64_MAX;
 
-	if (tables.bytes && count.senders && count.leaves && count.losers &&
+	if (tables.bytes && count.senders && count.leaves && count.affected &&
 	    forwarding_open(&count.forwarding, db, tables)) {
 		moved = 0;
-		list_switches(&count);
+		list_leaves_and_lids(&count);
 		PM_FOR_EACH_NODE(node, db)
 			PM_FOR_EACH_PORT(port, db, node)
 				if (stays(pull, node, port))
@@ -155,6 +160,6 @@ uint64_t pull_moved_routes(const struct pull *pull, struct route_tables tables)
 	free(count.forwarding.table);
 	free(count.senders);
 	free(count.leaves);
-	free(count.losers);
+	free(count.affected);
 	return moved;
 }

@@ -62,7 +62,7 @@ static void count_cable(struct census *census, const struct pm_db *db, const str
 		census->groups[census->group_count++] = kind;
 	if (group != census->groups + MOST_GROUPS)
 		group->count++;
-	if (kind.tier) {
+	if (kind.tier && peer != node) {
 		census->capacity += rate_due(db, port);
 		census->lost += rate_due(db, port) - rate_now(port);
 	}

@@ -116,6 +116,9 @@ def test_a_safe_pull_has_commands_that_work_and_moves_the_routes_that_it_says(la
     hosts = [f"host{n}" for n in range(1, 9)]
     crossing = sum(bool({("leaf2", 5), ("spine1", 2)} & set(route(lab, *pair)))
                    for pair in permutations(hosts, 2))
+    through_spine = sum(any(name == "spine2" for name, _ in route(lab, *pair))
+                        for pair in permutations(hosts, 2))
+    assert lab.osmperf_json("impact", "spine2")[0]["routes_moved"] == through_spine > 0
     [row] = lab.osmperf_json("impact", "leaf2:5")
     assert (row["safe"], row["uplinks_left"], row["routes_moved"]) == (True, 3, crossing)
     assert row["lost_bytes_per_second"] == 12.5e9
@@ -154,6 +157,16 @@ def test_what_is_chosen_may_go_and_the_sm_may_not(lab: Lab) -> None:
     sim.unlink("spine1")
     sm.resweep()
     sm.wait_log("switch_lost : with no host; leaf0 has 3 of 4 uplinks left")
+
+
+def test_a_cable_that_is_looped_back_is_no_capacity_between_switches(lab: Lab) -> None:
+    fabric = fat_tree()
+    fabric.cable("leaf1", 4, "leaf1", 5)
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    assert "of 200Gb/s between switches" in lab.osmperf("summary").stdout
+    assert impact(lab, "leaf1:4")[1].startswith("Safe to pull: 1 cable.\n")
+    assert "1 cable, with 100 Gb/s between switches.\n" in impact(lab, "leaf1:3")[1]
 
 
 def test_a_leaf_that_has_no_hosts_yet_is_no_tier_above_the_spines(lab: Lab) -> None:
