@@ -101,11 +101,12 @@ def test_swapped_rails_are_one_alert(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
 
 def test_an_adapter_that_is_not_read_has_series_only_for_its_alert_and_names(
         lab: Lab, sim: Ibsim) -> None:
+    sm = lab.opensm(options={"perfmgr_ignore_cas": True}, settings={"adapter_down_delay": "1s"})
+
     def of_adapters() -> set[str]:
         return {name.removeprefix("infiniband_hca_") for name in Series(sm.dump("prometheus")).names
                 if name.startswith("infiniband_hca_")}
 
-    sm = lab.opensm(options={"perfmgr_ignore_cas": True}, settings={"adapter_down_delay": "1s"})
     sm.sweep()
     assert not of_adapters()
     sim.unlink("gpu02 mlx5_3")

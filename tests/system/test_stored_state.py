@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """State files that earlier releases wrote, with the kinds of cell that 1.0.0's sample lacks."""
 
+import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def errors(ports: list[dict[str, Any]]) -> dict[tuple[str, int, str], tuple[int,
 
 # Each was saved after a clear of leaf1:3 at 100 errors, an outside clear on host2, a full counter
 # on leaf2, a silence, and the loss of leaf2.
-@pytest.mark.parametrize("release", ["1.1.0", "1.1.2"])
+@pytest.mark.parametrize("release", ["1.1.0", "1.1.2", "1.2.0"])
 def test_totals_a_clear_a_silence_and_a_lost_switch_go_on(lab: Lab, release: str) -> None:
     sim = lab.simulate(fat_tree())
     sim.unlink("leaf2", 3)
@@ -48,3 +49,16 @@ def test_totals_a_clear_a_silence_and_a_lost_switch_go_on(lab: Lab, release: str
     assert ("switch_lost", "leaf2") in alerts(lab)
     [lost] = lab.osmperf_json("links", "host3")
     assert (lost["condition"], lost["cable_errors"]) == ("down", 65535)
+
+
+def test_a_clusters_alerts_its_master_and_a_modules_facts_are_read(lab: Lab) -> None:
+    file = "--file", Path(__file__).with_name("release-1.2.0-cluster.state")
+    found = json.loads(lab.osmperf(*file, "check", "--format", "json", check=False).stdout)
+    assert [(row["alert"], row["name"], row["value"]) for row in found] == [
+        ("switch_errors", "leaf0", 4), ("adapter_down", "gpu02 mlx5_1", 1),
+        ("module_alarm", "leaf1", 1)]
+    [status] = lab.osmperf_json(*file, "status")
+    assert (status["version"], status["master_sm"]) == ("1.2.0", "0x0002c90400000001")
+    end = lab.osmperf_json(*file, "cable", "leaf1:1")[0]
+    assert (end["cable_serial"], end["temperature_c"], end["max_temperature_c"],
+            end["rx_power_dbm"]) == ("MT2417FT01234", 85, 80, [0, 1, -1, 0])
