@@ -87,13 +87,16 @@ static struct evidence of_nodes(const struct pm_cable *cable, const struct incid
 	return (struct evidence){ 0 };
 }
 
-/* An adapter's spare port, or one that was replaced long ago, slows nobody. */
+/* An adapter's spare port, or one that was replaced long ago, slows no host that has another. */
 static bool is_unused(const struct pm_cable *cable)
 {
 	const struct pm_port_view *near = &cable->end[0];
 	uint64_t since_ms =
 		near->db->stat[PM_STAT_TAKEN_MS] - near->db->stat[PM_STAT_ALERT_WINDOW_MS];
 
+	if (near->peer_node && pm_node_is_adapter(near->db, near->peer_node) &&
+	    !pm_host_cables(near->db, near->peer_node).up)
+		return false;
 	return !(cable->alerts.active &
 		 (PM_BIT(PM_ALERT_LINK_DOWN) | PM_BIT(PM_ALERT_ADAPTER_DOWN))) &&
 	       !(cable->lost && near->peer_node->type == PM_NODE_SWITCH) &&

@@ -85,9 +85,10 @@ static uint32_t find_by_lid(struct end *end, const struct forwarding *forwarding
 
 	for (uint32_t node = 0; lid && node < db->node_count; node++) {
 		const struct pm_port *port = forwarding_port(forwarding, node, lid);
+		const struct pm_port *far = port ? pm_port_peer(db, port) : NULL;
 
-		if (port && db->nodes[port->peer].type != PM_NODE_SWITCH) {
-			*end = (struct end){ &db->nodes[port->peer], pm_port_peer(db, port) };
+		if (far && db->nodes[port->peer].type != PM_NODE_SWITCH) {
+			*end = (struct end){ &db->nodes[port->peer], far };
 			return 1;
 		}
 	}

@@ -37,7 +37,7 @@ static void write_tiers(FILE *out, const struct census *census)
 	const struct cable_group *group = census->groups, *end = group + census->group_count;
 
 	for (uint32_t tier = 0; tier <= census->tiers; tier++) {
-		const char *separator = tier ? "; uplinks: " : "";
+		const char *separator = tier ? "; cables onward: " : "";
 
 		fprintf(out, LABEL, tier ? pm_short_text("  tier %u", tier).text : "  to hosts");
 		if (tier)

@@ -267,6 +267,17 @@ def test_sacct_is_asked_for_seconds_whatever_the_user_prefers(
     assert "%s ours\n" in job.ask_of('echo "$SLURM_TIME_FORMAT $SLURM_CONF" >&2', "7").stderr
 
 
+def test_a_host_with_no_link_from_before_the_job_is_no_acquittal(
+        lab: Lab, sm: OpenSM, sim: Ibsim, job: Job) -> None:
+    sim.unlink("host3")
+    sm.resweep()
+    time.sleep(1)  # the time at which it went down is in whole seconds
+    job.recorder.sweep(sm)
+    later = Job(lab, job.recorder)
+    job.recorder.sweep(sm)
+    assert later.verdict() == "the fabric was at fault: leaf2:1 to host3:1 was down."
+
+
 def test_a_step_has_a_number_or_a_name(sm: OpenSM, job: Job) -> None:
     job.recorder.sweep(sm)
     lines = "".join(f"echo '{name}|{job.start[1:]}|Unknown|{hosts}';"

@@ -37,7 +37,7 @@ def test_it_counts_hosts_and_not_their_adapters_or_aggregation_nodes(lab: Lab) -
         "Switches           7",
         "Cables             38, of which 5 down",
         "  to hosts         24 at 4x EDR, 4 down",
-        "  tier 1           5 switches; uplinks: 9 at 4x EDR, 1 down",
+        "  tier 1           5 switches; cables onward: 9 at 4x EDR, 1 down",
         "  tier 2           2 switches",
         "Oversubscription   5:1 at worst, at leaf1",
         "Capacity lost      10% of 1.00Tb/s between switches"]

@@ -58,7 +58,8 @@ static void describe_figure(char *text, size_t size, int16_t figure, struct pm_l
 		pm_outside_limits(figure, (struct pm_limits){ PM_NO_FIGURE, limits.high }, margin);
 
 	pm_append(text, size, "%.1f %s, with %s limit of %.1f", pm_figure_value(figure), unit,
-		  high ? "an upper" : "a lower", pm_figure_value(high ? limits.high : limits.low));
+		  high ? "an upper" : "a lower",
+		  high ? pm_figure_value(limits.high) : pm_figure_value(limits.low));
 }
 
 static void describe_light(char *text, size_t size, const struct pm_light *light, uint32_t lanes,
