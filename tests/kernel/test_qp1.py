@@ -2,7 +2,7 @@
 """QP1 sends slowly or not at all, and loses nothing: requests wait in the kernel."""
 
 from tests.support.harness import OpenSM
-from tests.system.support import symbol_errors
+from tests.system.support import reload, symbol_errors
 
 from .adapter import Faults
 from .lab import KernelLab
@@ -21,6 +21,19 @@ def test_a_slow_qp1_only_makes_the_sweep_longer(lab: KernelLab) -> None:
     assert answers and None not in answers
     assert sm.counters()["host450", 1]["symbol_err_cnt"] == 7
     assert_fabric_is_not_blamed(sm)
+
+
+def test_on_a_slow_qp1_the_watch_finds_errors_and_the_sa_still_answers(lab: KernelLab) -> None:
+    sm = settle(start_large(lab))
+    sweeps = figures(sm, "sweeps done")
+    lab.adapter().suffer(Faults(qp1_rate=RATE))
+    with asking_the_sa(lab) as answers:
+        reload(sm, watch_interval="1s")
+        lab.sim.set("leaf15", 30, symbol_err_cnt=500)
+        sm.wait_log("alert raised: symbol_err_cnt")
+    assert answers and None not in answers
+    assert figures(sm, "sweeps done") == sweeps
+    assert figures(sm, "silent nodes", "timeouts") == (0, 0)
 
 
 def test_a_stalled_qp1_is_our_problem_and_it_passes(lab: KernelLab, sm: OpenSM) -> None:

@@ -90,6 +90,21 @@ def test_the_exporter_serves_from_its_sandbox(opensm: str) -> None:
     assert show("osmperf-export", "Result") == "success"
 
 
+def test_the_server_answers_from_its_sandbox_to_its_token(opensm: str) -> None:
+    def health(*options: str) -> str:
+        return subprocess.run(["curl", "--silent", "--noproxy", "*", *options,
+                               "http://127.0.0.1:9320/api/v1/health"],
+                              capture_output=True, text=True).stdout
+
+    run("systemctl", "start", "osmperf-serve")
+    assert "token" in wait_for(health, "the server")
+    token = Path("/var/lib/osmperf-serve/token").read_text().strip()
+    assert "symbol_err_cnt : 4321" in health("--header", f"Authorization: Bearer {token}")
+    assert token not in run("journalctl", "-u", "osmperf-serve")
+    run("systemctl", "stop", "osmperf-serve")
+    assert show("osmperf-serve", "Result") == "success"
+
+
 def test_an_instance_takes_its_options_from_its_own_file(opensm: str) -> None:
     Path("/etc/default/osmperf-export@ib1").write_text('OPTIONS="--listen 127.0.0.1:9316"\n')
     run("systemctl", "start", "osmperf-export@ib1")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tests.support.harness import Ibsim, OpenSM
 
+from .support import reload
 from .test_client_terminal import Terminal, terminal
 
 __all__ = ["terminal"]
@@ -23,6 +24,18 @@ def test_top_sweeps_for_as_long_as_it_runs(sim: Ibsim, sm: OpenSM, terminal: Ter
     terminal.tmux("send-keys", "q")
     terminal.shows("^exit 0")
     assert sm.status()["sweep time"] == "3600s"
+
+
+def test_top_shows_what_the_watch_reads_between_sweeps(
+        sim: Ibsim, sm: OpenSM, terminal: Terminal) -> None:
+    reload(sm, watch_interval="100ms")
+    terminal.start("top", "--interval", "100ms")
+    terminal.shows("^by errors")
+    sweeps = sm.status().number("sweeps done")
+    for count in 120, 150:
+        sim.set("host4", 1, symbol_err_cnt=count)
+        terminal.shows(rf"^leaf2:2 +host4:1 +4x EDR +{count} ")
+    assert sm.status().number("sweeps done") == sweeps
 
 
 def test_top_does_not_start_if_it_cannot_sweep(sm: OpenSM, terminal: Terminal) -> None:
