@@ -90,16 +90,18 @@ def test_the_exporter_serves_from_its_sandbox(opensm: str) -> None:
     assert show("osmperf-export", "Result") == "success"
 
 
-def test_the_server_answers_from_its_sandbox_to_its_token(opensm: str) -> None:
+def test_the_server_answers_from_its_sandbox_to_its_token(lab: KernelLab, opensm: str) -> None:
     def health(*options: str) -> str:
         return subprocess.run(["curl", "--silent", "--noproxy", "*", *options,
                                "http://127.0.0.1:9320/api/v1/health"],
                               capture_output=True, text=True).stdout
 
+    lab.sim.set("leaf2", 3, symbol_err_cnt=500)
+    run(lab.build.osmperf, "sweep", "--wait")
     run("systemctl", "start", "osmperf-serve")
     assert "token" in wait_for(health, "the server")
     token = Path("/var/lib/osmperf-serve/token").read_text().strip()
-    assert "symbol_err_cnt : 4321" in health("--header", f"Authorization: Bearer {token}")
+    assert "symbol_err_cnt : 500" in health("--header", f"Authorization: Bearer {token}")
     assert token not in run("journalctl", "-u", "osmperf-serve")
     run("systemctl", "stop", "osmperf-serve")
     assert show("osmperf-serve", "Result") == "success"
