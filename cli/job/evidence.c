@@ -94,7 +94,9 @@ static bool is_unused(const struct pm_cable *cable)
 	uint64_t since_ms =
 		near->db->stat[PM_STAT_TAKEN_MS] - near->db->stat[PM_STAT_ALERT_WINDOW_MS];
 
-	if (near->peer_node && pm_node_is_adapter(near->db, near->peer_node) &&
+	if (!near->peer_node)
+		return true;
+	if (pm_node_is_adapter(near->db, near->peer_node) &&
 	    !pm_host_cables(near->db, near->peer_node).up)
 		return false;
 	return !(cable->alerts.active &
