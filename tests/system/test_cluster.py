@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster, holds_for, wait_for
 from tests.support.harness.exporter import Series
+from tests.support.harness.fabric import QUANTUM, Fabric, pods
 
 from .support import MASTER, plain_master, rename
 from .test_verdict import CRITICAL, OK, WARNING, alerts, expect, logged
@@ -144,12 +145,55 @@ def test_an_adapter_is_missed_although_the_others_have_moved_up_into_its_name(
     assert lab.osmperf_json("summary")[0]["hosts"] == 10
 
 
+def test_so_is_the_first_of_only_two(lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster(hosts=6, rails=2))
+    master = plain_master(lab)
+    daemon = lab.daemon(host="sm2 mlx5_0")
+    daemon.sweep()
+    sim.unlink("gpu02 mlx5_0")
+    master.resweep()
+    rename(daemon, {"gpu02 mlx5_1": "gpu02 mlx5_0"}, adapter_down_delay="2s",
+           discovery_interval="200ms")
+    swept_until(lab, daemon, "adapter_down")
+    assert "1 of its host's 2 cables" in alerts(lab)[0]["description"]
+
+
+@pytest.mark.parametrize("cores_with_storage", [(), ("core1",), ("core1", "core2")])
+def test_a_core_stays_a_core_with_storage_on_it(lab: Lab,
+                                                cores_with_storage: tuple[str, ...]) -> None:
+    fabric = pods()
+    for core in cores_with_storage:
+        fabric.cable(fabric.add(f"nas-{core} mlx5_0"), 1, core, 3)
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    assert lab.osmperf_json("summary")[0]["switches_by_tier"] == [4, 4, 2]
+
+
+def test_an_aggregation_node_is_known_by_its_port_under_any_name(lab: Lab) -> None:
+    fabric = Fabric()
+    hosts = [fabric.add(name) for name in ("sm1 mlx5_0", "leaf1 SHARP", "nas1 mlx5_0")]
+    for name, ports, host in (("leaf1", 41, hosts[1]), ("leaf2", 40, hosts[2])):
+        fabric.add(name, "Switch", ports).device = QUANTUM
+        fabric.cable(host, 1, name, ports)
+    fabric.cable(hosts[0], 1, "leaf1", 1)
+    fabric.cable("leaf1", 2, "leaf2", 1)
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    [summary] = lab.osmperf_json("summary")
+    assert (summary["hosts"], summary["cables"]) == (2, 3)
+
+
 def test_hosts_from_one_image_are_not_one_host(lab: Lab) -> None:
     fabric = gpu_cluster(hosts=2, rails=4)
     for node in fabric.nodes:
         node.name = node.name.replace("gpu02", "gpu01")
     lab.simulate(fabric)
-    lab.opensm().sweep()
+    sm = lab.opensm()
+    sm.sweep()
+    assert lab.osmperf_json("summary")[0]["hosts"] == 4 + 8
+    for rail in range(4):
+        lab.sim.unlink(f"leaf{rail}", 2)
+    look(sm)
     assert lab.osmperf_json("summary")[0]["hosts"] == 4 + 8
 
 

@@ -178,6 +178,9 @@ static inline struct pm_port *pm_port_in(const struct pm_db *other, const struct
 /* Every change of a port's peer goes through this. */
 void pm_port_set_peer(struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number);
 
+/* Cables or links have changed, so the picture of the cluster is to be derived again. */
+void pm_db_drop_places(struct pm_db *db);
+
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define PM_FOR_EACH_NODE(node, db) \
 	for (struct pm_node *node = (db)->nodes; node != (db)->nodes + (db)->node_count; node++)

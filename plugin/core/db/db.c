@@ -123,14 +123,19 @@ void pm_port_set_guid(const struct pm_node *node, struct pm_port *port, uint64_t
 	pm_cells_set(&port->cells, PM_CELL_GUID_HIGH, 0, (node->guid ^ guid) >> 32);
 }
 
+void pm_db_drop_places(struct pm_db *db)
+{
+	free(db->places);
+	db->places = NULL;
+}
+
 void pm_port_set_peer(struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number)
 {
 	if (port->peer == peer && port->peer_number == number)
 		return;
 	port->peer = peer;
 	port->peer_number = number;
-	free(db->places);
-	db->places = NULL;
+	pm_db_drop_places(db);
 }
 
 void pm_db_mark_shared_names(struct pm_db *db)

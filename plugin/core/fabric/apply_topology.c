@@ -12,10 +12,11 @@
 
 #define CONTESTED UINT32_MAX
 
-static void set_linked(const struct pm_db *db, struct pm_port *port, bool linked)
+static void set_linked(struct pm_db *db, struct pm_port *port, bool linked)
 {
 	if (linked == !!(port->flags & PM_PORT_LINKED))
 		return;
+	pm_db_drop_places(db);
 	if (db->has_topology || port->read_ms)
 		pm_port_note(port, PM_NOTE_UNREAD, true);
 	if (linked)
@@ -56,7 +57,7 @@ static void count_flaps(struct pm_db *db, const struct pm_topology *topology,
 	}
 }
 
-static void lose_port(const struct pm_db *db, struct pm_port *port)
+static void lose_port(struct pm_db *db, struct pm_port *port)
 {
 	set_linked(db, port, false);
 	pm_redirect_drop(port);

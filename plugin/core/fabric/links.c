@@ -21,10 +21,23 @@ bool pm_node_listed(const struct pm_db *db, const struct pm_node *node)
 	       !(node->flags & PM_NODE_ABSENT && db->stat[PM_STAT_HIDE_ABSENT]);
 }
 
+/* On NVIDIA's switches, which alone have a known tick, it is one past the panel's last port. */
+static bool is_aggregation_port(const struct pm_node *node, uint8_t number)
+{
+	return node->tick && number == node->last_number &&
+	       (number == 37 || number == 41 || number == 65 || number == 81 || number == 129);
+}
+
+/* A node name map may have given it any name. */
 bool pm_node_is_internal(const struct pm_db *db, const struct pm_node *node)
 {
-	return node->type == PM_NODE_CA && node->last_number == 1 &&
-	       pm_name_is_internal(pm_node_name(db, node));
+	const struct pm_port *port = node->type == PM_NODE_CA && node->last_number == 1 ?
+					     pm_node_port(db, node, 1) :
+					     NULL;
+
+	return port && ((port->peer != PM_NO_NODE &&
+			 is_aggregation_port(&db->nodes[port->peer], port->peer_number)) ||
+			pm_name_is_internal(pm_node_name(db, node)));
 }
 
 bool pm_name_is_internal(const char *name)

@@ -73,10 +73,16 @@ static uint32_t main_leaf_of(const struct pm_db *db, const struct pm_place *plac
 	return best;
 }
 
+/* What the ranking has found so far, by node index. */
+struct ranking {
+	const struct pm_db *db;
+	const uint32_t *adapters, *main_leaf;
+};
+
 /* A core joins the spines of different leaves. A leaf with no hosts shares its spines with one. */
-static bool is_empty_leaf(const struct pm_db *db, const struct pm_place *places,
-			  const uint32_t *adapters, uint32_t index)
+static bool is_empty_leaf(const struct ranking *ranking, uint32_t index)
 {
+	const struct pm_db *db = ranking->db;
 	uint32_t twin = PM_NO_NODE;
 
 	PM_FOR_EACH_PORT(port, db, &db->nodes[index]) {
@@ -85,7 +91,7 @@ static bool is_empty_leaf(const struct pm_db *db, const struct pm_place *places,
 		if (spine == PM_NO_NODE)
 			continue;
 
-		uint32_t leaf = main_leaf_of(db, places, adapters, spine);
+		uint32_t leaf = ranking->main_leaf[spine];
 
 		if (leaf == PM_NO_NODE || (twin != PM_NO_NODE && leaf != twin))
 			return false;
@@ -94,20 +100,81 @@ static bool is_empty_leaf(const struct pm_db *db, const struct pm_place *places,
 	return true;
 }
 
+/* True if it has over half as many adapters as the spine's main leaf. */
+static bool is_well_filled(const struct ranking *ranking, uint32_t index, uint32_t spine)
+{
+	uint32_t leaf = ranking->main_leaf[spine];
+
+	return leaf == PM_NO_NODE || 2 * ranking->adapters[index] > ranking->adapters[leaf];
+}
+
+static bool share_a_leaf(const struct ranking *ranking, uint32_t spine, uint32_t other)
+{
+	const struct pm_db *db = ranking->db;
+
+	PM_FOR_EACH_PORT(port, db, &db->nodes[spine]) {
+		uint32_t leaf = pm_switch_beyond(db, port);
+
+		if (leaf == PM_NO_NODE || !is_well_filled(ranking, leaf, spine))
+			continue;
+		PM_FOR_EACH_PORT(uplink, db, &db->nodes[leaf])
+			if (pm_switch_beyond(db, uplink) == other)
+				return true;
+	}
+	return false;
+}
+
+/* Storage or an SM may also hang on a core. It has few hosts, and joins spines of different pods.
+ */
+static bool is_core_with_hosts(const struct ranking *ranking, uint32_t index)
+{
+	const struct pm_db *db = ranking->db;
+	uint32_t first = PM_NO_NODE, other = PM_NO_NODE;
+
+	PM_FOR_EACH_PORT(port, db, &db->nodes[index]) {
+		uint32_t spine = pm_switch_beyond(db, port);
+
+		if (spine == PM_NO_NODE)
+			continue;
+		if (is_well_filled(ranking, index, spine))
+			return false;
+		if (first == PM_NO_NODE)
+			first = spine;
+		else if (ranking->main_leaf[spine] != ranking->main_leaf[first])
+			other = spine;
+	}
+	return other != PM_NO_NODE && !share_a_leaf(ranking, first, other);
+}
+
+/* Leaves and cores are both next to spines, so hosts alone do not tell them apart. */
+static void tell_leaves_from_cores(const struct pm_db *db, struct pm_place *places,
+				   const uint32_t *adapters, uint32_t *main_leaf)
+{
+	const struct ranking ranking = { db, adapters, main_leaf };
+
+	for (uint32_t i = 0; i < db->node_count; i++)
+		main_leaf[i] =
+			places[i].tier == 2 ? main_leaf_of(db, places, adapters, i) : PM_NO_NODE;
+	for (uint32_t i = 0; i < db->node_count; i++) {
+		if (places[i].tier == 3 && is_empty_leaf(&ranking, i))
+			places[i].tier = 1;
+		else if (places[i].tier == 1 && is_core_with_hosts(&ranking, i))
+			places[i].tier = 3;
+	}
+}
+
 bool pm_find_tiers(const struct pm_db *db, struct pm_place *places)
 {
 	uint32_t *adapters = calloc((size_t)db->node_count + 1, sizeof(*adapters));
-	uint32_t *queue = calloc((size_t)db->node_count + 1, sizeof(*queue));
-	bool has_memory = adapters && queue;
+	uint32_t *scratch = calloc((size_t)db->node_count + 1, sizeof(*scratch));
+	bool has_memory = adapters && scratch;
 
 	if (has_memory) {
 		count_adapters(db, adapters);
-		rank_from_leaves(db, places, adapters, queue);
-		for (uint32_t i = 0; i < db->node_count; i++)
-			if (places[i].tier == 3 && is_empty_leaf(db, places, adapters, i))
-				places[i].tier = 1;
+		rank_from_leaves(db, places, adapters, scratch);
+		tell_leaves_from_cores(db, places, adapters, scratch);
 	}
 	free(adapters);
-	free(queue);
+	free(scratch);
 	return has_memory;
 }

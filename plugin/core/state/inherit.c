@@ -203,8 +203,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 		contested |= take_node(db, saved, node, late);
 	pm_db_mark_shared_names(db);
 	/* Ports have been taken over whole, with their peers. */
-	free(db->places);
-	db->places = NULL;
+	pm_db_drop_places(db);
 	pm_ledger_pack(db, 0);
 	pm_fec_trim(db);
 	/* A request in flight may have been answered before the other manager's last reading. */

@@ -156,6 +156,25 @@ def gpu_cluster(hosts: int = 4, rails: int = 2, spines: int = 2) -> Fabric:
     return fabric
 
 
+def pods(count: int = 2, hosts: int = 4) -> Fabric:
+    """Three levels. A pod has two leaves under two spines, and each of two cores joins one spine
+    of each pod. A core's last port is free."""
+    fabric = Fabric()
+    adapters = [fabric.add(f"node{n:02} mlx5_0") for n in range(2 * count * hosts)]
+    cores = [fabric.add(f"core{n}", "Switch", count + 1) for n in (1, 2)]
+    for pod in range(1, count + 1):
+        spines = [fabric.add(f"spine{pod}-{n}", "Switch", 3) for n in (1, 2)]
+        for spine, core in zip(spines, cores):
+            fabric.cable(spine, 3, core, pod)
+        for number in (1, 2):
+            leaf = fabric.add(f"leaf{pod}-{number}", "Switch", hosts + 2)
+            for port in range(1, hosts + 1):
+                fabric.cable(adapters.pop(0), 1, leaf, port)
+            for port, spine in enumerate(spines, hosts + 1):
+                fabric.cable(leaf, port, spine, number)
+    return fabric
+
+
 def fat_tree_of(ports: int) -> Fabric:
     """About that many linked ports, and no uncabled one: exactly 1,200, 12,000 or 96,000."""
     # A leaf with N hosts and N uplinks brings 4 N ports, and a spine has at most 254.
