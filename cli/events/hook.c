@@ -12,7 +12,9 @@
 
 #include "../common/clock.h"
 #include "../common/stop.h"
+#include "osmperfmgr/config/alert_kinds.h"
 #include "osmperfmgr/report/humanize.h"
+#include "osmperfmgr/util/text.h"
 
 /* For a hook to finish when we are stopped, and to obey each signal. */
 #define GRACE_MS 2000
@@ -69,6 +71,18 @@ bool hook_add_to_batch(const struct hook *hook, const void *item)
 	return fputc('\n', hook->batch) != EOF;
 }
 
+/* So that a hook can check the names in its own settings. */
+static bool export_alert_names(void)
+{
+	char names[PM_ALERTS * 32] = "";
+
+	for (uint32_t alert = 0; alert < PM_ALERTS; alert++)
+		if (pm_alert_kinds[alert].name)
+			pm_append(names, sizeof(names), "%s%s", *names ? " " : "",
+				  pm_alert_name(alert));
+	return !setenv("OSMPERFMGR_ALERTS", names, true);
+}
+
 static bool set_input(const struct hook *hook, const void *item)
 {
 	if (!hook->batch)
@@ -97,7 +111,7 @@ static _Noreturn void exec_hook(const struct hook *hook, const void *item)
 	/* Its group is in the background, where a write to the terminal might stop it. */
 	signal(SIGTTOU, SIG_IGN);
 	sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
-	if (set_input(hook, item))
+	if (set_input(hook, item) && export_alert_names())
 		execl("/bin/sh", "sh", "-c", hook->command, (char *)NULL);
 	perror("osmperf: cannot run the hook");
 	_exit(CANNOT_RUN);

@@ -99,6 +99,12 @@ def test_a_list_may_be_pasted_or_end_in_a_comment(site: Site, alerts: str) -> No
     assert site.settle(alert="link_flaps").returncode == 0 and site.drained() == ["node07"]
 
 
+def test_a_misspelt_alert_is_named_at_the_start(site: Site) -> None:
+    site.settings["DRAIN_ALERTS"] = "Link_Flaps, symbol_errors switch_alarm # or raw_bear"
+    assert re.findall("notify: .*", replay(site, []).stderr) == [
+        "notify: DRAIN_ALERTS: there is no alert symbol_errors"]
+
+
 def test_with_no_settings_it_only_prints(site: Site) -> None:
     site.settings = {"PATH": site.settings["PATH"]}
     result = site.notify()
