@@ -124,8 +124,11 @@ static bool choose_pair(struct end best[2], uint32_t *lid, const struct forwardi
 		return false;
 	}
 	if (senders * targets > 1)
-		result_note(result, "of their adapters, this is from %s to %s",
-			    pm_node_name(db, best[0].node), pm_node_name(db, best[1].node));
+		result_note(result, "of their ports, this is from %s:%u to %s:%u",
+			    pm_node_name(db, best[0].node),
+			    pm_port_number(db, best[0].node, best[0].port),
+			    pm_node_name(db, best[1].node),
+			    pm_port_number(db, best[1].node, best[1].port));
 	return true;
 }
 
