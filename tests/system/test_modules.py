@@ -7,21 +7,25 @@ from typing import Any, Callable
 
 import pytest
 
-from tests.support.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
 from tests.support.harness.exporter import Series
 from tests.support.harness.firmware import COPPER, UNKNOWN_REGISTER, UNPLUGGED, Port
-from tests.support.harness.nvidia import Nvidia
+from tests.support.harness.nvidia import Nvidia, of_nvidia
 from tests.support.harness.recorder import Recorder
 
-from .support import reload, threads, with_nvidia
+from .support import MASTER, reload, threads, with_nvidia
 
 DARK_LANE = (1259, 1000, 50, 794)
+
+
+def await_poller(sm: OpenSM) -> None:
+    wait_for(lambda: "osmperf-vendor" not in threads(sm).values(), "the poller to end")
 
 
 def settle(sm: OpenSM) -> None:
     """Until all that was due after a new sweep has been read."""
     sm.sweep()
-    wait_for(lambda: "osmperf-vendor" not in threads(sm).values(), "the poller to end")
+    await_poller(sm)
 
 
 def watching(lab: Lab, interval: str = "1s") -> tuple[OpenSM, Nvidia]:
@@ -106,6 +110,28 @@ def test_a_switch_has_one_alarm_which_is_no_hosts_and_outlasts_a_restart(lab: La
     reload(sm, vendor_queries="asked")
     settle(sm)
     assert not alerts(lab) and "temperature" not in sm.dump("prometheus")
+
+
+def test_a_standby_reads_the_masters_silences_before_it_alarms(lab: Lab) -> None:
+    lab.simulate(of_nvidia(fat_tree()))
+    nvidia = lab.nvidia()
+    master = lab.opensm(options=MASTER)
+    master.sweep()
+    nvidia.power_on()
+    nvidia["leaf1"].celsius = 110
+    nvidia.answering.clear()
+    standby = lab.opensm(
+        host="host3", preload=[nvidia.library], environment=nvidia.environment,
+        settings={"inherit_state_file": master.state_file, "vendor_queries": "always"})
+    wait_for(lambda: standby.status()["role"] == "standby", "the standby")
+    standby.sweep()
+    wait_for(lambda: bool(nvidia.requests), "a request")
+    lab.osmperf("--socket", master.socket, "silence", "leaf1", "--for", "1h", "--reason", "new fan")
+    wait_for(lambda: b"new fan" in master.state_file.read_bytes(), "the save")
+    nvidia.answering.set()
+    await_poller(standby)
+    sweep_until(standby, lambda: standby.log_lines("switch_alarm"))
+    assert "alert raised" not in standby.log()
 
 
 def test_a_host_that_goes_dark_raises_no_alarm_and_both_ends_tell_why(lab: Lab) -> None:

@@ -27,4 +27,8 @@ void pm_phy_book(struct pm_db *db, const struct pm_node *node, struct pm_phy *ph
 		 const struct pm_register_reply *pages, struct pm_time now,
 		 const struct pm_observer *observer);
 
+/* Raises or ends the row's alarm now. Otherwise the next review of all alerts does. */
+void pm_phy_review(struct pm_db *db, const struct pm_node *node, const struct pm_phy *phy,
+		   struct pm_time now, const struct pm_observer *observer);
+
 #endif

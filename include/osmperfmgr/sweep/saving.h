@@ -64,6 +64,12 @@ static inline bool pm_saving_caught_up(const struct pm_saving *saving)
 	return !saving->has_file || saving->file_read;
 }
 
+/* True if the master's silences are to be read before an alert is raised. */
+static inline bool pm_saving_heeds_master(const struct pm_saving *saving)
+{
+	return !saving->may_clear && pm_path_given(saving->config->inherit_file);
+}
+
 /* The DB has changed in a way that must outlive us. */
 void pm_saving_save_soon(struct pm_saving *saving, int64_t mono_us);
 

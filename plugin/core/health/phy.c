@@ -241,13 +241,19 @@ void pm_phy_book(struct pm_db *db, const struct pm_node *node, struct pm_phy *ph
 	const struct pm_event_context context = { db, now, observer };
 	bool of_switch = phy->number == PM_WHOLE_SWITCH;
 	bool told = of_switch ? book_switch(phy, pages) : book_port(&context, node, phy, pages);
-	struct pm_port *port =
-		of_switch ? pm_switch_alarm_port(db, node) : pm_node_port(db, node, phy->number);
 
 	if (!told && !of_switch && phy->misses == MOST_MISSES)
 		drop_figures(phy);
 	phy->misses = told ? 0 : PM_MIN(phy->misses + 1, MOST_MISSES);
 	phy->row.when_s = (uint32_t)(now.wall_ms / 1000);
-	pm_set_alerts(&context, node, port,
+}
+
+void pm_phy_review(struct pm_db *db, const struct pm_node *node, const struct pm_phy *phy,
+		   struct pm_time now, const struct pm_observer *observer)
+{
+	struct pm_port *port = phy->number == PM_WHOLE_SWITCH ? pm_switch_alarm_port(db, node) :
+								pm_node_port(db, node, phy->number);
+
+	pm_set_alerts(&(struct pm_event_context){ db, now, observer }, node, port,
 		      (pm_port_alerts(port) & ~PM_ALARMS) | pm_alarms_due(db, node, port));
 }

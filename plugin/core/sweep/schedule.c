@@ -95,7 +95,7 @@ bool pm_schedule_awaits_silences(struct pm_schedule *schedule, int64_t now_us)
 {
 	struct pm_saving *saving = schedule->saving;
 
-	if (saving->may_clear || !pm_path_given(saving->config->inherit_file))
+	if (!pm_saving_heeds_master(saving))
 		return false;
 	if (!schedule->silences_asked && !pm_saving_busy(saving, PM_TASK_INHERIT))
 		pm_saving_ask(saving, PM_TASK_INHERIT, now_us);
