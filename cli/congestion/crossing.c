@@ -92,6 +92,15 @@ static void pass_stream(const struct crossbar *bar, const struct sender *in)
 	crossing_of(bar, in)->is_stream = in->has_wait || sender_is_full(in);
 }
 
+/* A sound host pauses now and then, and by too long a tick that looks like harm. */
+static enum confidence judge_host(const struct sender *out)
+{
+	if (out->to_switch || !stalls_for(out, HARM_FROM))
+		return NO_ROOT;
+	return out->least_stall >= HARM_FROM || stalls_for(out, CLEAR_HARM_FROM) ? LIKELY_ROOT :
+										   POSSIBLE_ROOT;
+}
+
 /* A busy link is a root if inputs wait for longer than it does, or may do so unseen. */
 static enum confidence judge_link(const struct crossbar *bar, const struct sender *out)
 {
@@ -192,11 +201,14 @@ static void guess_bursts(const struct crossbar *bar, const struct sender *in)
 		    (!streamless || out->busy > streamless->busy))
 			streamless = out;
 	}
-	if (busiest)
-		make_root(crossing_of(bar, busiest),
-			  busiest == streamless && busiest->busy > second * FAR_BUSIER ?
-				  LIKELY_ROOT :
-				  POSSIBLE_ROOT);
+	if (!busiest)
+		return;
+
+	/* A link between switches carries many flows, so it may have a stream's rate by chance. */
+	bool likely = (busiest->to_switch && busiest->busy >= BUSY_FROM) ||
+		      (busiest == streamless && busiest->busy > second * FAR_BUSIER);
+
+	make_root(crossing_of(bar, busiest), likely ? LIKELY_ROOT : POSSIBLE_ROOT);
 	if (streamless)
 		make_root(crossing_of(bar, streamless), POSSIBLE_ROOT);
 }
@@ -217,10 +229,10 @@ static void find_roots(const struct crossbar *bar)
 	FOR_EACH(in, bar->inputs)
 		if (in->busy >= STREAM_FROM)
 			pass_stream(bar, in);
-	FOR_EACH(out, bar->outputs)
-		make_root(crossing_of(bar, out), !out->to_switch && stalls_for(out, HARM_FROM) ?
-							 LIKELY_ROOT :
-							 judge_link(bar, out));
+	FOR_EACH(out, bar->outputs) {
+		make_root(crossing_of(bar, out), judge_host(out));
+		make_root(crossing_of(bar, out), judge_link(bar, out));
+	}
 	FOR_EACH(in, bar->inputs) {
 		const struct crossing *input = crossing_of(bar, in);
 

@@ -623,6 +623,28 @@ START_TEST(a_stream_to_a_host_that_pauses_is_no_root_with_no_tick_known)
 }
 END_TEST
 
+START_TEST(longer_pauses_make_it_only_a_possible_root)
+{
+	rebuild(ONE_SWITCH);
+	hide_ticks(PM_TICK_QUANTUM);
+	pause_now_and_then(4, 0.04);
+	flow(2, 4, 0.6);
+	trace_to(1);
+	ck_assert(!scene.forest.trees->likely);
+}
+END_TEST
+
+START_TEST(a_full_uplink_is_likely_although_a_stream_has_its_rate)
+{
+	rebuild(TWO_SPINES);
+	flow(6, 5, 0.9);
+	flow(5, 10, 1);
+	flow(6, 4, 0.9);
+	trace_to(1);
+	ck_assert(tree_at("leaf2", 6)->likely);
+}
+END_TEST
+
 START_TEST(hosts_whose_waiting_is_unseen_are_listed_as_unsure)
 {
 	rebuild(ONE_SWITCH);
@@ -756,6 +778,8 @@ int main(void)
 	tcase_add_test(tests, ports_that_are_never_idle_show_that_the_tick_is_the_longest);
 	tcase_add_test(tests, a_tick_that_is_shown_to_be_short_makes_no_root_of_a_brief_pause);
 	tcase_add_test(tests, a_stream_to_a_host_that_pauses_is_no_root_with_no_tick_known);
+	tcase_add_test(tests, longer_pauses_make_it_only_a_possible_root);
+	tcase_add_test(tests, a_full_uplink_is_likely_although_a_stream_has_its_rate);
 	tcase_add_test(tests, hosts_whose_waiting_is_unseen_are_listed_as_unsure);
 	tcase_add_test(tests, a_circle_of_busy_links_that_hardly_wait_is_no_credit_loop);
 	tcase_add_test(tests, an_incast_that_fills_two_links_in_a_row_has_one_root);

@@ -14,8 +14,7 @@
 
 #include "draw.h"
 
-#define QUICK_FABRICS 135
-#define FULL_FABRICS 900
+#define QUICK_FABRICS 270
 
 /* The trace's constants were chosen on seeds below 3,000. Never tune them on these. */
 #define FIRST_UNSEEN_SEED 1000000
@@ -48,31 +47,27 @@ enum figure {
 	FIGURES
 };
 
-/*
- * The survey fails if a share over all fabrics is below "least" or above "most". The roots of one
- * fabric are often missed together, and few fabrics have none, so a survey that is less than full
- * may miss those two aims by "slack".
- */
+/* The survey fails if a share over all fabrics is below "least" or above "most". */
 static const struct {
 	const char *label;
-	double least, most, slack;
+	double least, most;
 } figures[FIGURES] = {
-	[LIKELY_FALSE] = { "likely rows that are false", 0, 0.05, 0 },
-	[FIRST_FALSE] = { "  first rows", 0, 0.05, 0 },
-	[POSSIBLE_FALSE] = { "possible rows that are false", 0, 1, 0 },
-	[STRONG_LIKELY] = { "strong roots with a likely row", 0.95, 1, 0.02 },
-	[STRONG_FULL] = { "  full links", 0, 1, 0 },
-	[STRONG_DEGRADED] = { "  degraded links", 0, 1, 0 },
-	[STRONG_SLOW] = { "  slow hosts", 0.95, 1, 0 },
-	[STRONG_IN_TREE] = { "strong roots in a likely row's tree", 0, 1, 0 },
-	[STRONG_FOUND] = { "strong roots with any row", 0, 1, 0 },
-	[TRUE_FOUND] = { "true roots with any row", 0, 1, 0 },
-	[CAUSE_RIGHT] = { "likely true roots with the right cause", 0.95, 1, 0 },
-	[SENDERS_NAMED] = { "their senders that are named", 0.70, 1, 0 },
-	[NAMED_BELONG] = { "named hosts that send through it or wait for it", 0, 1, 0 },
-	[SURE_BELONG] = { "  of those not marked unsure", 0, 1, 0 },
-	[NAMED_SEND] = { "named hosts that send through it", 0, 1, 0 },
-	[FALSE_ALARM] = { "fabrics with no true root but a false likely row", 0, 0.05, 0.05 },
+	[LIKELY_FALSE] = { "likely rows that are false", 0, 0.05 },
+	[FIRST_FALSE] = { "  first rows", 0, 0.05 },
+	[POSSIBLE_FALSE] = { "possible rows that are false", 0, 1 },
+	[STRONG_LIKELY] = { "strong roots with a likely row", 0.95, 1 },
+	[STRONG_FULL] = { "  full links", 0, 1 },
+	[STRONG_DEGRADED] = { "  degraded links", 0, 1 },
+	[STRONG_SLOW] = { "  slow hosts", 0.95, 1 },
+	[STRONG_IN_TREE] = { "strong roots in a likely row's tree", 0, 1 },
+	[STRONG_FOUND] = { "strong roots with any row", 0, 1 },
+	[TRUE_FOUND] = { "true roots with any row", 0, 1 },
+	[CAUSE_RIGHT] = { "likely true roots with the right cause", 0.95, 1 },
+	[SENDERS_NAMED] = { "their senders that are named", 0.70, 1 },
+	[NAMED_BELONG] = { "named hosts that send through it or wait for it", 0, 1 },
+	[SURE_BELONG] = { "  of those not marked unsure", 0, 1 },
+	[NAMED_SEND] = { "named hosts that send through it", 0, 1 },
+	[FALSE_ALARM] = { "fabrics with no true root but a false likely row", 0, 0.05 },
 };
 
 /* Each fabric counts in all the groups that it belongs to. */
@@ -260,7 +255,7 @@ static void print_share(struct tally tally)
 	printf("%5.1f%% of %-9u", 100.0 * tally.hits / PM_MAX(tally.count, 1), tally.count);
 }
 
-static bool report(bool full)
+static bool report(void)
 {
 	static const enum figure main_figures[] = { LIKELY_FALSE, STRONG_LIKELY, SENDERS_NAMED,
 						    NAMED_BELONG };
@@ -268,9 +263,8 @@ static bool report(bool full)
 
 	for (uint32_t i = 0; i < FIGURES; i++) {
 		struct tally all = tallies[ALL][i];
-		double slack = full ? 0 : figures[i].slack;
-		bool good = all.hits >= (figures[i].least - slack) * all.count &&
-			    all.hits <= (figures[i].most + slack) * all.count;
+		bool good = all.hits >= figures[i].least * all.count &&
+			    all.hits <= figures[i].most * all.count;
 
 		printf("%-50s", figures[i].label);
 		print_share(all);
@@ -310,5 +304,5 @@ int main(int argc, char **argv)
 		scene_free(&drawn.scene);
 	}
 	printf("%" PRIu64 " fabrics of each crowding, from seed %" PRIu64 "\n", fabrics, first);
-	return report(fabrics >= FULL_FABRICS) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return report() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
