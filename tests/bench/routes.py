@@ -1,12 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """What the routes cost opensm and the history, how long their answers take, and how right."""
 
-import os
 import signal
-import subprocess
-import time
 from contextlib import ExitStack
-from statistics import median
 
 from tests.support.harness import Lab, wait_for
 from tests.support.harness.build import Build
@@ -15,19 +11,9 @@ from tests.support.harness.jobs import score
 from tests.support.harness.recorder import Recorder, moment, recording
 from .contenders import LONGEST, Manager
 from .report import heading, line
+from .timing import time_command
 
 JOBS = 1000
-
-
-def _time(lab: Lab, rounds: int, label: str, *arguments: object) -> None:
-    environment = {**lab.environment(), "PATH": f"{lab.directory}:{os.environ['PATH']}"}
-    times = []
-    for _ in range(rounds):
-        began = time.perf_counter()
-        subprocess.run([lab.build.osmperf, *map(str, arguments)], env=environment, check=True,
-                       stdout=subprocess.DEVNULL)
-        times.append(1000 * (time.perf_counter() - began))
-    line(label, f"{median(times):.0f} ms ({min(times):.0f} to {max(times):.0f})")
 
 
 def _reroute(manager: Manager, recorder: Recorder, label: str, node: str, port: int) -> None:
@@ -49,9 +35,9 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         manager.wait_up()
         manager.enable()
         lab = manager.lab
-        _time(lab, rounds, "route", "route", "host1", f"host{hosts}")
-        _time(lab, rounds, "impact of a cable", "impact", f"leaf2:{uplink}")
-        _time(lab, rounds, "impact of a spine", "impact", "spine1")
+        time_command(lab, rounds, "route", "route", "host1", f"host{hosts}")
+        time_command(lab, rounds, "impact of a cable", "impact", f"leaf2:{uplink}")
+        time_command(lab, rounds, "impact of a spine", "impact", "spine1")
         [status] = lab.osmperf_json("status")
         line("longest hold of opensm's lock", f"{status['longest_lock_hold_us'] / 1000:.2f} ms")
 
@@ -67,8 +53,8 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
             sacct.write_text(f"#!/bin/sh\necho '7|{start}|Unknown|{count}|"
                              f"host[{hosts - count + 1}-{hosts}]'\n")
             sacct.chmod(0o755)
-            _time(lab, rounds, f"job on {count:,} hosts, over two reroutes", "job", 7, "--limit",
-                  10, "--history", recorder.file)
+            time_command(lab, rounds, f"job on {count:,} hosts, over two reroutes", "job", 7,
+                         "--limit", 10, "--history", recorder.file)
 
 
 def verdicts(build: Build) -> None:

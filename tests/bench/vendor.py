@@ -9,6 +9,7 @@ from tests.support.harness.fabric import Fabric, fat_tree_of
 from tests.support.harness.nvidia import of_nvidia
 from tests.system.support import reload, threads, with_nvidia
 from .report import heading, limited, line
+from .timing import time_command
 
 REQUESTS_AN_HOUR = 6
 MORE_BYTES = 128
@@ -37,6 +38,8 @@ def costs(build: Build, fabric: Fabric, rounds: int) -> None:
         by_default, snapshot = _db_bytes(lab), lab.save_snapshot("default").stat().st_size
         limited("by default: requests", len(nvidia.requests), 0)
         limited("by default: more bytes in the DB", by_default - of_others, 0, " B")
+        time_command(lab, rounds, "cable, with instant replies", "cable", "leaf1:1")
+        nvidia.requests.clear()
         reload(sm, vendor_queries="always")
         began = time.monotonic()
         _poll(sm)

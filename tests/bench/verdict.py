@@ -16,6 +16,7 @@ from .contenders import LONGEST, Manager
 from .cpu import cpu_of_children, cpu_of_process
 from .report import heading, limited, line
 from .sweeps import in_turn
+from .timing import time_top
 
 LIMIT_MS = 100
 
@@ -48,6 +49,7 @@ def _measure(manager: Manager, condition: str, rounds: int,
             limited(label, round(median(wall)), LIMIT_MS, " ms", remark)
         else:
             line(label, f"{median(wall):.0f} ms{remark}")
+    time_top(manager.lab, rounds, f"top's first screen, {condition}")
 
 
 def _logged_ms(line: str) -> float:
