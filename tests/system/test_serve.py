@@ -302,6 +302,18 @@ def test_the_prolog_fails_only_on_a_known_fault(lab: Lab) -> None:
         assert prolog(lab, server.port, server.token, "gpu02") == 0
 
 
+@pytest.mark.parametrize("line", ['url\u00a0= "http://127.0.0.1:1/"', "url = \u201c\u201d",
+                                  '\ufeffurl = "http://127.0.0.1:1/"'])
+def test_the_prolog_names_a_pasted_character_in_its_file(lab: Lab, line: str) -> None:
+    settings = lab.directory / "curlrc"
+    settings.write_text(f'{line}\nheader = "Authorization: Bearer secret"\n')
+    result = subprocess.run(lab.build.prefix / "share/osmperfmgr/slurm/prolog", text=True,
+                            env={"OSMPERF_CURLRC": str(settings)}, errors="replace",
+                            capture_output=True)
+    assert f"{settings} has a character that is not ASCII" in result.stderr
+    assert result.returncode == 0 and "secret" not in result.stderr
+
+
 def test_the_prolog_lets_the_job_start_if_the_server_is_away_or_hangs(
         lab: Lab, offline: Server) -> None:
     with socket.socket() as deaf:
