@@ -18,6 +18,7 @@
 #include "osmperfmgr/state/inherit.h"
 #include "osmperfmgr/util/trace.h"
 #include "watch.h"
+#include "watch_notes.h"
 #include "window.h"
 
 /* Requests in a row that the kernel does not send, before we say so and before we stop trying. */
@@ -194,6 +195,8 @@ bool pm_sweep_begin_spot(struct pm_sweep *sweep, struct pm_time now)
 
 		/* Whether the cable's downs were a reboot is not judged before a sweep reads it. */
 		port->flags = (port->flags & ~PM_PORT_FEC_DUE) | PM_PORT_DUE;
+		if (pm_fec_refill_in(&sweep->round, port))
+			port->flags |= PM_PORT_FEC_DUE;
 		if (far && far->lid && !(db->nodes[port->peer].flags & PM_NODE_IGNORED))
 			far->flags |= PM_PORT_DUE;
 	}

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "watch_notes.h"
 
+#include "fec_plan.h"
+#include "osmperfmgr/db/fec.h"
 #include "osmperfmgr/db/recent.h"
+#include "osmperfmgr/signal/measure_ber.h"
 
 /* A cable has settled after this many intervals with no new error. */
 #define INTERVALS_TO_SETTLE 6
@@ -22,11 +25,26 @@ bool pm_needs_turns(const struct pm_round *round, const struct pm_node *node)
 	return !pm_has_sum(round, node) || state->sum_unclear || state->sum_frozen;
 }
 
+static bool clears_in_time(const struct pm_round *round)
+{
+	return round->policy >= PM_CLEAR_AT_ONCE && round->config->clears != PM_CLEARS_FULL;
+}
+
 pm_set pm_watch_clearable(const struct pm_round *round, const struct pm_sample *sample)
 {
-	if (round->policy < PM_CLEAR_AT_ONCE || round->config->clears == PM_CLEARS_FULL)
+	if (!clears_in_time(round))
 		return 0;
 	return sample->counters & ~sample->wide & pm_attributes[PM_PORT_COUNTERS].counters;
+}
+
+/* When to read a counter that will be full in this time: in intervals, or 0 for the next sweep. */
+static uint64_t intervals_before(const struct pm_config *config, double full_in_ms)
+{
+	double ms = REFILL_SHARE * full_in_ms;
+
+	if (ms >= (double)config->period_ms)
+		return 0;
+	return PM_MIN(PM_MAX((uint64_t)ms / pm_watch_interval_ms(config), 1), UINT16_MAX);
 }
 
 /* In intervals, or 0 if a reading before the next sweep is of no use. */
@@ -46,11 +64,30 @@ static uint64_t refill_in(const struct pm_round *round, const struct pm_reading 
 
 	/* Past half, it is about to be cleared. */
 	uint64_t room = value > most / 2 ? most : most - value;
-	double ms = REFILL_SHARE * (double)room / (double)growth * (double)interval_ms;
 
-	if (ms >= (double)round->config->period_ms)
+	return intervals_before(round->config, (double)room / (double)growth * (double)interval_ms);
+}
+
+uint64_t pm_fec_refill_in(const struct pm_round *round, const struct pm_port *port)
+{
+	const struct pm_fec *fec = pm_fec_find(round->db, port);
+	double watch_ms = (double)pm_watch_interval_ms(round->config);
+
+	if (!fec || fec->raw_ber <= 0 || !watch_ms || !clears_in_time(round) ||
+	    !pm_fec_wanted(round, port) ||
+	    pm_cells_get(port->cells, PM_CELL_CLEAR_TRIES, PM_FEC_SYMBOLS))
 		return 0;
-	return PM_MIN(PM_MAX((uint64_t)ms / (uint64_t)watch_ms, 1), UINT16_MAX);
+
+	double fill_ms = 1000.0 * UINT32_MAX / pm_fec_counts_per_second(fec, port);
+
+	/* A reading leaves it at most half full. */
+	return fill_ms < watch_ms ? 0 : intervals_before(round->config, fill_ms / 2);
+}
+
+static void refill_within(struct pm_port_watch *plan, uint64_t intervals)
+{
+	if (intervals && (!plan->refill_in || intervals < plan->refill_in))
+		plan->refill_in = (uint16_t)intervals;
 }
 
 static void plan_refill(const struct pm_round *round, const struct pm_reading *reading,
@@ -64,12 +101,10 @@ static void plan_refill(const struct pm_round *round, const struct pm_reading *r
 		plan->refill_in = plan->sped_up;
 		plan->sped_up = false;
 	}
-	PM_FOR_EACH_BIT(id, grown & pm_watch_clearable(round, &reading->sample)) {
-		uint64_t intervals = refill_in(round, reading, id, growth->amount[id], interval_ms);
-
-		if (intervals && (!plan->refill_in || intervals < plan->refill_in))
-			plan->refill_in = (uint16_t)intervals;
-	}
+	PM_FOR_EACH_BIT(id, grown & pm_watch_clearable(round, &reading->sample))
+		refill_within(plan, refill_in(round, reading, id, growth->amount[id], interval_ms));
+	if (reading->sample.counters & PM_FEC_SET)
+		refill_within(plan, pm_fec_refill_in(round, reading->port));
 }
 
 static void note_errors(const struct pm_round *round, const struct pm_reading *reading)

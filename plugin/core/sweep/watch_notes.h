@@ -13,6 +13,9 @@ bool pm_needs_turns(const struct pm_round *round, const struct pm_node *node);
 /* The sample's counters that we would clear before they fill. */
 pm_set pm_watch_clearable(const struct pm_round *round, const struct pm_sample *sample);
 
+/* The intervals after which its FEC counters must be read again, or 0 if sweeps are enough. */
+uint64_t pm_fec_refill_in(const struct pm_round *round, const struct pm_port *port);
+
 /* "interval_ms" is the time in which that growth came, or 0 if it is unknown. */
 void pm_watch_note_reading(struct pm_round *round, const struct pm_reading *reading,
 			   const struct pm_growth *growth, int64_t interval_ms);

@@ -57,6 +57,22 @@ START_TEST(a_half_full_counter_is_cleared_with_the_others_and_nothing_is_lost)
 	ck_assert_ptr_null(seen().port->cells);
 }
 
+START_TEST(the_watch_reads_them_again_before_they_fill)
+{
+	sm->watches = true;
+	set_ber(_i ? 3e-4 : 1e-4);
+	sweeps(5);
+
+	uint64_t counted = seen().total[PM_FEC_SYMBOLS];
+
+	for (uint32_t i = 0; i < 5; i++) {
+		sweeps(1);
+		ck_assert(!seen_ber().lower_bound);
+		EXPECT_NEAR(seen().raw_ber, fec->ber);
+	}
+	EXPECT_NEAR((double)(seen().total[PM_FEC_SYMBOLS] - counted), 5 * 180 * 425e9 * fec->ber);
+}
+
 START_TEST(nothing_is_cleared_that_could_not_be_saved)
 {
 	count_by_hand();
@@ -291,6 +307,7 @@ void add_total_tests(TCase *tests)
 {
 	tcase_add_loop_test(
 		tests, a_half_full_counter_is_cleared_with_the_others_and_nothing_is_lost, 0, 2);
+	tcase_add_loop_test(tests, the_watch_reads_them_again_before_they_fill, 0, 2);
 	tcase_add_test(tests, nothing_is_cleared_that_could_not_be_saved);
 	tcase_add_test(tests, a_device_that_ignores_clears_is_asked_ever_less);
 	tcase_add_test(tests, a_clear_by_another_tool_is_marked);
