@@ -158,6 +158,38 @@ def test_so_is_the_first_of_only_two(lab: Lab) -> None:
     assert "1 of its host's 2 cables" in alerts(lab)[0]["description"]
 
 
+def test_and_also_if_it_went_while_the_manager_was_away(lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster(hosts=6, rails=2))
+    master = plain_master(lab)
+    daemon = lab.daemon(host="sm2 mlx5_0")
+    daemon.sweep()
+    rename(daemon, {"gpu02 mlx5_1": "gpu02 mlx5_1"}, adapter_down_delay="2s")
+    daemon.stop()
+    sim.unlink("gpu02 mlx5_0")
+    master.resweep()
+    (daemon.directory / "names").write_text(f'{sim.fabric["gpu02 mlx5_1"].guid:#x} "gpu02 mlx5_0"')
+    daemon.start()
+    swept_until(lab, daemon, "adapter_down")
+
+
+def test_two_hosts_of_one_name_stay_two_when_one_is_off(lab: Lab) -> None:
+    fabric = fat_tree()
+    fabric["host2"].name = fabric["host3"].name = "node HCA-1"
+    sim = lab.simulate(fabric)
+    sm = lab.opensm(settings={"adapter_down_delay": "1s"})
+    sm.sweep()
+    hosts = lab.osmperf_json("summary")[0]["hosts"]
+    sim.unlink("leaf1", 2)
+    look(sm)
+    assert lab.osmperf_json("summary")[0]["hosts"] == hosts
+
+    def is_quiet() -> bool:
+        sm.sweep()
+        return not alerts(lab)
+
+    assert holds_for(is_quiet, 2)
+
+
 @pytest.mark.parametrize("cores_with_storage", [(), ("core1",), ("core1", "core2")])
 def test_a_core_stays_a_core_with_storage_on_it(lab: Lab,
                                                 cores_with_storage: tuple[str, ...]) -> None:

@@ -83,7 +83,8 @@ struct pm_node {
 	uint8_t unanswered_tries; /* in a row; a node that has any is "silent" */
 	uint8_t type : 3;	  /* enum pm_node_type */
 	uint8_t nvidia : 1;	  /* only the running manager knows this */
-	uint8_t rest : 4;	  /* sweeps until the next try */
+	uint8_t had_sibling : 1;  /* it has been up beside another adapter of its host */
+	uint8_t rest : 3;	  /* sweeps until the next try */
 	uint16_t refusals;	  /* PM_REFUSAL_BITS for each optional attribute */
 };
 
@@ -178,7 +179,7 @@ static inline struct pm_port *pm_port_in(const struct pm_db *other, const struct
 /* Every change of a port's peer goes through this. */
 void pm_port_set_peer(struct pm_db *db, struct pm_port *port, uint32_t peer, uint8_t number);
 
-/* Cables or links have changed, so the picture of the cluster is to be derived again. */
+/* Cables or nodes have changed, so the picture of the cluster is to be derived again. */
 void pm_db_drop_places(struct pm_db *db);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

@@ -12,11 +12,10 @@
 
 #define CONTESTED UINT32_MAX
 
-static void set_linked(struct pm_db *db, struct pm_port *port, bool linked)
+static void set_linked(const struct pm_db *db, struct pm_port *port, bool linked)
 {
 	if (linked == !!(port->flags & PM_PORT_LINKED))
 		return;
-	pm_db_drop_places(db);
 	if (db->has_topology || port->read_ms)
 		pm_port_note(port, PM_NOTE_UNREAD, true);
 	if (linked)
@@ -57,7 +56,7 @@ static void count_flaps(struct pm_db *db, const struct pm_topology *topology,
 	}
 }
 
-static void lose_port(struct pm_db *db, struct pm_port *port)
+static void lose_port(const struct pm_db *db, struct pm_port *port)
 {
 	set_linked(db, port, false);
 	pm_redirect_drop(port);
@@ -160,6 +159,17 @@ static bool withhold_doubtful_lids(struct pm_topology *topology)
 	return true;
 }
 
+/* Later this tells a host that has renumbered its adapters from two hosts of one name. */
+static void note_siblings(struct pm_db *db)
+{
+	PM_FOR_EACH_NODE(node, db)
+		if (node->type == PM_NODE_CA && !node->had_sibling &&
+		    !(node->flags & PM_NODE_ABSENT))
+			PM_FOR_EACH_ADAPTER(other, db, node)
+				node->had_sibling |=
+					other != node && !(other->flags & PM_NODE_ABSENT);
+}
+
 bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas, int64_t wall_ms)
 {
 	uint32_t next = 0;
@@ -171,6 +181,7 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 		count_flaps(db, topology, &topology->nodes[i], wall_ms);
 	PM_FOR_EACH_NODE(node, db) {
 		const struct pm_topology_node *seen = NULL;
+		uint8_t before = node->flags;
 
 		if (next < topology->node_count && topology->nodes[next].guid == node->guid) {
 			seen = &topology->nodes[next++];
@@ -182,6 +193,8 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 			node->left_s = (uint32_t)(wall_ms / 1000);
 			node->unanswered_tries = node->rest = node->refusals = 0;
 		}
+		if ((node->flags ^ before) & PM_NODE_ABSENT)
+			pm_db_drop_places(db);
 		node->flags &= ~PM_NODE_IGNORED;
 		if (ignore_cas && node->type == PM_NODE_CA)
 			node->flags |= PM_NODE_IGNORED;
@@ -192,5 +205,6 @@ bool pm_db_apply(struct pm_db *db, struct pm_topology *topology, bool ignore_cas
 	}
 	db->has_topology = true;
 	pm_cluster_update(db);
+	note_siblings(db);
 	return true;
 }

@@ -89,14 +89,6 @@ static uint32_t switch_of(const struct pm_db *db, const struct pm_node *node)
 	return PM_NO_NODE;
 }
 
-static bool has_link(const struct pm_db *db, const struct pm_node *node)
-{
-	PM_FOR_EACH_PORT(port, db, node)
-		if (port->flags & PM_PORT_LINKED)
-			return true;
-	return false;
-}
-
 static const char *device_of(const struct pm_db *db, uint32_t index)
 {
 	return pm_device_name(pm_node_name(db, &db->nodes[index]));
@@ -113,12 +105,12 @@ static bool is_among(const char *device, const char *const *devices, uint32_t co
 /*
  * Hosts from one image share a name, and so repeat all their devices. One host may repeat a few:
  * when it boots without an adapter, the next takes that one's name. With only two or three, that
- * shows as one repeat and one cable down. A replaced adapter has no cable.
+ * shows as one repeat, and an adapter gone that had a sibling. A replaced adapter has no cable.
  */
 static bool is_one_host(const struct pm_db *db, const struct pm_place *places, uint32_t first)
 {
 	const char *devices[MOST_ADAPTERS];
-	uint32_t count = 0, repeats = 0, down = 0;
+	uint32_t count = 0, repeats = 0, gone = 0;
 
 	for (uint32_t i = first; i != PM_NO_NODE; i = places[i].next_adapter) {
 		if (switch_of(db, &db->nodes[i]) == PM_NO_NODE)
@@ -127,10 +119,10 @@ static bool is_one_host(const struct pm_db *db, const struct pm_place *places, u
 			return false;
 		devices[count] = device_of(db, i);
 		repeats += *devices[count] && is_among(devices[count], devices, count);
-		down += !has_link(db, &db->nodes[i]);
+		gone += db->nodes[i].flags & PM_NODE_ABSENT && db->nodes[i].had_sibling;
 		count++;
 	}
-	return !repeats || 3 * repeats < count || (repeats == 1 && down == 1);
+	return !repeats || 3 * repeats < count || (repeats == 1 && gone);
 }
 
 static void settle_host(const struct pm_db *db, struct pm_place *places, uint32_t first)

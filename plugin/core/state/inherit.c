@@ -154,6 +154,7 @@ static bool take_node(struct pm_db *db, struct pm_db *saved, const struct pm_nod
 	bool contested = false;
 
 	node->reset_s = PM_MIN(node->reset_s, from->reset_s);
+	node->had_sibling |= from->had_sibling;
 	if (!(node->flags & PM_NODE_CAPS_FRESH) && from->capabilities)
 		node->capabilities = from->capabilities;
 	if (!db->has_topology)

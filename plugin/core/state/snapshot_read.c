@@ -121,7 +121,8 @@ static const char *get_nodes(struct stream *stream, struct pm_db *db)
 					  .flags = record.flags,
 					  .capabilities = record.capabilities,
 					  .unanswered_tries = record.unanswered_tries,
-					  .tick = le16toh(record.tick) };
+					  .tick = le16toh(record.tick),
+					  .had_sibling = !!(le16toh(record.tick) & HAD_SIBLING) };
 		if ((node != db->nodes && node[-1].guid >= node->guid) ||
 		    le32toh(record.ports) != ports || node->first_number > node->last_number ||
 		    node->name >= db->names_size)

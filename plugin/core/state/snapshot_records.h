@@ -14,6 +14,9 @@ struct header {
 	uint32_t stat_count, node_count, port_count, cell_count, names_size;
 };
 
+/* In a node's "tick". */
+#define HAD_SIBLING (1U << PM_TICK_BITS)
+
 struct node_record {
 	uint64_t guid;
 	uint32_t name, ports, reset_s, left_s;

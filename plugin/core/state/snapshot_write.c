@@ -99,7 +99,8 @@ static void encode_node(struct node_record *record, const struct pm_node *node)
 					.flags = node->flags,
 					.capabilities = node->capabilities,
 					.unanswered_tries = node->unanswered_tries,
-					.tick = htole16(node->tick) };
+					.tick = htole16(node->tick |
+							(node->had_sibling ? HAD_SIBLING : 0)) };
 }
 
 static void encode_port(struct port_record *record, const struct pm_port *port, uint32_t first_cell,
