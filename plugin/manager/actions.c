@@ -10,6 +10,7 @@
 #include "osmperfmgr/fabric/selection.h"
 #include "osmperfmgr/health/alerts.h"
 #include "osmperfmgr/health/forget.h"
+#include "osmperfmgr/health/phy.h"
 #include "osmperfmgr/health/silences.h"
 #include "osmperfmgr/report/humanize.h"
 #include "osmperfmgr/report/silence_list.h"
@@ -183,6 +184,17 @@ static uint32_t count_cables(const struct action *action)
 	return count;
 }
 
+/* An alert that has been ended or silenced may have stood for a module's alarm. */
+static void uncover_alarms(const struct action *action)
+{
+	struct pm_db *db = action->db;
+
+	for (uint32_t i = 0;
+	     action->config->vendor_queries == PM_VENDOR_ALWAYS && i < db->phy.count; i++)
+		pm_phy_review(db, action->config, pm_side_at(&db->phy, i), action->now,
+			      action->observer);
+}
+
 static bool clear(struct action *action)
 {
 	struct pm_db *db = action->db;
@@ -192,6 +204,7 @@ static bool clear(struct action *action)
 			       pm_db_reset(db, action->now.wall_ms)))
 		return pm_fail(action->error, "out of memory");
 	pm_alerts_end(db, action->ends, action->now, action->observer);
+	uncover_alarms(action);
 	if (!action->chosen)
 		return true;
 
@@ -265,8 +278,10 @@ static bool silence(struct action *action)
 					action->error),
 		 cables = count_cables(action);
 
-	if (count && wanted->alert != PM_EVERY_ALERT)
+	if (count && wanted->alert != PM_EVERY_ALERT) {
 		pm_alerts_uncover(action->db, action->config, action->now, action->observer);
+		uncover_alarms(action);
+	}
 	action->outcome = pm_short_text(
 		"set %" PRIu32 " silence%s on %" PRIu32 " cable%s, for %s", count, plural(count),
 		cables, plural(cables),

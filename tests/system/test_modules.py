@@ -3,11 +3,12 @@
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable
 
 import pytest
 
-from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness import Lab, OpenSM, fat_tree, holds_for, wait_for
 from tests.support.harness.exporter import Series
 from tests.support.harness.firmware import COPPER, UNKNOWN_REGISTER, UNPLUGGED, Port
 from tests.support.harness.nvidia import Nvidia, of_nvidia
@@ -94,6 +95,22 @@ def test_a_module_outside_its_limits_alarms_until_it_is_well_inside(lab: Lab) ->
     module.celsius = 70
     sweep_until(sm, lambda: not alerts(lab))
     assert len(sm.log_lines("alert raised: module_alarm")) == len(events(lab, "alert_cleared")) == 1
+
+
+def test_a_cable_has_one_alert_whether_its_modules_or_its_errors_tell(lab: Lab) -> None:
+    sm, nvidia = watching(lab)
+    nvidia["leaf1"].ports[2] = Port(rx=DARK_LANE)
+    sweep_until(sm, lambda: alerts(lab))
+    nvidia["host2"].ports[1] = Port(tx=DARK_LANE)
+    read_again(sm, nvidia, "host2")
+    assert [alert[:2] for alert in alerts(lab)] == [("module_alarm", "leaf1")]
+    lab.sim.set("leaf1", 2, symbol_err_cnt=5000)
+    settle(sm)
+    read_again(sm, nvidia)
+    assert [alert[:2] for alert in alerts(lab)] == [("symbol_err_cnt", "leaf1")]
+    assert len(events(lab, "alert_raised")) == 2
+    lab.osmperf("clear", "leaf1:2")
+    assert [alert[0] for alert in alerts(lab)] == ["module_alarm"]
 
 
 def test_a_switch_has_one_alarm_which_is_no_hosts_and_outlasts_a_restart(lab: Lab) -> None:
@@ -212,6 +229,22 @@ def test_sweeps_go_on_while_the_poller_waits(lab: Lab) -> None:
     assert "osmperf-vendor" in threads(sm).values()
     sm.stop()
     assert not sm.log_lines("exiting without waiting")
+
+
+def test_the_poller_waits_until_a_command_has_had_its_turn(lab: Lab) -> None:
+    sm, nvidia = with_nvidia(lab)
+    nvidia.answering.clear()
+    with ThreadPoolExecutor() as pool:
+        command = pool.submit(lab.osmperf_json, "cable", "leaf1:5")
+        wait_for(lambda: bool(nvidia.requests), "the command's request")
+        reload(sm, vendor_queries="always")
+        sm.sweep()
+        wait_for(lambda: "osmperf-vendor" in threads(sm).values(), "the poller")
+        assert holds_for(lambda: not nvidia.asked("host2"), 1)
+        nvidia.answering.set()
+        assert all(row["cable_serial"] for row in command.result())
+    await_poller(sm)
+    assert nvidia.asked("host2") and lab.osmperf("check").stdout.startswith("OK")
 
 
 def test_metrics_history_and_snapshots_have_temperature_and_power(lab: Lab) -> None:

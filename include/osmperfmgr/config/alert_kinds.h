@@ -50,9 +50,12 @@ _Static_assert(PM_ALERTS <= PM_SET_SIZE, "the table of alerts has outgrown pm_se
 	(PM_BIT(PM_ALERT_SYMBOL_ERR) | PM_BIT(PM_ALERT_LINK_RECOVER) | PM_BIT(PM_ALERT_RCV_ERR) | \
 	 PM_BIT(PM_ALERT_LINK_INTEGRITY) | PM_BIT(PM_ALERT_BUFFER_OVERRUN))
 
-/* The warnings on bit error rates. A cable has one of them at most, and none beside the above. */
+/* The warnings on bit error rates. */
 #define PM_FEC_ALERTS (PM_BIT(PM_ALERT_RAW_BER) | PM_BIT(PM_ALERT_EFFECTIVE_BER))
 #define PM_BER_ALERTS (PM_FEC_ALERTS | PM_BIT(PM_ALERT_SYMBOL_BER))
+
+/* A cable has one of these at most, and none beside an alert for damage. */
+#define PM_CABLE_WARNINGS (PM_BER_ALERTS | PM_BIT(PM_ALERT_MODULE_ALARM))
 
 #define PM_ALARMS (PM_BIT(PM_ALERT_MODULE_ALARM) | PM_BIT(PM_ALERT_SWITCH_ALARM))
 

@@ -3,6 +3,7 @@
 #ifndef OSMPERFMGR_HEALTH_PHY_H
 #define OSMPERFMGR_HEALTH_PHY_H
 
+#include "osmperfmgr/config/config.h"
 #include "osmperfmgr/health/events.h"
 #include "osmperfmgr/signal/phy_table.h"
 
@@ -28,7 +29,7 @@ void pm_phy_book(struct pm_db *db, const struct pm_node *node, struct pm_phy *ph
 		 const struct pm_observer *observer);
 
 /* Raises or ends the row's alarm now. Otherwise the next review of all alerts does. */
-void pm_phy_review(struct pm_db *db, const struct pm_node *node, const struct pm_phy *phy,
+void pm_phy_review(struct pm_db *db, const struct pm_config *config, const struct pm_phy *phy,
 		   struct pm_time now, const struct pm_observer *observer);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "alarms.h"
 #include "ber_alerts.h"
+#include "cable_warnings.h"
 #include "hosts.h"
 #include "losses.h"
 #include "osmperfmgr/db/link_cells.h"
@@ -134,7 +135,7 @@ static void review_port(const struct pm_review *review, const struct pm_node *no
 		pm_fec_drop_rate(review->context.db, port);
 	if (port->cells || (peer && peer->cells))
 		active |= pm_counter_alerts(review, node, port);
-	active = pm_keep_one_ber_alert(review, node, port, active);
+	active = pm_keep_one_warning(review, node, port, active);
 	if (!active && !port->cells)
 		return;
 	/* With alert_down_host_links, link_down has told of it already. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "alarms.h"
-#include "event_context.h"
+#include "cable_warnings.h"
 
 /* One lost reply must not end an alarm. */
 #define MOST_MISSES 2
@@ -248,12 +248,20 @@ void pm_phy_book(struct pm_db *db, const struct pm_node *node, struct pm_phy *ph
 	phy->row.when_s = (uint32_t)(now.wall_ms / 1000);
 }
 
-void pm_phy_review(struct pm_db *db, const struct pm_node *node, const struct pm_phy *phy,
+void pm_phy_review(struct pm_db *db, const struct pm_config *config, const struct pm_phy *phy,
 		   struct pm_time now, const struct pm_observer *observer)
 {
+	const struct pm_review review = { .context = { db, now, observer }, .config = config };
+	const struct pm_node *node = pm_db_find(db, phy->row.guid);
 	struct pm_port *port = phy->number == PM_WHOLE_SWITCH ? pm_switch_alarm_port(db, node) :
 								pm_node_port(db, node, phy->number);
 
-	pm_set_alerts(&(struct pm_event_context){ db, now, observer }, node, port,
-		      (pm_port_alerts(port) & ~PM_ALARMS) | pm_alarms_due(db, node, port));
+	if (!port)
+		return;
+
+	pm_set others = pm_port_alerts(port) & ~PM_ALARMS;
+	pm_set due =
+		pm_keep_one_warning(&review, node, port, others | pm_alarms_due(db, node, port));
+
+	pm_set_alerts(&review.context, node, port, others | (due & PM_ALARMS));
 }

@@ -114,7 +114,7 @@ static pm_set covered(const struct pm_db *db, const struct pm_node *node,
 	if (of_cable & PM_BIT(PM_ALERT_FLAPS))
 		alerts |= PM_BIT(PM_ALERT_UNSTABLE);
 	if (of_cable & PM_DAMAGE_ALERTS)
-		alerts |= PM_DAMAGE_ALERTS | PM_BER_ALERTS;
+		alerts |= PM_DAMAGE_ALERTS | PM_CABLE_WARNINGS;
 	PM_FOR_EACH_PORT(each, db, node)
 		alerts |= pm_port_alerts(each) & PM_NODE_ALERTS;
 	return alerts | (of_cable & (PM_BIT(PM_ALERT_FLAPS) | PM_BIT(PM_ALERT_UNSTABLE)));
