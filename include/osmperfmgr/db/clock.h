@@ -17,6 +17,9 @@ static inline int64_t pm_db_time_of(const struct pm_db *db, int64_t mono_us)
 	return mono_us / 1000 + db->clock_offset_ms;
 }
 
+/* Before a state file is merged. */
+void pm_db_note_downtime(struct pm_db *db, struct pm_db *saved);
+
 /* Moves every time in the DB but that of its snapshot. */
 void pm_db_shift_times(struct pm_db *db, int64_t seconds);
 

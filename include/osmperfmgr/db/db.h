@@ -94,6 +94,15 @@ _Static_assert(PM_MAX_PORTS < 1 << (32 - PM_TICK_BITS), "a node cannot reach eve
 _Static_assert((PM_ATTRIBUTES - PM_FIRST_OPTIONAL) * PM_REFUSAL_BITS <= 16,
 	       "the table of attributes has outgrown a node's refusals");
 
+/*
+ * The time from the last save to our start, by a clock that may have been ahead. As far as that
+ * clock is set back later, the time has not passed.
+ */
+struct pm_downtime {
+	int64_t saved_s, start_s, seconds;
+	int64_t stepped_s; /* the sum of the clock's steps since */
+};
+
 struct pm_db {
 	struct pm_node *nodes;
 	struct pm_port *ports;
@@ -107,6 +116,7 @@ struct pm_db {
 	struct pm_side_table silences; /* see health/silences.h */
 	struct pm_side_table phy;      /* see signal/phy_table.h */
 	int64_t clock_offset_ms;       /* see clock.h */
+	struct pm_downtime downtime;
 	uint32_t node_count, port_count, names_size;
 	uint32_t generation;	/* changes whenever indexes or requests in flight become void */
 	uint32_t alert_changes; /* counts the alerts that have begun or ended */

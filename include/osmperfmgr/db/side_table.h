@@ -10,6 +10,7 @@ struct pm_side_row {
 	uint64_t guid;	 /* the row goes when this node does */
 	char *text;	 /* owned by the table; may be NULL */
 	uint32_t when_s; /* 0, or a wall-clock time, which follows a step of the clock */
+	bool inherited;	 /* "when_s" was set before our start: see struct pm_downtime */
 };
 
 /* All zeros is an empty one. */

@@ -46,12 +46,57 @@ void pm_db_shift_times(struct pm_db *db, int64_t seconds)
 	shift_rows(&db->phy, seconds);
 }
 
+void pm_db_note_downtime(struct pm_db *db, struct pm_db *saved)
+{
+	struct pm_downtime *downtime = &db->downtime;
+	int64_t saved_s = (int64_t)(saved->stat[PM_STAT_TAKEN_MS] / 1000);
+
+	for (uint32_t i = 0; i < saved->silences.count; i++)
+		((struct pm_side_row *)pm_side_at(&saved->silences, i))->inherited = true;
+	if (saved_s <= downtime->saved_s)
+		return;
+	/* A second is left of it, so that times from before and after it never meet. */
+	downtime->seconds = PM_MAX(downtime->start_s - saved_s - 1, 0);
+	downtime->saved_s = saved_s;
+	downtime->stepped_s = 0;
+}
+
+static int64_t taken_back_s(const struct pm_downtime *downtime)
+{
+	return PM_MIN(PM_MAX(-downtime->stepped_s, 0), downtime->seconds);
+}
+
+/* After a step. Time that has not passed must not end a silence, or have a node forgotten. */
+static void take_back_downtime(struct pm_db *db, int64_t step_s)
+{
+	struct pm_downtime *downtime = &db->downtime;
+	int64_t before_s = taken_back_s(downtime);
+
+	downtime->stepped_s += step_s;
+	downtime->saved_s += step_s;
+	downtime->start_s += step_s;
+
+	int64_t seconds = taken_back_s(downtime) - before_s;
+
+	PM_FOR_EACH_NODE(node, db)
+		if (node->left_s <= downtime->saved_s)
+			shift_seconds(&node->left_s, seconds);
+	for (uint32_t i = 0; i < db->silences.count; i++) {
+		struct pm_side_row *row = pm_side_at(&db->silences, i);
+
+		if (row->inherited)
+			shift_seconds(&row->when_s, seconds);
+	}
+	downtime->saved_s += seconds;
+}
+
 int64_t pm_db_now(struct pm_db *db, struct pm_time now)
 {
 	int64_t step_ms = now.wall_ms - pm_db_time_of(db, now.mono_us);
 
 	if (!db->clock_offset_ms) {
 		db->clock_offset_ms = step_ms;
+		db->downtime.start_s = now.wall_ms / 1000;
 	} else if (llabs(step_ms) >= 1000) {
 		/* By whole seconds, because some times have no finer unit. */
 		int64_t seconds = (step_ms + (step_ms < 0 ? -500 : 500)) / 1000;
@@ -59,6 +104,7 @@ int64_t pm_db_now(struct pm_db *db, struct pm_time now)
 		db->clock_offset_ms += seconds * 1000;
 		for (struct pm_db *each = db; each; each = each->inherited)
 			pm_db_shift_times(each, seconds);
+		take_back_downtime(db, seconds);
 	}
 	return pm_db_time_of(db, now.mono_us);
 }

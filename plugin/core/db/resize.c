@@ -200,6 +200,7 @@ static bool rebuild(struct pm_db *db, const struct plan *plans, uint32_t count)
 	*db = *other;
 	db->generation = old.generation + 1;
 	db->clock_offset_ms = old.clock_offset_ms;
+	db->downtime = old.downtime;
 	db->alert_changes = old.alert_changes;
 	db->has_topology = old.has_topology;
 	db->topology_lags = old.topology_lags;

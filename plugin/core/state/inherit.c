@@ -190,6 +190,7 @@ bool pm_inherit(struct pm_db *db, struct pm_db *saved, int64_t wall_ms, bool lat
 	/* The clock has been set back since, or the other host's is fast. */
 	if (ahead_s > 0)
 		pm_db_shift_times(saved, -ahead_s);
+	pm_db_note_downtime(db, saved);
 	pm_forget_in_saved(saved, db);
 	if (!make_room(db, saved, wall_ms) || !pm_silences_merge(db, &saved->silences) ||
 	    !pm_phy_merge(db, &saved->phy)) {

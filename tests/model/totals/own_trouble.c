@@ -2,6 +2,11 @@
 /* Trouble at our own end: the send queue, the clock and the log. None of it is a cable's fault. */
 #include "scenarios.h"
 
+#include <stdlib.h>
+
+#include "osmperfmgr/fabric/selection.h"
+#include "osmperfmgr/health/silences.h"
+
 #define DAY_S INT64_C(86400)
 #define SLOW_SEND_US 4000
 
@@ -164,6 +169,57 @@ START_TEST(an_alert_saved_before_the_clock_was_set_back_ends_in_time)
 	ck_assert_uint_eq(manager_log_lines(sm, "alert cleared"), 1);
 }
 
+static void silence_leaf(int64_t for_s)
+{
+	struct pm_error error;
+	uint8_t *chosen = pm_choose(sm->db, "leaf", &error);
+	const struct pm_silence silence = { .alert = PM_ALERT_RCV_ERR,
+					    .until_ms = world->now.wall_ms + for_s * 1000 };
+
+	ck_assert(pm_silence_set(sm->db, chosen, &silence, world->now.wall_ms, &error));
+	free(chosen);
+}
+
+static bool is_silenced_in(int64_t seconds)
+{
+	return pm_silenced_at(sm->db, pm_db_find(sm->db, leaf->guid), NULL, PM_ALERT_RCV_ERR,
+			      world->now.wall_ms + seconds * 1000);
+}
+
+START_TEST(a_start_with_the_clock_ahead_costs_no_node_and_no_silence)
+{
+	const int64_t ahead_s = _i ? 60 * DAY_S : 7200;
+
+	sm->config.period_ms = 3600000;
+	sm->config.forget_ms = 30 * DAY_S * 1000;
+	sweep();
+	host->absent = true;
+	sweep();
+	silence_leaf(3 * DAY_S);
+	manager_stop(sm);
+	world_step_clock(world, ahead_s);
+	sweeps(2);
+	world_step_clock(world, -ahead_s);
+	sweeps(46);
+	ck_assert(is_silenced_in(DAY_S - 60) && !is_silenced_in(DAY_S + 60));
+	sweeps(27 * 24);
+	ck_assert_ptr_nonnull(pm_db_find(sm->db, host->guid));
+	sweeps(2 * 24);
+	ck_assert_ptr_null(pm_db_find(sm->db, host->guid));
+}
+
+START_TEST(a_silence_that_is_set_by_the_wrong_clock_keeps_its_length)
+{
+	sweep();
+	manager_stop(sm);
+	world_step_clock(world, 60 * DAY_S);
+	sweep();
+	silence_leaf(3600);
+	world_step_clock(world, -60 * DAY_S);
+	sweep();
+	ck_assert(is_silenced_in(3500) && !is_silenced_in(3700));
+}
+
 START_TEST(lines_and_saves_are_capped_per_minute_however_often_we_sweep)
 {
 	struct model_node *big = add_switch(100, MODEL_LEGACY);
@@ -194,6 +250,8 @@ void add_own_trouble_tests(TCase *tests)
 	tcase_add_loop_test(tests, the_end_of_our_own_outage_blames_nobody, 0, 8);
 	tcase_add_test(tests, a_node_that_returns_during_the_save_is_not_cleared_under_it);
 	tcase_add_loop_test(tests, a_step_of_the_clock_changes_no_total_age_rate_or_alert, 0, 2);
+	tcase_add_loop_test(tests, a_start_with_the_clock_ahead_costs_no_node_and_no_silence, 0, 2);
+	tcase_add_test(tests, a_silence_that_is_set_by_the_wrong_clock_keeps_its_length);
 	tcase_add_test(tests, an_alert_saved_before_the_clock_was_set_back_ends_in_time);
 	tcase_add_test(tests, lines_and_saves_are_capped_per_minute_however_often_we_sweep);
 }

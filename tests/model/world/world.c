@@ -246,9 +246,14 @@ static uint64_t ages_and_counts(struct manager *manager)
 {
 	uint64_t sum = manager_figure(manager, PM_STAT_STALE_PORTS);
 	int64_t now_ms = (int64_t)manager->db->stat[PM_STAT_TAKEN_MS];
+	const struct pm_downtime *down = &manager->db->downtime;
+	/* A step back shortens the time before the start, which only the clock has measured. */
+	int64_t unreal_s = PM_MIN(PM_MAX(-down->stepped_s, 0), down->seconds);
 
 	PM_FOR_EACH_NODE(node, manager->db) {
-		sum += node->flags & PM_NODE_ABSENT ? (uint64_t)(now_ms / 1000 - node->left_s) : 0;
+		if (node->flags & PM_NODE_ABSENT)
+			sum += (uint64_t)(now_ms / 1000 - node->left_s +
+					  (node->left_s <= down->saved_s ? unreal_s : 0));
 		PM_FOR_EACH_PORT(port, manager->db, node)
 			sum += port->read_ms ? (uint64_t)(now_ms - port->read_ms) : 0;
 	}
