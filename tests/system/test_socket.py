@@ -17,7 +17,7 @@ import pytest
 from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
 from tests.support.harness.fabric import fat_tree_of
 
-from .support import MASTER, reload, saved, symbol_errors
+from .support import MASTER, await_poller, reload, saved, symbol_errors, with_nvidia
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
@@ -113,6 +113,21 @@ def test_the_group_may_read_and_may_change_nothing(lab: Lab) -> None:
         assert as_nobody(sm, command, group, []).startswith("ERROR ")
     assert (sm.status()["state"], sm.status()["sweep time"]) == ("Enabled", "3600s")
     assert as_nobody(sm, "status", other, []) == "PermissionError\n"
+
+
+@as_root
+def test_the_group_gets_the_cable_data_that_the_manager_has_read(lab: Lab) -> None:
+    sm, nvidia = with_nvidia(lab, control_group="daemon")
+    reload(sm, control_group="daemon", vendor_queries="always")
+    sm.sweep()
+    await_poller(sm)
+    asked = len(nvidia.requests)
+    lab.directory.chmod(0o755)
+    result = subprocess.run(
+        [shutil.copy(lab.build.osmperf, lab.directory), "--socket", sm.socket, "cable", "host2"],
+        cwd="/", user="nobody", group="daemon", capture_output=True, text=True)
+    assert "MMA4Z00-NS" in result.stdout and "no device was asked" in result.stdout + result.stderr
+    assert len(nvidia.requests) == asked
 
 
 def test_reload_grants_and_withdraws_the_groups_access(lab: Lab) -> None:
