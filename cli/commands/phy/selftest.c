@@ -275,30 +275,35 @@ static void write_port(FILE *out, struct selftest *test, uint32_t index)
 
 static int run_selftest(const struct request *request, struct pm_error *error)
 {
-	static struct selftest test;
+	struct selftest *test = calloc(1, sizeof(*test));
 	int status = EXIT_NOTHING_COMPARED;
 
-	test.source = request->source;
-	test.began_ms = monotonic_ms();
-	test.with[PERFQUERY].tool = "perfquery";
-	test.with[MSTLINK].tool = "mstlink";
-	test.with[MLXLINK].tool = "mlxlink";
-	if (prepare(&test, request->operand[0], error)) {
-		check_all_registers(&test);
-		check_all_counters(&test);
+	if (!test) {
+		pm_fail(error, "out of memory");
+		return status;
+	}
+	test->source = request->source;
+	test->began_ms = monotonic_ms();
+	test->with[PERFQUERY].tool = "perfquery";
+	test->with[MSTLINK].tool = "mstlink";
+	test->with[MLXLINK].tool = "mlxlink";
+	if (prepare(test, request->operand[0], error)) {
+		check_all_registers(test);
+		check_all_counters(test);
 		puts("osmperf " PACKAGE_VERSION
 		     " selftest. This report has no names, GUIDs or serial numbers.\n");
-		status = write_verdicts(stdout, &test);
-		for (uint32_t i = 0; i < test.count; i++)
-			write_port(stdout, &test, i);
+		status = write_verdicts(stdout, test);
+		for (uint32_t i = 0; i < test->count; i++)
+			write_port(stdout, test, i);
 		/* These may name a path or a node, so they stay out of the report. */
-		*error = *test.no_registers.text ? test.no_registers : test.no_sweep;
+		*error = *test->no_registers.text ? test->no_registers : test->no_sweep;
 	}
-	for (uint32_t i = 0; i < test.count && test.details[i].stream; i++) {
-		fclose(test.details[i].stream);
-		free(test.details[i].text);
+	for (uint32_t i = 0; i < test->count && test->details[i].stream; i++) {
+		fclose(test->details[i].stream);
+		free(test->details[i].text);
 	}
-	pm_db_destroy(test.db);
+	pm_db_destroy(test->db);
+	free(test);
 	return status;
 }
 
