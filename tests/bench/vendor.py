@@ -3,11 +3,11 @@
 
 import time
 
-from tests.support.harness import Lab, OpenSM, wait_for
+from tests.support.harness import Lab, OpenSM
 from tests.support.harness.build import Build
 from tests.support.harness.fabric import Fabric, fat_tree_of
 from tests.support.harness.nvidia import of_nvidia
-from tests.system.support import reload, threads, with_nvidia
+from tests.system.support import await_poller, reload, with_nvidia
 from .report import heading, limited, line
 from .timing import time_command
 
@@ -22,7 +22,7 @@ def _db_bytes(lab: Lab) -> int:
 
 def _poll(sm: OpenSM) -> None:
     sm.sweep()
-    wait_for(lambda: "osmperf-vendor" not in threads(sm).values(), "the poller", 600)
+    await_poller(sm, 600)
 
 
 def costs(build: Build, fabric: Fabric, rounds: int) -> None:

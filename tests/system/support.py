@@ -11,6 +11,7 @@ from typing import Iterator
 from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
 from tests.support.harness.fabric import Fabric
 from tests.support.harness.nvidia import Nvidia, of_nvidia
+from tests.support.harness.waiting import PATIENCE
 
 NEW_ERRORS = "ERR 543[1-9A-D]"
 
@@ -61,6 +62,15 @@ def reload(sm: OpenSM, **settings: object) -> str:
     return sm.do("reload")
 
 
+def routed_by(lab: Lab, engine: str) -> OpenSM:
+    roots = lab.directory / "roots"
+    roots.write_text("".join(f"{node.guid:#x}\n" for node in lab.sim.fabric.nodes
+                             if node.name.startswith("spine")))
+    sm = lab.opensm(options={"routing_engine": engine, "root_guid_file": roots})
+    sm.wait_log(f"{engine} tables configured")
+    return sm
+
+
 def threads(sm: OpenSM) -> dict[int, str]:
     """The plugin's own, by id."""
     names = {}
@@ -70,6 +80,10 @@ def threads(sm: OpenSM) -> dict[int, str]:
         except (FileNotFoundError, ProcessLookupError):
             continue
     return {task: name for task, name in names.items() if name != "opensm"}
+
+
+def await_poller(sm: OpenSM, timeout: float = PATIENCE) -> None:
+    wait_for(lambda: "osmperf-vendor" not in threads(sm).values(), "the poller to end", timeout)
 
 
 def with_nvidia(lab: Lab, fabric: Fabric | None = None,

@@ -107,7 +107,8 @@ def test_another_tools_clear_marks_a_counter_that_was_zero(lab: Lab) -> None:
     assert daemon.status().number("clears by another tool") == 1
 
 
-def test_totals_outlast_a_weekend_with_the_cluster_off(lab: Lab) -> None:
+@pytest.mark.parametrize("days", [3, 60])
+def test_totals_outlast_a_time_with_the_cluster_off(lab: Lab, days: int) -> None:
     sm = lab.opensm(preload=[lab.build.preload("clock")])
     for _ in range(2):
         lab.sim.set("host3", 1, symbol_err_cnt=40000)
@@ -115,7 +116,7 @@ def test_totals_outlast_a_weekend_with_the_cluster_off(lab: Lab) -> None:
     lab.sim.unlink("host3")
     sm.resweep()
     sm.stop()
-    (sm.directory / "clock-step").write_text(str(3 * 86400))
+    (sm.directory / "clock-step").write_text(str(days * 86400))
     sm.start()
     for _ in range(2):
         sm.sweep()

@@ -136,7 +136,7 @@ def test_links_ranks_fresh_errors_first(lab: Lab) -> None:
 
 
 def test_a_long_table_has_the_rows_of_the_console_in_one_set_of_columns(lab: Lab) -> None:
-    """The client makes the later rows apart, and the widest name is in the last."""
+    """The widest name is in the last row."""
     fabric = fat_tree(15, 1, 20)
     fabric["host300"].name = "hpc-prod-gpu-r12-n300"
     sim = lab.simulate(fabric)

@@ -163,6 +163,8 @@ def test_uncorrectable_blocks_alert_in_every_output(lab: Lab, model: Model) -> N
     assert (alert["alert"], alert["severity"], alert["value"]) == ("effective_ber", "warning", rate)
     assert re.search(r"effective BER \S+ \(inferred\)", lab.osmperf("links", "--bad").stdout)
     assert f'port="3"}} {rate:.4g}\n' in sm.dump("prometheus")
+    reload(sm, fec_interval="10ms", alert_effective_ber="off")
+    assert not lose_blocks()
 
 
 def test_a_few_symbol_errors_alert_from_hdr_up(lab: Lab) -> None:
@@ -176,5 +178,12 @@ def test_a_few_symbol_errors_alert_from_hdr_up(lab: Lab) -> None:
     assert swept(sm)["symbol_ber"] == pytest.approx(99 / 212.5e9 / 3600, rel=0.001)
     assert sm.port("leaf1", 3)["alerts"] == ["symbol_ber"]
     assert (sm.port("leaf2", 3)["symbol_ber"], sm.port("leaf2", 3)["alerts"]) == (None, [])
+    [alert] = json.loads(lab.osmperf("check", "--format", "json", check=False).stdout)
+    assert alert["severity"] == "warning"
+    assert re.search(rf'port_symbol_ber{{.*port="3"}} {alert["value"]:.4g}\n', sm.dump("prometheus"))
+    reload(sm, alert_symbol_ber="1e-12")
+    assert swept(sm)["alerts"] == []
+    reload(sm)
+    assert swept(sm)["alerts"] == ["symbol_ber"]
     lab.osmperf("clear", "leaf1:3")
     assert (sm.port("leaf1", 3)["symbol_ber"], sm.port("leaf1", 3)["alerts"]) == (0, [])

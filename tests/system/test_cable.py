@@ -28,6 +28,11 @@ def first_step(lab: Lab) -> str:
     return lab.osmperf("cable", "leaf1:3").stdout.partition("Try first: ")[2].strip()
 
 
+def test_a_ticket_has_the_label_on_the_panel(lab: Lab) -> None:
+    with_nvidia(lab, of_nvidia(fat_tree(leaves=1, hosts=2, spare=62)))
+    assert "  leaf1:2, 1/2 on the panel\n" in lab.osmperf("cable", "host2").stdout
+
+
 def test_both_ends_tell_what_a_ticket_needs(lab: Lab) -> None:
     _, nvidia = with_nvidia(lab)
     nvidia["leaf1"].ports[2] = Port(serial=b"MT2417FT01234", celsius=57.5, rx=DARK_LANE,

@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """One cause gives one alert, at the host, switch or SM that a person would go to."""
 
+import json
+import subprocess
+import time
+
 import pytest
 
 from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster, holds_for, wait_for
 from tests.support.harness.exporter import Series
 from tests.support.harness.fabric import QUANTUM, Fabric, pods
+from tests.support.harness.recorder import recording
 
 from .support import MASTER, plain_master, rename
-from .test_verdict import CRITICAL, OK, WARNING, alerts, expect, logged
+from .test_verdict import CRITICAL, OK, WARNING, alerts, conditions, expect, logged
 
 
 @pytest.fixture
@@ -44,6 +49,21 @@ def events(lab: Lab, name: str) -> list[str]:
     return [event["name"] for event in lab.osmperf_json("events") if event["event"] == name]
 
 
+def expect_silenced_by_name(lab: Lab, sm: OpenSM, pattern: str, alert: str) -> None:
+    lab.osmperf("silence", pattern, "--alert", alert, "--for", "1h")
+    sm.sweep()
+    expect(lab, sm, OK)
+    assert [each["alert"] for each in alerts(lab)] == [alert]
+    lab.osmperf("unsilence", pattern)
+
+
+def expect_recorded(lab: Lab, sm: OpenSM, alert: str) -> None:
+    with recording(lab, sm) as recorder:
+        recorder.sweep(sm)
+        assert alert in [row["alert"] for row in recorder.rows("events", "--since", "1h")]
+        assert any(alert in row["cable_alerts"] for row in recorder.rows("links", "--since", "1h"))
+
+
 def test_a_host_that_lacks_an_adapter_fails_its_check_at_once(lab: Lab, sim: Ibsim) -> None:
     sm = lab.opensm()
     sm.sweep()
@@ -63,11 +83,21 @@ def test_an_adapter_that_stays_down_alerts_until_it_is_back(
     sm.restart()
     sm.sweep()
     expect(lab, sm, WARNING, "adapter_down")
+    expect_recorded(lab, sm, "adapter_down")
     lab.osmperf("silence", "gpu02", "--alert", "adapter_down", "--for", "1h")
     expect(lab, sm, OK)
     sim.relink("gpu02 mlx5_3")
     look(sm)
     assert alerts(lab) == [] and check(lab, "gpu02") == OK
+
+
+def test_or_until_it_is_forgotten(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+    sim.unlink("gpu02 mlx5_3")
+    sm.resweep()
+    swept_until(lab, sm, "adapter_down")
+    lab.osmperf("forget", "gpu02")
+    expect(lab, sm, OK)
+    assert check(lab, "gpu02") == OK
 
 
 def test_a_host_that_is_off_pages_nobody_and_fails_any_check_that_chooses_it(
@@ -81,7 +111,7 @@ def test_a_host_that_is_off_pages_nobody_and_fails_any_check_that_chooses_it(
         return not alerts(lab)
 
     assert holds_for(quiet, 1.5)
-    assert check(lab, "gpu[01-04]") != OK and check(lab, "gpu[01-02]") == OK
+    assert check(lab, "gpu[01-04]") != OK and check(lab, "gpu[01-02]") == check(lab, "leaf0") == OK
 
 
 def test_swapped_rails_are_one_alert(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
@@ -95,9 +125,13 @@ def test_swapped_rails_are_one_alert(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     plug("leaf1", "leaf0")
     expect(lab, sm, WARNING, "wrong_rail")
     assert check(lab, "gpu04") == WARNING and len(events(lab, "recabled")) == 2
+    assert "miswired" in [condition for _, _, condition in conditions(lab, "--bad")]
+    expect_recorded(lab, sm, "wrong_rail")
     plug("leaf0", "leaf1")
     expect(lab, sm, OK)
     assert logged(sm) == ["raised: wrong_rail", "cleared: wrong_rail"]
+    plug("leaf1", "leaf0")
+    expect_silenced_by_name(lab, sm, "gpu04", "wrong_rail")
 
 
 def test_an_adapter_that_is_not_read_has_series_only_for_its_alert_and_names(
@@ -229,15 +263,19 @@ def test_hosts_from_one_image_are_not_one_host(lab: Lab) -> None:
     assert lab.osmperf_json("summary")[0]["hosts"] == 4 + 8
 
 
+@pytest.mark.parametrize("at_the_hosts", [False, True])
 def test_a_sick_switch_is_one_alert_and_its_hosts_still_fail_their_checks(
-        lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
+        lab: Lab, sm: OpenSM, sim: Ibsim, at_the_hosts: bool) -> None:
     for port in range(1, 6):
-        sim.set("leaf2", port, symbol_err_cnt=500)
+        end = (f"gpu0{port} mlx5_2", 1) if at_the_hosts else ("leaf2", port)
+        sim.set(*end, symbol_err_cnt=500)
     sm.sweep()
     expect(lab, sm, CRITICAL, "switch_errors")
     assert [alert["name"] for alert in alerts(lab)] == ["leaf2"]
     assert [row["condition"] for row in lab.osmperf_json("links", "--bad")] == ["errors"] * 5
     assert (check(lab, "gpu05"), check(lab, "gpu06")) == (CRITICAL, OK)
+    expect_recorded(lab, sm, "switch_errors")
+    expect_silenced_by_name(lab, sm, "leaf2", "switch_errors")
 
 
 def test_later_hops_of_a_bad_cable_alert_only_if_no_cable_explains_them(
@@ -264,6 +302,8 @@ def test_a_link_that_drops_now_and_then_is_unstable(lab: Lab, sim: Ibsim) -> Non
             sim.set(name, port, link_downed=drops)
         sm.sweep()
     expect(lab, sm, WARNING, "link_unstable")
+    expect_recorded(lab, sm, "link_unstable")
+    expect_silenced_by_name(lab, sm, "leaf1:7", "link_unstable")
 
 
 def test_errors_of_a_link_that_trains_are_in_the_total_and_alert_nobody(
@@ -291,6 +331,27 @@ def test_a_lost_switch_takes_its_aggregation_node_along_and_has_few_rows(
     assert "more went down with a lost switch" in table and len(table.splitlines()) < 8
 
 
+def test_so_has_a_spine(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(leaves=20, spines=2, hosts=1))
+    sm = lab.opensm()
+    sm.sweep()
+    sim.unlink("spine2")
+    look(sm)
+    expect(lab, sm, CRITICAL, "switch_lost")
+    assert len(lab.osmperf("links", "--bad").stdout.splitlines()) < 8
+
+
+def test_a_drawing_has_each_tier_above_the_last(lab: Lab) -> None:
+    lab.simulate(pods())
+    lab.opensm().sweep()
+    drawing = subprocess.check_output(["dot", "-Tjson"], text=True,
+                                      input=lab.osmperf("links", "--format", "dot").stdout)
+    leaves, spines, cores = (
+        [float(box["pos"].split(",")[1]) for box in json.loads(drawing)["objects"]
+         if box.get("label", "").startswith(tier)] for tier in ("leaf", "spine", "core"))
+    assert max(leaves) < min(spines) and max(spines) < min(cores)
+
+
 def test_a_switch_is_lost_at_its_last_uplink(lab: Lab, sm: OpenSM, sim: Ibsim) -> None:
     sim.unlink("leaf1", 7)
     look(sm)
@@ -311,6 +372,17 @@ def test_a_manager_whose_only_cable_is_pulled_says_so(lab: Lab) -> None:
     assert "is down" not in lab.osmperf("check", check=False).stdout
 
 
+def test_so_does_one_of_two_hosts_with_no_switch(lab: Lab) -> None:
+    fabric = Fabric()
+    fabric.cable(fabric.add("host1"), 1, fabric.add("host2"), 1)
+    sim = lab.simulate(fabric)
+    sm = lab.opensm()
+    sm.sweep()
+    sim.unlink("host2")
+    sm.send_signal(1)
+    wait_for(lambda: "is down" in lab.osmperf("check", check=False).stdout, "the problem")
+
+
 def test_the_daemon_sees_the_standby_and_then_every_sm_go(lab: Lab) -> None:
     master = plain_master(lab)
     standby = lab.opensm(host="host3", plugin=False)
@@ -323,9 +395,13 @@ def test_the_daemon_sees_the_standby_and_then_every_sm_go(lab: Lab) -> None:
     assert alerts(lab)[0]["name"] == "host3"
     lab.osmperf("forget", "host3")
     expect(lab, daemon, OK)
+    began = time.monotonic()
     master.stop()
     wait_for(lambda: alerts(lab), "a minute with no master", timeout=90)
+    assert time.monotonic() - began > 55
     expect(lab, daemon, CRITICAL, "no_master")
+    expect_recorded(lab, daemon, "no_master")
+    expect_silenced_by_name(lab, daemon, "host1", "no_master")
     master.start()
     swept_until(lab, daemon)
 
@@ -342,6 +418,9 @@ def test_the_master_sees_its_standby_go_and_return(lab: Lab) -> None:
     standby.stop()
     look(master)
     expect(lab, master, WARNING, "standby_lost")
+    assert [condition for _, _, condition in conditions(lab, "--bad")] == ["sm"]
+    expect_recorded(lab, master, "standby_lost")
+    expect_silenced_by_name(lab, master, "host3", "standby_lost")
     standby.start()
     wait_for(sees_it, "the standby to return")
     expect(lab, master, OK)

@@ -125,6 +125,12 @@ def test_a_hook_that_was_cut_short_runs_again(lab: Lab, sm: OpenSM) -> None:
     assert len(lab.osmperf_json("events", "--cursor-file", "cursor")) == 1
 
 
+def test_a_cursor_as_stored_is_resumed(lab: Lab) -> None:
+    (lab.directory / "cursor").write_text("osmperf-cursor 1798000000000002 1798160460000\n")
+    rows = lab.osmperf_json("events", "--file", SAMPLE, "--cursor-file", "cursor")
+    assert rows[0]["seq"] == 1798000000000003
+
+
 def test_two_followers_cannot_share_a_cursor(lab: Lab, sm: OpenSM) -> None:
     with Follower(lab):
         result = lab.osmperf("events", "--cursor-file", "cursor", check=False)

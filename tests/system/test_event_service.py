@@ -51,6 +51,14 @@ def test_the_units_command_drains_pages_and_mails(lab: Lab, sm: OpenSM, site: Si
     assert mail.get_payload().strip() == event["description"]
 
 
+def test_the_units_need_nothing_that_the_systemd_of_rhel_8_lacks(lab: Lab) -> None:
+    units = {path.stem: path.read_text()
+             for path in (lab.build.prefix / "lib/systemd/system").iterdir()}
+    assert not [name for name, text in units.items() if re.search(r"(?m)^[^#]*modprobe@", text)]
+    for name in "osmperf-events", "osmperf-serve":
+        assert "\nEnvironment=STATE_DIRECTORY=%S/%N\n" in units[name]
+
+
 @pytest.mark.parametrize("fields, drains, posts, mails", [
     ({"peer_name": "node07.example.org HCA-1"}, 1, 1, 1),
     ({"alert": "rcv_err"}, 0, 1, 1),
@@ -139,6 +147,20 @@ def test_an_alert_outlasts_an_outage_and_a_kill(lab: Lab, sm: OpenSM, site: Site
     with Follower(lab, "--exec", site.hook, environment=site.settings):
         site.bring_up()
         wait_for(lambda: site.counts()[channel], "the late channel")
+    assert site.counts() == ONE_EACH
+
+
+@pytest.mark.parametrize("channel", ONE_EACH)
+def test_it_comes_once_after_an_outage_with_no_new_event(lab: Lab, sm: OpenSM, site: Site,
+                                                         channel: str) -> None:
+    site.take_down(channel)
+    with Follower(lab, "--exec", site.hook, environment=site.settings) as follower:
+        spoil(sm, "host4")
+        follower.complains(f"notify: {channel}: ")
+        site.await_senders()
+        site.bring_up()
+        wait_for(lambda: site.counts() == ONE_EACH, "the late channel")
+    site.await_senders()
     assert site.counts() == ONE_EACH
 
 

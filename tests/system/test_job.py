@@ -16,7 +16,7 @@ from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, gpu_cluster, wai
 from tests.support.harness.jobs import score
 from tests.support.harness.recorder import Recorder, moment, recording
 
-from .support import plain_master, rename
+from .support import plain_master, rename, routed_by
 
 
 class Job:
@@ -38,6 +38,10 @@ class Job:
         assert result.returncode == 0, result
         return result.stdout.splitlines()[0].removeprefix("Job 7: ")
 
+    def key(self) -> str:
+        """The last verdict again, as JSON has it."""
+        return str(self.recorder.rows("job", "7")[0]["verdict"])
+
 
 @pytest.fixture(autouse=True)
 def our_sacct_comes_first(lab: Lab, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -58,6 +62,7 @@ def test_the_verdict_grows_with_the_evidence(sm: OpenSM, sim: Ibsim, job: Job) -
     assert job.verdict("host[1,3,9]", 3) == (
         "cannot tell whether the fabric is to blame: only 2 of its 3 hosts are in the fabric by "
         "their names.")
+    assert job.key() == "unknown"
     sim.set("host3", 1, symbol_err_cnt=3)
     job.recorder.sweep(sm)
     assert job.verdict() == ("the fabric may have been at fault: leaf2:1 to host3:1 had 3 errors, "
@@ -65,14 +70,16 @@ def test_the_verdict_grows_with_the_evidence(sm: OpenSM, sim: Ibsim, job: Job) -
     sim.set("leaf1", 1, xmit_wait=2 * 10**9)
     job.recorder.sweep(sm)
     assert job.verdict().startswith("the fabric was congested: the likely root is leaf1:1 to host1")
+    assert job.key() == "congestion"
     sim.set("leaf1", 3, rcv_err=80)
     job.recorder.sweep(sm)
     assert job.verdict() == "the fabric was at fault: spine1:1 to leaf1:3 had 80 errors."
 
 
-def test_only_an_uplink_on_the_routes_of_its_time_is_at_fault(lab: Lab) -> None:
+@pytest.mark.parametrize("engine", ["minhop", "updn", "ftree"])
+def test_only_an_uplink_on_the_routes_of_its_time_is_at_fault(lab: Lab, engine: str) -> None:
     sim = lab.simulate(fat_tree(leaves=2, spines=4, hosts=2))
-    sm = lab.opensm()
+    sm = routed_by(lab, engine)
     with recording(lab, sm) as recorder:
         used = {port for a, b in (("host1", "host3"), ("host3", "host1"))
                 for name, port in sim.trace(sim.lid(a), sim.lid(b)) if name.startswith("leaf")}
@@ -94,6 +101,35 @@ def test_only_an_uplink_on_the_routes_of_its_time_is_at_fault(lab: Lab) -> None:
         assert "the fabric was at fault" in ended and f"leaf1:{uplink[1]} had 700 errors" in ended
         assert f"leaf1:{uplink[1]} went down" in job.verdict()
         assert f"leaf1:{uplink[1]}" not in later.verdict()
+
+
+def test_an_uplink_that_only_another_lid_of_the_lmc_takes_may_be_at_fault(lab: Lab) -> None:
+    sim = lab.simulate(fat_tree(leaves=2, spines=4, hosts=2))
+    sm = lab.opensm(options={"lmc": 2})
+    with recording(lab, sm) as recorder:
+        used = {port for a, b in (("host1", "host3"), ("host3", "host1"))
+                for name, port in sim.trace(sim.lid(a), sim.lid(b)) if name.startswith("leaf")}
+        others = {sim.trace(sim.lid("host1"), sim.lid("host3") + n)[1][1] for n in (1, 2, 3)}
+        job = Job(lab, recorder)
+        sim.set("leaf1", max(others - used), symbol_err_cnt=5000)
+        recorder.sweep(sm)
+        assert job.verdict().endswith("may have been on its routes then.") and job.key() == "maybe"
+
+
+def test_the_route_to_its_storage_counts_and_so_does_a_sick_switch(lab: Lab) -> None:
+    sim = lab.simulate(gpu_cluster())
+    sm = lab.opensm()
+    with recording(lab, sm) as recorder:
+        job = Job(lab, recorder)
+        sim.set(*sim.trace(sim.lid("gpu01 mlx5_0"), sim.lid("nas1 mlx5_0"))[2], symbol_err_cnt=900)
+        recorder.sweep(sm)
+        assert "not at fault" in job.verdict("gpu01", 1)
+        assert job.verdict("gpu01", 1, "--also", "nas1").startswith("the fabric was at fault")
+        for port in range(1, 5):
+            sim.set("leaf1", port, symbol_err_cnt=500)
+        recorder.sweep(sm)
+        assert sm.log_lines("raised: switch_errors")
+        assert job.verdict("gpu04", 1).startswith("the fabric was at fault")
 
 
 def test_a_job_on_one_host_has_only_its_own_cables_and_those_to_its_storage(lab: Lab) -> None:

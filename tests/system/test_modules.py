@@ -14,13 +14,9 @@ from tests.support.harness.firmware import COPPER, UNKNOWN_REGISTER, UNPLUGGED, 
 from tests.support.harness.nvidia import Nvidia, of_nvidia
 from tests.support.harness.recorder import Recorder
 
-from .support import MASTER, reload, threads, with_nvidia
+from .support import MASTER, await_poller, reload, threads, with_nvidia
 
 DARK_LANE = (1259, 1000, 50, 794)
-
-
-def await_poller(sm: OpenSM) -> None:
-    wait_for(lambda: "osmperf-vendor" not in threads(sm).values(), "the poller to end")
 
 
 def settle(sm: OpenSM) -> None:
@@ -97,6 +93,16 @@ def test_a_module_outside_its_limits_alarms_until_it_is_well_inside(lab: Lab) ->
     assert len(sm.log_lines("alert raised: module_alarm")) == len(events(lab, "alert_cleared")) == 1
 
 
+def test_a_fan_or_a_weak_laser_is_enough_for_an_alarm(lab: Lab) -> None:
+    sm, nvidia = watching(lab)
+    nvidia["leaf1"].slow_fans = 1
+    nvidia["host3"].ports[1] = Port(tx=DARK_LANE)
+    sweep_until(sm, lambda: len(alerts(lab)) == 2)
+    assert sorted(alerts(lab)) == [
+        ("module_alarm", "host3", "lane 2 sends -13.0 dBm, with a lower limit of -8.0"),
+        ("switch_alarm", "leaf1", "1 of its fans out of range")]
+
+
 def test_a_cable_has_one_alert_whether_its_modules_or_its_errors_tell(lab: Lab) -> None:
     sm, nvidia = watching(lab)
     nvidia["leaf1"].ports[2] = Port(rx=DARK_LANE)
@@ -167,6 +173,16 @@ def test_a_host_that_goes_dark_raises_no_alarm_and_both_ends_tell_why(lab: Lab) 
     unplug_and_plug(sm, "host2", while_it_is_down)
     assert events(lab, "down_reason")[1:] == [("host2", "cable unplugged, seen at the far end")]
     assert not events(lab, "alert_raised")
+
+
+def test_the_reason_is_read_when_the_link_drops_with_no_sweep(lab: Lab) -> None:
+    sm, nvidia = watching(lab, "15m")
+    sweeps = sm.status()["sweeps done"]
+    nvidia["leaf1"].ports[2].down = (1, 23, 0)
+    lab.sim.unlink("host2")
+    sm.resweep()
+    wait_for(lambda: events(lab, "down_reason"), "the reason")
+    assert sm.status()["sweeps done"] == sweeps
 
 
 def test_flaps_between_sweeps_tell_each_new_reason(lab: Lab) -> None:

@@ -14,6 +14,7 @@ from tests.support.harness.congestion import SlowHost, congest
 from tests.support.harness.exporter import synthetic_state
 from tests.support.harness.fabric import QUANTUM, SWITCH_IB
 from tests.support.harness.firmware import Port
+from tests.support.harness.model import FEC, MODERN, Model
 from tests.support.harness.recorder import moment, recording
 from tests.support.harness.server import Server, serving
 
@@ -104,6 +105,7 @@ def test_a_fault_appears_by_itself_and_leads_by_keyboard_to_its_cable(
     assert "symbol_err_cnt 0 1,200 (1,200 recent)" in browser.text()
     assert "safe leaf1 would have 3 of 4 uplinks left" in browser.text()
     assert "ibportstate" in browser.text("pre")
+    assert "Symbol errors: 1200" in browser.text().partition("Events")[2]
 
 
 def test_the_map_has_tiers_and_rails_and_marks_faults_without_colour(
@@ -120,6 +122,18 @@ def test_the_map_has_tiers_and_rails_and_marks_faults_without_colour(
     assert browser.texts(".port") == ["1 ✓", "2 ✓", "3 ✓", "4 ✓", "5 ●", "6 ✓", "7 ✓", "8 ✕", "9"]
     browser.go("#/node/leaf1?by=load")
     assert browser.texts(".port")[4].endswith("%")
+
+
+def test_the_map_is_shaded_by_bit_error_rates(browser: Browser, lab: Lab) -> None:
+    model = Model(lab.build, lab.directory / "model")
+    model.capabilities(MODERN | FEC)
+    sm = lab.opensm(preload=[model.library], environment=model.environment,
+                    settings={"fec_interval": "10ms"})
+    model.ber(lab.sim.lid("leaf1"), 3, 5e-5)
+    wait_for(lambda: bool(sm.swept() and sm.port("leaf1", 3)["alerts"]), "the rate")
+    with serving(lab) as server:
+        browser.open(server.link + "#/map?by=ber")
+        assert browser.count(".tile .step4") == 2  # the cable's two ends
 
 
 def test_an_ndr_panel_has_the_labels_of_its_cages(browser: Browser, lab: Lab) -> None:
@@ -189,6 +203,13 @@ def test_the_past_shows_what_has_since_been_mended_on_a_phone_too(
     wait_for(lambda: "1h ago" in browser.text("#banner"), "the range")
     browser.find("#nav a").click()
     browser.wait_text("1 alert raised in this time")
+    browser.find("#range option[value='other']").click()
+    browser.run("""document.querySelector('#since').value = '2020-01-02T03:04';
+        document.querySelector('#span').requestSubmit()""")
+    browser.wait_text("The past, from 2020-01-02 03:04", "#banner")
+    browser.find("#pattern").send_keys("job 7", Keys.ENTER)
+    browser.wait_text("Job 7 The fabric")
+    assert "at fault" in browser.text(".verdict")
 
 
 def test_congestion_is_a_tree(browser: Browser, lab: Lab) -> None:
@@ -201,6 +222,10 @@ def test_congestion_is_a_tree(browser: Browser, lab: Lab) -> None:
         browser.open(server.link + "#/congestion")
         assert "Slow host leaf1:1 ↔ host1:1" in browser.text(".card h3")
         assert browser.texts(".tree > li > ul > li > ul > li > a") == ["leaf2:3"]
+        browser.go("#/map?by=stall")
+        assert browser.count(".tile .step4")
+        browser.go("#/map?by=load")
+        assert browser.count(".tile .step1") and not browser.count(".tile .step4")
 
 
 def test_it_says_when_the_manager_or_the_server_is_away(
@@ -222,6 +247,15 @@ def test_it_says_when_the_manager_or_the_server_is_away(
         assert browser.text("#banner") == ""
     refresh(browser)
     browser.wait_text("The server is away", "#banner")
+
+
+def test_it_says_when_its_figures_are_old(browser: Browser, lab: Lab) -> None:
+    sm = lab.opensm(preload=[lab.build.preload("clock")])
+    (sm.directory / "clock-step").write_text("-86400")
+    sm.sweep()
+    with serving(lab, "--file", lab.save_snapshot("state")) as server:
+        browser.open(server.link)
+        assert "These figures are old: the last sweep was" in browser.text("#banner")
 
 
 def test_names_stay_text(browser: Browser, lab: Lab) -> None:

@@ -93,7 +93,7 @@ def verdict(lab: Lab) -> str:
 def test_maintenance(lab: Lab, recipe: Recipe) -> None:
     sm = start(lab, cluster())
     recipe.open("Maintenance")
-    recipe.run()
+    assert "to pull" in recipe.run()
     lab.sim.unlink(IB1)
     settle(sm)
     assert re.match(r"OK .*\nSILENCED: switch_lost.*new PDUs\n$", verdict(lab))

@@ -9,7 +9,7 @@ import pytest
 from tests.support.harness import Lab, fat_tree, gpu_cluster, wait_for
 from tests.support.harness.recorder import recording
 
-from .support import plain_master
+from .support import plain_master, routed_by
 
 HOSTS = ["host1", "host2", "host6", "host7", "host12"]
 
@@ -22,6 +22,13 @@ def traced(lab: Lab, source: str, target: str, offset: int = 0) -> list[tuple[st
     return lab.sim.trace(lab.sim.lid(source), lab.sim.lid(target) + offset)
 
 
+def expect_paths_as_traced(lab: Lab, a: str, b: str) -> None:
+    ends = set(traced(lab, a, b) + traced(lab, b, a))
+    cables = [{(row["name"], row["port"]), (row["peer_name"], row["peer_port"])}
+              for row in lab.osmperf_json("links", f"{a},{b}", "--paths")]
+    assert all(cable & ends for cable in cables) and ends <= set().union(*cables)
+
+
 def impact(lab: Lab, pattern: str) -> tuple[int, str]:
     result = lab.osmperf("impact", pattern, check=False)
     return result.returncode, result.stdout
@@ -30,13 +37,11 @@ def impact(lab: Lab, pattern: str) -> tuple[int, str]:
 @pytest.mark.parametrize("engine", ["minhop", "updn", "ftree"])
 def test_routes_are_those_of_ibtracert_also_after_a_reroute(lab: Lab, engine: str) -> None:
     sim = lab.simulate(fat_tree(3, 4, 4, spare=0))
-    roots = lab.directory / "roots"
-    roots.write_text("".join(f"{sim.fabric[f'spine{n}'].guid:#x}\n" for n in range(1, 5)))
-    sm = lab.opensm(options={"routing_engine": engine, "root_guid_file": roots})
-    sm.wait_log(f"{engine} tables configured")
+    sm = routed_by(lab, engine)
     with recording(lab, sm) as recorder:
         before = {(a, b): traced(lab, a, b) for a, b in permutations(HOSTS, 2)}
         assert {pair: route(lab, *pair) for pair in before} == before
+        expect_paths_as_traced(lab, "host1", "host12")
         then = recorder.sweep(sm)
         [status] = lab.osmperf_json("status")
         sim.unlink(*before["host1", "host12"][1])
@@ -44,6 +49,7 @@ def test_routes_are_those_of_ibtracert_also_after_a_reroute(lab: Lab, engine: st
         recorder.sweep(sm)
         after = {pair: traced(lab, *pair) for pair in before}
         assert {pair: route(lab, *pair) for pair in before} == after != before
+        expect_paths_as_traced(lab, "host1", "host12")
         assert lab.osmperf_json("status")[0]["routes_changed_ms"] > status["routes_changed_ms"]
         past = ["host1", "host12", "--history", recorder.file]
         assert route(lab, *past, "--until", then) == before["host1", "host12"]
@@ -98,10 +104,11 @@ def test_hosts_with_several_adapters_are_joined_on_a_rail(lab: Lab) -> None:
         assert result.returncode == 1 and cause in result.stderr
 
 
-def test_a_manager_with_no_tables_says_that_it_guesses(lab: Lab) -> None:
+@pytest.mark.parametrize("role", ["daemon", "standby"])
+def test_a_manager_with_no_tables_says_that_it_guesses(lab: Lab, role: str) -> None:
     lab.simulate(fat_tree(2, 2, 2))
     plain_master(lab)
-    lab.daemon().sweep()
+    (lab.daemon() if role == "daemon" else lab.opensm(host="host3")).sweep()
     result = lab.osmperf("route", "host1", "host3", "--format", "json")
     assert "may take another" in result.stderr
     assert [row["certain"] for row in json.loads(result.stdout)] == [True, False, False, True]
@@ -125,6 +132,7 @@ def test_a_safe_pull_has_commands_that_work_and_moves_the_routes_that_it_says(la
     assert row["disable"] == [f"ibportstate {sim.lid('spine1')} 2 disable"]
     assert row["enable"][0] in impact(lab, "leaf2:5")[1]
     assert "Disabled" in sim.run(*row["disable"][0].split())
+    assert "Disabled" not in sim.run(*row["enable"][0].split()).rpartition("PhysLinkState")[2]
     # A switch that goes cannot be told to come back.
     assert lab.osmperf_json("impact", "spine2")[0]["enable"] == [
         f"ibportstate {sim.lid(leaf)} 6 enable" for leaf in ("leaf1", "leaf2")]

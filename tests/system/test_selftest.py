@@ -75,8 +75,9 @@ def test_a_shifted_field_is_caught_and_the_report_names_nothing(lab: Lab, shift:
     _, nvidia = with_nvidia(lab)
     nvidia["leaf1"].ports[1] = nvidia["host1"].ports[1] = Port(serial=b"MT2417FT01234")
     nvidia["leaf1"].shift = shift
-    install(lab, "mlxlink", f"echo '{HEALTHY}'")
+    install(lab, "mlxlink", f"echo \"$@\" >>mlxlink.log; echo '{HEALTHY}'")
     status, verdicts, report = selftest(lab, "host1")
+    assert re.fullmatch(r"(-d \S+ -m -c( -p \S+)?\n)+", (lab.directory / "mlxlink.log").read_text())
     assert status == bool(shift)
     assert [kind for kind in OF_REGISTERS if not verdicts[f"mlxlink, {kind}"].startswith("agree")
             ] == (["module identity", "temperature", "optical power"] if shift else [])

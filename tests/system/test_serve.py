@@ -22,7 +22,7 @@ import pytest
 from tests.support.harness import Ibsim, Lab, OpenSM, gpu_cluster, wait_for
 from tests.support.harness.exporter import fetch, synthetic_state
 from tests.support.harness.recorder import moment, recording
-from tests.support.harness.server import Server, serving
+from tests.support.harness.server import Server, allow_many_files, serving
 
 
 @pytest.fixture
@@ -251,6 +251,14 @@ def test_a_long_hostlist_fits_and_a_larger_request_does_not(offline: Server) -> 
     except ConnectionError:  # the refusal may overtake the request
         pass
     assert offline.status("health") == 200
+
+
+def test_one_address_gets_a_bounded_number_of_connections(offline: Server) -> None:
+    allow_many_files()
+    with ExitStack() as stack:
+        *admitted, extra = (stack.enter_context(offline.dial()) for _ in range(1501))
+        admitted[-1].sendall(b"GET /api/v1/status HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert extra.recv(1) == b"" and admitted[-1].recv(12) == b"HTTP/1.1 401"
 
 
 def test_a_request_that_never_ends_is_cut(offline: Server) -> None:

@@ -105,6 +105,19 @@ START_TEST(a_switch_with_no_usable_sum_is_read_in_turn)
 	ck_assert_uint_eq(manager_figure(sm, PM_STAT_SILENT_NODES), 0);
 }
 
+START_TEST(a_sum_that_missed_errors_is_no_longer_trusted)
+{
+	leaf->stuck_sum = 5000;
+	watch();
+	pass(2 * INTERVAL_S);
+	add_errors(1);
+	sweep_now();
+	pass(2 * TURN_S);
+	add_errors(200);
+	pass(TURN_S + 1);
+	EXPECT_ERRORS(201);
+}
+
 START_TEST(a_full_sum_hides_nothing)
 {
 	sm->config.clears = PM_CLEARS_NEVER;
@@ -374,6 +387,7 @@ void add_watch_tests(TCase *tests)
 			    MODEL_SUM_ANSWERS);
 	tcase_add_test(tests, a_quiet_fabric_gets_sums_and_turns_and_nothing_is_booked);
 	tcase_add_test(tests, errors_at_a_host_alert_in_one_turn);
+	tcase_add_test(tests, a_sum_that_missed_errors_is_no_longer_trusted);
 	tcase_add_test(tests, a_full_sum_hides_nothing);
 	tcase_add_test(tests, a_cable_with_errors_is_followed_until_it_settles);
 	tcase_add_test(tests, a_link_that_changes_is_read_at_once_and_only_once);

@@ -245,6 +245,17 @@ START_TEST(reboots_are_events_and_a_flap_among_them_is_found)
 	ck_assert_ptr_nonnull(strstr(rows(2), " ok"));
 }
 
+START_TEST(three_flaps_are_unstable_only_within_a_day)
+{
+	for (uint32_t i = 0; i < 3; i++) {
+		EXPECT("ok");
+		sweeps(_i ? 13 * 60 : 2 * 60);
+		flap(leaf1, SITE_UPLINK, 1);
+		sweeps(2);
+	}
+	EXPECT(_i ? "ok" : "warning: link_unstable spine1:1");
+}
+
 START_TEST(a_reboot_does_not_excuse_a_storm_of_flaps_on_its_own_cable)
 {
 	flap(host1, 1, 30);
@@ -548,6 +559,7 @@ int main(void)
 	tcase_add_test(tests,
 		       a_flapping_cable_keeps_its_one_alert_when_it_is_down_or_its_switch_is_lost);
 	tcase_add_loop_test(tests, a_full_counter_alerts_if_nobody_clears_it, 0, 4);
+	tcase_add_loop_test(tests, three_flaps_are_unstable_only_within_a_day, 0, 2);
 	tcase_add_test(tests, a_full_xmit_wait_has_no_rate);
 	tcase_add_test(tests, a_port_that_never_had_a_peer_is_ranked);
 	tcase_add_loop_test(tests, the_alerts_of_a_node_end_when_another_takes_its_place, 0, 8);

@@ -288,6 +288,8 @@ static uint32_t serve_sum(const struct model_node *node, uint8_t *request, uint8
 			sum.narrow[id] +=
 				(uint32_t)PM_MIN(port->narrow[id], narrow_max(id) - sum.narrow[id]);
 	}
+	if (node->stuck_sum)
+		sum.wide[PM_SYMBOL_ERR] = sum.narrow[PM_SYMBOL_ERR] = node->stuck_sum;
 	if (node->sum_answer == MODEL_SUM_AS_ONES)
 		memset(data, UINT8_MAX, IB_PC_DATA_SZ);
 	else if (node->sum_answer == MODEL_SUM_SERVED)

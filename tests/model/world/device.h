@@ -115,6 +115,7 @@ struct model_node {
 	uint32_t fec_service_us; /* what a request for FEC counters takes on top */
 	uint8_t fec_answer;	 /* enum model_fec_answer */
 	uint8_t sum_answer;	 /* enum model_sum_answer */
+	uint16_t stuck_sum;	 /* if not 0, its sum of symbol errors stays at this */
 	bool draws_bers; /* each port gets a rate by chance when first asked, unless it has one */
 	bool silent, absent;
 	struct pm_address redirect; /* where it really answers, if qp is not 0 */

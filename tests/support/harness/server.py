@@ -15,6 +15,11 @@ from .lab import Lab
 from .waiting import PATIENCE
 
 
+def allow_many_files() -> None:
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
 class Server:
     def __init__(self, process: subprocess.Popen[bytes], port: int, log: Path, token: str) -> None:
         self.process, self.port, self.log, self.token = process, port, log, token
@@ -38,8 +43,7 @@ class Server:
 
     def crowd(self, questions: Iterable[str]) -> list[int]:
         """Each has a connection of its own, and all are open at once. Gives their statuses."""
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        allow_many_files()
         with ExitStack() as stack:
             clients = {stack.enter_context(self.dial()): question for question in questions}
             for client, question in clients.items():

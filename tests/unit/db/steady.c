@@ -4,6 +4,7 @@
 
 #include <infiniband/mad.h>
 
+#include "osmperfmgr/fabric/cluster.h"
 #include "osmperfmgr/sweep/sweep.h"
 
 static uint64_t allocations;
@@ -75,7 +76,23 @@ START_TEST(a_steady_sweep_allocates_nothing)
 }
 END_TEST
 
+START_TEST(the_picture_of_the_cluster_is_kept_until_the_topology_changes)
+{
+	struct tree tree = { .leaves = 2, .spines = 2, .hosts = 2 };
+	struct pm_db *db = fixture_create(tree);
+
+	db->places->tier = 99;
+	fixture_advance(db, tree);
+	ck_assert_uint_eq(db->places->tier, 99);
+	tree.missing_host = 2;
+	fixture_advance(db, tree);
+	ck_assert_uint_ne(db->places->tier, 99);
+	pm_db_destroy(db);
+}
+END_TEST
+
 void add_steady_tests(TCase *tests)
 {
+	tcase_add_test(tests, the_picture_of_the_cluster_is_kept_until_the_topology_changes);
 	tcase_add_test(tests, a_steady_sweep_allocates_nothing);
 }
