@@ -8,8 +8,8 @@ from typing import Callable
 
 from tests.support.harness.build import SOURCE, Build
 from tests.support.harness.fabric import Fabric, fat_tree_of
-from . import (budget, congestion, discovery, events, fec, history, idle, plan, routes, sweeps,
-               vendor, verdict, watch, web)
+from . import (budget, commands, congestion, discovery, events, fec, history, idle, plan, routes,
+               sweeps, vendor, verdict, watch, web)
 
 Part = Callable[[Build, argparse.Namespace], None]
 
@@ -57,6 +57,7 @@ PARTS: dict[str, Part] = {
     "discovery": at_each_size(discovery.beside_ibnetdiscover),
     "verdict": at_each_size(verdict.answers),
     "verdict-fec": at_each_size(verdict.answers_with_fec),
+    "commands": at_each_size(commands.answers),
     "events": once(events.journal),
     "fec": at_each_size(fec.costs),
     "ber": once(fec.survey),

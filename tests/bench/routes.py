@@ -35,9 +35,11 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         manager.wait_up()
         manager.enable()
         lab = manager.lab
+        heap = manager.heap_bytes()
         time_command(lab, rounds, "route", "route", "host1", f"host{hosts}")
         time_command(lab, rounds, "impact of a cable", "impact", f"leaf2:{uplink}")
         time_command(lab, rounds, "impact of a spine", "impact", "spine1")
+        line("more heap in opensm after those", f"{manager.heap_bytes() - heap:,} B")
         [status] = lab.osmperf_json("status")
         line("longest hold of opensm's lock", f"{status['longest_lock_hold_us'] / 1000:.2f} ms")
 

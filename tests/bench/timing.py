@@ -6,25 +6,45 @@ import pty
 import subprocess
 import time
 from statistics import median
+from typing import Callable
 
 from tests.support.harness import Lab
+from tests.support.harness.server import Server
 from .report import line
 
 
-def _report(label: str, seconds: list[float]) -> None:
+def spread(seconds: list[float]) -> str:
     times = [1000 * each for each in seconds]
-    line(label, f"{median(times):.0f} ms ({min(times):.0f} to {max(times):.0f})")
+    return f"{median(times):.0f} ms ({min(times):.0f} to {max(times):.0f})"
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+def time_action(rounds: int, label: str, action: Callable[[], object]) -> None:
+    line(label, spread([seconds_of(action) for _ in range(rounds)]))
+
+
+def run(lab: Lab, *arguments: object) -> None:
+    environment = {**lab.environment(), "PATH": f"{lab.directory}:{os.environ['PATH']}"}
+    subprocess.run([lab.build.osmperf, *map(str, arguments)], env=environment, check=True,
+                   cwd=lab.directory, stdout=subprocess.DEVNULL)
 
 
 def time_command(lab: Lab, rounds: int, label: str, *arguments: object) -> None:
-    environment = {**lab.environment(), "PATH": f"{lab.directory}:{os.environ['PATH']}"}
-    times = []
-    for _ in range(rounds):
-        began = time.perf_counter()
-        subprocess.run([lab.build.osmperf, *map(str, arguments)], env=environment, check=True,
-                       stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - began)
-    _report(label, times)
+    time_action(rounds, label, lambda: run(lab, *arguments))
+
+
+def time_call(server: Server, rounds: int, question: str) -> None:
+    time_action(rounds, f"API {question}", lambda: ask(server, question))
+
+
+def ask(server: Server, question: str) -> None:
+    response, text = server.get(question)
+    assert response.status == 200, text
 
 
 def time_top(lab: Lab, rounds: int, label: str) -> None:
@@ -40,4 +60,4 @@ def time_top(lab: Lab, rounds: int, label: str) -> None:
             times.append(time.perf_counter() - began)
             top.terminate()
         os.close(screen)
-    _report(label, times)
+    line(label, spread(times))

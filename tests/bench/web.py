@@ -5,8 +5,6 @@ import os
 import time
 from contextlib import ExitStack
 from functools import partial
-from statistics import median
-from typing import Callable
 from unittest.mock import patch
 
 from tests.support.harness.browser import browsing
@@ -17,6 +15,7 @@ from tests.support.harness.server import Server, serving
 from .contenders import Manager
 from .cpu import cpu_of_process
 from .report import heading, line
+from .timing import ask, seconds_of, spread, time_action, time_call
 
 PROLOGS = 1000
 LONGEST_SHARING = 1.1
@@ -24,22 +23,6 @@ QUESTIONS = """status health health?pattern=host2 check summary silence events c
     links?bad links?pattern=leaf2 links?sort=load&limit=200 links ports?pattern=leaf2 ports
     nodes?switches nodes route?from=host1&to=host99 impact?pattern=spine1 history?pattern=leaf2:1
     summary?since=1h links?bad&since=1h job?id=7&limit=20""".split()
-
-
-def _spread(seconds: list[float]) -> str:
-    times = [1000 * each for each in seconds]
-    return f"{median(times):.0f} ms ({min(times):.0f} to {max(times):.0f})"
-
-
-def _seconds(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
-
-
-def _answer(server: Server, question: str) -> None:
-    response, text = server.get(question)
-    assert response.status == 200, text
 
 
 def _prologs(manager: Manager, server: Server, hosts: int, rounds: int) -> None:
@@ -50,10 +33,10 @@ def _prologs(manager: Manager, server: Server, hosts: int, rounds: int) -> None:
     walls, cpus = [], []
     for _ in range(rounds):
         before = cpu_of_process(manager.sm.pid)
-        walls.append(_seconds(crowd))
+        walls.append(seconds_of(crowd))
         cpus.append(cpu_of_process(manager.sm.pid) - before)
-    line(f"{PROLOGS:,} prologs at once, all answered in", _spread(walls))
-    line("opensm's CPU meanwhile", _spread(cpus))
+    line(f"{PROLOGS:,} prologs at once, all answered in", spread(walls))
+    line("opensm's CPU meanwhile", spread(cpus))
 
 
 def answers(build: Build, fabric: Fabric, rounds: int) -> None:
@@ -74,14 +57,12 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         _prologs(manager, server, sum(not node.is_switch for node in fabric.nodes), rounds)
         with browsing() as browser:
             for name, address in ("first view", ""), ("map", "#/map"):
-                show = partial(browser.open, server.link + address)
-                line(f"the page's {name}, from the link",
-                     _spread([_seconds(show) for _ in range(rounds)]))
+                time_action(rounds, f"the page's {name}, from the link",
+                            partial(browser.open, server.link + address))
         alone = []
         for _ in range(rounds):
             time.sleep(LONGEST_SHARING)
-            alone.append(_seconds(partial(_answer, server, "status")))
-        line("a reading, which the calls below mostly share", _spread(alone))
+            alone.append(seconds_of(partial(ask, server, "status")))
+        line("a reading, which the calls below mostly share", spread(alone))
         for question in QUESTIONS:
-            line(question, _spread([_seconds(partial(_answer, server, question))
-                                    for _ in range(rounds)]))
+            time_call(server, rounds, question)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 from tests.support.harness import Lab, OpenSM, fat_tree, wait_for
+from tests.support.harness.build import SEARCH_PATH
 from tests.support.harness.fabric import Fabric
 from tests.support.harness.nvidia import Nvidia, of_nvidia
 from tests.support.harness.waiting import PATIENCE
@@ -97,6 +98,17 @@ def with_nvidia(lab: Lab, fabric: Fabric | None = None,
     sm.do("enable")
     sm.sweep()
     return sm, nvidia
+
+
+def install(lab: Lab, name: str, script: str) -> None:
+    (lab.directory / name).write_text(f"#!/bin/sh\n{script}\n")
+    (lab.directory / name).chmod(0o755)
+
+
+def install_perfquery(lab: Lab, change: str = "") -> None:
+    settings = " ".join(f"{key}='{value}'" for key, value in lab.sim.environment().items())
+    install(lab, "perfquery", f'echo "$@" >>perfquery.log\n{settings} '
+            f'{shutil.which("perfquery", path=SEARCH_PATH)} "$@" | sed -e "{change}"')
 
 
 def selftest(lab: Lab, *pattern: str) -> tuple[int, dict[str, str], str]:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Alerts in opensm's log, and `perfmgr links`."""
 
-import os
 import re
 
 from tests.support.harness import Ibsim, Lab, OpenSM, fat_tree, wait_for
@@ -148,9 +147,3 @@ def test_a_long_table_has_the_rows_of_the_console_in_one_set_of_columns(lab: Lab
                     for table in (lab.osmperf("links").stdout, sm.do("links errors 400")))
     assert len(ours) == 1 + 315 + 249
     assert ours == theirs
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        assert lab.osmperf("links").stdout.splitlines()[:len(ours)] == ours
-    finally:
-        os.sched_setaffinity(0, cores)

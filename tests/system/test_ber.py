@@ -180,7 +180,8 @@ def test_a_few_symbol_errors_alert_from_hdr_up(lab: Lab) -> None:
     assert (sm.port("leaf2", 3)["symbol_ber"], sm.port("leaf2", 3)["alerts"]) == (None, [])
     [alert] = json.loads(lab.osmperf("check", "--format", "json", check=False).stdout)
     assert alert["severity"] == "warning"
-    assert re.search(rf'port_symbol_ber{{.*port="3"}} {alert["value"]:.4g}\n', sm.dump("prometheus"))
+    series = rf'port_symbol_ber{{.*port="3"}} {alert["value"]:.4g}\n'
+    assert re.search(series, sm.dump("prometheus"))
     reload(sm, alert_symbol_ber="1e-12")
     assert swept(sm)["alerts"] == []
     reload(sm)

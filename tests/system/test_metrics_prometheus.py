@@ -75,6 +75,7 @@ def test_alerts_fire_and_every_panel_has_data(lab: Lab) -> None:
     model.draw_bers()
     sm = lab.opensm(preload=[model.library], environment=model.environment)
     model.count(sim.lid("leaf2"), 1, symbol_err_cnt=20_000)
+    sm.sweep()
     lab.osmperf("silence", "leaf2:1", "--for", "ever")
     model.ber(sim.lid("leaf1"), 1, 5e-7)
 

@@ -2,17 +2,15 @@
 """`osmperf selftest`, with the real perfquery. test_mstlink.py has it with the real mstlink."""
 
 import re
-import shutil
 import time
 
 import pytest
 
 from tests.support.harness import Lab, wait_for
-from tests.support.harness.build import SEARCH_PATH
 from tests.support.harness.firmware import Port
 from tests.support.harness.model import FEC, MODERN, Model
 
-from .support import selftest, with_nvidia
+from .support import install, install_perfquery, selftest, with_nvidia
 
 # As mlxlink prints a port of the modelled firmware.
 HEALTHY = """\
@@ -27,17 +25,6 @@ Vendor Serial Number            : MT2417FT01234
 Raw Physical BER                : 3E-9
 """
 OF_REGISTERS = ("firmware", "module identity", "temperature", "optical power", "advice")
-
-
-def install(lab: Lab, name: str, script: str) -> None:
-    (lab.directory / name).write_text(f"#!/bin/sh\n{script}\n")
-    (lab.directory / name).chmod(0o755)
-
-
-def install_perfquery(lab: Lab, change: str = "") -> None:
-    settings = " ".join(f"{key}='{value}'" for key, value in lab.sim.environment().items())
-    install(lab, "perfquery", f'echo "$@" >>perfquery.log\n{settings} '
-            f'{shutil.which("perfquery", path=SEARCH_PATH)} "$@" | sed -e "{change}"')
 
 
 def test_counters_agree_with_perfquery_and_none_is_cleared(lab: Lab) -> None:

@@ -57,7 +57,7 @@ static bool add_record(struct pm_db *db, uint64_t guid, uint8_t number, const st
 	pm_name_clean(reason, raw);
 
 	const struct pm_silence_record record = {
-		.row = { guid, *reason ? reason : NULL, cell->when },
+		.row = { .guid = guid, .text = *reason ? reason : NULL, .when_s = cell->when },
 		.serial = cell->value >> 1,
 		.number = cell->kind == NODE_SILENCE ? 0 : number,
 		.alert = cell->id,
