@@ -3,47 +3,64 @@
 
 #include <stdlib.h>
 
+#define EVERY_TIME INT64_MAX
+
+struct shift {
+	int64_t seconds;
+	int64_t until_s; /* later times stay */
+};
+
 /* A time of 0 means never, so it stays, and no other becomes it. */
-static int64_t moved(int64_t time, int64_t by)
+static int64_t moved(int64_t time, int64_t per_second, struct shift shift)
 {
-	return time ? PM_MAX(time + by, 1) : 0;
+	if (!time || time / per_second > shift.until_s)
+		return time;
+	return PM_MAX(time + shift.seconds * per_second, 1);
 }
 
-static void shift_seconds(uint32_t *time, int64_t seconds)
+static void shift_seconds(uint32_t *time, struct shift shift)
 {
-	*time = (uint32_t)PM_MIN(moved(*time, seconds), UINT32_MAX);
+	*time = (uint32_t)PM_MIN(moved(*time, 1, shift), UINT32_MAX);
 }
 
-static void shift_port(struct pm_port *port, int64_t seconds)
+static void shift_port(const struct pm_node *node, struct pm_port *port, struct shift shift)
 {
-	port->read_ms = moved(port->read_ms, seconds * 1000);
+	/* The step may be the wrong one, so it must not make a stale reading look fresh. */
+	if (shift.until_s == EVERY_TIME || node->flags & PM_NODE_ABSENT)
+		port->read_ms = moved(port->read_ms, 1000, shift);
 	for (uint32_t i = 0; i < pm_cells_count(port->cells); i++) {
 		struct pm_cell *cell = &port->cells->cell[i];
 
 		if (cell->kind == PM_CELL_RECENT || cell->kind >= PM_FIRST_TIMED_CELL)
-			shift_seconds(&cell->when, seconds);
+			shift_seconds(&cell->when, shift);
 	}
 }
 
-static void shift_rows(const struct pm_side_table *table, int64_t seconds)
+static void shift_times(struct pm_db *db, struct shift shift)
 {
-	for (uint32_t i = 0; i < table->count; i++)
-		shift_seconds(&((struct pm_side_row *)pm_side_at(table, i))->when_s, seconds);
+	for (uint32_t id = 0; id < PM_STATS; id++)
+		if (pm_stats[id].type == PM_AS_TIME && id != PM_STAT_TAKEN_MS)
+			db->stat[id] = (uint64_t)moved((int64_t)db->stat[id], 1000, shift);
+	PM_FOR_EACH_NODE(node, db) {
+		shift_seconds(&node->reset_s, shift);
+		shift_seconds(&node->left_s, shift);
+		PM_FOR_EACH_PORT(port, db, node)
+			shift_port(node, port, shift);
+	}
+	for (uint32_t i = 0; i < db->phy.count; i++)
+		shift_seconds(&((struct pm_side_row *)pm_side_at(&db->phy, i))->when_s, shift);
+	/* A silence's time is its end, which does not tell when it was set. */
+	for (uint32_t i = 0; i < db->silences.count; i++) {
+		struct pm_side_row *row = pm_side_at(&db->silences, i);
+
+		if (row->inherited || shift.until_s == EVERY_TIME)
+			shift_seconds(&row->when_s, (struct shift){ shift.seconds, EVERY_TIME });
+	}
 }
 
 void pm_db_shift_times(struct pm_db *db, int64_t seconds)
 {
-	for (uint32_t id = 0; id < PM_STATS; id++)
-		if (pm_stats[id].type == PM_AS_TIME && id != PM_STAT_TAKEN_MS)
-			db->stat[id] = (uint64_t)moved((int64_t)db->stat[id], seconds * 1000);
-	PM_FOR_EACH_NODE(node, db) {
-		shift_seconds(&node->reset_s, seconds);
-		shift_seconds(&node->left_s, seconds);
-	}
-	for (uint32_t i = 0; i < db->port_count; i++)
-		shift_port(&db->ports[i], seconds);
-	shift_rows(&db->silences, seconds);
-	shift_rows(&db->phy, seconds);
+	shift_times(db, (struct shift){ seconds, EVERY_TIME });
 }
 
 void pm_db_note_downtime(struct pm_db *db, struct pm_db *saved)
@@ -66,7 +83,7 @@ static int64_t taken_back_s(const struct pm_downtime *downtime)
 	return PM_MIN(PM_MAX(-downtime->stepped_s, 0), downtime->seconds);
 }
 
-/* After a step. Time that has not passed must not end a silence, or have a node forgotten. */
+/* After a step. What is from before our start was dated by another clock, and keeps its date. */
 static void take_back_downtime(struct pm_db *db, int64_t step_s)
 {
 	struct pm_downtime *downtime = &db->downtime;
@@ -78,15 +95,8 @@ static void take_back_downtime(struct pm_db *db, int64_t step_s)
 
 	int64_t seconds = taken_back_s(downtime) - before_s;
 
-	PM_FOR_EACH_NODE(node, db)
-		if (node->left_s <= downtime->saved_s)
-			shift_seconds(&node->left_s, seconds);
-	for (uint32_t i = 0; i < db->silences.count; i++) {
-		struct pm_side_row *row = pm_side_at(&db->silences, i);
-
-		if (row->inherited)
-			shift_seconds(&row->when_s, seconds);
-	}
+	for (struct pm_db *each = db; seconds && each; each = each->inherited)
+		shift_times(each, (struct shift){ seconds, downtime->saved_s });
 	downtime->saved_s += seconds;
 }
 

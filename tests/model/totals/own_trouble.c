@@ -208,6 +208,31 @@ START_TEST(a_start_with_the_clock_ahead_costs_no_node_and_no_silence)
 	ck_assert_ptr_null(pm_db_find(sm->db, host->guid));
 }
 
+START_TEST(a_start_with_the_clock_ahead_misdates_no_clear_and_no_reading)
+{
+	sweep();
+	manager_clear_counters(sm);
+	sweep();
+	host->absent = true;
+	sweep();
+
+	const uint64_t cleared_ms = sm->db->stat[PM_STAT_CLEARED_MS];
+	const int64_t reset_s = pm_db_find(sm->db, leaf->guid)->reset_s;
+	const int64_t read_ms = pm_node_port(sm->db, pm_db_find(sm->db, host->guid), 1)->read_ms;
+
+	manager_stop(sm);
+	world_step_clock(world, 60 * DAY_S);
+	sweeps(2);
+	world_step_clock(world, -60 * DAY_S);
+	sweep();
+	/* To within the second that is left of the time before the start. */
+	ck_assert_int_le(llabs((int64_t)(sm->db->stat[PM_STAT_CLEARED_MS] - cleared_ms)), 1000);
+	ck_assert_int_le(llabs(pm_db_find(sm->db, leaf->guid)->reset_s - reset_s), 1);
+	ck_assert_int_le(
+		llabs(pm_node_port(sm->db, pm_db_find(sm->db, host->guid), 1)->read_ms - read_ms),
+		1000);
+}
+
 START_TEST(a_silence_that_is_set_by_the_wrong_clock_keeps_its_length)
 {
 	sweep();
@@ -251,6 +276,7 @@ void add_own_trouble_tests(TCase *tests)
 	tcase_add_test(tests, a_node_that_returns_during_the_save_is_not_cleared_under_it);
 	tcase_add_loop_test(tests, a_step_of_the_clock_changes_no_total_age_rate_or_alert, 0, 2);
 	tcase_add_loop_test(tests, a_start_with_the_clock_ahead_costs_no_node_and_no_silence, 0, 2);
+	tcase_add_test(tests, a_start_with_the_clock_ahead_misdates_no_clear_and_no_reading);
 	tcase_add_test(tests, a_silence_that_is_set_by_the_wrong_clock_keeps_its_length);
 	tcase_add_test(tests, an_alert_saved_before_the_clock_was_set_back_ends_in_time);
 	tcase_add_test(tests, lines_and_saves_are_capped_per_minute_however_often_we_sweep);

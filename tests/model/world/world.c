@@ -251,11 +251,18 @@ static uint64_t ages_and_counts(struct manager *manager)
 	int64_t unreal_s = PM_MIN(PM_MAX(-down->stepped_s, 0), down->seconds);
 
 	PM_FOR_EACH_NODE(node, manager->db) {
-		if (node->flags & PM_NODE_ABSENT)
+		bool absent = node->flags & PM_NODE_ABSENT;
+
+		if (absent)
 			sum += (uint64_t)(now_ms / 1000 - node->left_s +
 					  (node->left_s <= down->saved_s ? unreal_s : 0));
-		PM_FOR_EACH_PORT(port, manager->db, node)
-			sum += port->read_ms ? (uint64_t)(now_ms - port->read_ms) : 0;
+		PM_FOR_EACH_PORT(port, manager->db, node) {
+			if (!port->read_ms)
+				continue;
+			sum += (uint64_t)(now_ms - port->read_ms);
+			if (absent && port->read_ms / 1000 <= down->saved_s)
+				sum += (uint64_t)unreal_s * 1000;
+		}
 	}
 	return sum;
 }
