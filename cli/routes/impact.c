@@ -128,8 +128,7 @@ static void judge_switch(struct impact *impact, const struct pm_node *node)
 {
 	const struct pull *pull = &impact->pull;
 	const struct pm_db *db = pull->db;
-	struct pm_cable_count uplinks = pm_switch_uplinks(db, node);
-	uint32_t left = 0;
+	struct pull_uplinks uplinks = pull_uplinks(pull, node);
 
 	impact->loses_sm |= node->guid == db->stat[PM_STAT_MASTER_SM] &&
 			    !pull_keeps_switch(pull, (uint32_t)(node - db->nodes));
@@ -137,13 +136,11 @@ static void judge_switch(struct impact *impact, const struct pm_node *node)
 		impact->switches++;
 		return;
 	}
-	PM_FOR_EACH_PORT(port, db, node)
-		left += pm_port_is_uplink(db, node, port) && pull_keeps_cable(pull, port);
-	if (left == uplinks.up)
+	if (uplinks.left == uplinks.now.up)
 		return;
 	impact->losers[impact->loser_count++] =
-		(struct loser){ pm_node_name(db, node), { uplinks.expected, left } };
-	if (2 * left <= uplinks.expected)
+		(struct loser){ pm_node_name(db, node), { uplinks.now.expected, uplinks.left } };
+	if (2 * uplinks.left <= uplinks.now.expected)
 		impact->risk = THIN;
 }
 

@@ -26,6 +26,45 @@ bool pull_keeps_cable(const struct pull *pull, const struct pm_port *port)
 	       (beyond == PM_NO_NODE || pull_keeps_switch(pull, beyond));
 }
 
+struct pull_uplinks pull_uplinks(const struct pull *pull, const struct pm_node *node)
+{
+	const struct pm_db *db = pull->db;
+	bool at_the_top = !pm_switch_uplinks(db, node).expected;
+	struct pull_uplinks uplinks = { 0 };
+
+	PM_FOR_EACH_PORT(port, db, node) {
+		uint32_t beyond = pm_switch_beyond(db, port);
+		bool leaves_tree =
+			beyond != PM_NO_NODE && pull->tree[beyond] != pull->tree[node - db->nodes];
+
+		if (at_the_top ? !leaves_tree : !pm_port_is_uplink(db, node, port))
+			continue;
+		uplinks.now.expected++;
+		uplinks.now.up += (port->flags & PM_PORT_LINKED) != 0;
+		uplinks.left += pull_keeps_cable(pull, port);
+	}
+	return uplinks;
+}
+
+static uint32_t *find_trees(const struct pm_db *db)
+{
+	bool *between_tiers = calloc((size_t)db->port_count + 1, sizeof(bool));
+
+	if (!between_tiers)
+		return NULL;
+	PM_FOR_EACH_NODE(node, db)
+		PM_FOR_EACH_PORT(port, db, node)
+			between_tiers[port - db->ports] =
+				pm_switch_beyond(db, port) != PM_NO_NODE &&
+				pm_place(db, &db->nodes[port->peer]).tier !=
+					pm_place(db, node).tier;
+
+	uint32_t *tree = reach_parts(db, between_tiers);
+
+	free(between_tiers);
+	return tree;
+}
+
 static bool find_main_part(struct pull *pull)
 {
 	const struct pm_db *db = pull->db;
@@ -64,13 +103,15 @@ bool pull_open(struct pull *pull, const struct pm_db *db, const uint8_t *chosen)
 	for (uint32_t i = 0; i < db->port_count; i++)
 		pull->kept[i] = db->ports[i].flags & PM_PORT_LINKED && !chosen[i];
 	pull->part = reach_parts(db, pull->kept);
-	return pull->part && find_main_part(pull);
+	pull->tree = find_trees(db);
+	return pull->part && pull->tree && find_main_part(pull);
 }
 
 void pull_free(struct pull *pull)
 {
 	free(pull->kept);
 	free(pull->part);
+	free(pull->tree);
 }
 
 struct count {

@@ -177,6 +177,25 @@ def test_a_cable_that_is_looped_back_is_no_capacity_between_switches(lab: Lab) -
     assert "1 cable, with 100 Gb/s between switches.\n" in impact(lab, "leaf1:3")[1]
 
 
+def test_cables_within_a_tier_are_uplinks_where_there_is_no_other_way(lab: Lab) -> None:
+    fabric = fat_tree(2, 2, 2)
+    for spine in fabric["spine1"], fabric["spine2"]:
+        spine.ports = 8
+    fabric.cable("spine1", 8, "spine2", 8)
+    fabric["leaf2"].ports = 12
+    edge = fabric.add("edge", "Switch", 8)
+    for port in range(1, 5):
+        fabric.cable(edge, port, "leaf2", 8 + port)
+        fabric.cable(edge, 4 + port, fabric.add(f"store{port}"), 1)
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    assert impact(lab, "spine1:8")[0] == 0 and "uplinks" not in impact(lab, "spine1:8")[1]
+    status, text = impact(lab, "edge:1")
+    assert status == 0 and "edge would have 3 of 4 uplinks left" in text and "leaf2 " not in text
+    status, text = impact(lab, "edge:1,edge:2,edge:3")
+    assert status == 1 and "edge would have 1 of 4 uplinks left" in text
+
+
 def test_a_leaf_that_has_no_hosts_yet_is_no_tier_above_the_spines(lab: Lab) -> None:
     fabric = fat_tree(3, 4, 1)
     fabric.nodes.remove(fabric["host3"])
