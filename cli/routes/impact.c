@@ -113,7 +113,7 @@ static void judge_cable(struct impact *impact, const struct pm_node *node,
 	const struct pm_db *db = pull->db;
 	uint32_t beyond = pm_switch_beyond(db, port);
 
-	impact->cables++;
+	impact->cables += !pm_link_is_internal(db, node, port);
 	if (node->type != PM_NODE_SWITCH)
 		return;
 	if (beyond != PM_NO_NODE && &db->nodes[beyond] != node)

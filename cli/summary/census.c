@@ -62,7 +62,17 @@ static void count_cable(struct census *census, const struct pm_db *db, const str
 		census->groups[census->group_count++] = kind;
 	if (group != census->groups + MOST_GROUPS)
 		group->count++;
-	if (kind.tier && peer != node) {
+}
+
+/* A link inside a director has no cable, but its capacity can be lost like any other. */
+static void count_link(struct census *census, const struct pm_db *db, const struct pm_node *node,
+		       const struct pm_port *port)
+{
+	const struct pm_node *peer = &db->nodes[port->peer];
+
+	if (!pm_link_is_internal(db, node, port))
+		count_cable(census, db, node, port);
+	if (tier_of(db, node) && tier_of(db, peer) && peer != node) {
 		census->capacity += rate_due(db, port);
 		census->lost += rate_due(db, port) - rate_now(port);
 	}
@@ -140,7 +150,7 @@ void census_take(struct census *census, const struct pm_db *db)
 		count_node(census, db, node);
 		PM_FOR_EACH_PORT(port, db, node)
 			if (is_counted_cable(db, node, port))
-				count_cable(census, db, node, port);
+				count_link(census, db, node, port);
 	}
 	qsort(census->groups, census->group_count, sizeof(*census->groups), by_tier_and_rate);
 }

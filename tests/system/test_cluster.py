@@ -2,6 +2,7 @@
 """One cause gives one alert, at the host, switch or SM that a person would go to."""
 
 import json
+import signal
 import subprocess
 import time
 
@@ -341,6 +342,18 @@ def test_so_has_a_spine(lab: Lab) -> None:
     assert len(lab.osmperf("links", "--bad").stdout.splitlines()) < 8
 
 
+def test_the_links_inside_a_director_are_capacity_and_no_cables(lab: Lab) -> None:
+    fabric = fat_tree(leaves=2, spines=2, hosts=2)
+    for name in "leaf1", "leaf2", "spine1", "spine2":
+        fabric[name].name = f"MF0;core:CS7500/{name[0].upper()}0{name[-1]}/U1"
+    lab.simulate(fabric)
+    lab.opensm().sweep()
+    assert lab.osmperf_json("summary")[0]["cables"] == 4
+    assert "of 400Gb/s between switches" in lab.osmperf("summary").stdout
+    assert "0 cables and 1 switch, with 200 Gb/s" in lab.osmperf(
+        "impact", "MF0;core:CS7500/S01/U1", check=False).stdout
+
+
 def test_a_drawing_has_each_tier_above_the_last(lab: Lab) -> None:
     lab.simulate(pods())
     lab.opensm().sweep()
@@ -365,7 +378,7 @@ def test_a_manager_whose_only_cable_is_pulled_says_so(lab: Lab) -> None:
     sm = lab.opensm()
     sm.sweep()
     lab.sim.unlink("host1")
-    sm.send_signal(1)
+    sm.send_signal(signal.SIGHUP)
     wait_for(lambda: "is down" in lab.osmperf("check", check=False).stdout, "the problem")
     lab.sim.relink("host1")
     look(sm)
@@ -379,7 +392,7 @@ def test_so_does_one_of_two_hosts_with_no_switch(lab: Lab) -> None:
     sm = lab.opensm()
     sm.sweep()
     sim.unlink("host2")
-    sm.send_signal(1)
+    sm.send_signal(signal.SIGHUP)
     wait_for(lambda: "is down" in lab.osmperf("check", check=False).stdout, "the problem")
 
 
