@@ -267,6 +267,14 @@ def test_a_request_that_never_ends_is_cut(offline: Server) -> None:
         wait_for(lambda: client.sendall(b"x"), "the cut", timeout=25)
 
 
+def test_a_connection_that_idles_after_its_answer_is_closed(offline: Server) -> None:
+    with offline.dial() as client:
+        client.settimeout(45)
+        client.sendall(b"GET /api/v1/status HTTP/1.1\r\nHost: x\r\n"
+                       b"Authorization: Bearer %b\r\n\r\n" % offline.token.encode())
+        assert client.makefile("rb").read().startswith(b"HTTP/1.1 200")
+
+
 def test_it_serves_tls(lab: Lab) -> None:
     certificate, key = lab.directory / "crt", lab.directory / "key"
     subprocess.run([*"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "
