@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """How long a person waits for the commands that no other part times."""
 
-import signal
 from functools import partial
 
 from tests.support.harness import Lab, OpenSM
@@ -16,7 +15,7 @@ from .timing import run, seconds_of, spread, time_action, time_call, time_comman
 
 QUESTIONS = """status, events, silence, summary, nodes --switches, nodes, ports leaf2, ports,
     ports --format json, congestion, snapshot, diff before after, verify before, selftest"""
-# Each group leaves the manager as it found it.
+# The commands of a group take turns, so that each has something to do.
 CHANGES = ("reload", "clear leaf2", "clear", "silence leaf2 --for 1h, unsilence leaf2",
            "disable, enable, sweep --wait --timeout 10m")
 
@@ -30,11 +29,9 @@ def _time_in_order(lab: Lab, rounds: int, commands: list[str]) -> None:
 
 def _forget(lab: Lab, sm: OpenSM, rounds: int) -> None:
     gone = [f"host{2 + each}" for each in range(rounds)]
-    sweeps = len(sm.log_lines("SUBNET UP"))
     for host in gone:
         lab.sim.unlink(host)
-    sm.send_signal(signal.SIGHUP)
-    sm.wait_log("SUBNET UP", sweeps + 1, LONGEST)
+    sm.resweep(LONGEST)
     sm.sweep()
     time_action(rounds, "forget", lambda: run(lab, "forget", gone.pop()))
 

@@ -9,6 +9,7 @@ from tests.support.harness.build import Build
 from tests.support.harness.fabric import Fabric
 from tests.support.harness.jobs import score
 from tests.support.harness.recorder import Recorder, moment, recording
+from tests.system.support import install
 from .contenders import LONGEST, Manager
 from .report import heading, line
 from .timing import time_command
@@ -51,10 +52,8 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         _reroute(manager, recorder, "an uplink goes", "leaf2", uplink)
         recorder.sweep(manager.sm)
         for count in (4, hosts):
-            sacct = lab.directory / "sacct"
-            sacct.write_text(f"#!/bin/sh\necho '7|{start}|Unknown|{count}|"
-                             f"host[{hosts - count + 1}-{hosts}]'\n")
-            sacct.chmod(0o755)
+            install(lab, "sacct",
+                    f"echo '7|{start}|Unknown|{count}|host[{hosts - count + 1}-{hosts}]'")
             time_command(lab, rounds, f"job on {count:,} hosts, over two reroutes", "job", 7,
                          "--limit", 10, "--history", recorder.file)
 

@@ -12,6 +12,7 @@ from tests.support.harness.build import Build
 from tests.support.harness.fabric import Fabric
 from tests.support.harness.recorder import moment, recording
 from tests.support.harness.server import Server, serving
+from tests.system.support import install
 from .contenders import Manager
 from .cpu import cpu_of_process
 from .report import heading, line
@@ -48,9 +49,7 @@ def answers(build: Build, fabric: Fabric, rounds: int) -> None:
         lab = manager.lab
         with recording(lab, manager.sm) as recorder:
             start, end = moment()[1:], recorder.sweep(manager.sm)[1:]
-        sacct = lab.directory / "sacct"
-        sacct.write_text(f"#!/bin/sh\necho '7|{start}|{end}|64|host[1-64]'\n")
-        sacct.chmod(0o755)
+        install(lab, "sacct", f"echo '7|{start}|{end}|64|host[1-64]'")
         with patch.dict(os.environ, PATH=f"{lab.directory}:{os.environ['PATH']}"):
             server = stack.enter_context(serving(lab))
 

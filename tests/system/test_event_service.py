@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from string import Template
 from typing import Iterator
@@ -134,13 +134,19 @@ def test_another_run_serves_only_the_channel_that_failed(site: Site, channel: st
     assert site.settle().returncode == 0 and site.counts() == ONE_EACH
 
 
-@pytest.mark.parametrize("channel", ONE_EACH)
-def test_an_alert_outlasts_an_outage_and_a_kill(lab: Lab, sm: OpenSM, site: Site,
-                                                channel: str) -> None:
+@contextmanager
+def alert_during_an_outage(lab: Lab, sm: OpenSM, site: Site, channel: str) -> Iterator[Follower]:
     site.take_down(channel)
     with Follower(lab, "--exec", site.hook, environment=site.settings) as follower:
         spoil(sm, "host4")
         follower.complains(f"notify: {channel}: ")
+        yield follower
+
+
+@pytest.mark.parametrize("channel", ONE_EACH)
+def test_an_alert_outlasts_an_outage_and_a_kill(lab: Lab, sm: OpenSM, site: Site,
+                                                channel: str) -> None:
+    with alert_during_an_outage(lab, sm, site, channel) as follower:
         wait_for(lambda: site.counts() == {**ONE_EACH, channel: 0}, "the other channels")
         follower.end(signal.SIGKILL)
     site.await_senders()
@@ -153,10 +159,7 @@ def test_an_alert_outlasts_an_outage_and_a_kill(lab: Lab, sm: OpenSM, site: Site
 @pytest.mark.parametrize("channel", ONE_EACH)
 def test_it_comes_once_after_an_outage_with_no_new_event(lab: Lab, sm: OpenSM, site: Site,
                                                          channel: str) -> None:
-    site.take_down(channel)
-    with Follower(lab, "--exec", site.hook, environment=site.settings) as follower:
-        spoil(sm, "host4")
-        follower.complains(f"notify: {channel}: ")
+    with alert_during_an_outage(lab, sm, site, channel):
         site.await_senders()
         site.bring_up()
         wait_for(lambda: site.counts() == ONE_EACH, "the late channel")

@@ -277,13 +277,13 @@ class OpenSM:
             wait_for(lambda: traffic() != before or not self.do("sweep"), "the built-in's sweep")
             wait_for(is_idle, "the built-in's sweep to end")
 
-    def resweep(self) -> None:
+    def resweep(self, timeout: float = PATIENCE) -> None:
         """Returns when the master has seen the fabric as it is now, and routed it."""
         # A heavy sweep may be under way, and only the one after it is sure to be new.
         for _ in range(2):
             done = len(self.log_lines("SUBNET UP"))
             self.send_signal(signal.SIGHUP)
-            self.wait_log("SUBNET UP", done + 1)
+            self.wait_log("SUBNET UP", done + 1, timeout)
 
     def dump(self, format: str = "") -> str:
         self.do(f"dump_counters {format}")
